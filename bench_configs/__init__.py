@@ -1,0 +1,1 @@
+"""The presets that ship with hil-bench, as TOML files."""

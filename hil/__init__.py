@@ -1,0 +1,1 @@
+"""A hardware-in-the-loop bench for ship autopilots."""

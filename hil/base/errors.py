@@ -1,0 +1,46 @@
+"""Errors whose text is meant for the user. Anything else that escapes is a bug."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class HilError(Exception):
+    """One or two sentences: what is wrong, and what to do about it."""
+
+
+class UsageError(HilError):
+    """A wrong command line, config or input file. Nothing ran; the exit code is 2."""
+
+
+class SettingError(UsageError):
+    """A wrong setting. The config loader adds the file that the dotted `key` came from."""
+
+    def __init__(self, key: str, problem: str, file: str = "") -> None:
+        super().__init__(key, problem, file)
+        self.key, self.problem, self.file = key, problem, file
+
+    def __str__(self) -> str:
+        return ": ".join(part for part in (self.file, self.key, self.problem) if part)
+
+
+class Unperformable(SettingError):
+    """The trial is sound, but this wiring cannot perform it. A suite skips such a trial."""
+
+
+class PortError(HilError):
+    """A port is missing, busy, forbidden or lost. This says nothing of the autopilot."""
+
+
+class PilotExited(HilError):
+    """The program given as `link.command` ended while the trial still needed it."""
+
+
+def suggest(word: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid word, or else all of them."""
+    by_lower = {name.lower(): name for name in valid}
+    nearest = difflib.get_close_matches(word.lower(), by_lower, n=1) or [
+        name for name in by_lower if name.startswith(word.lower() + "_")
+    ]
+    if nearest:
+        return f"Did you mean {by_lower[nearest[0]]}?"
+    return f"Choose from: {', '.join(by_lower.values())}."

@@ -1,0 +1,51 @@
+"""The functions that model code may call, bound to floats or to numpy arrays.
+
+A trial steps one ship and a sweep steps thousands, through the same code. That code is
+annotated with `float`, never branches on a value, and never updates one in place (`x += …`).
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+
+@dataclass(frozen=True, slots=True)
+class Maths:
+    sin: Callable[[float], float]
+    cos: Callable[[float], float]
+    asin: Callable[[float], float]
+    atan2: Callable[[float, float], float]
+    hypot: Callable[[float, float], float]
+    sqrt: Callable[[float], float]
+    exp: Callable[[float], float]
+    floor: Callable[[float], float]
+    minimum: Callable[[float, float], float]
+    maximum: Callable[[float, float], float]
+    clip: Callable[[float, float, float], float]
+    where: Callable[[bool, float, float], float]
+    any: Callable[[float], bool]
+
+
+FLOATS = Maths(
+    math.sin,
+    math.cos,
+    math.asin,
+    math.atan2,
+    math.hypot,
+    math.sqrt,
+    math.exp,
+    math.floor,
+    minimum=min,
+    maximum=max,
+    clip=lambda value, low, high: low if value < low else high if value > high else value,
+    where=lambda condition, yes, no: yes if condition else no,
+    any=bool,
+)
+
+
+@cache
+def arrays() -> Maths:
+    import numpy  # the loop's process never needs it
+
+    return Maths(**{name: getattr(numpy, name) for name in Maths.__dataclass_fields__})

@@ -1,0 +1,1 @@
+"""Control laws and the rules that choose their gains."""

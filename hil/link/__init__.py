@@ -1,0 +1,1 @@
+"""The link to the autopilot: ports move bytes, and protocols give them meaning."""

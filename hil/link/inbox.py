@@ -1,0 +1,139 @@
+"""What the bench has heard from the autopilot, and the rules for believing it.
+
+Every protocol reports here, so the same orders count as valid and as fresh on all of them.
+"""
+
+import math
+from array import array
+from collections import Counter
+from fnmatch import fnmatchcase
+
+from hil.base.state import SEQUENCES, Order
+from hil.link.faults import LinkFaults
+from hil.link.protocols.interface import Context
+from hil.link.settings import LinkSettings
+
+
+class Inbox:
+    def __init__(self, settings: LinkSettings, context: Context, faults: LinkFaults) -> None:
+        self.now = 0.0  # the link sets this before it calls the protocol
+        self.in_force: dict[str, float] = {channel.name: 0.0 for channel in context.channels}
+        self.orders = 0
+        self.clipped = 0
+        self.rejected: Counter[str] = Counter()
+        self.advice: dict[str, str] = {}
+        self.last_echo: int | None = None  # only ever a sequence sent in this trial
+        self.echoes = False  # whether the pilot has echoed anything at all
+        self.echo_trouble = ""  # why orders count as silence at present
+        self.reply_s = math.nan
+        self.signals = dict.fromkeys(settings.received_signals(), math.nan)
+        self.heard_counts = dict.fromkeys(context.listen_for, 0)
+        self.pilot_setpoint_deg: float | None = None
+        self.is_engaged = False
+
+        self._channels = {channel.name: channel for channel in context.channels}
+        self._to_si = {channel.name: channel.to_si for channel in context.channels}
+        if settings.invert_rudder and "rudder" in self._to_si:
+            self._to_si["rudder"] *= -1
+        self._oldest_echo_s = (not context.lockstep and settings.timeout_s) or math.inf
+        self._faults = faults
+        self._sent_at = array("d", [math.nan]) * SEQUENCES
+        self._polled_echo: int | None = None
+        self._held: Order | None = None
+
+    def sent(self, sequence: int) -> None:
+        """The protocol is putting this sequence number on the wire."""
+        self._sent_at[sequence] = self.now
+
+    def order(self, values: Order, hint: str = "") -> None:
+        """An order for some or all channels, in wire units. `hint` explains an absurd one."""
+        for name, value in values.items():
+            channel = self._channels[name]
+            if not math.isfinite(value):
+                return self.reject("not a number", f"The {name} order was {value}. {hint}")
+            if abs(value) > channel.plausible:
+                beyond = f"A {name} order of {value:g} is beyond ±{channel.plausible:g}."
+                return self.reject("implausible", f"{beyond} {hint}")
+        if self.echo_trouble:
+            self._held = values  # until its own echo shows whether it is fresh
+        else:
+            self._deliver(values)
+
+    def echo(self, sequence: int) -> None:
+        """The pilot has answered this sequence. It follows the order that it belongs to."""
+        self.echoes = True
+        held, self._held = self._held, None
+        age = self.now - self._sent_at[sequence] if 0 <= sequence < SEQUENCES else math.nan
+        if math.isnan(age):
+            self.echo_trouble = f"The pilot echoes {sequence}, which this trial has not sent."
+        elif age > self._oldest_echo_s:
+            self.echo_trouble = (
+                f"Its orders answer frames more than {self._oldest_echo_s:g} s old, so frames are "
+                "queueing. Send fewer (link.send_hz, loop.rate_hz), or read them faster."
+            )
+        else:
+            self.echo_trouble = ""
+            if sequence != self.last_echo:
+                self.last_echo, self.reply_s = sequence, age
+            if held:
+                self._deliver(held)
+
+    def polled(self, values: Order, echo: int, hint: str = "") -> None:
+        """An order read from registers with its echo. It is new only if the echo has moved.
+
+        The first reading may be left over from an earlier trial, so it never counts.
+        """
+        self.echoes = True
+        previous, self._polled_echo = self._polled_echo, echo
+        if previous is None or echo == previous:
+            self.echo_trouble = (
+                f"The device answers, but its echo stays at {echo}: "
+                "its control task is not running, or does not copy the sequence."
+            )
+            return
+        self.echo(echo)
+        if not self.echo_trouble:
+            self.order(values, hint)
+
+    def reject(self, cause: str, advice: str = "") -> None:
+        """Count a bad message. `cause` comes from a fixed set; `advice` is safe to print."""
+        self.rejected[cause] += 1
+        if advice:
+            self.advice[cause] = advice.strip()
+
+    def signal(self, name: str, value: float) -> None:
+        self.signals[name] = value
+
+    def setpoint(self, heading_deg: float) -> None:
+        """The pilot reports the true heading that it steers for."""
+        if math.isfinite(heading_deg):
+            self.pilot_setpoint_deg = heading_deg % 360
+
+    def engaged(self, engaged: bool) -> None:
+        self.is_engaged = engaged
+
+    def heard(self, line: str) -> None:
+        for pattern in self.heard_counts:
+            if fnmatchcase(line, f"*{pattern}*"):
+                self.heard_counts[pattern] += 1
+
+    def release_delayed(self) -> None:
+        """Take the orders whose injected delay has run out."""
+        for values in self._faults.pass_on((), self._lose):
+            self._take(values)
+
+    def _deliver(self, values: Order) -> None:
+        if not self._faults:
+            return self._take(values)
+        for passed in self._faults.pass_on((values,), self._lose):
+            self._take(passed)
+
+    def _lose(self, values: Order) -> None:
+        self.reject("injected fault")
+
+    def _take(self, values: Order) -> None:
+        self.orders += 1
+        for name, value in values.items():
+            self.in_force[name] = value * self._to_si[name]
+            if abs(value) > self._channels[name].limit:
+                self.clipped += 1

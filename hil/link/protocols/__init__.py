@@ -1,0 +1,15 @@
+"""Protocols. A new one is a module and a line here, or an entry point in `hil.protocols`."""
+
+from hil.base.registry import Registry
+from hil.link.settings import LinkSettings
+
+PROTOCOLS: Registry[type[LinkSettings]] = Registry(
+    "hil.protocols",
+    {
+        "nmea": "hil.link.protocols.nmea.settings:NmeaSettings",
+        "modbus-rtu": "hil.link.protocols.modbus.settings:ModbusRtuSettings",
+        "modbus-tcp": "hil.link.protocols.modbus.settings:ModbusTcpSettings",
+        "text": "hil.link.protocols.text.settings:TextSettings",
+        "nmea2000": "hil.link.protocols.nmea2000.settings:Nmea2000Settings",
+    },
+)

@@ -1,0 +1,88 @@
+"""What every protocol provides: bytes in and bytes out, with no I/O and no clock of its own.
+
+`now` is monotonic wall time in seconds. Whatever a method returns is written to the port, whole
+or not at all; `b""` sends nothing.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Literal
+
+import msgspec
+
+from hil.base.state import Channel, Order, State
+
+Need = Literal[
+    "heading", "yaw_rate", "rudder", "position", "route", "motion", "station", "depth", "validity"
+]
+
+
+class Context(msgspec.Struct, frozen=True, kw_only=True):
+    """What a protocol must know about the trial."""
+
+    rate_hz: float
+    lockstep: bool
+    channels: tuple[Channel, ...]
+
+    needs: frozenset[Need] = frozenset()
+    """What must reach the pilot for the trial to mean anything.
+
+    A sensor's name: a fault acts on it. `validity`: a fault flags it invalid. `route`: the pilot
+    keeps the track itself. `motion`: the vessel has roll, pitch or depth to report. `station`:
+    position, velocities and the target position. `depth`: depth, pitch and the target depth.
+    """
+
+    listen_for: tuple[str, ...] = ()
+    """Sentences that criteria wait for. If there are any, pass each good line to `Inbox.heard`."""
+
+
+class Side(ABC):
+    """One end of a link."""
+
+    wake_at: float = math.inf
+    """When `wake` is next due."""
+
+    @abstractmethod
+    def receive(self, data: bytes, now: float) -> bytes:
+        """Take any slice of the incoming stream. Never raise, and keep every buffer bounded."""
+
+    def wake(self, now: float) -> bytes:
+        """A time-out or a gap has run out."""
+        return b""
+
+
+class BenchSide(Side):
+    """The bench's end. It reports what it hears to an `Inbox`."""
+
+    @abstractmethod
+    def offer(self, state: State, now: float) -> bytes:
+        """The newest state. This is on the path from waking to sending, so keep it short.
+
+        While connecting, ship time stays 0. When the loop runs late, ticks are skipped.
+        """
+
+    def begin(self, now: float) -> bytes:
+        """Send the user's opening lines or writes. Called again while no order has come."""
+        return b""
+
+    def end(self, now: float) -> bytes:
+        """Send the user's closing lines or writes. No state is offered after this."""
+        return b""
+
+    @property
+    def finished(self) -> bool:
+        """After `end`: whether all of it has gone out. The loop waits a bounded time for this."""
+        return True
+
+
+Pilot = Callable[[State], Order | None]
+"""A control law. It gets each new state and returns an order in wire units, or nothing.
+
+`State.time` is NaN if the link does not carry ship time. A sensor that the link does not carry,
+or that has gone quiet, is in `State.off`.
+"""
+
+
+class DeviceSide(Side):
+    """The autopilot's end, for the emulator. It calls a `Pilot` and sends its orders."""

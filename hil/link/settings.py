@@ -1,0 +1,118 @@
+"""The `[link]` keys that every protocol has, and what a protocol's settings class provides."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta
+
+from hil.base.errors import SettingError
+from hil.base.settings import NotNegative, Positive, Settings
+
+if TYPE_CHECKING:
+    from hil.link.faults import LinkFaults
+    from hil.link.inbox import Inbox
+    from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
+
+LOOPBACK = "loopback"
+DEFAULT_BAUD = 115200
+
+Baud = Annotated[int, Meta(ge=50, le=2_000_000_000)]
+
+
+class LinkSettings(Settings, kw_only=True):
+    """Keys that every protocol has."""
+
+    protocol: str = "nmea"
+    """The protocol. A layer that changes it drops the keys that the new one lacks."""
+    port: str = LOOPBACK
+    """`loopback` for the built-in emulator, a serial device, `usb:SERIAL_NUMBER`,
+    `tcp://HOST:PORT` or `udp://HOST:PORT`."""
+    baud: Baud | None = None
+    """115200 on a serial device. The loopback is paced only when this is set."""
+    parity: Literal["none", "even", "odd"] = "none"
+    """Parity of a serial line, which always has 8 data bits."""
+    stop_bits: Literal[1, 2] = 1
+    """Stop bits of a serial line."""
+    order_port: str | None = None
+    """The port that orders come in on, for a pilot that listens on one and speaks on another."""
+    order_baud: Baud | None = None
+    """Baud rate of `order_port`; that of `port` if not given."""
+    command: list[str] = []
+    """A program to start as the autopilot, with its arguments and no shell. `{port}` stands for
+    its port; without that it speaks on standard input and output."""
+    reset: Literal["none", "dtr"] | list[str] = "none"
+    """Reset the board first: `dtr` pulses that line, and a list is a program to run."""
+    connect_timeout_s: Positive = 10.0
+    """How long to wait for the port to appear and for the first valid order."""
+    timeout_s: NotNegative = 3.0
+    """Longest gap between valid orders; 0 for pilots that speak only on a change."""
+    invert_rudder: bool = False
+    """The pilot counts port rudder as positive, in its orders and in the feedback."""
+    start: Literal["order", "engaged", "enter"] = "order"
+    """Start at the first valid order, when the pilot reports that it is engaged, or on Enter."""
+    start_timeout_s: Positive = 300.0
+    """How long to wait for a person to engage the pilot or press Enter."""
+    setpoint: Literal["bench", "pilot", "person"] = "bench"
+    """Who gives the pilot its set-point. With `person` the bench prompts for each change; with
+    `pilot` it prompts too, and judges by the set-point that the pilot reports."""
+
+    def check(self) -> None:
+        for key in ("port", "order_port"):
+            if getattr(self, key) == "":
+                raise SettingError(f"link.{key}", "is empty. Name a port; `hil ports` lists them.")
+
+    @property
+    def emulated(self) -> bool:
+        return self.port == LOOPBACK and not self.command
+
+    @property
+    def character_bits(self) -> int:
+        return 1 + 8 + (self.parity != "none") + self.stop_bits
+
+    @property
+    def line_baud(self) -> int | None:
+        """The baud rate that bounds the traffic on `port`, if there is one."""
+        return self._baud_on(self.port, self.baud)
+
+    @property
+    def order_line_baud(self) -> int | None:
+        """The same for the line that orders come in on."""
+        return self._baud_on(self.order_port or self.port, self.order_baud or self.baud)
+
+    def _baud_on(self, port: str, baud: int | None) -> int | None:
+        if self.transport != "serial" or "://" in port:
+            return None
+        return baud if port == LOOPBACK else baud or DEFAULT_BAUD
+
+    # The rest is for each protocol to provide.
+
+    @property
+    def transport(self) -> Literal["serial", "tcp", "can"]:
+        """What the protocol usually runs on. The loopback uses the same kind of port."""
+        return "serial"
+
+    @property
+    def listens(self) -> bool:
+        """Whether the device opens the TCP connection, and the bench waits for it."""
+        return False
+
+    def check_trial(self, context: "Context") -> None:
+        """Raise `Unperformable` if this wiring cannot carry what the trial needs, and in real
+        time `SettingError` if its traffic cannot fit the baud rate."""
+
+    def update_period_s(self, context: "Context") -> float:
+        """The time between the headings that the pilot gets, for the emulator's gains."""
+        return 1 / context.rate_hz
+
+    def sent_signals(self) -> dict[str, float]:
+        """Named extras that go to the pilot, with their first values."""
+        return {}
+
+    def received_signals(self) -> tuple[str, ...]:
+        """Named extras that come from the pilot."""
+        return ()
+
+    def bench_side(self, context: "Context", inbox: "Inbox", faults: "LinkFaults") -> "BenchSide":
+        raise NotImplementedError
+
+    def device_side(self, context: "Context", pilot: "Pilot") -> "DeviceSide":
+        raise NotImplementedError

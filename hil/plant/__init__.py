@@ -1,0 +1,1 @@
+"""The things simulated: ships, actuators, sea and sensors."""

@@ -1,0 +1,11 @@
+"""Ship models. A new one is a file and a line here, or an entry point in `hil.ships`."""
+
+from hil.base.registry import Registry
+from hil.plant.ships.interface import ShipSettings
+
+SHIPS: Registry[type[ShipSettings]] = Registry(
+    "hil.ships",
+    {
+        "nomoto1": "hil.plant.ships.nomoto1:Nomoto1Settings",
+    },
+)

@@ -1,0 +1,99 @@
+"""What every ship model provides."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from hil.base.maths import Maths
+from hil.base.settings import Bearing, Positive, Settings
+from hil.base.units import DEG, KNOT
+from hil.plant.integrators import Vector
+
+
+@dataclass(slots=True)
+class Weather:
+    """What acts on the hull during one step. Velocities point the way the air or water goes."""
+
+    current_north: float = 0.0
+    current_east: float = 0.0
+    wind_north: float = 0.0
+    wind_east: float = 0.0
+
+
+class ShipSettings(Settings, kw_only=True):
+    """Keys that every ship model has."""
+
+    model: str = "nomoto1"
+    """The ship model. A layer that changes it drops the earlier model's own keys."""
+    method: Literal["bilinear", "euler", "rk4"] = "rk4"
+    """The integrator. Only linear models have `bilinear`."""
+    speed_kn: Annotated[float, Meta(ge=0, le=200)] = 10.0
+    """Speed through the water at the start."""
+    heading_deg: Bearing = 0.0
+    """Heading at the start."""
+    length_m: Positive | None = None
+    """Length between perpendiculars."""
+    weather_helm_deg: float = 0.4
+    """The rudder angle that a beam wind as fast as the ship is worth. Positive turns upwind."""
+    source: str = ""
+    """Where the figures come from. Reports quote it."""
+
+    def build(self, dt: float, xp: Maths) -> "Ship":
+        """The ship at row 0. In a sweep, numeric fields of `self` may hold arrays."""
+        raise NotImplementedError
+
+    def fastest_pole(self) -> float:
+        """The largest |λ| of the model, linearised at `speed_kn`. It bounds the step."""
+        raise NotImplementedError
+
+    def nomoto(self) -> tuple[float, float]:
+        """K and T of the first-order ship that steers most like this one, for gain rules."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        """The model and its main figures, in a few words."""
+        return self.model
+
+    def channels(self) -> tuple[str, ...]:
+        """The names of the actuators, in the order in which `Ship.step` takes them."""
+        return ("rudder",)
+
+
+class Ship(ABC):
+    """A hull in motion, in radians and SI. Heading is not wrapped."""
+
+    columns: tuple[str, ...] = ()
+    """Names of this model's own columns in the log."""
+
+    def __init__(self, settings: ShipSettings, dt: float, xp: Maths) -> None:
+        self.dt, self.xp = dt, xp
+        self.heading = settings.heading_deg * DEG
+        self.yaw_rate = 0.0
+        self.speed = settings.speed_kn * KNOT  # through the water
+        self.north = self.east = 0.0
+        self.north_rate = self.speed * xp.cos(self.heading)  # over the ground
+        self.east_rate = self.speed * xp.sin(self.heading)
+        self.depth = self.roll = self.pitch = 0.0
+        self.heave = self.roll_rate = self.pitch_rate = 0.0
+
+    @abstractmethod
+    def step(self, before: Vector, after: Vector, weather: Weather) -> None:
+        """Advance by `dt`, given each actuator at both ends of the step."""
+
+    def set_speed(self, speed: float) -> None:
+        """An event changed the speed through the water."""
+        self.speed = speed
+
+    def row(self) -> tuple[float, ...]:
+        """The values of `columns`, in the units that their names give."""
+        return ()
+
+    def _sail(self, weather: Weather) -> None:
+        """Move along the new heading. For models that have no sway of their own."""
+        north_rate = self.speed * self.xp.cos(self.heading) + weather.current_north
+        east_rate = self.speed * self.xp.sin(self.heading) + weather.current_east
+        self.north = self.north + (self.north_rate + north_rate) * (self.dt / 2)
+        self.east = self.east + (self.east_rate + east_rate) * (self.dt / 2)
+        self.north_rate, self.east_rate = north_rate, east_rate
