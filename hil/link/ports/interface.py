@@ -15,7 +15,7 @@ class Port(ABC):
 
     @abstractmethod
     def read(self, limit: int) -> bytes:
-        """Up to `limit` bytes, or `b""` if none wait. A datagram comes whole, whatever the limit."""
+        """Up to `limit` bytes, or `b""` if none wait. A datagram always comes whole."""
 
     @abstractmethod
     def write(self, data: bytes) -> int:
