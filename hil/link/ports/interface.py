@@ -1,6 +1,14 @@
 """What every port provides. No call may block once the port is open."""
 
+import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from hil.base.errors import PortError
+
+
+class PortAbsent(PortError):
+    """The port is not there yet. Unlike other failures, this one may pass by waiting."""
 
 
 class Port(ABC):
@@ -11,7 +19,10 @@ class Port(ABC):
 
     @abstractmethod
     def waitables(self) -> list[int]:
-        """Descriptors for `select.select` that turn readable when `read` has work to do."""
+        """Descriptors for `select.select` that turn readable when `read` has work to do.
+
+        They change as peers come and go, so ask before each wait. There is always at least one.
+        """
 
     @abstractmethod
     def read(self, limit: int) -> bytes:
@@ -25,5 +36,15 @@ class Port(ABC):
     def close(self) -> None:
         """Let written bytes drain for a bounded time, then close. This never raises."""
 
+    def drain(self) -> None:  # noqa: B027
+        """Before closing: wait a bounded time for written bytes to leave. This never raises."""
+
     def check(self) -> None:  # noqa: B027
         """Raise for trouble that reading and writing do not show. Called a few times a second."""
+
+
+def wait_until(condition: Callable[[], object], timeout_s: float) -> None:
+    """A bounded wait, for opening and closing only."""
+    deadline = time.monotonic() + timeout_s
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.002)

@@ -1,0 +1,121 @@
+"""A script that runs a user's program, logs its output, and never lets it outlive the bench.
+
+It reads a JSON job from standard input, and ends the program and its children when that pipe
+closes, which happens even if the bench is killed. When the program has ended, it prints the exit
+status, or why it could not start. It imports nothing of `hil`, so that it starts quickly.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+LOG_LIMIT = 1_000_000  # bytes kept from the start of the output
+LOG_TAIL = 64_000  # and from its end, which is where a crash explains itself
+GRACE_S = 1.0
+
+
+def main() -> None:
+    job = json.loads(sys.stdin.buffer.readline())
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):  # caught, so not inherited as ignored
+        signal.signal(number, lambda *_: stopping.set())
+    output, program_output = os.pipe()
+    try:
+        program = start(job, program_output)
+    except OSError as error:
+        return report(error.strerror or str(error))
+    os.close(program_output)
+    logger = in_background(partial(keep_log, output, job["log"]))
+    in_background(lambda: os.read(0, 1), then=stopping.set)
+    in_background(program.wait, then=stopping.set)
+    stopping.wait()
+    end(program)
+    logger.join(GRACE_S)
+    report(program.returncode)
+
+
+def start(job: dict[str, Any], output: int) -> "subprocess.Popen[bytes]":
+    stdin, stdout = subprocess.DEVNULL, output
+    if job.get("terminal"):
+        stdin = stdout = os.open(job["terminal"], os.O_RDWR | os.O_NOCTTY)
+    elif job.get("socket"):
+        stdin, stdout = relay(*job["socket"])
+    return subprocess.Popen(
+        job["command"], stdin=stdin, stdout=stdout, stderr=output, start_new_session=True
+    )
+
+
+def relay(host: str, port: int) -> tuple[int, int]:
+    """Pipes for the program's standard input and output, carried to the bench's socket."""
+    import socket
+
+    def carry(read: Callable[[int], bytes], write: Callable[[bytes], object]) -> None:
+        while data := read(512):
+            write(data)
+
+    bench = socket.create_connection((host, port))
+    bench.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    (stdin, to_program), (from_program, stdout) = os.pipe(), os.pipe()
+    in_background(partial(carry, bench.recv, partial(os.write, to_program)))
+    in_background(partial(carry, partial(os.read, from_program), bench.sendall))
+    return stdin, stdout
+
+
+def keep_log(output: int, path: str | None) -> None:
+    size, tail = 0, b""
+    append(path, b"")
+    while data := os.read(output, 65536):
+        room = max(LOG_LIMIT - size, 0)
+        if room:
+            append(path, data[:room])
+        tail = (tail + data[room:])[-LOG_TAIL:]
+        size += len(data)
+    left_out = size - LOG_LIMIT - len(tail)
+    append(path, (b"\n[%d bytes left out]\n" % left_out if left_out > 0 else b"") + tail)
+
+
+def append(path: str | None, data: bytes) -> None:
+    # A full disk must not block the program. The recorder reports it.
+    with suppress(OSError), open(path or os.devnull, "ab") as log:
+        log.write(data)
+
+
+def end(program: "subprocess.Popen[bytes]") -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(program.pid)], capture_output=True)
+    else:
+        with suppress(OSError, subprocess.TimeoutExpired):
+            os.killpg(program.pid, signal.SIGTERM)
+            program.wait(GRACE_S)
+        with suppress(OSError):
+            os.killpg(program.pid, signal.SIGKILL)
+    program.wait()
+
+
+def in_background(
+    work: Callable[[], object], then: Callable[[], None] = lambda: None
+) -> threading.Thread:
+    def run() -> None:
+        with suppress(OSError):
+            work()
+        then()
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread
+
+
+def report(outcome: int | str) -> None:
+    with suppress(OSError):
+        os.write(1, json.dumps(outcome).encode())
+
+
+if __name__ == "__main__":
+    main()

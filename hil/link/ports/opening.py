@@ -1,0 +1,138 @@
+"""Open the bench's or the device's end of a link, from the settings."""
+
+from collections.abc import Callable
+from pathlib import Path
+from pkgutil import resolve_name
+
+from hil.link.ports import tcp
+from hil.link.ports.address import LOCALHOST, Endpoint, endpoint_of, is_portable, kind_of
+from hil.link.ports.command import CommandPort, Program, names_port, with_port
+from hil.link.ports.interface import Port, wait_until
+from hil.link.ports.split import SplitPort
+from hil.link.ports.udp import Datagrams
+from hil.link.settings import DEFAULT_BAUD, LOOPBACK, LinkSettings
+
+_ANY_LOCAL_PORT = Endpoint(LOCALHOST, 0)
+_OPEN_CAN_PORT = "hil.link.protocols.nmea2000.can_port:open_can_port"
+
+
+def open_bench_port(
+    settings: LinkSettings, *, address: str | None = None, command_log: Path | None = None
+) -> Port:
+    """One attempt to open the bench's end. `PortAbsent` means that another may succeed.
+
+    `address` is the emulator's, and stands in for all of the wiring in the settings.
+    """
+    if address:
+        return _bench_end(address, settings.baud, settings)
+    if settings.command:
+        return _start_command(settings, command_log)
+    return _bench_wiring(settings)
+
+
+def open_device_port(settings: LinkSettings, *, address: str | None = None) -> Port:
+    """The autopilot's end. On the loopback it makes the port, for the bench to open."""
+    orders = None if address or settings.port == LOOPBACK else settings.order_port
+    if not orders:
+        return _device_end(address or settings.port, settings.baud, settings)
+    if kind_of(settings.port) == kind_of(orders) == "udp":
+        return Datagrams(endpoint_of(settings.port), endpoint_of(orders))
+    inward = _device_end(settings.port, settings.baud, settings)
+    if kind_of(orders) == "udp":
+        outward = _second(inward, lambda: Datagrams(None, endpoint_of(orders)))
+    else:
+        outward = _second(inward, lambda: _device_end(orders, settings.order_line_baud, settings))
+    return SplitPort(inward.address, outward=outward, inward=inward)
+
+
+def _bench_wiring(settings: LinkSettings) -> Port:
+    orders = None if settings.port == LOOPBACK else settings.order_port
+    if orders and kind_of(settings.port) == kind_of(orders) == "udp":
+        return Datagrams(endpoint_of(orders), endpoint_of(settings.port))
+    outward = _bench_end(settings.port, settings.baud, settings, reset=settings.reset == "dtr")
+    if not orders:
+        return outward
+    if kind_of(orders) == "udp":
+        inward = _second(outward, lambda: Datagrams(endpoint_of(orders), None))
+    else:
+        inward = _second(outward, lambda: _bench_end(orders, settings.order_line_baud, settings))
+    return SplitPort(f"{outward.address} and {inward.address}", outward=outward, inward=inward)
+
+
+def _bench_end(address: str, baud: int | None, settings: LinkSettings, reset: bool = False) -> Port:
+    kind = kind_of(address)
+    if kind == LOOPBACK:
+        return tcp.Listener(_ANY_LOCAL_PORT)
+    if kind == "tcp":
+        return (tcp.Listener if settings.listens else tcp.connect)(endpoint_of(address))
+    if kind == "udp":
+        return Datagrams(None, endpoint_of(address))
+    return _bus_or_line(address, baud, settings, reset)
+
+
+def _device_end(address: str, baud: int | None, settings: LinkSettings) -> Port:
+    kind = kind_of(address)
+    if kind == LOOPBACK and settings.transport == "serial" and not is_portable():
+        return _pseudo_terminal()
+    if kind in (LOOPBACK, "tcp"):
+        at = _ANY_LOCAL_PORT if kind == LOOPBACK else endpoint_of(address)
+        return tcp.Caller(at) if settings.listens else tcp.Listener(at)
+    if kind == "udp":
+        return Datagrams(endpoint_of(address), None)
+    return _bus_or_line(address, baud, settings, reset=False)
+
+
+def _bus_or_line(address: str, baud: int | None, settings: LinkSettings, reset: bool) -> Port:
+    if kind_of(address) == "can":
+        port: Port = resolve_name(_OPEN_CAN_PORT)(address)
+        return port
+    from hil.link.ports.serial_line import open_serial
+
+    return open_serial(address, baud or DEFAULT_BAUD, settings, reset)
+
+
+def _pseudo_terminal() -> Port:
+    from hil.link.ports.terminal import PseudoTerminal
+
+    return PseudoTerminal()
+
+
+def _second(first: Port, open_second: Callable[[], Port]) -> Port:
+    try:
+        return open_second()
+    except BaseException:
+        first.close()
+        raise
+
+
+def _start_command(settings: LinkSettings, log: Path | None) -> Port:
+    line, port_word, stdio = _line_for_command(settings)
+    program = Program(with_port(settings.command, port_word), log, **stdio)
+    if isinstance(line, tcp.Caller):  # a request lost now would cost a whole reply time-out
+        wait_until(lambda: line.connect() or program.outcome() is not None, 1.0)
+    return CommandPort(line, program, log)
+
+
+def _line_for_command(settings: LinkSettings) -> tuple[Port, object, dict[str, object]]:
+    """The bench's end, what `{port}` stands for, and where the program's stdin and stdout go."""
+    line: Port
+    kind = kind_of(settings.port)
+    if kind == LOOPBACK and (settings.transport == "serial" or not names_port(settings.command)):
+        if is_portable():
+            line = tcp.Listener(_ANY_LOCAL_PORT)
+            return line, "", {"socket": endpoint_of(line.address)}
+        line = _pseudo_terminal()
+        return (
+            line,
+            line.address,
+            {} if names_port(settings.command) else {"terminal": line.address},
+        )
+    if kind == "can":
+        return _bench_wiring(settings), settings.port, {}
+    at = _ANY_LOCAL_PORT if kind == LOOPBACK else endpoint_of(settings.port)
+    if kind == "udp":
+        orders = endpoint_of(settings.order_port) if settings.order_port else None
+        line = Datagrams(orders, at)
+    else:
+        line = tcp.Listener(at) if settings.listens else tcp.Caller(at)
+    return line, endpoint_of(line.address).port, {}

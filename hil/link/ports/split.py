@@ -1,0 +1,27 @@
+"""Two one-way ports that act as one."""
+
+from hil.link.ports.interface import Port
+
+
+class SplitPort(Port):
+    def __init__(self, address: str, *, outward: Port, inward: Port) -> None:
+        self.address = address
+        self._outward, self._inward = outward, inward
+
+    def waitables(self) -> list[int]:
+        return self._inward.waitables() + self._outward.waitables()
+
+    def read(self, limit: int) -> bytes:
+        self._outward.read(limit)  # discarded, but reading is what shows that a port is lost
+        return self._inward.read(limit)
+
+    def write(self, data: bytes) -> int:
+        return self._outward.write(data)
+
+    def check(self) -> None:
+        self._outward.check()
+        self._inward.check()
+
+    def close(self) -> None:
+        self._outward.close()
+        self._inward.close()

@@ -1,0 +1,249 @@
+"""TCP: one connection, a listener that outlives its clients, and a caller that keeps trying."""
+
+import errno
+import os
+import select
+import socket
+import time
+from contextlib import suppress
+from typing import Any
+
+from hil.base.errors import PortError
+from hil.link.ports.address import Endpoint
+from hil.link.ports.interface import Port, PortAbsent
+
+SEND_BUFFER = 4096  # small, so that a slow reader loses frames and does not get ever older ones
+_CONNECT_TIMEOUT_S = 1.0
+_REDIAL_S = 0.02
+_MAX_CLIENTS = 8
+
+
+class Connection(Port):
+    def __init__(self, address: str, connected: socket.socket) -> None:
+        self.address = address
+        self.socket = connected
+        connected.setblocking(False)
+        with suppress(OSError):  # the peer may be gone already, which the first read will show
+            connected.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
+            connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def waitables(self) -> list[int]:
+        return [self.socket.fileno()]
+
+    def read(self, limit: int) -> bytes:
+        try:
+            data = self.socket.recv(limit)
+        except BlockingIOError:
+            return b""
+        except OSError as error:
+            raise self._lost() from error
+        if not data:
+            raise self._lost()
+        return data
+
+    def write(self, data: bytes) -> int:
+        try:
+            return self.socket.send(data)
+        except BlockingIOError:
+            return 0
+        except OSError as error:
+            raise self._lost() from error
+
+    def close(self) -> None:
+        # Closing over unread input sends a reset, which can overtake the last bytes written.
+        deadline = time.monotonic() + 0.1
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_WR)
+            self.socket.settimeout(0.1)
+            while self.socket.recv(65536) and time.monotonic() < deadline:
+                pass
+        self.socket.close()
+
+    def _lost(self) -> PortError:
+        return PortError(
+            f"The connection to {self.address} was lost: did the device restart, "
+            "or is the cable unplugged?"
+        )
+
+
+class Listener(Port):
+    """Serves clients as they come and go. What is written goes to the one that last spoke.
+
+    Several may be connected: a PLC often has one connection for reading and one for writing,
+    and one that restarts leaves its old connection open.
+    """
+
+    def __init__(self, at: Endpoint) -> None:
+        self._socket = bound_socket(at, "tcp", listen=True)
+        self.address = Endpoint(at.host, self._socket.getsockname()[1]).url("tcp")
+        self._clients: list[Connection] = []  # the last to speak is last
+
+    def waitables(self) -> list[int]:
+        return [self._socket.fileno(), *(client.socket.fileno() for client in self._clients)]
+
+    def read(self, limit: int) -> bytes:
+        for client in self._clients[:]:
+            try:
+                data = client.read(limit)
+            except PortError:
+                self._drop(client)
+                continue
+            if data:
+                self._clients.remove(client)
+                self._clients.append(client)
+                return data
+        self._accept()
+        return b""
+
+    def write(self, data: bytes) -> int:
+        if not self._clients:
+            self._accept()
+        if self._clients:
+            try:
+                return self._clients[-1].write(data)
+            except PortError:
+                self._drop(self._clients[-1])
+        return 0
+
+    def close(self) -> None:
+        self._socket.close()
+        while self._clients:
+            self._clients.pop().close()
+
+    def _accept(self) -> None:
+        try:
+            connected, _ = self._socket.accept()
+        except OSError:
+            return
+        if len(self._clients) == _MAX_CLIENTS:
+            self._drop(self._clients[0])
+        self._clients.insert(0, Connection(self.address, connected))
+
+    def _drop(self, client: Connection) -> None:
+        self._clients.remove(client)
+        client.socket.close()
+
+
+class Caller(Port):
+    """Connects to a peer that may not be listening yet, and again whenever it goes."""
+
+    def __init__(self, to: Endpoint) -> None:
+        # Port 0 asks for a free one. Holding it bound keeps it free until the peer listens on it.
+        self._held = None if to.port else bound_socket(to, "tcp")
+        self.endpoint = Endpoint(to.host, self._held.getsockname()[1]) if self._held else to
+        self.address = self.endpoint.url("tcp")
+        self._family, self._peer = resolve(self.endpoint, "tcp")
+        self._idle = socket.socketpair()  # never readable: Windows cannot select on nothing
+        self._dialling: socket.socket | None = None
+        self._connection: Connection | None = None
+        self._dial_at = 0.0
+        self.connect()
+
+    def connect(self) -> Connection | None:
+        """The connection if there is one. Otherwise take the next step toward it."""
+        if self._connection:
+            return self._connection
+        if not self._dialling and time.monotonic() >= self._dial_at:
+            self._dial_at = time.monotonic() + _REDIAL_S
+            self._dialling = socket.socket(self._family)
+            self._dialling.setblocking(False)
+            self._dialling.connect_ex(self._peer)
+        if self._dialling and any(select.select([], [self._dialling], [self._dialling], 0)):
+            dialled, self._dialling = self._dialling, None
+            if _is_connected(dialled):
+                self._connection = Connection(self.address, dialled)
+            else:
+                dialled.close()
+        return self._connection
+
+    def waitables(self) -> list[int]:
+        return self._connection.waitables() if self._connection else [self._idle[0].fileno()]
+
+    def read(self, limit: int) -> bytes:
+        if connection := self.connect():
+            try:
+                return connection.read(limit)
+            except PortError:
+                self._hang_up(connection)
+        return b""
+
+    def write(self, data: bytes) -> int:
+        if connection := self.connect():
+            try:
+                return connection.write(data)
+            except PortError:
+                self._hang_up(connection)
+        return 0
+
+    def check(self) -> None:
+        self.connect()
+
+    def close(self) -> None:
+        for part in (self._connection, self._dialling, self._held, *self._idle):
+            if part:
+                part.close()
+
+    def _hang_up(self, connection: Connection) -> None:
+        connection.socket.close()
+        self._connection = None
+
+
+def connect(to: Endpoint) -> Connection:
+    address = to.url("tcp")
+    try:
+        connected = socket.create_connection(to, _CONNECT_TIMEOUT_S)
+    except socket.gaierror as error:
+        raise _unknown_host(address) from error
+    except OSError as error:
+        raise PortAbsent(
+            f"Nothing answers at {address} ({error.strerror or 'timed out'}): "
+            "check that the device is on, and its address and port."
+        ) from error
+    if not _is_connected(connected):
+        connected.close()
+        raise PortAbsent(f"Nothing answers at {address}: check the device's address and port.")
+    return Connection(address, connected)
+
+
+def resolve(endpoint: Endpoint, scheme: str) -> tuple[socket.AddressFamily, Any]:
+    """The family and socket address. IPv4 comes first, since few devices have anything else."""
+    try:
+        found = socket.getaddrinfo(*endpoint, type=socket.SOCK_DGRAM)
+    except socket.gaierror as error:
+        raise _unknown_host(endpoint.url(scheme)) from error
+    family, _, _, _, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    return family, address
+
+
+def bound_socket(at: Endpoint, scheme: str, listen: bool = False) -> socket.socket:
+    family, address = resolve(at, scheme)
+    bound = socket.socket(family, socket.SOCK_STREAM if scheme == "tcp" else socket.SOCK_DGRAM)
+    try:
+        if scheme == "tcp" and os.name == "posix":  # elsewhere it would share a port in use
+            bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        bound.bind(address)
+        if listen:
+            bound.listen()
+    except OSError as error:
+        bound.close()
+        remedy = {
+            errno.EADDRINUSE: "stop the program that has that port, or choose another",
+            errno.EACCES: "ports below 1024 need privileges, so choose a higher one",
+        }.get(error.errno or 0, "give one of this computer's own addresses")
+        raise PortError(
+            f"Cannot listen on {at.url(scheme)} ({error.strerror}): {remedy}."
+        ) from error
+    bound.setblocking(False)
+    return bound
+
+
+def _is_connected(dialled: socket.socket) -> bool:
+    """Calling a local port that nobody listens on can, rarely, connect a socket to itself."""
+    try:
+        return bool(dialled.getpeername() != dialled.getsockname())
+    except OSError:
+        return False
+
+
+def _unknown_host(address: str) -> PortError:
+    return PortError(f"The host in {address} is not known: check its spelling.")

@@ -1,0 +1,98 @@
+"""POSIX terminals, read and written straight on the descriptor. Import this only on POSIX."""
+
+import os
+import select
+import termios
+import tty
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from hil.base.errors import PortError
+from hil.link.ports.interface import Port, wait_until
+
+if TYPE_CHECKING:
+    from serial import Serial
+
+
+class Terminal(Port):
+    def __init__(self, address: str, descriptor: int) -> None:
+        self.address = address
+        self._descriptor = descriptor
+        self._is_open = True
+        os.set_blocking(descriptor, False)
+
+    def waitables(self) -> list[int]:
+        return [self._descriptor]
+
+    def read(self, limit: int) -> bytes:
+        try:
+            data = os.read(self._descriptor, limit)
+        except BlockingIOError:
+            return b""
+        except OSError as error:
+            raise self._lost() from error
+        if not data:
+            raise self._lost()
+        return data
+
+    def write(self, data: bytes) -> int:
+        try:
+            return os.write(self._descriptor, data)
+        except BlockingIOError:
+            return 0
+        except OSError as error:
+            raise self._lost() from error
+
+    def close(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            self.drain()
+            with suppress(OSError):
+                self._release()
+
+    def _release(self) -> None:
+        raise NotImplementedError
+
+    def _lost(self) -> PortError:
+        return PortError(f"The port {self.address} was lost: is the cable unplugged?")
+
+
+class SerialTerminal(Terminal):
+    """A serial device that pyserial has opened and configured."""
+
+    def __init__(self, address: str, line: "Serial") -> None:
+        super().__init__(address, line.fileno())
+        self._line = line
+
+    def drain(self) -> None:
+        with suppress(OSError, termios.error):
+            wait_until(lambda: not self._line.out_waiting, 2.0)
+            if self._line.out_waiting:
+                self._line.reset_output_buffer()  # or closing waits for up to 30 s
+
+    def _release(self) -> None:
+        self._line.close()
+
+
+class PseudoTerminal(Terminal):
+    """The master of a new raw pseudo-terminal. The peer opens `address` as a serial device."""
+
+    def __init__(self) -> None:
+        try:
+            # The slave stays open here, or the master would hang up whenever no peer has it.
+            master, self._slave = os.openpty()
+        except OSError as error:
+            raise PortError(
+                f"No pseudo-terminal could be made ({error.strerror}). "
+                "Set the environment variable HIL_PORTABLE=1 to use a socket."
+            ) from error
+        tty.setraw(self._slave)
+        super().__init__(os.ttyname(self._slave), master)
+
+    def drain(self) -> None:
+        """Give the peer a moment to read what was written, which a hang-up would discard."""
+        wait_until(lambda: not select.select([self._slave], [], [], 0)[0], 0.2)
+
+    def _release(self) -> None:
+        os.close(self._descriptor)
+        os.close(self._slave)

@@ -1,0 +1,63 @@
+"""A serial port for systems that cannot `select` on one: two threads carry it to a socket."""
+
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from serial import Serial
+
+from hil.base.errors import PortError
+from hil.link.ports.tcp import SEND_BUFFER, Connection
+
+
+class ThreadedSerial(Connection):
+    def __init__(self, address: str, line: Serial) -> None:
+        near, self._far = socket.socketpair()
+        for end in (near, self._far):
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
+        super().__init__(address, near)
+        self._line = line
+        self._closing = False
+        self._reader = self._start(self._carry_in)
+        self._writer = self._start(self._carry_out)
+
+    def close(self) -> None:
+        if self._closing:
+            return
+        self._closing = True
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_WR)
+        self._writer.join(2.0)
+        self.socket.close()
+        self._line.cancel_write()
+        self._line.cancel_read()
+        self._writer.join(1.0)
+        self._reader.join(1.0)
+        self._far.close()
+        with suppress(OSError):
+            self._line.close()
+
+    def _lost(self) -> PortError:
+        return PortError(f"The port {self.address} was lost: is the cable unplugged?")
+
+    def _start(self, carry: Callable[[], None]) -> threading.Thread:
+        def run() -> None:
+            try:
+                carry()
+            except OSError:
+                with suppress(OSError):
+                    self._far.shutdown(socket.SHUT_RDWR)  # the near end reads that as the loss
+
+        thread = threading.Thread(target=run, name=self.address, daemon=True)
+        thread.start()
+        return thread
+
+    def _carry_in(self) -> None:
+        while not self._closing:
+            if data := self._line.read(self._line.in_waiting or 1):
+                self._far.sendall(data)
+
+    def _carry_out(self) -> None:
+        while data := self._far.recv(SEND_BUFFER):
+            self._line.write(data)
