@@ -7,5 +7,9 @@ SHIPS: Registry[type[ShipSettings]] = Registry(
     "hil.ships",
     {
         "nomoto1": "hil.plant.ships.nomoto1:Nomoto1Settings",
+        "nomoto2": "hil.plant.ships.nomoto2:Nomoto2Settings",
+        "norrbin": "hil.plant.ships.norrbin:NorrbinSettings",
+        "clarke": "hil.plant.ships.clarke:ClarkeSettings",
+        "mmg": "hil.plant.ships.mmg:MmgSettings",
     },
 )

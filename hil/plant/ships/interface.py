@@ -6,10 +6,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from hil.base.errors import SettingError
 from hil.base.maths import Maths
 from hil.base.settings import Bearing, Positive, Settings
 from hil.base.units import DEG, KNOT
 from hil.plant.integrators import Vector
+
+STOPPED = 1e-3
+"""Models that divide by the speed take a slower ship to make this many m/s."""
 
 
 @dataclass(slots=True)
@@ -35,6 +39,8 @@ class ShipSettings(Settings, kw_only=True):
     """Heading at the start."""
     length_m: Positive | None = None
     """Length between perpendiculars."""
+    model_scale: Annotated[float, Meta(ge=1)] = 1.0
+    """For a scale model, how many times longer the real ship is. The IMO limits depend on it."""
     weather_helm_deg: float = 0.4
     """The rudder angle that a beam wind as fast as the ship is worth. Positive turns upwind."""
     source: str = ""
@@ -60,6 +66,12 @@ class ShipSettings(Settings, kw_only=True):
         """The names of the actuators, in the order in which `Ship.step` takes them."""
         return ("rudder",)
 
+    def _require_headway(self) -> None:
+        if self.speed_kn == 0:
+            raise SettingError(
+                "ship.speed_kn", "cannot be 0: this ship's rudder only works under way."
+            )
+
 
 class Ship(ABC):
     """A hull in motion, in radians and SI. Heading is not wrapped."""
@@ -73,8 +85,9 @@ class Ship(ABC):
         self.yaw_rate = 0.0
         self.speed = settings.speed_kn * KNOT  # through the water
         self.north = self.east = 0.0
-        self.north_rate = self.speed * xp.cos(self.heading)  # over the ground
-        self.east_rate = self.speed * xp.sin(self.heading)
+        self._water_north = self.speed * xp.cos(self.heading)
+        self._water_east = self.speed * xp.sin(self.heading)
+        self.north_rate, self.east_rate = self._water_north, self._water_east  # over the ground
         self.depth = self.roll = self.pitch = 0.0
         self.heave = self.roll_rate = self.pitch_rate = 0.0
 
@@ -90,10 +103,13 @@ class Ship(ABC):
         """The values of `columns`, in the units that their names give."""
         return ()
 
-    def _sail(self, weather: Weather) -> None:
-        """Move along the new heading. For models that have no sway of their own."""
-        north_rate = self.speed * self.xp.cos(self.heading) + weather.current_north
-        east_rate = self.speed * self.xp.sin(self.heading) + weather.current_east
-        self.north = self.north + (self.north_rate + north_rate) * (self.dt / 2)
-        self.east = self.east + (self.east_rate + east_rate) * (self.dt / 2)
-        self.north_rate, self.east_rate = north_rate, east_rate
+    def _sail(self, weather: Weather, course: float | None = None) -> None:
+        """Move at `speed` on a new course through the water: the heading, unless there is sway."""
+        if course is None:
+            course = self.heading
+        north, east = self.speed * self.xp.cos(course), self.speed * self.xp.sin(course)
+        set_north, set_east, dt = weather.current_north, weather.current_east, self.dt
+        self.north = self.north + ((self._water_north + north) * 0.5 + set_north) * dt
+        self.east = self.east + ((self._water_east + east) * 0.5 + set_east) * dt
+        self.north_rate, self.east_rate = north + set_north, east + set_east
+        self._water_north, self._water_east = north, east

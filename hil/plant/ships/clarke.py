@@ -1,0 +1,128 @@
+"""A linear sway–yaw ship from its main dimensions, by Clarke's (1983) regression."""
+
+import math
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from hil.base.errors import SettingError
+from hil.base.maths import Maths
+from hil.base.settings import Positive
+from hil.base.units import KNOT
+from hil.plant.ships.interface import Ship, ShipSettings
+from hil.plant.ships.second_order import SecondOrderShip, Steering
+
+RUDDER_LIFT = 3.0  # side force coefficient of the rudder's area, for each radian
+
+
+class ClarkeSettings(ShipSettings, kw_only=True):
+    """A linear sway–yaw ship from its main dimensions, by Clarke's (1983) regression."""
+
+    method: Literal["bilinear", "euler", "rk4"] = "bilinear"
+    """The integrator."""
+    length_m: Positive
+    """Length between perpendiculars."""
+    beam_m: Positive
+    """Beam."""
+    draught_m: Positive
+    """Mean draught."""
+    block_coefficient: Annotated[float, Meta(ge=0.3, le=1)]
+    """Displaced volume over length × beam × draught."""
+    rudder_area_m2: Positive | None = None
+    """Rudder area. The default is L·d·(1 + 25·(B/L)²)/100, a common design rule."""
+    xg_m: float = 0.0
+    """The centre of gravity, ahead of midship."""
+    gyration: Annotated[float, Meta(gt=0, le=0.5)] = 0.25
+    """Radius of gyration in yaw, as a share of the length."""
+
+    def check(self) -> None:
+        self._require_headway()
+        for key, name, ratio, low, high in (
+            ("beam_m", "length", self.length_m / self.beam_m, 3, 15),
+            ("draught_m", "beam", self.beam_m / self.draught_m, 1, 6),
+        ):
+            if not low <= ratio <= high:
+                raise SettingError(
+                    f"ship.{key}",
+                    f"the {name} is {ratio:.3g} times this, and the regression needs {low} to "
+                    f"{high}. Check the dimensions, or give K and T with the model nomoto1.",
+                )
+        if abs(self.xg_m) > self.length_m / 10:
+            raise SettingError("ship.xg_m", "counts from midship: at most a tenth of the length.")
+        steering = self.steering(self.speed_kn * KNOT)
+        if min(steering.rd, steering.drive) <= 0 or steering.rr + steering.xx >= 0:
+            raise SettingError(
+                "ship.model",
+                "Clarke's regression gives no ship that steers for these dimensions. "
+                "Check them, or give K and T with the model nomoto1.",
+            )
+
+    def build(self, dt: float, xp: Maths) -> Ship:
+        return Clarke(self, dt, xp)
+
+    def fastest_pole(self) -> float:
+        return self.steering(self.speed_kn * KNOT).fastest_pole()
+
+    def nomoto(self) -> tuple[float, float]:
+        return self.steering(self.speed_kn * KNOT).nomoto()
+
+    def describe(self) -> str:
+        K, T = self.nomoto()
+        size = f"{self.length_m:g} × {self.beam_m:g} × {self.draught_m:g} m"
+        return f"clarke, {size}, about K {K:.3g} 1/s, T {T:.3g} s"
+
+    def steering(self, speed: float) -> Steering:
+        """M·ν̇ + N·ν = b·δ solved for ν̇. The second state is the sway speed over the length."""
+        length, block = self.length_m, self.block_coefficient
+        beam, draught, xg = self.beam_m / length, self.draught_m / length, self.xg_m / length
+        wide = beam / draught
+        lift = math.pi * draught**2
+        mass = 2 * block * beam * draught
+
+        m11 = mass + lift * (1 + 0.16 * block * wide - 5.1 * beam**2)
+        m12 = mass * xg + lift * (0.67 * beam - 0.0033 * wide**2)
+        m21 = mass * xg + lift * (1.1 * beam - 0.041 * wide)
+        m22 = mass * (self.gyration**2 + xg**2) + lift * (
+            1 / 12 + 0.017 * block * wide - 0.33 * beam
+        )
+        n11 = lift * (1 + 0.4 * block * wide)
+        n12 = mass + lift * (-0.5 + 2.2 * beam - 0.08 * wide)
+        n21 = lift * (0.5 + 2.4 * draught)
+        n22 = mass * xg + lift * (0.25 + 0.039 * wide - 0.56 * beam)
+
+        if self.rudder_area_m2 is None:
+            area = draught * (1 + 25 * beam**2) / 100
+        else:
+            area = self.rudder_area_m2 / length**2
+        pace = speed / length
+        b1, b2 = -RUDDER_LIFT * area * pace, RUDDER_LIFT * area * pace / 2
+
+        scale = pace / (m11 * m22 - m12 * m21)
+        return Steering(
+            rr=(m21 * n12 - m11 * n22) * scale,
+            rx=(m21 * n11 - m11 * n21) * scale,
+            rd=(m11 * b2 - m21 * b1) * scale,
+            xr=(m12 * n22 - m22 * n12) * scale,
+            xx=(m12 * n21 - m22 * n11) * scale,
+            xd=(m22 * b1 - m12 * b2) * scale,
+        )
+
+
+class Clarke(SecondOrderShip):
+    columns = ("sway_m_s",)
+
+    def __init__(self, settings: ClarkeSettings, dt: float, xp: Maths) -> None:
+        self._settings = settings
+        super().__init__(settings, dt, xp)
+
+    def row(self) -> tuple[float, ...]:
+        return (self._sway(),)
+
+    def _steering_at(self, speed: float) -> Steering:
+        return self._settings.steering(speed)
+
+    def _sway(self) -> float:
+        return self._second * self._settings.length_m
+
+    def _course(self) -> float:
+        return self.heading + self.xp.atan2(self._sway(), self.speed)

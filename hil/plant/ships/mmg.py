@@ -1,0 +1,254 @@
+"""The MMG standard model of Yasukawa and Yoshimura (2015): surge, sway and yaw at midship."""
+
+import math
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from hil.base.errors import SettingError
+from hil.base.maths import FLOATS, Maths
+from hil.base.settings import NotNegative, Positive
+from hil.base.units import KNOT
+from hil.plant.integrators import INTEGRATORS, Vector
+from hil.plant.ships.interface import STOPPED, Ship, ShipSettings, Weather
+from hil.plant.ships.second_order import Steering
+
+Share = Annotated[float, Meta(ge=0, lt=1)]
+
+
+class MmgSettings(ShipSettings, kw_only=True):
+    """The MMG standard model: hull, propeller and rudder in surge, sway and yaw."""
+
+    method: Literal["euler", "rk4"] = "rk4"
+    """The integrator."""
+    length_m: Positive
+    """Length between perpendiculars."""
+    draught_m: Positive
+    """Draught."""
+    displacement_m3: Positive
+    """Displaced volume."""
+    xg_m: float
+    """The centre of gravity, ahead of midship."""
+    gyration: Positive = 0.25
+    """Radius of gyration in yaw, as a share of the length."""
+    mx: NotNegative
+    """Added mass in surge, over ½ρL²d."""
+    my: NotNegative
+    """Added mass in sway, over ½ρL²d."""
+    Jz: NotNegative
+    """Added inertia in yaw, over ½ρL⁴d."""
+    R0: Positive
+    """Resistance on a straight course. Forces are over ½ρLdU², and moments over ½ρL²dU²."""
+    Xvv: float
+    """Surge force from v′², where v′ = v/U."""
+    Xvr: float
+    """Surge force from v′·r′, where r′ = r·L/U."""
+    Xrr: float
+    """Surge force from r′²."""
+    Xvvvv: float
+    """Surge force from v′⁴."""
+    Yv: float
+    """Sway force from v′."""
+    Yr: float
+    """Sway force from r′."""
+    Yvvv: float
+    """Sway force from v′³."""
+    Yvvr: float
+    """Sway force from v′²·r′."""
+    Yvrr: float
+    """Sway force from v′·r′²."""
+    Yrrr: float
+    """Sway force from r′³."""
+    Nv: float
+    """Yaw moment from v′."""
+    Nr: float
+    """Yaw moment from r′."""
+    Nvvv: float
+    """Yaw moment from v′³."""
+    Nvvr: float
+    """Yaw moment from v′²·r′."""
+    Nvrr: float
+    """Yaw moment from v′·r′²."""
+    Nrrr: float
+    """Yaw moment from r′³."""
+    propeller_diameter_m: Positive
+    """Propeller diameter."""
+    propeller_rps: Positive | None = None
+    """Revolutions a second, until a speed event. The default holds `speed_kn`."""
+    tP: Share
+    """Thrust deduction."""
+    wP0: Share
+    """Wake fraction on a straight course."""
+    xP: float
+    """Effective position of the propeller ahead of midship, over L."""
+    k0: Positive
+    """Thrust coefficient at rest: KT = k0 + k1·J + k2·J²."""
+    k1: float
+    """The linear term of KT."""
+    k2: Annotated[float, Meta(le=0)]
+    """The quadratic term of KT."""
+    rudder_area_m2: Positive
+    """Movable area of the rudder."""
+    rudder_span_m: Positive
+    """Height of the rudder."""
+    f_alpha: Positive
+    """Slope of the rudder's normal force."""
+    epsilon: Positive
+    """Ratio of (1 − wake) at the rudder to that at the propeller."""
+    kappa: NotNegative
+    """Share of the propeller's race that has formed at the rudder."""
+    tR: Share
+    """Steering resistance deduction."""
+    aH: NotNegative
+    """Side force that the rudder induces on the hull, as a share of its own."""
+    xH: float
+    """Where that force acts, ahead of midship, over L."""
+    xR: Annotated[float, Meta(lt=0)] = -0.5
+    """Position of the rudder ahead of midship, over L."""
+    lR: float
+    """Effective position of the rudder for the flow's angle, over L."""
+    gammaR_minus: NotNegative
+    """Flow straightening where βR < 0, as in a turn to port."""
+    gammaR_plus: NotNegative
+    """Flow straightening where βR ≥ 0."""
+
+    def check(self) -> None:
+        self._require_headway()
+        if self.displacement_m3 > self.length_m**2 * self.draught_m:
+            raise SettingError(
+                "ship.displacement_m3", "makes the ship wider than it is long. Give it in m³."
+            )
+        if self.propeller_diameter_m > 1.5 * self.rudder_span_m:
+            raise SettingError(
+                "ship.propeller_diameter_m",
+                "is far above rudder_span_m, but the model has the whole race pass the rudder.",
+            )
+        steering = self._linearised()
+        if min(steering.rd, steering.drive) <= 0 or steering.rr + steering.xx >= 0:
+            raise SettingError(
+                "ship.Yv",
+                "these derivatives give no ship that steers. Check their signs: "
+                "Yv, Nv, Nr, xH and lR are normally negative.",
+            )
+
+    def build(self, dt: float, xp: Maths) -> Ship:
+        return Mmg(self, dt, xp)
+
+    def fastest_pole(self) -> float:
+        return self._linearised().fastest_pole()
+
+    def nomoto(self) -> tuple[float, float]:
+        return self._linearised().nomoto()
+
+    def describe(self) -> str:
+        return f"mmg, {self.length_m:g} m, {self.displacement_m3:g} m³"
+
+    def _linearised(self) -> Steering:
+        """Sway and yaw on a straight course, by central differences. Surge is far slower."""
+        ship = Mmg(self, 1.0, FLOATS)
+        nudge = 1e-6 * ship.speed
+
+        def response(r: float, v: float, rudder: float) -> tuple[float, float]:
+            _, _, dv, dr = ship.slope((0.0, ship.speed, v, r), (rudder,))
+            _, _, back_dv, back_dr = ship.slope((0.0, ship.speed, -v, -r), (-rudder,))
+            return (dr - back_dr) / (2 * nudge), (dv - back_dv) / (2 * nudge)
+
+        (rr, xr), (rx, xx) = response(nudge, 0, 0), response(0, nudge, 0)
+        rd, xd = response(0, 0, nudge)
+        return Steering(rr, rx, rd, xr, xx, xd)
+
+
+class Mmg(Ship):
+    """Masses and forces are all over the water's density, which cancels."""
+
+    columns = ("surge_m_s", "sway_m_s")
+
+    def __init__(self, settings: MmgSettings, dt: float, xp: Maths) -> None:
+        super().__init__(settings, dt, xp)
+        self._settings = s = settings
+        self._integrate = INTEGRATORS[s.method]
+        self._side = s.length_m * s.draught_m / 2
+        mass, added = s.displacement_m3, self._side * s.length_m
+        self._surge_mass, self._sway_mass = mass + s.mx * added, mass + s.my * added
+        self._offset_mass = mass * s.xg_m
+        self._inertia = (mass * s.gyration**2 + s.Jz * added) * s.length_m**2 + mass * s.xg_m**2
+        self._determinant = self._sway_mass * self._inertia - self._offset_mass**2
+        self.speed = self._surge = xp.maximum(s.speed_kn * KNOT, STOPPED)
+        self._sway = 0.0
+        self._rps = self._rps_to_hold(self.speed) if s.propeller_rps is None else s.propeller_rps
+
+    def set_speed(self, speed: float) -> None:
+        # The whole motion is scaled: a slow ship that kept its swing would be outside the model.
+        speed = self.xp.maximum(speed, STOPPED)
+        ratio = speed / self.speed
+        self._surge, self._sway = self._surge * ratio, self._sway * ratio
+        self.speed, self.yaw_rate = speed, self.yaw_rate * ratio
+        self._rps = self._rps_to_hold(speed)
+
+    def step(self, before: Vector, after: Vector, weather: Weather) -> None:
+        state = self.heading, self._surge, self._sway, self.yaw_rate
+        self.heading, self._surge, self._sway, self.yaw_rate = self._integrate(
+            self.slope, state, before, after, self.dt
+        )
+        self.speed = self.xp.hypot(self._surge, self._sway)
+        self._sail(weather, self.heading + self.xp.atan2(self._sway, self._surge))
+
+    def row(self) -> tuple[float, ...]:
+        return self._surge, self._sway
+
+    def slope(self, state: Vector, inputs: Vector) -> Vector:
+        """The rates of heading, surge, sway and yaw rate, through the water."""
+        s, xp = self._settings, self.xp
+        _, u, v, r = state
+        speed = xp.hypot(u, v)
+        drift, turn = xp.atan2(-v, u), r * s.length_m / speed
+        hull_x, hull_y, hull_n = self._hull(speed, v / speed, turn)
+        thrust, race = self._propeller(u, drift - s.xP * turn)
+        rudder_x, rudder_y, rudder_n = self._rudder(inputs[0], speed, race, drift - s.lR * turn)
+
+        offset = self._offset_mass
+        x = hull_x + thrust + rudder_x + (self._sway_mass * v + offset * r) * r
+        y = hull_y + rudder_y - self._surge_mass * u * r
+        n = hull_n + rudder_n - offset * u * r
+        return (
+            r,
+            x / self._surge_mass,
+            (self._inertia * y - offset * n) / self._determinant,
+            (self._sway_mass * n - offset * y) / self._determinant,
+        )
+
+    def _hull(self, speed: float, v: float, r: float) -> Vector:
+        s, force = self._settings, self._side * speed * speed
+        vv, rr = v * v, r * r
+        x = -s.R0 + s.Xvv * vv + s.Xvr * v * r + s.Xrr * rr + s.Xvvvv * vv * vv
+        y = v * (s.Yv + s.Yvvv * vv + s.Yvrr * rr) + r * (s.Yr + s.Yvvr * vv + s.Yrrr * rr)
+        n = v * (s.Nv + s.Nvvv * vv + s.Nvrr * rr) + r * (s.Nr + s.Nvvr * vv + s.Nrrr * rr)
+        return force * x, force * y, force * s.length_m * n
+
+    def _propeller(self, surge: float, drift: float) -> Vector:
+        """The thrust, and the mean speed of the water along the rudder."""
+        s, xp, diameter = self._settings, self.xp, self._settings.propeller_diameter_m
+        inflow = surge * (1 - s.wP0 * xp.exp(-4 * drift * drift))
+        tip = self._rps * diameter
+        loading = s.k0 * tip * tip + s.k1 * tip * inflow + s.k2 * inflow * inflow  # KT·(n·D)²
+        jet = xp.sqrt(xp.maximum(inflow * inflow + 8 / math.pi * loading, 0.0))
+        washed, race = diameter / s.rudder_span_m, inflow + s.kappa * (jet - inflow)
+        along = s.epsilon * xp.sqrt(washed * race * race + (1 - washed) * inflow * inflow)
+        return (1 - s.tP) * diameter * diameter * loading, along
+
+    def _rudder(self, angle: float, speed: float, along: float, drift: float) -> Vector:
+        s, xp = self._settings, self.xp
+        across = speed * drift * xp.where(drift < 0, s.gammaR_minus, s.gammaR_plus)
+        pressure = (along * along + across * across) / 2
+        normal = s.rudder_area_m2 * s.f_alpha * pressure * xp.sin(angle - xp.atan2(across, along))
+        side = -normal * xp.cos(angle)
+        arm = (s.xR + s.aH * s.xH) * s.length_m
+        return -(1 - s.tR) * normal * xp.sin(angle), (1 + s.aH) * side, arm * side
+
+    def _rps_to_hold(self, speed: float) -> float:
+        """Thrust equals resistance: a quadratic in n·D/U."""
+        s, diameter = self._settings, self._settings.propeller_diameter_m
+        linear = s.k1 * (1 - s.wP0)
+        constant = s.k2 * (1 - s.wP0) ** 2 - s.R0 * self._side / ((1 - s.tP) * diameter**2)
+        root = (self.xp.sqrt(linear**2 - 4 * s.k0 * constant) - linear) / (2 * s.k0)
+        return root * speed / diameter

@@ -1,0 +1,66 @@
+"""Second-order Nomoto: T1·T2·r̈ + (T1 + T2)·ṙ + r = K·(δ + T3·δ̇)."""
+
+from typing import ClassVar, Literal
+
+from hil.base.maths import Maths
+from hil.plant.ships.coefficients import Coefficient, CoefficientSettings
+from hil.plant.ships.interface import Ship
+from hil.plant.ships.second_order import SecondOrderShip, Steering
+
+
+class Nomoto2Settings(CoefficientSettings, kw_only=True):
+    """Second-order Nomoto: T1·T2·r̈ + (T1 + T2)·ṙ + r = K·(δ + T3·δ̇)."""
+
+    symbols: ClassVar[dict[str, str]] = {"K": "1/s", "T1": "s", "T2": "s", "T3": "s"}
+
+    method: Literal["bilinear", "euler", "rk4"] = "bilinear"
+    """The integrator."""
+    K: Coefficient | None = None
+    """Steady yaw rate for each degree of rudder, in 1/s."""
+    T1: Coefficient | None = None
+    """The slow time constant in s. A course-unstable ship has K and T1 both negative."""
+    T2: Coefficient | None = None
+    """The fast time constant in s, above 0."""
+    T3: Coefficient | None = None
+    """The time constant of the rudder's lead in s, 0 or more."""
+    K_prime: float | None = None
+    """K′, in place of K. Then K = K′·U/L follows the speed U, with L from `length_m`."""
+    T1_prime: float | None = None
+    """T1′, in place of T1. Then T1 = T1′·L/U."""
+    T2_prime: float | None = None
+    """T2′, in place of T2."""
+    T3_prime: float | None = None
+    """T3′, in place of T3."""
+
+    def build(self, dt: float, xp: Maths) -> Ship:
+        return Nomoto2(self, dt, xp)
+
+    def fastest_pole(self) -> float:
+        _, T1, T2, _ = self.at_start()
+        return 1 / min(abs(T1), T2)
+
+    def nomoto(self) -> tuple[float, float]:
+        return _steering(*self.at_start()).nomoto()
+
+    def _check_values(self, values: list[float]) -> None:
+        K, T1, T2, T3 = values
+        if T2 <= 0:
+            raise self._wrong("T2", "must be above 0. An unstable ship's negative one is T1.")
+        if T3 < 0:
+            raise self._wrong("T3", "cannot be negative: the bow would first swing the wrong way.")
+        self._check_signs(K, T1, "T1")
+
+
+def _steering(K: float, T1: float, T2: float, T3: float) -> Steering:
+    """T1·ẋ + x = K·δ and T2·ṙ + r = x + T3·ẋ, so the rudder is never differenced."""
+    xx, xd = -1 / T1, K / T1
+    return Steering(rr=-1 / T2, rx=(1 + T3 * xx) / T2, rd=T3 * xd / T2, xr=0.0, xx=xx, xd=xd)
+
+
+class Nomoto2(SecondOrderShip):
+    def __init__(self, settings: Nomoto2Settings, dt: float, xp: Maths) -> None:
+        self._settings = settings
+        super().__init__(settings, dt, xp)
+
+    def _steering_at(self, speed: float) -> Steering:
+        return _steering(*self._settings.coefficients(speed, self.xp))
