@@ -1,0 +1,21 @@
+"""Whether traffic fits a serial line. A pseudo-terminal would carry any amount, and hide it."""
+
+import math
+
+from hil.link.settings import LinkSettings
+
+
+def line_load(settings: LinkSettings, bytes_per_s: float, baud: int | None) -> float:
+    """The share of the line that the traffic takes; 0 where no baud rate bounds it."""
+    return bytes_per_s * settings.character_bits / baud if baud else 0.0
+
+
+def overload(what: str, load: float, baud: int | None) -> str:
+    """The first sentence of a refusal."""
+    return f"{what} need {math.ceil(load * (baud or 0))} baud, and the line has {baud}."
+
+
+def rate_that_fits(hz: float, load: float) -> str:
+    """The rate that brings the load under 1, rounded down to two digits."""
+    step = 10.0 ** (math.floor(math.log10(hz / load)) - 1)
+    return f"{math.floor(hz / load / step) * step:g}"

@@ -1,0 +1,144 @@
+"""The bench's end of an NMEA link."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from hil.base.errors import SettingError
+from hil.base.state import State
+from hil.base.text import escape_bytes
+from hil.link.faults import LinkFaults
+from hil.link.inbox import Inbox
+from hil.link.protocols.interface import BenchSide, Context
+from hil.link.protocols.nmea.framing import SentenceReader, checksum, frame, kind_of, number
+from hil.link.protocols.nmea.sentences import SENTENCES, Fields
+from hil.link.protocols.schedule import Schedule
+
+if TYPE_CHECKING:
+    from hil.link.protocols.nmea.settings import NmeaSettings
+
+FEEDBACK_ONLY = "RSA is not an order"
+"""The cause of rejects from a pilot that keeps sending RSA, and has never sent ROR or HTD."""
+
+ENGAGED_MODES = (b"S", b"H", b"T", b"R")
+
+
+def user_line(line: str, key: str = "link") -> bytes:
+    """A line of the user's as it goes on the wire."""
+    if not (line.isascii() and line.strip().isprintable()):
+        raise SettingError(key, f"{line!r} must be one line of plain ASCII.")
+    text = line.strip().encode()
+    if text.startswith((b"$", b"!")):
+        start, star, given = text.partition(b"*")
+        right = checksum(start[1:])
+        if given and star + given.upper() != right:
+            problem = f"{line!r} should end in {right.decode()}. Leave the checksum out to get it."
+            raise SettingError(key, problem)
+        text = start + right
+    return text + b"\r\n"
+
+
+class NmeaBench(BenchSide):
+    def __init__(
+        self, settings: "NmeaSettings", context: Context, inbox: Inbox, faults: LinkFaults
+    ) -> None:
+        self._settings, self._inbox, self._faults = settings, inbox, faults
+        self._fields = Fields(settings, context)
+        self._schedule = Schedule(
+            (
+                ((settings.address(name) + b",", *SENTENCES[name][1:]), hz)
+                for name, hz in settings.rates_hz(context).items()
+            ),
+            context.rate_hz,
+        )
+        self._handlers: dict[bytes, Callable[[list[bytes]], None]] = {
+            b"ROR": self._ror,
+            b"HTD": self._htd,
+            b"PHILA": self._phila,
+            b"RSA": self._rsa,
+        }
+        self._reader = SentenceReader(self._handlers, inbox.reject, settings.require_checksum)
+        self._listening = bool(context.listen_for)
+        self._speaks_ror = self._speaks_htd = self._speaks_rsa = False
+
+    def offer(self, state: State, now: float) -> bytes:
+        fields, off, tick = self._fields, state.off, b""
+        sentences = []
+        for address, fill, sensor in self._schedule.due(state, now):
+            if fill is Fields.philt:
+                tick = frame(address + fill(fields, state))
+                self._inbox.sent(state.sequence)
+            elif sensor not in off and (body := fill(fields, state)):
+                sentences.append(frame(address + body))
+        if self._faults:
+            sentences = self._faults.pass_on(sentences, self._corrupt)
+        return b"".join(sentences) + tick
+
+    def begin(self, now: float) -> bytes:
+        return b"".join(map(user_line, self._settings.at_start))
+
+    def end(self, now: float) -> bytes:
+        return b"".join(map(user_line, self._settings.at_end))
+
+    def receive(self, data: bytes, now: float) -> bytes:
+        for body in self._reader.feed(data):
+            fields = body.split(b",")
+            if handler := self._handlers.get(kind_of(fields[0])):
+                handler(fields)
+            if self._listening:
+                self._inbox.heard((b"$" + body + checksum(body)).decode("latin-1"))
+        return b""
+
+    def _corrupt(self, sentence: bytes) -> bytes:
+        return self._faults.flip_bit(sentence, spare_end=2)  # the next one must still be found
+
+    def _ror(self, fields: list[bytes]) -> None:
+        self._speaks_ror = True
+        fields += (b"", b"")
+        value = number(fields[1])
+        if math.isnan(value):
+            self._reject_value("ROR", fields[1])
+        elif fields[2].strip().upper() != b"A":
+            advice = "The status after the angle in ROR must be A, as in $AGROR,5.0,A,,V,B."
+            self._inbox.reject("flagged invalid", advice)
+        else:
+            self._inbox.order({"rudder": value * self._settings.rudder_unit_deg})
+
+    def _htd(self, fields: list[bytes]) -> None:
+        self._speaks_htd = True
+        fields = [field.strip().upper() for field in fields] + [b""] * 13
+        override, angle, side, mode = fields[1:5]
+        engaged = mode in ENGAGED_MODES and override != b"A"
+        self._inbox.engaged(engaged)
+        variation = self._settings.variation_deg if fields[13] == b"M" else 0.0
+        self._inbox.setpoint(number(fields[10]) + variation)
+        if not angle and (self._speaks_ror or not engaged):
+            return  # a report of its state, not meant as an order
+        value = number(angle)
+        if math.isnan(value):
+            self._reject_value("HTD", angle)
+        elif value < 0 or (value and side not in (b"L", b"R")):
+            advice = "HTD gives the rudder angle without a sign, and then L or R."
+            self._inbox.reject("no side", advice)
+        else:
+            self._inbox.order({"rudder": -value if side == b"L" else value})
+
+    def _phila(self, fields: list[bytes]) -> None:
+        sequence = fields[1].strip() if len(fields) > 1 else b""
+        if sequence.isdigit():
+            self._inbox.echo(int(sequence))
+        else:
+            self._inbox.reject("bad echo", "$PHILA must repeat the first field of $PHILT.")
+
+    def _rsa(self, fields: list[bytes]) -> None:
+        if self._speaks_rsa and not (self._speaks_ror or self._speaks_htd):
+            advice = "The pilot sends RSA, which is rudder feedback. An order is ROR or HTD."
+            self._inbox.reject(FEEDBACK_ONLY, advice)
+        self._speaks_rsa = True
+
+    def _reject_value(self, kind: str, field: bytes) -> None:
+        if field.strip():
+            advice = f"The rudder angle in {kind} was '{escape_bytes(field[:20])}'."
+            self._inbox.reject("not a number", f"{advice} Send a plain decimal, such as -5.0.")
+        else:
+            self._inbox.reject("empty field", f"The rudder angle in {kind} was empty.")

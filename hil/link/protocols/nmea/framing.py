@@ -1,0 +1,96 @@
+"""Sentences as bytes: the checksum, and finding sentences in a stream."""
+
+import math
+import re
+from collections.abc import Callable, Container
+
+LONGEST_SENTENCE = 400  # the standard says 82, which real devices exceed
+
+_CHECKS = [b"*%02X" % value for value in range(256)]
+# The body, the checksum, and the line's end, which is missing where the next "$" cuts in.
+_SENTENCE = re.compile(rb"\$([^$*\r\n]{5,})(\*[^$\r\n]*)?([\r\n]?)")
+_ADDRESS = re.compile(rb"[A-Z][A-Z0-9]{3,9}(,|$)")
+_CHECK = re.compile(rb"\*[0-9A-Fa-f]{2}")
+_DECIMAL = re.compile(rb" *[+-]?(?:\d+(?:\.\d*)?|\.\d+) *")
+_PROPRIETARY = ord("P")
+
+_ADVICE = {
+    "too long": f"A sentence ran past {LONGEST_SENTENCE} bytes. End each with CR LF.",
+    "partial sentence": "A sentence was cut off by the next one. Bytes are being lost.",
+    "no checksum": "Its sentences have no checksum. To take them as they are, set "
+    "link.require_checksum = false.",
+    "bad checksum": "The checksum is two hex digits: the XOR of all bytes between $ and *.",
+}
+
+
+def checksum(body: bytes) -> bytes:
+    """The `*hh` for what stands between `$` and `*`."""
+    total = 0
+    for byte in body:
+        total ^= byte
+    return _CHECKS[total]
+
+
+def frame(body: bytes) -> bytes:
+    return b"$%b%b\r\n" % (body, checksum(body))
+
+
+def kind_of(address: bytes) -> bytes:
+    """`HDT` for `HEHDT`. A proprietary address, such as `PHILT`, has no talker to drop."""
+    return address if address and address[0] == _PROPRIETARY else address[2:]
+
+
+def number(field: bytes) -> float:
+    """A plain decimal, or else NaN. `float` alone would also take `inf`, `1_0` and `1e2`."""
+    return float(field) if _DECIMAL.fullmatch(field) else math.nan
+
+
+class SentenceReader:
+    """Finds the good sentences in a stream, and passes over whatever lies between them.
+
+    `reject` gets a cause and advice for each spoiled sentence. A missing checksum matters
+    only in the `wanted` kinds, since boards print debugging lines that start with `$`.
+    """
+
+    def __init__(
+        self,
+        wanted: Container[bytes] = (),
+        reject: Callable[[str, str], None] = lambda cause, advice: None,
+        require_checksum: bool = True,
+    ) -> None:
+        self._wanted, self._reject, self._require_checksum = wanted, reject, require_checksum
+        self._unfinished = b""
+
+    def feed(self, data: bytes) -> list[bytes]:
+        """The bodies of the sentences that this data completes."""
+        if self._unfinished:
+            data, self._unfinished = self._unfinished + data, b""
+        if data[-1:] != b"\n":
+            start = data.rfind(b"$")
+            last = data[start:]
+            open_ended = start >= 0 and b"\r" not in last and b"\n" not in last
+            if open_ended and len(last) <= LONGEST_SENTENCE + 1:
+                data, self._unfinished = data[:start], last
+        bodies = []
+        for body, check, end in _SENTENCE.findall(data):
+            if len(body) + len(check) <= LONGEST_SENTENCE and check == checksum(body):
+                bodies.append(body)
+            elif mended := self._second_look(body, check, end):
+                bodies.append(mended)
+        return bodies
+
+    def _second_look(self, body: bytes, check: bytes, end: bytes) -> bytes | None:
+        if len(body) + len(check) > LONGEST_SENTENCE:
+            cause, counts = "too long", bool(_ADDRESS.match(body))
+        elif check:
+            if check.rstrip(b" \t\0").upper() == checksum(body):
+                return body
+            cause, counts = "bad checksum", bool(_ADDRESS.match(body) or _CHECK.fullmatch(check))
+        elif end and not self._require_checksum:
+            return body.rstrip(b" \t\0")
+        else:
+            cause = "no checksum" if end else "partial sentence"
+            counts = kind_of(body.partition(b",")[0]) in self._wanted
+        if counts:
+            self._reject(cause, _ADVICE[cause])
+        return None

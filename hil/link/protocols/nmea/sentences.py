@@ -1,0 +1,238 @@
+"""The sentences that the bench sends, and how the ship's state fills each."""
+
+import math
+from collections.abc import Callable
+from datetime import UTC, timedelta
+from typing import TYPE_CHECKING, NamedTuple
+
+from hil.base.state import Leg, Sensor, State
+from hil.base.units import DEG, KNOT, NAUTICAL_MILE
+from hil.link.protocols.geography import Chart
+from hil.link.protocols.interface import Context
+
+if TYPE_CHECKING:
+    from hil.link.protocols.nmea.settings import NmeaSettings
+
+TICK = "PHILT"
+NAME_LENGTH = 5  # of a waypoint, so that RMB stays within 82 bytes
+
+
+class Figures:
+    """Numbers with a fixed count of decimals. None prints as -0.0, and no bearing as 360.0."""
+
+    def __init__(self, decimals: int) -> None:
+        self._format = b"%%.%df" % decimals
+        self._zero = self._format % 0
+        self._minus_zero, self._full_circle = b"-" + self._zero, self._format % 360
+
+    def signed(self, value: float) -> bytes:
+        text = self._format % value
+        return self._zero if text == self._minus_zero else text
+
+    def bearing(self, angle: float) -> bytes:
+        text = self._format % (angle / DEG % 360)
+        return self._zero if text == self._full_circle else text
+
+
+def _degrees_minutes(degrees: float, digits: int, sides: bytes, decimals: int) -> bytes:
+    if not math.isfinite(degrees):
+        return b","
+    unit = 10**decimals
+    whole, parts = divmod(round(abs(degrees) * 60 * unit), 60 * unit)  # so that 60′ carries
+    return b"%0*d%0*.*f,%c" % (
+        digits,
+        whole,
+        decimals + 3,
+        decimals,
+        parts / unit,
+        sides[degrees < 0],
+    )
+
+
+def _waypoint_name(name: str) -> bytes:
+    return "".join(c for c in name if c.isascii() and c.isalnum())[:NAME_LENGTH].encode()
+
+
+class Fields:
+    """Each public method gives the fields of one sentence, or nothing if it has nothing to say."""
+
+    def __init__(self, settings: "NmeaSettings", context: Context) -> None:
+        figures = Figures(settings.decimals)
+        self._signed, self._bearing = figures.signed, figures.bearing
+        self._short = Figures(min(settings.decimals, 1))  # where 82 bytes leave no more room
+        self._chart = Chart(settings)
+        start = settings.start_utc
+        self._start = start.astimezone(UTC) if start.tzinfo else start
+        self._variation = settings.variation_deg * DEG
+        side = b"W" if settings.variation_deg < 0 else b"E"
+        self._variation_fields = b"%.1f,%b" % (abs(settings.variation_deg), side)
+        self._rudder_unit = settings.rudder_unit_deg * settings.rudder_sign * DEG
+        limits = [b"%.1f" % channel.limit for channel in context.channels if channel.unit == "deg"]
+        self._rudder_limit = limits[0] if limits else b""
+        self._pilot_keeps_track = "route" in context.needs
+
+    def htc(self, state: State) -> bytes:
+        mode, track = b"H", b""
+        if self._pilot_keeps_track and state.leg:
+            mode, track = b"T", self._bearing(state.leg.bearing)
+        setpoint = self._bearing(state.setpoint)
+        return b"V,,,%b,N,%b,,,,%b,,%b,T,C" % (mode, self._rudder_limit, setpoint, track)
+
+    def hsc(self, state: State) -> bytes:
+        return self._true_and_magnetic(state.setpoint) + b",C"
+
+    def rsa(self, state: State) -> bytes:
+        angle = self._signed(state.rudder / self._rudder_unit)
+        return angle + (b",V,,V" if "rudder" in state.invalid else b",A,,V")
+
+    def rot(self, state: State) -> bytes:
+        per_minute = self._signed(state.yaw_rate * 60 / DEG)
+        return per_minute + (b",V" if "yaw_rate" in state.invalid else b",A")
+
+    def hdt(self, state: State) -> bytes:
+        return b",T" if "heading" in state.invalid else self._bearing(state.heading) + b",T"
+
+    def ths(self, state: State) -> bytes:
+        return self._bearing(state.heading) + (b",V" if "heading" in state.invalid else b",A")
+
+    def hdm(self, state: State) -> bytes:
+        return self._magnetic_heading(state) + b",M"
+
+    def hdg(self, state: State) -> bytes:
+        return self._magnetic_heading(state) + b",0.0,E," + self._variation_fields
+
+    def vhw(self, state: State) -> bytes:
+        lost = "heading" in state.invalid or "heading" in state.off
+        headings = b",T,,M" if lost else self._true_and_magnetic(state.heading)
+        return headings + b"," + self._knots_and_kmh(state.speed)
+
+    def vtg(self, state: State) -> bytes:
+        course, speed = self._over_ground(state)
+        mode = self._fix(state)[1]
+        return b",".join((self._true_and_magnetic(course), self._knots_and_kmh(speed), mode))
+
+    def rmc(self, state: State) -> bytes:
+        course, speed = self._over_ground(state)
+        time, date = self._time_and_date(state)
+        status, mode = self._fix(state)
+        motion = self._short.signed(speed / KNOT), self._short.bearing(course)
+        position = self._position(state.north, state.east, 5)
+        return b",".join((time, status, position, *motion, date, self._variation_fields, mode))
+
+    def gga(self, state: State) -> bytes:
+        time, position = self._time_and_date(state)[0], self._position(state.north, state.east, 5)
+        quality = b"0,00," if "position" in state.invalid else b"1,10,0.9"
+        return b"%b,%b,%b,0.0,M,0.0,M,," % (time, position, quality)
+
+    def mwv(self, state: State) -> bytes:
+        speed = self._signed(state.wind_speed / KNOT)
+        return b"%b,R,%b,N,A" % (self._bearing(state.wind_angle), speed)
+
+    def xdr(self, state: State) -> bytes:
+        pitch, roll = self._signed(state.pitch / DEG), self._signed(state.roll / DEG)
+        return b"A,%b,D,PITCH,A,%b,D,ROLL" % (pitch, roll)
+
+    def xte(self, state: State) -> bytes:
+        if not (leg := state.leg):
+            return b""
+        status, mode = self._fix(state)
+        return b"%b,%b,%b,N,%b" % (status, status, self._cross_track(leg, 5), mode)
+
+    def apb(self, state: State) -> bytes:
+        if not (leg := state.leg):
+            return b""
+        status, mode = self._fix(state)
+        return b"%b,%b,%b,N,%b,%b,T,%b,%b,T,%b,T,%b" % (
+            *(status, status, self._cross_track(leg, 5), b"A,A" if leg.arrived else b"V,V"),
+            *(self._bearing(leg.bearing), _waypoint_name(leg.destination)),
+            *(self._bearing(leg.bearing_to_go), self._bearing(state.setpoint), mode),
+        )
+
+    def rmb(self, state: State) -> bytes:
+        if not (leg := state.leg):
+            return b""
+        status, mode = self._fix(state)
+        return b"%b,%b,%b,%b,%b,%.2f,%b,%b,%b,%b" % (
+            *(status, self._cross_track(leg, 3)),
+            *(_waypoint_name(leg.origin), _waypoint_name(leg.destination)),
+            self._position(leg.north, leg.east, 4),
+            min(leg.distance_to_go / NAUTICAL_MILE, 999.9),
+            self._short.bearing(leg.bearing_to_go),
+            self._short.signed(leg.closing_speed / KNOT),
+            *(b"A" if leg.arrived else b"V", mode),
+        )
+
+    def philt(self, state: State) -> bytes:
+        return b"%d,%d" % (state.sequence, state.time * 1000 + 0.5)
+
+    def _magnetic_heading(self, state: State) -> bytes:
+        return b"" if "heading" in state.invalid else self._bearing(state.heading - self._variation)
+
+    def _true_and_magnetic(self, angle: float) -> bytes:
+        return b"%b,T,%b,M" % (self._bearing(angle), self._bearing(angle - self._variation))
+
+    def _knots_and_kmh(self, speed: float) -> bytes:
+        return b"%b,N,%b,K" % (self._signed(speed / KNOT), self._signed(speed * 3.6))
+
+    def _position(self, north: float, east: float, decimals: int) -> bytes:
+        lat, lon = self._chart.lat_lon(north, east)
+        latitude = _degrees_minutes(lat, 2, b"NS", decimals)
+        return latitude + b"," + _degrees_minutes(lon, 3, b"EW", decimals)
+
+    def _time_and_date(self, state: State) -> tuple[bytes, bytes]:
+        at = self._start + timedelta(seconds=state.time)
+        time = b"%02d%02d%02d.%02d" % (at.hour, at.minute, at.second, at.microsecond // 10_000)
+        return time, b"%02d%02d%02d" % (at.day, at.month, at.year % 100)
+
+    @staticmethod
+    def _over_ground(state: State) -> tuple[float, float]:
+        north, east = state.north_rate, state.east_rate
+        return math.atan2(east, north), math.hypot(north, east)
+
+    @staticmethod
+    def _fix(state: State) -> tuple[bytes, bytes]:
+        """Status and mode. Pilots may ignore the simulator's mode S, so a good fix is mode A."""
+        return (b"V", b"N") if "position" in state.invalid else (b"A", b"A")
+
+    @staticmethod
+    def _cross_track(leg: Leg, decimals: int) -> bytes:
+        miles = min(abs(leg.cross_track) / NAUTICAL_MILE, 9.99)
+        return b"%.*f,%b" % (decimals, miles, b"L" if leg.cross_track > 0 else b"R")
+
+
+class Sentence(NamedTuple):
+    talker: str
+    fields: Callable[[Fields, State], bytes]
+    sensor: Sensor | None = None  # it falls silent with this one
+
+
+# In the order of sending. Headings come late, so that a pilot that acts on one has all the rest.
+SENTENCES = {
+    "HTC": Sentence("IN", Fields.htc),
+    "HSC": Sentence("IN", Fields.hsc),
+    "RMC": Sentence("GP", Fields.rmc, "position"),
+    "GGA": Sentence("GP", Fields.gga, "position"),
+    "VTG": Sentence("GP", Fields.vtg, "position"),
+    "XTE": Sentence("GP", Fields.xte, "position"),
+    "RMB": Sentence("GP", Fields.rmb, "position"),
+    "APB": Sentence("GP", Fields.apb, "position"),
+    "MWV": Sentence("WI", Fields.mwv),
+    "XDR": Sentence("II", Fields.xdr),
+    "RSA": Sentence("II", Fields.rsa, "rudder"),
+    "ROT": Sentence("TI", Fields.rot, "yaw_rate"),
+    "VHW": Sentence("VW", Fields.vhw),
+    "HDM": Sentence("HC", Fields.hdm, "heading"),
+    "HDG": Sentence("HC", Fields.hdg, "heading"),
+    "THS": Sentence("HE", Fields.ths, "heading"),
+    "HDT": Sentence("HE", Fields.hdt, "heading"),
+    TICK: Sentence("", Fields.philt),
+}
+
+CARRIERS = {
+    "heading": ("HDT", "THS", "HDG", "HDM", "VHW"),
+    "yaw_rate": ("ROT",),
+    "rudder": ("RSA",),
+    "position": ("RMC", "GGA", "APB", "RMB", "XTE"),
+    "route": ("APB", "RMB", "XTE"),
+}
+"""The sentences, best first, of which any one meets a need."""
