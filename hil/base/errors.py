@@ -35,6 +35,20 @@ class PilotExited(HilError):
     """The program given as `link.command` ended while the trial still needed it."""
 
 
+class LogError(HilError):
+    """A result could not be stored. The exit code is 3, as for INVALID."""
+
+    def __init__(self, path: object, cause: OSError) -> None:
+        super().__init__(path, cause)
+
+    def __str__(self) -> str:
+        path, cause = self.args
+        return (
+            f"{path} could not be written: {cause.strerror or cause}. "
+            "Free some space, or choose another place with --out."
+        )
+
+
 def suggest(word: str, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid word, or else all of them."""
     by_lower = {name.lower(): name for name in valid}

@@ -1,0 +1,169 @@
+"""The steering gear and the other actuators: saturation, rate limit and lag."""
+
+import math
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from hil.base.errors import SettingError
+from hil.base.maths import Maths
+from hil.base.settings import NotNegative, Positive, Settings
+from hil.base.state import Channel
+from hil.base.units import DEG
+from hil.plant.delay import Delay, DelaySeconds
+
+PLAUSIBLE_DEG = 180.0
+PLAUSIBLE_TIMES_LIMIT = 5.0  # as ±180° is to a rudder
+
+
+class Gear:
+    """Follows an order for its position. `limit` and `rate` are in SI; a rate of 0 is instant."""
+
+    def __init__(self, limit: float, rate: float, lag_s: float, dt: float, xp: Maths) -> None:
+        self.position = 0.0
+        self._xp, self._limit = xp, limit
+        self._full_step = self._step = xp.where(rate > 0, rate * dt, 2 * limit)
+        self._follow = 1 - xp.exp(-dt / xp.maximum(lag_s, dt / 1000))
+        self._runaway = 0.0
+
+    def impair(self, rate_share: float, runaway: float) -> None:
+        """Move at a share of the rate; with `runaway` ±1, run to that stop whatever is ordered."""
+        self._step = self._full_step * rate_share
+        self._runaway = runaway
+
+    def step(self, order: float) -> float:
+        clip, limit = self._xp.clip, self._limit
+        wanted = self._runaway * limit if self._runaway else clip(order, -limit, limit)
+        move = clip((wanted - self.position) * self._follow, -self._step, self._step)
+        self.position = clip(self.position + move, -limit, limit)
+        return self.position
+
+
+class MotorGear(Gear):
+    """Runs at an ordered share of its rate, between end stops. The lag is the motor's run-up."""
+
+    def __init__(self, settings: "RudderSettings", dt: float, xp: Maths) -> None:
+        super().__init__(
+            settings.limit_deg * DEG, settings.rate_deg_s * DEG, settings.lag_s, dt, xp
+        )
+        self._relay, self._dead_band = settings.drive == "relay", settings.dead_band
+        self._speed = 0.0
+
+    def step(self, order: float) -> float:
+        xp = self._xp
+        wanted = xp.where(order > 0, 1.0, -1.0) if self._relay else xp.clip(order, -1.0, 1.0)
+        wanted = self._runaway or xp.where(abs(order) > self._dead_band, wanted, 0.0)
+        self._speed = self._speed + (wanted - self._speed) * self._follow
+        self.position = xp.clip(self.position + self._speed * self._step, -self._limit, self._limit)
+        return self.position
+
+
+class LooseGear(Gear):
+    """Another gear, with a delay before it and play between it and the rudder."""
+
+    def __init__(self, drive: Gear, delay: Delay, backlash: float, xp: Maths) -> None:
+        self.position = 0.0
+        self._drive, self._delay, self._play, self._xp = drive, delay, backlash / 2, xp
+
+    def impair(self, rate_share: float, runaway: float) -> None:
+        self._drive.impair(rate_share, runaway)
+
+    def step(self, order: float) -> float:
+        ram = self._drive.step(self._delay(order))
+        self.position = self._xp.clip(self.position, ram - self._play, ram + self._play)
+        return self.position
+
+
+class ActuatorSettings(Settings, kw_only=True):
+    lag_s: NotNegative = 0.0
+    """Time constant of a first-order lag."""
+
+    def channel(self, name: str) -> Channel:
+        raise NotImplementedError
+
+    def build(self, dt: float, xp: Maths) -> Gear:
+        raise NotImplementedError
+
+
+class SurfaceSettings(ActuatorSettings, kw_only=True):
+    """A control surface."""
+
+    limit_deg: Annotated[float, Meta(gt=0, le=90)] = 35.0
+    """Largest angle to either side."""
+    rate_deg_s: NotNegative = 7.0
+    """Fastest movement; 0 for no rate limit."""
+
+    def channel(self, name: str) -> Channel:
+        return Channel(name, "deg", DEG, self.limit_deg, PLAUSIBLE_DEG)
+
+    def build(self, dt: float, xp: Maths) -> Gear:
+        return Gear(self.limit_deg * DEG, self.rate_deg_s * DEG, self.lag_s, dt, xp)
+
+
+class RudderSettings(SurfaceSettings, kw_only=True):
+    """The steering gear."""
+
+    drive: Literal["angle", "speed", "relay"] = "angle"
+    """What the pilot orders: an angle, a motor speed from -1 to 1, or a direction by its sign."""
+    dead_band: Annotated[float, Meta(ge=0, lt=1)] = 0.0
+    """A motor order no larger than this does nothing."""
+    backlash_deg: NotNegative = 0.0
+    """Total play between the gear and the rudder."""
+    delay_s: DelaySeconds = 0.0
+    """Time before an order takes effect, to the nearest tick."""
+
+    def check(self) -> None:
+        if self.drive != "angle" and not self.rate_deg_s:
+            raise SettingError("rudder.rate_deg_s", "a motor needs a rate. Give its full speed.")
+        if self.drive == "angle" and self.dead_band:
+            raise SettingError(
+                "rudder.dead_band", 'is for a motor. Remove it, or set rudder.drive = "speed".'
+            )
+        if self.backlash_deg >= self.limit_deg:
+            raise SettingError("rudder.backlash_deg", "must be less than rudder.limit_deg.")
+
+    @property
+    def hard_over_s(self) -> float:
+        """Time from midships to the limit."""
+        return self.limit_deg / (self.rate_deg_s or math.inf)
+
+    def channel(self, name: str) -> Channel:
+        if self.drive == "angle":
+            return super().channel(name)
+        return Channel(name, "", 1.0, 1.0, PLAUSIBLE_TIMES_LIMIT)
+
+    def build(self, dt: float, xp: Maths) -> Gear:
+        gear = super().build(dt, xp) if self.drive == "angle" else MotorGear(self, dt, xp)
+        if self.delay_s or xp.any(self.backlash_deg):
+            return LooseGear(gear, Delay(self.delay_s, dt, 0.0), self.backlash_deg * DEG, xp)
+        return gear
+
+
+class ForceSettings(ActuatorSettings, kw_only=True):
+    """A propeller's thrust, or the force of all thrusters along one axis."""
+
+    limit_n: Positive
+    """Largest force either way."""
+    rate_n_s: NotNegative = 0.0
+    """Fastest change; 0 for no rate limit."""
+
+    def channel(self, name: str) -> Channel:
+        return Channel(name, "n", 1.0, self.limit_n, PLAUSIBLE_TIMES_LIMIT * self.limit_n)
+
+    def build(self, dt: float, xp: Maths) -> Gear:
+        return Gear(self.limit_n, self.rate_n_s, self.lag_s, dt, xp)
+
+
+class MomentSettings(ActuatorSettings, kw_only=True):
+    """The turning moment of all thrusters."""
+
+    limit_nm: Positive
+    """Largest moment either way."""
+    rate_nm_s: NotNegative = 0.0
+    """Fastest change; 0 for no rate limit."""
+
+    def channel(self, name: str) -> Channel:
+        return Channel(name, "nm", 1.0, self.limit_nm, PLAUSIBLE_TIMES_LIMIT * self.limit_nm)
+
+    def build(self, dt: float, xp: Maths) -> Gear:
+        return Gear(self.limit_nm, self.rate_nm_s, self.lag_s, dt, xp)

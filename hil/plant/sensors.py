@@ -1,0 +1,156 @@
+"""What the instruments make of the truth."""
+
+from collections.abc import Mapping
+from random import Random
+from typing import NamedTuple
+
+import msgspec
+
+from hil.base.maths import Maths
+from hil.base.settings import NotNegative, Positive, Settings
+from hil.base.units import DEG
+from hil.plant.delay import Delay, DelaySeconds
+
+SPIKE_PERIOD_S = 1.0
+
+
+class Errors(NamedTuple):
+    """The errors of one measured value, in radians and SI."""
+
+    noise: float
+    bias: float
+    drift: float
+    resolution: float
+
+
+class SensorSettings(Settings, kw_only=True):
+    delay_s: DelaySeconds = 0.0
+    """Age of a reading when it is reported, to the nearest tick."""
+    rate_hz: Positive | None = None
+    """New readings a second; one each tick if not given."""
+
+    def errors(self) -> tuple[Errors, ...]:
+        """One for each value that the sensor gives."""
+        raise NotImplementedError
+
+
+class AngleSensorSettings(SensorSettings, kw_only=True):
+    """A compass, or the rudder's feedback."""
+
+    noise_deg: NotNegative = 0.0
+    """Standard deviation of white noise on each reading."""
+    bias_deg: float = 0.0
+    """Constant error."""
+    drift_deg_s: float = 0.0
+    """Growth of that error."""
+    resolution_deg: NotNegative = 0.0
+    """Step to which readings are rounded."""
+
+    def errors(self) -> tuple[Errors, ...]:
+        errors = self.noise_deg, self.bias_deg, self.drift_deg_s, self.resolution_deg
+        return (Errors(*(error * DEG for error in errors)),)
+
+
+class RateSensorSettings(SensorSettings, kw_only=True):
+    """A rate gyro."""
+
+    noise_deg_s: NotNegative = 0.0
+    """Standard deviation of white noise on each reading."""
+    bias_deg_s: float = 0.0
+    """Constant error."""
+    drift_deg_s2: float = 0.0
+    """Growth of that error."""
+    resolution_deg_s: NotNegative = 0.0
+    """Step to which readings are rounded."""
+
+    def errors(self) -> tuple[Errors, ...]:
+        errors = self.noise_deg_s, self.bias_deg_s, self.drift_deg_s2, self.resolution_deg_s
+        return (Errors(*(error * DEG for error in errors)),)
+
+
+class PositionSensorSettings(SensorSettings, kw_only=True):
+    """A position fix."""
+
+    noise_m: NotNegative = 0.0
+    """Standard deviation of white noise, north and east."""
+    bias_m: tuple[float, float] = (0.0, 0.0)
+    """Constant error, north and east."""
+    drift_m_s: tuple[float, float] = (0.0, 0.0)
+    """Growth of that error."""
+    resolution_m: NotNegative = 0.0
+    """Step to which readings are rounded."""
+
+    def errors(self) -> tuple[Errors, ...]:
+        return tuple(
+            Errors(self.noise_m, bias, drift, self.resolution_m)
+            for bias, drift in zip(self.bias_m, self.drift_m_s, strict=True)
+        )
+
+
+class SensorsSettings(Settings, kw_only=True):
+    """The instruments. Each is perfect unless it has a table here."""
+
+    heading: AngleSensorSettings | None = None
+    yaw_rate: RateSensorSettings | None = None
+    rudder: AngleSensorSettings | None = None
+    position: PositionSensorSettings | None = None
+
+    def given(self) -> dict[str, SensorSettings]:
+        return {k: v for k, v in msgspec.structs.asdict(self).items() if v is not None}
+
+
+class Gauge:
+    """One measured value, with its errors and faults."""
+
+    def __init__(
+        self,
+        timing: SensorSettings,
+        errors: Errors,
+        first: float,
+        chance: Random,
+        dt: float,
+        xp: Maths,
+    ) -> None:
+        self._reported = self._reading = first
+        self._errors, self._noise, self._xp = errors, chance.gauss, xp
+        self._noisy, self._rounded = xp.any(errors.noise), xp.any(errors.resolution)
+        self._delay = Delay(timing.delay_s, dt, first)
+        self._rate_hz = timing.rate_hz or 1 / dt
+        self._readings = 0
+        self._faults: Mapping[str, float] = {}
+        self._next_spike = 0.0
+
+    def impair(self, faults: Mapping[str, float]) -> None:
+        """The faults now in force, each with its size."""
+        if "spike" not in self._faults:
+            self._next_spike = 0.0
+        self._faults = faults
+
+    def read(self, truth: float, time: float) -> float:
+        delayed = self._delay(truth)
+        due = int(time * self._rate_hz + 1e-6) + 1
+        if due > self._readings:
+            self._readings, self._reading = due, self._measure(delayed, time)
+        self._reported = self._spoil(self._reading, time) if self._faults else self._reading
+        return self._reported
+
+    def _measure(self, truth: float, time: float) -> float:
+        xp, (noise, bias, drift, resolution) = self._xp, self._errors
+        value = truth + bias + drift * time
+        if self._noisy:
+            value = value + noise * self._noise()
+        if self._rounded:
+            step = xp.maximum(resolution, 1e-12)
+            value = xp.floor(value / step + 0.5) * step
+        return value
+
+    def _spoil(self, value: float, time: float) -> float:
+        faults = self._faults
+        if "invalid" in faults:
+            return 0.0  # wrong as well as flagged, or ignoring the flag would cost nothing
+        if "stuck" in faults or "off" in faults:
+            return self._reported
+        if "spike" in faults and time >= self._next_spike:
+            self._next_spike = time + SPIKE_PERIOD_S - 1e-6
+            value = value + faults["spike"]
+        return value + faults.get("jump", 0.0)

@@ -1,0 +1,1 @@
+"""The trial folder, and other people's logs."""

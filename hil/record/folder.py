@@ -1,0 +1,129 @@
+"""The trial folder: claim one, store its summary, and read it back."""
+
+import os
+from datetime import datetime
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+import msgspec
+
+from hil.base.errors import LogError, UsageError
+from hil.record.samples import Samples, read_samples
+from hil.record.summary import FORMAT, Summary
+
+SUMMARY, SAMPLES, WIRE, REPORT = "trial.json", "samples.csv", "wire.log", "report.html"
+COMMAND_LOG = "command.log"
+DEFAULT_PARENT = Path("trials")
+
+
+class Result(Summary, kw_only=True, dict=True):
+    """A trial's summary, with its folder and its rows."""
+
+    folder: Path
+
+    @classmethod
+    def of(cls, summary: Summary, folder: Path) -> "Result":
+        return cls(**(_summary_fields(summary) | {"folder": folder}))
+
+    @cached_property
+    def samples(self) -> Samples:
+        """The columns of `samples.csv` as arrays. `pandas.DataFrame` takes them as they are."""
+        path = self.folder / SAMPLES
+        return read_samples(path) if self.ticks or path.exists() else {}
+
+    def assert_passed(self) -> None:
+        __tracebackhide__ = True  # pytest then points at the caller
+        if not self.passed:
+            raise AssertionError("\n".join([f"{self.verdict}: {self.folder}", *self.reasons]))
+
+    def __repr__(self) -> str:
+        return f"<{self.verdict} in {self.folder}>"
+
+
+def claim_folder(out: Path | None, suffix: str = "") -> Path:
+    """A new or empty folder: `out`, or else a dated one under `trials/`."""
+    try:
+        if out is None:
+            return _new_dated_folder(suffix)
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            raise _taken(out)
+        out.mkdir(parents=True, exist_ok=True)
+        return out
+    except OSError as error:
+        raise LogError(out or DEFAULT_PARENT, error) from error
+
+
+def _new_dated_folder(suffix: str) -> Path:
+    DEFAULT_PARENT.mkdir(exist_ok=True)
+    stamp = datetime.now().strftime("%Y-%m-%d_%H%M%S")
+    for attempt in count(1):
+        parts = (stamp, str(attempt) if attempt > 1 else "", suffix)
+        folder = DEFAULT_PARENT / "_".join(filter(None, parts))
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+def _taken(folder: Path) -> UsageError:
+    return UsageError(
+        f"{folder} is not a new or empty folder, and nothing is ever overwritten. "
+        "Name another with --out."
+    )
+
+
+def _summary_fields(summary: Summary) -> dict[str, object]:
+    return {name: getattr(summary, name) for name in Summary.__struct_fields__}
+
+
+def summary_json(summary: Summary) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(_summary_fields(summary))) + b"\n"
+
+
+def write_first_summary(folder: Path, summary: Summary) -> None:
+    """Of two runs that were given the same empty folder, only one gets past this."""
+    try:
+        with (folder / SUMMARY).open("xb") as file:
+            file.write(summary_json(summary))
+    except FileExistsError:
+        raise _taken(folder) from None
+    except OSError as error:
+        raise LogError(folder / SUMMARY, error) from error
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one, never a part."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise LogError(path, error) from error
+
+
+def load(folder: str | os.PathLike[str]) -> Result:
+    """Read a stored trial. Nothing in it is ever run."""
+    folder = Path(folder)
+    path = folder / SUMMARY
+    try:
+        stored = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict)
+        if stored.get("format") != FORMAT:
+            raise UsageError(
+                f"{path} has format {stored.get('format')}, and this release reads format "
+                f"{FORMAT}. Open it with the release that wrote it, or a later one."
+            )
+        result = Result.of(msgspec.convert(stored, Summary), folder)
+    except (FileNotFoundError, NotADirectoryError):
+        raise UsageError(f"{folder} has no {SUMMARY}. Name a trial's folder.") from None
+    except (OSError, ValueError, msgspec.MsgspecError) as error:
+        raise UsageError(f"{path} cannot be read ({error}). Restore it from a copy.") from error
+    if result.ending.kind == "unfinished":
+        result.ticks = len(result.samples.get("t_s", ()))
+    return result

@@ -1,0 +1,52 @@
+"""Writes a trial's rows and wire log as they come."""
+
+import os
+from collections.abc import Iterable, Sequence
+from io import FileIO
+from pathlib import Path
+
+from hil.base.errors import LogError
+from hil.base.text import escape_bytes
+from hil.record.folder import SAMPLES, WIRE
+from hil.record.samples import Array, format_rows
+
+WIRE_HEADER = b"# seconds since the port opened, > to the pilot or < from it, and the bytes\n"
+
+
+def wire_lines(entries: Iterable[tuple[float, str, bytes]]) -> list[str]:
+    return [f"{time:.6f} {direction} {escape_bytes(data)}" for time, direction, data in entries]
+
+
+class Recorder:
+    """Nothing is buffered here, so a kill loses only what had not yet arrived."""
+
+    def __init__(self, folder: Path, columns: Sequence[str]) -> None:
+        try:
+            self._samples = FileIO(folder / SAMPLES, "x")
+            self._wire = FileIO(folder / WIRE, "x")
+        except OSError as error:
+            raise LogError(folder, error) from error
+        _write(self._samples, ",".join(columns).encode() + b"\n")
+        _write(self._wire, WIRE_HEADER)
+
+    def add(self, rows: Array, wire: Sequence[str]) -> None:
+        if len(rows):
+            _write(self._samples, format_rows(rows))
+        if wire:
+            _write(self._wire, "\n".join(wire).encode() + b"\n")
+
+    def close(self) -> None:
+        """The rows must be on the disk before a verdict vouches for them."""
+        try:
+            with self._samples, self._wire:
+                os.fsync(self._samples.fileno())
+        except OSError as error:
+            raise LogError(self._samples.name, error) from error
+
+
+def _write(file: FileIO, data: bytes) -> None:
+    try:
+        while data:
+            data = data[file.write(data) :]
+    except OSError as error:
+        raise LogError(file.name, error) from error

@@ -1,0 +1,115 @@
+"""The contents of `trial.json`."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+FORMAT = 1
+
+Verdict = Literal["PASS", "FAIL", "INVALID"]
+EXIT_CODES: dict[Verdict, int] = {"PASS": 0, "FAIL": 1, "INVALID": 3}
+EXIT_INTERRUPTED = 130
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """INVALID outranks FAIL, and FAIL outranks PASS. No verdicts at all say nothing."""
+    return max(verdicts, key=EXIT_CODES.__getitem__, default="INVALID")
+
+
+class Ending(Struct, frozen=True):
+    """How the loop ended, before any criterion or timing is judged."""
+
+    kind: Literal["unfinished", "completed", "failed", "invalid", "interrupted"]
+    reasons: tuple[str, ...] = ()
+
+
+class Percentiles(Struct):
+    p50: float | None = None
+    p99: float | None = None
+    p999: float | None = None
+    max: float | None = None
+
+
+class Grant(Struct):
+    """A request to the scheduler, and its outcome."""
+
+    asked: int | None = None
+    granted: bool = False
+    refusal: str = ""
+
+
+class Timing(Struct, kw_only=True):
+    overruns: int = 0
+    late_us: Percentiles = field(default_factory=Percentiles)
+    reply_us: Percentiles = field(default_factory=Percentiles)
+    wall_s: float = 0.0
+    cpu_pct: float = 0.0  # of one core, by the loop's process
+    priority: Grant = field(default_factory=Grant)
+    cpu: Grant = field(default_factory=Grant)
+
+
+class LinkFigures(Struct, kw_only=True):
+    orders: int = 0
+    fresh_ticks: int = 0  # ticks that had a new order
+    clipped: int = 0
+    lost_frames: int = 0
+    rejected: dict[str, int] = {}
+    advice: dict[str, str] = {}  # by cause of rejection
+    injected: dict[str, int] = {}
+    bytes_sent: int = 0
+    bytes_received: int = 0
+
+
+class Check(Struct, kw_only=True):
+    """One limit of one criterion."""
+
+    measure: str
+    bound: Literal["max", "min"]
+    limit: float
+    value: float | None
+    met: bool
+    from_s: float | None = None
+    to_s: float | None = None
+    subject: str = ""  # the signal or sentence that a reaction is timed on
+
+    @property
+    def margin(self) -> float | None:
+        """How far inside the limit the value is; negative when it is missed."""
+        if self.value is None:
+            return None
+        return self.limit - self.value if self.bound == "max" else self.value - self.limit
+
+    @property
+    def name(self) -> str:
+        """The measure, with its subject and window."""
+        name = f"{self.measure} of {self.subject}" if self.subject else self.measure
+        if self.from_s is not None:
+            name += f" from {self.from_s:g} s"
+        return name if self.to_s is None else f"{name} to {self.to_s:g} s"
+
+
+class Summary(Struct, kw_only=True):
+    format: int = FORMAT
+    verdict: Verdict
+    reasons: list[str]
+    ending: Ending
+    started: str  # ISO 8601, with the offset from UTC
+    ticks: int = 0  # rows in samples.csv
+    measures: dict[str, float | None] = {}
+    criteria: list[Check] = []
+    timing: Timing = field(default_factory=Timing)
+    link: LinkFigures = field(default_factory=LinkFigures)
+    setup: dict[str, str] = {}  # ship, gear, link and clock, each in a few words
+    labels: dict[str, str] = {}
+    versions: dict[str, str] = {}
+    host: dict[str, str] = {}
+    config: dict[str, Any]
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "PASS"
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_INTERRUPTED if self.ending.kind == "interrupted" else EXIT_CODES[self.verdict]

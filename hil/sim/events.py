@@ -1,0 +1,140 @@
+"""Things that happen at a given ship time."""
+
+import math
+from typing import Annotated, Literal, get_args
+
+import msgspec
+from msgspec import Meta
+
+from hil.base.errors import SettingError, suggest
+from hil.base.settings import Bearing, NotNegative, Positive, Settings
+from hil.base.state import Sensor
+from hil.base.units import DEG
+from hil.plant.sea import SeaSettings
+
+SensorFault = Literal["off", "stuck", "jump", "spike", "invalid"]
+GearFault = Literal["jammed", "slow", "hard-over"]
+LinkFault = Literal["drop", "corrupt", "delay", "duplicate"]
+SENSOR_FAULTS, GEAR_FAULTS, LINK_FAULTS = map(get_args, (SensorFault, GearFault, LinkFault))
+SENSORS: tuple[Sensor, ...] = get_args(Sensor)
+
+# The key that sizes a jump or spike of each sensor, its default, and its unit in SI.
+_SENSOR_SIZES = {
+    "heading": ("by_deg", 10.0, DEG),
+    "rudder": ("by_deg", 10.0, DEG),
+    "yaw_rate": ("by_deg_s", 2.0, DEG),
+    "position": ("by_m", 50.0, 1.0),
+}
+_OTHER_SIZES = {
+    "slow": ("share_pct", 25.0, 0.01),
+    "drop": ("share_pct", 100.0, 0.01),
+    "corrupt": ("share_pct", 100.0, 0.01),
+    "duplicate": ("share_pct", 100.0, 0.01),
+    "delay": ("delay_s", 1.0, 1.0),
+}
+_FAULT_KEYS = ("target", "for_s", "by_deg", "by_deg_s", "by_m", "share_pct", "delay_s", "side")
+
+
+class Event(Settings, kw_only=True, omit_defaults=True):
+    """One `[[event]]`. Events add up over the layers, and `event = []` clears them."""
+
+    at_s: NotNegative
+    """Ship time. The event takes effect at the first tick from then on."""
+    turn_deg: Annotated[float, Meta(ge=-180, le=180)] | None = None
+    """Change the set-point by this, positive to starboard."""
+    setpoint_deg: Bearing | None = None
+    """Set the heading to steer."""
+    north_m: float | None = None
+    """Set the position to hold, from the start."""
+    east_m: float | None = None
+    """The same, eastward."""
+    depth_m: float | None = None
+    """Set the depth to hold."""
+    speed_kn: Annotated[float, Meta(gt=0, le=200)] | None = None
+    """Change the ship's speed."""
+    sea: SeaSettings | None = None
+    """Change the weather: any keys of `[sea]`."""
+    signals: dict[str, float | bool] = {}
+    """Set named extra signals that the link sends to the pilot."""
+    fault: Literal[SensorFault, GearFault, LinkFault] | None = None
+    """Start a fault of a sensor, the gear or the link."""
+    target: str | None = None
+    """A sensor (`heading`, `yaw_rate`, `rudder`, `position`); `gear` or another actuator's name;
+    or `link`, or one direction of it (`to-pilot`, `from-pilot`). Only a sensor must be named."""
+    for_s: Positive | None = None
+    """How long the fault lasts; to the end if not given."""
+    by_deg: float | None = None
+    """Size of a jump or spike of the heading or rudder sensor; 10 if not given."""
+    by_deg_s: float | None = None
+    """The same for the yaw rate; 2 if not given."""
+    by_m: float | None = None
+    """The same for the position, both north and east; 50 if not given."""
+    share_pct: Annotated[float, Meta(gt=0, le=100)] | None = None
+    """Messages that a link fault hits (100 if not given), or the rate left to a slow gear (25)."""
+    delay_s: Annotated[float, Meta(gt=0, le=60)] | None = None
+    """Length of a link delay, each way; 1 if not given."""
+    side: Literal["port", "starboard"] | None = None
+    """Where a `hard-over` gear runs; starboard if not given."""
+    live: bool = False
+    """Set by the bench on an event that a person or the pilot caused during the trial."""
+
+    @property
+    def changes_setpoint(self) -> bool:
+        return self.turn_deg is not None or self.setpoint_deg is not None
+
+    @property
+    def subject(self) -> str:
+        """The fault's target, with defaults and aliases settled."""
+        target = (self.target or "").lower()
+        if self.fault in GEAR_FAULTS and target in ("", "gear"):
+            return "rudder"
+        return target or ("link" if self.fault in LINK_FAULTS else "")
+
+    @property
+    def size(self) -> float:
+        """How large the fault is, in SI."""
+        key, default, unit = self._sizing()
+        if key == "side":
+            return -1.0 if self.side == "port" else 1.0
+        given = getattr(self, key, None)
+        return (default if given is None else given) * unit
+
+    def _sizing(self) -> tuple[str, float, float]:
+        if self.fault in ("jump", "spike"):
+            return _SENSOR_SIZES[self.subject]
+        return _OTHER_SIZES.get(
+            self.fault or "", ("side" if self.fault == "hard-over" else "", 1.0, 1.0)
+        )
+
+    def check_alone(self, key: str, actuators: tuple[str, ...]) -> None:
+        """Refuse an event that cannot mean anything. `key` is its place in the config."""
+        if self.turn_deg is not None and self.setpoint_deg is not None:
+            raise SettingError(key, "has both turn_deg and setpoint_deg. Keep one.")
+        if self.fault:
+            self._check_target(f"{key}.target", actuators)
+        allowed = ("target", "for_s", self._sizing()[0]) if self.fault else ()
+        for name in _FAULT_KEYS:
+            if getattr(self, name) is not None and name not in allowed:
+                keys = f"This one takes {', '.join(filter(None, allowed))}."
+                remedy = keys if self.fault else "Add `fault`, or remove it."
+                raise SettingError(f"{key}.{name}", f"belongs to another kind of fault. {remedy}")
+        if not msgspec.to_builtins(self).keys() - {"at_s", "live"}:
+            raise SettingError(key, "does nothing. Give it turn_deg, a fault or the like.")
+
+    def _check_target(self, key: str, actuators: tuple[str, ...]) -> None:
+        targets: tuple[str, ...] = SENSORS
+        if self.fault in GEAR_FAULTS:
+            targets = actuators
+        elif self.fault in LINK_FAULTS:
+            targets = ("link", "to-pilot", "from-pilot")
+        if self.subject not in targets:
+            raise SettingError(
+                key,
+                f"the fault {self.fault} cannot act on {self.subject or 'nothing'}. "
+                + suggest(self.subject, targets),
+            )
+
+
+def tick_at(time_s: float, rate_hz: float) -> int:
+    """The first tick at or after a ship time."""
+    return math.ceil(time_s * rate_hz - 1e-6)

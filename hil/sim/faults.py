@@ -1,0 +1,46 @@
+"""The faults in force, and what each part of the simulation makes of them."""
+
+from collections.abc import Iterable
+
+from hil.base.state import Sensor
+from hil.sim.events import GEAR_FAULTS, LINK_FAULTS, SENSOR_FAULTS, SENSORS, Event
+
+
+def _column(event: Event) -> str:
+    return f"fault_{event.subject}_{event.fault}".replace("-", "_")
+
+
+class Faults:
+    def __init__(self, planned: Iterable[Event]) -> None:
+        self.in_force: list[Event] = []
+        self._planned = tuple(dict.fromkeys(_column(event) for event in planned if event.fault))
+        self.columns = ("faults", *self._planned)
+
+    def on_sensor(self, sensor: str) -> dict[str, float]:
+        return self._sizes(SENSOR_FAULTS, sensor)
+
+    def sensors_with(self, fault: str) -> frozenset[Sensor]:
+        return frozenset(sensor for sensor in SENSORS if fault in self.on_sensor(sensor))
+
+    def on_gear(self, channel: str) -> tuple[float, float]:
+        """The share of its rate that is left, and the side that it runs away to."""
+        faults = self._sizes(GEAR_FAULTS, channel)
+        return 0.0 if "jammed" in faults else faults.get("slow", 1.0), faults.get("hard-over", 0.0)
+
+    def on_link(self, direction: str) -> dict[str, float]:
+        return self._sizes(LINK_FAULTS, "link", direction)
+
+    def excuse_silence(self) -> bool:
+        """Whether a pilot may rightly stop ordering."""
+        return any(event.fault not in GEAR_FAULTS for event in self.in_force)
+
+    def row(self) -> tuple[float, ...]:
+        active = {_column(event) for event in self.in_force}
+        return len(self.in_force), *(column in active for column in self._planned)
+
+    def _sizes(self, kinds: tuple[str, ...], *subjects: str) -> dict[str, float]:
+        return {
+            str(event.fault): event.size
+            for event in self.in_force
+            if event.fault in kinds and event.subject in subjects
+        }

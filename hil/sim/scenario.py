@@ -1,0 +1,47 @@
+"""The part of a config that says what is simulated."""
+
+from msgspec import field
+
+from hil.base.errors import SettingError
+from hil.base.settings import Settings
+from hil.base.state import Channel
+from hil.plant.gear import (
+    ActuatorSettings,
+    ForceSettings,
+    MomentSettings,
+    RudderSettings,
+    SurfaceSettings,
+)
+from hil.plant.sea import SeaSettings
+from hil.plant.sensors import SensorsSettings
+from hil.plant.ships.interface import ShipSettings
+from hil.plant.ships.nomoto1 import Nomoto1Settings
+from hil.sim.events import Event
+from hil.sim.route import RouteSettings
+
+
+class Scenario(Settings, kw_only=True):
+    seed: int = 0
+    """Seeds all chance: waves, gusts, sensor noise and link faults."""
+    ship: ShipSettings = field(default_factory=Nomoto1Settings)
+    rudder: RudderSettings = field(default_factory=RudderSettings)
+    stern_plane: SurfaceSettings | None = None
+    thrust: ForceSettings | None = None
+    force_x: ForceSettings | None = None
+    force_y: ForceSettings | None = None
+    moment_n: MomentSettings | None = None
+    sea: SeaSettings = field(default_factory=SeaSettings)
+    sensors: SensorsSettings = field(default_factory=SensorsSettings)
+    route: RouteSettings | None = None
+    event: list[Event] = []
+
+    def actuators(self) -> dict[str, ActuatorSettings]:
+        """Those that the ship has, by channel."""
+        actuators = {name: getattr(self, name) for name in self.ship.channels()}
+        for name, actuator in actuators.items():
+            if actuator is None:
+                raise SettingError(name, f"this ship needs a [{name}] table that gives its limit.")
+        return actuators
+
+    def channels(self) -> tuple[Channel, ...]:
+        return tuple(actuator.channel(name) for name, actuator in self.actuators().items())

@@ -1,0 +1,246 @@
+"""The one tick: events, then gear, ship and sensors."""
+
+import heapq
+import math
+from collections.abc import Callable, Mapping
+from itertools import count
+
+from hil.base.errors import HilError
+from hil.base.maths import FLOATS, Maths
+from hil.base.state import SEQUENCES, Channel, Order, State
+from hil.base.units import DEG, KNOT
+from hil.plant.sea import Sea
+from hil.plant.ships.interface import Weather
+from hil.sim.events import SENSOR_FAULTS, SENSORS, Event, tick_at
+from hil.sim.faults import Faults
+from hil.sim.instruments import Instruments
+from hil.sim.route import Route
+from hil.sim.scenario import Scenario
+
+COLUMNS = (
+    "t_s",
+    "setpoint_deg",
+    "order_deg",
+    "rudder_deg",
+    "heading_deg",
+    "yaw_rate_deg_s",
+    "north_m",
+    "east_m",
+)
+DIVERGED_YAW_RATE = 360 * DEG
+
+Row = tuple[float, ...]
+
+
+class Diverged(HilError):
+    def __init__(self, time: float) -> None:
+        super().__init__(
+            f"The ship diverged at {time:g} s: its motion grew past what the model can mean."
+        )
+
+
+class Simulation:
+    """`start()` gives row 0, and each `step(order)` the next row.
+
+    Before `start`, `state` is the initial state with no noise. With `live`, events may be added
+    while it runs, so every part is built and logged. With `maths.arrays()`, numeric settings
+    may be arrays, but for the seed, times, delays and sensors' rates, and there is no route.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        rate_hz: float,
+        xp: Maths = FLOATS,
+        *,
+        signals: Mapping[str, float] | None = None,
+        live: bool = False,
+    ) -> None:
+        dt, events = 1 / rate_hz, scenario.event
+        self.tick = 0
+        self.ship = ship = scenario.ship.build(dt, xp)
+        self.state = State(setpoint=ship.heading, target_depth=ship.depth)
+        self.state.signals.update(signals or {})
+        self.faults = Faults(events)
+        self.on_fault_change: Callable[[], None] = lambda: None
+
+        self._rate_hz, self._xp = rate_hz, xp
+        self._channels = scenario.channels()
+        self._gears = [(name, gear.build(dt, xp)) for name, gear in scenario.actuators().items()]
+        self._order: Order = {channel.name: 0.0 for channel in self._channels}
+        self._positions = [0.0] * len(self._gears)
+        self._rudder = self._channels[0] if self._channels[0].name == "rudder" else None
+        self._reports_motion = len(self._gears) > 1 or bool(ship.columns)
+
+        self._sea = None
+        if live or scenario.sea.given() or any(event.sea for event in events):
+            self._sea = Sea(scenario.sea, scenario.ship, scenario.seed, dt, xp)
+        self._weather = self._sea.weather if self._sea else Weather()
+        self._observe()
+        faulty = SENSORS if live else [e.subject for e in events if e.fault in SENSOR_FAULTS]
+        self._instruments = Instruments(scenario.sensors, faulty, self.state, scenario.seed, dt, xp)
+        self._route = Route(scenario.route) if scenario.route else None
+
+        self._agenda: list[tuple[int, int, Event, bool]] = []
+        self._entries = count()
+        for event in sorted(events, key=lambda event: event.at_s):
+            self.add(event)
+        self._choose_columns(
+            speed=live or any(event.speed_kn is not None for event in events),
+            faults=live or any(event.fault for event in events),
+        )
+
+    def add(self, event: Event) -> None:
+        start = tick_at(event.at_s, self._rate_hz)
+        heapq.heappush(self._agenda, (start, next(self._entries), event, True))
+        if event.for_s is not None:
+            end = max(tick_at(event.at_s + event.for_s, self._rate_hz), start + 1)
+            heapq.heappush(self._agenda, (end, next(self._entries), event, False))
+
+    def start(self) -> None:
+        self._apply_due_events()
+        self._observe()
+        self._sense()
+
+    def step(self, order: Order) -> None:
+        """One tick, with an order in radians and SI for every channel."""
+        self.tick += 1
+        if self._agenda and self._agenda[0][0] <= self.tick:
+            self._apply_due_events()
+        self._order = order
+        before = self._positions
+        after = self._positions = [gear.step(order[name]) for name, gear in self._gears]
+        if self._sea:
+            self._sea.step(self.ship)
+            if self._rudder:
+                before = [before[0] + self._sea.helm, *before[1:]]
+                after = [after[0] + self._sea.helm, *after[1:]]
+        try:
+            self.ship.step(before, after, self._weather)
+        except (ArithmeticError, ValueError) as error:
+            raise Diverged(self.tick / self._rate_hz) from error
+        if self._xp is FLOATS and not (
+            abs(self.ship.yaw_rate) < DIVERGED_YAW_RATE and math.isfinite(self.ship.north)
+        ):
+            raise Diverged(self.tick / self._rate_hz)
+        self._observe()
+        self._sense()
+
+    def row(self) -> Row:
+        """The values of `columns`. Headings are not wrapped."""
+        state, ship, rudder = self.state, self.ship, self._rudder
+        row: Row = (
+            state.time,
+            state.setpoint / DEG,
+            self._order["rudder"] / DEG if rudder and rudder.unit else math.nan,
+            self._positions[0] / DEG if rudder else math.nan,
+            self._heading / DEG,
+            self._yaw_rate / DEG,
+            ship.north,
+            ship.east,
+        )
+        for more in self._more:
+            row += more()
+        return row
+
+    def _observe(self) -> None:
+        """Fill the state with the truth."""
+        state, ship = self.state, self.ship
+        heading, yaw_rate = ship.heading, ship.yaw_rate
+        if self._sea:
+            heading, yaw_rate = heading + self._sea.waves.angle, yaw_rate + self._sea.waves.rate
+            state.wind_speed, state.wind_angle = self._sea.apparent_wind(ship)
+        else:
+            state.wind_speed = ship.speed
+        state.sequence, state.time = self.tick % SEQUENCES, self.tick / self._rate_hz
+        state.heading = self._heading = heading
+        state.yaw_rate = self._yaw_rate = yaw_rate
+        state.rudder = self._positions[0] if self._rudder else 0.0
+        state.speed, state.north, state.east = ship.speed, ship.north, ship.east
+        state.north_rate, state.east_rate = ship.north_rate, ship.east_rate
+        cos, sin = self._xp.cos(heading), self._xp.sin(heading)
+        state.surge = ship.north_rate * cos + ship.east_rate * sin
+        state.sway = ship.east_rate * cos - ship.north_rate * sin
+        if self._reports_motion:
+            state.depth, state.roll, state.pitch = ship.depth, ship.roll, ship.pitch
+            state.heave, state.roll_rate = ship.heave, ship.roll_rate
+            state.pitch_rate = ship.pitch_rate
+
+    def _sense(self) -> None:
+        if self._instruments.columns:
+            self._instruments.read()
+        if self._route:
+            self._route.guide(self.state, self._weather)
+
+    def _apply_due_events(self) -> None:
+        while self._agenda and self._agenda[0][0] <= self.tick:
+            _, _, event, starts = heapq.heappop(self._agenda)
+            if starts:
+                self._apply(event)
+            if event.fault:
+                self._switch_fault(event, starts)
+
+    def _apply(self, event: Event) -> None:
+        state = self.state
+        if event.turn_deg is not None:
+            state.setpoint = state.setpoint + event.turn_deg * DEG
+        if event.setpoint_deg is not None:
+            state.setpoint = event.setpoint_deg * DEG
+        if event.north_m is not None:
+            state.target_north = event.north_m
+        if event.east_m is not None:
+            state.target_east = event.east_m
+        if event.depth_m is not None:
+            state.target_depth = event.depth_m
+        if event.speed_kn is not None:
+            self.ship.set_speed(event.speed_kn * KNOT)
+        if event.sea and self._sea:
+            self._sea.change(event.sea)
+        state.signals.update({name: float(value) for name, value in event.signals.items()})
+
+    def _switch_fault(self, event: Event, on: bool) -> None:
+        if on:
+            self.faults.in_force.append(event)
+        else:
+            self.faults.in_force = [other for other in self.faults.in_force if other is not event]
+        self._instruments.impair(self.faults)
+        for name, gear in self._gears:
+            gear.impair(*self.faults.on_gear(name))
+        self.on_fault_change()
+
+    def _choose_columns(self, speed: bool, faults: bool) -> None:
+        """A trial logs only the parts that it has."""
+        state, ship, route = self.state, self.ship, self._route
+        names = [channel.name for channel in self._channels]
+        parts: list[tuple[tuple[str, ...], Callable[[], Row]]] = [
+            (ship.columns, ship.row),
+            *(self._channel_columns(*numbered) for numbered in enumerate(self._channels)),
+            (self._instruments.columns, self._instruments.row),
+            (tuple(state.signals), lambda: tuple(state.signals.values())),
+        ]
+        if "force_x" in names:
+            targets = ("target_north_m", "target_east_m")
+            parts.append((targets, lambda: (state.target_north, state.target_east)))
+        if "stern_plane" in names:
+            parts.append((("target_depth_m",), lambda: (state.target_depth,)))
+        if route:
+            parts.append((("cross_track_m",), lambda: (route.cross_track(ship.north, ship.east),)))
+        if speed and "speed_kn" not in ship.columns:
+            parts.append((("speed_kn",), lambda: (ship.speed / KNOT,)))
+        if self._sea:
+            parts.append((self._sea.columns, self._sea.row))
+        if faults:
+            parts.append((self.faults.columns, self.faults.row))
+        self.columns = COLUMNS + tuple(column for columns, _ in parts for column in columns)
+        self._more = [row for columns, row in parts if columns]
+
+    def _channel_columns(
+        self, index: int, channel: Channel
+    ) -> tuple[tuple[str, ...], Callable[[], Row]]:
+        name, unit = channel.name, channel.unit
+        if name == "rudder":
+            return () if unit else ("motor_order",), lambda: (self._order[name],)
+        return (
+            (f"{name}_order_{unit}", f"{name}_{unit}"),
+            lambda: (self._order[name] / channel.to_si, self._positions[index] / channel.to_si),
+        )
