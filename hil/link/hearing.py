@@ -1,0 +1,139 @@
+"""Why no valid order came, judged from the bytes that did."""
+
+import re
+from typing import Literal
+
+from hil.base.text import escape_bytes
+from hil.link.inbox import Inbox
+from hil.link.ports.address import kind_of
+from hil.link.settings import LinkSettings
+
+Sound = Literal["nothing", "nmea", "modbus-rtu", "modbus-tcp", "text", "noise"]
+
+_SENTENCE = re.compile(rb"[$!](P[A-Z]{3,}|[A-Z][A-Z0-9][A-Z]{3}),[ -~]*[\r\n]")
+_NOT_TEXT = re.compile(rb"[^ -~\t\r\n]")
+_FUNCTION = rb"[\x01-\x06\x0f\x10\x17\x81-\x86\x8f\x90\x97]"
+_RTU_START = re.compile(rb"(?=[\x01-\xf7]" + _FUNCTION + rb")")
+_TCP_HEADER = re.compile(rb"..\0\0\0[\x03-\xfe]." + _FUNCTION, re.DOTALL)
+_ORDERS = {"ROR", "HTD"}
+_NAMES = {"nmea": "NMEA 0183", "modbus-rtu": "Modbus RTU", "modbus-tcp": "Modbus TCP"}
+
+
+def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> list[str]:
+    """Sentences that name the likely cause and what to change. `heard` is the latest input."""
+    sound = sound_of(heard)
+    if sound == "nothing":
+        return [f"No bytes came from the autopilot. {_wake_it(settings)}"]
+    if settings.transport != "can" and (mismatch := _mismatch(settings, sound, heard, inbox)):
+        return [mismatch]
+    found = [inbox.echo_trouble] if inbox.echo_trouble else []
+    for cause, count in inbox.rejected.most_common(3):
+        found.append(f"Rejected {count}× ({cause}). {inbox.advice.get(cause, '')}".strip())
+    if not found and sound == "nmea":
+        found.append(_no_order_among(sentence_types(heard)))
+    return found or [
+        f"Bytes came but no order, such as {_sample(heard)}. "
+        "Check that the autopilot is engaged, and link.protocol."
+    ]
+
+
+def sound_of(heard: bytes) -> Sound:
+    """What the bytes look like, whatever protocol was expected."""
+    if not heard:
+        return "nothing"
+    if _SENTENCE.search(heard):
+        return "nmea"
+    if _has_rtu_frame(heard[-512:]):
+        return "modbus-rtu"
+    if _TCP_HEADER.search(heard[-512:]):
+        return "modbus-tcp"
+    recent = heard[-256:]  # a boot loader's noise may come before good text
+    return "text" if len(_NOT_TEXT.findall(recent)) <= len(recent) / 5 else "noise"
+
+
+def sentence_types(heard: bytes) -> set[str]:
+    names = {name.decode() for name in _SENTENCE.findall(heard)}
+    return {name if name.startswith("P") else name[2:] for name in names}
+
+
+def _mismatch(settings: LinkSettings, sound: Sound, heard: bytes, inbox: Inbox) -> str:
+    """The sentence for bytes that are not this protocol at all."""
+    if sound == settings.protocol or inbox.echoes:
+        return ""
+    if sound == "noise":
+        return f"Bytes came, but no sentence or frame: {_sample(heard)}. {_ungarble(settings)}"
+    if settings.protocol not in _NAMES and (
+        sound == "text" or (inbox.rejected and sound == "nmea")
+    ):
+        return ""
+    if sound == "text":
+        return (
+            f"The device prints text that is not {_NAMES[settings.protocol]}: {_sample(heard)}. "
+            'If its orders are plain numbers, set link.protocol = "text".'
+        )
+    return f'The device speaks another protocol, {_NAMES[sound]}: set link.protocol = "{sound}".'
+
+
+def _wake_it(settings: LinkSettings) -> str:
+    if settings.command:
+        return "Check that link.command opens its port and flushes its output after each order."
+    kind = kind_of(settings.order_port or settings.port)
+    if kind == "serial":
+        return (
+            "Check its power, that its TX goes to the bench's RX, that it is engaged, and that it "
+            f"uses the baud rate ({settings.order_line_baud}) and protocol ({settings.protocol}) "
+            "of link.baud and link.protocol."
+        )
+    if kind == "udp":
+        return (
+            "Check link.port. If it sends to a fixed port and not back to the sender, "
+            "give that port as link.order_port."
+        )
+    return f"Check link.port, that it is engaged, and that it speaks {settings.protocol}."
+
+
+def _ungarble(settings: LinkSettings) -> str:
+    if kind_of(settings.order_port or settings.port) != "serial":
+        return "Check link.protocol, and the baud rate of any serial line behind this port."
+    key = "link.order_baud" if settings.order_port else "link.baud"
+    return (
+        f"The baud rate is probably wrong ({key} = {settings.order_line_baud}), "
+        "or else link.parity; `hil check` finds the rate that works."
+    )
+
+
+def _no_order_among(types: set[str]) -> str:
+    if "PHILT" in types and not types & _ORDERS:
+        return (
+            "The bench hears its own sentences and no order: its TX is joined to its RX, "
+            "or the device echoes what it gets."
+        )
+    if "RSA" in types and not types & _ORDERS:
+        return (
+            "The autopilot sends RSA, which reports where a rudder is and orders nothing. "
+            "Make it send its order as ROR or HTD."
+        )
+    return (
+        f"The autopilot sends {', '.join(sorted(types)[:12])}, but no rudder order. "
+        "Engage it, and make it send its order as ROR or HTD."
+    )
+
+
+def _has_rtu_frame(data: bytes) -> bool:
+    from pymodbus.framer import FramerRTU
+
+    for start in _RTU_START.finditer(data):
+        frame = data[start.start() :]
+        # Exceptions and most requests have a fixed length; the rest carry a byte count.
+        lengths = {5, 8, *(at + 3 + frame[at] for at in (2, 6, 10) if at < len(frame))}
+        for length in (n for n in lengths if n <= len(frame)):
+            if FramerRTU.check_CRC(frame[: length - 2], int.from_bytes(frame[length - 2 : length])):
+                return True
+    return False
+
+
+def _sample(heard: bytes) -> str:
+    """The last whole line, or else the last few bytes."""
+    lines = heard.strip().splitlines()[-2:] or [heard]
+    line = lines[-1] if heard.endswith((b"\r", b"\n")) else lines[0]
+    return f'"{escape_bytes(line[: 12 if _NOT_TEXT.search(line) else 60])}"'
