@@ -1,0 +1,73 @@
+# make host   the autopilot as a program for this computer: $(BUILD)/autopilot
+# make test   unit tests and a seeded fuzz run, under ASan and UBSan
+# make uno    the sketch for an ATmega328P: $(BUILD)/autopilot.elf and .hex
+# make qemu   the demo trial against that sketch in QEMU; PROTOCOL=modbus-rtu for Modbus,
+#             and ARGS="..." for more arguments to `hil run`
+
+BUILD ?= build
+HIL ?= hil
+PROTOCOL ?= nmea
+ARDUINO ?= /usr/share/arduino/hardware/arduino/avr
+CFLAGS ?= -O2
+
+WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Werror
+SANITIZE = -g -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+C99 = -std=c99 $(WARNINGS) -Iautopilot
+CORE = $(wildcard autopilot/*.c)
+HEADERS = $(wildcard autopilot/*.h)
+
+.PHONY: host test uno qemu
+.DELETE_ON_ERROR:
+
+host: $(BUILD)/autopilot
+
+test: $(BUILD)/unit $(BUILD)/fuzz
+	$(BUILD)/unit
+	$(BUILD)/fuzz
+
+uno: $(BUILD)/autopilot.hex
+
+qemu: $(BUILD)/autopilot.elf
+	$(HIL) run demo --set link.protocol=$(PROTOCOL) $(ARGS) --set 'link.command=["qemu-system-avr", \
+	"-M", "uno", "-bios", "$(abspath $<)", "-display", "none", "-monitor", "none", "-serial", "{port}"]'
+
+$(BUILD)/autopilot: host/main.c $(CORE) $(HEADERS) | $(BUILD)
+	$(CC) $(C99) $(CFLAGS) $< $(CORE) -lm -o $@
+
+$(BUILD)/unit $(BUILD)/fuzz: $(BUILD)/%: tests/%.c tests/bench.c tests/bench.h $(CORE) $(HEADERS) | $(BUILD)
+	$(CC) $(C99) $(SANITIZE) $< tests/bench.c $(CORE) -lm -o $@
+
+# The sketch is built as the Arduino IDE builds it. Debian's Arduino core needs DECIMAL_DIG.
+AVR = -mmcu=atmega328p -Os -flto -ffunction-sections -fdata-sections
+ARDUINO_CORE = $(ARDUINO)/cores/arduino
+ARDUINO_FLAGS = $(AVR) -DF_CPU=16000000L -DARDUINO=10819 -DARDUINO_AVR_UNO -DARDUINO_ARCH_AVR \
+	-DDECIMAL_DIG=9 -I$(ARDUINO_CORE) -I$(ARDUINO)/variants/standard
+AVR_CXX = avr-g++ -std=gnu++11 -fno-exceptions -fno-threadsafe-statics $(ARDUINO_FLAGS)
+ARDUINO_SOURCES = wiring.c hooks.c main.cpp abi.cpp Print.cpp HardwareSerial.cpp HardwareSerial0.cpp
+AVR_OBJECTS = $(patsubst %,$(BUILD)/%.o,autopilot.ino $(notdir $(CORE))) \
+	$(ARDUINO_SOURCES:%=$(BUILD)/arduino-%.o)
+
+$(BUILD)/autopilot.hex: $(BUILD)/autopilot.elf
+	avr-objcopy -O ihex -R .eeprom $< $@
+	avr-size $<
+
+$(BUILD)/autopilot.elf: $(AVR_OBJECTS)
+	avr-gcc $(AVR) -Wl,--gc-sections $^ -lm -o $@
+
+$(BUILD)/%.ino.o: autopilot/%.ino $(HEADERS) | $(BUILD)
+	$(AVR_CXX) $(WARNINGS) -include Arduino.h -x c++ -c $< -o $@
+
+$(BUILD)/%.c.o: autopilot/%.c $(HEADERS) | $(BUILD)
+	avr-gcc $(C99) $(AVR) -c $< -o $@
+
+$(BUILD)/arduino-%.c.o: $(ARDUINO_CORE)/%.c | $(BUILD)
+	avr-gcc -std=gnu11 $(ARDUINO_FLAGS) -c $< -o $@
+
+$(BUILD)/arduino-%.cpp.o: $(ARDUINO_CORE)/%.cpp | $(BUILD)
+	$(AVR_CXX) -c $< -o $@
+
+$(ARDUINO_CORE)/%:
+	$(error There is no Arduino core in $(ARDUINO). Install arduino-core-avr, or set ARDUINO)
+
+$(BUILD):
+	mkdir -p $@

@@ -1,0 +1,123 @@
+#include "pilot.h"
+
+#include "angle.h"
+
+#define STALE_MS 1000u
+#define LONGEST_STEP_MS 1000u
+#define ALARM_PERIOD_MS 1000u
+#define RATE_FILTER_S 0.5f
+/* In lockstep the ship waits whenever the bench does, so a short pause is no loss of heading. */
+#define LONGEST_PAUSE_MS 3000u
+
+static bool is_plausible(float degrees) {
+  return fabsf(degrees) <= 360.0f; /* false for NaN */
+}
+
+static float seconds(uint32_t ms) {
+  return (float)ms / 1000.0f;
+}
+
+static void hear(Reading *reading, float value, bool valid) {
+  reading->valid = valid && is_plausible(value);
+  reading->is_new = reading->valid;
+  reading->value = value;
+}
+
+static void let_time_pass(Reading *reading, uint32_t ms) {
+  reading->age_ms = ms > UINT32_MAX - reading->age_ms ? UINT32_MAX : reading->age_ms + ms;
+}
+
+/* Call once a step: it takes note of a new value. */
+static bool is_usable(Reading *reading) {
+  if (reading->is_new) reading->age_ms = 0;
+  reading->is_new = false;
+  return reading->valid && reading->age_ms <= STALE_MS;
+}
+
+void pilot_init(Pilot *pilot, const LawSettings *settings) {
+  *pilot = (Pilot){.law.settings = *settings};
+  law_reset(&pilot->law);
+}
+
+void pilot_hear_heading(Pilot *pilot, float heading, bool valid) {
+  hear(&pilot->heading, heading, valid);
+}
+
+void pilot_hear_yaw_rate(Pilot *pilot, float yaw_rate, bool valid) {
+  hear(&pilot->yaw_rate, yaw_rate, valid);
+}
+
+void pilot_hear_setpoint(Pilot *pilot, float setpoint) {
+  if (!is_plausible(setpoint)) return;
+  pilot->setpoint = setpoint;
+  pilot->setpoint_source = SETPOINT_GIVEN;
+}
+
+/* A first-order filter on turn / gap, arranged so that a gap of 0 is harmless. */
+static void difference_heading(Pilot *pilot) {
+  if (pilot->has_earlier_heading) {
+    float turn = short_way(pilot->heading.value - pilot->earlier_heading);
+    float gap = seconds(pilot->heading.age_ms);
+    pilot->differenced_rate += (turn - pilot->differenced_rate * gap) / (RATE_FILTER_S + gap);
+  }
+  pilot->earlier_heading = pilot->heading.value;
+  pilot->has_earlier_heading = true;
+}
+
+static Order go_midships(Pilot *pilot, uint32_t elapsed_ms) {
+  bool alarm = elapsed_ms >= pilot->next_alarm_in_ms;
+  pilot->next_alarm_in_ms = alarm ? ALARM_PERIOD_MS : pilot->next_alarm_in_ms - elapsed_ms;
+  return (Order){.rudder = 0.0f, .alarm = alarm};
+}
+
+static Order steer(Pilot *pilot, float yaw_rate, uint32_t elapsed_ms) {
+  float heading = pilot->heading.value;
+  float dt = seconds(elapsed_ms < LONGEST_STEP_MS ? elapsed_ms : LONGEST_STEP_MS);
+  if (pilot->setpoint_source == SETPOINT_NONE) {
+    pilot->setpoint = heading;
+    pilot->setpoint_source = SETPOINT_HELD;
+  }
+  pilot->next_alarm_in_ms = 0;
+  return (Order){.rudder = law_step(&pilot->law, pilot->setpoint, heading, yaw_rate, dt)};
+}
+
+static Order step(Pilot *pilot, uint32_t elapsed_ms, uint32_t board_ms) {
+  pilot->has_stepped = true;
+  pilot->board_ms = board_ms;
+  let_time_pass(&pilot->heading, elapsed_ms);
+  let_time_pass(&pilot->yaw_rate, elapsed_ms);
+  if (pilot->heading.is_new) difference_heading(pilot);
+  float yaw_rate = is_usable(&pilot->yaw_rate) ? pilot->yaw_rate.value : pilot->differenced_rate;
+  if (!is_usable(&pilot->heading)) return go_midships(pilot, elapsed_ms);
+  return steer(pilot, yaw_rate, elapsed_ms);
+}
+
+static void start_trial(Pilot *pilot) {
+  law_reset(&pilot->law);
+  pilot->has_earlier_heading = false;
+  pilot->differenced_rate = 0.0f;
+  if (pilot->setpoint_source == SETPOINT_HELD) pilot->setpoint_source = SETPOINT_NONE;
+}
+
+Order pilot_step_on_ship_time(Pilot *pilot, uint32_t ship_ms, uint32_t board_ms) {
+  bool new_trial = !pilot->has_ship_time || ship_ms < pilot->ship_ms;
+  uint32_t elapsed_ms = new_trial ? 0 : ship_ms - pilot->ship_ms;
+  if (new_trial) start_trial(pilot);
+  pilot->ship_ms = ship_ms;
+  pilot->has_ship_time = pilot->on_ship_time = true;
+  return step(pilot, elapsed_ms, board_ms);
+}
+
+Order pilot_step_on_board_time(Pilot *pilot, uint32_t board_ms) {
+  pilot->on_ship_time = false;
+  return step(pilot, pilot->has_stepped ? board_ms - pilot->board_ms : 0, board_ms);
+}
+
+bool pilot_follows_ship_time(const Pilot *pilot, uint32_t board_ms) {
+  return pilot->on_ship_time && board_ms - pilot->board_ms <= LONGEST_PAUSE_MS;
+}
+
+bool pilot_is_starved(const Pilot *pilot, uint32_t board_ms) {
+  return pilot->has_stepped && !pilot_follows_ship_time(pilot, board_ms) &&
+         board_ms - pilot->board_ms > STALE_MS;
+}
