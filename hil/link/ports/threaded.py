@@ -18,17 +18,17 @@ class ThreadedSerial(Connection):
             end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
         super().__init__(address, near)
         self._line = line
-        self._closing = False
+        self._stopped = False
         self._reader = self._start(self._carry_in)
         self._writer = self._start(self._carry_out)
 
     def close(self) -> None:
-        if self._closing:
+        if self._stopped:
             return
-        self._closing = True
         with suppress(OSError):
             self.socket.shutdown(socket.SHUT_WR)
         self._writer.join(2.0)
+        self._stopped = True
         self.socket.close()
         self._line.cancel_write()
         self._line.cancel_read()
@@ -54,10 +54,10 @@ class ThreadedSerial(Connection):
         return thread
 
     def _carry_in(self) -> None:
-        while not self._closing:
+        while not self._stopped:
             if data := self._line.read(self._line.in_waiting or 1):
                 self._far.sendall(data)
 
     def _carry_out(self) -> None:
-        while data := self._far.recv(SEND_BUFFER):
+        while not self._stopped and (data := self._far.recv(SEND_BUFFER)):
             self._line.write(data)
