@@ -1,0 +1,103 @@
+"""The one template environment, and how a page gets to the disk."""
+
+import math
+import os
+from datetime import datetime
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+import msgspec
+from markupsafe import Markup
+
+from hil.record.folder import write_atomically
+
+PLOTLY = "plotly.min.js"
+NO_VALUE = "–"
+_SCRIPT_TAG = "<script data-plotly></script>"
+
+
+def write_page(
+    path: Path, template: str, *, script_folder: Path | None = None, **context: Any
+) -> Path:
+    """Write a page that opens offline.
+
+    A page with plots holds the plotting script, unless `script_folder` is to hold it for several.
+    """
+    head, has_plots, tail = render(template, **context).partition(_SCRIPT_TAG)
+    script = _script_tag(path.parent, script_folder) if has_plots else b""
+    write_atomically(path, _utf8(head) + script + _utf8(tail))
+    return path
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+@cache
+def plotly_script() -> bytes:
+    return (files("plotly") / "package_data" / PLOTLY).read_bytes()
+
+
+def link_to(target: Path, folder: Path) -> str:
+    """The address of a file, for a page in `folder`."""
+    return quote(os.fsencode(Path(os.path.relpath(target, folder)).as_posix()))
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """Rounded to significant digits, but never within its whole part."""
+    if value is None or math.isnan(value):
+        return NO_VALUE
+    whole = 10 ** (digits - 1) <= abs(value) < 1e12
+    text = f"{value:,.0f}" if whole else f"{value + 0.0:.{digits}g}"
+    return text.replace(",", "\N{NARROW NO-BREAK SPACE}").replace("-", "−")
+
+
+def _date(iso: str) -> str:
+    try:
+        return datetime.fromisoformat(iso).strftime("%Y-%m-%d %H:%M:%S %Z").strip()
+    except ValueError:
+        return iso
+
+
+def _script_json(value: Any) -> Markup:
+    """JSON that cannot end the script element that holds it. NaN becomes null."""
+    text = msgspec.json.encode(value, enc_hook=lambda array: array.tolist()).decode()
+    return Markup(text.replace("<", "\\u003c"))
+
+
+def _script_tag(page_folder: Path, script_folder: Path | None) -> bytes:
+    if script_folder is None:
+        return b"<script>" + plotly_script() + b"</script>"
+    shared = script_folder / PLOTLY
+    if not shared.exists():
+        # Trials that end together each write a copy under a name of their own.
+        own = script_folder / f"{os.urandom(8).hex()}.js"
+        write_atomically(own, plotly_script())
+        own.replace(shared)
+    return f'<script src="{link_to(shared, page_folder)}"></script>'.encode()
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def _static(name: str) -> Markup:
+    return Markup((files("hil.report") / "static" / name).read_text("utf-8"))
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("hil.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(number=number, date=_date, script_json=_script_json)
+    environment.globals.update(static=_static, plotly_tag=Markup(_SCRIPT_TAG))
+    return environment
