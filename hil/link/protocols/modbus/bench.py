@@ -1,0 +1,181 @@
+"""The bench's end of a Modbus link, as client and as server."""
+
+import math
+from array import array
+from collections import deque
+from collections.abc import Sequence
+
+from hil.base.state import State
+from hil.link.faults import LinkFaults
+from hil.link.inbox import Inbox
+from hil.link.protocols.interface import BenchSide, Context
+from hil.link.protocols.modbus.bench_data import OrderReader, StateWriter
+from hil.link.protocols.modbus.client import Client
+from hil.link.protocols.modbus.exchange import Request
+from hil.link.protocols.modbus.register import Field
+from hil.link.protocols.modbus.server import Server
+from hil.link.protocols.modbus.settings import ModbusSettings
+
+_QUIET_AFTER_CORRUPT_S = 0.02
+
+
+class BenchClient(Client, BenchSide):
+    """Writes each state to the device, then reads its order."""
+
+    def __init__(
+        self, settings: ModbusSettings, context: Context, inbox: Inbox, faults: LinkFaults
+    ) -> None:
+        super().__init__(settings, settings.update_period_s(context), inbox.reject)
+        layout = settings.layout(context)
+        self._faults = faults
+        self._writer = StateWriter(settings, context, layout, inbox, faults)
+        self._reader = OrderReader(settings, context, layout, inbox)
+        self._whole = settings.exchange(layout)
+        self._reads = settings.reads(layout)
+        self._echo = layout.from_pilot.get("echo")
+        self._writer.corrupt_on_wire = not (
+            context.lockstep or self._framing.numbered or not self._whole[0].write
+        )
+        self._state_waits = False
+        self._again: Sequence[Request] = ()  # what to ask if no newer state comes first
+        self._again_at = math.inf
+        self._unanswered: int | None = None  # the newest sequence whose exchange failed
+        self._spoil_next = False
+        # The opening writes go first and are repeated until acknowledged, so `begin` has no work.
+        self._commands = deque(settings.commands(settings.at_start))
+        self._commanding = self._ended = False
+
+    def offer(self, state: State, now: float) -> bytes:
+        self._state_waits |= self._writer.offer(state)
+        return self._proceed(now)
+
+    def end(self, now: float) -> bytes:
+        self._ended, self._commanding = True, False
+        self._commands = deque(self._settings.commands(self._settings.at_end))
+        self._waiting.clear()
+        self._hurry(now)
+        return self._proceed(now)
+
+    @property
+    def finished(self) -> bool:
+        return not self._commands
+
+    def _next_exchange(self, now: float) -> Sequence[Request]:
+        if self._commands:
+            self._commanding, self._spoil_next = True, False
+            return [self._commands[0]]
+        if self._ended:
+            return ()
+        if self._state_waits:
+            self._state_waits, self._pause_s = False, 0.0
+            self._spoil_next = self._writer.spoiled
+            self._writer.store(self.memory)
+            return self._whole
+        if now < self._again_at:
+            self.wake_at = self._again_at
+            return ()
+        return self._again
+
+    def _ask(self, request: Request, now: float) -> bytes:
+        if not self._spoil_next:
+            return super()._ask(request, now)
+        # A sound device ignores this frame, so nothing waits for a reply. Only its last values or
+        # its CRC are hit: a device that frames by length then stays in step.
+        frame = self._frame(request)
+        self._spoil_next, self._again_at = False, math.inf
+        self._waiting.clear()
+        self._free_at = self.wake_at = now + self._line.time_for([request]) + _QUIET_AFTER_CORRUPT_S
+        hit = 2 + (2 * len(request.write) if request.function in (16, 23) else 1)
+        frame = frame[:-hit] + self._faults.flip_bit(frame[-hit:])
+        self._framing.sending(frame)
+        return frame
+
+    def _exchanged(self, whole: bool, now: float) -> None:
+        if self._commanding:
+            self._commanding = False
+            if whole:
+                self._commands.popleft()
+            elif self._ended:  # try again, but let no failure hold up the write that disengages
+                self._commands.rotate(-1)
+        elif self._ended:
+            return
+        elif not whole:
+            self._unanswered = self._writer.sequence
+            self._again, self._again_at = self._whole, now
+        else:
+            self._reader.signals(self.memory)
+            self._reader.order(self.memory, now)
+            lags = self._reader.echo(self.memory) not in (None, self._writer.sequence)
+            self._again = self._reads
+            self._again_at = now + self._next_pause_s() if lags else math.inf
+
+    def _is_surely_current(self, request: Request) -> bool:
+        has_echo = self._echo is not None and self._echo.cells[0] in request.read
+        sequence = self._writer.sequence
+        return has_echo and self._reader.echo(self.memory) == sequence != self._unanswered
+
+
+class BenchServer(Server, BenchSide):
+    """Holds the newest state for the controller to read, and takes the orders that it writes."""
+
+    def __init__(
+        self, settings: ModbusSettings, context: Context, inbox: Inbox, faults: LinkFaults
+    ) -> None:
+        layout = settings.layout(context)
+        own = [*layout.to_pilot.values(), *settings.command_fields()]
+        super().__init__(settings, own, layout.from_pilot.values(), inbox.reject)
+        self._settings = settings
+        self._writer = StateWriter(settings, context, layout, inbox, faults)
+        self._reader = OrderReader(settings, context, layout, inbox)
+        self._incoming = list(layout.from_pilot.values())
+        self._orders = set(layout.orders.values())
+        self._echo = layout.from_pilot.get("echo")
+        self._proof = {layout.proof} if layout.proof else set()
+        self._never_written = self._orders | self._proof
+        self._half_written: set[int] = set()
+        self._unread: set[int] = set()
+
+    def offer(self, state: State, now: float) -> bytes:
+        if self._writer.offer(state):
+            self._writer.store(self.memory)
+        return b""
+
+    def begin(self, now: float) -> bytes:
+        self._post(self._settings.commands(self._settings.at_start))
+        return b""
+
+    def end(self, now: float) -> bytes:
+        commands = self._settings.commands(self._settings.at_end)
+        self._post(commands)
+        self._unread = {cell for command in commands for cell in command.write}
+        return b""
+
+    @property
+    def finished(self) -> bool:
+        return not self._unread and self.wake_at == math.inf
+
+    def _post(self, commands: Sequence[Request]) -> None:
+        for command in commands:
+            self.memory[command.write.start : command.write.stop] = array("H", command.values)
+
+    def _read(self, cells: range) -> None:
+        if self._unread:
+            self._unread.difference_update(cells)
+
+    def _written(self, cells: range, now: float) -> None:
+        done = {field for field in self._incoming if self._completes(field, cells)}
+        self._never_written -= done
+        self._reader.signals(self.memory, done)
+        cues = {self._echo} if self._echo else self._orders | self._proof
+        torn = any(cell in self._half_written for field in self._orders for cell in field.cells)
+        if not (done.isdisjoint(cues) or torn or self._never_written):
+            self._reader.order(self.memory, now)
+
+    def _completes(self, field: Field, cells: range) -> bool:
+        """Function 6 writes a 32-bit value in two halves, and half of one is nonsense."""
+        hit = [cell for cell in field.cells if cell in cells]
+        self._half_written.update(hit)
+        if hit and self._half_written.issuperset(field.cells):
+            self._half_written.difference_update(field.cells)
+            return True
+        return False

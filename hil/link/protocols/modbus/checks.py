@@ -1,0 +1,195 @@
+"""Refuse a map that is wrong in itself, or that cannot carry a trial."""
+
+import re
+from typing import TYPE_CHECKING
+
+from hil.base.errors import SettingError, Unperformable, suggest
+from hil.link.protocols.interface import Context
+from hil.link.protocols.modbus.register import (
+    ADDRESSES,
+    BIT_TABLES,
+    WRITABLE_TABLES,
+    Field,
+    Register,
+    describe,
+    new_memory,
+)
+from hil.link.protocols.modbus.register_map import (
+    FROM_PILOT,
+    ORDERS,
+    SENSORS,
+    TO_PILOT,
+    RegisterMap,
+    make_field,
+)
+from hil.link.protocols.quantities import QUANTITIES, needed_quantities
+
+if TYPE_CHECKING:
+    from hil.link.protocols.modbus.settings import ModbusSettings
+
+_MAP = "link.registers"
+_COUNTERS = ("sequence", "echo", "status")
+_MEASURED = {*QUANTITIES, *ORDERS, "pilot_setpoint"} - {"sequence", "time"}
+_NEVER_NEGATIVE = ("time", "speed", "depth", "target_depth", "wind_speed", "sequence")
+
+
+def check_entries(settings: "ModbusSettings") -> None:
+    """What can be said without knowing the trial."""
+    for name, entry in settings.entries.items():
+        key = f"{_MAP}.{name}"
+        if entry is True:
+            raise SettingError(key, "is true. Give it an address, or leave it out with false.")
+        _check_name(key, name, entry)
+        if entry:
+            _check_storage(key, entry)
+            _check_meaning(key, name, entry)
+            _check_value(key, make_field(name, entry, settings.byte_order))
+    for key, writes in (("link.at_start", settings.at_start), ("link.at_end", settings.at_end)):
+        for entry in writes:
+            if entry.value is None or entry.bit is not None or entry.from_pilot:
+                raise SettingError(
+                    key, "each write takes an address and a value, for a whole register or a coil."
+                )
+            _check_storage(key, entry)
+            _check_value(key, Field(entry, settings.byte_order))
+
+
+def _check_name(key: str, name: str, entry: Register | bool) -> None:
+    sent = isinstance(entry, Register) and entry.value is not None
+    received = isinstance(entry, Register) and entry.from_pilot
+    if sent and received:
+        raise SettingError(key, "has both value and from_pilot. A signal goes one way.")
+    if name in TO_PILOT or name in FROM_PILOT:
+        if sent or (received and name in TO_PILOT):
+            raise SettingError(key, "has a meaning of its own. Give your signal another name.")
+    elif not (sent or received):
+        raise SettingError(
+            key,
+            f"is not a known entry. {suggest(name, TO_PILOT + FROM_PILOT)} A signal of your own "
+            "needs a value (to the pilot) or from_pilot = true.",
+        )
+    elif not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise SettingError(key, "a signal's name takes letters, digits and _, a letter first.")
+
+
+def _check_storage(key: str, entry: Register) -> None:
+    if entry.scale == 0:
+        raise SettingError(f"{key}.scale", "is 0. It is the value of one count, such as 0.1.")
+    plain = (entry.scale, entry.offset) == (1, 0)
+    if entry.table in BIT_TABLES and (not plain or entry.type or entry.byte_order or entry.bit):
+        raise SettingError(key, f"a {entry.table} is one bit: it takes no type, scale or bit.")
+    if entry.bit is not None and (not plain or entry.type not in (None, "u16")):
+        raise SettingError(key, "a bit takes no type, scale or offset.")
+
+
+def _check_meaning(key: str, name: str, entry: Register) -> None:
+    is_bit = entry.bit is not None or entry.table in BIT_TABLES
+    if is_bit and name in (*_MEASURED, *_COUNTERS, "time"):
+        raise SettingError(key, "does not fit one bit. Give it a register.")
+    if name in _MEASURED and entry.type is None:
+        raise SettingError(key, 'needs a type, such as type = "f32", or "i16" with scale = 0.1.')
+    if name in _COUNTERS and (entry.type == "f32" or (entry.scale, entry.offset) != (1, 0)):
+        raise SettingError(key, "is a plain integer: it takes no f32, scale or offset.")
+    if name in QUANTITIES and name != "sequence":
+        low, high = make_field(name, entry, "ABCD").span
+        holds = f"holds {low:g} to {high:g}"
+        if QUANTITIES[name].wraps:
+            if low > 0 or high < 360 - abs(entry.scale):
+                raise SettingError(key, f"{holds}, not 0 to 360. Change its type or scale.")
+        elif low >= 0 and name not in _NEVER_NEGATIVE:
+            raise SettingError(
+                key, f"{holds}, but can be negative. Use a signed type or an offset."
+            )
+
+
+def _check_value(key: str, field: Field) -> None:
+    entry = field.entry
+    if entry.address + len(field.cells) > ADDRESSES:
+        raise SettingError(key, f"runs past the last address, {ADDRESSES - 1}.")
+    if entry.value is not None and not field.put(new_memory(), entry.value):
+        low, high = field.span
+        raise SettingError(key, f"holds {low:g} to {high:g}, not {entry.value:g}. Change its type.")
+
+
+def check_layout(settings: "ModbusSettings", layout: RegisterMap) -> None:
+    """Entries must not overlap, and the client must be able to write its own."""
+    named = {f"{_MAP}.{name}": f for name, f in (layout.to_pilot | layout.from_pilot).items()}
+    sent = set(layout.to_pilot.values())
+    users: dict[int, list[str]] = {}
+    for key, field in named.items():
+        for cell in field.cells:
+            for other in users.setdefault(cell, []):
+                if field.mask & named[other].mask or (field in sent) != (named[other] in sent):
+                    raise SettingError(key, _overlap(settings, other, named[other]))
+            users[cell].append(key)
+    for key, writes in (("link.at_start", settings.at_start), ("link.at_end", settings.at_end)):
+        for field in (Field(entry, settings.byte_order) for entry in writes):
+            if settings.role == "client":
+                _check_writable(key, field, settings)
+            for other in (other for cell in field.cells for other in users.get(cell, ())):
+                # The next state would undo an opening write at once.
+                if key == "link.at_start" and named[other] in sent:
+                    raise SettingError(key, _overlap(settings, other, named[other]))
+    written = layout.to_pilot if settings.role == "client" else layout.from_pilot
+    for name, field in written.items():
+        _check_writable(f"{_MAP}.{name}", field, settings)
+
+
+def _overlap(settings: "ModbusSettings", other: str, field: Field) -> str:
+    name = other.removeprefix(f"{_MAP}.")
+    whose = "" if name in settings.entries else " of the default map"
+    return f"overlaps {name}{whose}, at {describe(field.cells)}. Move one, or set {name} = false."
+
+
+def _check_writable(key: str, field: Field, settings: "ModbusSettings") -> None:
+    if field.entry.table not in WRITABLE_TABLES:
+        client = "bench" if settings.role == "client" else "controller"
+        raise SettingError(
+            key,
+            f'is in the table "{field.entry.table}", which the {client} cannot write as the '
+            "client. Use a holding register or a coil, or change link.role.",
+        )
+
+
+def check_steering(settings: "ModbusSettings", layout: RegisterMap) -> None:
+    """A pilot must not be failed for what the map forgot to tell it."""
+    wanted = ["heading"]
+    if settings.setpoint == "bench" and "heading" in layout.to_pilot:
+        wanted.append("setpoint")
+    for name in wanted:
+        if name not in layout.to_pilot and name not in settings.entries:
+            raise SettingError(
+                _MAP,
+                f"places the order, so it replaces the default map, and it has no {name}. Map "
+                f"{name}; or keep the other default entries with link.default_map = true; or, if "
+                f"the device needs none, say {name} = false.",
+            )
+    if "echo" in layout.from_pilot:
+        if "sequence" not in layout.to_pilot:
+            raise SettingError(_MAP, "has an echo but no sequence. Map one, or say echo = false.")
+        if "heartbeat" in layout.from_pilot:
+            raise SettingError(f"{_MAP}.heartbeat", "takes the echo's place. Say echo = false.")
+    if settings.start == "engaged" and "engaged" not in layout.from_pilot:
+        raise SettingError("link.start", f"is engaged, so {_MAP} needs an entry named engaged.")
+    if settings.setpoint == "pilot" and "pilot_setpoint" not in layout.from_pilot:
+        raise SettingError("link.setpoint", f"is pilot, so {_MAP} needs a pilot_setpoint entry.")
+
+
+def check_carries(settings: "ModbusSettings", layout: RegisterMap, context: Context) -> None:
+    channels = {channel.name for channel in context.channels}
+    needed = [*needed_quantities(context), *(n for n, c in ORDERS.items() if c in channels)]
+    if "validity" in context.needs and "status" not in layout.to_pilot:
+        needed += [f"{sensor}_valid" for sensor in SENSORS if sensor in context.needs] or ["status"]
+    if settings.setpoint != "bench" and "route" not in context.needs:
+        needed = [name for name in needed if name != "setpoint"]
+    missing = [name for name in needed if name not in layout.to_pilot | layout.from_pilot]
+    if missing:
+        raise Unperformable(_MAP, f"has no {', '.join(missing)}, which this trial needs.")
+    if context.lockstep and "echo" not in layout.from_pilot:
+        raise Unperformable(_MAP, 'has no echo, which lockstep needs. Use loop.clock = "realtime".')
+    if context.listen_for:
+        raise Unperformable(
+            "link.protocol",
+            "a criterion waits for a sentence, and Modbus has none. Judge a signal of "
+            f"{_MAP} instead.",
+        )

@@ -1,0 +1,230 @@
+"""The end of a Modbus link that asks: the bench by default, or else the emulator."""
+
+import math
+from abc import abstractmethod
+from array import array
+from collections import deque
+from collections.abc import Sequence
+
+from pymodbus.pdu import ModbusPDU, bit_message, register_message
+
+from hil.link.protocols.interface import Side
+from hil.link.protocols.modbus.exchange import Request
+from hil.link.protocols.modbus.framing import Complain, Frame
+from hil.link.protocols.modbus.register import Memory, address_of, new_memory
+from hil.link.protocols.modbus.settings import ModbusSettings
+
+_PDUS: dict[int, type[ModbusPDU]] = {
+    1: bit_message.ReadCoilsRequest,
+    2: bit_message.ReadDiscreteInputsRequest,
+    3: register_message.ReadHoldingRegistersRequest,
+    4: register_message.ReadInputRegistersRequest,
+    5: bit_message.WriteSingleCoilRequest,
+    6: register_message.WriteSingleRegisterRequest,
+    15: bit_message.WriteMultipleCoilsRequest,
+    16: register_message.WriteMultipleRegistersRequest,
+}
+_EXCEPTIONS = {
+    1: "illegal function). Check link.write_function, and each entry's table",
+    2: "illegal address). Addresses in link.registers count from 0: a manual's 40001 is usually "
+    'address 0, and its 30001 is address 0 with table = "input"',
+    3: "illegal value). The device refuses that value, or that many registers at once",
+    4: "device failure). Look at the device's own diagnostics",
+    6: "busy). Ask less often, with link.poll_hz",
+    10: "no gateway path). Check link.unit",
+    11: "no answer behind the gateway). Check link.unit",
+}
+_PAUSE_AFTER_REFUSAL_S = 0.02
+
+
+class Client(Side):
+    """Runs one exchange, a list of requests, at a time. A request that fails ends its exchange."""
+
+    def __init__(self, settings: ModbusSettings, period_s: float, complain: Complain) -> None:
+        self.memory: Memory = new_memory()
+        self._settings = settings
+        self._line = settings.line
+        self._complain = complain
+        self._framing = settings.framing(False, self._garbled)
+        self._longest_pause_s = min(period_s / 4, 0.005)
+        self._pause_s = 0.0
+        self._waiting: deque[Request] = deque()
+        self._asked: Request | None = None
+        self._transaction = 0
+        self._free_at = -math.inf
+        self._now = 0.0
+        self._heard = False  # any bytes since the request went out
+        self._counted = False  # whether something that may be its reply has been complained of
+        # RTU replies carry no number. These are the sizes of read replies that may yet come late.
+        self._owed: deque[bytes] = deque(maxlen=8)
+        self._doubted = False
+
+    @abstractmethod
+    def _next_exchange(self, now: float) -> Sequence[Request]:
+        """The requests to make now. If there are none, set `wake_at` for when there will be."""
+
+    @abstractmethod
+    def _exchanged(self, whole: bool, now: float) -> None:
+        """The exchange is over. If `whole`, the memory holds what it read."""
+
+    def _is_surely_current(self, request: Request) -> bool:
+        """Whether what this request has just read cannot be the answer to an earlier one."""
+        return False
+
+    def receive(self, data: bytes, now: float) -> bytes:
+        self._now, self._heard = now, True
+        for frame in self._framing.feed(data, now):
+            self._consider(frame, now)
+        return self._proceed(now)
+
+    def wake(self, now: float) -> bytes:
+        if self._asked and now >= self.wake_at:
+            self._give_up(self._asked, now)
+        return self._proceed(now)
+
+    def _proceed(self, now: float) -> bytes:
+        if self._asked:
+            return b""
+        if now < self._free_at:
+            self.wake_at = self._free_at
+            return b""
+        self.wake_at = math.inf
+        if not self._waiting:
+            self._waiting.extend(self._next_exchange(now))
+        return self._ask(self._waiting.popleft(), now) if self._waiting else b""
+
+    def _ask(self, request: Request, now: float) -> bytes:
+        self._asked = request
+        self._heard = self._counted = self._doubted = False
+        self.wake_at = now + self._settings.reply_timeout_s + self._line.time_for([request])
+        frame = self._frame(request)
+        self._framing.sending(frame)
+        return frame
+
+    def _frame(self, request: Request) -> bytes:
+        values = self._written_by(request)
+        pdu: ModbusPDU
+        if request.function == 23:
+            pdu = register_message.ReadWriteMultipleRegistersRequest(
+                address_of(request.read), len(request.read), address_of(request.write), values
+            )
+        else:
+            pdu = _PDUS[request.function](address=address_of(request.write or request.read))
+            pdu.count, pdu.registers = len(request.write or request.read), values
+            if request.function in (5, 15):
+                pdu.bits = [bool(value) for value in values]
+        self._transaction = self._transaction % 0xFFFF + 1
+        pdu.dev_id, pdu.transaction_id = self._settings.unit, self._transaction
+        return self._framing.wrap(pdu)
+
+    def _written_by(self, request: Request) -> Sequence[int]:
+        return request.values or self.memory[request.write.start : request.write.stop]
+
+    def _consider(self, frame: Frame, now: float) -> None:
+        request, body, numbered = self._asked, frame.body, self._framing.numbered
+        if not numbered and frame.unit != self._settings.unit:
+            self._mismatch("wrong unit", f"Unit {frame.unit} answered. Check link.unit.")
+        elif request is None or (numbered and frame.transaction != self._transaction):
+            self._late(body)
+        elif body[0] == request.function | 0x80 and len(body) == 2:
+            self._refused(request, body[1], now)
+        elif self._fits(request, body):
+            self._take(request, body, now)
+        elif body[:2] in self._owed:
+            self._late(body)
+        elif body[0] & 0x7F != request.function:
+            self._mismatch("wrong function", f"Function {body[0] & 0x7F} answered {request}.")
+        else:
+            self._mismatch(
+                "wrong registers", f"The reply to {request} has another size or address."
+            )
+
+    def _fits(self, request: Request, body: bytes) -> bool:
+        if request.read:
+            return body[:2] == _head_of_reply(request) and len(body) == 2 + request.read_bytes
+        told = len(request.write)
+        if request.function in (5, 6):
+            told = self._written_by(request)[0] * (0xFF00 if request.function == 5 else 1)
+        return body == bytes([request.function]) + (
+            address_of(request.write) << 16 | told
+        ).to_bytes(4)
+
+    def _take(self, request: Request, body: bytes, now: float) -> None:
+        if cells := request.read:
+            reply = self._framing.decoder.decode(body)
+            values = reply.registers or reply.bits[: len(cells)]
+            self.memory[cells.start : cells.stop] = array("H", values)
+            if body[:2] in self._owed and not self._is_surely_current(request):
+                return self._doubt(request, body, now)
+            self._owed.clear()
+        self._asked, self._free_at = None, now + self._line.gap_s
+        if not self._waiting:
+            self._exchanged(True, now)
+
+    def _refused(self, request: Request, code: int, now: float) -> None:
+        for owed in self._owed:
+            if owed[0] == request.function:
+                return self._doubt(request, owed, now)
+        why = _EXCEPTIONS.get(code, "see the device's manual)")
+        self._complain("exception", f"The answer to {request} was exception {code} ({why}.")
+        self._fail(now + _PAUSE_AFTER_REFUSAL_S)
+
+    def _doubt(self, request: Request, body: bytes, now: float) -> None:
+        """This may answer an earlier request. If so, the true reply is close behind it."""
+        self._late(body)
+        self._counted = self._doubted = True
+        self.wake_at = now + self._patience_s(request)
+
+    def _late(self, body: bytes) -> None:
+        if body[:2] in self._owed:
+            self._owed.remove(body[:2])
+        self._complain(
+            "late reply",
+            "A reply came after its request was given up. If the device is that slow, raise "
+            "link.reply_timeout_s.",
+        )
+
+    def _mismatch(self, cause: str, advice: str) -> None:
+        self._counted = True
+        self._complain(cause, advice)
+
+    def _garbled(self, cause: str, advice: str) -> None:
+        """What came was probably the reply, so do not wait the whole time-out for another."""
+        self._mismatch(cause, advice)
+        self._hurry(self._now)
+
+    def _hurry(self, now: float) -> None:
+        if self._asked:
+            self.wake_at = min(self.wake_at, now + self._patience_s(self._asked))
+
+    def _patience_s(self, request: Request) -> float:
+        return self._settings.reply_timeout_s / 10 + self._line.time_for([request])
+
+    def _give_up(self, request: Request, now: float) -> None:
+        if self._doubted:
+            self._owed.clear()
+        elif request.read and not self._framing.numbered:
+            self._owed.append(_head_of_reply(request))
+        if not self._counted:
+            line = "" if self._framing.numbered else ", link.baud, link.parity and the cable"
+            came = "Bytes came, but no whole reply" if self._heard else "No reply came"
+            self._complain(
+                "noise" if self._heard else "no reply",
+                f"{came} to {request} in {self._settings.reply_timeout_s:g} s. "
+                f"Check link.unit ({self._settings.unit}){line}.",
+            )
+        self._fail(now)
+
+    def _fail(self, resume_at: float) -> None:
+        self._asked, self._free_at = None, resume_at + self._line.gap_s
+        self._waiting.clear()
+        self._exchanged(False, resume_at)
+
+    def _next_pause_s(self) -> float:
+        """How long to wait before asking again for news. It doubles until `_pause_s` is reset."""
+        self._pause_s = min(2 * self._pause_s or 0.0002, self._longest_pause_s)
+        return self._pause_s
+
+
+def _head_of_reply(request: Request) -> bytes:
+    return bytes([request.function, request.read_bytes])

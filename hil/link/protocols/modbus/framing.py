@@ -1,0 +1,168 @@
+"""Find Modbus frames in a stream of bytes, and wrap PDUs into them.
+
+pymodbus builds the frames and knows their sizes and CRC. The search is done here, because its
+own throws away a good frame that follows a stray byte.
+"""
+
+import re
+import struct
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pymodbus.framer import FramerRTU, FramerSocket
+from pymodbus.pdu import DecodePDU, ModbusPDU
+
+Complain = Callable[[str, str], None]
+"""Takes the cause of a bad message, and advice."""
+
+
+class Frame(NamedTuple):
+    transaction: int
+    unit: int
+    body: bytes  # the function code and its data
+
+
+class Framing(ABC):
+    numbered: bool
+    """Whether a reply says which request it answers."""
+
+    def __init__(self, serving: bool, complain: Complain) -> None:
+        self.decoder = DecodePDU(serving)
+        self._complain = complain
+        self._buffer = b""
+
+    @abstractmethod
+    def wrap(self, pdu: ModbusPDU) -> bytes: ...
+
+    @abstractmethod
+    def feed(self, data: bytes, now: float) -> list[Frame]: ...
+
+    def sending(self, frame: bytes) -> None:  # noqa: B027
+        """This frame is going out now."""
+
+
+class TcpFraming(Framing):
+    numbered = True
+    _HEADER = struct.Struct(">HHHB")
+    _STALE_S = 0.5
+
+    def __init__(self, serving: bool, complain: Complain) -> None:
+        super().__init__(serving, complain)
+        self._framer = FramerSocket(self.decoder)
+        self._heard_at = 0.0
+
+    def wrap(self, pdu: ModbusPDU) -> bytes:
+        return self._framer.buildFrame(pdu)
+
+    def feed(self, data: bytes, now: float) -> list[Frame]:
+        # Half a frame, as a dropped connection leaves, must not swallow the next one.
+        buffer = self._buffer + data if now - self._heard_at < self._STALE_S else data
+        frames, start = [], 0
+        while len(buffer) - start >= self._HEADER.size:
+            transaction, protocol, length, unit = self._HEADER.unpack_from(buffer, start)
+            end = start + 6 + length
+            if protocol or not 2 <= length <= 254:
+                self._complain(
+                    "noise",
+                    "Bytes came that are not Modbus TCP. For a serial gateway that passes RTU "
+                    'frames as they are, set link.protocol = "modbus-rtu".',
+                )
+                end = len(buffer)
+            elif end > len(buffer):
+                break
+            else:
+                frames.append(Frame(transaction, unit, buffer[start + self._HEADER.size : end]))
+            start = end
+        self._buffer, self._heard_at = buffer[start:], now
+        return frames
+
+
+class RtuFraming(Framing):
+    """Frames by length and CRC, since USB adapters blur the gaps between frames."""
+
+    numbered = False
+    # Only one frame is ever due, so these bounds lose nothing and keep a babbling device cheap.
+    _MOST_KEPT = 600
+    _MOST_FALSE_STARTS = 4
+
+    def __init__(self, serving: bool, complain: Complain, unit: int, echoes: bool) -> None:
+        super().__init__(serving, complain)
+        self._framer = FramerRTU(self.decoder)
+        self._unit = unit
+        functions = list(DecodePDU.pdu_table)
+        if not serving:
+            functions += [function | 0x80 for function in functions]
+        # Another unit's frame is only looked for at the start: enough to say that it came.
+        self._starts = re.compile(
+            rb"(?s)(?:\A.|%b)(?=[%b])" % (re.escape(bytes([unit])), re.escape(bytes(functions)))
+        )
+        self._adapter_echoes = echoes
+        self._own_frame = b""
+
+    def wrap(self, pdu: ModbusPDU) -> bytes:
+        return self._framer.buildFrame(pdu)
+
+    def sending(self, frame: bytes) -> None:
+        self._buffer = b""
+        # Functions 5 and 6 are answered with a copy, which is an echo only if others were too.
+        self._own_frame = frame if self._adapter_echoes or frame[1] not in (5, 6) else b""
+
+    def feed(self, data: bytes, now: float) -> list[Frame]:
+        self._buffer = (self._buffer + data[-self._MOST_KEPT :])[-self._MOST_KEPT :]
+        if self._own_frame and self._amid_echo():
+            return []
+        frames = self._search(first_new=len(self._buffer) - len(data))
+        if frames and not self._adapter_echoes:
+            self._own_frame = b""
+        return frames
+
+    def _amid_echo(self) -> bool:
+        """Strip the adapter's copy of the frame just sent. True while it is still arriving."""
+        heard = self._buffer.lstrip(b"\x00\xff")  # a driver that turns round can glitch
+        if not self._adapter_echoes and heard != self._own_frame and _is_whole(heard):
+            return False  # a write and its acknowledgement begin alike
+        _, echo, after = heard.partition(self._own_frame)
+        if echo:
+            self._buffer, self._own_frame, self._adapter_echoes = after, b"", True
+            return False
+        return self._own_frame.startswith(heard)
+
+    def _search(self, first_new: int) -> list[Frame]:
+        buffer, frames = self._buffer, []
+        taken = false_starts = 0
+        unfinished: int | None = None
+        corrupt = False
+        for match in self._starts.finditer(buffer):
+            start = match.start()
+            if start < taken:
+                continue
+            end = start + self._size(buffer[start : start + 256])
+            if end > len(buffer):
+                unfinished = start if unfinished is None else unfinished
+            elif false_starts < self._MOST_FALSE_STARTS or end == len(buffer):
+                if _is_whole(buffer[start:end]):
+                    frames.append(Frame(0, buffer[start], buffer[start + 1 : end - 2]))
+                    taken, unfinished = end, None
+                else:
+                    false_starts += 1
+                    ours = buffer[start] == self._unit
+                    corrupt |= ours and unfinished is None and end > first_new
+        if corrupt and not frames:
+            self._complain(
+                "bad checksum",
+                "A frame failed its CRC. Check the cable, link.baud, link.parity and "
+                "link.stop_bits.",
+            )
+        self._buffer = buffer[max(taken, len(buffer) - 1) if unfinished is None else unfinished :]
+        return frames
+
+    def _size(self, head: bytes) -> int:
+        try:
+            return self.decoder.calculateRtuFrameSize(head)
+        except (IndexError, struct.error):  # the byte that gives the size has not come yet
+            return len(head) + 1
+
+
+def _is_whole(frame: bytes) -> bool:
+    return len(frame) >= FramerRTU.MIN_SIZE and FramerRTU.compute_CRC(frame) == 0
