@@ -15,21 +15,30 @@ SANITIZE = -g -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize
 C99 = -std=c99 $(WARNINGS) -Iautopilot
 CORE = $(wildcard autopilot/*.c)
 HEADERS = $(wildcard autopilot/*.h)
+QEMU = ["qemu-system-avr", "-M", "uno", "-bios", "$(abspath $(BUILD))/qemu/autopilot.elf", \
+	"-display", "none", "-monitor", "none", "-serial", "{port}"]
 
-.PHONY: host test uno qemu
+.PHONY: host test uno qemu qemu-image
 .DELETE_ON_ERROR:
 
 host: $(BUILD)/autopilot
 
+# Nothing is allocated, and the leak check can take seconds.
+test: export ASAN_OPTIONS = detect_leaks=0
 test: $(BUILD)/unit $(BUILD)/fuzz
 	$(BUILD)/unit
 	$(BUILD)/fuzz
 
 uno: $(BUILD)/autopilot.hex
 
-qemu: $(BUILD)/autopilot.elf
-	$(HIL) run demo --set link.protocol=$(PROTOCOL) $(ARGS) --set 'link.command=["qemu-system-avr", \
-	"-M", "uno", "-bios", "$(abspath $<)", "-display", "none", "-monitor", "none", "-serial", "{port}"]'
+# QEMU's serial port has no baud rate and can deliver a whole state at once, so the receive buffer
+# must hold one. The sketch's sources are the same as for a board.
+qemu-image:
+	$(MAKE) BUILD=$(BUILD)/qemu DEFINES=-DSERIAL_RX_BUFFER_SIZE=256 EXTRA_SOURCES=wake.c \
+	$(BUILD)/qemu/autopilot.elf
+
+qemu: qemu-image
+	$(HIL) run demo --set link.protocol=$(PROTOCOL) --set 'link.command=$(QEMU)' $(ARGS)
 
 $(BUILD)/autopilot: host/main.c $(CORE) $(HEADERS) | $(BUILD)
 	$(CC) $(C99) $(CFLAGS) $< $(CORE) -lm -o $@
@@ -37,14 +46,14 @@ $(BUILD)/autopilot: host/main.c $(CORE) $(HEADERS) | $(BUILD)
 $(BUILD)/unit $(BUILD)/fuzz: $(BUILD)/%: tests/%.c tests/bench.c tests/bench.h $(CORE) $(HEADERS) | $(BUILD)
 	$(CC) $(C99) $(SANITIZE) $< tests/bench.c $(CORE) -lm -o $@
 
-# The sketch is built as the Arduino IDE builds it. Debian's Arduino core needs DECIMAL_DIG.
+# These are the Arduino IDE's flags. Debian's Arduino core also needs DECIMAL_DIG.
 AVR = -mmcu=atmega328p -Os -flto -ffunction-sections -fdata-sections
 ARDUINO_CORE = $(ARDUINO)/cores/arduino
 ARDUINO_FLAGS = $(AVR) -DF_CPU=16000000L -DARDUINO=10819 -DARDUINO_AVR_UNO -DARDUINO_ARCH_AVR \
-	-DDECIMAL_DIG=9 -I$(ARDUINO_CORE) -I$(ARDUINO)/variants/standard
+	-DDECIMAL_DIG=9 $(DEFINES) -I$(ARDUINO_CORE) -I$(ARDUINO)/variants/standard
 AVR_CXX = avr-g++ -std=gnu++11 -fno-exceptions -fno-threadsafe-statics $(ARDUINO_FLAGS)
 ARDUINO_SOURCES = wiring.c hooks.c main.cpp abi.cpp Print.cpp HardwareSerial.cpp HardwareSerial0.cpp
-AVR_OBJECTS = $(patsubst %,$(BUILD)/%.o,autopilot.ino $(notdir $(CORE))) \
+AVR_OBJECTS = $(patsubst %,$(BUILD)/%.o,autopilot.ino $(notdir $(CORE)) $(EXTRA_SOURCES)) \
 	$(ARDUINO_SOURCES:%=$(BUILD)/arduino-%.o)
 
 $(BUILD)/autopilot.hex: $(BUILD)/autopilot.elf
@@ -54,10 +63,11 @@ $(BUILD)/autopilot.hex: $(BUILD)/autopilot.elf
 $(BUILD)/autopilot.elf: $(AVR_OBJECTS)
 	avr-gcc $(AVR) -Wl,--gc-sections $^ -lm -o $@
 
-$(BUILD)/%.ino.o: autopilot/%.ino $(HEADERS) | $(BUILD)
+$(BUILD)/%.ino.o: autopilot/%.ino $(HEADERS) $(ARDUINO_CORE)/Arduino.h | $(BUILD)
 	$(AVR_CXX) $(WARNINGS) -include Arduino.h -x c++ -c $< -o $@
 
-$(BUILD)/%.c.o: autopilot/%.c $(HEADERS) | $(BUILD)
+vpath %.c autopilot qemu
+$(BUILD)/%.c.o: %.c $(HEADERS) | $(BUILD)
 	avr-gcc $(C99) $(AVR) -c $< -o $@
 
 $(BUILD)/arduino-%.c.o: $(ARDUINO_CORE)/%.c | $(BUILD)
@@ -66,7 +76,7 @@ $(BUILD)/arduino-%.c.o: $(ARDUINO_CORE)/%.c | $(BUILD)
 $(BUILD)/arduino-%.cpp.o: $(ARDUINO_CORE)/%.cpp | $(BUILD)
 	$(AVR_CXX) -c $< -o $@
 
-$(ARDUINO_CORE)/%:
+$(ARDUINO_CORE)/Arduino.h:
 	$(error There is no Arduino core in $(ARDUINO). Install arduino-core-avr, or set ARDUINO)
 
 $(BUILD):

@@ -27,11 +27,13 @@ static void let_time_pass(Reading *reading, uint32_t ms) {
   reading->age_ms = ms > UINT32_MAX - reading->age_ms ? UINT32_MAX : reading->age_ms + ms;
 }
 
-/* Call once a step: it takes note of a new value. */
-static bool is_usable(Reading *reading) {
+static bool is_usable(const Reading *reading) {
+  return reading->valid && (reading->is_new || reading->age_ms <= STALE_MS);
+}
+
+static void mark_as_used(Reading *reading) {
   if (reading->is_new) reading->age_ms = 0;
   reading->is_new = false;
-  return reading->valid && reading->age_ms <= STALE_MS;
 }
 
 void pilot_init(Pilot *pilot, const LawSettings *settings) {
@@ -53,15 +55,17 @@ void pilot_hear_setpoint(Pilot *pilot, float setpoint) {
   pilot->setpoint_source = SETPOINT_GIVEN;
 }
 
-/* A first-order filter on turn / gap, arranged so that a gap of 0 is harmless. */
-static void difference_heading(Pilot *pilot) {
-  if (pilot->has_earlier_heading) {
-    float turn = short_way(pilot->heading.value - pilot->earlier_heading);
-    float gap = seconds(pilot->heading.age_ms);
-    pilot->differenced_rate += (turn - pilot->differenced_rate * gap) / (RATE_FILTER_S + gap);
+/* The sensor's rate, or else the change in heading through a first-order filter. */
+static void estimate_yaw_rate(Pilot *pilot) {
+  const Reading *heading = &pilot->heading;
+  if (is_usable(&pilot->yaw_rate)) {
+    pilot->estimated_rate = pilot->yaw_rate.value;
+  } else if (heading->is_new && pilot->has_earlier_heading) {
+    float turn = short_way(heading->value - pilot->earlier_heading);
+    pilot->estimated_rate =
+        (pilot->estimated_rate * RATE_FILTER_S + turn) / (RATE_FILTER_S + seconds(heading->age_ms));
   }
-  pilot->earlier_heading = pilot->heading.value;
-  pilot->has_earlier_heading = true;
+  pilot->earlier_heading = heading->value;
 }
 
 static Order go_midships(Pilot *pilot, uint32_t elapsed_ms) {
@@ -70,8 +74,8 @@ static Order go_midships(Pilot *pilot, uint32_t elapsed_ms) {
   return (Order){.rudder = 0.0f, .alarm = alarm};
 }
 
-static Order steer(Pilot *pilot, float yaw_rate, uint32_t elapsed_ms) {
-  float heading = pilot->heading.value;
+static Order steer(Pilot *pilot, uint32_t elapsed_ms) {
+  float heading = pilot->heading.value, yaw_rate = pilot->estimated_rate;
   float dt = seconds(elapsed_ms < LONGEST_STEP_MS ? elapsed_ms : LONGEST_STEP_MS);
   if (pilot->setpoint_source == SETPOINT_NONE) {
     pilot->setpoint = heading;
@@ -86,16 +90,18 @@ static Order step(Pilot *pilot, uint32_t elapsed_ms, uint32_t board_ms) {
   pilot->board_ms = board_ms;
   let_time_pass(&pilot->heading, elapsed_ms);
   let_time_pass(&pilot->yaw_rate, elapsed_ms);
-  if (pilot->heading.is_new) difference_heading(pilot);
-  float yaw_rate = is_usable(&pilot->yaw_rate) ? pilot->yaw_rate.value : pilot->differenced_rate;
-  if (!is_usable(&pilot->heading)) return go_midships(pilot, elapsed_ms);
-  return steer(pilot, yaw_rate, elapsed_ms);
+  bool has_heading = is_usable(&pilot->heading);
+  if (has_heading) estimate_yaw_rate(pilot);
+  pilot->has_earlier_heading = has_heading;
+  mark_as_used(&pilot->heading);
+  mark_as_used(&pilot->yaw_rate);
+  return has_heading ? steer(pilot, elapsed_ms) : go_midships(pilot, elapsed_ms);
 }
 
 static void start_trial(Pilot *pilot) {
   law_reset(&pilot->law);
   pilot->has_earlier_heading = false;
-  pilot->differenced_rate = 0.0f;
+  pilot->estimated_rate = 0.0f;
   if (pilot->setpoint_source == SETPOINT_HELD) pilot->setpoint_source = SETPOINT_NONE;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
   Reading heading, yaw_rate;
   float setpoint;
   enum { SETPOINT_NONE, SETPOINT_HELD, SETPOINT_GIVEN } setpoint_source;
-  float earlier_heading, differenced_rate; /* these stand in for a missing rate sensor */
+  float earlier_heading, estimated_rate;
   bool has_earlier_heading;
   uint32_t ship_ms, board_ms; /* at the last step */
   bool has_stepped, has_ship_time, on_ship_time;

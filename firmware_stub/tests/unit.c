@@ -118,15 +118,14 @@ static void holds_the_first_heading_of_each_trial(void) {
 
 static void differences_headings_when_the_rate_is_missing(void) {
   steer_to(PD, 0);
-  SAY("PHILT,32768,0");
   SAY("TIROT,-30.0,A");
   for (unsigned i = 0; i <= 20; i++) state(50 * i, fmod(359.5 + 0.05 * i, 360));
   CHECK_ORDER(-0.5 + 2 * 0.5); /* the sensor's rate, 1 s old */
   state(1050, 0.55);
-  CHECK_ORDER(-0.55 - 2 * (1 - pow(0.5 / 0.55, 21))); /* the filter's step response */
+  CHECK_ORDER(-0.55 - 2 * (1 - 1.5 * 0.5 / 0.55)); /* the filter moves from -0.5 toward 1 */
   SAY("TIROT,600.0,V");
   state(1100, 0.6);
-  CHECK_ORDER(-0.6 - 2 * (1 - pow(0.5 / 0.55, 22)));
+  CHECK_ORDER(-0.6 - 2 * (1 - 1.5 * pow(0.5 / 0.55, 2)));
 }
 
 static void goes_midships_at_once_on_an_invalid_heading(void) {
