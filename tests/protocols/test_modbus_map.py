@@ -259,11 +259,6 @@ def test_a_wrong_map_is_refused_with_the_remedy(toml, words):
     assert not isinstance(refusal.value, Unperformable)
 
 
-def test_modbus_tcp_is_refused_on_a_serial_port():
-    with pytest.raises(SettingError, match="modbus-rtu"):
-        configure("port = '/dev/ttyUSB0'", "tcp")
-
-
 @pytest.mark.parametrize(
     ("toml", "context", "words"),
     [

@@ -112,7 +112,7 @@ class DeviceClient(Client, DeviceSide):
             layout.from_pilot.values(), layout.proof, settings.write_function, layout.reserved
         )
         self._paced_by_bench = "sequence" in layout.to_pilot
-        self._answer_waits = False
+        self._answer_waits = self._answered = False
         self._poll_at = self.wake_at = 0.0
 
     def _next_exchange(self, now: float) -> Sequence[Request]:
@@ -125,9 +125,16 @@ class DeviceClient(Client, DeviceSide):
             self._poll_at = now + self._period_s
         return self._reads or self._writes
 
+    def _ask(self, request: Request, now: float) -> bytes:
+        frame = super()._ask(request, now)
+        if not self._answered:  # the bench starts later, so the first requests are lost
+            self._hurry(now)
+        return frame
+
     def _exchanged(self, whole: bool, now: float) -> None:
         if not whole:
             return
+        self._answered = True
         if self._answer_waits:
             self._answer_waits, self._pause_s = False, 0.0
         elif self._task.step(self.memory):

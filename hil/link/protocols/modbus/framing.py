@@ -120,8 +120,10 @@ class RtuFraming(Framing):
     def _amid_echo(self) -> bool:
         """Strip the adapter's copy of the frame just sent. True while it is still arriving."""
         heard = self._buffer.lstrip(b"\x00\xff")  # a driver that turns round can glitch
-        if not self._adapter_echoes and heard != self._own_frame and _is_whole(heard):
-            return False  # a write and its acknowledgement begin alike
+        # A write and its acknowledgement begin alike, and one can even be part of the other.
+        alike = heard[:6] == self._own_frame[:6] and heard != self._own_frame
+        if alike and not self._adapter_echoes and is_whole(heard):
+            return False
         _, echo, after = heard.partition(self._own_frame)
         if echo:
             self._buffer, self._own_frame, self._adapter_echoes = after, b"", True
@@ -141,7 +143,7 @@ class RtuFraming(Framing):
             if end > len(buffer):
                 unfinished = start if unfinished is None else unfinished
             elif false_starts < self._MOST_FALSE_STARTS or end == len(buffer):
-                if _is_whole(buffer[start:end]):
+                if is_whole(buffer[start:end]):
                     frames.append(Frame(0, buffer[start], buffer[start + 1 : end - 2]))
                     taken, unfinished = end, None
                 else:
@@ -164,5 +166,6 @@ class RtuFraming(Framing):
             return len(head) + 1
 
 
-def _is_whole(frame: bytes) -> bool:
+def is_whole(frame: bytes) -> bool:
+    """Whether an RTU frame ends in its own CRC."""
     return len(frame) >= FramerRTU.MIN_SIZE and FramerRTU.compute_CRC(frame) == 0

@@ -1,6 +1,7 @@
 """The end of a Modbus link that answers: the emulator by default, or else the bench."""
 
 import math
+import struct
 from abc import abstractmethod
 from array import array
 from collections.abc import Iterable, Sequence
@@ -117,7 +118,7 @@ class Server(Side):
             # Counts that disagree with the data do not survive a round trip.
             if request.x_encode() == body[1:] and _counts_agree(request):
                 return request
-        except (ModbusIOException, ValueError):
+        except (ModbusIOException, ValueError, struct.error):
             pass
         raise _Refusal(ExcCodes.ILLEGAL_VALUE, "its counts or values are not valid")
 

@@ -153,15 +153,6 @@ class ModbusTcpSettings(ModbusSettings, kw_only=True):
     protocol: str = "modbus-tcp"
     """The protocol."""
 
-    def check(self) -> None:
-        super().check()
-        if self.port != "loopback" and not self.port.lower().startswith(("tcp://", "udp://")):
-            raise SettingError(
-                "link.port",
-                "Modbus TCP needs tcp://HOST:PORT (the port is usually 502). For a serial line "
-                'set link.protocol = "modbus-rtu".',
-            )
-
     @property
     def transport(self) -> Literal["tcp"]:
         return "tcp"
