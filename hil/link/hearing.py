@@ -16,22 +16,21 @@ _FUNCTION = rb"[\x01-\x06\x0f\x10\x17\x81-\x86\x8f\x90\x97]"
 _RTU_START = re.compile(rb"(?=[\x01-\xf7]" + _FUNCTION + rb")")
 _TCP_HEADER = re.compile(rb"..\0\0\0[\x03-\xfe]." + _FUNCTION, re.DOTALL)
 _ORDERS = {"ROR", "HTD"}
-_NAMES = {"nmea": "NMEA 0183", "modbus-rtu": "Modbus RTU", "modbus-tcp": "Modbus TCP"}
+PROTOCOL_NAMES = {"nmea": "NMEA 0183", "modbus-rtu": "Modbus RTU", "modbus-tcp": "Modbus TCP"}
 
 
 def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> list[str]:
     """Sentences that name the likely cause and what to change. `heard` is the latest input."""
     sound = sound_of(heard)
     if sound == "nothing":
-        return [f"No bytes came from the autopilot. {_wake_it(settings)}"]
+        return [f"No bytes came from the autopilot. {_wake_it(settings)}", *inbox.troubles()]
     if settings.transport != "can" and (mismatch := _mismatch(settings, sound, heard, inbox)):
         return [mismatch]
-    found = [inbox.echo_trouble] if inbox.echo_trouble else []
-    for cause, count in inbox.rejected.most_common(3):
-        found.append(f"Rejected {count}× ({cause}). {inbox.advice.get(cause, '')}".strip())
-    if not found and sound == "nmea":
-        found.append(_no_order_among(sentence_types(heard)))
-    return found or [
+    types = sentence_types(heard)
+    spoiled = any("checksum" in cause for cause in inbox.rejected)
+    if settings.protocol == "nmea" and types and not (types & _ORDERS or spoiled):
+        return [_no_order_among(types)]
+    return inbox.troubles() or [
         f"Bytes came but no order, such as {_sample(heard)}. "
         "Check that the autopilot is engaged, and link.protocol."
     ]
@@ -58,20 +57,20 @@ def sentence_types(heard: bytes) -> set[str]:
 
 def _mismatch(settings: LinkSettings, sound: Sound, heard: bytes, inbox: Inbox) -> str:
     """The sentence for bytes that are not this protocol at all."""
-    if sound == settings.protocol or inbox.echoes:
+    if sound == settings.protocol or inbox.echoes or inbox.orders:
         return ""
     if sound == "noise":
         return f"Bytes came, but no sentence or frame: {_sample(heard)}. {_ungarble(settings)}"
-    if settings.protocol not in _NAMES and (
+    if settings.protocol not in PROTOCOL_NAMES and (
         sound == "text" or (inbox.rejected and sound == "nmea")
     ):
         return ""
     if sound == "text":
         return (
-            f"The device prints text that is not {_NAMES[settings.protocol]}: {_sample(heard)}. "
+            f"The device prints text that is not {PROTOCOL_NAMES[settings.protocol]}: {_sample(heard)}. "
             'If its orders are plain numbers, set link.protocol = "text".'
         )
-    return f'The device speaks another protocol, {_NAMES[sound]}: set link.protocol = "{sound}".'
+    return f'The device speaks another protocol, {PROTOCOL_NAMES[sound]}: set link.protocol = "{sound}".'
 
 
 def _wake_it(settings: LinkSettings) -> str:
@@ -103,12 +102,12 @@ def _ungarble(settings: LinkSettings) -> str:
 
 
 def _no_order_among(types: set[str]) -> str:
-    if "PHILT" in types and not types & _ORDERS:
+    if "PHILT" in types:
         return (
             "The bench hears its own sentences and no order: its TX is joined to its RX, "
             "or the device echoes what it gets."
         )
-    if "RSA" in types and not types & _ORDERS:
+    if "RSA" in types:
         return (
             "The autopilot sends RSA, which reports where a rudder is and orders nothing. "
             "Make it send its order as ROR or HTD."

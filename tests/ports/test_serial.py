@@ -52,7 +52,7 @@ def test_each_port_gets_its_own_baud_rate(board):
 
 
 def test_parity_is_set_on_a_real_device():
-    line = serial_line._configured("/dev/ttyUSB0", 9600, LinkSettings(parity="even"))
+    line = serial_line._configured("/dev/ttyUSB0", LinkSettings(parity="even"))
     assert line.parity == serial.PARITY_EVEN
 
 

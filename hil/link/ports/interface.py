@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from hil.base.errors import PortError
+from hil.link.settings import LinkSettings
 
 
 class PortAbsent(PortError):
@@ -35,6 +36,9 @@ class Port(ABC):
     @abstractmethod
     def close(self) -> None:
         """Let written bytes drain for a bounded time, then close. This never raises."""
+
+    def retune(self, settings: LinkSettings) -> None:  # noqa: B027
+        """Change a serial line's baud rate and parity. Opening it again would reset many boards."""
 
     def drain(self) -> None:  # noqa: B027
         """Before closing: wait a bounded time for written bytes to leave. This never raises."""

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 
+from msgspec.structs import replace
+
 from hil.link.ports import tcp
 from hil.link.ports.address import LOCALHOST, Endpoint, endpoint_of, is_portable, kind_of
 from hil.link.ports.command import CommandPort, Program, names_port, with_port
 from hil.link.ports.interface import Port, wait_until
 from hil.link.ports.split import SplitPort
 from hil.link.ports.udp import Datagrams
-from hil.link.settings import DEFAULT_BAUD, LOOPBACK, LinkSettings
+from hil.link.settings import LOOPBACK, LinkSettings
 
 _ANY_LOCAL_PORT = Endpoint(LOCALHOST, 0)
 _OPEN_CAN_PORT = "hil.link.protocols.nmea2000.can_port:open_can_port"
@@ -24,7 +26,7 @@ def open_bench_port(
     `address` is the emulator's, and stands in for all of the wiring in the settings.
     """
     if address:
-        return _bench_end(address, settings.baud, settings)
+        return _bench_end(address, settings)
     if settings.command:
         return _start_command(settings, command_log)
     return _bench_wiring(settings)
@@ -34,14 +36,14 @@ def open_device_port(settings: LinkSettings, *, address: str | None = None) -> P
     """The autopilot's end. On the loopback it makes the port, for the bench to open."""
     orders = None if address or settings.port == LOOPBACK else settings.order_port
     if not orders:
-        return _device_end(address or settings.port, settings.baud, settings)
+        return _device_end(address or settings.port, settings)
     if kind_of(settings.port) == kind_of(orders) == "udp":
         return Datagrams(endpoint_of(settings.port), endpoint_of(orders))
-    inward = _device_end(settings.port, settings.baud, settings)
+    inward = _device_end(settings.port, settings)
     if kind_of(orders) == "udp":
         outward = _second(inward, lambda: Datagrams(None, endpoint_of(orders)))
     else:
-        outward = _second(inward, lambda: _device_end(orders, settings.order_line_baud, settings))
+        outward = _second(inward, lambda: _device_end(orders, _for_orders(settings)))
     return SplitPort(inward.address, outward=outward, inward=inward)
 
 
@@ -49,17 +51,17 @@ def _bench_wiring(settings: LinkSettings) -> Port:
     orders = None if settings.port == LOOPBACK else settings.order_port
     if orders and kind_of(settings.port) == kind_of(orders) == "udp":
         return Datagrams(endpoint_of(orders), endpoint_of(settings.port))
-    outward = _bench_end(settings.port, settings.baud, settings, reset=settings.reset == "dtr")
+    outward = _bench_end(settings.port, settings, reset=settings.reset == "dtr")
     if not orders:
         return outward
     if kind_of(orders) == "udp":
         inward = _second(outward, lambda: Datagrams(endpoint_of(orders), None))
     else:
-        inward = _second(outward, lambda: _bench_end(orders, settings.order_line_baud, settings))
+        inward = _second(outward, lambda: _bench_end(orders, _for_orders(settings)))
     return SplitPort(f"{outward.address} and {inward.address}", outward=outward, inward=inward)
 
 
-def _bench_end(address: str, baud: int | None, settings: LinkSettings, reset: bool = False) -> Port:
+def _bench_end(address: str, settings: LinkSettings, reset: bool = False) -> Port:
     kind = kind_of(address)
     if kind == LOOPBACK:
         return tcp.Listener(_ANY_LOCAL_PORT)
@@ -67,10 +69,10 @@ def _bench_end(address: str, baud: int | None, settings: LinkSettings, reset: bo
         return (tcp.Listener if settings.listens else tcp.connect)(endpoint_of(address))
     if kind == "udp":
         return Datagrams(None, endpoint_of(address))
-    return _bus_or_line(address, baud, settings, reset)
+    return _bus_or_line(address, settings, reset)
 
 
-def _device_end(address: str, baud: int | None, settings: LinkSettings) -> Port:
+def _device_end(address: str, settings: LinkSettings) -> Port:
     kind = kind_of(address)
     if kind == LOOPBACK and settings.transport == "serial" and not is_portable():
         return _pseudo_terminal()
@@ -79,16 +81,20 @@ def _device_end(address: str, baud: int | None, settings: LinkSettings) -> Port:
         return tcp.Caller(at) if settings.listens else tcp.Listener(at)
     if kind == "udp":
         return Datagrams(endpoint_of(address), None)
-    return _bus_or_line(address, baud, settings, reset=False)
+    return _bus_or_line(address, settings, reset=False)
 
 
-def _bus_or_line(address: str, baud: int | None, settings: LinkSettings, reset: bool) -> Port:
+def _bus_or_line(address: str, settings: LinkSettings, reset: bool) -> Port:
     if kind_of(address) == "can":
         port: Port = resolve_name(_OPEN_CAN_PORT)(address)
         return port
     from hil.link.ports.serial_line import open_serial
 
-    return open_serial(address, baud or DEFAULT_BAUD, settings, reset)
+    return open_serial(address, settings, reset)
+
+
+def _for_orders(settings: LinkSettings) -> LinkSettings:
+    return replace(settings, baud=settings.order_line_baud)
 
 
 def _pseudo_terminal() -> Port:

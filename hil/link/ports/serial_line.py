@@ -12,7 +12,7 @@ from hil.base.errors import PortError
 from hil.base.text import printable
 from hil.link.ports.address import is_portable
 from hil.link.ports.interface import Port, PortAbsent
-from hil.link.settings import LinkSettings
+from hil.link.settings import DEFAULT_BAUD, LinkSettings
 
 if TYPE_CHECKING:
     from serial.tools.list_ports_common import ListPortInfo
@@ -43,13 +43,27 @@ def device_path(address: str) -> str:
     return found[0]
 
 
-def open_serial(address: str, baud: int, settings: LinkSettings, reset: bool = False) -> Port:
+def is_pseudo_terminal(path: str) -> bool:
+    return os.path.realpath(path).startswith("/dev/pts/")
+
+
+def tune(line: serial.Serial, settings: LinkSettings) -> None:
+    baud = settings.baud or DEFAULT_BAUD
+    try:
+        line.baudrate, line.stopbits = baud, settings.stop_bits
+        if not is_pseudo_terminal(str(line.port)):  # which has no parity, and refuses it
+            line.parity = _PARITIES[settings.parity]
+    except Exception as error:  # termios.error is neither an OSError nor on every system
+        raise _explain(error, str(line.port), baud) from error
+
+
+def open_serial(address: str, settings: LinkSettings, reset: bool = False) -> Port:
     path = device_path(address)
-    line = _configured(path, baud, settings)
+    line = _configured(path, settings)
     try:
         line.open()  # this also drops stale input
-    except Exception as error:  # termios.error is neither an OSError nor on every system
-        raise _explain(error, path, baud) from error
+    except Exception as error:
+        raise _explain(error, path, line.baudrate) from error
     with suppress(ValueError, AttributeError, NotImplementedError):  # only some Linux drivers
         line.set_low_latency_mode(True)
     if reset:
@@ -63,11 +77,10 @@ def open_serial(address: str, baud: int, settings: LinkSettings, reset: bool = F
     return SerialTerminal(address, line)
 
 
-def _configured(path: str, baud: int, settings: LinkSettings) -> serial.Serial:
-    line = serial.Serial(baudrate=baud, stopbits=settings.stop_bits, exclusive=True)
+def _configured(path: str, settings: LinkSettings) -> serial.Serial:
+    line = serial.Serial(exclusive=True)
     line.port = path
-    if not os.path.realpath(path).startswith("/dev/pts/"):  # a pseudo-terminal refuses parity
-        line.parity = _PARITIES[settings.parity]
+    tune(line, settings)
     if is_portable():
         line.timeout = 0.1
     else:
@@ -106,6 +119,6 @@ def _explain(error: Exception, path: str, baud: int) -> PortError:
     if code == errno.EISDIR or "Could not configure port" in text:
         return PortError(f"{path} is not a serial device: take a name from `hil ports`.")
     return PortError(
-        f"The port {path} could not be opened at {baud} baud ({printable(text)}): "
+        f"The port {path} could not be set up at {baud} baud ({printable(text)}): "
         "check the cable, link.baud, link.parity and link.stop_bits."
     )

@@ -1,6 +1,9 @@
 """Two one-way ports that act as one."""
 
+from msgspec.structs import replace
+
 from hil.link.ports.interface import Port
+from hil.link.settings import LinkSettings
 
 
 class SplitPort(Port):
@@ -17,6 +20,10 @@ class SplitPort(Port):
 
     def write(self, data: bytes) -> int:
         return self._outward.write(data)
+
+    def retune(self, settings: LinkSettings) -> None:
+        self._outward.retune(settings)
+        self._inward.retune(replace(settings, baud=settings.order_line_baud))
 
     def check(self) -> None:
         self._outward.check()

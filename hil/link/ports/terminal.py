@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from hil.base.errors import PortError
 from hil.link.ports.interface import Port, wait_until
+from hil.link.ports.serial_line import tune
+from hil.link.settings import LinkSettings
 
 if TYPE_CHECKING:
     from serial import Serial
@@ -63,6 +65,10 @@ class SerialTerminal(Terminal):
     def __init__(self, address: str, line: "Serial") -> None:
         super().__init__(address, line.fileno())
         self._line = line
+
+    def retune(self, settings: LinkSettings) -> None:
+        self.drain()
+        tune(self._line, settings)
 
     def drain(self) -> None:
         with suppress(OSError, termios.error):

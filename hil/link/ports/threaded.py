@@ -8,7 +8,9 @@ from contextlib import suppress
 from serial import Serial
 
 from hil.base.errors import PortError
+from hil.link.ports.serial_line import tune
 from hil.link.ports.tcp import SEND_BUFFER, Connection
+from hil.link.settings import LinkSettings
 
 
 class ThreadedSerial(Connection):
@@ -21,6 +23,9 @@ class ThreadedSerial(Connection):
         self._stopped = False
         self._reader = self._start(self._carry_in)
         self._writer = self._start(self._carry_out)
+
+    def retune(self, settings: LinkSettings) -> None:
+        tune(self._line, settings)
 
     def close(self) -> None:
         if self._stopped:
