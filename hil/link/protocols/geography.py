@@ -1,33 +1,18 @@
-"""Where on the globe a trial takes place."""
+"""Between metres from the ship's start, and latitude and longitude."""
 
 import math
-from typing import Annotated
-
-from msgspec import Meta
 
 from hil.base.units import DEG
-from hil.link.settings import LinkSettings
 
 EQUATOR_RADIUS = 6378137.0  # WGS 84
 ECCENTRICITY_SQUARED = 0.00669437999014
 
 
-class GeographicSettings(LinkSettings, kw_only=True):
-    """Keys of the protocols that speak of latitude and longitude."""
-
-    origin_lat_deg: Annotated[float, Meta(ge=-85, le=85)] = 56.0
-    """Latitude of the ship's start, north positive."""
-    origin_lon_deg: Annotated[float, Meta(ge=-180, le=180)] = 3.0
-    """Longitude of the ship's start, east positive."""
-    variation_deg: Annotated[float, Meta(ge=-180, le=180)] = 0.0
-    """Magnetic variation, east positive: true heading = magnetic heading + variation."""
-
-
 class Chart:
     """The plane that touches the globe at the origin."""
 
-    def __init__(self, settings: GeographicSettings) -> None:
-        self._lat, self._lon = settings.origin_lat_deg, settings.origin_lon_deg
+    def __init__(self, origin_lat_deg: float, origin_lon_deg: float) -> None:
+        self._lat, self._lon = origin_lat_deg, origin_lon_deg
         flattening = 1 - ECCENTRICITY_SQUARED * math.sin(self._lat * DEG) ** 2
         east_radius = EQUATOR_RADIUS / math.sqrt(flattening)
         self._north_per_deg = east_radius * (1 - ECCENTRICITY_SQUARED) / flattening * DEG

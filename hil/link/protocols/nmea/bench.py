@@ -17,9 +17,6 @@ from hil.link.protocols.schedule import Schedule
 if TYPE_CHECKING:
     from hil.link.protocols.nmea.settings import NmeaSettings
 
-FEEDBACK_ONLY = "RSA is not an order"
-"""The cause of rejects from a pilot that keeps sending RSA, and has never sent ROR or HTD."""
-
 ENGAGED_MODES = (b"S", b"H", b"T", b"R")
 
 
@@ -55,11 +52,10 @@ class NmeaBench(BenchSide):
             b"ROR": self._ror,
             b"HTD": self._htd,
             b"PHILA": self._phila,
-            b"RSA": self._rsa,
         }
         self._reader = SentenceReader(self._handlers, inbox.reject, settings.require_checksum)
         self._listening = bool(context.listen_for)
-        self._speaks_ror = self._speaks_htd = self._speaks_rsa = False
+        self._speaks_ror = False
 
     def offer(self, state: State, now: float) -> bytes:
         fields, off, tick = self._fields, state.off, b""
@@ -105,7 +101,6 @@ class NmeaBench(BenchSide):
             self._inbox.order({"rudder": value * self._settings.rudder_unit_deg})
 
     def _htd(self, fields: list[bytes]) -> None:
-        self._speaks_htd = True
         fields = [field.strip().upper() for field in fields] + [b""] * 13
         override, angle, side, mode = fields[1:5]
         engaged = mode in ENGAGED_MODES and override != b"A"
@@ -129,12 +124,6 @@ class NmeaBench(BenchSide):
             self._inbox.echo(int(sequence))
         else:
             self._inbox.reject("bad echo", "$PHILA must repeat the first field of $PHILT.")
-
-    def _rsa(self, fields: list[bytes]) -> None:
-        if self._speaks_rsa and not (self._speaks_ror or self._speaks_htd):
-            advice = "The pilot sends RSA, which is rudder feedback. An order is ROR or HTD."
-            self._inbox.reject(FEEDBACK_ONLY, advice)
-        self._speaks_rsa = True
 
     def _reject_value(self, kind: str, field: bytes) -> None:
         if field.strip():

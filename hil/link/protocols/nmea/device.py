@@ -3,15 +3,18 @@
 import math
 from typing import TYPE_CHECKING
 
-from hil.base.state import State
-from hil.link.protocols.interface import Context, DeviceSide, Pilot
+from hil.base.state import Order, State
+from hil.link.protocols.interface import Context, Pilot
 from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of
 from hil.link.protocols.nmea.readings import Readings
-from hil.link.protocols.nmea.sentences import CARRIERS, TICK, Figures
-from hil.link.protocols.watch import SENSORS, SensorWatch
+from hil.link.protocols.nmea.sentences import TICK, Figures
+from hil.link.protocols.steering import SteeringDevice
 
 if TYPE_CHECKING:
     from hil.link.protocols.nmea.settings import NmeaSettings
+
+HEADING_ALARM = frame(b"AGALR,,001,A,V,Heading lost")
+ALARM_PERIOD_S = 1.0
 
 
 class Answers:
@@ -20,7 +23,7 @@ class Answers:
     def __init__(self, settings: "NmeaSettings") -> None:
         self._figures = Figures(settings.decimals)
         self._sign, self._unit_deg = settings.rudder_sign, settings.rudder_unit_deg
-        self._as_htd = settings.needs_htd
+        self._as_htd = settings.awaits_report
 
     def order(self, rudder_deg: float, state: State) -> bytes:
         figures, angle = self._figures, rudder_deg * self._sign
@@ -34,62 +37,36 @@ class Answers:
         return frame(b"PHILA,%d" % state.sequence)
 
 
-class NmeaDevice(DeviceSide):
-    """Steers once for each heading: at the $PHILT after it, on ship time, if there always is one,
-    and otherwise at once."""
-
+class NmeaDevice(SteeringDevice):
     def __init__(self, settings: "NmeaSettings", context: Context, pilot: Pilot) -> None:
-        rates, compass = settings.rates_hz(context), settings.compass(context)
-        self._pilot, self._state = pilot, State(time=math.nan)
-        self._watch = SensorWatch(
-            self._state,
-            {s: hz for s in SENSORS if (hz := max(rates.get(name, 0) for name in CARRIERS[s]))},
-        )
-        self._readings = Readings(settings, self._state, self._watch)
-        self._readers = self._readings.by_kind()
+        tick_hz = settings.rates_hz(context).get(TICK, 0)
+        super().__init__(pilot, settings.sensor_rates_hz(context), tick_hz)
+        self._readers = Readings(settings, self.watch).by_kind()
         self._sentences, self._answers = SentenceReader(), Answers(settings)
-        self._compass = compass.encode()
-        self._on_ticks = rates.get(TICK, 0) >= rates.get(compass, 0)
+        self._compass = settings.compass(context).encode()
+        self._alarmed_at = -math.inf
 
     def receive(self, data: bytes, now: float) -> bytes:
         answers = []
         for body in self._sentences.feed(data):
             fields = body.split(b",")
             kind = kind_of(fields[0])
-            if reader := self._readers.get(kind):
-                try:
+            try:
+                if reader := self._readers.get(kind):
                     reader(fields)
-                except IndexError:
-                    continue
-                if not self._on_ticks and kind == self._compass:
-                    answers.append(self.wake(now))
-            elif kind == b"PHILT" and len(fields) > 2:
-                answers.append(self._tick(fields[1], fields[2]))
+                    if kind == self._compass:
+                        answers.append(self.heading_came(now))
+                elif kind == b"PHILT" and fields[1].isdigit() and fields[2].isdigit():
+                    answers.append(self.tick_came(int(fields[1]), float(fields[2]) / 1000, now))
+            except IndexError:
+                continue  # too few fields
         return b"".join(answers)
 
-    def wake(self, now: float) -> bytes:
-        """Steer on wall time. If the compass falls silent, this tells the pilot so."""
-        self._watch.update(now)
-        self.wake_at = now + self._watch.patience_s["heading"]
-        return self._steer()
-
-    def _tick(self, sequence: bytes, time_ms: bytes) -> bytes:
-        if not (sequence.isdigit() and time_ms.isdigit()):
-            return b""
-        state, watch, order = self._state, self._watch, b""
-        state.sequence = int(sequence)
-        if self._on_ticks:
-            state.time = float(time_ms) / 1000
-            new_heading = "heading" in watch.fresh
-            watch.update(state.time)
-            if new_heading or "heading" in state.off:
-                order = self._steer()
-        return order + self._answers.echo(state)
-
-    def _steer(self) -> bytes:
-        state = self._state
-        if not self._readings.has_setpoint:  # hold the first heading, as a pilot does when engaged
-            state.setpoint = state.heading
-            self._readings.has_setpoint = "heading" not in state.off | state.invalid
-        order = self._pilot(state)
-        return self._answers.order(order["rudder"], state) if order else b""
+    def answer(self, order: Order | None, echo: bool) -> bytes:
+        lines = self._answers.order(order["rudder"], self.state) if order else b""
+        if not self.heading_lost:
+            self._alarmed_at = -math.inf
+        elif abs(self.watch.clock - self._alarmed_at) >= ALARM_PERIOD_S - 1e-9:
+            self._alarmed_at = self.watch.clock
+            lines += HEADING_ALARM
+        return lines + self._answers.echo(self.state) if echo else lines

@@ -4,12 +4,10 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from hil.base.state import Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
-from hil.link.protocols.geography import Chart
 from hil.link.protocols.nmea.framing import number
 from hil.link.protocols.quantities import leg_of
-from hil.link.protocols.watch import SensorWatch
+from hil.link.protocols.steering import SensorWatch
 
 if TYPE_CHECKING:
     from hil.link.protocols.nmea.settings import NmeaSettings
@@ -23,10 +21,9 @@ def _degrees(field: bytes, side: bytes) -> float:
 class Readings:
     """Each public method takes the fields of one sentence. Too few raise `IndexError`."""
 
-    def __init__(self, settings: "NmeaSettings", state: State, watch: SensorWatch) -> None:
-        self.has_setpoint = False
-        self._state, self._watch = state, watch
-        self._chart = Chart(settings)
+    def __init__(self, settings: "NmeaSettings", watch: SensorWatch) -> None:
+        self._watch, self._set, self._sense = watch, watch.take, watch.sense
+        self._chart = settings.chart
         self._variation_deg = settings.variation_deg
         self._rudder_unit = settings.rudder_unit_deg * settings.rudder_sign * DEG
         self._gets_apb = self._gets_heading_order = False
@@ -54,13 +51,13 @@ class Readings:
         self._sense("yaw_rate", number(fields[1]) * DEG / 60, fields[2] == b"A")
 
     def hdt(self, fields: list[bytes]) -> None:
-        self._sense("heading", number(fields[1]) * DEG, True)
+        self._sense("heading", number(fields[1]) * DEG)
 
     def ths(self, fields: list[bytes]) -> None:
         self._sense("heading", number(fields[1]) * DEG, fields[2] != b"V")
 
     def hdm(self, fields: list[bytes]) -> None:
-        self._sense("heading", (number(fields[1]) + self._variation_deg) * DEG, True)
+        self._sense("heading", (number(fields[1]) + self._variation_deg) * DEG)
 
     def hdg(self, fields: list[bytes]) -> None:
         self.hdm(fields)  # the bench's compass has no deviation
@@ -106,7 +103,7 @@ class Readings:
         valid = status == b"A" and math.isfinite(distance)
         self._watch.heard("position", valid)
         if valid:
-            leg_of(self._state).cross_track = distance if side == b"L" else -distance
+            leg_of(self._watch.state).cross_track = distance if side == b"L" else -distance
         return valid
 
     def _fix(self, fields: list[bytes], valid: bool) -> None:
@@ -115,12 +112,4 @@ class Readings:
         self._watch.heard("position", self._set("north", north) & self._set("east", east) & valid)
 
     def _steer(self, field: bytes) -> None:
-        self.has_setpoint |= self._set("setpoint", number(field) * DEG)
-
-    def _sense(self, sensor: Sensor, value: float, valid: bool) -> None:
-        self._watch.heard(sensor, self._set(sensor, value) and valid)
-
-    def _set(self, name: str, value: float) -> bool:
-        if finite := math.isfinite(value):
-            setattr(self._state, name, value)
-        return finite
+        self._set("setpoint", number(field) * DEG)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hil.base.state import Leg, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
-from hil.link.protocols.geography import Chart
 from hil.link.protocols.interface import Context
+from hil.link.protocols.marine import Catalogue
 
 if TYPE_CHECKING:
     from hil.link.protocols.nmea.settings import NmeaSettings
@@ -60,7 +60,7 @@ class Fields:
         figures = Figures(settings.decimals)
         self._signed, self._bearing = figures.signed, figures.bearing
         self._short = Figures(min(settings.decimals, 1))  # where 82 bytes leave no more room
-        self._chart = Chart(settings)
+        self._chart = settings.chart
         start = settings.start_utc
         self._start = start.astimezone(UTC) if start.tzinfo else start
         self._variation = settings.variation_deg * DEG
@@ -228,11 +228,17 @@ SENTENCES = {
     TICK: Sentence("", Fields.philt),
 }
 
-CARRIERS = {
-    "heading": ("HDT", "THS", "HDG", "HDM", "VHW"),
-    "yaw_rate": ("ROT",),
-    "rudder": ("RSA",),
-    "position": ("RMC", "GGA", "APB", "RMB", "XTE"),
-    "route": ("APB", "RMB", "XTE"),
-}
-"""The sentences, best first, of which any one meets a need."""
+CATALOGUE = Catalogue(
+    names=list(SENTENCES),
+    usual=("HTC", "RSA", "ROT", "HDT", TICK),
+    added_for={"route": ("RMC", "XTE", "RMB", "APB"), "position": ("RMC",), "motion": ("XDR",)},
+    carriers={
+        "heading": ("HDT", "THS", "HDG", "HDM", "VHW"),
+        "yaw_rate": ("ROT",),
+        "rudder": ("RSA",),
+        "position": ("RMC", "GGA", "APB", "RMB", "XTE"),
+        "route": ("APB", "RMB", "XTE"),
+    },
+    setpoints=("HTC", "HSC"),
+    tick=TICK,
+)

@@ -6,29 +6,24 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from hil.base.errors import SettingError, Unperformable, suggest
-from hil.base.settings import NotNegative, Positive
+from hil.base.errors import SettingError
+from hil.base.settings import Positive
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.geography import GeographicSettings
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
+from hil.link.protocols.marine import MarineSettings, check_names
 from hil.link.protocols.nmea.bench import NmeaBench, user_line
 from hil.link.protocols.nmea.device import NmeaDevice
-from hil.link.protocols.nmea.sentences import CARRIERS, SENTENCES, TICK
+from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK
 from hil.link.protocols.nmea.traffic import check_traffic
-from hil.link.protocols.refusals import refuse_all_but_steering
-
-DEFAULT_SENTENCES = ("HTC", "RSA", "ROT", "HDT", TICK)
-ADDED_FOR = {"route": ("RMC", "XTE", "RMB", "APB"), "position": ("RMC",), "motion": ("XDR",)}
 
 
-class NmeaSettings(GeographicSettings, kw_only=True):
+class NmeaSettings(MarineSettings, kw_only=True):
     """NMEA 0183. The order comes back as ROR or HTD, from any talker."""
 
+    catalogue = CATALOGUE
+
     protocol: str = "nmea"
-    send_hz: dict[str, NotNegative] = {}
-    """Send only these sentences, each at its own rate, such as `{ HDT = 10, HTC = 1 }`; 0 leaves
-    one out. Without it, each tick sends HTC, RSA, ROT, HDT, PHILT and what the trial needs."""
     order_hz: Positive | None = None
     """How often the pilot speaks, if not once for each heading. Only the baud check uses it."""
     decimals: Annotated[int, Meta(ge=0, le=6)] = 3
@@ -56,10 +51,7 @@ class NmeaSettings(GeographicSettings, kw_only=True):
 
     def check(self) -> None:
         super().check()
-        _check_names("send_hz", list(self.send_hz), list(SENTENCES))
-        _check_names("talkers", list(self.talkers), [name for name in SENTENCES if name != TICK])
-        if self.send_hz and not any(self.send_hz.values()):
-            raise SettingError("link.send_hz", "sends nothing. Give a sentence a rate above 0.")
+        check_names("link.talkers", self.talkers, [name for name in SENTENCES if name != TICK])
         talkers = {f"talkers.{name}": talker for name, talker in self.talkers.items()}
         for key, talker in {"talker": self.talker, **talkers}.items():
             if talker is not None and not re.fullmatch("[A-OQ-Z][A-Z0-9]", talker):
@@ -72,45 +64,18 @@ class NmeaSettings(GeographicSettings, kw_only=True):
                 user_line(line, f"link.{key}")
 
     def check_trial(self, context: Context) -> None:
-        refuse_all_but_steering("NMEA 0183", context)
-        rates = self.rates_hz(context)
-        for need, names in CARRIERS.items():
-            if need in context.needs and rates.keys().isdisjoint(names):
-                problem = f"The trial needs the pilot to get the {need.replace('_', ' ')}."
-                raise Unperformable("link.send_hz", f"{problem} Add {' or '.join(names)}.")
+        super().check_trial(context)
         if not context.lockstep:
             check_traffic(self, context)
-
-    def rates_hz(self, context: Context) -> dict[str, float]:
-        """The sentences that go out, in their order, with the rates that they really have."""
-        added = [name for need in context.needs for name in ADDED_FOR.get(need, ())]
-        rates = dict(self.send_hz or dict.fromkeys((*DEFAULT_SENTENCES, *added), context.rate_hz))
-        if context.lockstep:
-            rates[TICK] = context.rate_hz
-        if self.setpoint != "bench":
-            rates["HTC"] = rates["HSC"] = 0
-        return {name: min(rates[name], context.rate_hz) for name in SENTENCES if rates.get(name)}
 
     def compass(self, context: Context) -> str:
         """The sentence that brings the heading most often."""
         rates = self.rates_hz(context)
-        return max(CARRIERS["heading"], key=lambda name: rates.get(name, 0))
+        return max(CATALOGUE.carriers["heading"], key=lambda name: rates.get(name, 0))
 
     def address(self, name: str) -> bytes:
         usual = SENTENCES[name].talker
         return ((usual and (self.talkers.get(name) or self.talker or usual)) + name).encode()
-
-    @property
-    def rudder_sign(self) -> int:
-        return -1 if self.invert_rudder else 1
-
-    @property
-    def needs_htd(self) -> bool:
-        """Whether the bench waits for something that only HTD reports."""
-        return self.start == "engaged" or self.setpoint == "pilot"
-
-    def update_period_s(self, context: Context) -> float:
-        return 1 / self.rates_hz(context).get(self.compass(context), context.rate_hz)
 
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         return NmeaBench(self, context, inbox, faults)
@@ -121,10 +86,3 @@ class NmeaSettings(GeographicSettings, kw_only=True):
 
 def _name(key: str) -> str:
     return key.upper().removeprefix("$")
-
-
-def _check_names(key: str, names: list[str], known: list[str]) -> None:
-    for name in names:
-        if name not in known:
-            problem = f"is no sentence that the bench sends. {suggest(name, known)}"
-            raise SettingError(f"link.{key}.{name}", problem)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from hil.base.errors import SettingError
 from hil.base.state import SEQUENCES, Leg, State
 from hil.base.units import DEG, KNOT
-from hil.link.protocols.budget import line_load, overload, rate_that_fits
+from hil.link.protocols.budget import line_load, overload, rate_that_fits, too_fast
 from hil.link.protocols.interface import Context
 from hil.link.protocols.nmea.device import Answers
 from hil.link.protocols.nmea.framing import frame
@@ -61,11 +61,4 @@ def check_traffic(settings: "NmeaSettings", context: Context) -> None:
     else:
         problem = overload("The pilot's orders", load, settings.order_line_baud)
         problem += " If it does not answer each heading, give link.order_hz."
-    if settings.send_hz:
-        fits = ", ".join(f"{name} = {rate_that_fits(hz, load)}" for name, hz in rates.items())
-        raise SettingError("link.send_hz", f"{problem} These rates fit: {fits}.")
-    raise SettingError(
-        "loop.rate_hz",
-        f"{problem} A rate of {rate_that_fits(context.rate_hz, load)} Hz fits. Or raise the baud "
-        "rate, or send less with link.send_hz, as the preset nmea-4800 does.",
-    )
+    raise too_fast(problem, load, context.rate_hz, rates if settings.send_hz else None)

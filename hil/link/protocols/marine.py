@@ -1,0 +1,97 @@
+"""What NMEA 0183 and NMEA 2000 share: fixed messages that each have a rate, and a globe."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, ClassVar, NamedTuple
+
+from msgspec import Meta
+
+from hil.base.errors import SettingError, Unperformable, suggest
+from hil.base.settings import NotNegative
+from hil.base.state import Sensor
+from hil.link.protocols.geography import Chart
+from hil.link.protocols.interface import Context
+from hil.link.protocols.steering import SENSORS
+from hil.link.settings import LinkSettings
+
+
+class Catalogue(NamedTuple):
+    """A protocol's messages, by the names that they have in `link.send_hz`."""
+
+    names: Sequence[str]  # in the order of sending
+    usual: Sequence[str]
+    added_for: Mapping[str, Sequence[str]]  # by need
+    carriers: Mapping[str, Sequence[str]]  # by need, best first: any one of them meets it
+    setpoints: Sequence[str]
+    tick: str  # the sequence and ship time
+
+
+class MarineSettings(LinkSettings, kw_only=True):
+    """Keys of both NMEA protocols."""
+
+    catalogue: ClassVar[Catalogue]
+
+    send_hz: dict[str, NotNegative] = {}
+    """Send only these sentences or PGNs, each at its own rate, such as `{ HDT = 10, HTC = 1 }`;
+    0 leaves one out. Without it, each tick sends the usual set and what the trial needs."""
+    origin_lat_deg: Annotated[float, Meta(ge=-85, le=85)] = 56.0
+    """Latitude of the ship's start, north positive."""
+    origin_lon_deg: Annotated[float, Meta(ge=-180, le=180)] = 3.0
+    """Longitude of the ship's start, east positive."""
+    variation_deg: Annotated[float, Meta(ge=-180, le=180)] = 0.0
+    """Magnetic variation, east positive: true heading = magnetic heading + variation."""
+
+    def check(self) -> None:
+        super().check()
+        check_names("link.send_hz", self.send_hz, self.catalogue.names)
+        if self.send_hz and not any(self.send_hz.values()):
+            raise SettingError("link.send_hz", "sends nothing. Give a message a rate above 0.")
+
+    def check_trial(self, context: Context) -> None:
+        beyond = [f"a {c.name} order" for c in context.channels if c.name != "rudder"]
+        beyond += [f"a target {need}" for need in ("station", "depth") if need in context.needs]
+        if beyond:
+            problem = f"{self.protocol} cannot carry {', '.join(beyond)}."
+            raise Unperformable("link.protocol", f"{problem} Use text, modbus-rtu or modbus-tcp.")
+        rates = self.rates_hz(context)
+        for need, names in self.catalogue.carriers.items():
+            if need in context.needs and rates.keys().isdisjoint(names):
+                problem = f"The trial needs the pilot to get the {need.replace('_', ' ')}."
+                raise Unperformable("link.send_hz", f"{problem} Add {' or '.join(names)}.")
+
+    def rates_hz(self, context: Context) -> dict[str, float]:
+        """The messages that go out, in their order, with the rates that they really have."""
+        catalogue, loop_hz = self.catalogue, context.rate_hz
+        added = [name for need in context.needs for name in catalogue.added_for.get(need, ())]
+        rates = dict(self.send_hz or dict.fromkeys((*catalogue.usual, *added), loop_hz))
+        if context.lockstep:
+            rates[catalogue.tick] = loop_hz
+        if self.setpoint != "bench":
+            rates.update(dict.fromkeys(catalogue.setpoints, 0))
+        return {name: min(rates[name], loop_hz) for name in catalogue.names if rates.get(name)}
+
+    def sensor_rates_hz(self, context: Context) -> dict[Sensor, float]:
+        rates, carriers = self.rates_hz(context), self.catalogue.carriers
+        return {sensor: max(rates.get(name, 0) for name in carriers[sensor]) for sensor in SENSORS}
+
+    def update_period_s(self, context: Context) -> float:
+        return 1 / (self.sensor_rates_hz(context)["heading"] or context.rate_hz)
+
+    @property
+    def chart(self) -> Chart:
+        return Chart(self.origin_lat_deg, self.origin_lon_deg)
+
+    @property
+    def rudder_sign(self) -> int:
+        return -1 if self.invert_rudder else 1
+
+    @property
+    def awaits_report(self) -> bool:
+        """Whether the pilot must report that it is engaged, or what it steers for."""
+        return self.start == "engaged" or self.setpoint == "pilot"
+
+
+def check_names(key: str, names: Iterable[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            problem = f"is not one that the bench sends. {suggest(name, known)}"
+            raise SettingError(f"{key}.{name}", problem)

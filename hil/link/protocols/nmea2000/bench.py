@@ -1,0 +1,96 @@
+"""The bench's end of an NMEA 2000 link."""
+
+import math
+from typing import TYPE_CHECKING
+
+from hil.base.state import State
+from hil.base.units import DEG
+from hil.link.faults import LinkFaults
+from hil.link.inbox import Inbox
+from hil.link.protocols.interface import BenchSide, Context
+from hil.link.protocols.nmea2000 import pgns
+from hil.link.protocols.nmea2000.codec import Codec, Heard
+from hil.link.protocols.nmea2000.records import typed_frame
+from hil.link.protocols.schedule import Schedule
+
+if TYPE_CHECKING:
+    from hil.link.protocols.nmea2000.settings import Nmea2000Settings
+
+MOTOR_ORDERS = {"No Order": 0.0, "Move to starboard": 1.0, "Move to port": -1.0}
+ENGAGED_MODES = ("Heading Control Standalone", "Heading Control", "Track Control")
+_ORDER_FIELDS = {
+    pgns.RUDDER: ("angleOrder", "directionOrder"),
+    pgns.CONTROL: ("commandedRudderAngle", "commandedRudderDirection"),
+}
+
+
+def _records(frames: list[str]) -> bytes:
+    return b"".join(frame.record() for frame in map(typed_frame, frames) if frame)
+
+
+class Nmea2000Bench(BenchSide):
+    def __init__(
+        self, settings: "Nmea2000Settings", context: Context, inbox: Inbox, faults: LinkFaults
+    ) -> None:
+        self._settings, self._inbox, self._faults = settings, inbox, faults
+        self._codec = Codec(settings.source, (*_ORDER_FIELDS, pgns.ECHO))
+        self._fields = pgns.Fields(settings, context)
+        rates = [(int(name), hz) for name, hz in settings.rates_hz(context).items()]
+        self._schedule = Schedule(rates, context.rate_hz)
+        self._drives_motor = context.channels[0].unit != "deg"
+
+    def offer(self, state: State, now: float) -> bytes:
+        messages, tick = [], b""
+        for number in self._schedule.due(state, now):
+            if number == pgns.TICK:
+                tick = self._codec.proprietary(number, state.sequence, state.time)
+                self._inbox.sent(state.sequence)
+                continue
+            pgn = pgns.PGNS[number]
+            if pgn.sensor not in state.off and (values := pgn.fields(self._fields, state)):
+                messages.append(self._codec.encode(number, values))
+        if self._faults:  # CAN has a CRC, so a corrupt frame never arrives
+            messages = self._faults.pass_on(messages, lambda message: None)
+        return b"".join(messages) + tick
+
+    def begin(self, now: float) -> bytes:
+        return self._codec.address_claim() + _records(self._settings.at_start)
+
+    def end(self, now: float) -> bytes:
+        return _records(self._settings.at_end)
+
+    def receive(self, data: bytes, now: float) -> bytes:
+        claim_asked = False
+        for heard in self._codec.feed(data):
+            if heard.pgn == pgns.ISO_REQUEST:
+                claim_asked |= heard.fields.get("pgn") == pgns.ADDRESS_CLAIM
+            elif heard.source == self._settings.source:
+                self._own_address(heard)
+            elif self._settings.pilot_source in (None, heard.source):
+                self._take(heard)
+        return self._codec.address_claim() if claim_asked else b""
+
+    def _own_address(self, heard: Heard) -> None:
+        """Some adapters hand back the bench's own frames, but those never hold an order."""
+        if heard.pgn in _ORDER_FIELDS and not math.isnan(heard.number(_ORDER_FIELDS[heard.pgn][0])):
+            advice = f"The pilot has the bench's address, {heard.source}. Change link.source."
+            self._inbox.reject("same address", advice)
+
+    def _take(self, heard: Heard) -> None:
+        inbox = self._inbox
+        inbox.heard(str(heard.pgn))
+        if heard.pgn == pgns.ECHO:
+            inbox.echo(heard.fields["sequence"])
+        if heard.pgn == pgns.CONTROL:
+            overridden = heard.fields["override"] == "Yes"
+            inbox.engaged(heard.fields["steeringMode"] in ENGAGED_MODES and not overridden)
+            variation = self._settings.variation_deg * DEG
+            setpoint = heard.true_bearing("headingToSteerCourse", "headingReference", variation)
+            inbox.setpoint(setpoint / DEG)
+        if heard.pgn in _ORDER_FIELDS:
+            angle, direction = _ORDER_FIELDS[heard.pgn]
+            order = heard.number(angle) / DEG
+            if self._drives_motor:
+                order = MOTOR_ORDERS.get(heard.fields[direction], math.nan)
+            if not math.isnan(order):  # otherwise it is feedback, or a report
+                inbox.order({"rudder": order})

@@ -1,0 +1,93 @@
+"""Between named fields and CAN records. The package nmea2000 knows the layouts."""
+
+import math
+import struct
+from collections.abc import Container, Iterator
+from typing import Any, NamedTuple
+
+from can import Message
+from nmea2000 import NMEA2000Decoder, NMEA2000Field, NMEA2000Message, create_encoder
+from nmea2000.input_formats import N2KFormat
+
+from hil.link.protocols.nmea2000.pgns import ADDRESS_CLAIM, ECHO, ISO_REQUEST, TICK, Values
+from hil.link.protocols.nmea2000.records import Frame, FrameReader
+
+MANUFACTURER = 2046  # the project has no code of its own, and canboat lists no maker with this one
+MARINE_INDUSTRY = 4
+EVERYONE = 255
+
+_PROPRIETARY = struct.Struct("<HHI")  # whose it is, the sequence, and ship time in ms
+_OURS = MANUFACTURER | 0b11 << 11 | MARINE_INDUSTRY << 13
+_PRIORITY = 2
+_LAST_PRIORITY = 3  # so that a tick or an echo never wins the bus from what it closes
+
+
+class Heard(NamedTuple):
+    pgn: int
+    source: int
+    fields: dict[str, Any]
+
+    def number(self, name: str) -> float:
+        """NaN for a field that is not available."""
+        value = self.fields.get(name)
+        return float(value) if isinstance(value, int | float) else math.nan
+
+    def true_bearing(self, name: str, reference: str, variation: float) -> float:
+        return self.number(name) + (variation if self.fields.get(reference) == "Magnetic" else 0)
+
+
+class Codec:
+    def __init__(self, source: int, wanted: Container[int]) -> None:
+        self._source, self._wanted = source, wanted
+        self._encoder = create_encoder(N2KFormat.PYTHON_CAN)
+        self._decoder = NMEA2000Decoder(N2KFormat.PYTHON_CAN)
+        self._frames = FrameReader()
+
+    def encode(self, pgn: int, values: Values, priority: int = _PRIORITY) -> bytes:
+        """The records of one message, or none if a value is beyond its field."""
+        fields = [NMEA2000Field(id=name, value=v) for name, v in values.items() if v is not None]
+        message = NMEA2000Message(
+            PGN=pgn, priority=priority, source=self._source, destination=EVERYONE, fields=fields
+        )
+        try:
+            frames = self._encoder.encode(message)
+        except ValueError:
+            return b""
+        return b"".join(Frame(frame.arbitration_id, bytes(frame.data)).record() for frame in frames)
+
+    def proprietary(self, pgn: int, sequence: int, time: float = 0.0) -> bytes:
+        data = _PROPRIETARY.pack(_OURS, sequence, round(time * 1000) % 2**32)
+        return Frame(_LAST_PRIORITY << 26 | pgn << 8 | self._source, data).record()
+
+    def address_claim(self) -> bytes:
+        name: Values = {
+            "uniqueNumber": self._source,
+            "manufacturerCode": MANUFACTURER,
+            "deviceInstanceLower": 0,
+            "deviceInstanceUpper": 0,
+            "deviceFunction": 130,  # a PC gateway
+            "deviceClass": 25,  # between networks
+            "systemInstance": 0,
+            "industryGroup": MARINE_INDUSTRY,
+            "arbitraryAddressCapable": 0,
+        }
+        return self.encode(ADDRESS_CLAIM, name, priority=6)
+
+    def feed(self, data: bytes) -> Iterator[Heard]:
+        """The messages that this data completes. Those that are not wanted have no fields."""
+        for frame in self._frames.feed(data):
+            pgn, source, destination, _ = NMEA2000Decoder.extract_header(frame.identifier)
+            if pgn == ISO_REQUEST and destination in (self._source, EVERYONE):
+                yield Heard(pgn, source, {"pgn": int.from_bytes(frame.data[:3], "little")})
+            elif pgn not in self._wanted:
+                yield Heard(pgn, source, {})
+            elif len(frame.data) < 8:
+                continue
+            elif pgn in (TICK, ECHO):
+                owner, sequence, time_ms = _PROPRIETARY.unpack(frame.data)
+                if owner == _OURS:
+                    yield Heard(pgn, source, {"sequence": sequence, "time": time_ms / 1000})
+            elif message := self._decoder.decode(
+                Message(arbitration_id=frame.identifier, data=frame.data)
+            ):
+                yield Heard(pgn, source, {field.id: field.value for field in message.fields})

@@ -1,0 +1,83 @@
+"""The autopilot's end of an NMEA 2000 link."""
+
+import math
+from typing import TYPE_CHECKING
+
+from hil.base.state import Order
+from hil.base.units import DEG
+from hil.link.protocols.interface import Context, Pilot
+from hil.link.protocols.nmea2000 import pgns
+from hil.link.protocols.nmea2000.codec import Codec, Heard
+from hil.link.protocols.quantities import leg_of
+from hil.link.protocols.steering import SteeringDevice
+
+if TYPE_CHECKING:
+    from hil.link.protocols.nmea2000.settings import Nmea2000Settings
+
+_DIRECTIONS = {0: "No Order", 1: "Move to starboard", -1: "Move to port"}
+_PLAIN = {
+    pgns.ATTITUDE: {"pitch": "pitch", "roll": "roll"},
+    pgns.SPEED: {"speed": "speedWaterReferenced"},
+    pgns.WIND: {"wind_speed": "windSpeed", "wind_angle": "windAngle"},
+}
+
+
+class Nmea2000Device(SteeringDevice):
+    def __init__(self, settings: "Nmea2000Settings", context: Context, pilot: Pilot) -> None:
+        rates = settings.rates_hz(context)
+        super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(str(pgns.TICK), 0))
+        self._settings, self._chart = settings, settings.chart
+        self._codec = Codec(settings.emulator_source, (*pgns.PGNS, pgns.TICK))
+        self._fields = pgns.Fields(settings, context)
+        self._drives_motor = context.channels[0].unit != "deg"
+        self._gets_setpoint = str(pgns.CONTROL) in rates
+
+    def receive(self, data: bytes, now: float) -> bytes:
+        answers = []
+        for heard in self._codec.feed(data):
+            if heard.source != self._settings.source:
+                continue
+            if heard.pgn == pgns.TICK:
+                answers.append(self.tick_came(heard.fields["sequence"], heard.fields["time"], now))
+            self._take(heard)
+            if heard.pgn == pgns.HEADING:
+                answers.append(self.heading_came(now))
+        return b"".join(answers)
+
+    def answer(self, order: Order | None, echo: bool) -> bytes:
+        records = b""
+        if order and self._settings.awaits_report:
+            report = self._fields.control(self.state) | {"commandedRudderDirection": None}
+            records += self._codec.encode(pgns.CONTROL, report)
+        if order:
+            value = order["rudder"] * self._settings.rudder_sign
+            fields: pgns.Values = {"instance": 0, "angleOrder": value * DEG}
+            if self._drives_motor:
+                fields = {"instance": 0, "directionOrder": _DIRECTIONS.get(round(value))}
+            records += self._codec.encode(pgns.RUDDER, fields)
+        return records + self._codec.proprietary(pgns.ECHO, self.state.sequence) * echo
+
+    def _take(self, heard: Heard) -> None:
+        watch, variation = self.watch, self._settings.variation_deg * DEG
+        match heard.pgn:
+            case pgns.HEADING:
+                watch.sense("heading", heard.true_bearing("heading", "reference", variation))
+            case pgns.RATE_OF_TURN:
+                watch.sense("yaw_rate", heard.number("rate"))
+            case pgns.RUDDER:
+                watch.sense("rudder", heard.number("position") * self._settings.rudder_sign)
+            case pgns.CONTROL:
+                fields = "headingToSteerCourse", "headingReference"
+                watch.take("setpoint", heard.true_bearing(*fields, variation))
+            case pgns.NAVIGATION if not self._gets_setpoint:
+                fields = "bearingPositionToDestinationWaypoint", "courseBearingReference"
+                watch.take("setpoint", heard.true_bearing(*fields, variation))
+            case pgns.POSITION:
+                lat, lon = heard.number("latitude"), heard.number("longitude")
+                north, east = self._chart.north_east(lat, lon)
+                watch.heard("position", watch.take("north", north) & watch.take("east", east))
+            case pgns.CROSS_TRACK if not math.isnan(heard.number("xte")):
+                leg_of(self.state).cross_track = heard.number("xte")
+            case _:
+                for name, field in _PLAIN.get(heard.pgn, {}).items():
+                    watch.take(name, heard.number(field))

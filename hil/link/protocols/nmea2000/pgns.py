@@ -1,0 +1,152 @@
+"""The PGNs that the bench sends, and how the ship's state fills each."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from hil.base.state import Sensor, State
+from hil.base.units import DEG
+from hil.link.protocols.interface import Context
+from hil.link.protocols.marine import Catalogue
+
+if TYPE_CHECKING:
+    from hil.link.protocols.nmea2000.settings import Nmea2000Settings
+
+ISO_REQUEST, ADDRESS_CLAIM = 59904, 60928
+TICK, ECHO = 65488, 65489  # in the proprietary range
+CONTROL, RUDDER, HEADING, RATE_OF_TURN, ATTITUDE = 127237, 127245, 127250, 127251, 127257
+SPEED, POSITION, COURSE, CROSS_TRACK, NAVIGATION, WIND = (
+    *(128259, 129025, 129026),
+    *(129283, 129284, 130306),
+)
+
+Values = dict[str, float | str | None]
+"""By canboat's field names, in radians and SI. None is "not available"."""
+
+
+class Fields:
+    """Each public method gives the fields of one PGN, or none if it has nothing to say."""
+
+    def __init__(self, settings: "Nmea2000Settings", context: Context) -> None:
+        self._chart, self._rudder_sign = settings.chart, settings.rudder_sign
+        self._variation = settings.variation_deg * DEG
+        self._north = self._variation if settings.magnetic else 0.0
+        self._reference = "Magnetic" if settings.magnetic else "True"
+        self._mode = "Track Control" if "route" in context.needs else "Heading Control"
+
+    def bearing(self, angle: float) -> float:
+        return (angle - self._north) % math.tau
+
+    def control(self, state: State) -> Values:
+        return {
+            "override": "No",
+            "steeringMode": self._mode,
+            "headingReference": self._reference,
+            "commandedRudderDirection": "No Order",
+            "headingToSteerCourse": self.bearing(state.setpoint),
+        }
+
+    def rudder(self, state: State) -> Values:
+        position = None if "rudder" in state.invalid else state.rudder * self._rudder_sign
+        return {"instance": 0, "directionOrder": "No Order", "position": position}
+
+    def heading(self, state: State) -> Values:
+        heading = None if "heading" in state.invalid else self.bearing(state.heading)
+        return {"heading": heading, "variation": self._variation, "reference": self._reference}
+
+    def rate_of_turn(self, state: State) -> Values:
+        return {"rate": None if "yaw_rate" in state.invalid else state.yaw_rate}
+
+    def attitude(self, state: State) -> Values:
+        return {"pitch": state.pitch, "roll": state.roll}
+
+    def speed(self, state: State) -> Values:
+        return {"speedWaterReferenced": abs(state.speed)}
+
+    def position(self, state: State) -> Values:
+        lat, lon = self._chart.lat_lon(state.north, state.east)
+        return self._if_fixed(state, {"latitude": lat, "longitude": lon})
+
+    def course(self, state: State) -> Values:
+        north, east = state.north_rate, state.east_rate
+        values: Values = {"cog": math.atan2(east, north) % math.tau, "sog": math.hypot(north, east)}
+        return self._if_fixed(state, values) | {"cogReference": "True"}
+
+    def cross_track(self, state: State) -> Values:
+        if not state.leg:
+            return {}
+        values: Values = {"xteMode": "Autonomous", "xte": state.leg.cross_track}
+        return self._if_fixed(state, values) | {"navigationTerminated": "No"}
+
+    def navigation(self, state: State) -> Values:
+        if not (leg := state.leg):
+            return {}
+        lat, lon = self._chart.lat_lon(leg.north, leg.east)
+        arrived = "Yes" if leg.arrived else "No"
+        from_fix: Values = {
+            "distanceToWaypoint": leg.distance_to_go,
+            "bearingPositionToDestinationWaypoint": self.bearing(leg.bearing_to_go),
+            "waypointClosingVelocity": leg.closing_speed,
+        }
+        return self._if_fixed(state, from_fix) | {
+            "courseBearingReference": self._reference,
+            "perpendicularCrossed": arrived,
+            "arrivalCircleEntered": arrived,
+            "bearingOriginToDestinationWaypoint": self.bearing(leg.bearing),
+            "destinationLatitude": lat,
+            "destinationLongitude": lon,
+        }
+
+    def wind(self, state: State) -> Values:
+        angle = state.wind_angle % math.tau
+        return {"windSpeed": state.wind_speed, "windAngle": angle, "reference": "Apparent"}
+
+    @staticmethod
+    def _if_fixed(state: State, values: Values) -> Values:
+        return dict.fromkeys(values) if "position" in state.invalid else values
+
+
+class Pgn(NamedTuple):
+    fields: Callable[[Fields, State], Values]
+    sensor: Sensor | None = None  # it falls silent with this one
+    frames: int = 1
+
+
+# In the order of sending. The heading comes late, so that a pilot that acts on it has the rest.
+PGNS = {
+    CONTROL: Pgn(Fields.control, frames=4),
+    POSITION: Pgn(Fields.position, "position"),
+    COURSE: Pgn(Fields.course, "position"),
+    CROSS_TRACK: Pgn(Fields.cross_track, "position"),
+    NAVIGATION: Pgn(Fields.navigation, "position", frames=5),
+    WIND: Pgn(Fields.wind),
+    SPEED: Pgn(Fields.speed),
+    ATTITUDE: Pgn(Fields.attitude),
+    RUDDER: Pgn(Fields.rudder, "rudder"),
+    RATE_OF_TURN: Pgn(Fields.rate_of_turn, "yaw_rate"),
+    HEADING: Pgn(Fields.heading, "heading"),
+}
+
+
+def _names(*pgns: int) -> list[str]:
+    return [str(pgn) for pgn in pgns]
+
+
+CATALOGUE = Catalogue(
+    names=_names(*PGNS, TICK),
+    usual=_names(CONTROL, RUDDER, RATE_OF_TURN, HEADING, TICK),
+    added_for={
+        "route": _names(POSITION, COURSE, CROSS_TRACK, NAVIGATION),
+        "position": _names(POSITION, COURSE),
+        "motion": _names(ATTITUDE),
+    },
+    carriers={
+        "heading": _names(HEADING),
+        "yaw_rate": _names(RATE_OF_TURN),
+        "rudder": _names(RUDDER),
+        "position": _names(POSITION, CROSS_TRACK, NAVIGATION),
+        "route": _names(CROSS_TRACK, NAVIGATION),
+    },
+    setpoints=_names(CONTROL),
+    tick=str(TICK),
+)

@@ -1,0 +1,85 @@
+"""The `[link]` keys of NMEA 2000."""
+
+from importlib.util import find_spec
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from hil.base.errors import SettingError
+from hil.link.faults import LinkFaults
+from hil.link.inbox import Inbox
+from hil.link.protocols.budget import overload, too_fast
+from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
+from hil.link.protocols.marine import MarineSettings
+from hil.link.protocols.nmea2000.pgns import CATALOGUE, CONTROL, PGNS, TICK
+from hil.link.protocols.nmea2000.records import typed_frame
+
+BIT_RATE = 250_000
+FRAME_BITS = 160  # 29-bit identifier, 8 bytes, the most stuff bits, and the gap
+ADDRESSES = 252
+
+Address = Annotated[int, Meta(ge=0, lt=ADDRESSES)]
+
+
+class Nmea2000Settings(MarineSettings, kw_only=True):
+    """NMEA 2000 on `can://INTERFACE/CHANNEL`. The order comes back in PGN 127245 or 127237."""
+
+    catalogue = CATALOGUE
+
+    protocol: str = "nmea2000"
+    source: Address = 100
+    """The bench's address on the bus. No other device may have it."""
+    pilot_source: Address | None = None
+    """Take orders only from this address."""
+    magnetic: bool = False
+    """Send magnetic headings in place of true ones."""
+    at_start: list[str] = []
+    """Frames to send before the trial, and again until the pilot answers, as `09F10D64#00FF`."""
+    at_end: list[str] = []
+    """Frames to send after the trial, also after Ctrl-C."""
+
+    @property
+    def transport(self) -> Literal["can"]:
+        return "can"
+
+    @property
+    def emulator_source(self) -> int:
+        return (self.source + 1) % ADDRESSES if self.pilot_source is None else self.pilot_source
+
+    def check(self) -> None:
+        super().check()
+        if self.pilot_source == self.source:
+            raise SettingError("link.source", "is the pilot's address too. Choose a free one.")
+        for key, frames in (("at_start", self.at_start), ("at_end", self.at_end)):
+            for frame in frames:
+                if not typed_frame(frame):
+                    form = "8 hex digits, # and up to 8 bytes in hex, such as 09F10D64#00FF"
+                    raise SettingError(f"link.{key}", f"{frame!r} is no CAN frame. Write {form}.")
+
+    def check_trial(self, context: Context) -> None:
+        if not (find_spec("nmea2000") and find_spec("can")):
+            remedy = "Install it with: pip install 'hil-bench[nmea2000]'"
+            raise SettingError("link.protocol", f"nmea2000 needs an extra. {remedy}")
+        super().check_trial(context)
+        if not context.lockstep and self.port.lower().startswith("can://"):
+            self._check_traffic(context)
+
+    def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
+        from hil.link.protocols.nmea2000.bench import Nmea2000Bench
+
+        return Nmea2000Bench(self, context, inbox, faults)
+
+    def device_side(self, context: Context, pilot: Pilot) -> DeviceSide:
+        from hil.link.protocols.nmea2000.device import Nmea2000Device
+
+        return Nmea2000Device(self, context, pilot)
+
+    def _check_traffic(self, context: Context) -> None:
+        """Both ends share the bus, so each tick counts with its echo."""
+        rates = self.rates_hz(context)
+        frames = {TICK: 2} | {number: pgn.frames for number, pgn in PGNS.items()}
+        sent = sum(frames[int(name)] * hz for name, hz in rates.items())
+        orders = (1 + frames[CONTROL] * self.awaits_report) / self.update_period_s(context)
+        if (load := (sent + orders) * FRAME_BITS / BIT_RATE) > 1:
+            problem = overload("The frames", load, BIT_RATE)
+            raise too_fast(problem, load, context.rate_hz, rates if self.send_hz else None)

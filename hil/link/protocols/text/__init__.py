@@ -1,0 +1,1 @@
+"""Lines of plain numbers, in a format that the config gives."""

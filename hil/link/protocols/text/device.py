@@ -1,0 +1,72 @@
+"""The autopilot's end of a text link."""
+
+import math
+from typing import TYPE_CHECKING
+
+from hil.base.state import Order, Sensor
+from hil.link.protocols.interface import Context, Pilot
+from hil.link.protocols.quantities import QUANTITIES
+from hil.link.protocols.steering import SteeringDevice
+from hil.link.protocols.text.layout import FLAGS, Layout
+from hil.link.protocols.text.lines import LineReader
+
+if TYPE_CHECKING:
+    from hil.link.protocols.text.settings import TextSettings
+
+
+class TextDevice(SteeringDevice):
+    def __init__(self, settings: "TextSettings", context: Context, pilot: Pilot) -> None:
+        self._layout = layout = Layout(settings, context)
+        rates: dict[Sensor, float] = {
+            quantity.sensor: layout.rate_of(name)
+            for name, quantity in QUANTITIES.items()
+            if quantity.sensor and name in layout.sent
+        }
+        super().__init__(pilot, rates, layout.rate_of("sequence"))
+        self._reader = LineReader()
+        self._signs = {"rudder": -1 if settings.invert_rudder else 1}
+        self._channels = [channel.name for channel in context.channels]
+        self._flagged: set[Sensor] = set()
+        self._time = math.nan
+        self._said: dict[str, float] = {"engaged": 1}
+
+    def receive(self, data: bytes, now: float) -> bytes:
+        return b"".join(self._take_line(line, now) for line in self._reader.feed(data) if line)
+
+    def answer(self, order: Order | None, echo: bool) -> bytes:
+        said = self._said
+        said.update(
+            {name: value * self._signs.get(name, 1) for name, value in (order or {}).items()}
+        )
+        said.update(echo=self.state.sequence, setpoint=QUANTITIES["setpoint"].read(self.state))
+        # A line with both an order and the echo must go out, so it repeats the last order.
+        due = [line for line in self._layout.order if (echo if "echo" in line.names else order)]
+        return b"".join(line.print(said) + self._layout.line_end for line in due)
+
+    def _take_line(self, text: bytes, now: float) -> bytes:
+        for line in self._layout.send:
+            if (values := line.parse(text)) is not None:
+                self._take(values)
+                if math.isfinite(values.get("sequence", math.nan)):
+                    return self.tick_came(int(values["sequence"]), self._time, now)
+                if line is self._layout.send[-1]:
+                    self.state.time = self._time
+                    return self.heading_came(now)
+                break
+        return b""
+
+    def _take(self, values: dict[str, float]) -> None:
+        for name, value in values.items():
+            if sensor := FLAGS.get(name):
+                (self._flagged.discard if value else self._flagged.add)(sensor)
+            elif not math.isfinite(value) or name == "sequence":
+                continue
+            elif name == "time":
+                self._time = value / 1000
+            elif quantity := QUANTITIES.get(name):
+                quantity.write(self.state, value * self._signs.get(name, 1))
+                if quantity.sensor:
+                    self.watch.fresh.add(quantity.sensor)
+            else:
+                self.state.signals[name] = value
+        self.state.invalid = frozenset(self._flagged)

@@ -1,0 +1,98 @@
+"""The lines of a text link in both directions: the user's, or ones made for the trial."""
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from hil.base.errors import SettingError
+from hil.base.state import Sensor
+from hil.link.protocols.interface import Context
+from hil.link.protocols.quantities import QUANTITIES, needed_quantities
+from hil.link.protocols.steering import SENSORS
+from hil.link.protocols.text.lines import SKIPPED, LineFormat, Style
+
+if TYPE_CHECKING:
+    from hil.link.protocols.text.settings import TextSettings
+
+CHANNELS = ("rudder", "stern_plane", "thrust", "force_x", "force_y", "moment_n")
+FLAGS: dict[str, Sensor] = {f"{sensor}_valid": sensor for sensor in SENSORS}
+USUAL = ("heading", "yaw_rate", "rudder", "setpoint", "speed")
+LINE_ENDS = {"lf": b"\n", "crlf": b"\r\n", "cr": b"\r"}
+
+_WHOLE = Style(decimals=0)
+SEND_STYLES = {
+    **{name: Style(wraps=quantity.wraps) for name, quantity in QUANTITIES.items()},
+    **dict.fromkeys(("sequence", "time", *FLAGS), _WHOLE),
+}
+ORDER_STYLES = {
+    **dict.fromkeys(CHANNELS, Style()),
+    **dict.fromkeys(("echo", "engaged", SKIPPED), _WHOLE),
+    "setpoint": Style(wraps=True),
+}
+
+
+def send_formats(settings: "TextSettings", lines: str | list[str]) -> list[LineFormat]:
+    styles = SEND_STYLES | dict.fromkeys(settings.signals, Style(decimals=None))
+    return _formats(settings, "link.send", lines, styles, last="sequence")
+
+
+def order_formats(settings: "TextSettings", lines: str | list[str]) -> list[LineFormat]:
+    styles = ORDER_STYLES | dict.fromkeys(settings.reports, Style(decimals=None))
+    return _formats(settings, "link.order", lines, styles, last="echo")
+
+
+def _formats(
+    settings: "TextSettings", key: str, lines: str | list[str], styles: dict[str, Style], last: str
+) -> list[LineFormat]:
+    for name in settings.scale.keys() & styles.keys():
+        styles[name] = styles[name]._replace(scale=settings.scale[name])
+    formats = [
+        LineFormat(key, line, styles) for line in ([lines] if isinstance(lines, str) else lines)
+    ]
+    if any(last in line.names for line in formats[:-1]):
+        raise SettingError(key, f"can have {{{last}}} only in its last line, which closes the set.")
+    return formats
+
+
+def _labelled(names: list[str]) -> str:
+    return " ".join(f"{name}={{{name}}}" for name in dict.fromkeys(names))
+
+
+def required_quantities(context: Context) -> list[str]:
+    """Roll and pitch are offered to a pilot, but a trial means something without them."""
+    return needed_quantities(replace(context, needs=context.needs - {"motion"}))
+
+
+class Layout:
+    def __init__(self, settings: "TextSettings", context: Context) -> None:
+        self.line_end = LINE_ENDS[settings.line_end]
+        self.send = send_formats(settings, settings.send or self._usual_send(settings, context))
+        self.sent = {name for line in self.send for name in line.names}
+        self.order = order_formats(settings, settings.order or self._usual_order(settings, context))
+        self.heard = {name for line in self.order for name in line.names}
+        data_hz = min(settings.send_hz or context.rate_hz, context.rate_hz)
+        self.rates_hz = [
+            context.rate_hz if context.lockstep and "sequence" in line.names else data_hz
+            for line in self.send
+        ]
+
+    def rate_of(self, name: str) -> float:
+        lines = zip(self.send, self.rates_hz, strict=True)
+        return max((hz for line, hz in lines if name in line.names), default=0.0)
+
+    @staticmethod
+    def _usual_send(settings: "TextSettings", context: Context) -> list[str]:
+        names = [*USUAL, *needed_quantities(context)]
+        if settings.setpoint != "bench" and "route" not in context.needs:
+            names = [name for name in names if name != "setpoint"]
+        if "validity" in context.needs:
+            sensors = {QUANTITIES[name].sensor for name in names}
+            names += [flag for flag, sensor in FLAGS.items() if sensor in sensors]
+        return [_labelled([*names, *settings.signals]), _labelled(["sequence", "time"])]
+
+    def _usual_order(self, settings: "TextSettings", context: Context) -> list[str]:
+        names = [channel.name for channel in context.channels]
+        names += ["engaged"] * (settings.start == "engaged")
+        names += ["setpoint"] * (settings.setpoint == "pilot")
+        echo = [_labelled(["echo"])] * ("sequence" in self.sent)
+        return [_labelled([*names, *settings.reports]), *echo]

@@ -1,0 +1,140 @@
+"""The `[link]` keys of the text protocol."""
+
+import re
+from typing import Literal
+
+from hil.base.errors import SettingError, Unperformable, suggest
+from hil.base.settings import Positive
+from hil.base.state import SEQUENCES
+from hil.link.faults import LinkFaults
+from hil.link.inbox import Inbox
+from hil.link.protocols.budget import line_load, overload, rate_that_fits, too_fast
+from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
+from hil.link.protocols.quantities import QUANTITIES
+from hil.link.protocols.text.bench import TextBench
+from hil.link.protocols.text.device import TextDevice
+from hil.link.protocols.text.layout import (
+    FLAGS,
+    ORDER_STYLES,
+    SEND_STYLES,
+    Layout,
+    order_formats,
+    required_quantities,
+    send_formats,
+)
+from hil.link.settings import LinkSettings
+
+_WIDEST_BY_UNIT = {"": SEQUENCES - 1, "ms": 86_400_000, "m": -99_999, "deg": -99, "deg/s": -99}
+
+
+class TextSettings(LinkSettings, kw_only=True):
+    """Lines of plain numbers, for home-made boards."""
+
+    protocol: str = "text"
+    send: str | list[str] = []
+    """The line, or lines, that each state goes out as, such as `"H{heading:.1f} S{setpoint:.1f}"`.
+    If not given, `name=value` for all that the trial needs."""
+    order: str | list[str] = []
+    """The line, or lines, that the pilot answers with, such as `"R{rudder}"`. If not given,
+    `name=value` for each channel, and then a line with the echo."""
+    send_hz: Positive | None = None
+    """How often the state goes out, if not on every tick."""
+    scale: dict[str, Positive] = {}
+    """Factors from the usual unit to the number on the line: `{ heading = 10 }` for tenths."""
+    line_end: Literal["lf", "crlf", "cr"] = "lf"
+    """What ends the lines that are sent. The pilot may end its own with any."""
+    signals: dict[str, float] = {}
+    """Named extras for `send`, with their first values. Events can set them."""
+    reports: list[str] = []
+    """Named extras in `order`, such as an alarm, for the log and for criteria."""
+    at_start: list[str] = []
+    """Lines to send before the trial, and again until the pilot answers."""
+    at_end: list[str] = []
+    """Lines to send after the trial, also after Ctrl-C."""
+
+    def __post_init__(self) -> None:
+        self.scale = {name.lower(): factor for name, factor in self.scale.items()}
+        self.signals = {name.lower(): value for name, value in self.signals.items()}
+        self.reports = [name.lower() for name in self.reports]
+
+    def check(self) -> None:
+        super().check()
+        self._check_names()
+        for key, lines in (("at_start", self.at_start), ("at_end", self.at_end)):
+            if not all(line.isascii() for line in lines):
+                raise SettingError(f"link.{key}", "must be lines of plain ASCII.")
+        for key, named, formats in (
+            ("send", list(self.signals), send_formats(self, self.send or [])),
+            ("order", self.reports, order_formats(self, self.order or [])),
+        ):
+            for name in named:
+                if formats and not any(name in line.names for line in formats):
+                    raise SettingError(f"link.{key}", f"has no place for the signal {{{name}}}.")
+
+    def check_trial(self, context: Context) -> None:
+        layout = Layout(self, context)
+        to_send = required_quantities(context)
+        if "validity" in context.needs:
+            to_send += [flag for flag, sensor in FLAGS.items() if sensor in context.needs]
+        to_send += ["sequence"] * (context.lockstep or "echo" in layout.heard)
+        to_hear = [channel.name for channel in context.channels] + ["echo"] * context.lockstep
+        to_hear += ["engaged"] * (self.start == "engaged") + ["setpoint"] * (
+            self.setpoint == "pilot"
+        )
+        for key, needed, held in (("send", to_send, layout.sent), ("order", to_hear, layout.heard)):
+            if missing := ", ".join(f"{{{name}}}" for name in needed if name not in held):
+                trial = "This trial, in lockstep," if context.lockstep else "This trial"
+                raise Unperformable(f"link.{key}", f"{trial} needs {missing} in this format.")
+        if not context.lockstep:
+            self._check_traffic(layout, context)
+
+    def update_period_s(self, context: Context) -> float:
+        return 1 / (Layout(self, context).rate_of("heading") or context.rate_hz)
+
+    def sent_signals(self) -> dict[str, float]:
+        return dict(self.signals)
+
+    def received_signals(self) -> tuple[str, ...]:
+        return tuple(self.reports)
+
+    def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
+        return TextBench(self, context, inbox, faults)
+
+    def device_side(self, context: Context, pilot: Pilot) -> DeviceSide:
+        return TextDevice(self, context, pilot)
+
+    def _check_names(self) -> None:
+        taken = {*SEND_STYLES, *ORDER_STYLES, "checksum"}
+        for key, names in (("signals", list(self.signals)), ("reports", self.reports)):
+            for name in names:
+                if name in taken or not re.fullmatch("[a-z][a-z0-9_]*", name):
+                    problem = "Use letters, digits and _, and a name that is not yet in use."
+                    raise SettingError(f"link.{key}", f"{name!r} cannot name a signal. {problem}")
+                taken.add(name)
+        scalable = sorted(taken - {"sequence", "echo", "engaged", "checksum", "_", *FLAGS})
+        for name in self.scale:
+            if name not in scalable:
+                problem = f"cannot be scaled. {suggest(name, scalable)}"
+                raise SettingError(f"link.scale.{name}", problem)
+
+    def _check_traffic(self, layout: Layout, context: Context) -> None:
+        state = {
+            name: 359 if quantity.wraps else _WIDEST_BY_UNIT.get(quantity.unit, -99)
+            for name, quantity in QUANTITIES.items()
+        }
+        order = {c.name: -c.limit for c in context.channels} | {"echo": SEQUENCES, "setpoint": 359}
+        hz, end = layout.rates_hz[0], len(layout.line_end)
+        sent = sum(len(line.print(state | self.signals)) + end for line in layout.send)
+        heard = sum(len(line.print(order)) + 2 for line in layout.order)
+        load, what, baud = max(
+            (line_load(self, size * hz, baud), what, baud)
+            for size, what, baud in (
+                (sent, "The lines", self.line_baud),
+                (heard, "The pilot's orders", self.order_line_baud),
+            )
+        )
+        if load > 1 and self.send_hz:
+            fits = f"A rate of {rate_that_fits(hz, load)} Hz fits."
+            raise SettingError("link.send_hz", f"{overload(what, load, baud)} {fits}")
+        if load > 1:
+            raise too_fast(overload(what, load, baud), load, hz, None)
