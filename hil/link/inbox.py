@@ -117,6 +117,20 @@ class Inbox:
             if fnmatchcase(line, f"*{pattern}*"):
                 self.heard_counts[pattern] += 1
 
+    def forget_counts(self) -> None:
+        self.orders = self.clipped = 0
+        self.reply_s = math.nan
+        self.rejected.clear()
+        self.advice.clear()
+
+    def troubles(self) -> list[str]:
+        """Sentences on why orders may not have counted."""
+        rejects = [
+            f"Rejected as {cause}: {count}. {self.advice.get(cause, '')}".strip()
+            for cause, count in self.rejected.most_common()
+        ]
+        return [self.echo_trouble, *rejects] if self.echo_trouble else rejects
+
     def release_delayed(self) -> None:
         """Take the orders whose injected delay has run out."""
         for values in self._faults.pass_on((), self._lose):

@@ -33,14 +33,16 @@ class LinkSettings(Settings, kw_only=True):
     stop_bits: Literal[1, 2] = 1
     """Stop bits of a serial line."""
     order_port: str | None = None
-    """The port that orders come in on, for a pilot that listens on one and speaks on another."""
+    """The port that orders come in on, for a pilot that listens on one and speaks on another.
+    As `udp://HOST:PORT` it is the address that the bench listens on."""
     order_baud: Baud | None = None
     """Baud rate of `order_port`; that of `port` if not given."""
     command: list[str] = []
     """A program to start as the autopilot, with its arguments and no shell. `{port}` stands for
     its port; without that it speaks on standard input and output."""
     reset: Literal["none", "dtr"] | list[str] = "none"
-    """Reset the board first: `dtr` pulses that line, and a list is a program to run."""
+    """Reset the board first: `dtr` pulses that line, and a list is a program to run, in which
+    `{port}` stands for the device."""
     connect_timeout_s: Positive = 10.0
     """How long to wait for the port to appear and for the first valid order."""
     timeout_s: NotNegative = 3.0

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -24,7 +25,7 @@ class Result(Summary, kw_only=True, dict=True):
 
     @classmethod
     def of(cls, summary: Summary, folder: Path) -> "Result":
-        return cls(**(_summary_fields(summary) | {"folder": folder}))
+        return cls(folder=folder, **_summary_fields(summary))
 
     @cached_property
     def samples(self) -> Samples:
@@ -75,7 +76,7 @@ def _taken(folder: Path) -> UsageError:
     )
 
 
-def _summary_fields(summary: Summary) -> dict[str, object]:
+def _summary_fields(summary: Summary) -> dict[str, Any]:
     return {name: getattr(summary, name) for name in Summary.__struct_fields__}
 
 

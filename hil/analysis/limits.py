@@ -1,0 +1,53 @@
+"""The `[criteria]` table. It is apart from the judging so that the loop need not load numpy."""
+
+from collections.abc import Iterator
+
+from hil.base.settings import NotNegative, Positive, Settings
+
+MARGINS = (
+    "phase_margin_deg",
+    "gain_margin_db",
+    "crossover_rad_s",
+    "delay_margin_s",
+    "peak_sensitivity",
+)
+"""Measures that only a trial with a probe has."""
+
+
+class Limit(Settings, kw_only=True, omit_defaults=True):
+    """A criterion, under the name of a measure or of a signal. A list gives several windows, and
+    `false` removes one that an earlier layer set."""
+
+    max: float | None = None
+    """The largest value that passes."""
+    min: float | None = None
+    """The smallest value that passes."""
+    from_s: NotNegative | None = None
+    """Start of the window that is judged."""
+    to_s: Positive | None = None
+    """End of that window."""
+    band_deg: Positive | None = None
+    """For `recovery_s`: the heading error that counts as back on course; 2 if not given."""
+    sentence: str | None = None
+    """For `reaction_s`: text to find in a line from the pilot. `*` stands for anything."""
+    signal: str | None = None
+    """For `reaction_s`: a named signal from the pilot."""
+    value: float | bool | None = None
+    """For `reaction_s`: the value that the signal must take; 1 if not given."""
+
+
+Criteria = dict[str, Limit | list[Limit] | bool]
+
+
+def each_limit(criteria: Criteria) -> Iterator[tuple[str, str, Limit]]:
+    """Each one's measure, its key in the config, and the limit."""
+    for name, given in criteria.items():
+        if isinstance(given, Limit):
+            yield name, f"criteria.{name}", given
+        elif isinstance(given, list):
+            yield from ((name, f"criteria.{name}[{i}]", limit) for i, limit in enumerate(given))
+
+
+def awaited_sentences(criteria: Criteria) -> tuple[str, ...]:
+    """In the order of their `heard_` columns."""
+    return tuple(dict.fromkeys(one.sentence for _, _, one in each_limit(criteria) if one.sentence))

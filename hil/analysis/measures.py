@@ -1,0 +1,121 @@
+"""The measures of a trial, from true values. NaN stands for no value."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from hil.analysis.series import TOLERANCE, Series
+from hil.analysis.steps import Step, worst_step
+from hil.record.samples import Array
+
+REVERSAL_GRID_DEG = 0.1
+
+
+def _rms(values: Array) -> Array:
+    return np.asarray(np.sqrt(np.einsum("...i,...i", values, values) / values.shape[-1]))
+
+
+def _largest(values: Array) -> Array:
+    return np.asarray(abs(values).max(axis=-1))
+
+
+def _per_run(value: float | Array) -> Array:
+    return np.asarray(value)[..., None]
+
+
+def _moves(series: Series) -> Array:
+    return abs(np.diff(series.columns["rudder_deg"]))
+
+
+def _reversals_per_min(series: Series) -> Array:
+    """Counts turns in the run of grid lines that the rudder crosses, so dither adds none."""
+    rudder = series.columns["rudder_deg"]
+    cells = np.atleast_2d(np.floor(rudder / REVERSAL_GRID_DEG + 0.5))
+    crossed = np.diff(cells)
+    run, row = np.nonzero(crossed)
+    line = cells[run, row + 1] + (crossed[run, row] < 0)
+    moved = (np.diff(line) != 0) & (np.diff(run) == 0)
+    run, side = run[1:][moved], np.diff(line)[moved] > 0
+    turns = (side[1:] != side[:-1]) & (np.diff(run) == 0)
+    counts = np.bincount(run[1:][turns], minlength=len(cells)).reshape(rudder.shape[:-1])
+    return np.asarray(counts * 60 / (series.time[-1] - series.time[0]))
+
+
+def _saturated_pct(series: Series) -> Array:
+    wanted = series.columns["rudder_deg" if "motor_order" in series.columns else "order_deg"]
+    at_limit = abs(wanted) >= _per_run(series.limit_deg) - 1e-3  # as rounded on the wire
+    return np.asarray(100 * at_limit[..., 1:].mean(axis=-1))
+
+
+def _rate_limited_pct(series: Series) -> Array:
+    full_move = _per_run(series.rate_deg_s) * series.dt
+    limited = (full_move > 0) & (_moves(series) >= full_move * 0.9999 - TOLERANCE)
+    return np.asarray(100 * limited.mean(axis=-1))
+
+
+def _position_error(series: Series) -> Array:
+    at = series.columns
+    return np.hypot(at["north_m"] - at["target_north_m"], at["east_m"] - at["target_east_m"])
+
+
+def _depth_error(series: Series) -> Array:
+    return series.columns["depth_m"] - series.columns["target_depth_m"]
+
+
+class Measure(NamedTuple):
+    column: str  # a trial without it lacks the measure
+    of: Callable[[Series], Array]
+
+
+def _of_column(column: str, reduce: Callable[[Array], Array]) -> Measure:
+    return Measure(column, lambda series: reduce(series.columns[column]))
+
+
+MEASURES = {
+    "final_error_deg": Measure("heading_deg", lambda s: _largest(s.last_tenth(s.error))),
+    "overshoot_deg": Measure("heading_deg", worst_step(Step.overshoot)),
+    "rise_s": Measure("heading_deg", worst_step(Step.rise)),
+    "settling_s": Measure("heading_deg", worst_step(Step.settling)),
+    "heading_rms_deg": Measure("heading_deg", lambda s: _rms(s.error)),
+    "heading_max_deg": Measure("heading_deg", lambda s: _largest(s.error)),
+    "order_max_deg": _of_column("order_deg", _largest),
+    "rudder_rms_deg": _of_column("rudder_deg", _rms),
+    "rudder_travel_deg": Measure("rudder_deg", lambda s: _moves(s).sum(axis=-1)),
+    "reversals_per_min": Measure("rudder_deg", _reversals_per_min),
+    "saturated_pct": Measure("rudder_deg", _saturated_pct),
+    "rate_limited_pct": Measure("rudder_deg", _rate_limited_pct),
+    "cross_track_rms_m": _of_column("cross_track_m", _rms),
+    "cross_track_max_m": _of_column("cross_track_m", _largest),
+    "final_position_error_m": Measure(
+        "target_north_m", lambda s: _largest(s.last_tenth(_position_error(s)))
+    ),
+    "position_rms_m": Measure("target_north_m", lambda s: _rms(_position_error(s))),
+    "position_max_m": Measure("target_north_m", lambda s: _largest(_position_error(s))),
+    "final_depth_error_m": Measure(
+        "target_depth_m", lambda s: _largest(s.last_tenth(_depth_error(s)))
+    ),
+    "depth_rms_m": Measure("target_depth_m", lambda s: _rms(_depth_error(s))),
+    "roll_max_deg": _of_column("roll_deg", _largest),
+}
+
+
+def has_measure(series: Series, name: str) -> bool:
+    column = series.columns.get(MEASURES[name].column)
+    return column is not None and not np.isnan(column[..., :1]).any()
+
+
+def measure(series: Series, name: str) -> Array:
+    if len(series.time) < 2 or not has_measure(series, name):
+        return np.array(np.nan)
+    return MEASURES[name].of(series)
+
+
+def measure_all(series: Series) -> dict[str, Array]:
+    """Those that the trial has."""
+    return {name: measure(series, name) for name in MEASURES if has_measure(series, name)}
+
+
+def as_number(value: float | Array) -> float | None:
+    """One run's value, as it is stored."""
+    return round(float(value), 6) if np.isfinite(value) else None

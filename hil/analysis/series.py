@@ -1,0 +1,86 @@
+"""A trial's rows as measures see them.
+
+Time runs along the last axis. A sweep passes many runs at once, along the first.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from hil.record.samples import Array
+
+TOLERANCE = 2e-6  # the log has six decimals
+
+
+def short_way_deg(angle: Array) -> Array:
+    return np.asarray(angle - 360 * np.rint(angle / 360))
+
+
+@dataclass(frozen=True)
+class Series:
+    columns: Mapping[str, Array]
+    first_setpoint_deg: float | Array  # the heading at the start, before any event
+    limit_deg: float | Array
+    rate_deg_s: float | Array
+    end_s: float  # where the rows would end, had the trial run its course
+    stepped: bool = True  # false on a route, where the set-point glides
+    start_s: float = 0.0
+
+    def window(self, from_s: float | None, to_s: float | None) -> "Series":
+        if from_s is None and to_s is None:
+            return self
+        start_s, end_s = from_s or 0.0, self.end_s if to_s is None else to_s
+        first, last = np.searchsorted(self.time, [start_s - TOLERANCE, end_s + TOLERANCE])
+        # A set-point given at the very end of a window belongs to what comes after it.
+        if last - first > 1 and self.stepped and last - 1 in self.step_rows:
+            last -= 1
+            end_s = self.time[last - 1]
+        return replace(
+            self,
+            columns={name: column[..., first:last] for name, column in self.columns.items()},
+            first_setpoint_deg=self.setpoint_before(int(first)),
+            start_s=start_s,
+            end_s=end_s,
+        )
+
+    def setpoint_before(self, row: int) -> float | Array:
+        if row:
+            return self.columns["setpoint_deg"][..., row - 1]
+        return self.first_setpoint_deg
+
+    @property
+    def time(self) -> Array:
+        return self.columns["t_s"]
+
+    @cached_property
+    def dt(self) -> float:
+        return float(self.time[-1] - self.time[0]) / (len(self.time) - 1)
+
+    @property
+    def whole(self) -> bool:
+        """Whether the rows reach the end."""
+        return len(self.time) > 1 and self.time[-1] > self.end_s - self.dt * 0.999
+
+    @cached_property
+    def error(self) -> Array:
+        """Heading less set-point, the short way round."""
+        return short_way_deg(self.columns["heading_deg"] - self.columns["setpoint_deg"])
+
+    @cached_property
+    def step_rows(self) -> list[int]:
+        """The rows at which a new set-point first stands."""
+        if not self.stepped:
+            return []
+        setpoint = np.atleast_2d(self.columns["setpoint_deg"])
+        changes = np.diff(setpoint, prepend=setpoint[:, :1])
+        changes[:, 0] = setpoint[:, 0] - self.first_setpoint_deg
+        return [int(row) for row in np.flatnonzero((abs(short_way_deg(changes)) > 1e-4).any(0))]
+
+    def last_tenth(self, values: Array) -> Array:
+        """NaN if the trial never got there."""
+        if not self.whole:
+            return np.full_like(values[..., :1], np.nan)
+        start = self.end_s - (self.end_s - self.start_s) / 10
+        return values[..., min(np.searchsorted(self.time, start - TOLERANCE), len(self.time) - 1) :]

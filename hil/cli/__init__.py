@@ -1,0 +1,89 @@
+"""The `hil` command. A subcommand is the module of its name here, and loads only when it runs."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from hil.base.errors import HilError, UsageError
+from hil.base.text import printable
+
+COMMANDS = {
+    "Run trials": {
+        "run": "Run one trial.",
+        "suite": "Run many trials, with JUnit and an acceptance record.",
+        "presets": "List the configs that come with the bench, or print one.",
+        "schema": "Print a JSON Schema of the config, for editors.",
+    },
+    "Wire up a board": {
+        "ports": "List serial ports.",
+        "check": "Find out what is wrong with a link.",
+        "doctor": "Measure which loop rates this computer can hold.",
+        "emulate": "Run the built-in autopilot alone.",
+    },
+    "Use the trial log": {
+        "list": "List stored trials.",
+        "report": "Make a trial's report again.",
+        "compare": "Show what changed between two trials.",
+        "judge": "Hold a stored trial to new criteria.",
+        "rerun": "Repeat a stored trial.",
+    },
+    "Model a ship": {
+        "identify": "Fit a ship to logs of its steering.",
+        "manoeuvre": "Run a standard manoeuvre with no autopilot.",
+        "predict": "Predict a turn, and how close another ship passes.",
+    },
+    "Find the edge": {
+        "margins": "Measure the stability margins of an autopilot.",
+        "sweep": "Map where an autopilot passes.",
+        "tune": "Propose gains for a ship and gear.",
+    },
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for group in COMMANDS.values() for name in group]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"hil.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for task, commands in COMMANDS.items():
+            with formatter.section(task):
+                formatter.write_dl([(f"{name:<9}", text) for name, text in commands.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Exit code 1 means that an autopilot failed, so nothing else may end with it."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except HilError as error:
+            click.echo("Error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+            sys.exit(2 if isinstance(error, UsageError) else 3)
+        except (KeyboardInterrupt, click.Abort):
+            click.echo("Interrupted.", err=True)
+            sys.exit(130)
+        except BrokenPipeError:
+            sys.stdout = sys.stderr  # or Python complains again when it flushes at exit
+            sys.exit(141)
+        except Exception:
+            sys.excepthook(*sys.exc_info())
+            click.echo("This is a bug in hil-bench, and says nothing of the autopilot.", err=True)
+            sys.exit(3)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="hil-bench")
+def main() -> None:
+    """A hardware-in-the-loop bench for ship autopilots.
+
+    \b
+    Example:
+      hil run --port /dev/ttyUSB0
+    """

@@ -1,0 +1,87 @@
+"""A running trial in the terminal: one line that updates, or plain lines in a log."""
+
+import contextlib
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.live import Live
+from rich.text import Text
+
+from hil.base.text import printable
+from hil.config.model import Config
+from hil.record.samples import Array
+from hil.record.summary import LinkFigures
+from hil.report.terminal import console, figure
+from hil.trial.control import Watcher
+
+REDRAW_S, PLAIN_LINE_S = 0.2, 2.0
+BAR_WIDTH = 30
+
+
+class Progress(Watcher):
+    """It writes to standard error. Use it in a `with` block."""
+
+    def __init__(self) -> None:
+        self._out = console(stderr=True)
+        self._live = Live(
+            console=self._out, auto_refresh=False, transient=True, redirect_stdout=False
+        )
+        self._next_draw = self._latest_us = 0.0
+        self._overruns = 0
+
+    def __enter__(self) -> "Progress":
+        if self._out.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(OSError):
+            if self._out.is_terminal:
+                self._live.stop()
+
+    def say(self, text: str) -> None:
+        """A line that stays."""
+        self._write(text, stay=True)
+
+    def begin(self, config: Config, folder: Path, columns: Sequence[str]) -> None:
+        self._loop, self._columns = config.loop, list(columns)
+
+    def status(self, text: str) -> None:
+        self._write(f"{text} …")
+
+    def rows(self, rows: Array, wire: Sequence[str], link: LinkFigures) -> None:
+        if not len(rows):
+            return
+        late_us = rows[:, self._columns.index("late_us")]
+        self._latest_us = max(self._latest_us, late_us.max())
+        self._overruns += int((late_us >= 1e6 / self._loop.rate_hz).sum())
+        if time.monotonic() >= self._next_draw:
+            period = REDRAW_S if self._out.is_terminal else PLAIN_LINE_S
+            self._next_draw = time.monotonic() + period
+            self._write(*self._lines(dict(zip(self._columns, rows[-1], strict=True)), link))
+
+    def _lines(self, row: dict[str, float], link: LinkFigures) -> list[str]:
+        now, duration = row["t_s"], self._loop.duration_s
+        clock = f"{now:5.1f} of {duration:g} s" if duration else f"{now:5.1f} s"
+        if self._out.is_terminal and duration:
+            clock = f"{'━' * round(BAR_WIDTH * now / duration):·<{BAR_WIDTH}} {clock}"
+        steering = f"heading {row['heading_deg']:5.1f}°  set-point {row['setpoint_deg']:5.1f}°"
+        for name in ("rudder", "order"):
+            if not math.isnan(row[f"{name}_deg"]):
+                steering += f"  {name} {row[f'{name}_deg']:+5.1f}°"
+        timing = f"worst lateness {figure(self._latest_us)} µs  overruns {self._overruns}"
+        if self._loop.lockstep:
+            timing = "lockstep"
+        return [clock, steering, f"{timing}  rejected {sum(link.rejected.values())}"]
+
+    def _write(self, *lines: str, stay: bool = False) -> None:
+        safe = [printable(line) for line in lines]
+        with contextlib.suppress(OSError):  # a closed terminal must not cost the trial
+            if not self._out.is_terminal:
+                print("  ".join(safe), file=self._out.file, flush=True)
+            elif stay:
+                self._out.print(*safe, style="bold", soft_wrap=True)
+            else:
+                self._live.update(Text("\n".join(safe)), refresh=True)

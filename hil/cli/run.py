@@ -1,0 +1,75 @@
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from hil.cli import options
+from hil.cli.progress import Progress
+from hil.config.load import DEFAULT_PRESET, load_with_origins
+from hil.config.model import Config
+from hil.config.toml import to_toml
+from hil.record.folder import Result, summary_json
+from hil.report.terminal import console, print_result
+from hil.trial.control import Control, Watcher
+from hil.trial.prompts import Prompter
+from hil.trial.run import run_trial
+
+
+@click.command()
+@options.configs
+@options.port
+@options.sets
+@options.out
+@options.labels
+@options.as_json
+@click.option("--live", is_flag=True, help="Serve a page to watch and steer the trial from.")
+@click.option("--dry-run", is_flag=True, help="Print the resolved config, and run nothing.")
+def command(
+    configs: tuple[str, ...],
+    port: str | None,
+    sets: tuple[str, ...],
+    out: Path | None,
+    labels: tuple[str, ...],
+    as_json: bool,
+    live: bool,
+    dry_run: bool,
+) -> None:
+    """Run one trial. A CONFIG is a TOML file or a preset; later ones override earlier ones.
+
+    The exit code is 0 for PASS, 1 for FAIL, 2 for a wrong config, 3 for INVALID and 130 when
+    interrupted.
+
+    \b
+    Example:
+      hil run mariner wiring.toml --port /dev/ttyUSB0 --set loop.rate_hz=10
+    """
+    layers = (*(configs or [DEFAULT_PRESET]), options.label_layer(labels))
+    config, origins = load_with_origins(*layers, port=port, sets=sets)
+    if dry_run:
+        click.echo(to_toml(config.as_layer(), origins), nl=False)
+    else:
+        print_and_exit(run_with_progress(config, out, live), as_json)
+
+
+def run_with_progress(config: Config, out: Path | None, live: bool = False) -> Result:
+    control = Control()
+    with ExitStack() as stack:
+        progress = stack.enter_context(Progress())
+        watchers: list[Watcher] = [progress, Prompter(control, progress.say)]
+        if live:
+            from hil.live import serve
+
+            page = stack.enter_context(serve(config, control))
+            progress.say(f"Live page: {page.address}")
+            watchers.append(page)
+        return run_trial(config, out, control=control, watchers=watchers, live=live)
+
+
+def print_and_exit(result: Result, as_json: bool) -> NoReturn:
+    if as_json:
+        click.echo(summary_json(result), nl=False)
+    else:
+        print_result(console(), result)
+    sys.exit(result.exit_code)

@@ -1,0 +1,89 @@
+"""Refuse a config whose parts do not fit together, before any port opens."""
+
+import math
+import re
+
+import msgspec
+
+from hil.base.errors import SettingError, Unperformable, suggest
+from hil.base.settings import Settings
+from hil.config.criteria_checks import check_criteria
+from hil.config.model import Config
+from hil.link.ports import check_address
+from hil.realtime.loop import log_columns
+from hil.sim.events import Event, tick_at
+
+
+def check_parts(config: Config) -> None:
+    """What must hold before the defaults can be worked out."""
+    for part in msgspec.structs.astuple(config):
+        if isinstance(part, Settings):
+            part.check()
+    actuators = tuple(config.actuators())
+    for index, event in enumerate(config.event):
+        event.check_alone(f"event[{index}]", actuators)
+    _check_step(config)
+
+
+def check_whole(config: Config) -> None:
+    config.loop.check()
+    link, context = config.link, config.context()
+    columns = log_columns(config.simulation(), link, context)
+    for name in (*link.sent_signals(), *link.received_signals()):
+        if not re.fullmatch("[a-z][a-z0-9_]*", name) or columns.count(name) > 1:
+            raise SettingError(
+                "link",
+                f"the signal {name!r} needs a name of its own for its column in the log: "
+                "small letters, digits and underscores.",
+            )
+    for index, event in enumerate(config.event):
+        _check_event_time(config, event, f"event[{index}]")
+        check_event_fits(config, event, f"event[{index}]")
+    check_criteria(config, columns)
+    if config.loop.lockstep and link.setpoint == "person":
+        raise SettingError("link.setpoint", 'a person needs time. Set loop.clock = "realtime".')
+    if config.route and link.setpoint != "bench":
+        raise Unperformable("link.setpoint", 'a route needs "bench", which steers along it.')
+    check_address(link)
+    link.check_trial(context)
+
+
+def check_event_fits(config: Config, event: Event, key: str) -> None:
+    channels = config.ship.channels()
+    if config.route and event.changes_setpoint:
+        raise SettingError(key, "changes the set-point, which the route gives. Remove one.")
+    for name, channel in (
+        ("north_m", "force_x"),
+        ("east_m", "force_x"),
+        ("depth_m", "stern_plane"),
+    ):
+        if getattr(event, name) is not None and channel not in channels:
+            raise SettingError(f"{key}.{name}", f"needs a vessel with a {channel} channel.")
+    if event.fault == "slow" and event.subject == "rudder" and not config.rudder.rate_deg_s:
+        raise SettingError(key, "cannot slow an instant gear. Set rudder.rate_deg_s.")
+    sent = config.link.sent_signals()
+    for name in event.signals.keys() - sent.keys():
+        advice = suggest(name, sent) if sent else "Map it under [link]."
+        raise Unperformable(f"{key}.signals.{name}", f"is not sent by this link. {advice}")
+
+
+def _check_event_time(config: Config, event: Event, key: str) -> None:
+    loop = config.loop
+    if tick_at(event.at_s, loop.rate_hz) > loop.last_tick:
+        raise SettingError(
+            f"{key}.at_s",
+            f"{event.at_s:g} s is after the end, at {loop.duration_s:g} s. "
+            "Move it, or raise loop.duration_s.",
+        )
+
+
+def _check_step(config: Config) -> None:
+    speeds = {config.ship.speed_kn, *(event.speed_kn for event in config.event if event.speed_kn)}
+    pole = max(msgspec.structs.replace(config.ship, speed_kn=kn).fastest_pole() for kn in speeds)
+    if config.loop.rate_hz < 10 * pole * (1 - 1e-9):
+        raise SettingError(
+            "loop.rate_hz",
+            f"a step of {1 / config.loop.rate_hz:.3g} s is too long for a ship whose fastest time "
+            f"constant is {1 / pole:.3g} s. Set it to {math.ceil(min(10 * pole - 1e-9, 1e18))} Hz "
+            "or more.",
+        )

@@ -1,0 +1,81 @@
+"""Refuse criteria that cannot mean anything."""
+
+import math
+from collections.abc import Sequence
+
+from hil.analysis.criteria import REACTIONS
+from hil.analysis.limits import MARGINS, Limit, each_limit
+from hil.analysis.measures import MEASURES
+from hil.base.errors import SettingError, Unperformable, suggest
+from hil.config.model import Config
+
+_OWN_KEYS = {
+    "band_deg": "recovery_s",
+    "sentence": "reaction_s",
+    "signal": "reaction_s",
+    "value": "reaction_s",
+}
+
+
+def check_criteria(config: Config, columns: Sequence[str]) -> None:
+    signals = config.link.received_signals()
+    known = (*MEASURES, *REACTIONS, *MARGINS, *signals)
+    for name, given in config.criteria.items():
+        if name not in known:
+            raise SettingError(f"criteria.{name}", f"is not a measure. {suggest(name, known)}")
+        if given == []:
+            raise SettingError(f"criteria.{name}", "is empty. Give a limit, or false for none.")
+    for name, key, limit in each_limit(config.criteria):
+        _check_limit(name, key, limit)
+        _check_window(config, key, limit)
+        if name in MEASURES and MEASURES[name].column not in columns:
+            problem = f"needs the column {MEASURES[name].column}, which this trial does not have."
+            raise SettingError(
+                key, f"{problem} Remove it, or add the route or vessel that it is for."
+            )
+        if name == "final_error_deg":
+            _check_last_tenth(config, limit)
+        if limit.signal and limit.signal not in signals:
+            advice = suggest(limit.signal, signals) if signals else "Map it under [link]."
+            raise Unperformable(
+                f"{key}.signal", f"this link does not read {limit.signal}. {advice}"
+            )
+
+
+def _check_limit(name: str, key: str, limit: Limit) -> None:
+    if limit.max is None and limit.min is None:
+        raise SettingError(key, "has no limit. Give max or min.")
+    if limit.max is not None and limit.min is not None and limit.min > limit.max:
+        raise SettingError(key, "has min above max, so nothing could pass. Swap them.")
+    for own, measure in _OWN_KEYS.items():
+        if getattr(limit, own) is not None and name != measure:
+            raise SettingError(f"{key}.{own}", f"is only for {measure}. Remove it.")
+    if name == "reaction_s" and bool(limit.sentence) == bool(limit.signal):
+        raise SettingError(key, "needs one thing to wait for. Give sentence or signal.")
+
+
+def _check_window(config: Config, key: str, limit: Limit) -> None:
+    end = config.loop.duration_s or math.inf
+    start, stop = limit.from_s or 0.0, limit.to_s or end
+    if stop > end + 1e-6 or start >= end:
+        raise SettingError(
+            f"{key}.{'from_s' if start >= end else 'to_s'}",
+            f"the window lies outside the trial, which ends at {end:g} s. "
+            "Move it, or raise loop.duration_s.",
+        )
+    if (stop - start) * config.loop.rate_hz < 1 - 1e-6:
+        raise SettingError(f"{key}.to_s", "must be at least one tick after from_s.")
+
+
+def _check_last_tenth(config: Config, limit: Limit) -> None:
+    end = limit.to_s or config.loop.duration_s
+    tenth = end - (end - (limit.from_s or 0.0)) / 10
+    for index, event in enumerate(config.event):
+        within = tenth - 1e-9 <= event.at_s < (limit.to_s or math.inf)
+        if end and within and event.changes_setpoint and not event.live:
+            raise SettingError(
+                f"event[{index}].at_s",
+                f"the set-point changes at {event.at_s:g} s, in the last tenth, where "
+                "final_error_deg is judged. Move it, raise loop.duration_s, or set "
+                "criteria.final_error_deg = false.",
+            )

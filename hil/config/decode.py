@@ -1,0 +1,60 @@
+"""Turn a merged table into settings, and msgspec's complaints into plain sentences."""
+
+import re
+from typing import Any, TypeVar
+
+import msgspec
+
+from hil.analysis.limits import Limit
+from hil.base.errors import SettingError
+from hil.config.layers import CHOSEN, Stack
+from hil.config.model import Config
+
+T = TypeVar("T")
+
+_KINDS = {
+    "float": "a number",
+    "int": "a whole number",
+    "str": "text",
+    "bool": "true or false",
+    "object": "a table",
+    "array": "a list",
+}
+
+
+def decode(stack: Stack) -> Config:
+    table = dict(stack.table)
+    parts = {name: convert(table.pop(name), stack.settings_class(name), name) for name in CHOSEN}
+    criteria = convert(table.pop("criteria", {}), dict, "criteria")
+    limit: Any = Limit | list[Limit] | bool
+    for name, given in criteria.items():
+        if isinstance(given, int | float) and given is not False:
+            example = f"{name} = {{ max = {5 if given is True else given} }}"
+            raise SettingError(f"criteria.{name}", f"needs its bound, as in `{example}`.")
+        criteria[name] = convert(given, limit, f"criteria.{name}")
+    return msgspec.structs.replace(convert(table, Config, ""), criteria=criteria, **parts)
+
+
+def convert(value: object, settings: type[T], key: str) -> T:
+    try:
+        return msgspec.convert(value, settings)
+    except msgspec.ValidationError as error:
+        complaint, _, path = str(error).partition(" - at `$")
+        key = (key + path.rstrip("`")).lstrip(".")
+        if missing := re.fullmatch("Object missing required field `(.*)`", complaint):
+            raise SettingError(f"{key}.{missing[1]}", "is missing. Add it.") from None
+        raise SettingError(key, _plain(complaint)) from None
+
+
+def _plain(complaint: str) -> str:
+    def kinds(match: re.Match[str]) -> str:
+        names = [name for name in match[1].split(" | ") if name != "null"]
+        if "float" in names and "int" in names:
+            names.remove("int")
+        return " or ".join(_KINDS.get(name, name) for name in names)
+
+    sentence = re.sub("`([^`]*)`", kinds, complaint).replace("Expected", "must be")
+    sentence = sentence.replace("Invalid enum value", "cannot be").replace(", got ", ", not ")
+    if sentence.endswith("number, not text"):
+        return f"{sentence}. Write it with no quotes and no unit, and with a decimal point."
+    return f"{sentence}. Change it, or remove it for the default."

@@ -1,0 +1,148 @@
+"""Merge layers into one table, and remember where each value came from."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from hil.base.errors import SettingError, suggest
+from hil.base.registry import Registry
+from hil.config.model import Config
+from hil.config.sources import Cleared, Layer, Table
+from hil.config.spelling import dotted, respell, shape_of, spelled
+from hil.link.protocols import PROTOCOLS
+from hil.plant.ships import SHIPS
+from hil.plant.ships.interface import ShipSettings
+
+# Tables whose keys depend on one of their own values.
+CHOSEN: dict[str, tuple[str, Registry[Any]]] = {
+    "ship": ("model", SHIPS),
+    "link": ("protocol", PROTOCOLS),
+}
+
+
+class Stack:
+    def __init__(self) -> None:
+        self.table: Table = {"ship": {"model": "nomoto1"}, "link": {"protocol": "nmea"}}
+        self.origins: dict[str, str] = {}
+        self._names: list[str] = []
+        self._event_numbers: list[int] = []  # each one's place in its own file
+
+    def settings_class(self, name: str) -> Any:
+        selector, registry = CHOSEN[name]
+        return registry.get(self.table[name][selector])
+
+    def push(self, layer: Layer) -> None:
+        if layer.table:
+            self._names.append(layer.name)
+        try:
+            for given, value in layer.table.items():
+                if chosen := spelled(str(given), CHOSEN):
+                    self._push_chosen(chosen, value, layer.name)
+                else:
+                    self._push_plain({given: value}, isinstance(value, Cleared), layer.name)
+        except SettingError as error:
+            key = re.sub(r"^event\[(\d+)]", lambda m: f"event #{int(m[1]) + 1}", error.key)
+            raise SettingError(key, error.problem, layer.name) from None
+
+    def blame(self, error: SettingError) -> SettingError:
+        """The same error, naming the file that its key came from."""
+        key = error.key
+        related = [
+            origin
+            for path, origin in self.origins.items()
+            if _within(key, path) or _within(path, key)
+        ]
+        file = ", ".join(dict.fromkeys(related or self._names))
+        if match := re.match(r"event\[(\d+)]", key):
+            numbered = self._event_numbers and f"event #{self._event_numbers[int(match[1])]}"
+            key = (numbered or "the default event") + key[match.end() :]
+        return type(error)(key, error.problem, file)
+
+    def _push_plain(self, table: Table, replace_events: bool, origin: str) -> None:
+        table = respell(table, shape_of(Config), "")
+        if isinstance(criteria := table.get("criteria"), dict):
+            table["criteria"] = {name.lower(): limit for name, limit in criteria.items()}
+        if "event" in table:
+            self._push_events(table.pop("event"), replace_events, origin)
+        self._merge(self.table, table, "", origin)
+
+    def _push_events(self, events: Any, replace: bool, origin: str) -> None:
+        if not isinstance(events, list):
+            raise SettingError(
+                "event", "must be a list. Head each with [[event]], in two brackets."
+            )
+        if replace or not events:
+            self.table["event"], self._event_numbers = [], []
+            self._forget("event")
+        for number, event in enumerate(events, 1):
+            self.origins[f"event[{len(self._event_numbers)}]"] = origin
+            self.table.setdefault("event", []).append(event)
+            self._event_numbers.append(number)
+
+    def _push_chosen(self, name: str, table: Any, origin: str) -> None:
+        selector, registry = CHOSEN[name]
+        if not isinstance(table, Mapping):
+            raise SettingError(name, f"must be a table, such as [{name}] with `{selector} = …`.")
+        table = dict(table)
+        if given := spelled(selector, table):
+            word = str(table.pop(given))
+            choice = word if word in registry.built_in else spelled(word, registry.names())
+            if not choice:
+                advice = suggest(word, registry.names())
+                raise SettingError(f"{name}.{selector}", f"cannot be {word!r}. {advice}")
+            self._choose(name, choice)
+            table[selector] = choice
+        try:
+            table = respell(table, shape_of(self.settings_class(name)), name)
+        except SettingError as error:
+            raise self._with_other_choices(name, error) from None
+        self._merge(self.table[name], table, name, origin)
+
+    def _choose(self, name: str, choice: str) -> None:
+        selector, _ = CHOSEN[name]
+        table = self.table[name]
+        if table[selector] == choice:
+            return
+        table[selector] = choice
+        kept = set(self.settings_class(name).__struct_fields__)
+        if name == "ship":  # two models' K are not the same K
+            kept = set(ShipSettings.__struct_fields__) - {"method", "source"}
+        for key in table.keys() - kept:
+            del table[key]
+            self._forget(f"{name}.{key}")
+
+    def _with_other_choices(self, name: str, error: SettingError) -> SettingError:
+        """Add which model or protocol has a key that the chosen one lacks."""
+        selector, registry = CHOSEN[name]
+        key = error.key.removeprefix(f"{name}.")
+        if spelled(key, self.settings_class(name).__struct_fields__):
+            return error
+        owners = [
+            choice
+            for choice in registry.built_in
+            if key in getattr(registry.get(choice), "__struct_fields__", ())
+        ]
+        if not owners:
+            return error
+        hint = f"It needs {name}.{selector} = {' or '.join(owners)}, in this layer or before."
+        return SettingError(error.key, f"is not a key of {self.table[name][selector]}. {hint}")
+
+    def _merge(self, into: Table, table: Table, key: str, origin: str) -> None:
+        for name, value in table.items():
+            path = dotted(key, name)
+            if isinstance(value, dict):
+                if not isinstance(into.get(name), dict):
+                    into[name] = {}
+                    self._forget(path)
+                self._merge(into[name], value, path, origin)
+            else:
+                if isinstance(into.get(name), dict):
+                    self._forget(path)
+                into[name], self.origins[path] = value, origin
+
+    def _forget(self, key: str) -> None:
+        self.origins = {path: name for path, name in self.origins.items() if not _within(path, key)}
+
+
+def _within(key: str, parent: str) -> bool:
+    return key == parent or key.startswith((f"{parent}.", f"{parent}["))

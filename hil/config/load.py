@@ -1,0 +1,53 @@
+"""Load a config from its layers."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from hil.base.errors import SettingError
+from hil.config.checks import check_event_fits, check_parts, check_whole
+from hil.config.decode import convert, decode
+from hil.config.defaults import fill_in
+from hil.config.layers import Stack
+from hil.config.model import Config
+from hil.config.sources import Layer, Source, command_line_layer, read_layer
+from hil.config.spelling import respell, shape_of
+from hil.sim.events import Event
+
+DEFAULT_PRESET = "demo"
+
+
+class Loaded(NamedTuple):
+    config: Config
+    origins: Mapping[str, str]  # dotted key → the layer that set it
+
+
+def load_config(*sources: Source, port: str | None = None, sets: Iterable[str] = ()) -> Config:
+    """The resolved and checked config. `sets` are `KEY=VALUE` strings, applied last."""
+    return load_with_origins(*sources, port=port, sets=sets).config
+
+
+def load_with_origins(
+    *sources: Source, port: str | None = None, sets: Iterable[str] = ()
+) -> Loaded:
+    stack = Stack()
+    for source in sources or (DEFAULT_PRESET,):
+        stack.push(read_layer(source))
+    stack.push(command_line_layer(sets))
+    if port is not None:
+        stack.push(Layer("--port", {"link": {"port": str(port)}}))
+    try:
+        config = decode(stack)
+        check_parts(config)
+        fill_in(config, {*stack.origins, *stack.table})
+        check_whole(config)
+    except SettingError as error:
+        raise stack.blame(error) from None
+    return Loaded(config, stack.origins)
+
+
+def live_event(config: Config, table: Mapping[str, Any]) -> Event:
+    """An event that a person asks for during a trial, checked like one in a file."""
+    event = convert(respell({**table, "at_s": 0}, shape_of(Event), "event"), Event, "event")
+    event.check_alone("event", config.ship.channels())
+    check_event_fits(config, event, "event")
+    return event

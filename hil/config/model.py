@@ -1,0 +1,106 @@
+"""A whole config, and what the parts of a trial need from it."""
+
+from typing import Any
+
+import msgspec
+from msgspec import field
+
+from hil.analysis.limits import Criteria, awaited_sentences
+from hil.base.maths import FLOATS, Maths
+from hil.base.settings import Settings
+from hil.emulator.pilot import HeadingPilot
+from hil.emulator.settings import EmulatorSettings
+from hil.link.protocols.interface import Context, Need, Pilot
+from hil.link.settings import LinkSettings
+from hil.realtime.settings import LoopSettings
+from hil.sim.events import SENSOR_FAULTS, SENSORS
+from hil.sim.scenario import Scenario
+from hil.sim.simulation import Simulation
+
+
+class OutputSettings(Settings, kw_only=True):
+    """What is written beside the rows and the verdict."""
+
+    report: bool = True
+    """Write the HTML report."""
+
+
+class ReportSettings(Settings, kw_only=True):
+    """Fields for the head of a suite's acceptance record."""
+
+    customer: str = ""
+    """Whom the record is for."""
+    document_number: str = ""
+    """Your number for the record."""
+    serial_number: str = ""
+    """Of the autopilot under test."""
+    software_version: str = ""
+    """Of the autopilot under test."""
+    witness: str = ""
+    """Who watched the trials."""
+
+
+class Config(Scenario, kw_only=True):
+    """Keys outside any table."""
+
+    title: str = ""
+    """The trial's name in reports."""
+    requirement: str = ""
+    """What the trial is meant to show, for the acceptance record."""
+    procedure: str = ""
+    """Steps for the acceptance record, beyond those that the events give."""
+    labels: dict[str, str] = {}
+    """Your own marks for `hil list`, such as the firmware's version."""
+    loop: LoopSettings = field(default_factory=LoopSettings)
+    link: LinkSettings = field(default_factory=LinkSettings)
+    emulator: EmulatorSettings = field(default_factory=EmulatorSettings)
+    criteria: Criteria = {}
+    output: OutputSettings = field(default_factory=OutputSettings)
+    report: ReportSettings = field(default_factory=ReportSettings)
+
+    def as_layer(self) -> dict[str, Any]:
+        """Plain values that load as this same config."""
+        layer: dict[str, Any] = _without_none(msgspec.to_builtins(self))
+        return layer
+
+    def simulation(self, xp: Maths = FLOATS, live: bool = False) -> Simulation:
+        scenario = self
+        if self.link.setpoint == "pilot":  # set-point events are then only prompts
+            events = [
+                msgspec.structs.replace(event, turn_deg=None, setpoint_deg=None)
+                for event in self.event
+            ]
+            scenario = msgspec.structs.replace(self, event=events)
+        signals = self.link.sent_signals()
+        return Simulation(scenario, self.loop.rate_hz, xp, signals=signals, live=live)
+
+    def context(self) -> Context:
+        faulty = {event.subject for event in self.event if event.fault in SENSOR_FAULTS}
+        channels = self.ship.channels()
+        needs: dict[Need, object] = {sensor: sensor in faulty for sensor in SENSORS}
+        needs["validity"] = any(event.fault == "invalid" for event in self.event)
+        needs["route"] = self.route and self.route.guidance == "pilot"
+        needs["station"] = "force_x" in channels
+        needs["depth"] = "stern_plane" in channels
+        needs["motion"] = "roll_deg" in self.ship.build(1 / self.loop.rate_hz, FLOATS).columns
+        if self.route and self.route.guidance == "bench":
+            needs["position"] = False  # the bench's own guidance is what reads it
+        return Context(
+            rate_hz=self.loop.rate_hz,
+            lockstep=self.loop.lockstep,
+            channels=self.channels(),
+            needs=frozenset(need for need, needed in needs.items() if needed),
+            listen_for=awaited_sentences(self.criteria),
+        )
+
+    def pilot(self) -> Pilot:
+        """The built-in autopilot for this vessel."""
+        period_s = self.link.update_period_s(self.context())
+        gains = self.emulator.gains(self.ship, self.rudder, period_s)
+        return HeadingPilot(gains, self.rudder, period_s)
+
+
+def _without_none(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_none(each) for key, each in value.items() if each is not None}
+    return [_without_none(each) for each in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,79 @@
+"""Where layers come from: files, presets, Python tables and `--set`."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hil.base.errors import UsageError
+from hil.config.presets import find
+
+MOST_BYTES = 1 << 20
+
+Table = dict[str, Any]
+
+
+class Layer(NamedTuple):
+    name: str  # for messages
+    table: Mapping[str, Any]
+
+
+Source = str | os.PathLike[str] | Mapping[str, Any] | Layer
+
+
+def read_layer(source: Source) -> Layer:
+    if isinstance(source, Layer):
+        return source
+    if isinstance(source, Mapping):
+        return Layer("Python", source)
+    name = os.fspath(source)
+    path = find(name)
+    if path.is_dir():
+        raise UsageError(f"{name} is a folder of trials. Run it with `hil suite {name}`.")
+    return Layer(name, read_toml(path, name))
+
+
+def read_toml(path: Path, name: str) -> Table:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MOST_BYTES + 1)
+        if len(text) > MOST_BYTES:
+            raise UsageError(f"{name} is over 1 MiB, which no config needs. Is it the right file?")
+        return tomllib.loads(text)
+    except OSError as error:
+        raise UsageError(f"{name} cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(
+            f"{name} is not valid TOML: {error}. "
+            'Lines look like `port = "COM3"` or `T = 10.5`, with straight quotes around text.'
+        ) from error
+
+
+def command_line_layer(assignments: Iterable[str]) -> Layer:
+    """All of `--set KEY=VALUE`, as one layer. A value that is not TOML is a string."""
+    table: Table = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        *parents, leaf = key.split(".")
+        if not (equals and leaf and all(parents)):
+            raise UsageError(f"--set {assignment}: write KEY=VALUE, such as loop.rate_hz=50.")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except (ValueError, RecursionError):
+            value = text
+        inner = table
+        for parent in parents:
+            if not isinstance(inner.get(parent), dict):
+                inner[parent] = {}
+            inner = inner[parent]
+        if key == "event" and value and isinstance(value, list):
+            value = [*inner.get(leaf, []), *value] if inner.get(leaf) != [] else Cleared(value)
+        inner[leaf] = value
+    return Layer("--set", table)
+
+
+class Cleared(list[Any]):
+    """Events that replace those of earlier layers, as after `--set 'event=[]'`."""

@@ -1,0 +1,70 @@
+"""The bench's end of a link: one protocol on one port. Nothing here waits past its time-out."""
+
+import select
+from collections.abc import Sequence
+from time import perf_counter
+
+from hil.base.state import State
+from hil.link.faults import LinkFaults
+from hil.link.inbox import Inbox
+from hil.link.ports import Port
+from hil.link.protocols.interface import Context
+from hil.link.sender import Sender
+from hil.link.settings import LinkSettings
+from hil.link.tap import Tap
+
+READ_BYTES = 4096
+CLOSING_S = 2.0
+
+
+class Link:
+    def __init__(
+        self, port: Port, settings: LinkSettings, context: Context, tap: Tap, seed: int = 0
+    ) -> None:
+        self.port, self.tap = port, tap
+        self.to_pilot = LinkFaults(seed, "to-pilot")
+        self.from_pilot = LinkFaults(seed, "from-pilot")
+        self.inbox = Inbox(settings, context, self.from_pilot)
+        self.sender = Sender(port)
+        self._side = settings.bench_side(context, self.inbox, self.to_pilot)
+
+    def offer(self, state: State, now: float) -> None:
+        self.inbox.now = now
+        self._send(self._side.offer(state, now), now)
+
+    def begin(self) -> None:
+        """Send the user's opening lines or writes."""
+        now = self.inbox.now = perf_counter()
+        self._send(self._side.begin(now), now)
+
+    def serve(self, timeout_s: float, also: Sequence[int] = (), limit: int = READ_BYTES) -> bool:
+        """Wait for the port once, and handle at most `limit` bytes from it.
+
+        Returns whether one of the descriptors in `also` is readable.
+        """
+        side, now = self._side, perf_counter()
+        timeout_s = min(timeout_s, side.wake_at - now, self.sender.retry())
+        waitables = self.port.waitables()
+        ready = select.select([*waitables, *also], (), (), max(timeout_s, 0.0))[0]
+        now = self.inbox.now = perf_counter()
+        if ready and ready[0] in waitables and (data := self.port.read(limit)):
+            self.tap.received(now, data)
+            self._send(side.receive(data, now), now)
+        if now >= side.wake_at:  # after reading, since the awaited reply may have been there
+            self._send(side.wake(now), now)
+        return bool(ready) and ready[-1] in also
+
+    def end(self) -> None:
+        """Send the user's closing lines or writes, once the port has room for them."""
+        deadline = perf_counter() + CLOSING_S
+        while self.sender.busy and perf_counter() < deadline:
+            self.serve(0.01)
+        now = self.inbox.now = perf_counter()
+        self._send(self._side.end(now), now, patient=True)
+        deadline = now + CLOSING_S
+        while (self.sender.busy or not self._side.finished) and perf_counter() < deadline:
+            self.serve(0.01)
+
+    def _send(self, frame: bytes, now: float, patient: bool = False) -> None:
+        if frame and self.sender.send(frame, patient):
+            self.tap.sent(now, frame)

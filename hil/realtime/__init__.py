@@ -1,0 +1,1 @@
+"""The clocks, and the one loop that drives the tick through a link."""

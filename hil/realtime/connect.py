@@ -1,0 +1,117 @@
+"""Everything before tick 0: open the port, and repeat the initial state until the pilot answers."""
+
+import copy
+import math
+from collections.abc import Callable
+from itertools import cycle
+from time import perf_counter
+
+from hil.base.errors import PortError
+from hil.base.state import FIRST_CONNECT_SEQUENCE, SEQUENCES, State
+from hil.link.hearing import explain_silence
+from hil.link.link import Link
+from hil.link.ports import PortAbsent
+from hil.link.settings import LinkSettings
+from hil.realtime.messages import Over
+from hil.realtime.parent import Parent
+from hil.record.summary import LinkFigures
+
+FASTEST_HZ = 20.0  # more would only pile up in front of a board that is still booting
+REOPEN_S = 0.1
+REPEAT_OPENING_S = 2.0
+SETTLE_S = 0.25
+HEARD_BYTES = 4096
+
+
+class Connector:
+    """After `connect`, or an exception from it, `link` is the open link if there is one."""
+
+    def __init__(
+        self, settings: LinkSettings, rate_hz: float, state: State, parent: Parent
+    ) -> None:
+        self.link: Link | None = None
+        self._settings, self._parent, self._state = settings, parent, copy.copy(state)
+        self._period = 1 / min(rate_hz, FASTEST_HZ)
+        self._sequences = cycle(range(FIRST_CONNECT_SEQUENCE, SEQUENCES))
+        self._heard = b""
+
+    def connect(self, open_link: Callable[[], Link]) -> Link:
+        """A port that is missing, or drops off as a board reboots, gets until the time-out."""
+        deadline = perf_counter() + self._settings.connect_timeout_s
+        while True:
+            try:
+                self.link = open_link()
+                self._parent.tell(f"Waiting for the first order on {self.link.port.address}")
+                self._await_start(self.link, deadline)
+                return self.link
+            except PortError as error:
+                if self.link:
+                    self.link.port.close()
+                may_return = self.link or isinstance(error, PortAbsent)
+                self.link = None
+                if not may_return or perf_counter() > deadline:
+                    raise
+                self._parent.tell(f"Waiting for {self._settings.port}")
+                self._parent.listen(REOPEN_S)
+
+    def figures(self) -> LinkFigures:
+        tap, rejected = self._parent.tap, self.link.inbox.rejected if self.link else {}
+        return LinkFigures(
+            rejected=dict(rejected), bytes_sent=tap.bytes_sent, bytes_received=tap.bytes_received
+        )
+
+    def _await_start(self, link: Link, deadline: float) -> None:
+        settings, inbox, parent = self._settings, link.inbox, self._parent
+        self._next_opening = self._next_offer = perf_counter()
+        if settings.start != "order":
+            by_enter = settings.start == "enter"
+            parent.tell("Waiting for Enter" if by_enter else "Waiting for the pilot to engage")
+            patience = perf_counter() + settings.start_timeout_s
+            while not (parent.said_go if by_enter else inbox.is_engaged):
+                if perf_counter() > patience:
+                    awaited = "Enter was not pressed" if by_enter else "The pilot did not engage"
+                    raise Over.invalid(
+                        f"{awaited} in {settings.start_timeout_s:g} s (link.start_timeout_s)."
+                    )
+                self._repeat_state(link)
+            deadline = perf_counter() + settings.connect_timeout_s
+        parent.tell(f"Waiting for the first order on {link.port.address}")
+        while not (self._is_up(link) and self._settle(link)):
+            if perf_counter() > deadline:
+                raise Over.invalid(*explain_silence(settings, self._heard, inbox))
+            self._repeat_state(link)
+
+    def _is_up(self, link: Link) -> bool:
+        inbox = link.inbox
+        return inbox.orders > 0 and (inbox.last_echo is not None or not inbox.echoes)
+
+    def _settle(self, link: Link) -> bool:
+        """Let the first order's echo come, which may show it stale, and queued frames drain."""
+        until = perf_counter() + SETTLE_S
+        while link.inbox.last_echo != self._state.sequence and perf_counter() < until:
+            self._serve(link, until)
+        return self._is_up(link)
+
+    def _repeat_state(self, link: Link) -> None:
+        now = perf_counter()
+        if now >= self._next_opening:
+            link.begin()
+            self._next_opening = now + REPEAT_OPENING_S
+        if self._is_up(link):
+            self._next_opening = math.inf
+        if now >= self._next_offer:
+            self._state.sequence = next(self._sequences)
+            link.offer(self._state, now)
+            self._next_offer = now + self._period
+        self._serve(link, self._next_offer)
+
+    def _serve(self, link: Link, until: float) -> None:
+        parent = self._parent
+        try:
+            link.serve(min(until - perf_counter(), REOPEN_S), [parent.pipe.fileno()])
+            link.port.check()
+        finally:
+            self._heard = (self._heard + parent.tap.unread_input())[-HEARD_BYTES:]
+            parent.hand_over(self.figures())
+        parent.check_backlog()
+        parent.listen()

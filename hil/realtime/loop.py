@@ -1,0 +1,196 @@
+"""The one loop. It never waits on a disk, a terminal or a port."""
+
+import gc
+import math
+from time import perf_counter, process_time
+
+import msgspec
+
+from hil.base import system
+from hil.base.errors import PilotExited, PortError
+from hil.base.units import DEG, short_way
+from hil.link.link import Link
+from hil.link.protocols.interface import Context
+from hil.link.settings import LinkSettings
+from hil.realtime.clocks import LockstepClock, RealTimeClock
+from hil.realtime.messages import Over
+from hil.realtime.parent import Parent
+from hil.realtime.settings import LoopSettings
+from hil.record.summary import Ending, Grant, LinkFigures, Timing
+from hil.sim.events import Event
+from hil.sim.simulation import COLUMNS, Diverged, Simulation
+
+HAND_OVER_S = 0.05
+HAND_OVER_VALUES = 2048
+SETPOINT_RESOLUTION = 0.25 * DEG  # a pilot may report its set-point to a tenth of a degree
+
+
+def log_columns(simulation: Simulation, link: LinkSettings, context: Context) -> tuple[str, ...]:
+    """The columns of the rows that the loop hands over."""
+    heard = (f"heard_{number}" for number in range(1, len(context.listen_for) + 1))
+    more = simulation.columns[len(COLUMNS) :]
+    return (*COLUMNS, "late_us", "reply_us", *more, *link.received_signals(), *heard)
+
+
+class Loop:
+    def __init__(
+        self,
+        simulation: Simulation,
+        link: Link,
+        parent: Parent,
+        settings: LoopSettings,
+        link_settings: LinkSettings,
+    ) -> None:
+        self._sim, self._link, self._parent, self._settings = simulation, link, parent, settings
+        self._link_settings = link_settings
+        self._commands = [parent.pipe.fileno()]
+        self._most_quiet_ticks = link_settings.timeout_s * settings.rate_hz or math.inf
+        self._quiet_ticks = self._orders_seen = self._fresh_ticks = 0
+        self._next_hand_over = 0.0
+        self._silence_excused = False
+        simulation.on_fault_change = self._apply_faults
+        # What happened while the pilot was starting up is not held against it.
+        link.inbox.forget_counts()
+        link.sender.lost_frames = 0
+
+    def run(self) -> tuple[Ending, Timing]:
+        timing = self._request_scheduling()
+        gc.freeze()
+        gc.disable()  # `_hand_over` collects, just after a tick
+        wall, cpu = perf_counter(), process_time()
+        try:
+            self._run_ticks(self._choose_clock(fifo=timing.priority.granted))
+            self._link.port.check()
+            ending = Ending("completed")
+        except (Over, Diverged, PortError, PilotExited) as error:
+            ending = ending_for(error)
+        timing.wall_s = round(perf_counter() - wall, 6)
+        timing.cpu_pct = round(100 * (process_time() - cpu) / max(timing.wall_s, 1e-6), 1)
+        return ending, timing
+
+    def _run_ticks(self, clock: RealTimeClock | LockstepClock) -> None:
+        sim, link, inbox, parent = self._sim, self._link, self._link.inbox, self._parent
+        period, fixed = 1 / self._settings.rate_hz, len(COLUMNS)
+        follow_pilot = self._link_settings.setpoint == "pilot"
+        parent.tap.remark("tick 0")
+        for tick in range(self._settings.last_tick + 1):
+            late = clock.wait(tick)
+            if parent.events or follow_pilot:
+                self._add_live_events(tick, follow_pilot)
+            if tick:
+                if link.from_pilot:
+                    inbox.release_delayed()
+                sim.step(inbox.in_force)
+            else:
+                sim.start()
+            now = perf_counter()
+            link.to_pilot.time = link.from_pilot.time = sim.state.time
+            newest = late < period
+            if newest:
+                link.offer(sim.state, now)
+
+            row = sim.row()
+            parent.rows.extend(row[:fixed])
+            parent.rows.extend((late * 1e6, inbox.reply_s * 1e6, *row[fixed:]))
+            parent.rows.extend((*inbox.signals.values(), *inbox.heard_counts.values()))
+            inbox.reply_s = math.nan
+            self._watch_for_silence(asked=newest)
+            if now >= self._next_hand_over or len(parent.rows) >= HAND_OVER_VALUES:
+                self._hand_over()
+
+    def _choose_clock(self, fifo: bool) -> RealTimeClock | LockstepClock:
+        if not self._settings.lockstep:
+            return RealTimeClock(self._settings.rate_hz, self._serve, fifo)
+        patience = self._link_settings.timeout_s or self._link_settings.connect_timeout_s
+        return LockstepClock(self._link.inbox, patience, self._serve, lambda: self._silence_excused)
+
+    def _request_scheduling(self) -> Timing:
+        settings, timing = self._settings, Timing()
+        system.sharpen_timers()
+        if settings.priority:
+            refusal = "not used in lockstep"
+            if not settings.lockstep:
+                refusal = system.request_priority(settings.priority)
+            timing.priority = Grant(settings.priority, not refusal, refusal)
+        if settings.cpu is not None:
+            refusal = system.request_cpu(settings.cpu)
+            timing.cpu = Grant(settings.cpu, not refusal, refusal)
+        return timing
+
+    def _serve(self, timeout_s: float, limit: int) -> None:
+        if self._link.serve(timeout_s, self._commands, limit):
+            self._parent.listen()
+        if timeout_s > HAND_OVER_S and self._link.inbox.now >= self._next_hand_over + HAND_OVER_S:
+            self._hand_over()  # a long wait must not hold back rows, or hide a crash
+
+    def _hand_over(self) -> None:
+        self._parent.hand_over(self.figures())
+        if self._settings.lockstep:
+            self._parent.pipe.flush()
+        self._parent.check_backlog()
+        self._link.port.check()
+        gc.collect(0)
+        self._next_hand_over = perf_counter() + HAND_OVER_S
+
+    def _add_live_events(self, tick: int, follow_pilot: bool) -> None:
+        events, reported = self._parent.events, self._link.inbox.pilot_setpoint_deg
+        if follow_pilot and reported is not None:
+            change = short_way(reported * DEG - self._sim.state.setpoint)
+            if abs(change) > SETPOINT_RESOLUTION:
+                events.append(Event(at_s=0, setpoint_deg=reported))
+        for asked in events:
+            event = msgspec.structs.replace(asked, at_s=tick / self._settings.rate_hz, live=True)
+            self._sim.add(event)
+            self._parent.pipe.send(event)
+        events.clear()
+
+    def _apply_faults(self) -> None:
+        faults = self._sim.faults
+        self._link.to_pilot.active = faults.on_link("to-pilot")
+        self._link.from_pilot.active = faults.on_link("from-pilot")
+        self._silence_excused = faults.excuse_silence()
+
+    def _watch_for_silence(self, asked: bool) -> None:
+        """Ticks whose state was never sent do not count: that silence is the bench's own."""
+        inbox = self._link.inbox
+        if inbox.orders != self._orders_seen:
+            self._orders_seen, self._quiet_ticks = inbox.orders, 0
+            self._fresh_ticks += 1
+        elif self._silence_excused or self._link.from_pilot:
+            self._quiet_ticks = 0
+        elif asked and self._sim.tick:
+            self._quiet_ticks += 1
+            if self._quiet_ticks > self._most_quiet_ticks:
+                raise Over.failed(
+                    f"No valid order came for {self._link_settings.timeout_s:g} s, "
+                    f"up to {self._sim.state.time:g} s into the trial (link.timeout_s).",
+                    *inbox.troubles(),
+                )
+
+    def figures(self) -> LinkFigures:
+        link, inbox = self._link, self._link.inbox
+        return LinkFigures(
+            orders=inbox.orders,
+            fresh_ticks=self._fresh_ticks,
+            clipped=inbox.clipped,
+            lost_frames=link.sender.lost_frames,
+            rejected=dict(inbox.rejected),
+            advice=inbox.advice,
+            injected={
+                f"{kind} {direction}": hits
+                for direction, faults in (
+                    ("to pilot", link.to_pilot),
+                    ("from pilot", link.from_pilot),
+                )
+                for kind, hits in faults.hits.items()
+            },
+            bytes_sent=link.tap.bytes_sent,
+            bytes_received=link.tap.bytes_received,
+        )
+
+
+def ending_for(error: Exception) -> Ending:
+    """Whose fault an error is."""
+    if isinstance(error, Over):
+        return error.ending
+    return Ending("invalid" if isinstance(error, PortError) else "failed", (str(error),))

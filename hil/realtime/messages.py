@@ -1,0 +1,55 @@
+"""What the loop's process and its parent tell each other."""
+
+from msgspec import Struct
+
+from hil.link.tap import Entry
+from hil.record.summary import Ending, LinkFigures, Timing
+from hil.sim.events import Event
+
+# From the loop. It also sends back, as an `Event`, each one that it added while it ran.
+
+
+class Status(Struct):
+    """What the loop is waiting for, before tick 0."""
+
+    text: str
+
+
+class Batch(Struct):
+    rows: bytes  # float64, row after row
+    wire: list[Entry]
+    link: LinkFigures
+
+
+class Ended(Struct):
+    ending: Ending
+    timing: Timing  # without what the rows tell
+
+
+# To the loop. An `Event` takes effect at the next tick, whatever its `at_s`.
+
+
+class Go(Struct):
+    """A person pressed Enter."""
+
+
+class Stop(Struct):
+    ending: Ending
+
+
+Command = Go | Stop | Event
+
+
+class Over(Exception):
+    """Ends the trial, from wherever the loop is."""
+
+    def __init__(self, ending: Ending) -> None:
+        self.ending = ending
+
+    @classmethod
+    def invalid(cls, *reasons: str) -> "Over":
+        return cls(Ending("invalid", reasons))
+
+    @classmethod
+    def failed(cls, *reasons: str) -> "Over":
+        return cls(Ending("failed", reasons))

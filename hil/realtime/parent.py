@@ -1,0 +1,50 @@
+"""The loop's view of its parent process, which records the rows and gives commands."""
+
+from array import array
+
+from hil.base.pipe import Pipe
+from hil.link.tap import Tap
+from hil.realtime.messages import Batch, Go, Over, Status, Stop
+from hil.record.summary import Ending, LinkFigures
+from hil.sim.events import Event
+
+MOST_BACKLOG_BYTES = 64 << 20
+
+
+class Parent:
+    def __init__(self, pipe: Pipe) -> None:
+        self.pipe = pipe
+        self.tap = Tap()
+        self.rows = array("d")
+        self.events: list[Event] = []
+        self.said_go = False
+        self._status = ""
+
+    def tell(self, status: str) -> None:
+        if status != self._status:
+            self._status = status
+            self.pipe.send(Status(status))
+
+    def listen(self, timeout_s: float = 0.0) -> None:
+        for command in self.pipe.wait(timeout_s):
+            match command:
+                case Stop(ending):
+                    raise Over(ending)
+                case Go():
+                    self.said_go = True
+                case Event():
+                    self.events.append(command)
+        if self.pipe.ended:
+            raise Over(Ending("interrupted"))
+
+    def hand_over(self, link: LinkFigures) -> None:
+        """Pass on the rows and the wire's bytes so far, without waiting."""
+        self.pipe.send(Batch(self.rows.tobytes(), self.tap.take(), link))
+        del self.rows[:]
+
+    def check_backlog(self) -> None:
+        if self.pipe.backlog > MOST_BACKLOG_BYTES:
+            raise Over.invalid(
+                "The log could not be written as fast as the rows came. "
+                "Use a faster disk, or a lower loop.rate_hz."
+            )

@@ -1,0 +1,1 @@
+"""Builds the parts, owns the processes, and returns a result. Start at `run`."""

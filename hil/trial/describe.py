@@ -1,0 +1,60 @@
+"""What a trial's record says of its set-up, and of the computer that ran it."""
+
+import os
+import platform
+from importlib.metadata import version
+
+from hil.config.model import Config
+
+
+def setup(config: Config) -> dict[str, str]:
+    loop = config.loop
+    duration = f"{loop.duration_s:g} s" if loop.duration_s else "until ended"
+    return {
+        "ship": f"{config.ship.describe()}, {config.ship.speed_kn:.3g} kn",
+        "gear": _gear(config),
+        "link": _link(config),
+        "clock": f"{'lockstep' if loop.lockstep else 'real time'}, {loop.rate_hz:g} Hz, {duration}",
+    }
+
+
+def _gear(config: Config) -> str:
+    rudder, others = config.rudder, [name for name in config.ship.channels() if name != "rudder"]
+    if "rudder" not in config.ship.channels():
+        return ", ".join(others)
+    words = [
+        f"rudder ±{rudder.limit_deg:g}°",
+        f"{rudder.rate_deg_s:g}°/s" if rudder.rate_deg_s else "no rate limit",
+        f"lag {rudder.lag_s:g} s" if rudder.lag_s else "",
+        f"{rudder.drive} drive" if rudder.drive != "angle" else "",
+    ]
+    return ", ".join(filter(None, words + others))
+
+
+def _link(config: Config) -> str:
+    link = config.link
+    peer = f"on {link.port}"
+    if link.command:
+        peer = f"to the program {link.command[0]}"
+    elif link.emulated:
+        peer = "on the loopback"
+    words = [
+        f"{link.protocol} {peer}",
+        f"{link.line_baud} baud" if link.line_baud else "",
+        f"orders on {link.order_port}" if link.order_port and not link.emulated else "",
+    ]
+    return ", ".join(filter(None, words))
+
+
+def versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("hil-bench", "pyserial", "pymodbus", "numpy")}
+    return packages | {"python": platform.python_version()}
+
+
+def host() -> dict[str, str]:
+    return {
+        "name": platform.node(),
+        "system": f"{platform.system()} {platform.release()}",
+        "machine": platform.machine(),
+        "cores": str(os.cpu_count()),
+    }

@@ -1,0 +1,48 @@
+"""The person at the bench: prompts for set-points, and Enter to start."""
+
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from hil.config.defaults import setpoints
+from hil.config.model import Config
+from hil.record.samples import Array
+from hil.record.summary import LinkFigures
+from hil.trial.control import Control, Watcher
+
+
+def _to_stderr(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+class Prompter(Watcher):
+    """It says nothing in a trial that needs no person."""
+
+    def __init__(self, control: Control, say: Callable[[str], None] = _to_stderr) -> None:
+        self._control, self._say = control, say
+        self._due: list[tuple[float, float]] = []
+
+    def begin(self, config: Config, folder: Path, columns: Sequence[str]) -> None:
+        link = config.link
+        self._due = setpoints(config) if link.setpoint != "bench" else []
+        if link.setpoint != "bench":
+            self._say(f"The ship starts on {config.ship.heading_deg % 360:05.1f}°.")
+        if link.start == "engaged":
+            self._say("Engage the pilot to start the trial.")
+        if link.start == "enter":
+            self._say("Engage the pilot, then press Enter to start the trial.")
+            threading.Thread(target=self._await_enter, daemon=True).start()
+
+    def rows(self, rows: Array, wire: Sequence[str], link: LinkFigures) -> None:
+        while len(rows) and self._due and self._due[0][0] <= rows[-1, 0]:
+            self._say(f"Set the pilot to {self._due.pop(0)[1]:05.1f}° now.")
+
+    def _await_enter(self) -> None:
+        # Unbuffered, so that a thread still waiting here holds no lock when Python exits.
+        with open(0, "rb", buffering=0, closefd=False) as keyboard:
+            if keyboard.readline():
+                self._control.go()
+            else:
+                self._say("Standard input is closed, so Enter cannot come.")
+                self._control.end()

@@ -1,0 +1,114 @@
+"""Run one trial, from a loaded config to its stored result."""
+
+import contextlib
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from hil.base.errors import LogError
+from hil.config.model import Config
+from hil.link.ports import check_command
+from hil.record.folder import (
+    SAMPLES,
+    SUMMARY,
+    Result,
+    claim_folder,
+    summary_json,
+    write_atomically,
+    write_first_summary,
+)
+from hil.record.samples import read_samples
+from hil.record.summary import Ending, Summary
+from hil.sim.events import Event, tick_at
+from hil.trial import describe
+from hil.trial.control import Control, Watcher
+from hil.trial.supervisor import Supervisor
+from hil.trial.verdict import assess
+
+UNFINISHED = Ending(
+    "unfinished", ("The trial did not finish: it was killed, or is still running.",)
+)
+
+
+def run_trial(
+    config: Config,
+    out: Path | None = None,
+    *,
+    control: Control | None = None,
+    watchers: Sequence[Watcher] = (),
+    live: bool = False,
+    script_folder: Path | None = None,
+) -> Result:
+    """`live` lets the control add events. Reports may share a `script_folder` for their plots.
+
+    A signal ends the trial in good order, and is left in `control.signal`.
+    """
+    check_command(config.link)
+    control = control or Control()
+    with control.taking_signals():
+        folder = claim_folder(out)
+        summary = _first_summary(config)
+        write_first_summary(folder, summary)
+        supervisor = Supervisor(config, folder, control, watchers, live)
+        supervisor.run()
+
+        samples = read_samples(folder / SAMPLES) if (folder / SAMPLES).exists() else {}
+        config = _as_run(config, supervisor.live_events, len(samples.get("t_s", ())))
+        summary = msgspec.structs.replace(
+            summary,
+            ending=supervisor.ending,
+            timing=supervisor.timing,
+            link=supervisor.link,
+            setup=describe.setup(config),
+            config=config.as_layer(),
+        )
+        result = Result.of(assess(config, summary, samples), folder)
+        result.samples = samples
+        _store(result, config.output.report, script_folder)
+    return result
+
+
+def _first_summary(config: Config) -> Summary:
+    return Summary(
+        verdict="INVALID",
+        reasons=list(UNFINISHED.reasons),
+        ending=UNFINISHED,
+        started=datetime.now().astimezone().isoformat(timespec="milliseconds"),
+        setup=describe.setup(config),
+        labels=config.labels,
+        versions=describe.versions(),
+        host=describe.host(),
+        config=config.as_layer(),
+    )
+
+
+def _as_run(config: Config, live_events: list[Event], rows: int) -> Config:
+    """The config that repeats the trial: with what a person did, and for as long as it ran."""
+    loop = config.loop
+    if not loop.duration_s and rows > 1:
+        loop = msgspec.structs.replace(loop, duration_s=(rows - 1) / loop.rate_hz)
+    if config.link.setpoint == "pilot":  # those changes were the pilot's own
+        live_events = [event for event in live_events if not event.changes_setpoint]
+    events = [
+        event
+        for event in (*config.event, *live_events)
+        if tick_at(event.at_s, loop.rate_hz) <= loop.last_tick
+    ]
+    return msgspec.structs.replace(config, loop=loop, event=events)
+
+
+def _store(result: Result, report: bool, script_folder: Path | None) -> None:
+    try:
+        write_atomically(result.folder / SUMMARY, summary_json(result))
+        if report:
+            from hil.report.trial import write_report
+
+            write_report(result, script_folder)
+    except LogError as error:
+        if result.verdict != "INVALID":
+            result.verdict, result.reasons = "INVALID", [str(error)]
+            result.ending = Ending("invalid", (str(error),))
+            with contextlib.suppress(LogError):
+                write_atomically(result.folder / SUMMARY, summary_json(result))

@@ -1,0 +1,131 @@
+"""The parent's part while the loop runs: start the processes, record, and pass on commands."""
+
+import signal
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from hil.base.errors import LogError
+from hil.base.pipe import Pipe
+from hil.config.model import Config
+from hil.realtime.loop import log_columns
+from hil.realtime.messages import Batch, Ended, Status, Stop
+from hil.record.folder import COMMAND_LOG
+from hil.record.recorder import Recorder, wire_lines
+from hil.record.samples import tidy
+from hil.record.summary import Ending, LinkFigures, Timing
+from hil.sim.events import Event
+from hil.trial.child import GRACE_S, child
+from hil.trial.control import Control, Watcher
+
+POLL_S = 0.05
+
+
+class Supervisor:
+    """After `run`, the attributes say how it went."""
+
+    def __init__(
+        self,
+        config: Config,
+        folder: Path,
+        control: Control,
+        watchers: Sequence[Watcher],
+        live: bool,
+    ) -> None:
+        self.ending = Ending("invalid", ("The bench's own process ended unexpectedly.",))
+        self.timing, self.link = Timing(), LinkFigures()
+        self.live_events: list[Event] = []
+        self._config, self._folder, self._live = config, folder, live
+        self._control, self._watchers = control, watchers
+        self._columns = log_columns(config.simulation(live=live), config.link, config.context())
+        self._log_error: LogError | None = None
+
+    def run(self) -> None:
+        for watcher in self._watchers:
+            watcher.begin(self._config, self._folder, self._columns)
+        try:
+            self._recorder = Recorder(self._folder, self._columns)
+            try:
+                self._run_children()
+            finally:
+                self._recorder.close()
+        except LogError as error:
+            self._log_error = self._log_error or error
+        if self._log_error:
+            self.ending = Ending("invalid", (str(self._log_error),))
+
+    def _run_children(self) -> None:
+        with ExitStack() as children:
+            emulated = self._config.link.emulated
+            # Entered first, so that it is still there for the loop's closing lines.
+            emulator = emulated and children.enter_context(child("hil.trial.emulator_main"))
+            loop = children.enter_context(child("hil.trial.loop_main"))
+            address = None
+            if emulator:
+                _send(emulator, self._config)
+                if not (answers := emulator.wait()):
+                    return
+                address = answers[0]
+            _send(loop, (self._config, address, self._folder / COMMAND_LOG, self._live))
+            self._follow(loop)
+
+    def _follow(self, loop: Pipe) -> None:
+        give_up = None
+        begun = False  # commands wait until the loop has read its first message
+        while not loop.ended:
+            for message in loop.wait(POLL_S):
+                begun = True
+                if isinstance(message, Ended):
+                    self.ending, self.timing = message.ending, message.timing
+                    return
+                self._take(message)
+            while begun and self._control.commands:
+                loop.send(self._control.commands.popleft())
+            if begun and give_up is None and (ending := self._reason_to_stop()):
+                loop.send(Stop(ending))
+                self.ending, give_up = Ending("invalid", ending.reasons), time.monotonic() + GRACE_S
+            if give_up and time.monotonic() > give_up:
+                return
+
+    def _take(self, message: Batch | Status | Event) -> None:
+        if isinstance(message, Batch):
+            return self._record(message)
+        for watcher in self._watchers:
+            if isinstance(message, Status):
+                watcher.status(message.text)
+            else:
+                watcher.event(message)
+        if isinstance(message, Event):
+            self.live_events.append(message)
+
+    def _record(self, batch: Batch) -> None:
+        rows = tidy(self._columns, np.frombuffer(batch.rows).reshape(-1, len(self._columns)))
+        wire, self.link = wire_lines(batch.wire), batch.link
+        if not self._log_error:
+            try:
+                self._recorder.add(rows, wire)
+            except LogError as error:
+                self._log_error = error
+        for watcher in self._watchers:
+            watcher.rows(rows, wire, batch.link)
+
+    def _reason_to_stop(self) -> Ending | None:
+        control = self._control
+        if self._log_error:
+            return Ending("invalid", (str(self._log_error),))
+        if not self._config.loop.duration_s and (control.ended or control.signal == signal.SIGINT):
+            return Ending("completed")
+        if control.signal:
+            cause = "interrupted" if control.signal == signal.SIGINT else "terminated"
+            return Ending("interrupted", (f"The trial was {cause}; the rows so far are saved.",))
+        if control.ended:
+            return Ending("interrupted", ("The trial was ended by hand before its time.",))
+        return None
+
+
+def _send(pipe: Pipe, message: object) -> None:
+    pipe.send(message)
+    pipe.flush()

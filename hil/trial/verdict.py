@@ -1,0 +1,146 @@
+"""From a trial's rows and how it ended, to its measures, verdict and reasons."""
+
+from collections.abc import Mapping
+
+import msgspec
+import numpy as np
+
+from hil.analysis import steering
+from hil.analysis.criteria import judge
+from hil.analysis.limits import awaited_sentences
+from hil.analysis.measures import as_number, measure_all
+from hil.analysis.series import Series, short_way_deg
+from hil.analysis.timing import count_overruns, percentiles
+from hil.config.defaults import setpoints, turn_between
+from hil.config.model import Config
+from hil.record.samples import Array
+from hil.record.summary import Check, Summary, Timing, Verdict
+from hil.sim.events import GEAR_FAULTS
+
+
+def series_of(config: Config, columns: Mapping[str, Array]) -> Series:
+    return Series(
+        columns,
+        first_setpoint_deg=config.ship.heading_deg,
+        limit_deg=config.rudder.limit_deg,
+        rate_deg_s=config.rudder.rate_deg_s,
+        end_s=config.loop.last_tick / config.loop.rate_hz,
+        stepped=config.route is None,
+    )
+
+
+def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Summary:
+    """The summary with all that the rows tell. It takes `ending`, `link` and `timing` as given."""
+    ticks = len(samples.get("t_s", ()))
+    summary = msgspec.structs.replace(summary, ticks=ticks, measures={}, criteria=[])
+    ending = summary.ending
+    invalid = list(ending.reasons) if ending.kind not in ("completed", "failed") else []
+    failed = list(ending.reasons) if ending.kind == "failed" else []
+    if ending.kind == "completed" and ticks != config.loop.last_tick + 1:
+        invalid.append(f"The log has {ticks} rows, so the trial did not run to its end.")
+    if ticks:
+        series = series_of(config, samples)
+        summary.measures = {name: as_number(v) for name, v in measure_all(series).items()}
+        summary.criteria = judge(config.criteria, series, awaited_sentences(config.criteria))
+        summary.timing = _timing(config, summary.timing, samples)
+        invalid += _timing_faults(config, summary.timing, ticks)
+        if ending.kind == "completed" and not invalid:
+            invalid += _unfair(config, series, summary.criteria)
+            failed += _steering_faults(config, series, summary.criteria)
+
+    verdict: Verdict = "PASS" if ending.kind == "completed" and not failed else "FAIL"
+    if invalid or ending.kind not in ("completed", "failed"):
+        verdict, failed = "INVALID", []  # which says nothing of the autopilot
+    reasons = invalid + failed or [_passed(config, summary.criteria)]
+    summary.verdict, summary.reasons = verdict, reasons + _scope(config, summary)
+    return summary
+
+
+def _timing(config: Config, timing: Timing, samples: Mapping[str, Array]) -> Timing:
+    return msgspec.structs.replace(
+        timing,
+        overruns=count_overruns(samples["late_us"], config.loop.rate_hz),
+        late_us=percentiles(samples["late_us"]),
+        reply_us=percentiles(samples["reply_us"]),
+    )
+
+
+def _timing_faults(config: Config, timing: Timing, ticks: int) -> list[str]:
+    loop, faults = config.loop, []
+    latest_s, overrun_pct = (timing.late_us.max or 0.0) / 1e6, 100 * timing.overruns / ticks
+    if latest_s > loop.max_late_s:
+        faults.append(
+            f"a tick started {latest_s:.3g} s late (loop.max_late_s is {loop.max_late_s:g})"
+        )
+    if overrun_pct > loop.max_overrun_pct:
+        faults.append(
+            f"{overrun_pct:.3g} % of the ticks overran "
+            f"(loop.max_overrun_pct is {loop.max_overrun_pct:g})"
+        )
+    if not faults:
+        return []
+    return [
+        f"The bench's own timing was out of bounds: {' and '.join(faults)}. "
+        "Run it again on a quieter machine, or see `hil doctor`."
+    ]
+
+
+def _unfair(config: Config, series: Series, checks: list[Check]) -> list[str]:
+    """What a person did, or left undone, that keeps the criteria from judging the pilot."""
+    changes, start = setpoints(config), config.ship.heading_deg
+    if config.link.setpoint == "pilot" and changes:
+        asked = max(turn_between(start, heading) for _, heading in changes)
+        if np.abs(short_way_deg(series.columns["setpoint_deg"] - start)).max() < asked / 2:
+            return [
+                "The pilot never reported the set-point that the trial asks for. "
+                "Set it on the pilot when the bench prompts."
+            ]
+    missed = any(check.measure == "final_error_deg" and not check.met for check in checks)
+    by_hand = config.link.setpoint == "pilot" or any(event.live for event in config.event)
+    if missed and by_hand and series.step_rows and series.step_rows[-1] > 0.9 * len(series.time):
+        return [
+            "The set-point was changed in the last tenth of the trial, so the final error says "
+            "nothing of the pilot. Let the ship settle before the end."
+        ]
+    return []
+
+
+def _steering_faults(config: Config, series: Series, checks: list[Check]) -> list[str]:
+    faults = [_missed(check) for check in checks if not check.met]
+    if (faults or config.criteria.get("final_error_deg")) and steering.never_steered(series):
+        faults.append("The pilot's order never changed, although the ship was off course.")
+    gear_fault = any(event.fault in GEAR_FAULTS for event in config.event)
+    return faults + steering.hints(series) if faults and not gear_fault else faults
+
+
+def _missed(check: Check) -> str:
+    if check.value is None:
+        return f"{check.name} has no value, so its limit of {check.limit:g} is missed."
+    side = "above" if check.bound == "max" else "below"
+    digits = next((n for n in range(3, 12) if float(f"{check.value:.{n}g}") != check.limit), 12)
+    value = float(f"{check.value:.{digits}g}")
+    return f"{check.name} is {value:.12g}, {side} its limit of {check.limit:g}."
+
+
+def _passed(config: Config, checks: list[Check]) -> str:
+    ran = "ran to its end in lockstep" if config.loop.lockstep else "ran to its end on time"
+    met = f"all {len(checks)} of its limits" if len(checks) > 1 else "its criterion"
+    return f"The trial {ran}, and met {met}." if checks else f"The trial {ran}."
+
+
+def _scope(config: Config, summary: Summary) -> list[str]:
+    """What a reader might wrongly take the verdict to cover."""
+    notes = []
+    if summary.passed and not summary.criteria:
+        notes.append("It has no criterion, so only the link was tested.")
+    elif summary.passed and not _asks_to_steer(summary):
+        notes.append("Nothing asked the pilot to steer, so only the link was tested.")
+    if config.link.emulated and summary.ticks:
+        notes.append("The built-in emulator steered; no device was tested.")
+    return notes
+
+
+def _asks_to_steer(summary: Summary) -> bool:
+    """Whether the vessel was ever off its mark, by a set-point or by the weather."""
+    errors = ("heading_max_deg", "position_max_m", "depth_rms_m")
+    return any(summary.measures.get(name) for name in errors)

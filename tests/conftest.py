@@ -1,0 +1,38 @@
+import os
+from itertools import count
+
+import pytest
+from hypothesis import settings
+
+import hil
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Lockstep, and patient, so that a busy machine changes nothing.
+QUICK = {
+    "loop": {"clock": "lockstep"},
+    "link": {"connect_timeout_s": 60},
+    "output": {"report": False},
+}
+
+
+@pytest.fixture
+def trial(tmp_path):
+    """Like `hil.run`, in a scratch folder. Lockstep with no report, unless a layer differs."""
+    numbers = count(1)
+
+    def run(*configs, **options):
+        options.setdefault("out", tmp_path / f"trial-{next(numbers)}")
+        return hil.run(QUICK, *configs, **options)
+
+    return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where every tool is meant to be installed, a skip would hide a test that never ran."""
+    report = yield
+    if report.skipped and os.environ.get("HIL_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped: {report.longrepr}"
+    return report
