@@ -106,9 +106,9 @@ def test_signals_go_both_ways():
         reports=["alarm"],
     )
     rig = Rig(settings)
-    assert (rig.offer(), rig.offer(signals={"auto": 0.5})) == (b"H123.400 M1\n", b"H123.400 M0.5\n")
+    assert (rig.offer(), rig.offer(signals={"Auto": 0.5})) == (b"H123.400 M1\n", b"H123.400 M0.5\n")
     assert rig.hear(b"ALARM 2\n").inbox.signals == {"alarm": 2}
-    assert (settings.sent_signals(), rig.inbox.orders) == ({"auto": 1}, 0)
+    assert (settings.sent_signals(), rig.inbox.orders) == ({"Auto": 1}, 0)
 
 
 def test_the_pilots_own_state_is_reported():

@@ -44,8 +44,8 @@ def order_formats(settings: "TextSettings", lines: str | list[str]) -> list[Line
 def _formats(
     settings: "TextSettings", key: str, lines: str | list[str], styles: dict[str, Style], last: str
 ) -> list[LineFormat]:
-    for name in settings.scale.keys() & styles.keys():
-        styles[name] = styles[name]._replace(scale=settings.scale[name])
+    for name, style in styles.items():
+        styles[name] = style._replace(scale=settings.scale.get(name.lower(), 1.0))
     formats = [
         LineFormat(key, line, styles) for line in ([lines] if isinstance(lines, str) else lines)
     ]

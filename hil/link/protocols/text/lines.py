@@ -88,7 +88,7 @@ class LineFormat:
         return any(name in names for name in self.names)
 
     def _add_field(self, name: str, spec: str, styles: Mapping[str, Style]) -> None:
-        name = name.strip().lower()
+        name = {known.lower(): known for known in styles}.get(name.strip().lower(), name)
         if name == "checksum":
             raise self._error(f"can have a checksum only at its end, as {CHECKSUM}.")
         if name not in styles:

@@ -54,8 +54,6 @@ class TextSettings(LinkSettings, kw_only=True):
 
     def __post_init__(self) -> None:
         self.scale = {name.lower(): factor for name, factor in self.scale.items()}
-        self.signals = {name.lower(): value for name, value in self.signals.items()}
-        self.reports = [name.lower() for name in self.reports]
 
     def check(self) -> None:
         super().check()
@@ -107,10 +105,10 @@ class TextSettings(LinkSettings, kw_only=True):
         taken = {*SEND_STYLES, *ORDER_STYLES, "checksum"}
         for key, names in (("signals", list(self.signals)), ("reports", self.reports)):
             for name in names:
-                if name in taken or not re.fullmatch("[a-z][a-z0-9_]*", name):
+                if name.lower() in taken or not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):
                     problem = "Use letters, digits and _, and a name that is not yet in use."
                     raise SettingError(f"link.{key}", f"{name!r} cannot name a signal. {problem}")
-                taken.add(name)
+                taken.add(name.lower())
         scalable = sorted(taken - {"sequence", "echo", "engaged", "checksum", "_", *FLAGS})
         for name in self.scale:
             if name not in scalable:
