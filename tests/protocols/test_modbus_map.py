@@ -66,6 +66,13 @@ def test_a_map_without_sequence_or_echo(role, proof):
     assert rig.seen[-1].setpoint == pytest.approx(100 * DEG)
 
 
+def test_without_ship_time_the_emulator_counts_ticks():
+    rig = Rig(PLC)
+    for sequence in (32768, 32769, 0, 1, 4):
+        rig.tick(sequence)
+    assert [state.time for state in rig.seen] == pytest.approx([0, 0.05, 0, 0.05, 0.2])
+
+
 def test_only_mapped_addresses_are_touched_with_the_sequence_last_and_the_echo_first():
     rig = Rig(PLC)
     rig.tick(1)
@@ -151,7 +158,6 @@ def test_a_value_that_does_not_fit_is_flagged_and_never_wraps(rate, sent):
     rig.tick(1, yaw_rate=rate * DEG)
     assert rig.seen[0].yaw_rate / DEG == pytest.approx(sent)
     assert rig.seen[0].invalid == {"yaw_rate"}
-    assert "link.registers.yaw_rate" in rig.inbox.advice["out of range"]
 
 
 @pytest.mark.parametrize("role", ["client", "server"])

@@ -98,8 +98,7 @@ class StateWriter:
 
     def _out_of_range(self, name: str, value: float) -> None:
         low, high = self._fields[name].span
-        self._inbox.reject(
-            "out of range",
+        self._inbox.misinformed(
             f"The bench could not send {name} = {value:g}: link.registers.{name} holds {low:g} to "
             f"{high:g}, so the pilot got the nearest of those. Give it a wider type or scale.",
         )
@@ -134,14 +133,14 @@ class OrderReader:
             if among is not None and field not in among:
                 continue
             value = field.get(memory)
-            if name == "pilot_setpoint":
+            if not math.isfinite(value):
+                self._inbox.reject("not a number", f"The pilot's {name} was {value}.")
+            elif name == "pilot_setpoint":
                 self._inbox.setpoint(value)
-            elif math.isfinite(value):
-                self._inbox.signal(name, value)
             else:
-                self._inbox.reject("not a number", f"The signal {name} was {value}.")
-            if name == "engaged":
-                self._inbox.engaged(bool(value))
+                self._inbox.signal(name, value)
+                if name == "engaged":
+                    self._inbox.engaged(bool(value))
 
     def order(self, memory: Memory, now: float) -> None:
         order = {channel: field.get(memory) for channel, field in self._orders.items()}

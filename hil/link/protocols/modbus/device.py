@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from hil.base.state import State
+from hil.base.state import SEQUENCES, State
 from hil.link.protocols.interface import Context, DeviceSide, Pilot
 from hil.link.protocols.modbus.client import Client
 from hil.link.protocols.modbus.exchange import Request, plan_reads, plan_writes
@@ -13,11 +13,12 @@ from hil.link.protocols.modbus.register_map import (
     SENSORS,
     STATUS_BITS,
     VALID_FLAGS,
-    RegisterMap,
 )
 from hil.link.protocols.modbus.server import Server
 from hil.link.protocols.modbus.settings import ModbusSettings
 from hil.link.protocols.quantities import QUANTITIES
+
+_MOST_TICKS_SKIPPED = 4096  # a longer jump in the sequence is a new trial
 
 
 def _ignore(cause: str, advice: str) -> None:
@@ -27,26 +28,27 @@ def _ignore(cause: str, advice: str) -> None:
 class _ControlTask:
     """Reads a state from the registers, asks the pilot, and stores its answer."""
 
-    def __init__(self, settings: ModbusSettings, layout: RegisterMap, pilot: Pilot) -> None:
-        self._pilot = pilot
-        self._inputs, self._outputs, self._orders = (
-            layout.to_pilot,
-            layout.from_pilot,
-            layout.orders,
-        )
+    def __init__(self, settings: ModbusSettings, context: Context, pilot: Pilot) -> None:
+        layout = settings.layout(context)
+        self._pilot, self._rate_hz = pilot, context.rate_hz
+        self._inputs, self._outputs = layout.to_pilot, layout.from_pilot
+        self._orders = layout.orders
         self._signals = settings.sent_signals()
         self._rudder_sign = -1 if settings.invert_rudder else 1
         carried = {QUANTITIES[name].sensor for name in self._inputs if name in QUANTITIES}
         self._off = frozenset(sensor for sensor in SENSORS if sensor not in carried)
         self._sequence: int | None = None
         self._first_heading: float | None = None
-        self._steps = 0
+        self._steps = self._ticks = 0
 
     def step(self, memory: Memory) -> bool:
         """False, with nothing done, if this state has been answered already."""
         state = self._state(memory)
-        if "sequence" in self._inputs and state.sequence == self._sequence:
-            return False
+        if "sequence" in self._inputs:
+            if state.sequence == self._sequence:
+                return False
+            if "time" not in self._inputs:
+                state.time = self._time_by_count(state.sequence)
         self._sequence = state.sequence
         self._steps += 1
         for channel, value in (self._pilot(state) or {}).items():
@@ -65,6 +67,12 @@ class _ControlTask:
             if name in reports:
                 field.put(memory, reports[name])
         return True
+
+    def _time_by_count(self, sequence: int) -> float:
+        """In lockstep the wall clock says nothing of ship time, but the ticks do."""
+        skipped = (sequence - (self._sequence or 0)) % SEQUENCES
+        self._ticks = self._ticks + skipped if skipped < _MOST_TICKS_SKIPPED else 0
+        return self._ticks / self._rate_hz
 
     def _state(self, memory: Memory) -> State:
         state = State(time=math.nan, off=self._off)
@@ -91,7 +99,7 @@ class DeviceServer(Server, DeviceSide):
         layout = settings.layout(context)
         written = [*layout.to_pilot.values(), *settings.command_fields()]
         super().__init__(settings, layout.from_pilot.values(), written, _ignore)
-        self._task = _ControlTask(settings, layout, pilot)
+        self._task = _ControlTask(settings, context, pilot)
         self._cue = layout.cue
 
     def _written(self, cells: range, now: float) -> None:
@@ -106,7 +114,7 @@ class DeviceClient(Client, DeviceSide):
         self._period_s = settings.update_period_s(context)
         super().__init__(settings, self._period_s, _ignore)
         layout = settings.layout(context)
-        self._task = _ControlTask(settings, layout, pilot)
+        self._task = _ControlTask(settings, context, pilot)
         self._reads = plan_reads(layout.to_pilot.values(), layout.cue, settings.read_gap)
         self._writes = plan_writes(
             layout.from_pilot.values(), layout.proof, settings.write_function, layout.reserved
