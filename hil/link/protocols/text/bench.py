@@ -99,16 +99,20 @@ class TextBench(BenchSide):
     def _take_line(self, line: bytes) -> None:
         if self._listening:
             self._inbox.heard(line.decode("latin-1"))
+        meant = None
         for order in self._layout.order:
-            if (values := order.parse(line)) is not None:
-                self._understood |= order.holds(self._channels)
-                return self._take(values)
+            if order.resembles(line):
+                if (values := order.parse(line)) is not None:
+                    self._understood = self._understood or order.holds(self._channels)
+                    return self._take(values)
+                meant = order
         self._foreign_lines += 1
-        meant = next((order for order in self._layout.order if order.resembles(line)), None)
         if meant or (self._foreign_lines > BANNER_LINES and not self._understood):
-            wanted = (meant or self._layout.order[0]).text
-            advice = f"The pilot sent '{escape_bytes(line[:80])}', and link.order is {wanted!r}."
-            self._inbox.reject("wrong format", advice)
+            self._reject_format(line, meant or self._layout.order[0])
+
+    def _reject_format(self, line: bytes, order: LineFormat) -> None:
+        advice = f"The pilot sent '{escape_bytes(line[:80])}', and link.order is {order.text!r}."
+        self._inbox.reject("wrong format", advice)
 
     def _take(self, values: Values) -> None:
         inbox = self._inbox

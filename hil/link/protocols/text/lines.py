@@ -107,13 +107,14 @@ class LineFormat:
 
     def _patterns(self) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
         """For the whole line, and for its start up to the first sign of a number."""
-        whole = first = _loosely(self._literals[0])
+        whole, opening = _loosely(self._literals[0]), b""
         for name, literal in zip(self.names, self._literals[1:], strict=True):
+            if name != SKIPPED and not opening:
+                empty = b"|$" if self._literals[0] else b""
+                opening = whole + rb"(?:[-+.\d?]|nan|inf|ovf%b)" % empty
             whole += rb"([^\s,;]*)" if name == SKIPPED else _NUMBER
             whole += rb"(?:[ \t]++|$)" if literal.isspace() else _loosely(literal)
-        empty = b"|$" if self._literals[0] else b""
-        opening = first + rb"(?:[-+.\d?]|nan|inf|ovf%b)" % empty
-        return re.compile(whole, re.IGNORECASE), re.compile(opening, re.IGNORECASE)
+        return re.compile(whole, re.IGNORECASE), re.compile(opening or whole, re.IGNORECASE)
 
     def _error(self, problem: str) -> SettingError:
         return SettingError(self._key, f"{self.text!r} {problem}")
