@@ -158,6 +158,7 @@ def test_a_value_that_does_not_fit_is_flagged_and_never_wraps(rate, sent):
     rig.tick(1, yaw_rate=rate * DEG)
     assert rig.seen[0].yaw_rate / DEG == pytest.approx(sent)
     assert rig.seen[0].invalid == {"yaw_rate"}
+    assert "link.registers.yaw_rate" in rig.inbox.bench_fault
 
 
 @pytest.mark.parametrize("role", ["client", "server"])
@@ -242,6 +243,7 @@ def test_in_real_time_a_lost_state_does_not_arrive_and_the_next_one_does(fault):
         ("registers.heading = { address = 4, type = 'f32', table = 'input' }", "cannot write"),
         ("role = 'server'\nregisters.alarm = { address = 0, table = 'discrete' }", "cannot write"),
         ("registers.heading = { address = 65535, type = 'f32' }", "past the last address"),
+        ("registers.x = { address = 400001, value = 1 }", "400001 is usually address 0"),
         ("registers.rudder = { address = 8, type = 'u16' }", "can be negative"),
         ("registers.rudder = { address = 8, type = 'i16', scale = 0 }", "one count"),
         ("registers.sequence = { address = 0, scale = 2 }", "plain integer"),

@@ -105,7 +105,10 @@ def _check_meaning(key: str, name: str, entry: Register) -> None:
 def _check_value(key: str, field: Field) -> None:
     entry = field.entry
     if entry.address + len(field.cells) > ADDRESSES:
-        raise SettingError(key, f"runs past the last address, {ADDRESSES - 1}.")
+        raise SettingError(
+            key,
+            f"runs past the last address, {ADDRESSES - 1}. A manual's 400001 is usually address 0.",
+        )
     if entry.value is not None and not field.put(new_memory(), entry.value):
         low, high = field.span
         raise SettingError(key, f"holds {low:g} to {high:g}, not {entry.value:g}. Change its type.")

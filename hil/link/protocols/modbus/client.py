@@ -1,6 +1,7 @@
 """The end of a Modbus link that asks: the bench by default, or else the emulator."""
 
 import math
+import struct
 from abc import abstractmethod
 from array import array
 from collections import deque
@@ -145,9 +146,7 @@ class Client(Side):
         told = len(request.write)
         if request.function in (5, 6):
             told = self._written_by(request)[0] * (0xFF00 if request.function == 5 else 1)
-        return body == bytes([request.function]) + (
-            address_of(request.write) << 16 | told
-        ).to_bytes(4)
+        return body == struct.pack(">BHH", request.function, address_of(request.write), told)
 
     def _take(self, request: Request, body: bytes, now: float) -> None:
         if cells := request.read:

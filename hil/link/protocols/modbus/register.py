@@ -36,7 +36,7 @@ _ENDIANS = {"ABCD": (">", ">"), "CDAB": ("<", "<"), "BADC": (">", "<"), "DCBA": 
 class Register(Settings, kw_only=True, omit_defaults=True):
     """One entry of `link.registers`, or one write of `link.at_start` or `link.at_end`."""
 
-    address: Annotated[int, Meta(ge=0, lt=ADDRESSES)]
+    address: Annotated[int, Meta(ge=0)]
     """Counted from 0, as on the wire: a manual's 40001 is usually holding address 0."""
     table: Table = "holding"
     """Holding registers, input registers, coils or discrete inputs."""
