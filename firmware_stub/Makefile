@@ -37,8 +37,10 @@ qemu-image:
 	$(MAKE) BUILD=$(BUILD)/qemu DEFINES=-DSERIAL_RX_BUFFER_SIZE=256 EXTRA_SOURCES=wake.c \
 	$(BUILD)/qemu/autopilot.elf
 
+# The trial runs, and is stored, where make was called from.
 qemu: qemu-image
-	$(HIL) run demo --set link.protocol=$(PROTOCOL) --set 'link.command=$(QEMU)' $(ARGS)
+	cd "$(PWD)" && $(HIL) run demo --set link.protocol=$(PROTOCOL) \
+	--set 'link.command=$(QEMU)' $(ARGS)
 
 $(BUILD)/autopilot: host/main.c $(CORE) $(HEADERS) | $(BUILD)
 	$(CC) $(C99) $(CFLAGS) $< $(CORE) -lm -o $@
