@@ -35,6 +35,9 @@ class Limit(Settings, kw_only=True, omit_defaults=True):
     value: float | bool | None = None
     """For `reaction_s`: the value that the signal must take; 1 if not given."""
 
+    def __post_init__(self) -> None:
+        self.signal = self.signal and self.signal.lower()
+
 
 Criteria = dict[str, Limit | list[Limit] | bool]
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hil.analysis.series import TOLERANCE, Series
 from hil.analysis.steps import Step, worst_step
@@ -24,8 +25,8 @@ def _per_run(value: float | Array) -> Array:
     return np.asarray(value)[..., None]
 
 
-def _moves(series: Series) -> Array:
-    return abs(np.diff(series.columns["rudder_deg"]))
+def _travel(positions: Array) -> Array:
+    return np.asarray(abs(np.diff(positions)).sum(axis=-1))
 
 
 def _reversals_per_min(series: Series) -> Array:
@@ -42,15 +43,23 @@ def _reversals_per_min(series: Series) -> Array:
     return np.asarray(counts * 60 / (series.time[-1] - series.time[0]))
 
 
+def at_limit(wanted: Array, limit: float | Array) -> NDArray[np.bool_]:
+    return np.asarray(abs(wanted) >= _per_run(limit) - 1e-3)  # as rounded on the wire
+
+
+def at_full_rate(positions: Array, full_move: float | Array) -> NDArray[np.bool_]:
+    """For each move from one row to the next. A gear with no rate limit never is."""
+    full = _per_run(full_move)
+    return np.asarray((full > 0) & (abs(np.diff(positions)) >= full * 0.9999 - TOLERANCE))
+
+
 def _saturated_pct(series: Series) -> Array:
     wanted = series.columns["rudder_deg" if "motor_order" in series.columns else "order_deg"]
-    at_limit = abs(wanted) >= _per_run(series.limit_deg) - 1e-3  # as rounded on the wire
-    return np.asarray(100 * at_limit[..., 1:].mean(axis=-1))
+    return np.asarray(100 * at_limit(wanted[..., 1:], series.limit_deg).mean(axis=-1))
 
 
 def _rate_limited_pct(series: Series) -> Array:
-    full_move = _per_run(series.rate_deg_s) * series.dt
-    limited = (full_move > 0) & (_moves(series) >= full_move * 0.9999 - TOLERANCE)
+    limited = at_full_rate(series.columns["rudder_deg"], series.rate_deg_s * series.dt)
     return np.asarray(100 * limited.mean(axis=-1))
 
 
@@ -81,7 +90,7 @@ MEASURES = {
     "heading_max_deg": Measure("heading_deg", lambda s: _largest(s.error)),
     "order_max_deg": _of_column("order_deg", _largest),
     "rudder_rms_deg": _of_column("rudder_deg", _rms),
-    "rudder_travel_deg": Measure("rudder_deg", lambda s: _moves(s).sum(axis=-1)),
+    "rudder_travel_deg": _of_column("rudder_deg", _travel),
     "reversals_per_min": Measure("rudder_deg", _reversals_per_min),
     "saturated_pct": Measure("rudder_deg", _saturated_pct),
     "rate_limited_pct": Measure("rudder_deg", _rate_limited_pct),

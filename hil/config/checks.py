@@ -5,6 +5,7 @@ import re
 
 import msgspec
 
+from hil.analysis.measures import MEASURES
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.base.settings import Settings
 from hil.config.criteria_checks import check_criteria
@@ -30,7 +31,7 @@ def check_whole(config: Config) -> None:
     link, context = config.link, config.context()
     columns = log_columns(config.simulation(), link, context)
     for name in (*link.sent_signals(), *link.received_signals()):
-        if not re.fullmatch("[a-z][a-z0-9_]*", name) or columns.count(name) > 1:
+        if not re.fullmatch("[a-z][a-z0-9_]*", name) or columns.count(name) > 1 or name in MEASURES:
             raise SettingError(
                 "link",
                 f"the signal {name!r} needs a name of its own for its column in the log: "

@@ -11,6 +11,7 @@ from hil.base.units import DEG, KNOT, short_way
 from hil.config.model import Config
 from hil.plant.pace import DEFAULT_SHIP_TURN_S, turn_time
 from hil.sim.events import Event
+from hil.sim.route import Straight
 
 FINAL_ERROR_DEG = 5.0
 SHIP_PACED = ("rise_s", "settling_s", "recovery_s")  # an alarm is due whatever the ship
@@ -29,9 +30,7 @@ def fill_in(config: Config, given: Collection[str]) -> None:
     if "loop.duration_s" not in given:
         needed = 3 * turn_s
         if config.route and speed:
-            # The last tenth, which is judged, must come well after the last corner.
-            lengths = [leg.length / speed for leg in config.route.legs()]
-            needed = max(sum(lengths), (sum(lengths[:-1]) + 12 * turn_s) / 0.9)
+            needed = _route_time(config, config.route.legs(), speed, turn_s)
         config.loop.duration_s = max(config.loop.duration_s, math.ceil(needed))
     _default_criterion(config, turn_s)
 
@@ -49,6 +48,13 @@ def setpoints(config: Config) -> list[tuple[float, float]]:
 
 def turn_between(before_deg: float, after_deg: float) -> float:
     return round(abs(short_way((after_deg - before_deg) * DEG)) / DEG, 9)
+
+
+def _route_time(config: Config, legs: list[Straight], speed: float, turn_s: float) -> float:
+    """To the last waypoint. The last tenth is judged, so it comes well after the last corner."""
+    setting_off = turn_s * turn_between(config.ship.heading_deg, legs[0].bearing / DEG) / 20
+    last_corner = setting_off + sum(leg.length for leg in legs[:-1]) / speed
+    return max(last_corner + legs[-1].length / speed, (last_corner + 12 * turn_s) / 0.9)
 
 
 def _default_criterion(config: Config, turn_s: float) -> None:

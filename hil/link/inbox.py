@@ -30,6 +30,7 @@ class Inbox:
         self.heard_counts = dict.fromkeys(context.listen_for, 0)
         self.pilot_setpoint_deg: float | None = None
         self.is_engaged = False
+        self.bench_fault = ""
 
         self._channels = {channel.name: channel for channel in context.channels}
         self._to_si = {channel.name: channel.to_si for channel in context.channels}
@@ -69,7 +70,7 @@ class Inbox:
         elif age > self._oldest_echo_s:
             self.echo_trouble = (
                 f"Its orders answer frames more than {self._oldest_echo_s:g} s old, so frames are "
-                "queueing. Send fewer (link.send_hz, loop.rate_hz), or read them faster."
+                "queueing. Send fewer (link.send_hz or link.poll_hz), or read them faster."
             )
         else:
             self.echo_trouble = ""
@@ -100,6 +101,10 @@ class Inbox:
         self.rejected[cause] += 1
         if advice:
             self.advice[cause] = advice.strip()
+
+    def misinformed(self, reason: str) -> None:
+        """The bench could not tell the pilot the truth, so the trial cannot judge it."""
+        self.bench_fault = self.bench_fault or reason
 
     def signal(self, name: str, value: float) -> None:
         self.signals[name] = value

@@ -4,6 +4,7 @@ import select
 from collections.abc import Sequence
 from time import perf_counter
 
+from hil.base.errors import HilError
 from hil.base.state import State
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
@@ -54,16 +55,19 @@ class Link:
             self._send(side.wake(now), now)
         return bool(ready) and ready[-1] in also
 
-    def end(self) -> None:
-        """Send the user's closing lines or writes, once the port has room for them."""
-        deadline = perf_counter() + CLOSING_S
-        while self.sender.busy and perf_counter() < deadline:
-            self.serve(0.01)
+    def end(self) -> bool:
+        """Send the user's closing lines or writes, if any. Returns whether they got out."""
         now = self.inbox.now = perf_counter()
-        self._send(self._side.end(now), now, patient=True)
-        deadline = now + CLOSING_S
-        while (self.sender.busy or not self._side.finished) and perf_counter() < deadline:
-            self.serve(0.01)
+        closing = self._side.end(now)
+        try:
+            self._send(closing, now, patient=True)
+            while (closing and self.sender.busy) or not self._side.finished:
+                if perf_counter() > now + CLOSING_S:
+                    return False
+                self.serve(0.01)
+        except HilError:  # the port may be what ended the trial
+            return False
+        return True
 
     def _send(self, frame: bytes, now: float, patient: bool = False) -> None:
         if frame and self.sender.send(frame, patient):

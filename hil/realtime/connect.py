@@ -41,7 +41,6 @@ class Connector:
         while True:
             try:
                 self.link = open_link()
-                self._parent.tell(f"Waiting for the first order on {self.link.port.address}")
                 self._await_start(self.link, deadline)
                 return self.link
             except PortError as error:

@@ -184,6 +184,7 @@ class Loop:
                 )
                 for kind, hits in faults.hits.items()
             },
+            bench_fault=inbox.bench_fault,
             bytes_sent=link.tap.bytes_sent,
             bytes_received=link.tap.bytes_received,
         )

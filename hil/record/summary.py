@@ -59,6 +59,8 @@ class LinkFigures(Struct, kw_only=True):
     injected: dict[str, int] = {}
     bytes_sent: int = 0
     bytes_received: int = 0
+    bench_fault: str = ""  # why the pilot was not told the truth
+    closed_in_order: bool = True  # false if `link.at_end` may not have reached the pilot
 
 
 class Check(Struct, kw_only=True):

@@ -78,6 +78,9 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     live: bool = False
     """Set by the bench on an event that a person or the pilot caused during the trial."""
 
+    def __post_init__(self) -> None:
+        self.signals = {name.lower(): value for name, value in self.signals.items()}
+
     @property
     def changes_setpoint(self) -> bool:
         return self.turn_deg is not None or self.setpoint_deg is not None

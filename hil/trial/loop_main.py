@@ -1,6 +1,5 @@
 """The loop's process. Its parent sends the arguments of `run_loop`, and then commands."""
 
-import contextlib
 from pathlib import Path
 
 from hil.base import system
@@ -38,8 +37,7 @@ def run_loop(
         ending, figures = ending_for(error), connector.figures()
     finally:
         if link := connector.link:
-            with contextlib.suppress(HilError):  # the port may be what failed
-                link.end()
+            figures.closed_in_order = link.end()
             link.port.close()
     parent.hand_over(figures)
     parent.pipe.send(Ended(ending, timing))

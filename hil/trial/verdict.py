@@ -38,6 +38,8 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
     failed = list(ending.reasons) if ending.kind == "failed" else []
     if ending.kind == "completed" and ticks != config.loop.last_tick + 1:
         invalid.append(f"The log has {ticks} rows, so the trial did not run to its end.")
+    if summary.link.bench_fault:
+        invalid.append(summary.link.bench_fault)
     if ticks:
         series = series_of(config, samples)
         summary.measures = {name: as_number(v) for name, v in measure_all(series).items()}
@@ -52,7 +54,8 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
     if invalid or ending.kind not in ("completed", "failed"):
         verdict, failed = "INVALID", []  # which says nothing of the autopilot
     reasons = invalid + failed or [_passed(config, summary.criteria)]
-    summary.verdict, summary.reasons = verdict, reasons + _scope(config, summary)
+    summary.verdict = verdict
+    summary.reasons = reasons + _scope(config, summary, samples)
     return summary
 
 
@@ -128,19 +131,27 @@ def _passed(config: Config, checks: list[Check]) -> str:
     return f"The trial {ran}, and met {met}." if checks else f"The trial {ran}."
 
 
-def _scope(config: Config, summary: Summary) -> list[str]:
+def _scope(config: Config, summary: Summary, samples: Mapping[str, Array]) -> list[str]:
     """What a reader might wrongly take the verdict to cover."""
     notes = []
     if summary.passed and not summary.criteria:
         notes.append("It has no criterion, so only the link was tested.")
-    elif summary.passed and not _asks_to_steer(summary):
+    elif summary.passed and not _asks_to_steer(config, series_of(config, samples)):
         notes.append("Nothing asked the pilot to steer, so only the link was tested.")
+    if not summary.link.closed_in_order:
+        notes.append("link.at_end may not have reached the pilot: see that it is not left engaged.")
     if config.link.emulated and summary.ticks:
         notes.append("The built-in emulator steered; no device was tested.")
     return notes
 
 
-def _asks_to_steer(summary: Summary) -> bool:
-    """Whether the vessel was ever off its mark, by a set-point or by the weather."""
-    errors = ("heading_max_deg", "position_max_m", "depth_rms_m")
-    return any(summary.measures.get(name) for name in errors)
+def _asks_to_steer(config: Config, series: Series) -> bool:
+    """By a set-point, a route or a target, or by something that pushes the vessel off."""
+    pushes = ("wave_yaw_deg", "weather_helm_deg", "target_north_m", "target_east_m")
+    return bool(
+        series.step_rows
+        or config.route
+        or any(event.fault == "hard-over" or event.depth_m is not None for event in config.event)
+        or any(series.columns[name].any() for name in pushes if name in series.columns)
+        or ("target_north_m" in series.columns and config.sea.given())
+    )

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench qemu reference
+
+run: .venv/has-base  ## The demo trial, in real time
+	$(BIN)/hil run
+
+test: .venv/has-test
+	$(BIN)/pytest -n auto
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-test  ## Needs a quiet machine; ONLY=name runs one benchmark
+	$(BIN)/python -m benchmarks $(ONLY)
+
+qemu: .venv/has-base  ## The reference sketch, on an emulated Uno
+	$(MAKE) -C firmware_stub qemu HIL=$(abspath $(BIN)/hil)
+
+reference: .venv/has-base  ## After a change to a settings class
+	$(BIN)/hil schema --markdown > docs/config-reference.md
+
+EXTRAS_test := [test]
+EXTRAS_lint := [test,lint]
+
+$(BIN)/pip:
+	$(PYTHON) -c 'import sys; sys.exit("hil-bench needs Python 3.11 or newer: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.$(EXTRAS_$*)'
+	touch $@

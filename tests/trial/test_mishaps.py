@@ -1,0 +1,193 @@
+"""When something other than the steering goes wrong: the right verdict, and nothing lost."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import pytest
+
+import hil
+from tests.support import REAL_TIME, run_cli
+from tests.support.outside import OutsidePilot, order_and_echo
+
+PATIENT = ("loop.duration_s=600", "link.timeout_s=60", "link.connect_timeout_s=60")
+
+
+def wait_for(condition):
+    while not condition():  # pytest-timeout bounds it
+        time.sleep(0.02)
+
+
+def rows_in(folder):
+    path = folder / "samples.csv"
+    return path.read_text().count("\n") - 1 if path.exists() else 0
+
+
+@contextmanager
+def running(folder, *sets, rows=5):
+    """`hil run` in real time, in a process group of its own, once it has logged some rows."""
+    arguments = [word for each in (*PATIENT, *sets) for word in ("--set", each)]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "hil", "run", "--out", folder, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+    try:
+        wait_for(lambda: rows_in(folder) >= rows or process.poll() is not None)
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_saves_the_rows_and_disengages_the_pilot(tmp_path, number):
+    with OutsidePilot() as pilot:
+        with running(tmp_path, f"link.port={pilot.port}", "link.at_end=['STANDBY']") as process:
+            os.killpg(process.pid, number)
+            output, _ = process.communicate()
+        wait_for(lambda: "STANDBY" in pilot.lines)
+    result = hil.load(tmp_path)
+    assert (process.returncode, result.verdict) == (130, "INVALID")
+    assert result.ticks == rows_in(tmp_path) >= 5
+    assert "Traceback" not in output
+
+
+def test_a_killed_parent_leaves_no_process_and_an_invalid_trial(tmp_path):
+    with running(tmp_path) as process:
+        process.kill()
+        output, _ = process.communicate()  # ends only when every child has let go of the pipe
+    result = hil.load(tmp_path)
+    assert result.verdict == "INVALID"
+    assert result.ticks == len(result.samples["heading_deg"]) >= 5
+    assert "Traceback" not in output
+
+
+def test_a_stalled_bench_is_invalid_and_loses_no_row(tmp_path):
+    with running(tmp_path, "loop.duration_s=4", "link.timeout_s=0.5", rows=1) as process:
+        os.killpg(process.pid, signal.SIGSTOP)
+        time.sleep(1)
+        os.killpg(process.pid, signal.SIGCONT)
+        process.communicate()
+    result = hil.load(tmp_path)
+    assert (process.returncode, result.verdict) == (3, "INVALID")
+    assert result.timing.overruns >= 18
+    assert "late" in " ".join(result.reasons)
+    assert list(result.samples["t_s"][:21]) == [tick / 20 for tick in range(21)]
+
+
+def test_an_open_ended_trial_is_judged_on_what_it_ran(tmp_path):
+    sets = ("loop.duration_s=0", "event=[]", "loop.max_late_s=60", "loop.max_overrun_pct=100")
+    with running(tmp_path, *sets) as process:
+        os.killpg(process.pid, signal.SIGINT)
+        process.communicate()
+    result = hil.load(tmp_path)
+    assert (process.returncode, result.verdict) == (0, "PASS")
+    assert result.config["loop"]["duration_s"] == pytest.approx((result.ticks - 1) / 20)
+
+
+def test_a_trial_can_wait_for_enter_and_prompt_a_person(tmp_path):
+    sets = ("link.start=enter", "link.setpoint=person")
+    with running(tmp_path, *sets, rows=0) as process:
+        assert any("Waiting for Enter" in line for line in process.stdout)
+        assert rows_in(tmp_path) == 0
+        print(file=process.stdin, flush=True)
+        assert any("Set the pilot to 020.0° now" in line for line in process.stdout)
+
+
+def test_an_unplugged_cable_is_invalid(trial):
+    def answer(order, sequence, time):
+        if time == 5:
+            pilot.unplug()
+        return order_and_echo(order, sequence)
+
+    with OutsidePilot(answer) as pilot:
+        result = trial(port=pilot.port)
+    assert (result.verdict, result.ticks) == ("INVALID", 101)
+    assert pilot.port in result.reasons[0]
+
+
+def test_a_missing_port_is_invalid(tmp_path):
+    port = tmp_path / "ttyUSB0"
+    done = run_cli("run", "--port", port, "--set", "link.connect_timeout_s=0.2", cwd=tmp_path)
+    assert done.returncode == 3
+    assert str(port) in done.stdout.split("INVALID\n")[1].splitlines()[0]
+
+
+def test_a_port_that_comes_late_is_waited_for(tmp_path):
+    late, folder = tmp_path / "ttyUSB0", tmp_path / "trial"
+    sets = (f"link.port={late}", "loop.clock=lockstep", "loop.duration_s=30")
+    with OutsidePilot() as pilot, running(folder, *sets, rows=0) as process:
+        assert any(f"Waiting for {late}" in line for line in process.stdout)
+        late.symlink_to(pilot.port)
+        assert process.wait() == 0
+
+
+def test_a_full_disk_is_invalid_and_keeps_what_fitted(tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+
+    arguments = ("run", "--set", "loop.clock=lockstep", "--out", tmp_path)
+    done = run_cli(*arguments, preexec_fn=limit_files)
+    result = hil.load(tmp_path)
+    assert (done.returncode, result.verdict) == (3, "INVALID")
+    assert "could not be written" in result.reasons[0]
+    assert result.ticks > 0
+    assert "Traceback" not in done.stderr
+
+
+def test_an_existing_trial_is_never_overwritten(trial):
+    first = trial()
+    before = (first.folder / "trial.json").read_bytes()
+    with pytest.raises(hil.UsageError, match="not a new or empty folder"):
+        trial(out=first.folder)
+    assert (first.folder / "trial.json").read_bytes() == before
+
+
+def test_a_ship_that_diverges_fails_with_finite_rows(trial):
+    result = trial({"ship": {"K": -0.25, "T": -2}, "emulator": {"kp": 5, "kd": 0}})
+    assert result.verdict == "FAIL"
+    assert "diverged" in result.reasons[0]
+    assert abs(result.samples["yaw_rate_deg_s"]).max() < 360
+
+
+def test_a_pilot_that_stops_reading_costs_frames_and_no_ticks(trial):
+    def answer(order, sequence, ship_time):
+        if ship_time > 0:
+            wait_for(lambda: finished)
+        return order_and_echo(order, sequence)
+
+    finished = False
+    quick = {"loop": {"rate_hz": 500, "duration_s": 2}, "link": {"baud": 4_000_000}}
+    with OutsidePilot(answer) as pilot:
+        try:
+            result = trial(REAL_TIME, quick, port=pilot.port)
+        finally:
+            finished = True
+    assert result.ticks == 1001
+    assert result.link.lost_frames > 0 or result.link.bytes_sent < 30_000  # on a crawling machine
+    assert all(line.count("$") == 1 for line in pilot.lines)
+
+
+def test_the_wire_log_is_safe_to_print(trial):
+    with OutsidePilot(lambda order, n, _: b"\x1b[2J\xff\n" + order_and_echo(order, n)) as pilot:
+        log = (trial(port=pilot.port).folder / "wire.log").read_text("ascii")
+    assert log.replace("\n", "").isprintable()
+    assert r"< \x1b[2J\xff\n" in log
+    assert log.count("$PHILT") > 600
+
+
+def test_scheduling_requests_are_recorded_and_never_fatal(trial):
+    granted = trial({"loop": {"cpu": min(os.sched_getaffinity(0))}}).timing.cpu
+    refused = trial({"loop": {"cpu": 4000}})
+    assert granted.granted
+    assert (refused.verdict, refused.timing.cpu.granted) == ("PASS", False)
+    assert refused.timing.cpu.refusal

@@ -1,0 +1,211 @@
+"""Whole trials, against the emulator and against a pilot that shares no code with the bench."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+
+import hil
+from tests.support import REAL_TIME, run_cli
+from tests.support.outside import OutsidePilot, order_and_echo, sentence
+
+THERE_AND_BACK = {
+    "loop": {"duration_s": 70},
+    "event": [{"at_s": 1, "turn_deg": 20}, {"at_s": 30, "turn_deg": -20}],
+}
+
+
+def steer(trial, answer, *layers):
+    with OutsidePilot(answer) as pilot:
+        return trial(*layers, port=pilot.port)
+
+
+def scaled(factor):
+    return lambda order, sequence, time: order_and_echo(factor * order, sequence)
+
+
+def said(result):
+    return " ".join(result.reasons)
+
+
+def test_the_rows_obey_the_three_equations(trial):
+    result = trial()
+    with (result.folder / "samples.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    order, rudder, rate, heading = (
+        np.array([float(row[name]) for row in rows])
+        for name in ("order_deg", "rudder_deg", "yaw_rate_deg_s", "heading_deg")
+    )
+    dt, ratio = 0.05, 2 * 10 / 0.05
+    assert len(rows) == result.ticks == 601
+    assert order[0] == rudder[0] == rate[0] == heading[0] == 0
+    move = np.clip(np.clip(order[1:], -35, 35) - rudder[:-1], -7 * dt, 7 * dt)
+    assert rudder[1:] == pytest.approx(rudder[:-1] + move, abs=2e-6)
+    expected = ((ratio - 1) * rate[:-1] + 0.25 * (rudder[1:] + rudder[:-1])) / (ratio + 1)
+    assert rate[1:] == pytest.approx(expected, abs=2e-6)
+    assert heading[1:] == pytest.approx(heading[:-1] + dt * (rate[1:] + rate[:-1]) / 2, abs=2e-6)
+    assert result.passed
+    assert "emulator" in said(result)
+
+
+def test_the_textbook_pid_settles_only_with_an_instant_rudder(trial):
+    real, instant = trial("textbook-pid"), trial("textbook-pid", sets=["rudder.rate_deg_s=0"])
+    assert (real.verdict, real.measures["settling_s"]) == ("FAIL", None)
+    assert 35 < real.measures["final_error_deg"] < 45
+    assert instant.passed
+    assert instant.measures["settling_s"] < 100
+
+
+def test_an_outside_pilot_passes_in_both_clocks(trial):
+    lockstep = steer(trial, scaled(1))
+    assert (lockstep.verdict, lockstep.link.orders) == ("PASS", 600)
+    assert "emulator" not in said(lockstep)
+    real_time = steer(
+        trial,
+        scaled(1),
+        REAL_TIME,
+        {"ship": {"K": 0.25, "T": 2}, "criteria": {"final_error_deg": {"max": 19.9}}},
+    )
+    real_time.assert_passed()
+    assert real_time.timing.wall_s >= 3
+    assert real_time.timing.reply_us.p50 > 0
+
+
+@pytest.mark.parametrize(
+    ("factor", "hint"), [(-1, "invert_rudder"), (np.pi / 180, "radians"), (0, "never changed")]
+)
+@pytest.mark.parametrize("layer", [{}, THERE_AND_BACK])
+def test_a_wrong_pilot_fails_under_the_default_criteria(trial, factor, hint, layer):
+    result = steer(trial, scaled(factor), layer)
+    assert result.verdict == "FAIL"
+    assert hint in said(result) or layer
+
+
+def test_turning_there_and_back_passes_a_good_pilot(trial):
+    trial(THERE_AND_BACK).assert_passed()
+
+
+def test_invert_rudder_cures_a_reversed_pilot(trial):
+    steer(trial, scaled(-1), {"link": {"invert_rudder": True}}).assert_passed()
+
+
+def test_a_trial_with_nothing_to_steer_says_so(trial):
+    assert "only the link was tested" in said(trial({"event": []}))
+
+
+def test_bad_orders_are_counted_and_never_move_the_rudder(trial):
+    bad = [
+        b"$AGROR,-30.0,A,,V,B*FF\r\n",
+        b"$AGROR,-30",
+        sentence("AGROR,nan,A,,V,B"),
+        sentence("AGROR,-999,A,,V,B"),
+        b"$AGROR," + b"9" * 5000 + b"\r\n",
+    ]
+
+    def noisy(order, sequence, time):
+        spoiled = bad[sequence % 5] if sequence % 7 == 0 and sequence < 100 else b""
+        return sentence(f"AGROR,{order:.3f},A,,V,B") + spoiled + sentence(f"PHILA,{sequence}")
+
+    clean, result = steer(trial, scaled(1)), steer(trial, noisy)
+    assert (result.samples["rudder_deg"] == clean.samples["rudder_deg"]).all()
+    assert sum(result.link.rejected.values()) == 15
+    assert len(result.link.rejected) >= 4
+
+
+def silent_between(start, end):
+    def answer(order, sequence, time):
+        quiet = start <= time < end
+        return sentence(f"PHILA,{sequence}") if quiet else order_and_echo(order, sequence)
+
+    return answer
+
+
+def test_silence_is_a_fail_and_the_rudder_keeps_its_order(trial):
+    result = steer(trial, silent_between(5, 99))
+    assert (result.verdict, result.ticks) == ("FAIL", 162)
+    assert "No valid order came for 3 s" in said(result)
+    assert len(set(result.samples["order_deg"][100:])) == 1
+    assert result.measures["final_error_deg"] is None
+
+
+def test_silence_is_excused_during_a_fault_or_by_the_config(trial):
+    fault = {"at_s": 20, "for_s": 5, "fault": "stuck", "target": "heading"}
+    events = {"event": [{"at_s": 1, "turn_deg": 20}, fault]}
+    steer(trial, silent_between(20, 26), events).assert_passed()
+    steer(trial, silent_between(20, 26), {"link": {"timeout_s": 0}}).assert_passed()
+
+
+def test_lockstep_without_an_echo_is_invalid(trial):
+    result = steer(trial, lambda *_: sentence("AGROR,0,A,,V,B"), {"link": {"timeout_s": 0.3}})
+    assert result.verdict == "INVALID"
+    assert "$PHILA" in said(result)
+
+
+def test_an_echo_from_another_trial_does_not_connect(trial):
+    stale = {"link": {"connect_timeout_s": 1}}
+    result = steer(trial, lambda order, *_: order_and_echo(order, 600), stale)
+    assert (result.verdict, result.ticks) == ("INVALID", 0)
+
+
+def test_orders_that_answer_old_frames_count_as_silence(trial):
+    def stuck(order, sequence, time):
+        return order_and_echo(order, sequence if sequence >= 32768 else 32768)
+
+    result = steer(
+        trial, stuck, REAL_TIME, {"link": {"timeout_s": 0.3}, "loop": {"duration_s": 30}}
+    )
+    assert result.verdict == "FAIL"
+    assert "No valid order" in said(result)
+
+
+def test_a_pilot_can_report_its_own_setpoint(trial):
+    def keypad(dialled):
+        def answer(order, sequence, time):
+            setpoint = dialled if time >= 2 else 0
+            return sentence(f"AGHTD,V,1.0,R,S,N,35.0,,,,{setpoint},,,T,A,A,A,0") + sentence(
+                f"PHILA,{sequence}"
+            )
+
+        return answer
+
+    def run(dialled):
+        with OutsidePilot(keypad(dialled)) as pilot:
+            return trial({"link": {"setpoint": "pilot"}}, port=pilot.port)
+
+    dialled, forgotten = run(20), run(0)
+    assert list(dialled.samples["setpoint_deg"][[40, 41]]) == [0, 20]
+    assert dialled.verdict == "FAIL"
+    assert forgotten.verdict == "INVALID"
+
+
+@pytest.mark.parametrize("protocol", ["nmea", "modbus-rtu"])
+def test_lockstep_repeats_with_every_kind_of_chance(trial, protocol):
+    faults = ("drop", "corrupt", "duplicate")
+    events = [{"at_s": 2, "fault": fault, "share_pct": 20} for fault in faults]
+    layer = {
+        "link": {"protocol": protocol},
+        "sea": {"state": 4, "wind_kn": 15, "gust_pct": 20, "wind_from_deg": 70},
+        "sensors": {"heading": {"noise_deg": 0.2}},
+        "event": [*events, {"at_s": 5, "fault": "delay", "delay_s": 0.3, "for_s": 5}],
+    }
+    first, second = trial(layer), trial(layer)
+    assert first.ticks == 601
+    assert len(first.link.injected) == 8
+    for name in first.samples.keys() - {"reply_us"}:
+        assert (first.samples[name] == second.samples[name]).all(), name
+
+
+def test_the_command_line_prints_the_stored_summary_and_exits_by_verdict(tmp_path):
+    sets = ("--set", "loop.clock=lockstep", "--set", "criteria.rise_s={max=1}")
+    done = run_cli("run", *sets, "--json", "--label", "firmware=1.4", cwd=tmp_path)
+    (folder,) = (tmp_path / "trials").iterdir()
+    assert done.returncode == 1
+    assert json.loads(done.stdout) == json.loads((folder / "trial.json").read_text())
+    assert {path.name for path in folder.iterdir()} == {
+        "trial.json",
+        "samples.csv",
+        "wire.log",
+        "report.html",
+    }
+    assert hil.load(folder).labels == {"firmware": "1.4"}
