@@ -1,0 +1,1 @@
+"""K and T from logged rudder and heading: arrays in, result objects out. Radians throughout."""

@@ -1,0 +1,116 @@
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hil.cli import options
+
+_LOG = click.Path(path_type=Path)
+
+
+def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = [each.partition("=") for each in given]
+    if not all(value.strip() for _, _, value in pairs):
+        raise click.BadParameter(f"give it as {option.metavar}.")
+    return {role.strip().lower().replace("-", "_"): value.strip() for role, _, value in pairs}
+
+
+def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise click.BadParameter("give a finite number.")
+    return value
+
+
+def _number(name: str, text: str, most: float | None = None) -> Any:
+    kind = click.FloatRange(0, most, min_open=True) if most else float
+    return click.option(name, type=kind, callback=_finite, metavar="N", help=text)
+
+
+@click.command()
+@click.argument("logs", nargs=-1, required=True, type=_LOG, metavar="LOG...")
+@click.option(
+    "--model",
+    type=click.Choice(["nomoto1", "nomoto2", "norrbin"], case_sensitive=False),
+    default="nomoto1",
+    show_default=True,
+)
+@click.option(
+    "--method",
+    type=click.Choice(
+        ["likelihood", "response", "differences", "recursive", "step"], case_sensitive=False
+    ),
+    default="likelihood",
+    show_default=True,
+)
+@click.option(
+    "--validate",
+    multiple=True,
+    type=_LOG,
+    metavar="LOG",
+    help="Another run to predict. May be repeated.",
+)
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=_pairs,
+    metavar="ROLE=NAME_OR_NUMBER",
+    help="The column, from 1, for time, heading, rudder, yaw_rate or speed; none leaves it out.",
+)
+@click.option(
+    "--unit",
+    "units",
+    multiple=True,
+    callback=_pairs,
+    metavar="ROLE=UNIT",
+    help="A column's unit, such as rudder=deg, yaw_rate=deg/min or time=ms.",
+)
+@click.option("--invert-rudder", is_flag=True, help="The logs count port rudder as positive.")
+@_number("--from-s", "Start of the window, on each log's clock.")
+@_number("--to-s", "End of the window.")
+@_number("--rate-hz", "Rows or headings a second, for logs with no times.", most=100_000)
+@_number("--speed-kn", "The ship's speed for the config, in place of the logs' own.", most=200)
+@_number("--horizon-s", "How far ahead to predict; about T if not given.", most=100_000)
+@options.out
+@options.as_json
+def command(
+    logs: tuple[Path, ...],
+    model: str,
+    method: str,
+    validate: tuple[Path, ...],
+    speed_kn: float | None,
+    horizon_s: float | None,
+    out: Path | None,
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    """Fit a ship to logs of its steering, and write ship.toml and a page of the fit.
+
+    A LOG is a table, a file of NMEA sentences or a trial's folder. Several logs share the ship,
+    and each has its own rudder offset.
+
+    \b
+    Example:
+      hil identify zigzag20.csv --validate zigzag10.csv --out my-ship
+    """
+    from hil.record.logs.column import Choices
+    from hil.report.identify import print_findings
+    from hil.report.terminal import console, print_facts
+    from hil.studies.identify import identify
+
+    result = identify(
+        *logs,
+        validate=validate,
+        model=model,
+        method=method,
+        choices=Choices(**choices),
+        speed_kn=speed_kn,
+        horizon_s=horizon_s,
+        out=out,
+    )
+    if as_json:
+        click.echo(result.json(), nl=False)
+    else:
+        print_findings(console(), result.findings, result.assumed)
+        print_facts(console(), result.files)

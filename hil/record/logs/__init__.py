@@ -1,0 +1,1 @@
+"""Other people's logs of rudder and heading, as they were saved."""

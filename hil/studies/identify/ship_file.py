@@ -1,0 +1,89 @@
+"""The fitted ship as a config that runs as it is."""
+
+import math
+from typing import Any
+
+import msgspec
+
+from hil.analysis.identify import gear
+from hil.analysis.identify.findings import Findings
+from hil.base.errors import SettingError, UsageError
+from hil.base.text import printable
+from hil.config.load import load_config
+from hil.config.sources import Layer
+from hil.config.toml import to_toml
+from hil.plant.gear import RudderSettings
+from hil.plant.ships import SHIPS
+from hil.plant.ships.interface import ShipSettings
+from hil.realtime.settings import LoopSettings
+
+
+def ship_config(
+    findings: Findings, speed_kn: float | None, trial_config: dict[str, Any]
+) -> tuple[str, list[str]]:
+    """The file's text, and a sentence on each thing in it that the logs could not give."""
+    speeds = [case.source.speed_kn for case in findings.fitted if case.source.speed_kn]
+    speed_kn = speed_kn or (sum(speeds) / len(speeds) if speeds else None)
+    rudder = trial_config.get("rudder") or _gear(findings)
+    assumed = []
+    if speed_kn is None:
+        speed_kn = ShipSettings().speed_kn
+        assumed.append(f"The logs give no speed, so {speed_kn:g} kn is assumed. Give --speed-kn.")
+    if "rate_deg_s" not in rudder:
+        assumed.append(
+            f"The logs show no rudder rate, so {RudderSettings().rate_deg_s:g}°/s is assumed. "
+            "Set rudder.rate_deg_s to the gear's own."
+        )
+    layer = {"ship": _ship(findings, speed_kn), "rudder": rudder}
+    try:
+        layer["loop"] = _loop(layer["ship"])
+        load_config(Layer("the fit", layer))
+    except SettingError as error:
+        raise UsageError(
+            f"the fitted figures make no ship that the bench can run ({error.key}: "
+            f"{error.problem}) Check the logs' units, or try another --model."
+        ) from error
+    comments = [f"Ship: fitted by hil identify ({findings.verdict})", "", *_intervals(findings)]
+    comments += ["The offset belongs to the day; to add it, set sea.rudder_bias_deg.", *assumed]
+    head = "".join(f"# {printable(line)}".rstrip() + "\n" for line in comments)
+    return f"{head}\n{to_toml(layer)}", assumed
+
+
+def _ship(findings: Findings, speed_kn: float) -> dict[str, Any]:
+    fit, names = findings.fit, ", ".join(case.source.run.name for case in findings.fitted)
+    return {
+        "model": fit.model,
+        **{name: _rounded(figure.value, 4) for name, figure in fit.parameters.items()},
+        "speed_kn": _rounded(speed_kn, 3),
+        "source": printable(f"hil identify --method {fit.method} on {names}: {findings.verdict}"),
+    }
+
+
+def _gear(findings: Findings) -> dict[str, Any]:
+    runs = [case.source.run for case in findings.fitted]
+    largest, rate = round(gear.largest_angle_deg(runs)), gear.rate_deg_s(runs)
+    limit = {"limit_deg": min(max(float(largest), RudderSettings().limit_deg), 90.0)}
+    return limit | ({"rate_deg_s": _rounded(rate, 2)} if rate else {})
+
+
+def _loop(ship: dict[str, Any]) -> dict[str, Any]:
+    settings = msgspec.convert(ship, SHIPS.get(ship["model"]) or ShipSettings)
+    settings.check()
+    needed = 10 * settings.fastest_pole()
+    return {"rate_hz": 10 * math.ceil(needed / 10)} if needed > LoopSettings().rate_hz else {}
+
+
+def _intervals(findings: Findings) -> list[str]:
+    return [
+        f"{name} {figure.value:.4g}, "
+        + (
+            "95 % from {:.4g} to {:.4g}".format(*figure.interval)
+            if figure.interval
+            else "unbounded"
+        )
+        for name, figure in findings.figures.items()
+    ]
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")

@@ -1,0 +1,74 @@
+"""Read the logs, fit the ship, and store what was found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from hil.analysis.identify.findings import Findings, Source, find
+from hil.base.errors import UsageError
+from hil.record.folder import REPORT, claim_folder, write_atomically
+from hil.record.logs.column import Choices
+from hil.report.identify import write_report
+from hil.studies.identify.reading import read
+from hil.studies.identify.ship_file import ship_config
+
+SHIP, SUMMARY = "ship.toml", "identify.json"
+
+
+@dataclass(frozen=True)
+class Identified:
+    findings: Findings
+    assumed: list[str]  # what the config holds that the logs could not give
+    folder: Path
+
+    @property
+    def files(self) -> dict[str, Path]:
+        return {"config": self.folder / SHIP, "report": self.folder / REPORT}
+
+    def json(self) -> bytes:
+        paths = {name: str(path) for name, path in self.files.items()}
+        summary = self.findings.as_dict() | {"assumed": self.assumed} | paths
+        return msgspec.json.format(msgspec.json.encode(summary)) + b"\n"
+
+
+def identify(
+    *logs: str | PathLike[str],
+    validate: Sequence[str | PathLike[str]] = (),
+    model: str = "nomoto1",
+    method: str = "likelihood",
+    choices: Choices | None = None,
+    speed_kn: float | None = None,
+    horizon_s: float | None = None,
+    out: str | PathLike[str] | None = None,
+) -> Identified:
+    """A log is a table, a file of NMEA sentences or a trial's folder."""
+    paths = [Path(log) for log in (*logs, *validate)]
+    names = [path.resolve().name for path in paths]
+    readings = [
+        read(path, name if names.count(name) == 1 else str(path), choices or Choices())
+        for path, name in zip(paths, names, strict=True)
+    ]
+    sources = [reading.source for reading in readings]
+    _refuse_copies(sources)
+    findings = find(sources[: len(logs)], sources[len(logs) :], model, method, horizon_s)
+    config, assumed = ship_config(findings, speed_kn, readings[0].trial_config)
+    result = Identified(findings, assumed, claim_folder((out and Path(out)) or None, "identify"))
+    write_atomically(result.files["config"], config.encode())
+    write_atomically(result.folder / SUMMARY, result.json())
+    write_report(result.files["report"], findings, config)
+    return result
+
+
+def _refuse_copies(sources: list[Source]) -> None:
+    """A log given twice would narrow the intervals, or pass for its own validation."""
+    for k, source in enumerate(sources):
+        for other in sources[:k]:
+            if np.array_equal(source.run.busiest.heading, other.run.busiest.heading):
+                raise UsageError(
+                    f"{other.run.name} and {source.run.name} hold the same run. Give each run "
+                    "once: validation takes other data."
+                )

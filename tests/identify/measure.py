@@ -1,0 +1,62 @@
+"""The figures in docs/identify.md: python -m tests.identify.measure coverage|pairs|size"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from hil.analysis.identify.fit import fit
+from hil.base.errors import UsageError
+from hil.record.logs.column import Choices
+from hil.studies.identify.reading import read
+from tests.support import esso, voyages
+
+
+def coverage(logs=50):
+    seeds = iter(range(10_000, 10**9))
+    for helm in voyages.HELMS:
+        for sea in voyages.SEAS:
+            hits = []
+            for _ in range(logs):
+                with suppress(UsageError):
+                    hits.append(voyages.covered(helm, sea, next(seeds)))
+            print(helm, sea, f"{len(hits)} fitted", np.sum(hits, axis=0), sep=" | ", flush=True)
+
+
+def pairs():
+    def own(method):
+        def figures(run):
+            ship = fit([read(esso.path_of(run), run, Choices()).source.run], method=method).ship
+            return ship.K, ship.T
+
+        return figures
+
+    methods = {name: own(name) for name in ("likelihood", "response", "differences", "recursive")}
+    methods |= {"equation error": esso.equation_error, "output error": esso.output_error}
+    for name, figures in methods.items():
+        errors = [esso.error_deg(*figures(fitted), other) for fitted, other in esso.PAIRS]
+        print(name, np.round(errors, 1), f"median {np.median(errors):.1f}")
+
+
+def size():
+    write = (
+        "import sys; from tests.support.voyages import *; "
+        "save(sys.argv[1], voyage(autopilot(), duration_s=int(sys.argv[2]) / 10, dt=0.1, gust_deg=1))"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        for rows in (10_000, 100_000, 1_000_000):
+            log = Path(scratch, f"{rows}.csv")
+            # In a process of its own, since a child's peak memory starts from its parent's.
+            subprocess.run([sys.executable, "-c", write, log, str(rows)], check=True)
+            command = [sys.executable, "-m", "hil", "identify", log, "--out", log.with_suffix("")]
+            _, status, used = os.wait4(subprocess.Popen(command).pid, 0)
+            seconds = used.ru_utime + used.ru_stime
+            print(f"{rows} rows: exit {status}, {seconds:.1f} s of CPU, {used.ru_maxrss >> 10} MB")
+
+
+if __name__ == "__main__":
+    {"coverage": coverage, "pairs": pairs, "size": size}[sys.argv[1]]()
