@@ -2,9 +2,11 @@
 
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 
+import bench_configs
 import hil
 from tests.support import require_tool
 from tests.support.firmware import host_firmware, make
@@ -21,6 +23,7 @@ ROUGH_TRIAL = {
         {"at_s": 30, "for_s": 3, "fault": "invalid", "target": "heading"},
     ],
 }
+ACCEPTANCE = sorted(Path(bench_configs.__file__).with_name("acceptance").glob("*.toml"))
 over_both_protocols = pytest.mark.parametrize("protocol", ["nmea", "modbus-rtu"])
 
 
@@ -34,6 +37,11 @@ def test_host_build_agrees_with_the_emulator(trial, protocol):
     # A heading that rounds the other way on the wire moves the order by 0.001 * kd / 0.5 s.
     for column, within in {"order_deg": 0.03, "rudder_deg": 0.03, "heading_deg": 0.002}.items():
         assert compiled.samples[column] == pytest.approx(emulated.samples[column], abs=within)
+
+
+@pytest.mark.parametrize("scenario", ACCEPTANCE, ids=lambda path: path.stem)
+def test_host_build_passes_acceptance(trial, scenario):
+    trial(scenario, {"link": {"command": [str(host_firmware())]}}).assert_passed()
 
 
 @over_both_protocols
