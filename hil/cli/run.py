@@ -5,11 +5,11 @@ from typing import NoReturn
 
 import click
 
+from hil.base.toml import to_toml
 from hil.cli import options
 from hil.cli.progress import Progress
 from hil.config.load import DEFAULT_PRESET, load_with_origins
 from hil.config.model import Config
-from hil.config.toml import to_toml
 from hil.record.folder import Result, summary_json
 from hil.report.terminal import console, print_result
 from hil.trial.control import Control, Watcher

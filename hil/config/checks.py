@@ -23,7 +23,7 @@ def check_parts(config: Config) -> None:
     actuators = tuple(config.actuators())
     for index, event in enumerate(config.event):
         event.check_alone(f"event[{index}]", actuators)
-    _check_step(config)
+    check_step(config)
 
 
 def check_whole(config: Config) -> None:
@@ -78,7 +78,7 @@ def _check_event_time(config: Config, event: Event, key: str) -> None:
         )
 
 
-def _check_step(config: Config) -> None:
+def check_step(config: Config) -> None:
     speeds = {config.ship.speed_kn, *(event.speed_kn for event in config.event if event.speed_kn)}
     pole = max(msgspec.structs.replace(config.ship, speed_kn=kn).fastest_pole() for kn in speeds)
     if config.loop.rate_hz < 10 * pole * (1 - 1e-9):

@@ -1,5 +1,6 @@
 """Turn a merged table into settings, and msgspec's complaints into plain sentences."""
 
+import copy
 import re
 from typing import Any, TypeVar
 
@@ -40,10 +41,29 @@ def convert(value: object, settings: type[T], key: str) -> T:
         return msgspec.convert(value, settings)
     except msgspec.ValidationError as error:
         complaint, _, path = str(error).partition(" - at `$")
+        if "[...]" in path:
+            path = _with_entry_name(value, settings, path, str(error))
         key = (key + path.rstrip("`")).lstrip(".")
         if missing := re.fullmatch("Object missing required field `(.*)`", complaint):
             raise SettingError(f"{key}.{missing[1]}", "is missing. Add it.") from None
         raise SettingError(key, _plain(complaint)) from None
+
+
+def _with_entry_name(value: object, settings: type, path: str, message: str) -> str:
+    """msgspec does not say which entry of a table is wrong, so try them one at a time."""
+    trial = copy.deepcopy(value)
+    table: Any = trial
+    for name, index in re.findall(r"\.(\w+)|\[(\d+)]", path.partition("[...]")[0]):
+        table = table[name or int(index)]
+    for name, entry in list(table.items()):
+        table.clear()
+        table[name] = entry
+        try:
+            msgspec.convert(trial, settings)
+        except msgspec.ValidationError as error:
+            if str(error) == message:
+                return path.replace("[...]", f".{name}", 1)
+    return path
 
 
 def _plain(complaint: str) -> str:

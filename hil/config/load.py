@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+import msgspec
+
 from hil.base.errors import SettingError
-from hil.config.checks import check_event_fits, check_parts, check_whole
+from hil.config.checks import check_event_fits, check_parts, check_step, check_whole
 from hil.config.decode import convert, decode
 from hil.config.defaults import fill_in
 from hil.config.layers import Stack
@@ -50,4 +52,9 @@ def live_event(config: Config, table: Mapping[str, Any]) -> Event:
     event = convert(respell({**table, "at_s": 0}, shape_of(Event), "event"), Event, "event")
     event.check_alone("event", config.ship.channels())
     check_event_fits(config, event, "event")
+    if event.changes_setpoint and config.link.setpoint == "pilot":
+        raise SettingError("event", "the set-point is the pilot's own. Change it there.")
+    with_it = msgspec.structs.replace(config, event=[*config.event, event])
+    check_step(with_it)
+    config.link.check_trial(with_it.context())
     return event

@@ -93,6 +93,11 @@ class LinkSettings(Settings, kw_only=True):
         return "serial"
 
     @property
+    def binary(self) -> bool:
+        """Whether the wire log shows its bytes in hex."""
+        return False
+
+    @property
     def listens(self) -> bool:
         """Whether the device opens the TCP connection, and the bench waits for it."""
         return False

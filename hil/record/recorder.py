@@ -13,8 +13,12 @@ from hil.record.samples import Array, format_rows
 WIRE_HEADER = b"# seconds since the port opened, > to the pilot or < from it, and the bytes\n"
 
 
-def wire_lines(entries: Iterable[tuple[float, str, bytes]]) -> list[str]:
-    return [f"{time:.6f} {direction} {escape_bytes(data)}" for time, direction, data in entries]
+def wire_lines(entries: Iterable[tuple[float, str, bytes]], binary: bool = False) -> list[str]:
+    """A binary protocol is shown in hex, as its manuals do."""
+    return [
+        f"{time:.6f} {side} {data.hex(' ') if binary and side != '#' else escape_bytes(data)}"
+        for time, side, data in entries
+    ]
 
 
 class Recorder:

@@ -96,13 +96,14 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     @property
     def size(self) -> float:
         """How large the fault is, in SI."""
-        key, default, unit = self._sizing()
+        key, default, unit = self.sizing()
         if key == "side":
             return -1.0 if self.side == "port" else 1.0
         given = getattr(self, key, None)
         return (default if given is None else given) * unit
 
-    def _sizing(self) -> tuple[str, float, float]:
+    def sizing(self) -> tuple[str, float, float]:
+        """The key that sizes this fault, its default, and its unit in SI."""
         if self.fault in ("jump", "spike"):
             return _SENSOR_SIZES[self.subject]
         return _OTHER_SIZES.get(
@@ -115,7 +116,7 @@ class Event(Settings, kw_only=True, omit_defaults=True):
             raise SettingError(key, "has both turn_deg and setpoint_deg. Keep one.")
         if self.fault:
             self._check_target(f"{key}.target", actuators)
-        allowed = ("target", "for_s", self._sizing()[0]) if self.fault else ()
+        allowed = ("target", "for_s", self.sizing()[0]) if self.fault else ()
         for name in _FAULT_KEYS:
             if getattr(self, name) is not None and name not in allowed:
                 keys = f"This one takes {', '.join(filter(None, allowed))}."

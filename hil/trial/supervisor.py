@@ -103,7 +103,7 @@ class Supervisor:
 
     def _record(self, batch: Batch) -> None:
         rows = tidy(self._columns, np.frombuffer(batch.rows).reshape(-1, len(self._columns)))
-        wire, self.link = wire_lines(batch.wire), batch.link
+        wire, self.link = wire_lines(batch.wire, self._config.link.binary), batch.link
         if not self._log_error:
             try:
                 self._recorder.add(rows, wire)

@@ -45,7 +45,7 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
         summary.measures = {name: as_number(v) for name, v in measure_all(series).items()}
         summary.criteria = judge(config.criteria, series, awaited_sentences(config.criteria))
         summary.timing = _timing(config, summary.timing, samples)
-        invalid += _timing_faults(config, summary.timing, ticks)
+        invalid += timing_faults(config, summary.timing, ticks)
         if ending.kind == "completed" and not invalid:
             invalid += _unfair(config, series, summary.criteria)
             failed += _steering_faults(config, series, summary.criteria)
@@ -68,7 +68,7 @@ def _timing(config: Config, timing: Timing, samples: Mapping[str, Array]) -> Tim
     )
 
 
-def _timing_faults(config: Config, timing: Timing, ticks: int) -> list[str]:
+def timing_faults(config: Config, timing: Timing, ticks: int) -> list[str]:
     loop, faults = config.loop, []
     latest_s, overrun_pct = (timing.late_us.max or 0.0) / 1e6, 100 * timing.overruns / ticks
     if latest_s > loop.max_late_s:

@@ -93,6 +93,7 @@ def test_a_file_as_people_save_it(tmp_path, saved):
         ("[ship]\nK = 1e-12", "ship|does not turn"),
         ("[ship]\nK = 0,25", "line 2"),
         ("[link]\nbaud = 4800", "baud"),
+        ("[link.send_hz]\nHDT = 5\nROT = 'x'", "link.send_hz.ROT|must be a number"),
         ("[loop]\nduration_s = 1e9", "loop.duration_s|ticks"),
         ("[event]\nat_s = 1", "[[event]]"),
         ("[[event]]\nturn_deg = 1", "event #1.at_s|missing"),

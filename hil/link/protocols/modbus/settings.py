@@ -107,6 +107,10 @@ class ModbusSettings(LinkSettings, kw_only=True):
         return side(self, context, pilot)
 
     @property
+    def binary(self) -> bool:
+        return True
+
+    @property
     def entries(self) -> dict[str, Register | bool]:
         return {name.strip().lower(): entry for name, entry in self.registers.items()}
 
