@@ -14,7 +14,7 @@ _SENTENCE = re.compile(rb"[$!](P[A-Z]{3,}|[A-Z][A-Z0-9][A-Z]{3}),[ -~]*[\r\n]")
 _NOT_TEXT = re.compile(rb"[^ -~\t\r\n]")
 _FUNCTION = rb"[\x01-\x06\x0f\x10\x17\x81-\x86\x8f\x90\x97]"
 _RTU_START = re.compile(rb"(?=[\x01-\xf7]" + _FUNCTION + rb")")
-_TCP_HEADER = re.compile(rb"..\0\0\0[\x03-\xfe]." + _FUNCTION, re.DOTALL)
+_TCP_HEADER = re.compile(rb"(?=\0\0\0([\x03-\xfe])." + _FUNCTION + rb")", re.DOTALL)
 _ORDERS = {"ROR", "HTD"}
 PROTOCOL_NAMES = {"nmea": "NMEA 0183", "modbus-rtu": "Modbus RTU", "modbus-tcp": "Modbus TCP"}
 
@@ -23,7 +23,7 @@ def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> list[
     """Sentences that name the likely cause and what to change. `heard` is the latest input."""
     sound = sound_of(heard)
     if sound == "nothing":
-        return [f"No bytes came from the autopilot. {_wake_it(settings)}", *inbox.troubles()]
+        return [f"No bytes came from the autopilot. {_wake_it(settings)}", *inbox.advice.values()]
     if settings.transport != "can" and (mismatch := _mismatch(settings, sound, heard, inbox)):
         return [mismatch]
     types = sentence_types(heard)
@@ -42,9 +42,10 @@ def sound_of(heard: bytes) -> Sound:
         return "nothing"
     if _SENTENCE.search(heard):
         return "nmea"
-    if _has_rtu_frame(heard[-512:]):
+    if _is_modbus_rtu(heard[-512:]):
         return "modbus-rtu"
-    if _TCP_HEADER.search(heard[-512:]):
+    # Modbus TCP has no checksum, so its header must at least give the length that is left.
+    if any(at.start() + 4 + at[1][0] == len(heard) for at in _TCP_HEADER.finditer(heard)):
         return "modbus-tcp"
     recent = heard[-256:]  # a boot loader's noise may come before good text
     return "text" if len(_NOT_TEXT.findall(recent)) <= len(recent) / 5 else "noise"
@@ -67,10 +68,11 @@ def _mismatch(settings: LinkSettings, sound: Sound, heard: bytes, inbox: Inbox) 
         return ""
     if sound == "text":
         return (
-            f"The device prints text that is not {PROTOCOL_NAMES[settings.protocol]}: {_sample(heard)}. "
-            'If its orders are plain numbers, set link.protocol = "text".'
+            f"The device prints text, such as {_sample(heard)}, in another protocol than "
+            f'{settings.protocol}. If its orders are plain numbers, set link.protocol = "text".'
         )
-    return f'The device speaks another protocol, {PROTOCOL_NAMES[sound]}: set link.protocol = "{sound}".'
+    name = PROTOCOL_NAMES[sound]
+    return f'The device speaks another protocol, {name}: set link.protocol = "{sound}".'
 
 
 def _wake_it(settings: LinkSettings) -> str:
@@ -79,9 +81,9 @@ def _wake_it(settings: LinkSettings) -> str:
     kind = kind_of(settings.order_port or settings.port)
     if kind == "serial":
         return (
-            "Check its power, that its TX goes to the bench's RX, that it is engaged, and that it "
-            f"uses the baud rate ({settings.order_line_baud}) and protocol ({settings.protocol}) "
-            "of link.baud and link.protocol."
+            "Check its power, that its TX goes to the bench's RX, and that it is engaged. The "
+            f"bench speaks {settings.protocol} (link.protocol) at {settings.line_baud} baud "
+            "(link.baud)."
         )
     if kind == "udp":
         return (
@@ -97,7 +99,7 @@ def _ungarble(settings: LinkSettings) -> str:
     key = "link.order_baud" if settings.order_port else "link.baud"
     return (
         f"The baud rate is probably wrong ({key} = {settings.order_line_baud}), "
-        "or else link.parity; `hil check` finds the rate that works."
+        "or else link.parity. `hil check` tries the usual rates."
     )
 
 
@@ -118,17 +120,17 @@ def _no_order_among(types: set[str]) -> str:
     )
 
 
-def _has_rtu_frame(data: bytes) -> bool:
-    from pymodbus.framer import FramerRTU
+def _is_modbus_rtu(data: bytes) -> bool:
+    """Noise passes a CRC now and then, so one frame counts only if it is the last thing heard."""
+    from hil.link.protocols.modbus.framing import is_whole  # slow to import
 
-    for start in _RTU_START.finditer(data):
-        frame = data[start.start() :]
+    ends = []
+    for start in (match.start() for match in _RTU_START.finditer(data)):
+        frame = data[start:]
         # Exceptions and most requests have a fixed length; the rest carry a byte count.
-        lengths = {5, 8, *(at + 3 + frame[at] for at in (2, 6, 10) if at < len(frame))}
-        for length in (n for n in lengths if n <= len(frame)):
-            if FramerRTU.check_CRC(frame[: length - 2], int.from_bytes(frame[length - 2 : length])):
-                return True
-    return False
+        lengths = sorted({5, 8, *(at + 3 + frame[at] for at in (2, 6, 10) if at < len(frame))})
+        ends += [start + n for n in lengths if n <= len(frame) and is_whole(frame[:n])][:1]
+    return len(ends) > 1 or any(end >= len(data) - 1 for end in ends)
 
 
 def _sample(heard: bytes) -> str:

@@ -58,7 +58,7 @@ def test_stdout_is_logged_too_when_it_is_free(tmp_path):
 
 def test_a_flood_of_output_keeps_its_start_and_its_end(tmp_path):
     flood = python("import sys; sys.exit('first' + 'x' * 5_000_000 + 'last')")
-    with started(flood, tmp_path / "log") as port, pytest.raises(PilotExited, match="in log"):
+    with started(flood, tmp_path / "log") as port, pytest.raises(PilotExited, match="xlast"):
         receive(port, 1)
     logged = (tmp_path / "log").read_text()
     assert logged.startswith("first") and logged.endswith("last\n")
@@ -116,8 +116,8 @@ def test_a_file_that_is_no_program_is_not_the_pilots_failure(tmp_path):
     firmware = tmp_path / "firmware.hex"
     firmware.write_bytes(b"\0\1\2")
     firmware.chmod(0o755)
-    with started([str(firmware)]) as port, pytest.raises(PortError, match="could not be run"):
-        receive(port, 1)
+    with pytest.raises(PortError, match="could not be run"):
+        started([str(firmware)])
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_a_reset_program_runs_for_a_board_and_not_for_the_emulator(tmp_path):
 
 
 def test_a_failed_reset_gives_its_status_and_last_words():
-    with pytest.raises(PortError, match=r"status 4 \(no probe\)"):
+    with pytest.raises(PortError, match=r"status 4 .*no probe"):
         reset_board(LinkSettings(port="COM3", reset=["sh", "-c", "echo no probe >&2; exit 4"]))
 
 

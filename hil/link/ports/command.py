@@ -10,7 +10,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from hil.base.errors import HilError, PilotExited, PortError, SettingError
+from hil.base.errors import PilotExited, PortError, SettingError
 from hil.base.text import printable
 from hil.link.ports.address import PORT_PLACEHOLDER, is_portable
 from hil.link.ports.interface import Port
@@ -23,11 +23,12 @@ _LAST_BYTES_S = 0.05
 class Program:
     """A program that runs under `keeper`, and so cannot outlive this process."""
 
-    def __init__(self, command: list[str], log: Path | None, **stdio: object) -> None:
+    def __init__(self, key: str, command: list[str], log: Path | None, **stdio: object) -> None:
         self.name = printable(command[0])
-        self._outcome: int | str | None = None
+        self._status: int | None = None
         self._keeper = subprocess.Popen(
             [sys.executable, "-I", "-S", Path(__file__).with_name("keeper.py")],
+            bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # out of Ctrl-C's reach, so that it hears the closing lines
@@ -36,24 +37,26 @@ class Program:
         self._lifeline, self._report = self._keeper.stdin, self._keeper.stdout
         job = {"command": command, "log": log and str(log), **stdio}
         self._lifeline.write(json.dumps(job).encode() + b"\n")
-        self._lifeline.flush()
+        if (refusal := self._report.readline()) != b"\n":
+            self.end()
+            cause = refusal.decode().strip()
+            raise PortError(f"{self.name} could not be run ({cause}): check {key}.")
 
     def waitables(self) -> list[int]:
         return [] if is_portable() else [self._report.fileno()]
 
-    def outcome(self, wait_s: float = 0.0) -> int | str | None:
-        """The exit status, or why it could not start, or None while it runs."""
+    def status(self, wait_s: float = 0.0) -> int | None:
+        """The exit status, or minus the signal that ended it, or None while it runs."""
         if wait_s:
             with suppress(subprocess.TimeoutExpired):
                 self._keeper.wait(wait_s)
-        if self._outcome is None and self._keeper.poll() is not None:
-            self._outcome = json.loads(self._report.read() or b'"the process around it died"')
-        return self._outcome
+        if self._status is None and self._keeper.poll() is not None:
+            self._status = int(self._report.readline() or self._keeper.returncode)
+        return self._status
 
     def end(self) -> None:
-        with suppress(OSError):
-            self._lifeline.close()
-        self.outcome(wait_s=5.0)
+        self._lifeline.close()
+        self.status(wait_s=5.0)
         self._report.close()
 
 
@@ -85,19 +88,14 @@ class CommandPort(Port):
         if not self._closed:
             self._closed = True
             self._line.drain()
-            self._program.outcome(wait_s=_LAST_BYTES_S)  # time to act on them
+            self._program.status(wait_s=_LAST_BYTES_S)  # time to act on them
             self._program.end()
             self._line.close()
 
     def _check_program(self) -> None:
-        if (outcome := self._program.outcome()) is not None:
-            raise self._explain(outcome)
-
-    def _explain(self, outcome: int | str) -> HilError:
-        if isinstance(outcome, str):
-            return PortError(f"{self.address} could not be run ({outcome}): check link.command.")
-        where = f" Its output is in {self._log.name}." if self._log else ""
-        return PilotExited(f"The autopilot {self.address} {_ending(outcome)}.{where}")
+        if (status := self._program.status()) is not None:
+            said = _last_words(self._log) if self._log else ""
+            raise PilotExited(f"The autopilot {self.address} {_ending(status)}{said}.")
 
 
 def names_port(command: list[str]) -> bool:
@@ -134,34 +132,32 @@ def reset_board(settings: LinkSettings) -> None:
         command = with_port(command, device_path(settings.port))
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "reset.log")
-        program = Program(command, log)
+        program = Program("link.reset", command, log)
         try:
-            outcome = program.outcome(wait_s=RESET_TIMEOUT_S)
+            status = program.status(wait_s=RESET_TIMEOUT_S)
         finally:
             program.end()
-        said = last_words(log)
-    if outcome != 0:
-        raise PortError(
-            f"The reset program {program.name} {_ending(outcome)}"
-            f"{f' ({said})' if said else ''}: check link.reset."
-        )
+        said = _last_words(log)
+    if status != 0:
+        ending = _ending(status)
+        raise PortError(f"The reset program {program.name} {ending}{said}: check link.reset.")
 
 
-def last_words(log: Path) -> str:
-    """The last line of a program's output, safe to print."""
-    lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
-    return printable(lines[-1][:200]) if lines else ""
+def _last_words(log: Path) -> str:
+    """The last line of a program's output, ready to go into a sentence."""
+    with suppress(OSError, IndexError):
+        line = log.read_text(errors="replace").strip().splitlines()[-1]
+        return f' (its last output: "{printable(line[-200:])}")'
+    return ""
 
 
-def _ending(outcome: int | str | None) -> str:
-    if outcome is None:
+def _ending(status: int | None) -> str:
+    if status is None:
         return f"did not end within {RESET_TIMEOUT_S:g} s"
-    if isinstance(outcome, str):
-        return f"could not be run ({outcome})"
-    if outcome >= 0:
-        return f"exited with status {outcome}"
+    if status >= 0:
+        return f"exited with status {status}"
     names = {number.value: f" ({number.name})" for number in signal.Signals}
-    return f"was killed by signal {-outcome}{names.get(-outcome, '')}"
+    return f"was killed by signal {-status}{names.get(-status, '')}"
 
 
 def _check_program(key: str, program: str) -> None:

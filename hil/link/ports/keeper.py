@@ -1,8 +1,9 @@
 """A script that runs a user's program, logs its output, and never lets it outlive the bench.
 
 It reads a JSON job from standard input, and ends the program and its children when that pipe
-closes, which happens even if the bench is killed. When the program has ended, it prints the exit
-status, or why it could not start. It imports nothing of `hil`, so that it starts quickly.
+closes, which happens even if the bench is killed. It prints a line with why the program could not
+start, or an empty one, and later one with the exit status. It imports nothing of `hil`, so that it
+starts quickly.
 """
 
 import json
@@ -22,7 +23,9 @@ GRACE_S = 1.0
 
 
 def main() -> None:
-    job = json.loads(sys.stdin.buffer.readline())
+    if not (line := sys.stdin.buffer.readline()):
+        return
+    job = json.loads(line)
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):  # caught, so not inherited as ignored
         signal.signal(number, lambda *_: stopping.set())
@@ -31,6 +34,7 @@ def main() -> None:
         program = start(job, program_output)
     except OSError as error:
         return report(error.strerror or str(error))
+    report("")
     os.close(program_output)
     logger = in_background(partial(keep_log, output, job["log"]))
     in_background(lambda: os.read(0, 1), then=stopping.set)
@@ -114,7 +118,7 @@ def in_background(
 
 def report(outcome: int | str) -> None:
     with suppress(OSError):
-        os.write(1, json.dumps(outcome).encode())
+        os.write(1, f"{outcome}\n".encode())
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -13,6 +14,8 @@ from hil.link.ports.interface import Port, wait_until
 from hil.link.ports.split import SplitPort
 from hil.link.ports.udp import Datagrams
 from hil.link.settings import LOOPBACK, LinkSettings
+
+T = TypeVar("T")
 
 _ANY_LOCAL_PORT = Endpoint(LOCALHOST, 0)
 _OPEN_CAN_PORT = "hil.link.protocols.nmea2000.can_port:open_can_port"
@@ -40,6 +43,7 @@ def open_device_port(settings: LinkSettings, *, address: str | None = None) -> P
     if kind_of(settings.port) == kind_of(orders) == "udp":
         return Datagrams(endpoint_of(settings.port), endpoint_of(orders))
     inward = _device_end(settings.port, settings)
+    outward: Port
     if kind_of(orders) == "udp":
         outward = _second(inward, lambda: Datagrams(None, endpoint_of(orders)))
     else:
@@ -54,6 +58,7 @@ def _bench_wiring(settings: LinkSettings) -> Port:
     outward = _bench_end(settings.port, settings, reset=settings.reset == "dtr")
     if not orders:
         return outward
+    inward: Port
     if kind_of(orders) == "udp":
         inward = _second(outward, lambda: Datagrams(endpoint_of(orders), None))
     else:
@@ -103,7 +108,8 @@ def _pseudo_terminal() -> Port:
     return PseudoTerminal()
 
 
-def _second(first: Port, open_second: Callable[[], Port]) -> Port:
+def _second(first: Port, open_second: Callable[[], T]) -> T:
+    """If the second part fails to open, the first is closed."""
     try:
         return open_second()
     except BaseException:
@@ -113,9 +119,10 @@ def _second(first: Port, open_second: Callable[[], Port]) -> Port:
 
 def _start_command(settings: LinkSettings, log: Path | None) -> Port:
     line, port_word, stdio = _line_for_command(settings)
-    program = Program(with_port(settings.command, port_word), log, **stdio)
+    command = with_port(settings.command, port_word)
+    program = _second(line, lambda: Program("link.command", command, log, **stdio))
     if isinstance(line, tcp.Caller):  # a request lost now would cost a whole reply time-out
-        wait_until(lambda: line.connect() or program.outcome() is not None, 1.0)
+        wait_until(lambda: line.connect() or program.status() is not None, 1.0)
     return CommandPort(line, program, log)
 
 

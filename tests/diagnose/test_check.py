@@ -1,0 +1,245 @@
+"""`hil check` on deliberately wrong devices. Time is simulated; the ports and bytes are real."""
+
+import json
+import math
+import re
+import select
+import signal
+import subprocess
+import sys
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from hil.config.load import load_config
+from hil.diagnose import probe, replies
+from hil.diagnose.check import check_wiring
+from hil.link import link
+from tests.support import run_cli
+from tests.support.ports import eventually
+from tests.support.wrong_devices import Device, Modbus, Nmea, Printer, sentence
+
+
+@pytest.fixture
+def check(monkeypatch):
+    """Runs a check, during whose waits the device runs and the clock moves."""
+    clock, devices = SimpleNamespace(now=1000.0), []
+
+    def now():
+        clock.now += 2e-5
+        return clock.now
+
+    def wait(readers, _, __, timeout_s):
+        devices[-1].step(clock.now)
+        ready = select.select(readers, [], [], 0)
+        clock.now += 0 if ready[0] else min(timeout_s, 0.002)
+        return ready
+
+    for module in (probe, link):
+        monkeypatch.setattr(module, "perf_counter", now)
+    monkeypatch.setattr(link, "select", SimpleNamespace(select=wait))
+
+    def run(device, *configs, sets=()):
+        devices.append(device)
+        start = clock.now
+        diagnosis = check_wiring(load_config(*configs, port=device.port, sets=sets))
+        device.step(clock.now)
+        speaks_seldom = getattr(device, "every_s", None) == 1
+        assert clock.now - start < (25 if speaks_seldom else 12), "in simulated seconds"
+        return diagnosis
+
+    yield run
+    for device in {id(device): device for device in devices}.values():
+        device.close()
+
+
+def faults(diagnosis):
+    return [finding for finding in diagnosis.findings if finding.status == "fault"]
+
+
+def said(diagnosis):
+    return " ".join(finding.text for finding in diagnosis.findings)
+
+
+SOUND = {
+    "nmea": (Nmea, {}),
+    "no echo": (Nmea, {"echoes": False}),
+    "reboots on opening": (Nmea, {"boot_s": 2.0}),
+    "starts during the search": (Nmea, {"boot_s": 3.9}),
+    "gentle": (Nmea, {"gain": 0.3}),
+    "dead band": (Nmea, {"dead_band_deg": 3}),
+    "whole degrees": (Nmea, {"form": "AGROR,{:.0f},A,,V,B"}),
+    "own pace": (Nmea, {"every_s": 1.0, "echoes": False}),
+    "4800 baud": (Nmea, {"baud": 4800}, "nmea-4800"),
+    "modbus": (Modbus, {}, "modbus-rtu"),
+}
+
+
+@pytest.mark.parametrize("case", SOUND)
+def test_a_sound_pilot_is_found_sound(check, case):
+    kind, traits, *configs = SOUND[case]
+    diagnosis = check(kind(**traits), *configs)
+    assert faults(diagnosis) == []
+    assert diagnosis.exit_code == 0
+    assert {"sign", "unit"} <= {finding.topic for finding in diagnosis.findings}
+
+
+WRONG = {
+    "silent": ("No bytes", Device, {}),
+    "hangs": ("orders stopped", Nmea, {"hangs_s": 0.5}),
+    "hears itself": ("own sentences", Device, {"adapter_echo": True}),
+    "odd baud": ("baud rate is probably wrong", Printer, {"baud": 300}),
+    "plain text": ('link.protocol = "text"', Printer, {}),
+    "rsa": ("sends RSA.*ROR", Nmea, {"form": "AGRSA,{:.1f},A,,V"}),
+    "a gps": ("sends GGA, but no", Printer, {"line": sentence("GPGGA,,,,,,0,,,,,,,,")}),
+    "no checksum": ("link.require_checksum", Nmea, {"checksums": False, "echoes": False}),
+    "radians": ("radians", Nmea, {"gain": math.radians(2)}),
+    "radians, high gain": ("radians", Nmea, {"gain": math.radians(8)}),
+    "radians on modbus": ("radians", Modbus, {"gain": math.radians(2)}, "modbus-rtu"),
+    "always midships": ("stays at 0", Nmea, {"gain": 0}),
+    "always midships on modbus": ("stays at 0", Modbus, {"gain": 0}, "modbus-rtu"),
+    "ignores the set-point": ("link.setpoint", Nmea, {"reads_setpoint": False}),
+    "slow": (r"slow: 12\d.*FTDI.*latency timer", Nmea, {"delay_s": 0.12}),
+    "slow, no echo": (r"slow: 3\d\d.*FTDI", Nmea, {"delay_s": 0.3, "echoes": False}),
+    "slow on modbus": ("slow.*FTDI", Modbus, {"delay_s": 0.04}, "modbus-rtu"),
+    "no echo in lockstep": ("lockstep", Nmea, {"echoes": False}, {"loop": {"clock": "lockstep"}}),
+}
+
+
+@pytest.mark.parametrize("case", WRONG)
+def test_a_fault_is_named_and_no_other(check, case):
+    words, kind, traits, *configs = WRONG[case]
+    diagnosis = check(kind(**traits), *configs)
+    (fault,) = faults(diagnosis)
+    assert re.search(words, fault.text), fault.text
+    assert diagnosis.exit_code == 1
+
+
+CURABLE = {
+    "baud": (["link.baud=38400"], Nmea, {"baud": 38400}),
+    "baud, garbled": (["link.baud=57600"], Nmea, {"baud": 57600, "every_s": 1, "echoes": False}),
+    "baud on modbus": (["link.baud=57600"], Modbus, {"baud": 57600}, "modbus-rtu"),
+    "baud behind an echo": (
+        ["link.baud=57600"],
+        Modbus,
+        {"baud": 57600, "adapter_echo": True},
+        "modbus-rtu",
+    ),
+    "modbus for nmea": (["link.protocol=modbus-rtu"], Modbus, {}),
+    "nmea for modbus": (["link.protocol=nmea"], Nmea, {}, "modbus-rtu"),
+    "nmea unasked": (["link.protocol=nmea"], Nmea, {"every_s": 0.2, "echoes": False}, "modbus-rtu"),
+    "protocol and baud": (["link.protocol=modbus-rtu", "link.baud=57600"], Modbus, {"baud": 57600}),
+    "sign": (["link.invert_rudder=true"], Nmea, {"gain": -2}),
+    "sign twice": (["link.invert_rudder=false"], Nmea, {}, {"link": {"invert_rudder": True}}),
+    "sign on modbus": (["link.invert_rudder=true"], Modbus, {"gain": -2}, "modbus-rtu"),
+    "words": (["link.byte_order=CDAB"], Modbus, {"reads": "CDAB", "writes": "CDAB"}, "modbus-rtu"),
+    "bytes": (["link.byte_order=DCBA"], Modbus, {"reads": "DCBA", "writes": "DCBA"}, "modbus-rtu"),
+    "words, absurd at once": (
+        ["link.byte_order=CDAB"],
+        Modbus,
+        {"reads": "CDAB", "writes": "CDAB", "bias_deg": -12.34},
+        "modbus-rtu",
+    ),
+    "words of the order": (
+        ["link.registers.order.byte_order=CDAB"],
+        Modbus,
+        {"writes": "CDAB", "gain": 1.234},
+        "modbus-rtu",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CURABLE)
+def test_the_settings_that_it_offers_cure_the_fault(check, case):
+    expected, kind, traits, *configs = CURABLE[case]
+    device = kind(**traits)
+    (fault,) = faults(check(device, *configs))
+    assert list(fault.settings[: len(expected)]) == expected
+    assert faults(check(device, *configs, sets=fault.settings)) == []
+
+
+def test_a_baud_rate_too_low_for_the_trial_is_reported_with_what_fits(check):
+    baud, traffic = faults(check(Nmea(baud=4800)))
+    assert baud.settings == ("link.baud=4800",)
+    assert "Hz fits" in traffic.text
+
+
+def test_two_faults_are_both_named(check):
+    diagnosis = check(Nmea(gain=-math.radians(2), baud=38400))
+    assert [fault.topic for fault in faults(diagnosis)] == ["link", "sign", "unit"]
+
+
+def test_an_ftdi_delay_within_the_tick_is_a_note_and_at_a_higher_rate_a_fault(check):
+    diagnosis = check(Nmea(delay_s=0.016))
+    assert diagnosis.ok and "latency timer" in said(diagnosis)
+    (fault,) = faults(check(Nmea(delay_s=0.016), sets=["loop.rate_hz=80"]))
+    assert "latency timer" in fault.text
+
+
+def test_a_pilot_that_is_hard_over_at_once_may_take_degrees_for_radians(check):
+    assert "take degrees for radians" in said(check(Nmea(gain=math.degrees(2))))
+
+
+def test_the_latency_timer_is_read_where_the_system_shows_it(check, monkeypatch, tmp_path):
+    device = Nmea(delay_s=0.016)
+    timer = tmp_path / device.port.rpartition("/")[2] / "latency_timer"
+    timer.parent.mkdir()
+    timer.write_text("16\n")
+    monkeypatch.setattr(replies, "USB_SERIAL", tmp_path)
+    assert f"is 16 ms: `echo 1 | sudo tee {timer}`" in said(check(device))
+
+
+def test_searching_never_writes_to_a_device_that_was_not_declared_modbus(check):
+    check(device := Modbus())
+    assert device.functions == {3}
+
+
+def test_the_rudder_moves_little_and_ends_amidships(check):
+    check(device := Nmea(), sets=["ship.heading_deg=123.4"])
+    assert max(map(abs, device.orders)) == pytest.approx(4)
+    assert device.orders[-1] == 0
+
+
+@pytest.mark.parametrize("baud", [115200, 38400])
+def test_the_opening_and_closing_lines_reach_the_pilot(check, baud):
+    check(device := Nmea(baud=baud), {"link": {"at_start": ["AUTO"], "at_end": ["STANDBY"]}})
+    assert b"AUTO\r\n" in device.understood
+    assert device.understood.endswith(b"STANDBY\r\n")
+
+
+def test_closing_writes_keep_their_byte_order_through_the_search(check):
+    standby = {"link": {"at_end": [{"address": 50, "type": "u32", "value": 7}]}}
+    check(device := Modbus(reads="CDAB", writes="CDAB"), "modbus-rtu", standby)
+    assert device.memory[100:104] == b"\0\0\0\7"
+
+
+def test_a_missing_port_says_nothing_of_the_pilot(tmp_path):
+    done = run_cli("check", "--port", tmp_path / "ttyUSB0", "--json")
+    (finding,) = json.loads(done.stdout)["findings"]
+    assert (done.returncode, finding["topic"], finding["status"]) == (3, "port", "fault")
+
+
+def test_a_crashed_program_is_reported_with_its_last_words():
+    command = ["sh", "-c", "echo out of memory >&2; exit 9"]
+    (fault,) = faults(check_wiring(load_config({"link": {"command": command}})))
+    assert "status 9" in fault.text and "out of memory" in fault.text
+
+
+def test_the_command_finds_the_emulator_sound_in_real_time():
+    done = run_cli("check", "--set", "loop.rate_hz=4", "--set", "link.timeout_s=30")
+    assert done.returncode == 0, done.stdout
+    assert "built-in emulator" in done.stdout and "Next: hil run --set" in done.stdout
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_check_still_sends_the_closing_line(number):
+    device = Device()
+    sets = ["--set", 'link.at_end=["STANDBY"]', "--set", "link.connect_timeout_s=60"]
+    command = [sys.executable, "-m", "hil", "check", "--port", device.port, *sets]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        eventually(lambda: device.step(time.monotonic()) or device.understood)
+        process.send_signal(number)
+        assert process.wait() == 130
+    eventually(lambda: device.step(time.monotonic()) or device.understood.endswith(b"STANDBY\r\n"))
+    device.close()
