@@ -17,7 +17,7 @@ from hil.record.folder import write_atomically
 
 PLOTLY = "plotly.min.js"
 NO_VALUE = "–"
-_SCRIPT_TAG = "<script data-plotly></script>"
+_SCRIPT_TAG = b"<script data-plotly></script>"
 
 
 def write_page(
@@ -27,19 +27,17 @@ def write_page(
 
     A page with plots holds the plotting script, unless `script_folder` is to hold it for several.
     """
-    head, has_plots, tail = render(template, **context).partition(_SCRIPT_TAG)
-    script = _script_tag(path.parent, script_folder) if has_plots else b""
-    write_atomically(path, _utf8(head) + script + _utf8(tail))
+    page = _render(template, context)
+    if _SCRIPT_TAG in page:
+        script = _link_script(path.parent, script_folder) if script_folder else _inline_script()
+        page = page.replace(_SCRIPT_TAG, script)
+    write_atomically(path, page)
     return path
 
 
-def render(template: str, **context: Any) -> str:
-    return _environment().get_template(template).render(context)
-
-
-@cache
-def plotly_script() -> bytes:
-    return (files("plotly") / "package_data" / PLOTLY).read_bytes()
+def page_bytes(template: str, **context: Any) -> bytes:
+    """A page to serve, with the plotting script in it."""
+    return _render(template, context).replace(_SCRIPT_TAG, _inline_script())
 
 
 def link_to(target: Path, folder: Path) -> str:
@@ -56,6 +54,11 @@ def number(value: float | None, digits: int = 4) -> str:
     return text.replace(",", "\N{NARROW NO-BREAK SPACE}").replace("-", "−")
 
 
+def to_json(value: Any) -> str:
+    """It takes numpy's arrays and numbers. NaN becomes null."""
+    return msgspec.json.encode(value, enc_hook=lambda array: array.tolist()).decode()
+
+
 def _date(iso: str) -> str:
     try:
         return datetime.fromisoformat(iso).strftime("%Y-%m-%d %H:%M:%S %Z").strip()
@@ -64,25 +67,30 @@ def _date(iso: str) -> str:
 
 
 def _script_json(value: Any) -> Markup:
-    """JSON that cannot end the script element that holds it. NaN becomes null."""
-    text = msgspec.json.encode(value, enc_hook=lambda array: array.tolist()).decode()
-    return Markup(text.replace("<", "\\u003c"))
+    """JSON that cannot end the script element that holds it."""
+    return Markup(to_json(value).replace("<", "\\u003c"))
 
 
-def _script_tag(page_folder: Path, script_folder: Path | None) -> bytes:
-    if script_folder is None:
-        return b"<script>" + plotly_script() + b"</script>"
+def _plotly() -> bytes:
+    return (files("plotly") / "package_data" / PLOTLY).read_bytes()
+
+
+def _inline_script() -> bytes:
+    return b"<script>" + _plotly() + b"</script>"
+
+
+def _link_script(page_folder: Path, script_folder: Path) -> bytes:
     shared = script_folder / PLOTLY
     if not shared.exists():
         # Trials that end together each write a copy under a name of their own.
         own = script_folder / f"{os.urandom(8).hex()}.js"
-        write_atomically(own, plotly_script())
+        write_atomically(own, _plotly())
         own.replace(shared)
     return f'<script src="{link_to(shared, page_folder)}"></script>'.encode()
 
 
-def _utf8(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")
+def _render(template: str, context: dict[str, Any]) -> bytes:
+    return _environment().get_template(template).render(context).encode(errors="backslashreplace")
 
 
 def _static(name: str) -> Markup:
@@ -99,5 +107,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(number=number, date=_date, script_json=_script_json)
-    environment.globals.update(static=_static, plotly_tag=Markup(_SCRIPT_TAG))
+    environment.globals.update(static=_static, plotly_tag=Markup(_SCRIPT_TAG.decode()))
     return environment

@@ -14,6 +14,7 @@ from hil.report.plots_data import beside, peaks, unwrapped
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
+Style = Literal["plain", "reference", "order", "faint", "points"]
 
 # These stay apart for colour-blind readers, and the dashes do on a grey printer.
 COLOURS = ("#0b62a4", "#c8500a", "#00805e", "#a8508a", "#8a6d00", "#3a9bd5")
@@ -25,6 +26,7 @@ POINTS_A_LINE = 8_000
 POINTS_A_STACK = 150_000  # about 3 MB
 _FIXED_STYLES = {
     "reference": {"color": INK, "dash": "5px,3px", "width": 1.2},
+    "order": {"color": COLOURS[1], "dash": "4px,2px", "width": 1.1},
     "faint": {"color": GREY, "width": 0.8},
 }
 
@@ -33,13 +35,14 @@ _FIXED_STYLES = {
 class Line:
     """A `plain` line takes the next colour and dash, and `points` the next colour and symbol.
 
-    A `reference` is what was asked for; `faint` is background, such as a sensor's reading.
+    A `reference` is what the pilot was asked for, and an `order` what it asked for in turn.
+    `faint` is background, such as a sensor's reading.
     """
 
     name: str
     x: ArrayLike
     y: ArrayLike
-    style: Literal["plain", "reference", "faint", "points"] = "plain"
+    style: Style = "plain"
     steps: bool = False  # each value holds until the next
     extra: Mapping[str, Any] = field(default_factory=dict)  # more keys for plotly's trace
 
@@ -50,8 +53,10 @@ class Panel:
     lines: Sequence[Line]
     compass: bool = False  # degrees that wrap at north
     log: bool = False
+    downward: bool = False  # values grow down the page, as depths do
     levels: Sequence[float] = ()  # level lines, such as limits
     spans: Sequence["Span"] = ()
+    least_range: float = 0.0  # so that a steady value's last digits do not fill the plot
     height: int = 190
 
 
@@ -69,7 +74,7 @@ class Span:
 
     name: str
     stretches: Sequence[tuple[float, float]]
-    kind: Literal["fault", "limit", "window"] = "window"
+    kind: Literal["fault", "limit", "window", "strip"] = "window"  # a strip runs along the foot
 
 
 def plain(text: str) -> str:
@@ -95,15 +100,19 @@ def figure(
 def traces(lines: Iterable[Line], most: int = POINTS_A_LINE, curve: bool = False) -> list[Trace]:
     """On a `curve`, x does not only rise, so its peaks are kept too."""
     turns = count()
-    return [
-        _trace(line, 0 if line.style in _FIXED_STYLES else next(turns), most, curve)
-        for line in lines
-    ]
+    back: list[Trace] = []
+    front: list[Trace] = []
+    for rank, line in enumerate(lines):
+        trace = _trace(line, 0 if line.style in _FIXED_STYLES else next(turns), most, curve)
+        (back if line.style in ("faint", "order") else front).append({"legendrank": rank} | trace)
+    return back + front
 
 
-def xy(lines: Iterable[Line], x_title: str, y_title: str, **layout: Any) -> Figure:
+def xy(
+    lines: Iterable[Line], x_title: str, y_title: str, *, most: int = POINTS_A_LINE, **layout: Any
+) -> Figure:
     """Curves in a plane. For a log axis, pass `xaxis={"type": "log"}`."""
-    return figure(traces(lines, curve=True), x_title, y_title, **layout)
+    return figure(traces(lines, most, curve=True), x_title, y_title, **layout)
 
 
 def track(
@@ -121,25 +130,26 @@ def stacked(
     marks: Sequence[Mark] = (),
     spans: Sequence[Span] = (),
     log_x: bool = False,
+    most: int = POINTS_A_LINE,
 ) -> list[Figure]:
     """Plots that share one x axis and zoom together. `marks` and `spans` cross them all."""
     lines = [line for panel in panels for line in panel.lines]
-    most = min(POINTS_A_LINE, POINTS_A_STACK // max(len(lines), 1))
+    most = min(most, POINTS_A_STACK // max(len(lines), 1))
     x_axis = {"type": "log" if log_x else "linear"} | _common_range(lines, log_x)
     figures = []
     for panel in panels:
         first, last = panel is panels[0], panel is panels[-1]
-        shapes = [_level(level) for level in panel.levels] + [_mark(m, first) for m in marks]
+        shapes = [_level(level) for level in panel.levels] + [mark_shape(m, first) for m in marks]
         shading = [_shading(span, first) for span in spans]
         shading += [_shading(span, True) for span in panel.spans]
+        curves = traces(_round_the_compass(panel.lines) if panel.compass else panel.lines, most)
         drawn = figure(
-            traces(_round_the_compass(panel.lines) if panel.compass else panel.lines, most)
-            + shading,
+            curves + shading,
             x_title if last else "",
             panel.title,
             height=panel.height + (24 if last else 0),
             xaxis=x_axis,
-            yaxis={"type": "log" if panel.log else "linear", "automargin": False},
+            yaxis=_y_axis(panel, curves, headroom=first and bool(marks)),
             yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
             shapes=shapes,
             hovermode="x unified",
@@ -162,7 +172,10 @@ def _trace(line: Line, turn: int, most: int, curve: bool) -> Trace:
     else:
         look = _FIXED_STYLES.get(line.style, {"color": colour, "dash": dash, "width": 1.7})
         trace |= {"mode": "lines", "line": look | {"shape": "hv" if line.steps else "linear"}}
-    return trace | dict(line.extra)
+    return trace | {
+        key: trace[key] | value if isinstance(trace.get(key), dict) else value
+        for key, value in line.extra.items()
+    }
 
 
 def _short(values: Array) -> list[float]:
@@ -194,6 +207,23 @@ def _common_range(lines: Sequence[Line], log: bool) -> dict[str, Any]:
     return {"range": (np.log10(span) if log else span).tolist()}
 
 
+def _y_axis(panel: Panel, curves: list[Trace], headroom: bool) -> dict[str, Any]:
+    """The margin is fixed, so that the x axes line up. Headroom is for the marks' labels."""
+    axis: dict[str, Any] = {"automargin": False}
+    values = np.concatenate([[], *(curve["y"] for curve in curves)])
+    values = values[np.isfinite(values)]
+    if panel.log or not len(values):
+        return axis | {"type": "log" if panel.log else "linear", "dtick": 1}
+    low, high = values.min(), values.max()
+    slack = max(panel.least_range - (high - low), 0) / 2
+    above = 0.15 * (high - low) if headroom else 0
+    axis["autorangeoptions"] = {"include": [low - slack, high + max(slack, above)]}
+    axis["autorange"] = "reversed" if panel.downward else True
+    if panel.compass and high - low > 200:
+        return axis | {"dtick": 90 * np.ceil((high - low) / 600)}
+    return axis | {"nticks": max(panel.height // 28, 5)}
+
+
 def _level(level: float) -> dict[str, Any]:
     line = {"color": GREY, "width": 1, "dash": "1px,3px"}
     return {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level} | {
@@ -201,7 +231,7 @@ def _level(level: float) -> dict[str, Any]:
     }
 
 
-def _mark(mark: Mark, labelled: bool) -> dict[str, Any]:
+def mark_shape(mark: Mark, labelled: bool = True) -> dict[str, Any]:
     shape = {"type": "line", "yref": "paper", "x0": mark.x, "x1": mark.x, "y0": 0, "y1": 1}
     label = {"text": plain(mark.label), "textposition": "end", "textangle": 0}
     return shape | {
@@ -218,13 +248,15 @@ def _shading(span: Span, in_legend: bool) -> Trace:
         "fault": ("179,38,30", "/"),
         "limit": ("200,130,0", "."),
         "window": ("110,125,140", ""),
+        "strip": ("88,101,115", ""),
     }[span.kind]
-    wash = f"rgba({colour},0.09)"
-    pattern = {"shape": hatch, "fgcolor": f"rgba({colour},0.5)", "bgcolor": wash, "solidity": 0.1}
+    top, opacity = (0.025, 0.7) if span.kind == "strip" else (1, 0.08)
+    wash = f"rgba({colour},{opacity})"
+    pattern = {"shape": hatch, "fgcolor": f"rgba({colour},0.35)", "bgcolor": wash, "solidity": 0.1}
     return {
         "name": plain(span.name),
         "x": [x for start, end in span.stretches for x in (start, start, end, end, start, None)],
-        "y": [0, 1, 1, 0, 0, None] * len(span.stretches),
+        "y": [0, top, top, 0, 0, None] * len(span.stretches),
         "yaxis": "y2",
         "mode": "lines",
         "line": {"color": f"rgba({colour},0.3)", "width": 0.6},

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from hil.record.samples import Array
 
 _TIE_DEG = 179.0
+_MOST_STRETCHES = 1000
 
 
 def peaks(values: Array, most: int) -> NDArray[np.intp]:
@@ -17,7 +18,7 @@ def peaks(values: Array, most: int) -> NDArray[np.intp]:
     if count <= most:
         return np.arange(count)
     gaps = bool(np.isnan(values).any())
-    width = -(-count * (3 if gaps else 2) // most)
+    width = -(-count // (most // (3 if gaps else 2)))
     stretches = np.pad(values, (0, -count % width), mode="edge").reshape(-1, width)
     empty = np.isnan(stretches)
     picks = [
@@ -53,3 +54,13 @@ def beside(headings: Array, anchor: Array) -> Array:
     result: Array = headings + 360 * turns
     result[1:][abs(np.diff(result)) > 270] = np.nan
     return result
+
+
+def stretches(time: Array, during: NDArray[np.bool_]) -> list[tuple[float, float]]:
+    """From when to when something held. Gaps too short to see are closed, to bound the count."""
+    edges = np.flatnonzero(np.diff(during, prepend=False, append=False))
+    starts, ends = time[edges[::2]], time[edges[1::2].clip(max=len(time) - 1)]
+    if len(starts) > _MOST_STRETCHES:
+        apart = starts[1:] - ends[:-1] > (time[-1] - time[0]) / _MOST_STRETCHES
+        starts, ends = starts[np.r_[True, apart]], ends[np.r_[apart, True]]
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))

@@ -61,6 +61,7 @@ const plots = (() => {
 
   function fit(widthOf) {
     for (const element of drawn) {
+      if (!element.isConnected) drawn.delete(element);
       const width = widthOf(element);
       if (width && width !== element.layout.width) Plotly.relayout(element, { width });
     }

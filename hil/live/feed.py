@@ -1,0 +1,81 @@
+"""What the live page knows of the trial, in bounded memory.
+
+The trial's thread writes, and the server's reads. Nothing that a reader holds is ever changed.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hil.analysis.timing import count_overruns
+from hil.config.model import Config
+from hil.record.samples import Array, Samples
+from hil.record.summary import LinkFigures
+from hil.sim.events import Event
+from hil.trial.control import Watcher
+
+MOST_ROWS = 1 << 16
+WIRE_LINES, WIRE_LINE_CHARACTERS = 12, 500
+_PEAKED = ("order_deg", "late_us", "reply_us")
+
+
+class Feed(Watcher):
+    def __init__(self, config: Config) -> None:
+        self.address = ""
+        self.config = config
+        self.folder: Path | None = None
+        self.waiting_for = "Starting"
+        self.events = list(config.event)
+        self.wire: list[str] = []
+        self.link = LinkFigures()
+        self.overruns, self.worst_late_us, self.last_order_s = 0, 0.0, 0.0
+        self._columns: list[str] = []
+        self._store = self._kept = np.empty((0, 0))
+
+    def begin(self, config: Config, folder: Path, columns: Sequence[str]) -> None:
+        self.folder, self._columns = folder, list(columns)
+        self._store = np.empty((MOST_ROWS, len(columns)))
+
+    def status(self, text: str) -> None:
+        self.waiting_for = text
+
+    def event(self, event: Event) -> None:
+        self.events = [*self.events, event]
+
+    def rows(self, rows: Array, wire: Sequence[str], link: LinkFigures) -> None:
+        latest = [line[:WIRE_LINE_CHARACTERS] for line in wire[-WIRE_LINES:]]
+        self.wire = (self.wire + latest)[-WIRE_LINES:]
+        if not len(rows):
+            return
+        if link.orders != self.link.orders:
+            self.last_order_s = float(rows[-1, 0])
+        self.link = link
+        late_us = rows[:, self._columns.index("late_us")]
+        self.overruns += count_overruns(late_us, self.config.loop.rate_hz)
+        self.worst_late_us = max(self.worst_late_us, float(late_us.max()))
+        self._keep(self._telling(rows))
+
+    @property
+    def started(self) -> bool:
+        return len(self._kept) > 0
+
+    def samples(self, last_s: float) -> Samples:
+        """The latest stretch of ship time. The further back, the fewer rows are left."""
+        kept = self._kept
+        first = np.searchsorted(kept[:, 0], kept[-1, 0] - last_s)
+        return dict(zip(self._columns, kept[first:].T, strict=True))
+
+    def _telling(self, rows: Array) -> Array:
+        """Of one batch, the last row and those with a peak."""
+        peaked = np.nan_to_num(rows[:, [self._columns.index(name) for name in _PEAKED]])
+        return rows[sorted({*peaked.argmax(axis=0), peaked[:, 0].argmin(), len(rows) - 1})]
+
+    def _keep(self, rows: Array) -> None:
+        count = len(self._kept)
+        if count + len(rows) > MOST_ROWS:
+            thinned = np.concatenate([self._kept[: count // 2 : 2], self._kept[count // 2 :]])
+            self._store, count = np.empty_like(self._store), len(thinned)
+            self._store[:count] = thinned
+        self._store[count : count + len(rows)] = rows
+        self._kept = self._store[: count + len(rows)]

@@ -1,0 +1,106 @@
+"""Events in words, and as marks on the plots."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from hil.report.plots import Mark, Span
+from hil.sim.events import GEAR_FAULTS, SENSOR_FAULTS, Event
+
+MOST_MARKS = 60
+_PLAIN_KEYS = {
+    "north_m": "hold north {:g} m",
+    "east_m": "hold east {:g} m",
+    "depth_m": "hold depth {:g} m",
+    "speed_kn": "speed {:g} kn",
+}
+_FAULT_DETAILS = {
+    "by_deg": "by {:g}°",
+    "by_deg_s": "by {:g}°/s",
+    "by_m": "by {:g} m",
+    "share_pct": "({:g} %)",
+    "delay_s": "of {:g} s",
+    "side": "to {}",
+    "for_s": "for {:g} s",
+}
+
+
+class Entry(NamedTuple):
+    number: int
+    at_s: float
+    text: str
+
+
+def describe(event: Event) -> str:
+    parts = []
+    if event.turn_deg is not None:
+        side = "port" if event.turn_deg < 0 else "starboard"
+        parts.append(f"turn {abs(event.turn_deg):g}° to {side}")
+    if event.setpoint_deg is not None:
+        parts.append(f"steer {event.setpoint_deg % 360:g}°")
+    parts += _filled(_PLAIN_KEYS, event)
+    if event.sea:
+        parts.append("weather: " + pairs(event.sea.given()))
+    if event.signals:
+        parts.append("signals: " + pairs(event.signals))
+    if event.fault:
+        parts.append(" ".join([f"fault: {fault_name(event)}", *_filled(_FAULT_DETAILS, event)]))
+    text = "; ".join(parts)
+    return text[:1].upper() + text[1:]
+
+
+def entries(events: Sequence[Event], end_s: float) -> list[Entry]:
+    """`events` are in order of time, and `end_s` is as far as the trial got."""
+    return [
+        Entry(
+            number,
+            event.at_s,
+            describe(event)
+            + (" (live)" if event.live else "")
+            + (" (not reached)" if event.at_s > end_s else ""),
+        )
+        for number, event in enumerate(events, 1)
+    ]
+
+
+def marks(events: Sequence[Event], end_s: float, start_s: float = 0.0) -> list[Mark]:
+    """Numbered as the entries are. Those too close to tell apart share a mark."""
+    groups: list[tuple[float, int, int]] = []
+    for number, event in enumerate(events, 1):
+        if not start_s <= event.at_s <= end_s:
+            continue
+        if groups and event.at_s - groups[-1][0] <= (end_s - start_s) / MOST_MARKS:
+            groups[-1] = (*groups[-1][:2], number)
+        else:
+            groups.append((event.at_s, number, number))
+    return [Mark(at, str(a) if a == b else f"{a}–{b}") for at, a, b in groups]
+
+
+def fault_spans(events: Sequence[Event], end_s: float, start_s: float = 0.0) -> list[Span]:
+    stretches = [
+        (max(event.at_s, start_s), min(until, end_s))
+        for event in events
+        if event.fault and event.at_s <= end_s
+        if (until := event.at_s + (event.for_s or math.inf)) > start_s
+    ]
+    return [Span("Fault", stretches, "fault")] if stretches else []
+
+
+def fault_name(event: Event) -> str:
+    subject = event.subject.replace("_", " ")
+    if event.fault in SENSOR_FAULTS:
+        subject += " sensor"
+    elif event.fault in GEAR_FAULTS:
+        subject += " gear"
+    elif subject != "link":
+        subject = "link " + subject.replace("-", " ")
+    return f"{subject} {event.fault}"
+
+
+def _filled(forms: dict[str, str], event: Event) -> list[str]:
+    values = ((form, getattr(event, key)) for key, form in forms.items())
+    return [form.format(value) for form, value in values if value is not None]
+
+
+def pairs(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} = {value}".removesuffix(".0") for name, value in values.items())

@@ -1,0 +1,134 @@
+"""The plots against time, for whatever columns a trial has."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from hil.analysis.measures import at_full_rate, at_limit
+from hil.analysis.series import short_way_deg
+from hil.record.samples import Samples
+from hil.report.plots import COLOURS, Line, Panel, Span, Style
+from hil.report.plots_data import stretches
+
+LOW, HIGH = 140, 230
+LINES_A_PANEL = len(COLOURS)
+_UNITS = {
+    "deg_s": "°/s",
+    "deg": "°",
+    "m_s": "m/s",
+    "kn": "kn",
+    "nm": "N·m",
+    "n": "N",
+    "m": "m",
+}
+_WITH_UNIT = re.compile(rf"(.+?)_({'|'.join(_UNITS)})")
+_SHOWN_ELSEWHERE = re.compile(r"t_s|late_us|reply_us|faults|fault_\w+|(sensed_)?(north|east)_m")
+# Columns that share a panel. One that never changes is left out, since the set-up gives it.
+_GROUPS = {
+    "Cross-track (m)": ("cross_track_m",),
+    "Attitude (°)": ("roll_deg", "pitch_deg"),
+    "Speed (kn)": ("speed_kn",),
+    "Velocity (m/s)": ("surge_m_s", "sway_m_s", "heave_m_s"),
+    "Wave yaw (°)": ("wave_yaw_deg",),
+    "Wind (kn)": ("wind_kn",),
+    "Helm (°)": ("weather_helm_deg",),
+}
+
+
+def panels(rows: Samples, config: Mapping[str, Any]) -> list[Panel]:
+    return [panel for panel in _History(rows, config).panels() if panel.lines]
+
+
+def _label(column: str) -> tuple[str, str]:
+    """A column's name in words, and its unit."""
+    found = _WITH_UNIT.fullmatch(column)
+    name, unit = (found[1], _UNITS[found[2]]) if found else (column, "")
+    return name.replace("_", " ").capitalize(), unit
+
+
+class _History:
+    """Each column is taken once, so what is left at the end is what has no panel of its own."""
+
+    def __init__(self, rows: Samples, config: Mapping[str, Any]) -> None:
+        self._rows, self._config, self._time = rows, config, rows["t_s"]
+        self._left = {name: column for name, column in rows.items() if np.isfinite(column).any()}
+
+    def panels(self) -> Iterator[Panel]:
+        yield from self._heading()
+        yield from self._targets()
+        yield self._actuator("rudder", "deg", "order_deg")
+        yield Panel("Motor order", self._take("motor_order", "Order", steps=True), height=LOW)
+        for column in list(self._left):
+            if channel := re.fullmatch(r"(\w+)_order_(deg|n|nm)", column):
+                yield self._actuator(channel[1], channel[2], column)
+        yield Panel("Yaw rate (°/s)", self._measured("yaw_rate_deg_s"), least_range=0.1, height=LOW)
+        for title, columns in _GROUPS.items():
+            lines = [line for column in columns for line in self._take(column, _label(column)[0])]
+            yield Panel(title, [line for line in lines if np.ptp(line.y)], height=LOW)
+        yield from self._the_rest()
+
+    def _heading(self) -> Iterator[Panel]:
+        lines = self._measured("heading_deg") + self._take("setpoint_deg", "Set-point", "reference")
+        yield Panel("Heading (°)", lines, compass=True, least_range=2, height=HIGH)
+        if {"heading_deg", "setpoint_deg"} <= self._rows.keys():
+            error = short_way_deg(self._rows["heading_deg"] - self._rows["setpoint_deg"])
+            error[1:][abs(np.diff(error)) > 270] = np.nan  # no line across, from 180° to −180°
+            line = Line("Heading less set-point", self._time, error)
+            yield Panel("Error (°)", [line], least_range=1, height=LOW)
+
+    def _targets(self) -> Iterator[Panel]:
+        for column in ("north_m", "east_m", "depth_m"):
+            target = self._take(f"target_{column}", "Target", "reference", steps=True)
+            if target or column == "depth_m":
+                lines = self._measured(column) + target
+                yield Panel(f"{_label(column)[0]} (m)", lines, downward=column == "depth_m")
+
+    def _actuator(self, name: str, unit: str, order_column: str) -> Panel:
+        column, gear = f"{name}_{unit}", self._config.get(name) or {}
+        title = "{} ({})".format(*_label(column))
+        if column not in self._left:
+            return Panel(title, [])
+        positions = self._left[column]
+        wanted = self._left.get(order_column, positions)
+        limit, rate = gear.get(f"limit_{unit}", np.inf), gear.get(f"rate_{unit}_s", 0.0)
+        saturated = stretches(self._time, at_limit(wanted, limit))
+        full_move = rate / self._config["loop"]["rate_hz"]
+        flat_out = stretches(self._time, at_full_rate(positions, full_move))
+        spans = [Span("At full rate", flat_out, "strip"), Span("Saturated", saturated, "limit")]
+        reach = np.nanmax(abs(positions))
+        return Panel(
+            title,
+            self._measured(column) + self._take(order_column, "Order", "order"),
+            levels=(-limit, limit) if reach > limit / 2 else (),
+            spans=[span for span in spans if span.stretches],
+            least_range=1,
+            height=HIGH if name == "rudder" else Panel.height,
+        )
+
+    def _the_rest(self) -> Iterator[Panel]:
+        """Named signals, and a model's own columns. Those with the same unit share a panel."""
+        by_unit: dict[str, list[Line]] = defaultdict(list)
+        for column in [name for name in self._left if not _SHOWN_ELSEWHERE.fullmatch(name)]:
+            unit = _label(column)[1]
+            if not unit and np.isin(self._left[column], (0, 1)).all():
+                unit = "On or off"
+            by_unit[unit or column] += self._take(column, column, steps=unit not in _UNITS.values())
+        for unit, lines in by_unit.items():
+            title = "Value" if unit in self._rows else unit
+            for first in range(0, len(lines), LINES_A_PANEL):
+                yield Panel(title, lines[first : first + LINES_A_PANEL], height=LOW)
+
+    def _measured(self, column: str) -> list[Line]:
+        """The true value, over its sensor's reading where that differs."""
+        true = self._take(column, _label(column)[0])
+        sensed = self._take(f"sensed_{column}", "As sensed", "faint")
+        return true if true and sensed and np.array_equal(true[0].y, sensed[0].y) else true + sensed
+
+    def _take(
+        self, column: str, name: str, style: Style = "plain", steps: bool = False
+    ) -> list[Line]:
+        values = self._left.pop(column, None)
+        return [] if values is None else [Line(name, self._time, values, style, steps)]

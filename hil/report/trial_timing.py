@@ -1,0 +1,86 @@
+"""Plots of the bench's lateness and the pilot's reply time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hil.analysis.timing import percentiles
+from hil.record.samples import Array, Samples
+from hil.record.summary import Percentiles
+from hil.report.plots import COLOURS, Figure, Line, Mark, Panel, figure, mark_shape
+
+FLOOR_US = 0.1  # a log axis has no zero
+BINS_A_DECADE = 10
+_THIN = {"line": {"width": 0.9}}
+_TIMES = (("late_us", "Bench's lateness", "Ticks"), ("reply_us", "Pilot's reply time", "Replies"))
+
+
+class Distribution(NamedTuple):
+    name: str
+    percentiles: Percentiles
+    figure: Figure
+
+
+def timing_panels(rows: Samples, real_time: bool) -> list[Panel]:
+    """None in lockstep, where time on the wall means nothing to the ship."""
+    lines = [
+        Line(
+            name,
+            rows["t_s"][known],
+            np.maximum(rows[column][known], FLOOR_US),
+            extra=_THIN,
+        )
+        for column, name, _ in _TIMES
+        if real_time and (known := np.isfinite(rows[column])).any()
+    ]
+    return [Panel("Time (µs)", lines, log=True, height=170)] if lines else []
+
+
+def distributions(rows: Samples, real_time: bool) -> list[Distribution]:
+    """From the rows, since a killed trial has no figures in its summary."""
+    found = []
+    for column, name, counted in _TIMES if real_time else _TIMES[1:]:
+        figures = percentiles(rows[column])
+        if figures.max is not None:
+            histogram = _histogram(rows[column], figures, f"{name} (µs)", counted)
+            found.append(Distribution(name, figures, histogram))
+    return found
+
+
+def _histogram(times_us: Array, figures: Percentiles, title: str, y_title: str) -> Figure:
+    """Both axes are logarithmic, so that one late tick in a million still shows."""
+    known = np.maximum(times_us[np.isfinite(times_us)], FLOOR_US)
+    bins, counts = np.unique(np.floor(np.log10(known) * BINS_A_DECADE + 1e-9), return_counts=True)
+    starts, ends = 10 ** (bins / BINS_A_DECADE), 10 ** ((bins + 1) / BINS_A_DECADE)
+    bars = {
+        "type": "bar",
+        "x": starts,
+        "y": counts,
+        "width": ends - starts,
+        "offset": 0,
+        "customdata": ends,
+        "marker": {"color": COLOURS[0], "opacity": 0.75, "line": {"color": "#fff", "width": 0.5}},
+        "hovertemplate": "%{y} from %{x:.3~r} to %{customdata:.3~r} µs<extra></extra>",
+    }
+    decades = [np.floor(np.log10(starts[0])), np.ceil(np.log10(ends[-1]) + 0.15)]
+    return figure(
+        [bars],
+        title,
+        y_title,
+        height=230,
+        showlegend=False,
+        xaxis={"type": "log", "range": decades, "dtick": 1},
+        yaxis={"type": "log", "range": [-0.3, np.log10(counts.max()) * 1.2 + 0.4], "dtick": 1},
+        shapes=[mark_shape(mark) for mark in _marks(figures, decades[1] - decades[0])],
+    )
+
+
+def _marks(figures: Percentiles, decades: float) -> list[Mark]:
+    """From the right, leaving out a label that would run into its neighbour's."""
+    marks: list[Mark] = []
+    for label, value in (("max", figures.max), ("p99", figures.p99), ("p50", figures.p50)):
+        if value is not None:
+            at = max(value, FLOOR_US)
+            if not marks or np.log10(marks[-1].x / at) > decades / 11:
+                marks.append(Mark(at, label))
+    return marks
