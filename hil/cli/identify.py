@@ -1,11 +1,13 @@
 import math
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from hil.cli import options
 
+_F = TypeVar("_F", bound=Callable[..., Any])
 _LOG = click.Path(path_type=Path)
 
 
@@ -22,7 +24,7 @@ def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float
     return value
 
 
-def _number(name: str, text: str, most: float | None = None) -> Any:
+def _number(name: str, text: str, most: float | None = None) -> Callable[[_F], _F]:
     kind = click.FloatRange(0, most, min_open=True) if most else float
     return click.option(name, type=kind, callback=_finite, metavar="N", help=text)
 

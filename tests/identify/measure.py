@@ -45,7 +45,8 @@ def pairs():
 def size():
     write = (
         "import sys; from tests.support.voyages import *; "
-        "save(sys.argv[1], voyage(autopilot(), duration_s=int(sys.argv[2]) / 10, dt=0.1, gust_deg=1))"
+        "seconds = int(sys.argv[2]) / 10; "
+        "save(sys.argv[1], voyage(autopilot(), duration_s=seconds, dt=0.1, gust_deg=1))"
     )
     with tempfile.TemporaryDirectory() as scratch:
         for rows in (10_000, 100_000, 1_000_000):

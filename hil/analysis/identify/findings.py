@@ -142,7 +142,7 @@ def find(
         result,
         [Case(one, score(one, own.value), own) for one, own in zip(fitted, offsets, strict=True)],
         [Case(one, score(one, kept)) for one in others],
-        richer and richer.model,
+        richer.model if richer else None,
     )
 
 

@@ -103,7 +103,7 @@ def _figures(
     named = _named(model, draws)
     unbounded, notes = _unbounded(model, draws, named)
     # However clean the log, what happened between its samples is unknown.
-    least = 0.002 + (dt * solution.values[0]) ** 2 / 4
+    least = 0.002 + (dt * float(solution.values[0])) ** 2 / 4
     figures = {}
     for name, estimate in _named(model, values).items():
         value, (low, high) = float(estimate), np.percentile(named[name], [2.5, 97.5]).tolist()

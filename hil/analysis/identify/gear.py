@@ -17,14 +17,14 @@ def rate_deg_s(runs: list[Run]) -> float | None:
     for run in runs:
         rudder = run.busiest.rudder
         low, high = np.percentile(rudder, [0.5, 99.5])
-        # Time each passage through the middle of the rudder's range, in two halves.
-        levels = low + (high - low) * np.array([0.2, 0.5, 0.8])
-        outside = np.flatnonzero((rudder <= levels[0]) | (rudder >= levels[2]))
+        # Time each passage across the rudder's range, in three parts.
+        levels = low + (high - low) * np.linspace(0.1, 0.9, 4)
+        outside = np.flatnonzero((rudder <= levels[0]) | (rudder >= levels[-1]))
         for k in np.flatnonzero(np.diff(rudder[outside] > levels[1])):
             passage = np.sort(rudder[outside[k] : outside[k + 1] + 1])
-            halves = np.diff(np.interp(levels, passage, np.arange(len(passage))))
-            straight = len(passage) > 3 and np.ptp(halves) < 0.1 * halves.max()
-            rates.append((levels[2] - levels[0]) / halves.sum() / run.dt if straight else 0.0)
+            parts = np.diff(np.interp(levels, passage, np.arange(len(passage))))
+            straight = len(passage) > 3 and np.ptp(parts) < 0.1 * parts.max()
+            rates.append((levels[-1] - levels[0]) / parts.sum() / run.dt if straight else 0.0)
     fastest = max(rates, default=0.0)
     alike = [rate for rate in rates if rate > 0.9 * fastest]
     return float(np.median(alike)) / DEG if len(alike) >= max(2, len(rates) / 2) else None

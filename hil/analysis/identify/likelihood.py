@@ -72,7 +72,8 @@ class _Log:
         """a, b and c by plain least squares."""
         terms = self.terms[:, self.used]
         rudder = terms[self.smoother.order + 1]
-        return np.linalg.lstsq(np.column_stack([-terms[1], rudder, terms[-1]]), terms[2])[0]
+        columns = np.column_stack([-terms[1], rudder, terms[-1]])
+        return np.asarray(np.linalg.lstsq(columns, terms[2])[0])
 
 
 def _gain(a: float, e: float, step: float) -> float:
@@ -193,7 +194,17 @@ def solve(runs: list[Run], model: str) -> Solution:
     values = np.zeros(len(COEFFICIENTS) + len(runs))
     values[places] = x[: len(places)]
     covariance = np.zeros((len(values), len(values)))
-    # The noise's shape was fitted to the same rows, which flatters a short log. These two
-    # allowances were set on synthetic logs, and fade as a log grows.
-    covariance[np.ix_(places, places)] = problem.covariance(x) * (1 + 40 / problem.rows)
+    covariance[np.ix_(places, places)] = _with_allowances(problem.covariance(x), problem.logs)
     return Solution(values, covariance, freedom=max(problem.rows // 8, 4))
+
+
+def _with_allowances(covariance: Array, logs: list[_Log]) -> Array:
+    """Two errors that the likelihood cannot see. Their sizes were set on synthetic logs.
+
+    The noise's shape was fitted to the same rows, which flatters a short log. And an autopilot
+    answers noise within one smoothed step, which leaves a bias in a that no length of log removes.
+    """
+    bias = 0.2 * covariance[0] * sum(log.rows * log.smoother.step for log in logs)
+    covariance = covariance * (1 + 40 / sum(log.rows for log in logs))
+    uncovered = max(0.0, 1 - covariance[0, 0] / bias[0] ** 2)
+    return covariance + uncovered * np.outer(bias, bias)

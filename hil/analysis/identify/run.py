@@ -55,7 +55,10 @@ class Run:
     def grain(self) -> int:
         """How many samples can be averaged without blurring a turn or the ship's lag."""
         part = self.busiest
-        grain = max(1, round(self.swing / 9))
+        rudder = part.rudder - part.rudder.mean()
+        likeness = signal.correlate(rudder, rudder, method="fft")[len(rudder) - 1 :]
+        held = int(np.argmax(likeness <= likeness[0] / 2))  # about how long the rudder stays put
+        grain = max(1, min(round(self.swing / 9), 2 * held))
         while grain > 2 and grain > 0.6 * _rough_lag(part, grain):
             grain = grain * 2 // 3
         return grain

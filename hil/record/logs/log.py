@@ -1,12 +1,13 @@
 """A log's columns on one clock, in radians and SI, within the window to be fitted."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hil.base.errors import UsageError
-from hil.base.units import KNOT, short_way
+from hil.base.units import DEG, KNOT
 from hil.record.logs import units
 from hil.record.logs.column import UNITS, Choices, Column, Columns
 from hil.record.samples import Array
@@ -48,7 +49,8 @@ def assemble(found: Columns, choices: Choices) -> Log:
         )
     course = heading.values[kept] * UNITS["heading"][unit["heading"]]
     helm = rudder.values * UNITS["rudder"][unit["rudder"]]
-    helm = np.interp(time, rudder.time, np.where((helm > 5) & (helm < 6.3), short_way(helm), helm))
+    helm -= math.tau * ((helm > 270 * DEG) & (helm <= math.tau))  # some write 350° for 10° to port
+    helm = np.interp(time, rudder.time, helm)
     units.check_rudder(helm, rudder, unit["rudder"])
 
     yaw_rate = speed_kn = None

@@ -56,7 +56,7 @@ def identify(
     _refuse_copies(sources)
     findings = find(sources[: len(logs)], sources[len(logs) :], model, method, horizon_s)
     config, assumed = ship_config(findings, speed_kn, readings[0].trial_config)
-    result = Identified(findings, assumed, claim_folder((out and Path(out)) or None, "identify"))
+    result = Identified(findings, assumed, claim_folder(Path(out) if out else None, "identify"))
     write_atomically(result.files["config"], config.encode())
     write_atomically(result.folder / SUMMARY, result.json())
     write_report(result.files["report"], findings, config)
