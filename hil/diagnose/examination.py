@@ -3,6 +3,9 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from itertools import islice
+
+from msgspec.structs import replace
 
 from hil.base.errors import PortError, SettingError
 from hil.config.model import Config
@@ -18,11 +21,14 @@ from hil.link.ports import Port
 from hil.link.ports.address import kind_of
 from hil.link.settings import LinkSettings
 
+ROUND_RATES_HZ = (200, 100, 50, 20, 10, 5, 2, 1)
 BOOT_S = 3.0  # a board that restarts when its port opens takes about two
 
 
 def _patience_s(settings: LinkSettings) -> float:
-    starts_up = settings.command or settings.emulated or settings.reset != "none"
+    starts_up = (
+        settings.command or settings.emulated or settings.listens or settings.reset != "none"
+    )
     is_default = settings.connect_timeout_s == LinkSettings().connect_timeout_s
     return BOOT_S if is_default and not starts_up else settings.connect_timeout_s
 
@@ -107,13 +113,21 @@ class Examination:
             return
         probe.switch(found.settings)
         self._working = found.settings
-        try:
-            found.settings.check_trial(self._context)
-        except SettingError as error:
-            yield Finding("traffic", "fault", str(error))
+        if refusal := self._refusal(found.settings, self._context.rate_hz):
+            fitting = (hz for hz in ROUND_RATES_HZ if not self._refusal(found.settings, hz))
+            cure = tuple(f"loop.rate_hz={hz}" for hz in islice(fitting, 1))
+            yield Finding("traffic", "fault", refusal, cure)
         if not probe.connect(BOOT_S):
             reason = " ".join(explain_silence(found.settings, probe.heard, probe.inbox))
             yield Finding("link", "fault", reason)
+
+    def _refusal(self, settings: LinkSettings, rate_hz: float) -> str:
+        """Why a trial at this rate would be refused, if it would."""
+        try:
+            settings.check_trial(replace(self._context, rate_hz=rate_hz))
+        except SettingError as error:
+            return str(error)
+        return ""
 
     def _examine_orders(self) -> Iterator[Finding]:
         probe, steering = self._probe, None

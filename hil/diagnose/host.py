@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from hil.base.errors import HilError
 from hil.config.load import load_config
+from hil.config.sources import Layer
 from hil.record.summary import Grant, Percentiles
 from hil.trial import describe
 from hil.trial.control import Control
@@ -71,7 +72,7 @@ def measure(rate_hz: float, seconds: float, sets: Sequence[str]) -> Run:
         "output": {"report": False},
     }
     pinned = ["loop.clock=realtime", "link.port=loopback", "link.command=[]"]
-    config, control = load_config(layer, sets=[*sets, *pinned]), Control()
+    config, control = load_config(Layer("hil doctor", layer), sets=[*sets, *pinned]), Control()
     with tempfile.TemporaryDirectory() as folder:
         result = run_trial(config, Path(folder), control=control)
     if control.signal:

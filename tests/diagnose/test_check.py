@@ -160,7 +160,8 @@ def test_the_settings_that_it_offers_cure_the_fault(check, case):
 
 
 def test_a_baud_rate_too_low_for_the_trial_is_reported_with_what_fits(check):
-    baud, traffic = faults(check(Nmea(baud=4800)))
+    baud, traffic = faults(check(device := Nmea(baud=4800)))
+    assert check(device, sets=baud.settings + traffic.settings).ok
     assert baud.settings == ("link.baud=4800",)
     assert "Hz fits" in traffic.text
 

@@ -11,6 +11,7 @@ from typing import Any
 from hil.base.errors import PortError
 from hil.link.ports.address import Endpoint
 from hil.link.ports.interface import Port, PortAbsent
+from hil.link.ports.stream import Stream
 
 SEND_BUFFER = 4096  # small, so that a slow reader loses frames and does not get ever older ones
 _CONNECT_TIMEOUT_S = 1.0
@@ -18,36 +19,14 @@ _REDIAL_S = 0.02
 _MAX_CLIENTS = 8
 
 
-class Connection(Port):
+class Connection(Stream):
     def __init__(self, address: str, connected: socket.socket) -> None:
-        self.address = address
+        super().__init__(address, connected.fileno(), connected.recv, connected.send)
         self.socket = connected
         connected.setblocking(False)
         with suppress(OSError):  # the peer may be gone already, which the first read will show
             connected.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
             connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-
-    def waitables(self) -> list[int]:
-        return [self.socket.fileno()]
-
-    def read(self, limit: int) -> bytes:
-        try:
-            data = self.socket.recv(limit)
-        except BlockingIOError:
-            return b""
-        except OSError as error:
-            raise self._lost() from error
-        if not data:
-            raise self._lost()
-        return data
-
-    def write(self, data: bytes) -> int:
-        try:
-            return self.socket.send(data)
-        except BlockingIOError:
-            return 0
-        except OSError as error:
-            raise self._lost() from error
 
     def close(self) -> None:
         # Closing over unread input sends a reset, which can overtake the last bytes written.
@@ -58,12 +37,6 @@ class Connection(Port):
             while self.socket.recv(65536) and time.monotonic() < deadline:
                 pass
         self.socket.close()
-
-    def _lost(self) -> PortError:
-        return PortError(
-            f"The connection to {self.address} was lost: did the device restart, "
-            "or is the cable unplugged?"
-        )
 
 
 class Listener(Port):

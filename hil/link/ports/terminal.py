@@ -4,46 +4,27 @@ import os
 import select
 import termios
 import tty
+from abc import abstractmethod
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from hil.base.errors import PortError
-from hil.link.ports.interface import Port, wait_until
+from hil.link.ports.interface import wait_until
 from hil.link.ports.serial_line import tune
+from hil.link.ports.stream import Stream
 from hil.link.settings import LinkSettings
 
 if TYPE_CHECKING:
     from serial import Serial
 
 
-class Terminal(Port):
+class Terminal(Stream):
     def __init__(self, address: str, descriptor: int) -> None:
-        self.address = address
-        self._descriptor = descriptor
+        read, write = partial(os.read, descriptor), partial(os.write, descriptor)
+        super().__init__(address, descriptor, read, write)
         self._is_open = True
         os.set_blocking(descriptor, False)
-
-    def waitables(self) -> list[int]:
-        return [self._descriptor]
-
-    def read(self, limit: int) -> bytes:
-        try:
-            data = os.read(self._descriptor, limit)
-        except BlockingIOError:
-            return b""
-        except OSError as error:
-            raise self._lost() from error
-        if not data:
-            raise self._lost()
-        return data
-
-    def write(self, data: bytes) -> int:
-        try:
-            return os.write(self._descriptor, data)
-        except BlockingIOError:
-            return 0
-        except OSError as error:
-            raise self._lost() from error
 
     def close(self) -> None:
         if self._is_open:
@@ -52,11 +33,8 @@ class Terminal(Port):
             with suppress(OSError):
                 self._release()
 
-    def _release(self) -> None:
-        raise NotImplementedError
-
-    def _lost(self) -> PortError:
-        return PortError(f"The port {self.address} was lost: is the cable unplugged?")
+    @abstractmethod
+    def _release(self) -> None: ...
 
 
 class SerialTerminal(Terminal):

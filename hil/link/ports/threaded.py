@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from serial import Serial
 
-from hil.base.errors import PortError
 from hil.link.ports.serial_line import tune
 from hil.link.ports.tcp import SEND_BUFFER, Connection
 from hil.link.settings import LinkSettings
@@ -42,9 +41,6 @@ class ThreadedSerial(Connection):
         self._far.close()
         with suppress(OSError):
             self._line.close()
-
-    def _lost(self) -> PortError:
-        return PortError(f"The port {self.address} was lost: is the cable unplugged?")
 
     def _start(self, carry: Callable[[], None]) -> threading.Thread:
         def run() -> None:
