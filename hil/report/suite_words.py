@@ -1,0 +1,73 @@
+"""A suite's trials in words: what is done in each, what it must meet, and how it went."""
+
+from typing import Any
+
+import msgspec
+
+from hil.analysis.limits import Criteria, Limit, each_limit
+from hil.record.suite import Entry
+from hil.record.summary import Check
+from hil.report.meanings import MEANINGS
+from hil.report.terminal import figure
+from hil.report.trial_events import describe, pairs
+from hil.sim.events import Event
+
+
+def procedure(entry: Entry) -> list[tuple[str, str]]:
+    """Each step's ship time, and what happens then."""
+    config = entry.config
+    if not config:
+        return []
+    events = sorted(msgspec.convert(config["event"], list[Event]), key=lambda event: event.at_s)
+    steps = [
+        (0.0, _start(config)),
+        *((event.at_s, f"{describe(event)}.") for event in events),
+        (config["loop"]["duration_s"], "End."),
+    ]
+    return [(f"{at_s:g} s", words) for at_s, words in steps]
+
+
+def limits(entry: Entry) -> list[str]:
+    criteria = msgspec.convert(entry.config.get("criteria", {}), Criteria)
+    return [_limit(name, limit) for name, _, limit in each_limit(criteria)]
+
+
+def remark(entry: Entry) -> str:
+    """Why the trial did not pass, or else the limit that it came nearest to."""
+    if entry.outcome != "PASS" or not entry.result:
+        return " ".join(entry.reasons)
+    if doubts := [reason for reason in entry.reasons[1:] if "emulator" not in reason]:
+        return " ".join(doubts)
+    check = min(entry.result.criteria, key=_share_left)
+    return f"{check.name} {figure(check.value)} ({check.bound} {check.limit:g})"
+
+
+def _share_left(check: Check) -> float:
+    return (check.margin or 0.0) / (abs(check.limit) or 1.0)
+
+
+def _start(config: dict[str, Any]) -> str:
+    ship, route = config["ship"], config.get("route")
+    words = [f"Start on {ship['heading_deg'] % 360:g}° at {ship['speed_kn']:.3g} kn."]
+    words.append(f"Weather: {pairs(config['sea'])}." if config["sea"] else "The sea is calm.")
+    for sensor, errors in config["sensors"].items():
+        given = {name: value for name, value in errors.items() if value and value != (0, 0)}
+        words.append(f"The {sensor.replace('_', ' ')} sensor has {pairs(given) or 'no errors'}.")
+    if route:
+        words.append(f"Follow a route of {len(route['waypoints_m'])} waypoints.")
+    return " ".join(words)
+
+
+def _limit(name: str, limit: Limit) -> str:
+    forms = (
+        ("at least {:g}", limit.min),
+        ("at most {:g}", limit.max),
+        ("from {:g} s", limit.from_s),
+        ("up to {:g} s", limit.to_s),
+        ("to within {:g}°", limit.band_deg),
+        ("with the sentence {}", limit.sentence),
+        ("with the signal {}", limit.signal),
+        ("at the value {:g}", limit.value),
+    )
+    terms = ", ".join(form.format(value) for form, value in forms if value is not None)
+    return f"{MEANINGS[name]} ({name}): {terms}." if name in MEANINGS else f"{name}: {terms}."

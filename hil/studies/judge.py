@@ -1,0 +1,58 @@
+"""Hold a stored trial to new criteria. Its folder is only read."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from hil.analysis.limits import awaited_sentences
+from hil.base.errors import SettingError, UsageError
+from hil.config.load import load_config
+from hil.config.sources import Layer, Source, command_line_layer, read_layer
+from hil.record.folder import Result
+from hil.record.samples import Samples
+from hil.studies.stored import stored_layer
+from hil.trial.verdict import assess
+
+
+def judge_again(stored: Result, *sources: Source, sets: Iterable[str] = ()) -> Result:
+    """The new criteria are layers over the trial's own."""
+    layers = [*map(read_layer, sources), command_line_layer(sets)]
+    _check_only_criteria(layers)
+    own = stored_layer(stored)
+    config = load_config(own, *layers)
+    listened_for = awaited_sentences(load_config(own).criteria)
+    samples = _renumbered(stored.samples, listened_for, awaited_sentences(config.criteria))
+    summary = assess(config, msgspec.structs.replace(stored, config=config.as_layer()), samples)
+    if stored.verdict == "INVALID":  # whatever the cause was, no criterion mends it
+        summary.verdict, summary.reasons = stored.verdict, stored.reasons
+    return Result.of(summary, stored.folder)
+
+
+def _check_only_criteria(layers: Sequence[Layer]) -> None:
+    for layer in layers:
+        for key in layer.table:
+            if key.lower() != "criteria":
+                problem = (
+                    "is not under [criteria], and a stored trial can only be given new criteria. "
+                    "Remove it, or run the trial again with `hil rerun`."
+                )
+                raise SettingError(key, problem, layer.name)
+    if not any(table for layer in layers for table in layer.table.values()):
+        raise UsageError(
+            "There are no new criteria. Give a file with a [criteria] table, or use --set, as in "
+            "--set criteria.overshoot_deg.max=2."
+        )
+
+
+def _renumbered(samples: Samples, listened_for: Sequence[str], wanted: Sequence[str]) -> Samples:
+    """The `heard_` columns, in the order of the new criteria."""
+    renumbered = dict(samples)
+    for number, sentence in enumerate(wanted, 1):
+        if sentence not in listened_for:
+            raise SettingError(
+                "criteria.reaction_s",
+                f"the trial did not listen for {sentence!r}. Run it again with this criterion.",
+            )
+        if samples:
+            renumbered[f"heard_{number}"] = samples[f"heard_{listened_for.index(sentence) + 1}"]
+    return renumbered

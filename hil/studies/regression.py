@@ -1,0 +1,70 @@
+"""When a measure has got worse by more than a team will bear."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from hil.analysis.criteria import REACTIONS
+from hil.analysis.limits import MARGINS
+from hil.analysis.measures import MEASURES
+from hil.base.errors import SettingError, suggest
+from hil.base.settings import NotNegative, Settings
+from hil.config.decode import convert
+from hil.config.spelling import respell, shape_of
+from hil.record.summary import Summary
+
+KNOWN = (*MEASURES, *REACTIONS, *MARGINS)
+DEFAULT_TOLERANCE_PCT = 10.0
+_MORE_IS_BETTER = ("phase_margin_deg", "gain_margin_db", "delay_margin_s", "crossover_rad_s")
+
+
+def figures(summary: Summary) -> dict[str, float | None]:
+    """The measures, and what the criteria found in their own windows."""
+    judged = {check.name: check.value for check in summary.criteria if check.measure in KNOWN}
+    return summary.measures | judged
+
+
+def measure_of(figure: str) -> str:
+    """A figure's name without its window."""
+    return figure.partition(" ")[0]
+
+
+def check_measures(key: str, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in KNOWN:
+            raise SettingError(key, f"{name} is not a measure. {suggest(name, KNOWN)}")
+
+
+class Tolerances(Settings, kw_only=True):
+    tolerance_pct: NotNegative = DEFAULT_TOLERANCE_PCT
+    """How much worse a measure may get: a share of its old value, or of one unit if more."""
+    tolerance: dict[str, NotNegative] = {}
+    """For single measures, in their own units, in place of that."""
+
+    @classmethod
+    def of(cls, table: Mapping[str, Any]) -> Self:
+        """Checked as a config's table is."""
+        settings = convert(respell(table, shape_of(cls), ""), cls, "")
+        settings.check()
+        return settings
+
+    def check(self) -> None:
+        check_measures("tolerance", self.tolerance)
+
+    def allowed(self, figure: str, before: float) -> float:
+        share = self.tolerance_pct / 100 * max(abs(before), 1.0)
+        return self.tolerance.get(measure_of(figure), share)
+
+    def regression(self, figure: str, before: float | None, after: float | None) -> str:
+        """What got worse, as a sentence, or else nothing."""
+        if before is None:
+            return ""
+        if after is None:
+            return f"Regression: {figure} was {before:.4g}, and now has no value."
+        worse_by = before - after if measure_of(figure) in _MORE_IS_BETTER else after - before
+        allowed = self.allowed(figure, before)
+        if worse_by <= allowed + 1e-9:
+            return ""
+        return (
+            f"Regression: {figure} went from {before:.4g} to {after:.4g}, "
+            f"past its tolerance of {allowed:.3g}."
+        )

@@ -1,0 +1,1 @@
+"""Many trials as one: plan them, run them, and hold them to a baseline."""

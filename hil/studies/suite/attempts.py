@@ -1,0 +1,53 @@
+"""A trial's folders within a suite's: `name`, then `name.2` and so on. None is written twice."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from hil.base.errors import UsageError
+from hil.record.folder import SAMPLES, Result, claim_folder, load
+from hil.record.suite import SUITE, Entry
+from hil.trial import describe
+
+
+def claim_suite_folder(out: Path | None, resume: bool) -> Path:
+    if resume and out is None:
+        raise UsageError("--resume needs the suite's folder. Name it with --out.")
+    if out and (out / SUITE).is_file():
+        if resume:
+            return out
+        raise UsageError(f"{out} holds a suite. Add --resume, or name another folder with --out.")
+    return claim_folder(out, "suite")
+
+
+def next_folder(parent: Path, entry: Entry) -> Path:
+    number = max(_attempts(parent, entry), default=0) + 1
+    return parent / (f"{entry.folder_name}.{number}" if number > 1 else entry.folder_name)
+
+
+def recall(parent: Path, entry: Entry) -> None:
+    """Give the entry its stored attempts, and as its result the first that still stands."""
+    for _, folder in sorted(_attempts(parent, entry).items()):
+        with suppress(UsageError):  # killed before it had a summary
+            stored = load(folder)
+            if entry.result is None and _stands(stored, entry):
+                entry.result, entry.reused = stored, True
+            else:
+                entry.earlier.append(stored)
+
+
+def _attempts(parent: Path, entry: Entry) -> dict[int, Path]:
+    form = re.compile(re.escape(entry.folder_name) + r"(?:\.([0-9]+))?")
+    found = ((form.fullmatch(path.name), path) for path in parent.iterdir())
+    return {int(match[1] or 1): path for match, path in found if match}
+
+
+def _stands(stored: Result, entry: Entry) -> bool:
+    return (
+        stored.verdict != "INVALID"
+        and stored.config == msgspec.json.decode(msgspec.json.encode(entry.config))
+        and stored.versions.get("hil-bench") == describe.versions()["hil-bench"]
+        and (stored.folder / SAMPLES).exists()
+    )

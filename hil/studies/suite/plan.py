@@ -1,0 +1,122 @@
+"""From files, folders and presets to a suite whose every config has been loaded."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from hil.base.errors import SettingError, Unperformable, UsageError, suggest
+from hil.config.load import load_config
+from hil.config.model import Config
+from hil.config.presets import find
+from hil.config.sources import Layer, Source, read_layer, read_toml
+from hil.record.suite import Entry, Suite
+from hil.trial import describe
+
+
+class Plan(NamedTuple):
+    suite: Suite
+    configs: dict[str, Config]  # by name, for the trials that can be performed
+
+
+class _File(NamedTuple):
+    path: Path
+    shown: str  # as the user would name it
+
+
+def plan_suite(
+    sources: Sequence[str],
+    *layers: Source,
+    port: str | None = None,
+    sets: Sequence[str] = (),
+    only: Sequence[str] = (),
+    not_trials: Collection[Path] = (),
+) -> Plan:
+    """`layers` go over each trial. They and `not_trials` may lie in a suite's folder."""
+    over = [read_layer(layer) for layer in layers]
+    others = [*not_trials, *(find(layer) for layer in layers if isinstance(layer, str | Path))]
+    files = [file for source in sources for file in _files(source, others)]
+    named = dict(zip(_names(files), files, strict=True))
+    chosen = _chosen(named, only)
+    plan = Plan(Suite(", ".join(sources), [], [name for name in named if name not in chosen]), {})
+    for name in chosen:
+        entry = Entry(name, _folder_name(name))
+        trial = Layer(named[name].shown, read_toml(*named[name]))
+        try:
+            plan.configs[name] = _load(entry, trial, over, port, sets)
+        except Unperformable as error:
+            entry.skipped = f"This wiring cannot perform it: {error.key}: {error.problem}"
+            entry.title = str(trial.table.get("title", ""))
+            entry.requirement = str(trial.table.get("requirement", ""))
+        except SettingError as error:
+            if trial.name in error.file:
+                raise
+            raise UsageError(f"In the trial {trial.name}: {error}") from None
+        plan.suite.entries.append(entry)
+    return plan
+
+
+def _load(
+    entry: Entry, trial: Layer, over: list[Layer], port: str | None, sets: Sequence[str]
+) -> Config:
+    config = load_config(trial, *over, port=port, sets=sets)
+    if not config.loop.duration_s:
+        raise SettingError("loop.duration_s", "0 never ends, which a suite needs. Give a duration.")
+    entry.title, entry.requirement = config.title, config.requirement
+    entry.config, entry.setup = config.as_layer(), describe.setup(config)
+    return config
+
+
+def _files(source: str, others: Collection[Path]) -> list[_File]:
+    path = find(source)
+    if not path.is_dir():
+        return [_File(path, source)]
+    left_alone = {other.resolve() for other in others}
+    try:
+        inside = sorted(path.iterdir())
+    except OSError as error:
+        raise UsageError(f"{source} cannot be read: {error.strerror}.") from error
+    files = [
+        _File(file, str(Path(source, file.name)))
+        for file in inside
+        if file.suffix.lower() == ".toml"
+        and not file.name.startswith(".")
+        and file.resolve() not in left_alone
+    ]
+    if not files:
+        raise UsageError(f"{source} is an empty suite. Put a .toml file in it for each trial.")
+    return files
+
+
+def _names(files: Sequence[_File]) -> list[str]:
+    """Each file's stem. Those that clash get their folder's name, and at last a number."""
+    stems = Counter(file.path.stem for file in files)
+    names: dict[str, str] = {}
+    for path, _ in files:
+        wanted = (
+            path.stem if stems[path.stem] == 1 else f"{path.absolute().parent.name}/{path.stem}"
+        )
+        candidates = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
+        name = next(each for each in candidates if _folder_name(each).casefold() not in names)
+        names[_folder_name(name).casefold()] = name
+    return list(names.values())
+
+
+def _folder_name(name: str) -> str:
+    """With no dot, so that it cannot be one of the suite's own files, or a later attempt."""
+    return re.sub(r"[^\w-]", "-", name)
+
+
+def _chosen(names: Collection[str], only: Sequence[str]) -> list[str]:
+    chosen = set() if only else set(names)
+    for pattern in only:
+        matches = [name for name in names if fnmatchcase(name.lower(), f"*{pattern.lower()}*")]
+        if pattern in names:
+            matches = [pattern]
+        if not (pattern and matches):
+            raise UsageError(f"--only {pattern} matches no trial. {suggest(pattern, names)}")
+        chosen.update(matches)
+    return [name for name in names if name in chosen]
