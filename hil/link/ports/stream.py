@@ -17,14 +17,14 @@ class Stream(Port):
         send: Callable[[bytes], int],
     ) -> None:
         self.address = address
-        self._descriptor, self._receive, self._send = descriptor, receive, send
+        self._descriptor, self._read_some, self._write_some = descriptor, receive, send
 
     def waitables(self) -> list[int]:
         return [self._descriptor]
 
     def read(self, limit: int) -> bytes:
         try:
-            data = self._receive(limit)
+            data = self._read_some(limit)
         except BlockingIOError:
             return b""
         except OSError as error:
@@ -35,7 +35,7 @@ class Stream(Port):
 
     def write(self, data: bytes) -> int:
         try:
-            return self._send(data)
+            return self._write_some(data)
         except BlockingIOError:
             return 0
         except OSError as error:
