@@ -73,7 +73,7 @@ def _number(name: str, text: str, most: float | None = None) -> Callable[[_F], _
 @_number("--to-s", "End of the window.")
 @_number("--rate-hz", "Rows or headings a second, for logs with no times.", most=100_000)
 @_number("--speed-kn", "The ship's speed for the config, in place of the logs' own.", most=200)
-@_number("--horizon-s", "How far ahead to predict; about T if not given.", most=100_000)
+@_number("--horizon-s", "How far ahead to predict; about 2·T if not given.", most=100_000)
 @options.out
 @options.as_json
 def command(

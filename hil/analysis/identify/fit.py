@@ -128,9 +128,9 @@ def _unbounded(model: str, draws: Array, named: dict[str, Array]) -> tuple[set[s
         map(may_be_zero, (draws[2], named["T3"] - named["T2"], 1 - named["T3"] / named["T1"]))
     ):
         names |= {"T1", "T2", "T3"}
-        notes.append("These logs show no second time constant for certain. Use --model nomoto1.")
+        notes.append("These logs show no second time constant for certain; nomoto1 may do.")
     if model == "norrbin" and np.mean(draws[4] > 0) < 0.975:
-        notes.append("These logs show no cubic damping for certain. Use --model nomoto1.")
+        notes.append("These logs show no cubic damping for certain; nomoto1 may do.")
     return names, notes
 
 

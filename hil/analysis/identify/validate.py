@@ -12,7 +12,7 @@ from hil.analysis.identify.run import Array, Run
 from hil.base.errors import UsageError
 from hil.base.units import DEG
 
-GOOD, NO_GOOD = 0.35, 0.6  # of the error that no model makes, at the horizon
+GOOD, NO_GOOD = 0.3, 0.55  # of the error that no model makes, at the horizon
 _MOST_STARTS = 400
 
 
@@ -49,9 +49,9 @@ class Score:
 
 
 def usual_horizon(ship: Model, runs: list[Run]) -> float:
-    """The ship's time constant, or as much of it as the shortest log has room for."""
+    """2·T, or |T| for an unstable ship, or as much of that as the shortest log has room for."""
     room = min(len(run.busiest.time) * run.dt for run in runs) / 6
-    seconds = min(max(abs(ship.T), 5 * max(run.dt for run in runs)), room)
+    seconds = min(max(2 * ship.T, -ship.T, 5 * max(run.dt for run in runs)), room)
     return float(f"{seconds:.2g}")
 
 
@@ -102,7 +102,7 @@ def ahead(ship: Model, run: Run, horizon_s: float) -> Ahead:
 
 
 def _windows(ship: Model, run: Run, span: int) -> tuple[Array, Array]:
-    """Rows of two spans each, centred in or near turns."""
+    """Rows of two spans each, near turns, in which the rudder moves: a steady turn tests no model."""
     starts = [np.flatnonzero(turning[span:-span]) for turning in run.turning()]
     count = sum(map(len, starts))
     if count < 2:
@@ -115,7 +115,9 @@ def _windows(ship: Model, run: Run, span: int) -> tuple[Array, Array]:
         rows = first[::stride, None] + np.arange(2 * span + 1)
         pushes.append(ship.push(part.rudder, run.dt)[rows])
         headings.append(part.mended[rows])
-    return np.vstack(pushes), np.vstack(headings)
+    push = np.vstack(pushes)
+    moved = np.std(push, axis=1) >= np.std(push, axis=1).max() / 4
+    return push[moved], np.vstack(headings)[moved]
 
 
 @dataclass(frozen=True)
