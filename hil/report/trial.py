@@ -11,6 +11,7 @@ from hil.base.errors import UsageError
 from hil.base.toml import to_toml
 from hil.record.folder import REPORT, SAMPLES, SUMMARY, Result
 from hil.report import trial_events
+from hil.report.meanings import MEANINGS
 from hil.report.pages import write_page
 from hil.report.plots import POINTS_A_LINE, stacked
 from hil.report.trial_history import panels
@@ -32,6 +33,7 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
         result=result,
         name=name,
         real_time=real_time,
+        meanings=MEANINGS,
         events=trial_events.entries(events, end_s),
         plots=_plots(result, events, real_time) if len(time) > 1 else None,
         surroundings=_surroundings(result),
@@ -72,7 +74,7 @@ def _plots(result: Result, events: list[Event], real_time: bool) -> dict[str, An
             spans=trial_events.fault_spans(events, end_s),
         ),
         "thinned": len(rows["t_s"]) > POINTS_A_LINE,
-        "track": track_figure(rows, config, marks, height=360),
+        "track": track_figure(rows, config, marks, height=420),
         "timings": distributions(rows, real_time),
     }
 

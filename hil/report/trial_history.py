@@ -5,15 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import msgspec
 import numpy as np
 
+from hil.analysis.limits import Criteria, awaited_sentences
 from hil.analysis.measures import at_full_rate, at_limit
 from hil.analysis.series import short_way_deg
 from hil.record.samples import Samples
 from hil.report.plots import COLOURS, Line, Panel, Span, Style
 from hil.report.plots_data import stretches
+from hil.sim.events import GEAR_FAULTS, LINK_FAULTS, SENSOR_FAULTS
 
-LOW, HIGH = 140, 230
+LOW, HIGH = 150, 230
 LINES_A_PANEL = len(COLOURS)
 _UNITS = {
     "deg_s": "°/s",
@@ -25,7 +28,10 @@ _UNITS = {
     "m": "m",
 }
 _WITH_UNIT = re.compile(rf"(.+?)_({'|'.join(_UNITS)})")
-_SHOWN_ELSEWHERE = re.compile(r"t_s|late_us|reply_us|faults|fault_\w+|(sensed_)?(north|east)_m")
+_FAULTS = "|".join((*SENSOR_FAULTS, *GEAR_FAULTS, *LINK_FAULTS)).replace("-", "_")
+_SHOWN_ELSEWHERE = re.compile(
+    rf"t_s|late_us|reply_us|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)_m"
+)
 # Columns that share a panel. One that never changes is left out, since the set-up gives it.
 _GROUPS = {
     "Cross-track (m)": ("cross_track_m",),
@@ -57,10 +63,11 @@ class _History:
         self._left = {name: column for name, column in rows.items() if np.isfinite(column).any()}
 
     def panels(self) -> Iterator[Panel]:
-        yield from self._heading()
-        yield from self._targets()
+        yield self._heading()
         yield self._actuator("rudder", "deg", "order_deg")
         yield Panel("Motor order", self._take("motor_order", "Order", steps=True), height=LOW)
+        yield self._heading_error()
+        yield from self._targets()
         for column in list(self._left):
             if channel := re.fullmatch(r"(\w+)_order_(deg|n|nm)", column):
                 yield self._actuator(channel[1], channel[2], column)
@@ -68,16 +75,18 @@ class _History:
         for title, columns in _GROUPS.items():
             lines = [line for column in columns for line in self._take(column, _label(column)[0])]
             yield Panel(title, [line for line in lines if np.ptp(line.y)], height=LOW)
+        yield self._heard()
         yield from self._the_rest()
 
-    def _heading(self) -> Iterator[Panel]:
+    def _heading(self) -> Panel:
         lines = self._measured("heading_deg") + self._take("setpoint_deg", "Set-point", "reference")
-        yield Panel("Heading (°)", lines, compass=True, least_range=2, height=HIGH)
-        if {"heading_deg", "setpoint_deg"} <= self._rows.keys():
-            error = short_way_deg(self._rows["heading_deg"] - self._rows["setpoint_deg"])
-            error[1:][abs(np.diff(error)) > 270] = np.nan  # no line across, from 180° to −180°
-            line = Line("Heading less set-point", self._time, error)
-            yield Panel("Error (°)", [line], least_range=1, height=LOW)
+        return Panel("Heading (°)", lines, compass=True, least_range=2, height=HIGH)
+
+    def _heading_error(self) -> Panel:
+        error = short_way_deg(self._rows["heading_deg"] - self._rows["setpoint_deg"])
+        error[1:][abs(np.diff(error)) > 270] = np.nan  # no line across, from 180° to −180°
+        line = Line("Heading less set-point", self._time, error)
+        return Panel("Error (°)", [line], least_range=1, height=LOW)
 
     def _targets(self) -> Iterator[Panel]:
         for column in ("north_m", "east_m", "depth_m"):
@@ -107,6 +116,15 @@ class _History:
             least_range=1,
             height=HIGH if name == "rudder" else Panel.height,
         )
+
+    def _heard(self) -> Panel:
+        criteria = msgspec.convert(self._config.get("criteria", {}), Criteria)
+        lines = [
+            line
+            for number, sentence in enumerate(awaited_sentences(criteria), 1)
+            for line in self._take(f"heard_{number}", sentence, steps=True)
+        ]
+        return Panel("Times heard", lines, least_range=1, height=LOW)
 
     def _the_rest(self) -> Iterator[Panel]:
         """Named signals, and a model's own columns. Those with the same unit share a panel."""

@@ -3,6 +3,7 @@ const $ = (selector) => document.querySelector(selector);
 const facts = JSON.parse($("#facts").textContent);
 const socket = new WebSocket(`ws://${location.host}/socket${location.search}`);
 const PLOT_PERIOD_MS = 400;
+const UNSEEN_PERIOD_MS = 5000;
 const STALE_MS = 3000;
 let over = false;
 let staleTimer;
@@ -119,6 +120,7 @@ function showOutcome({ verdict, reasons }) {
   showState(`${sign} ${verdict}`, reasons, verdict.toLowerCase());
   showAnswer("The trial is over.", "");
   write("flow", "–");
+  drawDue();
 }
 
 // Plots are asked for, and seldom enough to leave most of a core to the bench.
@@ -142,15 +144,18 @@ function showPlots(figures) {
       slot.classList.add("plot");
       slot.style.height = `${figure.layout.height}px`;
     }
-    drawThoseInSight();
+    drawDue();
   }
   setTimeout(askForPlots, Math.max(PLOT_PERIOD_MS, 3 * (performance.now() - began)));
 }
 
-function drawThoseInSight() {
+// Plots out of sight are drawn less often.
+function drawDue() {
   for (const [slot, figure] of undrawn) {
     const { top, bottom } = slot.getBoundingClientRect();
-    if (bottom > 0 && top < innerHeight) {
+    const fresh = performance.now() - slot.drawnAt < UNSEEN_PERIOD_MS;
+    if (over || !fresh || (bottom > 0 && top < innerHeight)) {
+      slot.drawnAt = performance.now();
       plots.draw(slot, figure);
       undrawn.delete(slot);
     }
@@ -198,8 +203,8 @@ addEventListener("click", ({ target }) => {
 });
 $("#fault select").addEventListener("change", showFaultSize);
 showFaultSize();
-addEventListener("scroll", drawThoseInSight);
-addEventListener("resize", drawThoseInSight);
+addEventListener("scroll", drawDue);
+addEventListener("resize", drawDue);
 
 socket.onopen = askForPlots;
 socket.onclose = showLost;
