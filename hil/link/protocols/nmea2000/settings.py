@@ -43,6 +43,10 @@ class Nmea2000Settings(MarineSettings, kw_only=True):
         return "can"
 
     @property
+    def binary(self) -> bool:
+        return True
+
+    @property
     def emulator_source(self) -> int:
         return (self.source + 1) % ADDRESSES if self.pilot_source is None else self.pilot_source
 
