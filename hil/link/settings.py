@@ -27,7 +27,7 @@ class LinkSettings(Settings, kw_only=True):
     """`loopback` for the built-in emulator, a serial device, `usb:SERIAL_NUMBER`,
     `tcp://HOST:PORT` or `udp://HOST:PORT`."""
     baud: Baud | None = None
-    """115200 on a serial device. The loopback is paced only when this is set."""
+    """115200 on a serial device. The loopback is paced, in real time, only when this is set."""
     parity: Literal["none", "even", "odd"] = "none"
     """Parity of a serial line, which always has 8 data bits."""
     stop_bits: Literal[1, 2] = 1

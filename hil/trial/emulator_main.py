@@ -15,7 +15,8 @@ from hil.link.settings import LOOPBACK
 
 def emulate(config: Config, port: Port, until: Sequence[int] = ()) -> None:
     link, byte_s = config.link, None
-    if link.port == LOOPBACK and link.line_baud and link.order_line_baud:
+    paced = link.port == LOOPBACK and not config.loop.lockstep  # where it would only cost time
+    if paced and link.line_baud and link.order_line_baud:
         byte_s = link.character_bits / link.line_baud, link.character_bits / link.order_line_baud
     side = link.device_side(config.context(), config.pilot())
     gc.freeze()
