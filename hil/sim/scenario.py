@@ -17,6 +17,7 @@ from hil.plant.sensors import SensorsSettings
 from hil.plant.ships.interface import ShipSettings
 from hil.plant.ships.nomoto1 import Nomoto1Settings
 from hil.sim.events import Event
+from hil.sim.probe import ProbeSettings
 from hil.sim.route import RouteSettings
 
 
@@ -33,6 +34,7 @@ class Scenario(Settings, kw_only=True):
     sea: SeaSettings = field(default_factory=SeaSettings)
     sensors: SensorsSettings = field(default_factory=SensorsSettings)
     route: RouteSettings | None = None
+    probe: ProbeSettings | None = None
     event: list[Event] = []
 
     def actuators(self) -> dict[str, ActuatorSettings]:
@@ -42,6 +44,10 @@ class Scenario(Settings, kw_only=True):
             if actuator is None:
                 raise SettingError(name, f"this ship needs a [{name}] table that gives its limit.")
         return actuators
+
+    def probe_start_s(self) -> float:
+        """The time of the last event. Only what follows it shows one steady loop."""
+        return max((event.at_s + (event.for_s or 0.0) for event in self.event), default=0.0)
 
     def channels(self) -> tuple[Channel, ...]:
         return tuple(actuator.channel(name) for name, actuator in self.actuators().items())

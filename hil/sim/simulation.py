@@ -14,6 +14,7 @@ from hil.plant.ships.interface import Weather
 from hil.sim.events import SENSOR_FAULTS, SENSORS, Event, tick_at
 from hil.sim.faults import Faults
 from hil.sim.instruments import Instruments
+from hil.sim.probe import Probe
 from hil.sim.route import Route
 from hil.sim.scenario import Scenario
 
@@ -80,6 +81,10 @@ class Simulation:
         faulty = SENSORS if live else [e.subject for e in events if e.fault in SENSOR_FAULTS]
         self._instruments = Instruments(scenario.sensors, faulty, self.state, scenario.seed, dt, xp)
         self._route = Route(scenario.route) if scenario.route else None
+        self._probe = None
+        if scenario.probe:
+            fitted = scenario.probe.fitted(scenario.ship, scenario.rudder, rate_hz)
+            self._probe = Probe(fitted, rate_hz)
 
         self._agenda: list[tuple[int, int, Event, bool]] = []
         self._entries = count()
@@ -108,8 +113,11 @@ class Simulation:
         if self._agenda and self._agenda[0][0] <= self.tick:
             self._apply_due_events()
         self._order = order
-        before = self._positions
-        after = self._positions = [gear.step(order[name]) for name, gear in self._gears]
+        if self._probe:
+            before, after = self._move_with_probe(self._probe, order)
+        else:
+            before = self._positions
+            after = self._positions = [gear.step(order[name]) for name, gear in self._gears]
         if self._sea:
             self._sea.step(self.ship)
             if self._rudder:
@@ -142,6 +150,17 @@ class Simulation:
         for more in self._more:
             row += more()
         return row
+
+    def _move_with_probe(self, probe: Probe, order: Order) -> tuple[list[float], list[float]]:
+        """A motor's order is no angle, so there the probe is added to the rudder itself."""
+        before, earlier = self._positions, probe.angle
+        angle, by_angle = probe.step(self.tick, order["rudder"]), self._channels[0].unit
+        if by_angle:
+            order = {**order, "rudder": order["rudder"] + angle}
+        after = self._positions = [gear.step(order[name]) for name, gear in self._gears]
+        if by_angle:
+            return before, after
+        return [before[0] + earlier, *before[1:]], [after[0] + angle, *after[1:]]
 
     def _observe(self) -> None:
         """Fill the state with the truth."""
@@ -229,6 +248,8 @@ class Simulation:
             parts.append((("speed_kn",), lambda: (ship.speed / KNOT,)))
         if self._sea:
             parts.append((self._sea.columns, self._sea.row))
+        if self._probe:
+            parts.append((self._probe.columns, self._probe.row))
         if faults:
             parts.append((self.faults.columns, self.faults.row))
         self.columns = COLUMNS + tuple(column for columns, _ in parts for column in columns)

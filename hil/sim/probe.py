@@ -1,0 +1,112 @@
+"""A small multisine on top of the pilot's order, from which the loop's margins are found."""
+
+import math
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from hil.base.chance import stream
+from hil.base.settings import NotNegative, Positive, Settings
+from hil.base.units import DEG
+from hil.control.gains import safe_bandwidth
+from hil.plant.gear import RudderSettings
+from hil.plant.pace import turn_time
+from hil.plant.ships.interface import ShipSettings
+
+FEWEST_TICKS = 64  # in a period
+MOST_HARMONICS = 1000
+SPACING = 1.25  # from one line's frequency to the next
+CROSSOVER_HARMONIC = 4.5  # where the period aims to put the crossover
+
+
+class ProbeSettings(Settings, kw_only=True):
+    """A multisine that is added to the rudder order. A trial that has one measures the margins."""
+
+    period_s: NotNegative = 0.0
+    """Its slowest wave, about 4.5 times as long as one at the crossover. 0 suits it to the ship."""
+    rms_deg: Annotated[float, Meta(gt=0, le=30)] | None = None
+    """Its largest size; 1/24 of the gear's limit if not given."""
+    rms_deg_s: Positive | None = None
+    """Its largest rate; a fifth of the gear's if not given."""
+    hold_s: Annotated[float, Meta(ge=0, le=60)] = 0.0
+    """For a pilot that orders less often than each tick, the time between its orders. The probe
+    then moves in step with them."""
+
+    def fitted(self, ship: ShipSettings, rudder: RudderSettings, rate_hz: float) -> "ProbeSettings":
+        """With what was not given filled in, and a period of whole ticks."""
+        hold_s = max(self.hold_s, 1 / rate_hz)
+        period_s = self.period_s
+        if not period_s:
+            delay_s = hold_s + rudder.lag_s + rudder.delay_s
+            crossover = 1.6 * safe_bandwidth(turn_time(ship, rudder), rudder.hard_over_s, delay_s)
+            period_s = float(f"{CROSSOVER_HARMONIC * math.tau / crossover:.2g}")
+        ticks = max(round(period_s * rate_hz), FEWEST_TICKS, round(16 * hold_s * rate_hz))
+        rms_deg = self.rms_deg or rudder.limit_deg / 24
+        # A held probe moves in steps, which the gear must take in a small part of the hold.
+        rate = rudder.rate_deg_s / 5 * max(1 / (hold_s * rate_hz), 1 / 8)
+        return msgspec.structs.replace(
+            self,
+            period_s=ticks / rate_hz,
+            rms_deg=rms_deg,
+            rms_deg_s=self.rms_deg_s or rate or rms_deg * 30 * math.tau * rate_hz / ticks,
+        )
+
+    def duration_s(self, periods: int = 2) -> float:
+        """Half a period to settle, and then those that are measured."""
+        return (periods + 0.5) * self.period_s
+
+    def harmonics(self, rate_hz: float) -> list[int]:
+        """The lines, up to half the rate of orders. The gaps between them show distortion."""
+        highest = min(int(0.49 * self.period_s / max(self.hold_s, 1 / rate_hz)), MOST_HARMONICS)
+        steps = max(round(math.log(highest / 6, SPACING)), 1)
+        return [1, 2, 3, 4, *(round(6 * (highest / 6) ** (n / steps)) for n in range(steps + 1))]
+
+
+class Probe:
+    columns = ("probe_deg",)
+
+    def __init__(self, settings: ProbeSettings, rate_hz: float) -> None:
+        """The settings must be `fitted`."""
+        self.angle = 0.0
+        self._period = round(settings.period_s * rate_hz)
+        harmonics, chance = settings.harmonics(rate_hz), stream(0, "probe")
+        self._waves = [
+            (size * DEG, math.tau * harmonic / self._period, chance.uniform(0, math.tau))
+            for harmonic, size in zip(harmonics, _amplitudes(settings, harmonics), strict=True)
+        ]
+        self._hold = math.ceil(settings.hold_s * rate_hz - 0.1)
+        self._renewed = 0
+        self._order = self._usual_move = 0.0
+
+    def step(self, tick: int, order: float) -> float:
+        if self._hold <= 1 or self._pilot_moved(order) or tick - self._renewed >= self._hold:
+            self._renewed, phase = tick, tick % self._period
+            fade = math.sin(math.pi / 2 * min(4 * tick / self._period, 1.0)) ** 2
+            self.angle = fade * sum([a * math.sin(w * phase + p) for a, w, p in self._waves])
+        return self.angle
+
+    def row(self) -> tuple[float, ...]:
+        return (self.angle / DEG,)
+
+    def _pilot_moved(self, order: float) -> bool:
+        """By a new order's worth, and not by the creep of an integral between two of them."""
+        move, self._order = abs(order - self._order), order
+        self._usual_move += (move * self._hold - self._usual_move) / (10 * self._hold)
+        return move > self._usual_move / 5
+
+
+def _amplitudes(settings: ProbeSettings, harmonics: list[int]) -> list[float]:
+    """Level up to a knee and falling after it, with the highest knee that the rate allows."""
+    assert settings.rms_deg and settings.rms_deg_s
+    knee = float(harmonics[-1])
+    while True:
+        shape = [1 / math.hypot(1, harmonic / knee) for harmonic in harmonics]
+        rates = [
+            s * h * math.tau / settings.period_s for s, h in zip(shape, harmonics, strict=True)
+        ]
+        by_size = settings.rms_deg / math.hypot(*shape)
+        by_rate = settings.rms_deg_s / math.hypot(*rates)
+        if by_size <= by_rate or knee <= CROSSOVER_HARMONIC:
+            return [math.sqrt(2) * min(by_size, by_rate) * share for share in shape]
+        knee /= 1.05
