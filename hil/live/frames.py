@@ -54,7 +54,7 @@ def plots(feed: Feed, window_s: float) -> dict[str, Any]:
     history = stacked(
         [replace(panel, spans=()) for panel in shown],  # those need every row
         marks=trial_events.marks(past, now, start),
-        spans=trial_events.fault_spans(past, now, start),
+        spans=trial_events.fault_spans(rows),
         most=POINTS_A_LINE,
     )
     if math.isfinite(window_s):

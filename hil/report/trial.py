@@ -71,7 +71,7 @@ def _plots(result: Result, events: list[Event], real_time: bool) -> dict[str, An
         "history": stacked(
             panels(rows, config) + timing_panels(rows, real_time),
             marks=marks,
-            spans=trial_events.fault_spans(events, end_s),
+            spans=trial_events.fault_spans(rows),
         ),
         "thinned": len(rows["t_s"]) > POINTS_A_LINE,
         "track": track_figure(rows, config, marks, height=420),

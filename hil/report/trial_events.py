@@ -1,10 +1,11 @@
 """Events in words, and as marks on the plots."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from hil.record.samples import Samples
 from hil.report.plots import Mark, Span
+from hil.report.plots_data import stretches
 from hil.sim.events import GEAR_FAULTS, SENSOR_FAULTS, Event
 
 MOST_MARKS = 60
@@ -76,14 +77,10 @@ def marks(events: Sequence[Event], end_s: float, start_s: float = 0.0) -> list[M
     return [Mark(at, str(a) if a == b else f"{a}–{b}") for at, a, b in groups]
 
 
-def fault_spans(events: Sequence[Event], end_s: float, start_s: float = 0.0) -> list[Span]:
-    stretches = [
-        (max(event.at_s, start_s), min(until, end_s))
-        for event in events
-        if event.fault and event.at_s <= end_s
-        if (until := event.at_s + (event.for_s or math.inf)) > start_s
-    ]
-    return [Span("Fault", stretches, "fault")] if stretches else []
+def fault_spans(rows: Samples) -> list[Span]:
+    """From the log, since a killed trial's config lacks the faults that a person injected."""
+    found = stretches(rows["t_s"], rows["faults"] > 0) if "faults" in rows else []
+    return [Span("Fault", found, "fault")] if found else []
 
 
 def fault_name(event: Event) -> str:

@@ -79,7 +79,8 @@ class _History:
         yield from self._the_rest()
 
     def _heading(self) -> Panel:
-        lines = self._measured("heading_deg") + self._take("setpoint_deg", "Set-point", "reference")
+        lines = self._measured("heading_deg")
+        lines += self._take("setpoint_deg", "Set-point", "reference", steps=True)
         return Panel("Heading (°)", lines, compass=True, least_range=2, height=HIGH)
 
     def _heading_error(self) -> Panel:
@@ -110,7 +111,7 @@ class _History:
         reach = np.nanmax(abs(positions))
         return Panel(
             title,
-            self._measured(column) + self._take(order_column, "Order", "order"),
+            self._measured(column) + self._take(order_column, "Order", "order", steps=True),
             levels=(-limit, limit) if reach > limit / 2 else (),
             spans=[span for span in spans if span.stretches],
             least_range=1,
