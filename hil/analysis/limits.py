@@ -7,6 +7,7 @@ from hil.base.settings import NotNegative, Positive, Settings
 MARGINS = (
     "phase_margin_deg",
     "gain_margin_db",
+    "downward_gain_margin_db",
     "crossover_rad_s",
     "delay_margin_s",
     "peak_sensitivity",

@@ -24,6 +24,10 @@ def check_parts(config: Config) -> None:
     for index, event in enumerate(config.event):
         event.check_alone(f"event[{index}]", actuators)
     check_step(config)
+    if config.probe and "rudder" not in actuators:
+        raise Unperformable("probe", "needs a vessel with a rudder. Remove it.")
+    if config.probe and config.route:
+        raise SettingError("probe", "needs a steady course. Remove it, or the route.")
 
 
 def check_whole(config: Config) -> None:
@@ -41,6 +45,7 @@ def check_whole(config: Config) -> None:
         _check_event_time(config, event, f"event[{index}]")
         check_event_fits(config, event, f"event[{index}]")
     check_criteria(config, columns)
+    _check_probe_time(config)
     if config.loop.lockstep and link.setpoint == "person":
         raise SettingError("link.setpoint", 'a person needs time. Set loop.clock = "realtime".')
     if config.route and link.setpoint != "bench":
@@ -75,6 +80,16 @@ def _check_event_time(config: Config, event: Event, key: str) -> None:
             f"{key}.at_s",
             f"{event.at_s:g} s is after the end, at {loop.duration_s:g} s. "
             "Move it, or raise loop.duration_s.",
+        )
+
+
+def _check_probe_time(config: Config) -> None:
+    needed = config.probe_start_s() + config.probe.duration_s() if config.probe else 0.0
+    if 0 < config.loop.duration_s < needed - 1e-6:
+        raise SettingError(
+            "loop.duration_s",
+            f"is too short for the probe, which needs {needed:g} s. "
+            "Raise it, or shorten probe.period_s.",
         )
 
 

@@ -33,6 +33,10 @@ def check_criteria(config: Config, columns: Sequence[str]) -> None:
             raise SettingError(
                 key, f"{problem} Remove it, or add the route or vessel that it is for."
             )
+        if name in MARGINS and not config.probe:
+            raise SettingError(key, "needs a probe. Use `hil margins`, or add an empty [probe].")
+        if name in MARGINS and (limit.from_s, limit.to_s) != (None, None):
+            raise SettingError(key, "is of the whole trial. Remove from_s and to_s.")
         if name == "final_error_deg":
             _check_last_tenth(config, limit)
         if limit.signal and limit.signal not in signals:
