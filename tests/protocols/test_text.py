@@ -22,7 +22,7 @@ def test_the_default_lines():
     rig = text()
     sent = rig.offer()
     assert sent == (
-        b"heading=123.400 yaw_rate=-0.500 rudder=-10.500 setpoint=90.000 speed=12.000\n"
+        b"heading=123.400 yaw_rate=-0.500 rudder=-10.500 setpoint=90.000 speed=12.000*0F\n"
         b"sequence=0 time=0\n"
     )
     assert rig.device.receive(sent, 0) == b"rudder=-5.000\necho=0\n"
@@ -78,6 +78,12 @@ def test_bad_orders_are_counted(line, cause):
     rig = text(order="R{rudder}").hear(b"R10\n", line[:-2], line[-2:], b"\n")
     assert (rig.rudder_deg, rig.inbox.rejected) == (pytest.approx(10), {cause: 1})
     assert rig.hear(b"R3\n").rudder_deg == pytest.approx(3)
+
+
+def test_corrupt_default_lines_never_reach_the_pilot():
+    rig = text().tick()
+    rig.faults.active = {"corrupt": 1.0}
+    assert len({(s.heading, s.setpoint, s.yaw_rate) for s in rig.tick(200).seen}) == 1
 
 
 def test_a_wrong_checksum_is_no_order():

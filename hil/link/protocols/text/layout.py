@@ -9,7 +9,7 @@ from hil.base.state import Sensor
 from hil.link.protocols.interface import Context
 from hil.link.protocols.quantities import QUANTITIES, needed_quantities
 from hil.link.protocols.steering import SENSORS
-from hil.link.protocols.text.lines import SKIPPED, LineFormat, Style
+from hil.link.protocols.text.lines import CHECKSUM, SKIPPED, LineFormat, Style
 
 if TYPE_CHECKING:
     from hil.link.protocols.text.settings import TextSettings
@@ -88,7 +88,7 @@ class Layout:
         if "validity" in context.needs:
             sensors = {QUANTITIES[name].sensor for name in names}
             names += [flag for flag, sensor in FLAGS.items() if sensor in sensors]
-        return [_labelled([*names, *settings.signals]), _labelled(["sequence", "time"])]
+        return [_labelled([*names, *settings.signals]) + CHECKSUM, _labelled(["sequence", "time"])]
 
     def _usual_order(self, settings: "TextSettings", context: Context) -> list[str]:
         names = [channel.name for channel in context.channels]
