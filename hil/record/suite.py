@@ -10,6 +10,8 @@ from hil.record.summary import EXIT_CODES, EXIT_INTERRUPTED, FORMAT, Verdict, wo
 
 SUITE, INDEX, RECORD, MARKDOWN = "suite.json", "index.html", "record.html", "summary.md"
 
+EMULATED = "The built-in emulator steered; no device was tested."
+
 Outcome = Verdict | Literal["SKIPPED"]
 
 
@@ -134,7 +136,7 @@ class Suite:
         if not emulated:
             return []
         if emulated == len(links):
-            return ["The built-in emulator steered; no device was tested."]
+            return [EMULATED]
         return [f"The built-in emulator steered in {emulated} of them, and no device."]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from hil.analysis.limits import Criteria, Limit, each_limit
-from hil.record.suite import Entry
+from hil.record.suite import EMULATED, Entry
 from hil.record.summary import Check
 from hil.report.meanings import MEANINGS
 from hil.report.terminal import figure
@@ -34,12 +34,12 @@ def limits(entry: Entry) -> list[str]:
 
 def remark(entry: Entry) -> str:
     """Why the trial did not pass, or else the limit that it came nearest to."""
-    if entry.outcome != "PASS" or not entry.result:
-        return " ".join(entry.reasons)
-    if doubts := [reason for reason in entry.reasons[1:] if "emulator" not in reason]:
-        return " ".join(doubts)
-    check = min(entry.result.criteria, key=_share_left)
-    return f"{check.name} {figure(check.value)} ({check.bound} {check.limit:g})"
+    reasons = [reason for reason in entry.reasons if reason != EMULATED]  # the suite says so once
+    checks = entry.result.criteria if entry.result else []
+    if entry.outcome != "PASS" or len(reasons) > 1 or not checks:
+        return " ".join(reasons)
+    check = min(checks, key=_share_left)
+    return f"{check.name} is {figure(check.value)} ({check.bound} {check.limit:g})"
 
 
 def _share_left(check: Check) -> float:
@@ -51,7 +51,7 @@ def _start(config: dict[str, Any]) -> str:
     words = [f"Start on {ship['heading_deg'] % 360:g}° at {ship['speed_kn']:.3g} kn."]
     words.append(f"Weather: {pairs(config['sea'])}." if config["sea"] else "The sea is calm.")
     for sensor, errors in config["sensors"].items():
-        given = {name: value for name, value in errors.items() if value and value != (0, 0)}
+        given = {name: value for name, value in errors.items() if value not in (0, [0, 0])}
         words.append(f"The {sensor.replace('_', ' ')} sensor has {pairs(given) or 'no errors'}.")
     if route:
         words.append(f"Follow a route of {len(route['waypoints_m'])} waypoints.")

@@ -35,7 +35,7 @@ def compare(before: Result, after: Result, tolerances: Tolerances) -> Comparison
 def _worse_ending(before: Result, after: Result) -> list[str]:
     stopped_early = before.ending.kind == "completed" != after.ending.kind
     if stopped_early or (before.passed and not after.passed):
-        return [f"Regression: {after.folder} failed. {' '.join(after.reasons[:1])}"]
+        return [f"{after.folder} failed. {' '.join(after.reasons[:1])}"]
     return []
 
 

@@ -59,12 +59,11 @@ class Tolerances(Settings, kw_only=True):
         if before is None:
             return ""
         if after is None:
-            return f"Regression: {figure} was {before:.4g}, and now has no value."
+            return f"{figure} was {before:.4g}, and now has no value."
         worse_by = before - after if measure_of(figure) in _MORE_IS_BETTER else after - before
         allowed = self.allowed(figure, before)
         if worse_by <= allowed + 1e-9:
             return ""
         return (
-            f"Regression: {figure} went from {before:.4g} to {after:.4g}, "
-            f"past its tolerance of {allowed:.3g}."
+            f"{figure} went from {before:.4g} to {after:.4g}, past its tolerance of {allowed:.3g}."
         )

@@ -42,7 +42,7 @@ class Baseline(Tolerances, kw_only=True):
             return []
         now, held = figures(result), self.measures.get(trial, {})
         found = (self.regression(name, value, now.get(name)) for name, value in held.items())
-        return list(filter(None, found))
+        return [f"Regression: {sentence}" for sentence in found if sentence]
 
     def updated(self, suite: Suite) -> str:
         """The file with this run's measures. Tolerances stay, and so do trials left out."""

@@ -1,0 +1,83 @@
+import tomllib
+
+import numpy as np
+import pytest
+
+from hil.analysis.criteria import judge
+from hil.base.units import DEG
+from hil.config.load import load_config
+from hil.config.presets import find
+from hil.studies.suite.plan import plan_suite
+from hil.trial.verdict import series_of
+from tests.support.suites import PLAIN_PILOT, suite, verdicts
+
+TRIALS = sorted(find("acceptance").glob("*.toml"))
+SMALL_SHIP = {"ship": {"K": 0.12, "T": 8, "speed_kn": 0.5, "length_m": 3}}
+
+
+def assert_all_pass(*options):
+    done = suite("acceptance", "--out", "out", *options)
+    assert done.exit_code == 0, done.stdout
+    assert verdicts("out") == {trial.stem: "PASS" for trial in TRIALS}
+
+
+def test_the_emulator_passes():
+    assert_all_pass("--set", "loop.rate_hz=2")
+
+
+@pytest.mark.parametrize("protocol", ["modbus-rtu", "modbus-tcp"])
+@pytest.mark.parametrize("name", ["compass-invalid", "noisy-link"])
+def test_the_emulator_passes_the_faults_on_modbus(trial, protocol, name):
+    trial(f"acceptance/{name}", protocol, sets=["loop.rate_hz=2"]).assert_passed()
+
+
+def test_a_plain_pilot_passes():
+    assert_all_pass("--set", f"link.command={PLAIN_PILOT}", "--set", "loop.rate_hz=2")
+
+
+@pytest.mark.parametrize(
+    ("fault", "name", "measure"),
+    [
+        ("no-wrap", "across-north", "heading_max_deg"),
+        ("no-anti-windup", "large-turn", "overshoot_deg"),
+        ("no-integral", "weather-helm", "final_error_deg"),
+        ("trusts-invalid", "compass-invalid", "order_max_deg"),
+        ("no-checksum", "noisy-link", "order_max_deg"),
+    ],
+)
+def test_each_faulty_pilot_misses_the_limit_meant_for_it_twice_over(trial, fault, name, measure):
+    wiring = {"link": {"command": [*PLAIN_PILOT, fault]}, "loop": {"rate_hz": 5}}
+    result = trial(f"acceptance/{name}", wiring)
+    assert result.verdict == "FAIL"
+    (check,) = [check for check in result.criteria if check.measure == measure]
+    assert check.value > 2 * check.limit
+
+
+def missed(config, pilot):
+    """With no link, which is much quicker."""
+    simulation = config.simulation()
+    simulation.start()
+    rows = [simulation.row()]
+    for _ in range(config.loop.last_tick):
+        simulation.step({"rudder": pilot(simulation.state)["rudder"] * DEG})
+        rows.append(simulation.row())
+    series = series_of(config, dict(zip(simulation.columns, np.array(rows).T, strict=True)))
+    return [check.name for check in judge(config.criteria, series) if not check.met]
+
+
+@pytest.mark.parametrize("ship", ["mariner", "frigate", "bulk-carrier", "motor-boat", SMALL_SHIP])
+def test_the_limits_scale_to_other_ships(ship):
+    rate = {"loop": {"rate_hz": 20 if ship == "motor-boat" else 5}}
+    configs = plan_suite(["acceptance"], ship, rate).configs
+    assert len(configs) == len(TRIALS)
+    for name, config in configs.items():
+        assert not missed(config, config.pilot()), name
+
+
+@pytest.mark.parametrize("path", TRIALS, ids=lambda path: path.stem)
+def test_no_trial_is_passed_by_doing_nothing_or_names_a_rig(path):
+    assert missed(load_config(path, {"loop": {"rate_hz": 2}}), lambda _: {"rudder": 0.0})
+    table = tomllib.loads(path.read_text("utf-8"))
+    assert table["title"] and table["requirement"]
+    assert table.keys().isdisjoint({"ship", "rudder", "link"})
+    assert table["loop"].keys() == {"scale_to_ship", "duration_s"}

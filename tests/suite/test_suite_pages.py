@@ -1,0 +1,48 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+from hil.base.toml import to_toml
+from tests.support.browser import browser, page_in
+from tests.support.suites import hil, suite, write_suite
+
+NASTY = "<script>alert(1)</script> | [x](y) \x1b[31m\x00"
+NAME = "a <b> & *c*"
+
+
+def test_the_pages_hold_the_record_and_text_stays_text():
+    trial = {
+        "title": NASTY,
+        "requirement": "Holds its course.",
+        "procedure": "Engage the pilot.",
+        "labels": {"firmware": NASTY},
+        "ship": {"source": "Sea trial of 3 May"},
+        "report": {"customer": "Example Yard", "serial_number": "SN-7", "witness": NASTY},
+        "criteria": {"reaction_s": {"max": 1, "sentence": NASTY}},
+    }
+    write_suite(**{NAME: to_toml(trial)})
+    done = suite("suite", "--out", "out", "--junit", "junit.xml", "--set", "output.report=true")
+    assert done.exit_code == 1
+    assert "\x1b" not in done.output + hil("suite", "suite", "--dry-run").output
+    case = ElementTree.parse("junit.xml").find("*/testcase")
+    assert case.get("name") == NAME
+    assert r"</script> | [x](y) \x1b[31m\x00" in case.find("failure").get("message")
+    row = Path("out/summary.md").read_text().splitlines()[-1]
+    assert row.startswith(r"| a \<b\> \& \*c\* | **FAIL** | reaction_s of \<script\>")
+    assert row.count(" | ") == 2 and "emulator" not in row
+
+    (folder,) = (path.parent for path in Path("out").rglob("trial.json"))
+    assert hil("compare", folder, folder, "--out", "compared").exit_code == 0
+    with browser() as chromium:
+        with page_in(chromium, Path("out/index.html")) as page:
+            page.get_by_role("link", name=NAME).click()
+            page.wait_for_selector(".plot svg")  # from the suite's one copy of the script
+        with page_in(chromium, Path("out/record.html")) as page:
+            text = page.inner_text("body")
+        with page_in(chromium, Path("compared/report.html")) as page:
+            page.wait_for_selector(".plot svg")
+    for words in (
+        *("Example Yard", "SN-7", "Sea trial of 3 May", "Holds its course.", "Engage the pilot."),
+        *("Turn 20° to starboard", "no type approval", "Signature", "no device was tested"),
+        "<script>alert(1)</script>",
+    ):
+        assert words in text
