@@ -22,7 +22,7 @@ def fill_in(config: Config, given: Collection[str]) -> None:
     turn_s = turn_time(config.ship, config.rudder)
     if config.loop.scale_to_ship:
         _stretch(config, turn_s / DEFAULT_SHIP_TURN_S, "loop.duration_s" in given)
-    if "event" not in given and not config.route:
+    if "event" not in given and not (config.route or config.probe):
         config.event = [Event(at_s=1.0, turn_deg=20.0)]
     speed = config.ship.speed_kn * KNOT
     if config.route and config.route.lookahead_m is None:
@@ -32,7 +32,12 @@ def fill_in(config: Config, given: Collection[str]) -> None:
         if config.route and speed:
             needed = _route_time(config, config.route.legs(), speed, turn_s)
         config.loop.duration_s = max(config.loop.duration_s, math.ceil(needed))
-    _default_criterion(config, turn_s)
+    if config.probe:
+        config.probe = config.probe.fitted(config.ship, config.rudder, config.loop.rate_hz)
+        if "loop.duration_s" not in given:
+            config.loop.duration_s = config.probe_start_s() + config.probe.duration_s()
+    if not config.probe or setpoints(config):
+        _default_criterion(config, turn_s)
 
 
 def setpoints(config: Config) -> list[tuple[float, float]]:
