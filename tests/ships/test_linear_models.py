@@ -70,11 +70,13 @@ def test_bilinear_second_order_is_tustin():
 
 
 @pytest.mark.parametrize("name", LINEAR)
-def test_pole_and_first_order_match(name):
+def test_pole_first_order_ship_and_frequency_response(name):
     table, (K, T1, T2, T3) = LINEAR[name]
     settings = ship_settings(table)
     assert settings.fastest_pole() == pytest.approx(1 / abs(T2 or T1), rel=1e-3)
     assert settings.nomoto() == pytest.approx((K, T1 + T2 - T3), rel=1e-3)
+    s = 1j * np.logspace(-3, 1, 9)
+    np.testing.assert_allclose(settings.yaw_response(s), transfer(K, T1, T2, T3)(s), rtol=2e-3)
 
 
 def test_a_long_lead_still_gives_a_usable_first_order_ship():

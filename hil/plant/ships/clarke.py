@@ -9,13 +9,13 @@ from hil.base.errors import SettingError
 from hil.base.maths import Maths
 from hil.base.settings import Positive
 from hil.base.units import KNOT
-from hil.plant.ships.interface import Ship, ShipSettings
-from hil.plant.ships.second_order import SecondOrderShip, Steering
+from hil.plant.ships.interface import Ship
+from hil.plant.ships.second_order import SecondOrderSettings, SecondOrderShip, Steering
 
 RUDDER_LIFT = 3.0  # side force coefficient of the rudder's area, for each radian
 
 
-class ClarkeSettings(ShipSettings, kw_only=True):
+class ClarkeSettings(SecondOrderSettings, kw_only=True):
     """A linear sway–yaw ship from its main dimensions, by Clarke's (1983) regression."""
 
     method: Literal["bilinear", "euler", "rk4"] = "bilinear"
@@ -49,8 +49,7 @@ class ClarkeSettings(ShipSettings, kw_only=True):
                 )
         if abs(self.xg_m) > self.length_m / 10:
             raise SettingError("ship.xg_m", "counts from midship: at most a tenth of the length.")
-        steering = self.steering(self.speed_kn * KNOT)
-        if min(steering.rd, steering.drive) <= 0 or steering.rr + steering.xx >= 0:
+        if not self.steering().steers:
             raise SettingError(
                 "ship.model",
                 "Clarke's regression gives no ship that steers for these dimensions. "
@@ -60,18 +59,15 @@ class ClarkeSettings(ShipSettings, kw_only=True):
     def build(self, dt: float, xp: Maths) -> Ship:
         return Clarke(self, dt, xp)
 
-    def fastest_pole(self) -> float:
-        return self.steering(self.speed_kn * KNOT).fastest_pole()
-
-    def nomoto(self) -> tuple[float, float]:
-        return self.steering(self.speed_kn * KNOT).nomoto()
-
     def describe(self) -> str:
         K, T = self.nomoto()
         size = f"{self.length_m:g} × {self.beam_m:g} × {self.draught_m:g} m"
         return f"clarke, {size}, about K {K:.3g} 1/s, T {T:.3g} s"
 
-    def steering(self, speed: float) -> Steering:
+    def steering(self) -> Steering:
+        return self.steering_at(self.speed_kn * KNOT)
+
+    def steering_at(self, speed: float) -> Steering:
         """M·ν̇ + N·ν = b·δ solved for ν̇. The second state is the sway speed over the length."""
         length, block = self.length_m, self.block_coefficient
         beam, draught, xg = self.beam_m / length, self.draught_m / length, self.xg_m / length
@@ -119,7 +115,7 @@ class Clarke(SecondOrderShip):
         return (self._sway(),)
 
     def _steering_at(self, speed: float) -> Steering:
-        return self._settings.steering(speed)
+        return self._settings.steering_at(speed)
 
     def _sway(self) -> float:
         return self._second * self._settings.length_m

@@ -58,6 +58,24 @@ class ShipSettings(Settings, kw_only=True):
         """K and T of the first-order ship that steers most like this one, for gain rules."""
         raise NotImplementedError
 
+    def yaw_response(self, s: complex) -> complex:
+        """Yaw rate over rudder angle on a straight course, at a complex frequency or an array."""
+        K, T = self.nomoto()
+        return K / (1 + T * s)
+
+    def response(self, channel: str) -> tuple[float, float]:
+        """For a channel other than the rudder, the inertia and damping of the velocity v that it
+        drives: inertia·v̇ + damping·v = the actuator's position, in SI at `speed_kn`."""
+        raise NotImplementedError
+
+    def holding_thrust(self) -> float:
+        """For a vessel with thrust, the force that holds `speed_kn` on a straight course."""
+        raise NotImplementedError
+
+    def feels_wind(self) -> bool:
+        """False has a trial with wind refused, since the wind would do nothing."""
+        return True
+
     def describe(self) -> str:
         """The model and its main figures, in a few words."""
         return self.model
@@ -78,6 +96,8 @@ class Ship(ABC):
 
     columns: tuple[str, ...] = ()
     """Names of this model's own columns in the log."""
+    tracked = True
+    """False leaves the position where it is, which saves a sweep half its work."""
 
     def __init__(self, settings: ShipSettings, dt: float, xp: Maths) -> None:
         self.dt, self.xp = dt, xp
@@ -105,6 +125,8 @@ class Ship(ABC):
 
     def _sail(self, weather: Weather, course: float | None = None) -> None:
         """Move at `speed` on a new course through the water: the heading, unless there is sway."""
+        if not self.tracked:
+            return
         if course is None:
             course = self.heading
         north, east = self.speed * self.xp.cos(course), self.speed * self.xp.sin(course)

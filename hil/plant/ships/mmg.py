@@ -10,13 +10,13 @@ from hil.base.maths import FLOATS, Maths
 from hil.base.settings import NotNegative, Positive
 from hil.base.units import KNOT
 from hil.plant.integrators import INTEGRATORS, Vector
-from hil.plant.ships.interface import STOPPED, Ship, ShipSettings, Weather
-from hil.plant.ships.second_order import Steering
+from hil.plant.ships.interface import STOPPED, Ship, Weather
+from hil.plant.ships.second_order import SecondOrderSettings, Steering
 
 Share = Annotated[float, Meta(ge=0, lt=1)]
 
 
-class MmgSettings(ShipSettings, kw_only=True):
+class MmgSettings(SecondOrderSettings, kw_only=True):
     """The MMG standard model: hull, propeller and rudder in surge, sway and yaw."""
 
     method: Literal["euler", "rk4"] = "rk4"
@@ -123,8 +123,7 @@ class MmgSettings(ShipSettings, kw_only=True):
                 "ship.propeller_diameter_m",
                 "is far above rudder_span_m, but the model has the whole race pass the rudder.",
             )
-        steering = self._linearised()
-        if min(steering.rd, steering.drive) <= 0 or steering.rr + steering.xx >= 0:
+        if not self.steering().steers:
             raise SettingError(
                 "ship.Yv",
                 "these derivatives give no ship that steers. Check their signs: "
@@ -134,16 +133,10 @@ class MmgSettings(ShipSettings, kw_only=True):
     def build(self, dt: float, xp: Maths) -> Ship:
         return Mmg(self, dt, xp)
 
-    def fastest_pole(self) -> float:
-        return self._linearised().fastest_pole()
-
-    def nomoto(self) -> tuple[float, float]:
-        return self._linearised().nomoto()
-
     def describe(self) -> str:
         return f"mmg, {self.length_m:g} m, {self.displacement_m3:g} m³"
 
-    def _linearised(self) -> Steering:
+    def steering(self) -> Steering:
         """Sway and yaw on a straight course, by central differences. Surge is far slower."""
         ship = Mmg(self, 1.0, FLOATS)
         nudge = 1e-6 * ship.speed

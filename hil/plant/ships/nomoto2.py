@@ -5,10 +5,10 @@ from typing import ClassVar, Literal
 from hil.base.maths import Maths
 from hil.plant.ships.coefficients import Coefficient, CoefficientSettings
 from hil.plant.ships.interface import Ship
-from hil.plant.ships.second_order import SecondOrderShip, Steering
+from hil.plant.ships.second_order import SecondOrderSettings, SecondOrderShip, Steering
 
 
-class Nomoto2Settings(CoefficientSettings, kw_only=True):
+class Nomoto2Settings(CoefficientSettings, SecondOrderSettings, kw_only=True):
     """Second-order Nomoto: T1·T2·r̈ + (T1 + T2)·ṙ + r = K·(δ + T3·δ̇)."""
 
     symbols: ClassVar[dict[str, str]] = {"K": "1/s", "T1": "s", "T2": "s", "T3": "s"}
@@ -35,12 +35,8 @@ class Nomoto2Settings(CoefficientSettings, kw_only=True):
     def build(self, dt: float, xp: Maths) -> Ship:
         return Nomoto2(self, dt, xp)
 
-    def fastest_pole(self) -> float:
-        _, T1, T2, _ = self.at_start()
-        return 1 / min(abs(T1), T2)
-
-    def nomoto(self) -> tuple[float, float]:
-        return _steering(*self.at_start()).nomoto()
+    def steering(self) -> Steering:
+        return _steering(*self.at_start())
 
     def _check_values(self, values: list[float]) -> None:
         K, T1, T2, T3 = values

@@ -29,19 +29,46 @@ class Steering(NamedTuple):
         """K times the determinant. Unlike K, it is smooth through neutral stability."""
         return self.rx * self.xd - self.xx * self.rd
 
+    @property
+    def damping(self) -> float:
+        return -(self.rr + self.xx)
+
+    @property
+    def steers(self) -> bool:
+        """Starboard rudder turns it to starboard, and at most one mode is unstable."""
+        return min(self.rd, self.drive, self.damping) > 0
+
     def fastest_pole(self) -> float:
-        mean = (self.rr + self.xx) / 2
+        mean = self.damping / 2
         spread = cmath.sqrt(mean * mean - self.determinant)
         return max(abs(mean + spread), abs(mean - spread))
 
     def nomoto(self) -> tuple[float, float]:
         """K, and T = T1 + T2 − T3."""
-        K = self.drive / self.determinant
-        T = -(self.rr + self.xx) / self.determinant - self.rd / self.drive
-        if self.rd / self.drive * self.fastest_pole() > 1:
+        K, T3 = self.drive / self.determinant, self.rd / self.drive
+        T = self.damping / self.determinant - T3
+        if T3 * self.fastest_pole() > 1:
             # A T3 past T1 could make that sum 0. The ship is no quicker than its first swing.
             T = K * max(T / K, 1 / self.rd)
         return K, T
+
+    def response(self, s: complex) -> complex:
+        return (self.rd * s + self.drive) / (s * s + self.damping * s + self.determinant)
+
+
+class SecondOrderSettings(ShipSettings, kw_only=True):
+    def steering(self) -> Steering:
+        """On a straight course at `speed_kn`."""
+        raise NotImplementedError
+
+    def fastest_pole(self) -> float:
+        return self.steering().fastest_pole()
+
+    def nomoto(self) -> tuple[float, float]:
+        return self.steering().nomoto()
+
+    def yaw_response(self, s: complex) -> complex:
+        return self.steering().response(s)
 
 
 class SecondOrderShip(Ship):
