@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hil.analysis.limits import Criteria, Limit, each_limit
 from hil.analysis.measures import MEASURES, as_number, measure
 from hil.analysis.series import Series
 from hil.analysis.steps import time_to_stay_within
-from hil.record.samples import Array
+from hil.record.samples import DECIMALS, Array
 from hil.record.summary import Check
 
 Bound = Literal["max", "min"]
@@ -46,6 +47,20 @@ def judge(
             )
         )
     return checks
+
+
+def judge_many(
+    criteria: Criteria, series: Series
+) -> tuple[dict[str, Array], dict[str, NDArray[np.bool_]]]:
+    """For each measure that is judged: each run's value under its first limit, and the runs that
+    miss any of its limits."""
+    values: dict[str, Array] = {}
+    misses: dict[str, NDArray[np.bool_]] = {}
+    for name, _, bound, edge, found in values_and_limits(criteria, series):
+        values.setdefault(name, found)
+        met = np.isfinite(found) & is_met(np.round(found, DECIMALS), bound, edge)
+        misses[name] = misses.get(name, False) | ~met
+    return values, misses
 
 
 def is_met(value: float | Array, bound: Bound, edge: float) -> bool | np.ndarray:

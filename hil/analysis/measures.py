@@ -72,6 +72,10 @@ def _depth_error(series: Series) -> Array:
     return series.columns["depth_m"] - series.columns["target_depth_m"]
 
 
+def _speed_error(series: Series) -> Array:
+    return series.columns["speed_kn"] - series.columns["target_speed_kn"]
+
+
 class Measure(NamedTuple):
     column: str  # a trial without it lacks the measure
     of: Callable[[Series], Array]
@@ -105,6 +109,9 @@ MEASURES = {
         "target_depth_m", lambda s: _largest(s.last_tenth(_depth_error(s)))
     ),
     "depth_rms_m": Measure("target_depth_m", lambda s: _rms(_depth_error(s))),
+    "final_speed_error_kn": Measure(
+        "target_speed_kn", lambda s: _largest(s.last_tenth(_speed_error(s)))
+    ),
     "roll_max_deg": _of_column("roll_deg", _largest),
 }
 

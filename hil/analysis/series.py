@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hil.record.samples import Array
 
@@ -71,12 +72,15 @@ class Series:
     @cached_property
     def step_rows(self) -> list[int]:
         """The rows at which a new set-point first stands."""
-        if not self.stepped:
-            return []
+        return np.flatnonzero(self.setpoint_changes.any(0)).tolist() if self.stepped else []
+
+    @cached_property
+    def setpoint_changes(self) -> NDArray[np.bool_]:
+        """The same for each run, as a flag for each row."""
         setpoint = np.atleast_2d(self.columns["setpoint_deg"])
         changes = np.diff(setpoint, prepend=setpoint[:, :1])
         changes[:, 0] = setpoint[:, 0] - self.first_setpoint_deg
-        return [int(row) for row in np.flatnonzero((abs(short_way_deg(changes)) > 1e-4).any(0))]
+        return abs(short_way_deg(changes)) > 1e-4
 
     def last_tenth(self, values: Array) -> Array:
         """NaN if the trial never got there."""

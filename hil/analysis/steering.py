@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hil.analysis.limits import Criteria
 from hil.analysis.series import Series
 
 ORDER_COLUMNS = ("motor_order", "moment_n_order_nm", "order_deg")
@@ -17,6 +18,11 @@ def never_steered(series: Series) -> np.ndarray:
     """The order never changed, although the ship was far off its set-point."""
     unmoved = np.ptp(_orders(series), axis=-1) == 0
     return np.asarray(unmoved & (abs(series.error[..., :-1]).max(axis=-1) > LARGE_ERROR_DEG))
+
+
+def idle(criteria: Criteria, series: Series, missed: bool | np.ndarray) -> np.ndarray:
+    """Whether `never_steered` counts: beside a missed limit, or if the final error is judged."""
+    return np.asarray((missed | bool(criteria.get("final_error_deg"))) & never_steered(series))
 
 
 def hints(series: Series) -> list[str]:
