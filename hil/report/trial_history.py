@@ -31,11 +31,13 @@ _WITH_UNIT = re.compile(rf"(.+?)_({'|'.join(_UNITS)})")
 _FAULTS = "|".join((*SENSOR_FAULTS, *GEAR_FAULTS, *LINK_FAULTS)).replace("-", "_")
 _SHOWN_ELSEWHERE = re.compile(
     rf"t_s|late_us|reply_us|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)_m"
+    "|sensed_rudder_deg"  # left over only on a vessel with no rudder
 )
 # Columns that share a panel. One that never changes is left out, since the set-up gives it.
 _GROUPS = {
     "Cross-track (m)": ("cross_track_m",),
     "Attitude (°)": ("roll_deg", "pitch_deg"),
+    "Rate (°/s)": ("roll_rate_deg_s", "pitch_rate_deg_s"),
     "Speed (kn)": ("speed_kn",),
     "Velocity (m/s)": ("surge_m_s", "sway_m_s", "heave_m_s"),
     "Wave yaw (°)": ("wave_yaw_deg",),
@@ -52,7 +54,12 @@ def _label(column: str) -> tuple[str, str]:
     """A column's name in words, and its unit."""
     found = _WITH_UNIT.fullmatch(column)
     name, unit = (found[1], _UNITS[found[2]]) if found else (column, "")
-    return name.replace("_", " ").capitalize(), unit
+    words = name.replace("_", " ").capitalize()
+    return re.sub(r"\b[xyn]$", lambda axis: axis[0].upper(), words), unit
+
+
+def _title(column: str) -> str:
+    return "{} ({})".format(*_label(column))
 
 
 class _History:
@@ -90,15 +97,15 @@ class _History:
         return Panel("Error (°)", [line], least_range=1, height=LOW)
 
     def _targets(self) -> Iterator[Panel]:
-        for column in ("north_m", "east_m", "depth_m"):
+        for column in ("north_m", "east_m", "depth_m", "speed_kn"):
             target = self._take(f"target_{column}", "Target", "reference", steps=True)
             if target or column == "depth_m":
                 lines = self._measured(column) + target
-                yield Panel(f"{_label(column)[0]} (m)", lines, downward=column == "depth_m")
+                yield Panel(_title(column), lines, downward=column == "depth_m")
 
     def _actuator(self, name: str, unit: str, order_column: str) -> Panel:
         column, gear = f"{name}_{unit}", self._config.get(name) or {}
-        title = "{} ({})".format(*_label(column))
+        title = _title(column)
         if column not in self._left:
             return Panel(title, [])
         positions = self._left[column]
@@ -137,6 +144,8 @@ class _History:
             by_unit[unit or column] += self._take(column, column, steps=unit not in _UNITS.values())
         for unit, lines in by_unit.items():
             title = "Value" if unit in self._rows else unit
+            if unit in _UNITS.values():
+                title = f"Value ({unit})"
             for first in range(0, len(lines), LINES_A_PANEL):
                 yield Panel(title, lines[first : first + LINES_A_PANEL], height=LOW)
 

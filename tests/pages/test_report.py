@@ -139,7 +139,7 @@ def test_every_column_of_a_vessel_with_no_rudder_is_drawn(folder):
     assert lines["North (m)", "Route"]["x"] == [0, 0, 50]
     assert not any(title == "Rudder (°)" for title, _ in lines)
     assert lines.keys() >= {
-        ("Force x (N)", "Order"),
+        ("Force X (N)", "Order"),
         ("Depth (m)", "Target"),
         ("East (m)", "Target"),
         ("Attitude (°)", "Roll"),

@@ -9,7 +9,7 @@ const plots = (() => {
   const look = {
     font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: "#1c2733" },
     margin: { l: 62, r: 14, t: 26, b: 22 },
-    xaxis: axis, yaxis: axis, showlegend: true,
+    xaxis: axis, yaxis: { ...axis, minexponent: 3 }, showlegend: true,
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", bgcolor: "rgba(0,0,0,0)", traceorder: "normal" },
     hoverlabel: { namelength: -1 },
     modebar: { bgcolor: "rgba(255,255,255,0.8)", color: "#8793a0", activecolor: "#0b62a4" },
