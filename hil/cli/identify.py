@@ -1,4 +1,5 @@
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -96,6 +97,7 @@ def command(
     Example:
       hil identify zigzag20.csv --validate zigzag10.csv --out my-ship
     """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # threads slow the fit's small matrices down
     from hil.record.logs.column import Choices
     from hil.report.identify import print_findings
     from hil.report.terminal import console, print_facts

@@ -82,8 +82,9 @@ def _taken(source: Source) -> dict[str, str]:
 
 def _figure_rows(findings: Findings) -> list[list[str]]:
     def row(name: str, unit: str, each: Figure) -> list[str]:
-        ends = [f"{end:#.4g}" for end in each.interval] if each.interval else ["unbounded"] * 2
-        return [name, unit, f"{each.value:#.4g}", *ends]
+        form = "z.2f" if unit == "°" else "#.4g"
+        ends = [f"{end:{form}}" for end in each.interval] if each.interval else ["unbounded"] * 2
+        return [name, unit, f"{each.value:{form}}", *ends]
 
     fit, several = findings.fit, len(findings.fitted) > 1
     rows = [row(name, UNITS[name], each) for name, each in fit.parameters.items()]

@@ -1,10 +1,11 @@
-"""The figures in docs/identify.md: python -m tests.identify.measure coverage|pairs|size"""
+"""The figures in docs/identify.md: python -m tests.identify.measure NAME_OF_A_FUNCTION"""
 
 import os
 import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,20 @@ def coverage(logs=50):
                 with suppress(UsageError):
                     hits.append(voyages.covered(helm, sea, next(seeds)))
             print(helm, sea, f"{len(hits)} fitted", np.sum(hits, axis=0), sep=" | ", flush=True)
+
+
+def higher_orders(logs=40):
+    ships = {
+        "nomoto2": {"K": 0.185, "T": 118, "T2": 7.8, "T3": 18.5, "duration_s": 900, "dt": 0.5},
+        "norrbin": {"K": 0.18, "T": 27, "n3": 0.4},
+    }
+    for model, ship in ships.items():
+        hits = []
+        for seed, sea in zip(range(logs), cycle(voyages.SEAS.values())):
+            log = voyages.voyage(voyages.zigzag(), seed=seed, **ship, **sea)
+            figures = fit([voyages.as_run(log)], model).parameters
+            hits.append([voyages.holds(f, ship[name.rstrip("1")]) for name, f in figures.items()])
+        print(model, f"{logs} fitted", np.sum(hits, axis=0), sep=" | ", flush=True)
 
 
 def pairs():
@@ -60,4 +75,4 @@ def size():
 
 
 if __name__ == "__main__":
-    {"coverage": coverage, "pairs": pairs, "size": size}[sys.argv[1]]()
+    {each.__name__: each for each in (coverage, higher_orders, pairs, size)}[sys.argv[1]]()

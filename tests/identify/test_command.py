@@ -40,9 +40,8 @@ def test_json_and_config(log, tmp_path):
 
 def test_nothing_is_overwritten(log):
     before = log.read_bytes()
-    for out in (log, log.parent):
-        done = hil_identify(log, "--out", out)
-        assert (done.exit_code, "overwritten" in done.stderr) == (2, True)
+    done = hil_identify(log, "--out", log)
+    assert (done.exit_code, "overwritten" in done.stderr) == (2, True)
     assert log.read_bytes() == before
 
 

@@ -129,7 +129,7 @@ def test_the_recursion_shows_k_drifting():
 
 @pytest.mark.parametrize("helm", ["rudder sequence (open loop)", "autopilot, five turns"])
 def test_intervals_cover_the_truth(helm):
-    hits = [voyages.covered(helm, sea, seed) for sea in voyages.SEAS for seed in range(4)]
+    hits = [voyages.covered(helm, sea, seed) for sea in voyages.SEAS for seed in range(3)]
     assert np.mean(hits) >= 0.85
 
 

@@ -62,5 +62,6 @@ class Smoother:
         heading = stretch.mended - stretch.mended.mean()
         rows = [smooth(heading, kernel) for kernel in self.kernels]
         rows += [smooth(stretch.rudder, kernel) for kernel in self.kernels[:3]]
-        rows += [smooth(run.smooth_rate(stretch) ** 3, self.kernels[0]), np.ones_like(rows[0])]
+        cubed = run.smooth_rate(stretch, grains=2) ** 3  # waves left in it would weaken n
+        rows += [smooth(cubed, self.kernels[0]), np.ones_like(rows[0])]
         return np.array([*rows, smooth(stretch.time, self.kernels[0])])

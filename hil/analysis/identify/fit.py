@@ -53,6 +53,12 @@ def fit(runs: list[Run], model: str = "nomoto1", method: str = "likelihood") -> 
             "its rudder. Leave out --method and --model."
         )
     figures, notes = _figures(model, solution, values, max(run.dt for run in runs))
+    if model == "nomoto2" and figures["T2"].interval is None:
+        # A lag and a lead that may cancel can take some of K with them.
+        first_order = [float(own.values[1] / own.values[0]) for own in alone]
+        figures["K"] = figures["K"].stretched_to(
+            *(K * s for K in first_order for s in (0.98, 1.02))
+        )
     if len(runs) > 1:
         each = alone if model == "nomoto1" else [solve([run], model) for run in runs]
         notes += _allow_for_disagreement(figures, model, each, runs)

@@ -61,11 +61,11 @@ class _Log:
         lead = skew * self.smoother.dt
         on_heading = np.array([0, a, 1, e][: self.smoother.order + 1])
         weights = np.r_[on_heading, -b, -g - b * lead, -g * lead, n, -c]
-        factor = self._noise.factor(on_heading, shape)
+        damping = a + 3 * n * self._squared_rate  # what noise on the heading meets, on average
+        factor = self._noise.factor(np.r_[0, damping, on_heading[2:]], shape)
         misfit = np.tensordot(weights, self.terms, 1)
         white = linalg.solve_triangular(factor, misfit.T, lower=True, check_finite=False).T
         scale = np.exp(self.used.sum(axis=0) @ np.log(np.diag(factor)) / self.rows)
-        damping = a + 3 * n * self._squared_rate
         return white[self.used], float(scale) / _gain(damping, e, self.smoother.step)
 
     def first_guess(self) -> Array:
@@ -207,4 +207,4 @@ def _with_allowances(covariance: Array, logs: list[_Log]) -> Array:
     bias = 0.2 * covariance[0] * sum(log.rows * log.smoother.step for log in logs)
     covariance = covariance * (1 + 40 / sum(log.rows for log in logs))
     uncovered = max(0.0, 1 - covariance[0, 0] / bias[0] ** 2)
-    return covariance + uncovered * np.outer(bias, bias)
+    return np.asarray(covariance + uncovered * np.outer(bias, bias))

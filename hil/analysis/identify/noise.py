@@ -1,5 +1,7 @@
 """What sensors, waves and wind add to the steering equation, as a covariance."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import fft, linalg
 
@@ -42,15 +44,19 @@ class Noise:
         angles = np.linspace(0, np.pi * self._aliases, _FREQUENCIES * self._aliases // 2 + 1)
         self._responses = smoother.responses(angles)
         self._passed, self._squared = np.abs(self._responses[0]) ** 2, angles**2
+        self._remembered = lru_cache(maxsize=4)(self._factor)  # most unknowns leave it as it was
 
     def factor(self, heading_terms: Array, shape: Array) -> Array:
         """The Cholesky factor of a block's covariance, but for a common scale."""
+        return self._remembered(tuple(heading_terms), tuple(shape))
+
+    def _factor(self, heading_terms: tuple[float, ...], shape: tuple[float, ...]) -> Array:
         white, gusts, gust_time, waves, peak, damping = np.exp(shape)
         squared = self._squared
         friction = (2 * damping * peak) ** 2 * squared
         on_heading = 1 + waves * friction / ((peak**2 - squared) ** 2 + friction)
         on_moment = white + gusts * gust_time / (1 + squared * gust_time**2)
-        through = np.abs(heading_terms @ self._responses * self._step**2) ** 2
+        through = np.abs(np.array(heading_terms) @ self._responses * self._step**2) ** 2
         spectrum = through * on_heading + self._passed * on_moment
         covariance = fft.irfft(spectrum)[:: self._aliases][: self._rows].copy()
         covariance[0] *= 1 + 1e-11  # rounding must not make it indefinite

@@ -70,9 +70,9 @@ class Run:
         reach = 4 * self.swing + 1
         return [ndimage.maximum_filter1d(change, reach) >= least for change in changes]
 
-    def smooth_rate(self, stretch: Stretch) -> Array:
+    def smooth_rate(self, stretch: Stretch, grains: int = 1) -> Array:
         """The yaw rate by the heading's slope, with noise faster than the steering taken out."""
-        half = min(max(self.grain, 2), (len(stretch.time) - 1) // 2)
+        half = min(max(grains * self.grain, 2), (len(stretch.time) - 1) // 2)
         slope = signal.savgol_coeffs(2 * half + 1, 3, deriv=1, delta=self.dt)
         padded = np.pad(stretch.mended - stretch.mended[0], half, "reflect", reflect_type="odd")
         return np.asarray(signal.convolve(padded, slope, "valid"))

@@ -33,7 +33,7 @@ def screen(run: Run) -> Solution:
     if not abs(certainty) > 3.5:
         raise UsageError(
             f"{run.name}: no steering that stands out from the noise: the heading does not "
-            f"follow the rudder. Check the columns. {_ADVICE}"
+            f"follow the rudder clearly enough. Check the columns. {_ADVICE}"
         )
     if certainty < 0:
         raise UsageError(

@@ -102,7 +102,7 @@ def ahead(ship: Model, run: Run, horizon_s: float) -> Ahead:
 
 
 def _windows(ship: Model, run: Run, span: int) -> tuple[Array, Array]:
-    """Rows of two spans each, near turns, in which the rudder moves: a steady turn tests no model."""
+    """Rows of two spans, near turns, in which the rudder moves: a steady turn tests no model."""
     starts = [np.flatnonzero(turning[span:-span]) for turning in run.turning()]
     count = sum(map(len, starts))
     if count < 2:

@@ -75,7 +75,7 @@ def _loop(ship: dict[str, Any]) -> dict[str, Any]:
 
 def _intervals(findings: Findings) -> list[str]:
     return [
-        f"{name} {figure.value:.4g}, "
+        f"{name} {round(figure.value, 6):z.4g}, "
         + (
             "95 % from {:.4g} to {:.4g}".format(*figure.interval)
             if figure.interval
