@@ -6,6 +6,9 @@ from hypothesis import settings
 
 import hil
 
+# BLAS threads only slow down the small matrices here, and tests already run side by side.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

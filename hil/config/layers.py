@@ -106,7 +106,7 @@ class Stack:
         table[selector] = choice
         kept = set(self.settings_class(name).__struct_fields__)
         if name == "ship":  # two models' K are not the same K
-            kept = set(ShipSettings.__struct_fields__) - {"method", "source"}
+            kept = set(ShipSettings.__struct_fields__) - {"method", "model_scale", "source"}
         for key in table.keys() - kept:
             del table[key]
             self._forget(f"{name}.{key}")
