@@ -1,6 +1,6 @@
 """Load a config from its layers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -29,22 +29,33 @@ def load_config(*sources: Source, port: str | None = None, sets: Iterable[str] =
 
 
 def load_with_origins(
-    *sources: Source, port: str | None = None, sets: Iterable[str] = ()
+    *sources: Source,
+    port: str | None = None,
+    sets: Iterable[str] = (),
+    adapt: Callable[[Config], None] = lambda _: None,
 ) -> Loaded:
+    """`adapt` may edit the config in place, before the defaults are filled in."""
+    stack = stack_layers(*sources, port=port, sets=sets)
+    try:
+        config = decode(stack)
+        check_parts(config)
+        adapt(config)
+        fill_in(config, {*stack.origins, *stack.table})
+        check_whole(config)
+    except SettingError as error:
+        raise stack.blame(error) from None
+    return Loaded(config, stack.origins)
+
+
+def stack_layers(*sources: Source, port: str | None = None, sets: Iterable[str] = ()) -> Stack:
+    """The layers merged, with nothing checked or filled in."""
     stack = Stack()
     for source in sources or (DEFAULT_PRESET,):
         stack.push(read_layer(source))
     stack.push(command_line_layer(sets))
     if port is not None:
         stack.push(Layer("--port", {"link": {"port": str(port)}}))
-    try:
-        config = decode(stack)
-        check_parts(config)
-        fill_in(config, {*stack.origins, *stack.table})
-        check_whole(config)
-    except SettingError as error:
-        raise stack.blame(error) from None
-    return Loaded(config, stack.origins)
+    return stack
 
 
 def live_event(config: Config, table: Mapping[str, Any]) -> Event:
