@@ -34,8 +34,8 @@ class Series:
             return self
         start_s, end_s = from_s or 0.0, self.end_s if to_s is None else to_s
         first, last = np.searchsorted(self.time, [start_s - TOLERANCE, end_s + TOLERANCE])
-        # A set-point given at the very end of a window belongs to what comes after it.
-        if last - first > 1 and self.stepped and last - 1 in self.step_rows:
+        # A set-point or target given at the very end of a window belongs to what comes after it.
+        if last - first > 1 and self._new_goal_at(int(last) - 1):
             last -= 1
             end_s = self.time[last - 1]
         return replace(
@@ -45,6 +45,10 @@ class Series:
             start_s=start_s,
             end_s=end_s,
         )
+
+    def _new_goal_at(self, row: int) -> bool:
+        targets = (column for name, column in self.columns.items() if name.startswith("target_"))
+        return row in self.step_rows or any(np.any(t[..., row] != t[..., row - 1]) for t in targets)
 
     def setpoint_before(self, row: int) -> float | Array:
         if row:
