@@ -72,6 +72,7 @@ class State(msgspec.Struct, kw_only=True):
     target_north: float = 0.0
     target_east: float = 0.0
     target_depth: float = 0.0
+    target_speed: float = 0.0  # through the water, for a vessel with thrust
     leg: Leg | None = None
     off: frozenset[Sensor] = frozenset()  # silent; the value is the last one reported
     invalid: frozenset[Sensor] = frozenset()  # the value is wrong, and flagged so

@@ -10,6 +10,7 @@ from hil.base.errors import SettingError, Unperformable, suggest
 from hil.base.settings import Settings
 from hil.config.criteria_checks import check_criteria
 from hil.config.model import Config
+from hil.config.vessel_checks import check_event_suits_vessel, check_vessel
 from hil.link.ports import check_address
 from hil.realtime.loop import log_columns
 from hil.sim.events import Event, tick_at
@@ -23,6 +24,7 @@ def check_parts(config: Config) -> None:
     actuators = tuple(config.actuators())
     for index, event in enumerate(config.event):
         event.check_alone(f"event[{index}]", actuators)
+    check_vessel(config)
     check_step(config)
     if config.probe and "rudder" not in actuators:
         raise Unperformable("probe", "needs a vessel with a rudder. Remove it.")
@@ -55,18 +57,9 @@ def check_whole(config: Config) -> None:
 
 
 def check_event_fits(config: Config, event: Event, key: str) -> None:
-    channels = config.ship.channels()
     if config.route and event.changes_setpoint:
         raise SettingError(key, "changes the set-point, which the route gives. Remove one.")
-    for name, channel in (
-        ("north_m", "force_x"),
-        ("east_m", "force_x"),
-        ("depth_m", "stern_plane"),
-    ):
-        if getattr(event, name) is not None and channel not in channels:
-            raise SettingError(f"{key}.{name}", f"needs a vessel with a {channel} channel.")
-    if event.fault == "slow" and event.subject == "rudder" and not config.rudder.rate_deg_s:
-        raise SettingError(key, "cannot slow an instant gear. Set rudder.rate_deg_s.")
+    check_event_suits_vessel(config, event, key)
     sent = config.link.sent_signals()
     for name in event.signals.keys() - sent.keys():
         advice = suggest(name, sent) if sent else "Map it under [link]."

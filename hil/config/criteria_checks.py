@@ -7,6 +7,7 @@ from hil.analysis.criteria import REACTIONS
 from hil.analysis.limits import MARGINS, Limit, each_limit
 from hil.analysis.measures import MEASURES
 from hil.base.errors import SettingError, Unperformable, suggest
+from hil.config.goals import FINAL_MEASURES
 from hil.config.model import Config
 
 _OWN_KEYS = {
@@ -37,8 +38,8 @@ def check_criteria(config: Config, columns: Sequence[str]) -> None:
             raise SettingError(key, "needs a probe. Use `hil margins`, or add an empty [probe].")
         if name in MARGINS and (limit.from_s, limit.to_s) != (None, None):
             raise SettingError(key, "is of the whole trial. Remove from_s and to_s.")
-        if name == "final_error_deg":
-            _check_last_tenth(config, limit)
+        if name in FINAL_MEASURES:
+            _check_last_tenth(config, name, limit)
         if limit.signal and limit.signal not in signals:
             advice = suggest(limit.signal, signals) if signals else "Map it under [link]."
             raise Unperformable(
@@ -71,15 +72,16 @@ def _check_window(config: Config, key: str, limit: Limit) -> None:
         raise SettingError(f"{key}.to_s", "must be at least one tick after from_s.")
 
 
-def _check_last_tenth(config: Config, limit: Limit) -> None:
+def _check_last_tenth(config: Config, name: str, limit: Limit) -> None:
     end = limit.to_s or config.loop.duration_s
     tenth = end - (end - (limit.from_s or 0.0)) / 10
     for index, event in enumerate(config.event):
         within = tenth - 1e-9 <= event.at_s < (limit.to_s or math.inf)
-        if end and within and event.changes_setpoint and not event.live:
+        changes = any(getattr(event, key) is not None for key in FINAL_MEASURES[name])
+        if end and within and changes and not event.live:
             raise SettingError(
                 f"event[{index}].at_s",
                 f"the set-point changes at {event.at_s:g} s, in the last tenth, where "
-                "final_error_deg is judged. Move it, raise loop.duration_s, or set "
-                "criteria.final_error_deg = false.",
+                f"{name} is judged. Move it, raise loop.duration_s, or set "
+                f"criteria.{name} = false.",
             )

@@ -1,5 +1,6 @@
 """A whole config, and what the parts of a trial need from it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -10,8 +11,11 @@ from hil.base.maths import FLOATS, Maths
 from hil.base.settings import Settings
 from hil.emulator.pilot import HeadingPilot
 from hil.emulator.settings import EmulatorSettings
+from hil.emulator.vessel import Laws, VesselPilot
 from hil.link.protocols.interface import Context, Need, Pilot
 from hil.link.settings import LinkSettings
+from hil.plant.pace import helm_channel, turn_time
+from hil.plant.ships.interface import ShipSettings
 from hil.realtime.settings import LoopSettings
 from hil.sim.events import SENSOR_FAULTS, SENSORS
 from hil.sim.scenario import Scenario
@@ -82,6 +86,7 @@ class Config(Scenario, kw_only=True):
         needs["route"] = self.route and self.route.guidance == "pilot"
         needs["station"] = "force_x" in channels
         needs["depth"] = "stern_plane" in channels
+        needs["speed"] = "thrust" in channels
         needs["motion"] = "roll_deg" in self.ship.build(1 / self.loop.rate_hz, FLOATS).columns
         if self.route and self.route.guidance == "bench":
             needs["position"] = False  # the bench's own guidance is what reads it
@@ -96,8 +101,28 @@ class Config(Scenario, kw_only=True):
     def pilot(self) -> Pilot:
         """The built-in autopilot for this vessel."""
         period_s = self.link.update_period_s(self.context())
-        gains = self.emulator.gains(self.ship, self.rudder, period_s)
-        return HeadingPilot(gains, self.rudder, period_s)
+        ship, helm = self.ship_at(max), None
+        if "rudder" in ship.channels():
+            gains = self.emulator.gains(ship, self.rudder, period_s)
+            helm = HeadingPilot(gains, self.rudder, period_s)
+        if helm and len(ship.channels()) == 1:
+            return helm
+        return VesselPilot(Laws(ship, self.actuators(), period_s), helm, period_s)
+
+    def ship_at(self, choose: Callable[[list[float]], float]) -> ShipSettings:
+        """A vessel with thrust at the `min` or `max` of the speeds that it is to hold under way.
+        Any other is as it starts."""
+        speeds = [kn for kn in (self.ship.speed_kn, *(e.speed_kn for e in self.event)) if kn]
+        if speeds and "thrust" in self.ship.channels():
+            return msgspec.structs.replace(self.ship, speed_kn=choose(speeds))
+        return self.ship
+
+    def pace_s(self) -> float:
+        """The time that full helm takes to turn the vessel 20°."""
+        return turn_time(self.ship_at(min), self.actuators()[helm_channel(self.ship)])
+
+    def first_depth_m(self) -> float:
+        return self.ship.build(1 / self.loop.rate_hz, FLOATS).depth
 
 
 def _without_none(value: Any) -> Any:

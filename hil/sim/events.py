@@ -48,10 +48,10 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     """Set the position to hold, from the start."""
     east_m: float | None = None
     """The same, eastward."""
-    depth_m: float | None = None
+    depth_m: NotNegative | None = None
     """Set the depth to hold."""
     speed_kn: Annotated[float, Meta(gt=0, le=200)] | None = None
-    """Change the ship's speed."""
+    """Change the ship's speed. For a vessel with thrust, set the speed to hold."""
     sea: SeaSettings | None = None
     """Change the weather: any keys of `[sea]`."""
     signals: dict[str, float | bool] = {}

@@ -60,7 +60,7 @@ class Simulation:
         dt, events = 1 / rate_hz, scenario.event
         self.tick = 0
         self.ship = ship = scenario.ship.build(dt, xp)
-        self.state = State(setpoint=ship.heading, target_depth=ship.depth)
+        self.state = State(setpoint=ship.heading, target_depth=ship.depth, target_speed=ship.speed)
         self.state.signals.update(signals or {})
         self.faults = Faults(events)
         self.on_fault_change: Callable[[], None] = lambda: None
@@ -101,6 +101,10 @@ class Simulation:
         if event.for_s is not None:
             end = max(tick_at(event.at_s + event.for_s, self._rate_hz), start + 1)
             heapq.heappush(self._agenda, (end, next(self._entries), event, False))
+
+    def forget_track(self) -> None:
+        """Stop working out the position, unless it bears on the steering. Sweeps gain by it."""
+        self.ship.tracked = bool(self._sea or self._route or len(self._gears) > 1)
 
     def start(self) -> None:
         self._apply_due_events()
@@ -177,9 +181,10 @@ class Simulation:
         state.rudder = self._positions[0] if self._rudder else 0.0
         state.speed, state.north, state.east = ship.speed, ship.north, ship.east
         state.north_rate, state.east_rate = ship.north_rate, ship.east_rate
-        cos, sin = self._xp.cos(heading), self._xp.sin(heading)
-        state.surge = ship.north_rate * cos + ship.east_rate * sin
-        state.sway = ship.east_rate * cos - ship.north_rate * sin
+        if ship.tracked:
+            cos, sin = self._xp.cos(heading), self._xp.sin(heading)
+            state.surge = ship.north_rate * cos + ship.east_rate * sin
+            state.sway = ship.east_rate * cos - ship.north_rate * sin
         if self._reports_motion:
             state.depth, state.roll, state.pitch = ship.depth, ship.roll, ship.pitch
             state.heave, state.roll_rate = ship.heave, ship.roll_rate
@@ -212,7 +217,9 @@ class Simulation:
         if event.depth_m is not None:
             state.target_depth = event.depth_m
         if event.speed_kn is not None:
-            self.ship.set_speed(event.speed_kn * KNOT)
+            state.target_speed = event.speed_kn * KNOT
+            if "thrust" not in self._order:
+                self.ship.set_speed(state.target_speed)
         if event.sea and self._sea:
             self._sea.change(event.sea)
         state.signals.update({name: float(value) for name, value in event.signals.items()})
@@ -242,6 +249,8 @@ class Simulation:
             parts.append((targets, lambda: (state.target_north, state.target_east)))
         if "stern_plane" in names:
             parts.append((("target_depth_m",), lambda: (state.target_depth,)))
+        if "thrust" in names:
+            parts.append((("target_speed_kn",), lambda: (state.target_speed / KNOT,)))
         if route:
             parts.append((("cross_track_m",), lambda: (route.cross_track(ship.north, ship.east),)))
         if speed and "speed_kn" not in ship.columns:

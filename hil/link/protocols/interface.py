@@ -14,7 +14,16 @@ import msgspec
 from hil.base.state import Channel, Order, State
 
 Need = Literal[
-    "heading", "yaw_rate", "rudder", "position", "route", "motion", "station", "depth", "validity"
+    "heading",
+    "yaw_rate",
+    "rudder",
+    "position",
+    "route",
+    "motion",
+    "station",
+    "depth",
+    "speed",
+    "validity",
 ]
 
 
@@ -31,6 +40,7 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     A sensor's name: a fault acts on it. `validity`: a fault flags it invalid. `route`: the pilot
     keeps the track itself. `motion`: the vessel has roll, pitch or depth to report. `station`:
     position, velocities and the target position. `depth`: depth, pitch and the target depth.
+    `speed`: the speed and the target speed.
     """
 
     listen_for: tuple[str, ...] = ()

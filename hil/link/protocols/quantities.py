@@ -67,6 +67,7 @@ QUANTITIES: dict[str, Quantity] = {
     "target_north": _field("target_north", "m"),
     "target_east": _field("target_east", "m"),
     "target_depth": _field("target_depth", "m"),
+    "target_speed": _field("target_speed", "kn", KNOT),
     "cross_track": Quantity(
         "m",
         lambda state: state.leg.cross_track if state.leg else 0.0,
@@ -89,6 +90,7 @@ _CALLED_FOR: dict[Need, tuple[str, ...]] = {
         *("target_north", "target_east"),
     ),
     "depth": ("depth", "heave", "pitch", "pitch_rate", "target_depth"),
+    "speed": ("speed", "target_speed"),
     "validity": (),  # flags, which each protocol carries in its own way
 }
 

@@ -11,5 +11,6 @@ SHIPS: Registry[type[ShipSettings]] = Registry(
         "norrbin": "hil.plant.ships.norrbin:NorrbinSettings",
         "clarke": "hil.plant.ships.clarke:ClarkeSettings",
         "mmg": "hil.plant.ships.mmg:MmgSettings",
+        "rigid-body": "hil.plant.ships.rigid_body.settings:RigidBodySettings",
     },
 )

@@ -33,6 +33,7 @@ _FLOATS = (
     *("heading", "yaw_rate", "rudder", "setpoint", "speed"),
     *("north", "east", "surge", "sway", "target_north", "target_east", "cross_track"),
     *("roll", "pitch", "depth", "heave", "pitch_rate", "target_depth", "roll_rate"),
+    "target_speed",
 )
 _DEFAULT_STATE = {
     "sequence": Register(address=0),

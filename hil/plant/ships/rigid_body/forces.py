@@ -1,0 +1,136 @@
+"""The terms of the equation of motion. Each is given as the force that it puts on the hull."""
+
+import math
+import re
+
+from hil.base.maths import Maths
+from hil.base.units import GRAVITY
+from hil.plant.integrators import Vector
+from hil.plant.ships.rigid_body.hull import Hull
+from hil.plant.ships.rigid_body.matrices import Matrix, inverse, times
+
+FORCES, VELOCITIES = "XYZKMN", "uvwpqr"
+SURGE, SWAY, HEAVE, ROLL, PITCH, YAW = range(6)
+FREE_AXES = {3: (SURGE, SWAY, YAW), 4: (SURGE, SWAY, ROLL, YAW), 6: tuple(range(6))}
+NO_FORCE = (0.0,) * 6
+
+THRUSTER_AXES = {"thrust": SURGE, "force_x": SURGE, "force_y": SWAY, "moment_n": YAW}
+SURFACE_AXES = {"rudder": (SWAY, ROLL, YAW), "stern_plane": (HEAVE, PITCH)}
+
+WATER_DENSITY, AIR_DENSITY = 1025.0, 1.224
+FRONT_DRAG, SIDE_DRAG = 0.7, 0.9  # usual for ships
+LEAD = 0.18  # lengths that the wind's centre of effort moves for each radian off the beam
+
+# A damping derivative's name gives its term: Y_v is Y from v, and Y_uv is Y from |u|·v.
+_DAMPING = re.compile(f"([{FORCES}])_([{VELOCITIES}]?)([{VELOCITIES}])")
+
+
+def mass_matrix(hull: Hull) -> Matrix:
+    """M: the body's own about the origin, and the added mass."""
+    m, x, z = hull.mass_kg, hull.xg_m, hull.zg_m
+    Ix, Iy = (0.0 if inertia is None else inertia for inertia in (hull.Ix, hull.Iy))
+    upper = {
+        (SURGE, SURGE): m - hull.X_udot,
+        (SWAY, SWAY): m - hull.Y_vdot,
+        (HEAVE, HEAVE): m - hull.Z_wdot,
+        (ROLL, ROLL): Ix + m * z * z - hull.K_pdot,
+        (PITCH, PITCH): Iy + m * (x * x + z * z) - hull.M_qdot,
+        (YAW, YAW): hull.Iz + m * x * x - hull.N_rdot,
+        (SURGE, PITCH): m * z,
+        (SWAY, ROLL): -m * z - _mean(hull.Y_pdot, hull.K_vdot),
+        (SWAY, YAW): m * x - _mean(hull.Y_rdot, hull.N_vdot),
+        (HEAVE, PITCH): -m * x - _mean(hull.Z_qdot, hull.M_wdot),
+        (ROLL, YAW): -m * x * z,
+    }
+    return [[upper.get((min(i, j), max(i, j)), 0.0) for j in range(6)] for i in range(6)]
+
+
+def _mean(*pair: float | None) -> float:
+    given = [value for value in pair if value is not None]
+    return sum(given) / len(given) if given else 0.0
+
+
+class Forces:
+    """`velocity` is ν through the water, with 0 on the axes that are not free."""
+
+    def __init__(self, hull: Hull, xp: Maths) -> None:
+        self._hull, self._xp = hull, xp
+        self._channels = hull.channels()
+        self.mass = mass_matrix(hull)
+        self.inverse_mass = inverse(self.mass, FREE_AXES[hull.dof])
+        self._damping = [
+            (FORCES.index(name[1]), value, VELOCITIES.index(name[3]), _scaling(name[2]))
+            for name in map(_DAMPING.fullmatch, hull.__struct_fields__)
+            if name and xp.any(value := getattr(hull, name[0]))
+        ]
+        self._lift = {
+            surface: [(axis, getattr(hull, f"{FORCES[axis]}_delta")) for axis in axes]
+            for surface, axes in SURFACE_AXES.items()
+        }
+        weight, height = hull.mass_kg * GRAVITY, hull.zg_m if hull.GM_m is None else hull.GM_m
+        self._righting = weight * height
+        self._more_in_pitch = 0.0 if hull.GML_m is None else weight * (hull.GML_m - height)
+
+    def coriolis(self, velocity: Vector) -> Vector:
+        """−C(ν)·ν, from the momentum M·ν by Kirchhoff's equations. It has the Munk moment."""
+        u, v, w, p, q, r = velocity
+        x, y, z, k, m, n = times(self.mass, velocity)
+        return (
+            y * r - z * q,
+            z * p - x * r,
+            x * q - y * p,
+            m * r - n * q + y * w - z * v,
+            n * p - k * r + z * u - x * w,
+            k * q - m * p + x * v - y * u,
+        )
+
+    def damping(self, velocity: Vector) -> Vector:
+        """−D(ν)·ν."""
+        force = list(NO_FORCE)
+        for axis, value, of, by in self._damping:
+            term = value * velocity[of]
+            force[axis] = force[axis] + (term if by is None else term * abs(velocity[by]))
+        return force
+
+    def restoring(self, down: Vector, depth: float) -> Vector:
+        """−g(η). `down` is the vertical in the hull's axes."""
+        hull, (x, y, z) = self._hull, down
+        sinking = 0.0
+        if hull.dof == 6:
+            sinking = -hull.net_buoyancy_n - WATER_DENSITY * GRAVITY * hull.waterplane_m2 * depth
+        trimming = self._more_in_pitch * x
+        moments = -self._righting * y, self._righting * x + trimming * z, -trimming * y
+        return sinking * x, sinking * y, sinking * z, *moments
+
+    def control(self, surge: float, positions: Vector, steady_thrust: float) -> Vector:
+        """τ."""
+        force = [steady_thrust, *NO_FORCE[1:]]
+        for channel, position in zip(self._channels, positions, strict=True):
+            if channel in THRUSTER_AXES:
+                force[THRUSTER_AXES[channel]] = position
+            else:
+                for axis, lift in self._lift[channel]:
+                    force[axis] = force[axis] + lift * abs(surge) * surge * position
+        return force
+
+    def wind(self, ship: Vector, wind: Vector) -> Vector:
+        """τ_env, from the ship's and the wind's velocities over the ground, in the hull's axes.
+
+        Damping is taken to include the drag of still air, so this is only what the wind adds.
+        """
+        windy = self._air_drag(ship[0] - wind[0], ship[1] - wind[1])
+        still = self._air_drag(ship[0], ship[1])
+        return [a - b for a, b in zip(windy, still, strict=True)]
+
+    def _air_drag(self, ahead: float, abeam: float) -> Vector:
+        hull, xp = self._hull, self._xp
+        pressure = -AIR_DENSITY / 2 * xp.hypot(ahead, abeam)
+        side = pressure * SIDE_DRAG * hull.side_area_m2 * abeam
+        before_the_beam = math.pi / 2 - xp.atan2(abs(abeam), ahead)
+        arm = hull.side_centre_m + LEAD * hull.length_m * before_the_beam
+        front = pressure * FRONT_DRAG * hull.front_area_m2 * ahead
+        return front, side, 0.0, side * hull.side_height_m, 0.0, side * arm
+
+
+def _scaling(letter: str) -> int | None:
+    return VELOCITIES.index(letter) if letter else None

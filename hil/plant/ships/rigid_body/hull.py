@@ -1,0 +1,169 @@
+"""The figures of a rigid body, by their usual names."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from hil.base.settings import NotNegative, Positive
+from hil.plant.ships.interface import ShipSettings
+
+Actuator = Literal["rudder", "stern_plane", "thrust", "force_x", "force_y", "moment_n"]
+Opposing = Annotated[float, Meta(le=0)]
+
+
+class Hull(ShipSettings, kw_only=True):
+    """Forces X, Y, Z and moments K, M, N act along and about the axes forward, to starboard and
+    down; u, v, w and p, q, r are the velocities on them. All are in SI and radians."""
+
+    method: Literal["euler", "rk4"] = "rk4"
+    """The integrator."""
+    dof: Literal[3, 4, 6] = 3
+    """Surge, sway and yaw; those with roll; or all six. Figures for other motions are not used."""
+    actuators: Annotated[list[Actuator], Meta(min_length=1)] = field(
+        default_factory=lambda: ["rudder"]
+    )
+    """What the pilot orders: `rudder` or `moment_n`, with `thrust` and `stern_plane` if wanted;
+    or `force_x`, `force_y` and `moment_n`. Each has a table of its name."""
+    length_m: Positive
+    """Length. The default moves and limits of position and depth follow it."""
+    depth_m: NotNegative = 0.0
+    """Depth at the start."""
+    mass_kg: Positive
+    """Mass, without the added mass."""
+    Ix: Positive | None = None
+    """Inertia in roll about the centre of gravity, in kg·m²."""
+    Iy: Positive | None = None
+    """Inertia in pitch about it."""
+    Iz: Positive
+    """Inertia in yaw about it."""
+    xg_m: float = 0.0
+    """The centre of gravity, ahead of the origin. The hull is taken to be trimmed level."""
+    zg_m: float = 0.0
+    """The centre of gravity, below the origin."""
+    GM_m: Positive | None = None
+    """Metacentric height in roll. If not given it is `zg_m`, as for a submerged hull whose origin
+    is its centre of buoyancy."""
+    GML_m: Positive | None = None
+    """Metacentric height in pitch; that in roll if not given."""
+    waterplane_m2: NotNegative = 0.0
+    """Area at the waterline, which holds a floating hull at depth 0. A submerged one has none."""
+    net_buoyancy_n: float = 0.0
+    """Buoyancy less weight."""
+    X_udot: float = 0.0
+    """Surge force from u̇. Added masses are negative, and a derivative that is not given is 0."""
+    Y_vdot: float = 0.0
+    """Sway force from v̇."""
+    Z_wdot: float = 0.0
+    """Heave force from ẇ."""
+    K_pdot: float = 0.0
+    """Roll moment from ṗ."""
+    M_qdot: float = 0.0
+    """Pitch moment from q̇."""
+    N_rdot: float = 0.0
+    """Yaw moment from ṙ."""
+    Y_rdot: float | None = None
+    """Sway force from ṙ. M is symmetric: one of a pair stands for both, and two give their mean."""
+    N_vdot: float | None = None
+    """Yaw moment from v̇, the pair of `Y_rdot`."""
+    Y_pdot: float | None = None
+    """Sway force from ṗ."""
+    K_vdot: float | None = None
+    """Roll moment from v̇, the pair of `Y_pdot`."""
+    Z_qdot: float | None = None
+    """Heave force from q̇."""
+    M_wdot: float | None = None
+    """Pitch moment from ẇ, the pair of `Z_qdot`."""
+    X_u: Opposing = 0.0
+    """Surge force from u."""
+    Y_v: Opposing = 0.0
+    """Sway force from v."""
+    Y_r: float = 0.0
+    """Sway force from r."""
+    Z_w: Opposing = 0.0
+    """Heave force from w."""
+    Z_q: float = 0.0
+    """Heave force from q."""
+    K_v: float = 0.0
+    """Roll moment from v."""
+    K_p: Opposing = 0.0
+    """Roll moment from p."""
+    K_r: float = 0.0
+    """Roll moment from r."""
+    M_w: float = 0.0
+    """Pitch moment from w."""
+    M_q: Opposing = 0.0
+    """Pitch moment from q."""
+    N_v: float = 0.0
+    """Yaw moment from v."""
+    N_r: Opposing = 0.0
+    """Yaw moment from r."""
+    X_uu: Opposing = 0.0
+    """Surge force from |u|·u."""
+    Y_vv: Opposing = 0.0
+    """Sway force from |v|·v."""
+    Y_rr: float = 0.0
+    """Sway force from |r|·r."""
+    Z_ww: Opposing = 0.0
+    """Heave force from |w|·w."""
+    Z_qq: float = 0.0
+    """Heave force from |q|·q."""
+    K_vv: float = 0.0
+    """Roll moment from |v|·v."""
+    K_pp: Opposing = 0.0
+    """Roll moment from |p|·p."""
+    M_ww: float = 0.0
+    """Pitch moment from |w|·w."""
+    M_qq: Opposing = 0.0
+    """Pitch moment from |q|·q."""
+    N_vv: float = 0.0
+    """Yaw moment from |v|·v."""
+    N_rr: Opposing = 0.0
+    """Yaw moment from |r|·r."""
+    Y_uv: Opposing = 0.0
+    """Sway force from |u|·v: lift, which grows with speed."""
+    Y_ur: float = 0.0
+    """Sway force from |u|·r."""
+    Z_uw: Opposing = 0.0
+    """Heave force from |u|·w."""
+    Z_uq: float = 0.0
+    """Heave force from |u|·q."""
+    K_uv: float = 0.0
+    """Roll moment from |u|·v."""
+    K_up: Opposing = 0.0
+    """Roll moment from |u|·p."""
+    K_ur: float = 0.0
+    """Roll moment from |u|·r."""
+    M_uw: float = 0.0
+    """Pitch moment from |u|·w, without the Munk moment."""
+    M_uq: Opposing = 0.0
+    """Pitch moment from |u|·q."""
+    N_uv: float = 0.0
+    """Yaw moment from |u|·v, without the Munk moment, which C gives."""
+    N_ur: Opposing = 0.0
+    """Yaw moment from |u|·r."""
+    Y_delta: float = 0.0
+    """Sway force from |u|·u·δ, where δ is the rudder angle; negative for a rudder aft."""
+    K_delta: float = 0.0
+    """Roll moment from the same."""
+    N_delta: float = 0.0
+    """Yaw moment from the same. It is positive, since positive rudder turns to starboard."""
+    Z_delta: float = 0.0
+    """Heave force from |u|·u·δ, where δ is the stern plane's angle; negative for a plane aft."""
+    M_delta: float = 0.0
+    """Pitch moment from the same. It is negative, since a positive plane puts the bow down."""
+    front_area_m2: NotNegative = 0.0
+    """Area that a head wind meets."""
+    side_area_m2: NotNegative = 0.0
+    """Area that a beam wind meets."""
+    side_centre_m: float = 0.0
+    """The centre of that area, ahead of the origin."""
+    side_height_m: float = 0.0
+    """The centre of that area, above the origin."""
+    weather_helm_deg: float = 0.0
+    """For a vessel with a rudder, in place of those areas: the rudder angle that a beam wind as
+    fast as the ship is worth."""
+    log_terms: bool = False
+    """Log each term of the equation on each axis, as in `damping_y_n`, to find a wrong sign."""
+
+    def resistance(self, speed: float) -> float:
+        return -(self.X_u + self.X_uu * abs(speed)) * speed
