@@ -21,6 +21,13 @@ MEANINGS = {
     "final_depth_error_m": "Largest depth error in the last tenth",
     "depth_rms_m": "Depth error, root mean square",
     "roll_max_deg": "Largest heel",
+    "final_speed_error_kn": "Largest speed error in the last tenth",
+    "phase_margin_deg": "Further lag at the crossover that would make the loop unstable",
+    "gain_margin_db": "Rise in gain that would make the loop unstable",
+    "downward_gain_margin_db": "Fall in gain that would make the loop unstable",
+    "crossover_rad_s": "Frequency at which the loop's gain is 1",
+    "delay_margin_s": "Further delay that would make the loop unstable",
+    "peak_sensitivity": "Most that the loop amplifies a disturbance",
     "recovery_s": "Until the heading is back on course, and stays there",
     "reaction_s": "Until the pilot reacts",
 }

@@ -66,7 +66,7 @@ def run_trial(
         )
         result = Result.of(assess(config, summary, samples), folder)
         result.samples = samples
-        _store(result, config.output.report, script_folder)
+        _store(result, config, script_folder)
     return result
 
 
@@ -99,13 +99,17 @@ def _as_run(config: Config, live_events: list[Event], rows: int) -> Config:
     return msgspec.structs.replace(config, loop=loop, event=events)
 
 
-def _store(result: Result, report: bool, script_folder: Path | None) -> None:
+def _store(result: Result, config: Config, script_folder: Path | None) -> None:
     try:
         write_atomically(result.folder / SUMMARY, summary_json(result))
-        if report:
+        if config.output.report:
             from hil.report.trial import write_report
 
             write_report(result, script_folder)
+            if config.probe:
+                from hil.trial.margins import write_margins
+
+                write_margins(config, result, script_folder)
     except LogError as error:
         if result.verdict != "INVALID":
             result.verdict, result.reasons = "INVALID", [str(error)]

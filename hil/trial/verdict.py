@@ -7,11 +7,11 @@ import numpy as np
 
 from hil.analysis import steering
 from hil.analysis.criteria import judge
-from hil.analysis.limits import awaited_sentences
+from hil.analysis.limits import MARGINS, awaited_sentences
 from hil.analysis.measures import as_number, measure_all
 from hil.analysis.series import Series, short_way_deg
 from hil.analysis.timing import count_overruns, percentiles
-from hil.config.defaults import setpoints, turn_between
+from hil.config.goals import setpoints, turn_between
 from hil.config.model import Config
 from hil.record.samples import Array
 from hil.record.summary import Check, Summary, Timing, Verdict
@@ -47,6 +47,10 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
         summary.timing = _timing(config, summary.timing, samples)
         invalid += timing_faults(config, summary.timing, ticks)
         if ending.kind == "completed" and not invalid:
+            if config.probe:
+                from hil.trial.margins import add_margins, find_margins  # scipy is slow to load
+
+                invalid, failed = add_margins(summary, find_margins(config, samples))
             invalid += _unfair(config, series, summary.criteria)
             failed += _steering_faults(config, series, summary.criteria)
 
@@ -109,8 +113,8 @@ def _unfair(config: Config, series: Series, checks: list[Check]) -> list[str]:
 
 
 def _steering_faults(config: Config, series: Series, checks: list[Check]) -> list[str]:
-    faults = [_missed(check) for check in checks if not check.met]
-    if (faults or config.criteria.get("final_error_deg")) and steering.never_steered(series):
+    faults = [_missed(check) for check in checks if not (check.met or check.measure in MARGINS)]
+    if steering.idle(config.criteria, series, bool(faults)):
         faults.append("The pilot's order never changed, although the ship was off course.")
     gear_fault = any(event.fault in GEAR_FAULTS for event in config.event)
     return faults + steering.hints(series) if faults and not gear_fault else faults
@@ -134,7 +138,10 @@ def _passed(config: Config, checks: list[Check]) -> str:
 def _scope(config: Config, summary: Summary, samples: Mapping[str, Array]) -> list[str]:
     """What a reader might wrongly take the verdict to cover."""
     notes = []
-    if summary.passed and not summary.criteria:
+    if summary.passed and config.probe:
+        if not any(check.measure in MARGINS for check in summary.criteria):
+            notes.append("The loop has a phase margin, and no criterion limits its margins.")
+    elif summary.passed and not summary.criteria:
         notes.append("It has no criterion, so only the link was tested.")
     elif summary.passed and not _asks_to_steer(config, series_of(config, samples)):
         notes.append("Nothing asked the pilot to steer, so only the link was tested.")
@@ -147,7 +154,13 @@ def _scope(config: Config, summary: Summary, samples: Mapping[str, Array]) -> li
 
 def _asks_to_steer(config: Config, series: Series) -> bool:
     """By a set-point, a route or a target, or by something that pushes the vessel off."""
-    pushes = ("wave_yaw_deg", "weather_helm_deg", "target_north_m", "target_east_m")
+    pushes = (
+        "wave_yaw_deg",
+        "weather_helm_deg",
+        "target_north_m",
+        "target_east_m",
+        "target_speed_kn",
+    )
     return bool(
         series.step_rows
         or config.route

@@ -1,5 +1,6 @@
 """Read the margins off an open loop's frequency response."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from hil.record.samples import Array
 
 Complex = NDArray[np.complex128]
 
-DB = 20 / np.log(10)  # for each unit of a gain's natural logarithm
+DB = 20 / math.log(10)  # for each unit of a gain's natural logarithm
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,162 @@
+"""What to change about the probe when a run leaves the margins unknown or vague."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from hil.analysis.margins.estimates import Estimate
+from hil.analysis.margins.finding import Finding
+from hil.config.model import Config
+from hil.record.folder import Result
+from hil.sim.probe import CROSSOVER_HARMONIC, ProbeSettings
+
+QUIET, LOUD = 0.25, 2.5
+SMALL_SWING_DEG = 1.5  # below this RMS of heading, rounding and dead bands matter more than limits
+USEFUL_GAIN_MARGIN_DB = 20.0
+MOST_PERIODS, MOST_AVERAGED_TICKS = 32, 200_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    period_s: float
+    periods: int
+    hold_s: float
+    loudness: float = 1.0
+    calm: bool = False
+
+    def applied_to(self, first: Config) -> Config:
+        assert first.probe
+
+        def fitted(period_s: float, hold_s: float) -> ProbeSettings:
+            usual = ProbeSettings(period_s=period_s, hold_s=hold_s)
+            return usual.fitted(first.ship, first.rudder, first.loop.rate_hz)
+
+        # A size that the user chose stands, and one that the bench chose follows the plan.
+        probe, usual = fitted(self.period_s, self.hold_s), fitted(*_timing(first.probe))
+        for key in ("rms_deg", "rms_deg_s"):
+            given = getattr(first.probe, key)
+            if given == getattr(usual, key):
+                setattr(probe, key, getattr(probe, key) * self.loudness)
+            else:
+                setattr(probe, key, given * min(self.loudness, 1.0))
+        duration_s = first.probe_start_s() + probe.duration_s(self.periods)
+        config = msgspec.structs.replace(
+            first, probe=probe, loop=msgspec.structs.replace(first.loop, duration_s=duration_s)
+        )
+        return _calmed(config) if self.calm else config
+
+
+@dataclass(frozen=True)
+class Run:
+    plan: Plan
+    trial: Result
+    finding: Finding
+    purpose: str  # what it changed, and why
+
+    @property
+    def vagueness(self) -> float:
+        """1 for a phase margin within 2° and a gain margin, up to 20 dB, within 1 dB."""
+        if self.finding.status != "measured":
+            return math.inf
+        low, high = self.finding.margins["phase_margin_deg"].span
+        least, most = self.finding.margins["gain_margin_db"].span
+        return max((high - low) / 4, (min(most, USEFUL_GAIN_MARGIN_DB + 2) - least) / 2)
+
+
+def first_plan(config: Config) -> Plan:
+    assert config.probe
+    period_s, hold_s = _timing(config.probe)
+    periods = (config.loop.duration_s - config.probe_start_s()) / period_s - 0.5
+    return Plan(period_s, max(int(periods + 1e-6), 2), hold_s)
+
+
+def remedies(run: Run, config: Config) -> Iterator[tuple[Plan, str]]:
+    """The likeliest first, each with its purpose. There are none for a run that is good enough."""
+    plan, finding, status = run.plan, run.finding, run.finding.status
+    if not finding.response:  # it ran off, or did not answer
+        if status == "unstable":
+            yield replace(plan, loudness=QUIET), "with a smaller probe, in case that upset the loop"
+        return
+    if status == "disturbed":
+        yield replace(plan, calm=True), "in calm water, as the weather drove the gear to its limits"
+    if status == "ringing":
+        yield replace(plan, periods=8), "for longer, to see whether the ringing grows"
+    if status == "too-slow":
+        yield _stretched(plan, 4), "with slower waves, as the pilot is slower than expected"
+    if status == "too-fast":
+        yield _stretched(plan, 1 / 4), "with faster waves, as the pilot is faster than expected"
+
+    # Lockstep costs little, so it aims for half the uncertainty. INVALID is a limit left open.
+    vague = run.vagueness > (0.5 if config.loop.lockstep else 1) or run.trial.verdict == "INVALID"
+    if status == "measured":
+        yield from _better_bands(run, config, vague)
+    if vague and status not in ("disturbed", "ringing"):
+        yield from _clearer(run, config)
+
+
+def _better_bands(run: Run, config: Config, vague: bool) -> Iterator[tuple[Plan, str]]:
+    plan, margins = run.plan, run.finding.margins
+    harmonic = sum(margins["crossover_rad_s"].span) / 2 * plan.period_s / math.tau
+    if harmonic < (CROSSOVER_HARMONIC / 1.5 if vague else 2):
+        wider = _stretched(plan, CROSSOVER_HARMONIC / max(harmonic, 1))
+        yield wider, "with slower waves, as the pilot is slower than expected"
+    if config.ship.nomoto()[1] < 0 and margins["downward_gain_margin_db"].value is None:
+        yield _stretched(plan, 3), "with slower waves, to reach the downward gain margin"
+    if vague and 4 * CROSSOVER_HARMONIC < harmonic < math.inf:
+        faster = _stretched(plan, 2 * CROSSOVER_HARMONIC / harmonic)
+        yield faster, "with faster waves, as the pilot is faster than expected"
+
+
+def _clearer(run: Run, config: Config) -> Iterator[tuple[Plan, str]]:
+    plan, status, interval = run.plan, run.finding.status, run.finding.order_interval_s
+    if interval and status != "unstable":
+        yield (
+            replace(plan, hold_s=interval),
+            f"in step with the pilot's orders, {interval:g} s apart",
+        )
+    if status in ("too-slow", "too-fast"):
+        return
+    quiet = replace(plan, loudness=QUIET), "with a smaller probe, to stay clear of limits"
+    loud = replace(plan, loudness=LOUD), "with a larger probe, to rise above noise and rounding"
+    if status == "unstable":
+        yield quiet
+        return
+    assert run.finding.response
+    swing = run.trial.measures["heading_rms_deg"] or 0.0
+    limited = run.finding.response.gear_effect > 0.01 or swing > SMALL_SWING_DEG
+    if status == "nonlinear" or run.finding.response.distortion > 0.005:
+        yield from (quiet, loud) if limited else (loud, quiet)
+        return
+    resonant = run.finding.margins.get("peak_sensitivity", Estimate()).span[0] > 2.5
+    if run.finding.response.gear_effect < 0.02 and not resonant:
+        yield loud
+    longer = replace(plan, periods=4 * plan.periods)
+    ticks = longer.periods * plan.period_s * config.loop.rate_hz
+    if longer.periods <= MOST_PERIODS and ticks <= MOST_AVERAGED_TICKS:
+        yield longer, "for longer, to average the noise"
+    if run.vagueness > 1 and _calmed(config) != config:
+        calm = replace(plan, calm=True, periods=2, loudness=1.0)
+        yield calm, "in calm water, as the weather hid the pilot's answer"
+
+
+def _timing(probe: ProbeSettings) -> tuple[float, float]:
+    return probe.period_s, probe.hold_s
+
+
+def _stretched(plan: Plan, factor: float) -> Plan:
+    return replace(plan, period_s=float(f"{plan.period_s * factor:.2g}"))
+
+
+def _calmed(config: Config) -> Config:
+    """With no waves and no gusts. Steady wind and current stay."""
+    moving = dict.fromkeys(("state", "wave_height_m", "wave_yaw_deg", "gust_pct"))
+    events = [
+        msgspec.structs.replace(event, sea=msgspec.structs.replace(event.sea, **moving))
+        if event.sea
+        else event
+        for event in config.event
+    ]
+    sea = msgspec.structs.replace(config.sea, **moving)
+    return msgspec.structs.replace(config, sea=sea, event=events)
