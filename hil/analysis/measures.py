@@ -18,7 +18,11 @@ def _rms(values: Array) -> Array:
 
 
 def _largest(values: Array) -> Array:
-    return np.asarray(abs(values).max(axis=-1))
+    return np.asarray(abs(np.maximum(values.max(axis=-1), -values.min(axis=-1))))
+
+
+def _percent(flags: NDArray[np.bool_]) -> Array:
+    return np.asarray(100 * (flags.sum(axis=-1, dtype=np.int32) / flags.shape[-1]))
 
 
 def _per_run(value: float | Array) -> Array:
@@ -32,14 +36,16 @@ def _travel(positions: Array) -> Array:
 def _reversals_per_min(series: Series) -> Array:
     """Counts turns in the run of grid lines that the rudder crosses, so dither adds none."""
     rudder = series.columns["rudder_deg"]
-    cells = np.atleast_2d(np.floor(rudder / REVERSAL_GRID_DEG + 0.5))
-    crossed = np.diff(cells)
-    run, row = np.nonzero(crossed)
-    line = cells[run, row + 1] + (crossed[run, row] < 0)
-    moved = (np.diff(line) != 0) & (np.diff(run) == 0)
-    run, side = run[1:][moved], np.diff(line)[moved] > 0
-    turns = (side[1:] != side[:-1]) & (np.diff(run) == 0)
-    counts = np.bincount(run[1:][turns], minlength=len(cells)).reshape(rudder.shape[:-1])
+    rows = rudder.shape[-1]
+    cells = np.floor(rudder / REVERSAL_GRID_DEG + 0.5).ravel()  # the runs, end to end
+    crossed = cells[1:] != cells[:-1]
+    crossed[rows - 1 :: rows] = False
+    at = np.flatnonzero(crossed)
+    run, line = at // rows, cells[at + 1] + (cells[at + 1] < cells[at])
+    moved = (line[1:] != line[:-1]) & (run[1:] == run[:-1])
+    run, side = run[1:][moved], (line[1:] > line[:-1])[moved]
+    turns = (side[1:] != side[:-1]) & (run[1:] == run[:-1])
+    counts = np.bincount(run[1:][turns], minlength=len(cells) // rows).reshape(rudder.shape[:-1])
     return np.asarray(counts * 60 / (series.time[-1] - series.time[0]))
 
 
@@ -50,17 +56,18 @@ def at_limit(wanted: Array, limit: float | Array) -> NDArray[np.bool_]:
 def at_full_rate(positions: Array, full_move: float | Array) -> NDArray[np.bool_]:
     """For each move from one row to the next. A gear with no rate limit never is."""
     full = _per_run(full_move)
-    return np.asarray((full > 0) & (abs(np.diff(positions)) >= full * 0.9999 - TOLERANCE))
+    least = np.where(full > 0, full * 0.9999 - TOLERANCE, np.inf)
+    return np.asarray(abs(np.diff(positions)) >= least)
 
 
 def _saturated_pct(series: Series) -> Array:
     wanted = series.columns["rudder_deg" if "motor_order" in series.columns else "order_deg"]
-    return np.asarray(100 * at_limit(wanted[..., 1:], series.limit_deg).mean(axis=-1))
+    return _percent(at_limit(wanted[..., 1:], series.limit_deg))
 
 
 def _rate_limited_pct(series: Series) -> Array:
     limited = at_full_rate(series.columns["rudder_deg"], series.rate_deg_s * series.dt)
-    return np.asarray(100 * limited.mean(axis=-1))
+    return _percent(limited)
 
 
 def _position_error(series: Series) -> Array:

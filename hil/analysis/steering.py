@@ -17,6 +17,8 @@ def _orders(series: Series) -> np.ndarray:
 def never_steered(series: Series) -> np.ndarray:
     """The order never changed, although the ship was far off its set-point."""
     unmoved = np.ptp(_orders(series), axis=-1) == 0
+    if not unmoved.any():
+        return np.asarray(unmoved)
     return np.asarray(unmoved & (abs(series.error[..., :-1]).max(axis=-1) > LARGE_ERROR_DEG))
 
 

@@ -53,11 +53,12 @@ def worst_step(figure: Callable[[Step], Array]) -> Callable[[Series], Array]:
 def _steps(series: Series) -> Iterator[Step]:
     for start, end in pairwise([*series.step_rows, len(series.time)]):
         error = series.error[..., start:end]
-        if abs(np.diff(error)).max(initial=0) > 180:
+        if error.max() - error.min() > 180:  # it may have wrapped
             error = np.unwrap(error, period=360)
         # At half a circle either way round is right, so take the way that the ship went.
         wrong_way = (abs(error[..., :1]) > 170) & (abs(error[..., -1:]) > 270)
-        error = error - 360 * np.sign(error[..., :1]) * wrong_way
+        if wrong_way.any():
+            error = error - 360 * np.sign(error[..., :1]) * wrong_way
         setpoint = series.columns["setpoint_deg"][..., start]
         size = abs(short_way_deg(setpoint - series.setpoint_before(start)))
         # By where the ship is, since it may not have reached the set-point before this one.

@@ -1,0 +1,1 @@
+"""Many runs of one config, with some of its numbers varied. Start at `plan`, and then `run`."""

@@ -1,0 +1,65 @@
+"""What may be run with no link, and what may be an array, with no change in the result."""
+
+import re
+from collections.abc import Collection
+from enum import Enum
+
+import msgspec
+
+from hil.analysis.limits import each_limit
+from hil.analysis.measures import MEASURES
+from hil.config.model import Config
+from hil.sim.events import LINK_FAULTS
+
+# With their usual settings these carry the state and the order whole, in every tick.
+_CLEAR_PROTOCOLS = ("nmea", "modbus-rtu", "modbus-tcp")
+_IDLE_LINK_KEYS = ("baud", "parity", "stop_bits", "timeout_s", "connect_timeout_s")
+
+
+class Role(Enum):
+    """What a varied key costs."""
+
+    PLANT = "an array, and no default follows it but by the ship's pace"
+    SCRIPT = "an array, but other defaults follow it, so each value is loaded"
+    JUDGING = "each value is loaded, and the ship moves the same for all"
+    APART = "runs that differ in it cannot step together"
+
+
+_ROLES = {
+    r"ship\.heading_deg|event\.\d+\.(turn_deg|setpoint_deg|by_deg|by_deg_s|share_pct)": Role.SCRIPT,
+    r"criteria\..*|loop\.duration_s": Role.JUDGING,
+    r".*\.(delay_s|rate_hz|state)": Role.APART,
+    r"(ship|rudder|sea|emulator|sensors\.\w+)\.\w+": Role.PLANT,
+}
+
+
+def role_of(key: str, config: Config) -> Role:
+    # Waves and gusts draw their noise from when they start, which must be the same for all.
+    late_weather = key.startswith("sea.") and any(event.sea for event in config.event)
+    if config.route or late_weather:
+        return Role.APART
+    return next((role for keys, role in _ROLES.items() if re.fullmatch(keys, key)), Role.APART)
+
+
+def why_trials(config: Config, keys: Collection[str]) -> str:
+    """Why each run must be a whole trial, if it must."""
+    link, faults = config.link, {event.fault for event in config.event}
+    usual = type(link)()
+    unusual = [
+        f"link.{name}"
+        for name, value in msgspec.structs.asdict(link).items()
+        if name not in _IDLE_LINK_KEYS and value != getattr(usual, name)
+    ] + [key for key in keys if key.startswith("link.")]
+    judged = {name for name, _, _ in each_limit(config.criteria)} - {*MEASURES, "recovery_s"}
+    reasons = {
+        "the autopilot is an outside one": not link.emulated,
+        "the vessel has more to order than a rudder": config.ship.channels() != ("rudder",),
+        "margins are measured": config.probe,
+        f"{link.protocol} changes what the pilot is told": link.protocol not in _CLEAR_PROTOCOLS,
+        f"{min(unusual, default='')} may change what the pilot is told": unusual,
+        "the link has faults": faults & set(LINK_FAULTS),
+        "the pilot learns of a lost sensor over the link": faults & {"off", "invalid"},
+        "the pilot follows the route itself": config.route and config.route.guidance == "pilot",
+        f"{min(judged, default='')} is heard on the link": judged,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "")

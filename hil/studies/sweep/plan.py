@@ -1,0 +1,148 @@
+"""A sweep, checked and ready to run. It is plain data, so other processes can be sent it."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from itertools import product
+
+import msgspec
+import numpy as np
+
+from hil.analysis.criteria import REACTIONS
+from hil.analysis.limits import MARGINS, each_limit
+from hil.analysis.measures import MEASURES
+from hil.base.chance import stream
+from hil.base.errors import SettingError, UsageError
+from hil.config.load import load_config, stack_layers
+from hil.config.model import Config
+from hil.config.sources import Layer, Source, Table
+from hil.record.samples import Array
+from hil.studies.sweep.axes import Axis, count_runs
+from hil.studies.sweep.fidelity import Role, role_of, why_trials
+from hil.studies.sweep.keys import look_up, with_values
+from hil.studies.sweep.values import drawn, on_grid
+
+MOST_CORNERS = 32
+
+Values = dict[str, Array]
+"""For each varied key, its value in each of some runs."""
+
+
+class Plan(msgspec.Struct, kw_only=True):
+    table: Table  # the layers merged, with the gains fixed and no other default filled in
+    axes: list[Axis]
+    samples: int | None  # runs drawn at random, in place of the grid
+    seed: int
+    roles: dict[str, Role] = {}
+    figures: list[str] = []  # the columns after the verdict
+    why_trials: str = ""
+
+    @property
+    def runs(self) -> int:
+        return count_runs(self.axes, self.samples)
+
+    def varied(self, *roles: Role) -> list[str]:
+        return [axis.key for axis in self.axes if not roles or self.roles[axis.key] in roles]
+
+    def values(self, runs: range) -> Values:
+        if self.samples:
+            return {axis.key: drawn(axis, self.seed, runs) for axis in self.axes}
+        # The first key changes slowest, except that runs which can step together stay together.
+        nested = sorted(self.axes, key=lambda axis: self.roles[axis.key] is not Role.APART)
+        places = np.unravel_index(np.arange(runs.start, runs.stop), [a.count for a in nested])
+        by_axis = dict(zip(nested, places, strict=True))
+        return {axis.key: on_grid(axis, by_axis[axis].astype(float)) for axis in self.axes}
+
+    def settings_of(self, run: int) -> dict[str, float]:
+        return pick(self.values(range(run, run + 1)), 0)
+
+    def config(self, settings: Mapping[str, float]) -> Config:
+        """That of one run: what `hil run` would load with these as `--set`."""
+        return _load(self.table, settings)
+
+    def first_config(self) -> Config:
+        """It has every table that a varied key lies in."""
+        return self.config(self.settings_of(0))
+
+
+def pick(values: Values, index: int) -> dict[str, float]:
+    return {key: _plain(float(each[index])) for key, each in values.items()}
+
+
+def make_plan(
+    *sources: Source,
+    axes: Sequence[Axis],
+    samples: int | None = None,
+    port: str | None = None,
+    sets: Iterable[str] = (),
+) -> Plan:
+    sets = (*sets, "loop.clock=lockstep")
+    base = load_config(*sources, port=port, sets=sets)
+    table = stack_layers(*sources, port=port, sets=sets).table
+    if base.link.start == "enter" or base.link.setpoint != "bench":
+        raise UsageError("A sweep runs with no person by. Remove link.start and link.setpoint.")
+    if any(axis.key.lower().startswith("event.") for axis in axes):
+        table.setdefault("event", base.as_layer()["event"])
+    if base.link.emulated and "rudder" in base.ship.channels():
+        period_s = base.link.update_period_s(base.context())
+        gains = base.emulator.gains(base.ship_at(max), base.rudder, period_s)
+        table = with_values(table, {f"emulator.{k}": gain for k, gain in asdict(gains).items()})
+
+    plan = Plan(table=table, axes=_respelled(table, axes), samples=samples, seed=base.seed)
+    for axis in plan.axes:
+        _check_axis(axis, plan.varied(), base)
+    corner, *_ = map(plan.config, _corners(plan.axes))
+    plan.roles = {key: role_of(key, corner) for key in plan.varied()}
+    plan.figures = _figures(corner)
+    plan.why_trials = why_trials(corner, plan.varied())
+    return plan
+
+
+def _plain(value: float) -> float:
+    """A whole number as an int, which every numeric key takes."""
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _load(table: Table, settings: Mapping[str, float]) -> Config:
+    place = ", ".join(f"{key}={value}" for key, value in settings.items())
+    return load_config(Layer(f"With {place}", with_values(table, settings)))
+
+
+def _respelled(table: Table, axes: Sequence[Axis]) -> list[Axis]:
+    layer = _load(table, {axis.key: _plain(axis.low) for axis in axes}).as_layer()
+    found = [look_up(layer, axis.key) for axis in axes]
+    for key, value in found:
+        if not isinstance(value, int | float):
+            raise SettingError(key, "is not a number, so it cannot be varied.", "--vary")
+    return [
+        msgspec.structs.replace(axis, key=key, whole=isinstance(value, int))
+        for axis, (key, value) in zip(axes, found, strict=True)
+    ]
+
+
+def _check_axis(axis: Axis, keys: list[str], base: Config) -> None:
+    if keys.count(axis.key) > 1:
+        raise SettingError(axis.key, "is varied twice. Keep one.", "--vary")
+    if axis.key.startswith("emulator.") and not base.link.emulated:
+        raise SettingError(
+            axis.key, "is the built-in autopilot's, which is not steering.", "--vary"
+        )
+    if axis.whole and axis.count and (on_grid(axis, np.arange(float(axis.count))) % 1).any():
+        span = abs(axis.high - axis.low)
+        problem = f"takes whole numbers. List them, or take all {math.floor(span) + 1}."
+        raise SettingError(axis.key, problem, "--vary")
+
+
+def _corners(axes: Sequence[Axis]) -> Iterator[dict[str, float]]:
+    """Most wrong ranges show here. What shows only within them makes INVALID rows."""
+    first, *middle, last = product(*((axis.low, axis.high) for axis in axes))
+    chosen = stream(0, "corners").sample(middle, min(len(middle), MOST_CORNERS - 2))
+    for corner in (first, last, *chosen):
+        yield {axis.key: _plain(value) for axis, value in zip(axes, corner, strict=True)}
+
+
+def _figures(config: Config) -> list[str]:
+    columns = config.simulation().columns
+    measures = [name for name, measure in MEASURES.items() if measure.column in columns]
+    judged = [name for name, _, _ in each_limit(config.criteria) if name in REACTIONS]
+    return list(dict.fromkeys((*measures, *(MARGINS if config.probe else ()), *judged)))

@@ -1,0 +1,116 @@
+"""Run a planned sweep into its folder, from wherever it had got to."""
+
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hil.base.errors import PortError, UsageError
+from hil.config.model import Config
+from hil.link.ports import check_command
+from hil.studies.suite.sharing import may_run_beside_others
+from hil.studies.sweep import spread
+from hil.studies.sweep.loading import FEWEST_TOGETHER
+from hil.studies.sweep.outcomes import Lines
+from hil.studies.sweep.plan import Plan
+from hil.studies.sweep.store import PLAN, check_same, claim_sweep_folder, open_results
+from hil.studies.sweep.workers import Workers, usable_cores
+from hil.trial.control import Control
+
+MOST_UNREACHED = 5
+
+
+@dataclass
+class Sweep:
+    plan: Plan
+    folder: Path
+    verdicts: Counter[str]
+    resumed_at: int
+
+    @property
+    def complete(self) -> bool:
+        return self.verdicts.total() >= self.plan.runs
+
+
+@dataclass
+class SweepRun:
+    plan: Plan
+    out: Path | None = None
+    jobs: int | None = None
+    scheduler: str | None = None
+    on_progress: Callable[[Sweep], None] = lambda sweep: None
+    workers: Workers = field(default_factory=Workers)
+    control: Control = field(default_factory=Control)
+
+    def run(self) -> Sweep:
+        """After Ctrl-C the sweep is not complete, and all its rows so far are saved."""
+        plan, config = self.plan, self.plan.first_config()
+        check_command(config.link)
+        if self.scheduler:
+            spread.check_cluster(plan)
+        with self.control.taking_signals(), self.workers:
+            folder = claim_sweep_folder(self.out, plan)
+            with open_results(folder, plan) as results:
+                sweep = Sweep(plan, folder, results.verdicts, results.verdicts.total())
+                self.on_progress(sweep)
+                with closing(self._perform(range(sweep.resumed_at, plan.runs))) as performed:
+                    for lines in _while_reached(self._until_signal(performed)):
+                        results.add(lines)
+                        self.on_progress(sweep)
+        if sweep.complete and config.output.report:
+            from hil.studies.sweep.page import write_sweep_page
+
+            write_sweep_page(plan, folder, method(plan))
+        return sweep
+
+    def _perform(self, due: range) -> Generator[Lines, None, None]:
+        jobs = self.jobs or usable_cores()
+        if self.scheduler:
+            return spread.on_cluster(self.plan, due, self.scheduler, self.control)
+        if self.plan.why_trials:
+            return spread.as_trials(self.plan, due, jobs, self.control)
+        return spread.locally(self.plan, due, jobs, self.workers)
+
+    def _until_signal(self, performed: Iterable[Lines]) -> Iterator[Lines]:
+        for lines in performed:
+            # The signal may have reached a pilot's program too, and its end is then no FAIL.
+            if not (self.control.signal and self.plan.why_trials):
+                yield lines
+            if self.control.signal:
+                return
+
+
+def _while_reached(performed: Iterable[Lines]) -> Iterator[Lines]:
+    """A cable that came out must not turn the rest of the sweep INVALID."""
+    held: list[Lines] = []
+    for lines in performed:
+        held.append(lines)
+        if not lines.unreached:
+            yield from held
+            held.clear()
+        elif len(held) == MOST_UNREACHED:
+            raise PortError(
+                f"{MOST_UNREACHED} runs in a row did not reach the autopilot. {lines.unreached}\n"
+                "The runs before them are saved: the same command goes on from there."
+            )
+    yield from held
+
+
+def config_of_row(plan: Plan, row: int, folder: Path | None) -> Config:
+    if folder and (folder / PLAN).exists():
+        check_same(folder, plan)
+    if row >= plan.runs:
+        raise UsageError(f"--row {row}: this sweep's runs are numbered from 0 to {plan.runs - 1}.")
+    return plan.config(plan.settings_of(row))
+
+
+def method(plan: Plan) -> str:
+    """How the runs are done, in a sentence."""
+    if plan.why_trials:
+        config = plan.first_config()
+        manner = "side by side" if may_run_beside_others(config) else "in turn"
+        pilot = " of the built-in emulator" if config.link.emulated else ""
+        return f"Each run is a lockstep trial{pilot}, {manner}, since {plan.why_trials}."
+    manner = "one by one" if spread.together(plan) < FEWEST_TOGETHER else "together as arrays"
+    return f"The built-in control law steers, with no link, and the runs step {manner}."

@@ -1,0 +1,231 @@
+"""Gains for a ship and gear: placed poles, refined on rate-limited turns of a spread of ships."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, astuple, dataclass, replace
+from itertools import product
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from hil.analysis.margins.reading import Margins, read_margins
+from hil.base.errors import UsageError
+from hil.config.load import load_config, stack_layers
+from hil.config.model import Config
+from hil.config.sources import Source, Table
+from hil.control.pid import Gains
+from hil.emulator.settings import EmulatorSettings, servo_time
+from hil.plant.pace import turn_time
+from hil.plant.ships.coefficients import CoefficientSettings
+from hil.plant.ships.interface import ShipSettings
+from hil.record.samples import Array
+from hil.studies.sweep.axes import Axis
+from hil.studies.sweep.direct import DirectRuns
+from hil.studies.sweep.plan import make_plan
+
+TURNS_DEG = (5.0, 20.0, 60.0)  # the last holds the gear at its rate for long
+WEATHER_HELM = 0.05  # of the rudder's limit
+PACES = 12  # the length of each run
+SEARCH_TICKS = 900  # a slow ship is searched on a longer step, and the best then on the real one
+GOOD_PHASE_DEG, GOOD_PEAK, UNSEEN_OVERSHOOT_DEG = 45.0, 1.6, 0.1
+# Of kp, ki and kd, as factors on the rule's. Higher gains would mostly answer noise and waves.
+LOWEST, HIGHEST = np.array([1 / 3, 1 / 4, 1 / 3]), np.array([3.0, 4.0, 3.0])
+ROUNDS, FINALISTS = 3, 10
+
+
+@dataclass(frozen=True)
+class Figures:
+    """For one ship, or the worst of several. NaN stands for no value."""
+
+    overshoot_deg: list[float]  # for each of TURNS_DEG
+    rise_s: list[float]
+    settling_s: list[float]
+    helm_rms_deg: float  # the heading error while it takes up a steady push
+    margins: Margins
+
+
+@dataclass(frozen=True)
+class Proposal:
+    gains: Gains
+    nominal: Figures
+    worst: Figures
+
+
+@dataclass(frozen=True)
+class Tuning:
+    config: Table  # with the tuned gains
+    spread: dict[str, tuple[float, float]]
+    tuned: Proposal
+    rule: Proposal
+
+    @property
+    def settles(self) -> bool:
+        return bool(np.isfinite(self.tuned.worst.settling_s).all())
+
+
+def tune(*sources: Source, sets: Iterable[str] = (), spread_pct: float = 30.0) -> Tuning:
+    sets = (*sets, "loop.clock=lockstep")
+    config = load_config(*sources, sets=sets)
+    if config.ship.channels() != ("rudder",):
+        raise UsageError("`hil tune` is for a ship that is steered by a rudder alone.")
+    fleet = Fleet(config, spread_pct / 100)
+    placed = EmulatorSettings().gains(config.ship, config.rudder, fleet.period_s)
+    finalists = _search(fleet, placed)
+    rule, *others = fleet.try_out([placed, *finalists], config.loop.rate_hz)
+    tuned = min([rule, *others], key=lambda each: _rank(each, rule))
+
+    given = stack_layers(*sources, sets=sets).table
+    table = {name: given[name] for name in ("ship", "rudder", "sensors") if name in given}
+    table |= {"loop": {"rate_hz": config.loop.rate_hz}, "emulator": asdict(tuned.gains)}
+    return Tuning(table, fleet.spread, tuned, rule)
+
+
+class Fleet:
+    """The ship as given, and the corners of its spread."""
+
+    def __init__(self, config: Config, share: float) -> None:
+        self._config, self._ship = config, _at_one_speed(config.ship)
+        self.period_s = config.link.update_period_s(config.context())
+        self.pace_s = turn_time(config.ship, config.rudder)
+        nominal = {key: getattr(self._ship, key) for key in _uncertain(self._ship)}
+        self.spread = {f"ship.{k}": (v * (1 - share), v * (1 + share)) for k, v in nominal.items()}
+        self._members = list(dict.fromkeys([(*nominal.values(),), *product(*self.spread.values())]))
+        self._ships = [
+            msgspec.structs.replace(self._ship, **dict(zip(nominal, values, strict=True)))
+            for values in self._members
+        ]
+        self._rad_s = np.geomspace(0.003 / self.pace_s, math.pi / self.period_s, 500)
+        self._plants = [self._plant(ship, 1j * self._rad_s) for ship in self._ships]
+
+    def try_out(self, candidates: list[Gains], rate_hz: float) -> list[Proposal]:
+        helm = WEATHER_HELM * self._config.rudder.limit_deg
+        cases = [*((turn, 0.0) for turn in TURNS_DEG), (0.0, helm)]
+        gains = ("emulator.kp", "emulator.ki", "emulator.kd")
+        keys = (*gains, *self.spread, "event.0.turn_deg", "sea.rudder_bias_deg")
+        runs = product(map(astuple, candidates), self._members, cases)
+        values = dict(zip(keys, np.array([sum(run, ()) for run in runs]).T, strict=True))
+        axes = [Axis(key, float(each.min()), float(each.max())) for key, each in values.items()]
+        plan = make_plan(self._trial(rate_hz), axes=axes, samples=1)
+        outcomes = DirectRuns(plan, values).run()
+        shape = len(candidates), len(self._members), len(cases)
+        found = {name: each.reshape(shape) for name, each in outcomes.figures.items()}
+        return [
+            self._proposal(each, {name: figures[index] for name, figures in found.items()})
+            for index, each in enumerate(candidates)
+        ]
+
+    def _proposal(self, gains: Gains, found: dict[str, Array]) -> Proposal:
+        margins = [self._margins(gains, *plant) for plant in self._plants]
+        nominal = _figures({name: each[:1] for name, each in found.items()}, margins[:1])
+        return Proposal(gains, nominal, _figures(found, margins))
+
+    def _trial(self, rate_hz: float) -> Table:
+        """One turn in calm water, with sensors that are late as given but have no errors."""
+        layer = msgspec.structs.replace(self._config, ship=self._ship).as_layer()
+        least_hz = 10 * max(ship.fastest_pole() for ship in self._ships)
+        sensors = {name: self._timing(name) for name in ("heading", "yaw_rate")}
+        return {
+            "ship": layer["ship"],
+            "rudder": layer["rudder"],
+            "sensors": {name: {"delay_s": s, "rate_hz": hz} for name, (s, hz) in sensors.items()},
+            "loop": {"rate_hz": max(rate_hz, least_hz), "duration_s": PACES * self.pace_s},
+            "event": [{"at_s": 0, "turn_deg": 0}],
+            "criteria": {"final_error_deg": False},
+        }
+
+    def _timing(self, sensor: str) -> tuple[float, float]:
+        """Its delay, and how often the pilot gets a new reading."""
+        given = self._config.sensors.given().get(sensor)
+        delay_s, rate_hz = (given.delay_s, given.rate_hz) if given else (0.0, None)
+        return delay_s, min(rate_hz or math.inf, 1 / self.period_s)
+
+    def _plant(self, ship: ShipSettings, s: Any) -> tuple[Any, Any]:
+        """From the pilot's order to the heading and the yaw rate that it reads, when linear."""
+        rudder, dt = self._config.rudder, 1 / self._config.loop.rate_hz
+        kept = math.exp(-dt / rudder.lag_s) if rudder.lag_s else 0.0
+        gear = np.exp(-s * (dt + rudder.delay_s)) * (1 - kept) / (1 - kept * np.exp(-s * dt))
+        if rudder.drive != "angle":
+            gear = gear / (gear + s * servo_time(rudder, self.period_s))
+        heading, yaw_rate = (
+            gear * ship.yaw_response(s) * np.exp(-s * (delay_s + (1 / rate_hz - dt) / 2))
+            for delay_s, rate_hz in map(self._timing, ("heading", "yaw_rate"))
+        )
+        return heading / s, yaw_rate
+
+    def _margins(self, gains: Gains, heading: Any, yaw_rate: Any) -> Margins:
+        on_heading = gains.kp + gains.ki / (1j * self._rad_s)
+        return read_margins(self._rad_s, on_heading * heading + gains.kd * yaw_rate)
+
+
+def _at_one_speed(ship: ShipSettings) -> ShipSettings:
+    """With plain numbers for coefficients that follow the speed."""
+    if not isinstance(ship, CoefficientSettings):
+        return ship
+    primes = [name for name in ship.__struct_fields__ if name.endswith("_prime")]
+    plain = dict(zip(ship.symbols, ship.at_start(), strict=True)) | dict.fromkeys(primes)
+    return msgspec.structs.replace(ship, speeds_kn=[], **plain)
+
+
+def _uncertain(ship: ShipSettings) -> list[str]:
+    """K and the slow time constant, or else what moves them most in a hull."""
+    if isinstance(ship, CoefficientSettings):
+        return list(ship.symbols)[:2]
+    return [key for key in ("speed_kn", "gyration") if hasattr(ship, key)]
+
+
+def _figures(found: dict[str, Array], margins: list[Margins]) -> Figures:
+    """The worst of some ships. Each of `found` has a row a ship, and a column a case."""
+    worst = {name: each.max(axis=0).tolist() for name, each in found.items()}
+    tightest = min(margins, key=lambda each: each.phase_margin_deg or 0.0)
+    least = {
+        name: min((v for each in margins if (v := getattr(each, name)) is not None), default=None)
+        for name in ("delay_margin_s", "gain_margin_db", "downward_gain_margin_db")
+    }
+    peak = max(each.peak_sensitivity for each in margins)
+    return Figures(
+        **{name: worst[name][:-1] for name in ("overshoot_deg", "rise_s", "settling_s")},
+        helm_rms_deg=worst["heading_rms_deg"][-1],
+        margins=replace(tightest, peak_sensitivity=peak, **least),
+    )
+
+
+def _search(fleet: Fleet, placed: Gains) -> list[Gains]:
+    """A grid of factors on the rule's gains, and then finer ones about the best so far."""
+    # A well-damped hull gets no rate feedback from the rule, but may gain by a little.
+    scale = np.array([placed.kp, placed.ki, max(placed.kd, placed.kp * fleet.pace_s / 20)])
+    low, high = np.log(LOWEST), np.log(HIGHEST)
+    centre, reach = (low + high) / 2, (high - low) / 2
+    rate_hz = min(1 / fleet.period_s, SEARCH_TICKS / (PACES * fleet.pace_s))
+    tried: list[Proposal] = fleet.try_out([placed], rate_hz)
+    rule = tried[0]
+    for _ in range(ROUNDS):
+        steps = np.array(list(product(*(np.linspace(-1, 1, n) for n in (7, 3, 7)))))
+        factors = np.exp(np.unique((centre + steps * reach).clip(low, high), axis=0))
+        candidates = [Gains(*(float(f"{g:.3g}") for g in each)) for each in factors * scale]
+        tried += fleet.try_out(candidates, rate_hz)
+        tried.sort(key=lambda each: _rank(each, rule))
+        centre, reach = np.log(np.maximum(astuple(tried[0].gains) / scale, LOWEST)), reach / 2.5
+    return list(dict.fromkeys(each.gains for each in tried))[:FINALISTS]
+
+
+def _rank(proposal: Proposal, rule: Proposal) -> tuple[int, bool, float]:
+    """Smaller is better: settle, be nowhere worse than the rule, and then be quick and robust."""
+    ours, theirs = proposal.worst, rule.worst
+    phase, peak = ours.margins.phase_margin_deg or 0.0, ours.margins.peak_sensitivity
+    overshoot = np.array(ours.overshoot_deg)
+    worse = (
+        np.greater(ours.settling_s, theirs.settling_s).any()
+        or (overshoot > np.maximum(theirs.overshoot_deg, UNSEEN_OVERSHOOT_DEG)).any()
+        or ours.helm_rms_deg > theirs.helm_rms_deg
+        or phase < min(theirs.margins.phase_margin_deg or 0.0, GOOD_PHASE_DEG)
+        or peak > max(theirs.margins.peak_sensitivity, GOOD_PEAK)
+    )
+    cost = (
+        np.nansum(np.log1p(ours.settling_s)) / len(TURNS_DEG)
+        + 2 * np.nansum(overshoot / TURNS_DEG)
+        + 0.1 * math.log(ours.helm_rms_deg + 1e-6)
+        + max(1 - phase / GOOD_PHASE_DEG, 0) * 4
+        + max(math.log(peak / GOOD_PEAK), 0) * 4
+    )
+    return int(np.isnan(ours.settling_s).sum()), bool(worse), float(np.nan_to_num(cost, nan=1e9))
