@@ -7,9 +7,8 @@ import msgspec
 
 from hil.analysis.limits import Limit, each_limit
 from hil.base.units import DEG, KNOT
-from hil.config.goals import goals
+from hil.config.goals import goals, turn_between
 from hil.config.goals import setpoints as setpoints
-from hil.config.goals import turn_between as turn_between
 from hil.config.model import Config
 from hil.plant.pace import DEFAULT_SHIP_TURN_S
 from hil.sim.events import Event

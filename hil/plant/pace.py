@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from hil.base.errors import SettingError
+from hil.base.errors import SettingError, Unperformable
 from hil.base.maths import FLOATS, Maths
 from hil.base.units import DEG
-from hil.plant.gear import ActuatorSettings
+from hil.plant.gear import ActuatorSettings, RudderSettings
 from hil.plant.ships.interface import ShipSettings, Weather
 
 DEFAULT_SHIP_TURN_S = 10.0
@@ -28,6 +28,11 @@ def hard_over_time(gear: ActuatorSettings, name: str) -> float:
 
 def turn_time(settings: ShipSettings, helm: ActuatorSettings) -> float:
     """How long full rudder, or full moment, takes to turn the ship 20°, to two figures."""
+    channels = settings.channels()
+    if isinstance(helm, RudderSettings) and "rudder" not in channels:
+        raise Unperformable("ship", "has no rudder, which this needs. Choose another vessel.")
+    if "rudder" in channels and "thrust" in channels and not settings.speed_kn:
+        raise SettingError("ship.speed_kn", "cannot be 0 here: a rudder only works under way.")
     dt = pace_step(settings)
     for step, turned in enumerate(hard_turn(settings, helm, dt, FLOATS), 1):
         if turned:

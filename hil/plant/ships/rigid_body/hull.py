@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta
 
 from hil.base.settings import NotNegative, Positive
 from hil.plant.ships.interface import ShipSettings
@@ -19,13 +19,11 @@ class Hull(ShipSettings, kw_only=True):
     """The integrator."""
     dof: Literal[3, 4, 6] = 3
     """Surge, sway and yaw; those with roll; or all six. Figures for other motions are not used."""
-    actuators: Annotated[list[Actuator], Meta(min_length=1)] = field(
-        default_factory=lambda: ["rudder"]
-    )
+    actuators: Annotated[list[Actuator], Meta(min_length=1)]
     """What the pilot orders: `rudder` or `moment_n`, with `thrust` and `stern_plane` if wanted;
     or `force_x`, `force_y` and `moment_n`. Each has a table of its name."""
     length_m: Positive
-    """Length. The default moves and limits of position and depth follow it."""
+    """Length. The default move and dive follow it."""
     depth_m: NotNegative = 0.0
     """Depth at the start."""
     mass_kg: Positive
@@ -160,8 +158,8 @@ class Hull(ShipSettings, kw_only=True):
     side_height_m: float = 0.0
     """The centre of that area, above the origin."""
     weather_helm_deg: float = 0.0
-    """For a vessel with a rudder, in place of those areas: the rudder angle that a beam wind as
-    fast as the ship is worth."""
+    """For a vessel with a rudder, in place of `side_area_m2`: the rudder angle that a beam wind
+    as fast as the ship is worth."""
     log_terms: bool = False
     """Log each term of the equation on each axis, as in `damping_y_n`, to find a wrong sign."""
 
