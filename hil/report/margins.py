@@ -115,7 +115,7 @@ def write_margins_page(
         trial=result.trial,
         bode=_bode(finding) if drawn else None,
         nyquist=_nyquist(finding) if drawn else None,
-        history=_history(result.trial) if result.trial.ticks > 1 else None,
+        history=_history(result) if result.trial.ticks > 1 else None,
     )
 
 
@@ -191,8 +191,12 @@ def _nyquist(finding: Finding) -> Figure:
     return track(lines, "Real", "Imaginary", xaxis={"range": [-3, 1.5]}, yaxis={"range": [-2, 1.3]})
 
 
-def _history(trial: Result) -> list[Figure]:
-    rows = trial.samples
+def _history(result: MarginsResult) -> list[Figure]:
+    """A measured loop only repeats itself, so its start is enough."""
+    rows = result.trial.samples
+    if result.finding.margins:
+        shown = rows["t_s"] <= 3 * result.trial.config["probe"]["period_s"]
+        rows = {name: column[shown] for name, column in rows.items()}
     time = rows["t_s"]
     heading = [
         Line("Heading", time, rows["heading_deg"]),

@@ -118,7 +118,7 @@ def test_waves_that_saturate_the_gear_are_calmed_and_that_is_said(tmp_path):
 def test_a_loop_with_no_margins_never_gets_a_number(tmp_path, pilot, layer, status, exit_code):
     result = study(tmp_path, pilot, layer)
     assert (result.finding.status, result.trial.exit_code) == (status, exit_code)
-    assert result.trial.measures["phase_margin_deg"] is None
+    assert result.trial.measures.get("phase_margin_deg") is None
     assert not result.finding.margins
 
 

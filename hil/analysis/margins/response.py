@@ -72,7 +72,8 @@ def frequency_response(signals: Signals, harmonics: list[int]) -> Response:
 
     def unexplained() -> Complex:
         """Between the lines, a linear pilot in a quiet, settled loop leaves nothing over."""
-        return order + _between(bins, lines, -order[lines] / _not_zero(rudder[lines])) * rudder
+        around = _between(bins, lines, -order[lines] / _not_zero(rudder[lines]))
+        return np.asarray(order + around * rudder)
 
     # A loop that still rings ends in another state than it began in, and that too looks like drift.
     for _ in range(3):

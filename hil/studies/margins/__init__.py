@@ -87,13 +87,18 @@ def _hold_course(config: Config) -> list[str]:
 
 
 def _announcement(config: Config, number: int, purpose: str) -> str:
-    seconds = config.loop.duration_s
-    length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.1f} minutes"
-    clock = "of ship time, in lockstep" if config.loop.lockstep else "in real time"
+    def length(seconds: float) -> str:
+        return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.1f} minutes"
+
+    loop = config.loop
+    clock = "of ship time, in lockstep" if loop.lockstep else "in real time"
     if purpose:
-        return f"Run {number}, {purpose}: {length} {clock}."
-    more = MOST_RUNS[config.loop.clock] - 1
-    return f"Run 1 takes {length} {clock}. If its answer is unclear, up to {more} more follow."
+        return f"Run {number}, {purpose}: {length(loop.duration_s)} {clock}."
+    in_all = "" if loop.lockstep else f", for {length(MOST_GROWTH * loop.duration_s)} in all"
+    return (
+        f"Run 1 takes {length(loop.duration_s)} {clock}. If its answer is unclear, "
+        f"there may be up to {MOST_RUNS[loop.clock]} runs{in_all}."
+    )
 
 
 def _cut_short(trial: Result) -> Finding:
