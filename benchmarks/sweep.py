@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import math
+import os
 import statistics
 import subprocess
 import time
@@ -53,10 +54,13 @@ def against_python_control(scratch: Path) -> Iterator[Row]:
         import control  # noqa: F401  loaded before it is timed, unlike the sweep
     except ImportError:
         raise Unavailable("it needs python-control, from the extra `test`") from None
+    # An installed package is byte-compiled, and a checkout may not be.
+    env = os.environ | {"PYTHONPYCACHEPREFIX": f"{scratch}/pyc", "PYTHONDONTWRITEBYTECODE": ""}
+    subprocess.run(_command(scratch / "warm-up", 100, "false"), check=True, env=env, **QUIET)
     ours, theirs = [], []
     for attempt in range(5):
         out, start = scratch / f"{attempt}", time.perf_counter()
-        subprocess.run(_command(out, 100, "false"), check=True, **QUIET)
+        subprocess.run(_command(out, 100, "false"), check=True, env=env, **QUIET)
         ours.append((time.perf_counter() - start) / 10_000)
         with (out / "results.csv").open() as file:
             rows = list(csv.DictReader(file))[attempt::199]
@@ -64,8 +68,8 @@ def against_python_control(scratch: Path) -> Iterator[Row]:
         start = time.perf_counter()
         errors = final_errors_by_python_control(ships)
         theirs.append((time.perf_counter() - start) / len(rows))
-        # Or the two would not be timed on the same loop.
-        np.testing.assert_allclose([float(r["final_error_deg"]) for r in rows], errors, atol=0.002)
+        # The two must be the same loop, but for the sweep's rounding as on the wire.
+        np.testing.assert_allclose([float(r["final_error_deg"]) for r in rows], errors, atol=0.01)
     us, their_us = (statistics.median(times) * 1e6 for times in (ours, theirs))
     yield Row(
         "time a run in a sweep of 10,000 × 600 steps, beside python-control",

@@ -11,6 +11,7 @@ from hil.analysis.steps import Step, worst_step
 from hil.record.samples import Array
 
 REVERSAL_GRID_DEG = 0.1
+STEP_MEASURES = ("overshoot_deg", "rise_s", "settling_s")
 
 
 def _rms(values: Array) -> Array:
@@ -60,8 +61,13 @@ def at_full_rate(positions: Array, full_move: float | Array) -> NDArray[np.bool_
     return np.asarray(abs(np.diff(positions)) >= least)
 
 
+def _wanted_angle(series: Series) -> Array:
+    """A motor's order is no angle, so there it is where the pilot has driven the rudder."""
+    return series.columns["rudder_deg" if "motor_order" in series.columns else "order_deg"]
+
+
 def _saturated_pct(series: Series) -> Array:
-    wanted = series.columns["rudder_deg" if "motor_order" in series.columns else "order_deg"]
+    wanted = _wanted_angle(series)
     return _percent(at_limit(wanted[..., 1:], series.limit_deg))
 
 
@@ -99,7 +105,7 @@ MEASURES = {
     "settling_s": Measure("heading_deg", worst_step(Step.settling)),
     "heading_rms_deg": Measure("heading_deg", lambda s: _rms(s.error)),
     "heading_max_deg": Measure("heading_deg", lambda s: _largest(s.error)),
-    "order_max_deg": _of_column("order_deg", _largest),
+    "order_max_deg": Measure("rudder_deg", lambda s: _largest(_wanted_angle(s))),
     "rudder_rms_deg": _of_column("rudder_deg", _rms),
     "rudder_travel_deg": _of_column("rudder_deg", _travel),
     "reversals_per_min": Measure("rudder_deg", _reversals_per_min),

@@ -71,7 +71,7 @@ def print_sweep(sweep: Sweep, as_json: bool) -> None:
     rows = [(verdict_text(word), f"{n:,}", f"{n / done:.1%}") for word, n in counts.items() if n]
     if rows:
         print_table(out, ("", "", ""), rows)
-        out.print()
+        out.print("results.csv says why each is INVALID.\n" if counts["INVALID"] else "")
     print_facts(out, written)
     if not sweep.complete:
         out.print(

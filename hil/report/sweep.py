@@ -63,6 +63,10 @@ class Cells:
         """Rounded down, so that 100 means all."""
         return np.asarray(1000 * self.count(which) // np.where(self.runs, self.runs, np.nan) / 10)
 
+    def worst(self, values: Figures) -> Array:
+        """A run with no value, such as one that never settled, is worse than any that has one."""
+        return np.where(self.count(np.isnan(values)), np.nan, self.extreme(values))
+
     def extreme(self, values: NDArray[Any], which: np.ufunc = np.fmax) -> Array:
         found = np.full(np.prod(self._shape), np.nan)
         which.at(found, self._cell, values.astype(float))
@@ -101,12 +105,12 @@ def _along_one(
     runs: Runs, shown: Mapping[str, Figures], limits: Mapping[str, Sequence[float]]
 ) -> dict[str, Any]:
     (key,) = runs.keys
-    cells = Cells([key], _side(runs, 1) * (1 if runs.drawn else 4))
+    cells = Cells([key], 4 * _side(runs))
     panels = []
     for name, values in shown.items():
         lines = [plots.Line(name, cells.centres[0], cells.extreme(values), extra=_dots(cells))]
         if cells.runs.max() > 1:
-            lines = [plots.Line("largest", cells.centres[0], cells.extreme(values))]
+            lines = [plots.Line("largest", cells.centres[0], cells.worst(values))]
             lines += [plots.Line("smallest", cells.centres[0], cells.extreme(values, np.fmin))]
         panels.append(plots.Panel(name, lines, levels=limits.get(name, ())))
     curves = plots.stacked(panels, key.name, log_x=key.log and key.values[0] > 0) if panels else []
@@ -117,7 +121,7 @@ def _over_pairs(
     runs: Runs, shown: Mapping[str, Figures], limits: Mapping[str, Sequence[float]]
 ) -> dict[str, Any]:
     passed = runs.verdicts == PASS
-    alone = [Cells([key], _side(runs, 1)) for key in runs.keys]
+    alone = [Cells([key], _side(runs)) for key in runs.keys]
     sway = [np.nansum(c.runs * (c.percent(passed) - 100 * passed.mean()) ** 2) for c in alone]
     ranked = np.argsort(-np.array(sway), kind="stable")
     pairs = [
@@ -125,7 +129,7 @@ def _over_pairs(
         for pair in combinations(ranked[:MOST_MAPPED_KEYS], 2)
     ]
     one_by_one = runs.drawn and len(passed) <= MOST_POINTS
-    side = _side(runs, 2)
+    side = _side(runs)
     maps = [
         _scatter(runs, pair) if one_by_one else _verdict_map(runs, pair, Cells(pair, side))
         for pair in pairs
@@ -140,11 +144,11 @@ def _over_pairs(
     }
 
 
-def _side(runs: Runs, keys: int) -> int:
+def _side(runs: Runs) -> int:
     """Drawn runs need enough of them in a cell for a share to mean something."""
     if not runs.drawn:
         return MOST_CELLS_A_SIDE
-    return int(np.clip((len(runs.verdicts) / 25) ** (1 / keys), 6, MOST_CELLS_A_SIDE // 2))
+    return int(np.clip(np.sqrt(len(runs.verdicts) / 10), 6, MOST_CELLS_A_SIDE // 2))
 
 
 def _bins(key: Key, most: int) -> tuple[Array, NDArray[np.intp]]:
@@ -162,7 +166,7 @@ def _dots(cells: Cells) -> dict[str, Any]:
 def _figure(traces: list[plots.Trace], keys: Sequence[Key], **layout: Any) -> plots.Figure:
     for name, key in zip(("xaxis", "yaxis"), keys, strict=False):
         layout[name] = {"type": "log" if key.log and key.values[0] > 0 else "linear"}
-        layout[name] |= {"zeroline": False}
+        layout[name] |= {"zeroline": False, "minorloglabels": "complete"}
     return plots.figure(traces, *(key.name for key in keys), **layout)
 
 
@@ -196,7 +200,7 @@ def _verdict_map(runs: Runs, keys: Sequence[Key], cells: Cells) -> plots.Figure:
         if np.isfinite(z).any():
             traces.append(_heatmap(keys, cells, z, told, name=word, customdata=example, **look))
     if len(keys) == 1:
-        return _figure(traces, keys, height=110 if single else 150, yaxis={"visible": False})
+        return _figure(traces, keys, height=150, yaxis={"visible": False})
     return _figure(traces, keys, height=440 if len(runs.keys) == 2 else 340)
 
 
@@ -218,9 +222,9 @@ def _share(key: Key, cells: Cells, passed: NDArray[np.bool_]) -> plots.Figure:
 
 
 def _measure_map(name: str, keys: Sequence[Key], cells: Cells, values: Figures) -> plots.Figure:
-    worst = cells.extreme(values)
-    top = np.nanpercentile(worst, 98)  # a few wild runs must not wash out the rest
-    look = {"colorscale": "Viridis", "reversescale": True, "zmin": np.nanmin(worst), "zmax": top}
+    worst = cells.worst(values)
+    least, top = np.nanpercentile(cells.extreme(values), [0, 98])  # or a wild run washes out all
+    look = {"colorscale": "Viridis", "reversescale": True, "zmin": least, "zmax": top}
     bar = {"thickness": 10, "outlinewidth": 0}
     trace = _heatmap(keys, cells, worst, f"{name} %{{z:.4~g}}", colorbar=bar, **look)
     return _figure([trace], keys, height=300)

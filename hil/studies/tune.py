@@ -30,7 +30,8 @@ PACES = 12  # the length of each run
 SEARCH_TICKS = 900  # a slow ship is searched on a longer step, and the best then on the real one
 GOOD_PHASE_DEG, GOOD_PEAK, UNSEEN_OVERSHOOT_DEG = 45.0, 1.6, 0.1
 # Of kp, ki and kd, as factors on the rule's. Higher gains would mostly answer noise and waves.
-LOWEST, HIGHEST = np.array([1 / 3, 1 / 4, 1 / 3]), np.array([3.0, 4.0, 3.0])
+# A lower ki would tidy every turn, but leave the ship off course for longer in a wind.
+LOWEST, HIGHEST = np.array([1 / 3, 1.0, 1 / 3]), np.array([3.0, 3.0, 3.0])
 ROUNDS, FINALISTS = 3, 10
 
 
@@ -76,7 +77,7 @@ def tune(*sources: Source, sets: Iterable[str] = (), spread_pct: float = 30.0) -
     tuned = min([rule, *others], key=lambda each: _rank(each, rule))
 
     given = stack_layers(*sources, sets=sets).table
-    table = {name: given[name] for name in ("ship", "rudder", "sensors") if name in given}
+    table: Table = {name: given[name] for name in ("ship", "rudder", "sensors") if name in given}
     table |= {"loop": {"rate_hz": config.loop.rate_hz}, "emulator": asdict(tuned.gains)}
     return Tuning(table, fleet.spread, tuned, rule)
 
@@ -105,8 +106,9 @@ class Fleet:
         keys = (*gains, *self.spread, "event.0.turn_deg", "sea.rudder_bias_deg")
         runs = product(map(astuple, candidates), self._members, cases)
         values = dict(zip(keys, np.array([sum(run, ()) for run in runs]).T, strict=True))
-        axes = [Axis(key, float(each.min()), float(each.max())) for key, each in values.items()]
-        plan = make_plan(self._trial(rate_hz), axes=axes, samples=1)
+        ends = {key: (float(each[0]),) * 2 for key, each in values.items()} | self.spread
+        axes = [Axis(key, low, high) for key, (low, high) in ends.items()]
+        plan = make_plan(self._trial(rate_hz), axes=axes)
         outcomes = DirectRuns(plan, values).run()
         shape = len(candidates), len(self._members), len(cases)
         found = {name: each.reshape(shape) for name, each in outcomes.figures.items()}
@@ -146,7 +148,7 @@ class Fleet:
         kept = math.exp(-dt / rudder.lag_s) if rudder.lag_s else 0.0
         gear = np.exp(-s * (dt + rudder.delay_s)) * (1 - kept) / (1 - kept * np.exp(-s * dt))
         if rudder.drive != "angle":
-            gear = gear / (gear + s * servo_time(rudder, self.period_s))
+            gear = gear / (gear + (1 - np.exp(-s * dt)) / dt * servo_time(rudder, self.period_s))
         heading, yaw_rate = (
             gear * ship.yaw_response(s) * np.exp(-s * (delay_s + (1 / rate_hz - dt) / 2))
             for delay_s, rate_hz in map(self._timing, ("heading", "yaw_rate"))
@@ -171,7 +173,7 @@ def _uncertain(ship: ShipSettings) -> list[str]:
     """K and the slow time constant, or else what moves them most in a hull."""
     if isinstance(ship, CoefficientSettings):
         return list(ship.symbols)[:2]
-    return [key for key in ("speed_kn", "gyration") if hasattr(ship, key)]
+    return [key for key in ("speed_kn", "gyration", "Iz") if hasattr(ship, key)]
 
 
 def _figures(found: dict[str, Array], margins: list[Margins]) -> Figures:
@@ -200,7 +202,7 @@ def _search(fleet: Fleet, placed: Gains) -> list[Gains]:
     tried: list[Proposal] = fleet.try_out([placed], rate_hz)
     rule = tried[0]
     for _ in range(ROUNDS):
-        steps = np.array(list(product(*(np.linspace(-1, 1, n) for n in (7, 3, 7)))))
+        steps = np.array(list(product(*(np.linspace(-1, 1, n) for n in (9, 3, 9)))))
         factors = np.exp(np.unique((centre + steps * reach).clip(low, high), axis=0))
         candidates = [Gains(*(float(f"{g:.3g}") for g in each)) for each in factors * scale]
         tried += fleet.try_out(candidates, rate_hz)

@@ -1,8 +1,11 @@
 """A sweep's row against the same config as a whole trial, over the wire."""
 
+import tomllib
+
 import numpy as np
 import pytest
 
+from hil.config.presets import find
 from hil.studies.sweep.direct import DirectRuns
 from tests.support.sweeps import plan_of, swept
 
@@ -76,6 +79,7 @@ def test_the_base_config_and_set_give_the_row(tmp_path, trial):
     assert result.measures["overshoot_deg"] > retuned + 3
 
 
+FERRY = tomllib.loads(find("ferry").read_text("utf-8")) | {"loop": {"duration_s": 5}}
 ALONE = [
     *((vary, layer) for vary, layer, _ in CASES.values()),
     ("ship.T=0.5:6:12 loop.rate_hz=20,25", {"ship": {"K": 0.02}}),  # a pace on a finer step
@@ -83,6 +87,7 @@ ALONE = [
     ("sea.wave_height_m=0:2:12", {"event": [TURN, {"at_s": 9, "sea": {"state": 4}}]}),
     ("event.1.at_s=5,20 ship.T=5:40:12", {"event": [TURN, {"at_s": 20, "turn_deg": -20}]}),
     ("ship.speed_kn=10:24:12", "frigate"),
+    ("ship.GM_m=1:2:12", FERRY),
     ("ship.Nr=-0.06:-0.04:12 loop.rate_hz=8", "kvlcc2"),
 ]
 

@@ -10,6 +10,7 @@ from hil.analysis.limits import each_limit
 from hil.analysis.measures import MEASURES
 from hil.config.model import Config
 from hil.sim.events import LINK_FAULTS
+from hil.studies.sweep.axes import Axis
 
 # With their usual settings these carry the state and the order whole, in every tick.
 _CLEAR_PROTOCOLS = ("nmea", "modbus-rtu", "modbus-tcp")
@@ -28,15 +29,16 @@ class Role(Enum):
 _ROLES = {
     r"ship\.heading_deg|event\.\d+\.(turn_deg|setpoint_deg|by_deg|by_deg_s|share_pct)": Role.SCRIPT,
     r"criteria\..*|loop\.duration_s": Role.JUDGING,
-    r".*\.(delay_s|rate_hz|state)": Role.APART,
+    r".*\.(delay_s|rate_hz)": Role.APART,
     r"(ship|rudder|sea|emulator|sensors\.\w+)\.\w+": Role.PLANT,
 }
 
 
-def role_of(key: str, config: Config) -> Role:
+def role_of(axis: Axis, config: Config) -> Role:
+    key = axis.key
     # Waves and gusts draw their noise from when they start, which must be the same for all.
     late_weather = key.startswith("sea.") and any(event.sea for event in config.event)
-    if config.route or late_weather:
+    if config.route or late_weather or axis.whole:
         return Role.APART
     return next((role for keys, role in _ROLES.items() if re.fullmatch(keys, key)), Role.APART)
 

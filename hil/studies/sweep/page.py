@@ -24,6 +24,8 @@ def write_sweep_page(plan: Plan, folder: Path, method: str) -> Path:
     gains = plan.table.get("emulator", {}) if config.link.emulated else {}
     kept = [f"{k} {gain:.4g}" for k, gain in gains.items() if f"emulator.{k}" not in plan.varied()]
     setup = describe.setup(config) | ({"gains": ", ".join(kept)} if kept else {})
+    if "duration_s" not in plan.table["loop"] and "loop.duration_s" not in plan.varied():
+        setup["clock"] += "; a ship that is slower to turn gets longer"
     whole_trial = [
         (name, limit)
         for name, _, limit in each_limit(config.criteria)

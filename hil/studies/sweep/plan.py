@@ -61,8 +61,8 @@ class Plan(msgspec.Struct, kw_only=True):
         return _load(self.table, settings)
 
     def first_config(self) -> Config:
-        """It has every table that a varied key lies in."""
-        return self.config(self.settings_of(0))
+        """At a corner that is known to load. It has every table that a varied key lies in."""
+        return self.config({axis.key: _plain(axis.low) for axis in self.axes})
 
 
 def pick(values: Values, index: int) -> dict[str, float]:
@@ -92,7 +92,7 @@ def make_plan(
     for axis in plan.axes:
         _check_axis(axis, plan.varied(), base)
     corner, *_ = map(plan.config, _corners(plan.axes))
-    plan.roles = {key: role_of(key, corner) for key in plan.varied()}
+    plan.roles = {axis.key: role_of(axis, corner) for axis in plan.axes}
     plan.figures = _figures(corner)
     plan.why_trials = why_trials(corner, plan.varied())
     return plan
@@ -135,9 +135,9 @@ def _check_axis(axis: Axis, keys: list[str], base: Config) -> None:
 
 def _corners(axes: Sequence[Axis]) -> Iterator[dict[str, float]]:
     """Most wrong ranges show here. What shows only within them makes INVALID rows."""
-    first, *middle, last = product(*((axis.low, axis.high) for axis in axes))
-    chosen = stream(0, "corners").sample(middle, min(len(middle), MOST_CORNERS - 2))
-    for corner in (first, last, *chosen):
+    every = list(product(*(dict.fromkeys((axis.low, axis.high)) for axis in axes)))
+    chosen = stream(0, "corners").sample(every, min(len(every), MOST_CORNERS))
+    for corner in dict.fromkeys((every[0], every[-1], *chosen)):
         yield {axis.key: _plain(value) for axis, value in zip(axes, corner, strict=True)}
 
 

@@ -1,12 +1,14 @@
 """Run a planned sweep into its folder, from wherever it had got to."""
 
+import signal
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hil.base.errors import PortError, UsageError
+from hil.base.system import STOP_SIGNALS
 from hil.config.model import Config
 from hil.link.ports import check_command
 from hil.studies.suite.sharing import may_run_beside_others
@@ -54,8 +56,11 @@ class SweepRun:
             with open_results(folder, plan) as results:
                 sweep = Sweep(plan, folder, results.verdicts, results.verdicts.total())
                 self.on_progress(sweep)
-                with closing(self._perform(range(sweep.resumed_at, plan.runs))) as performed:
-                    for lines in _while_reached(self._until_signal(performed)):
+                performed = self._perform(range(sweep.resumed_at, plan.runs))
+                with suppress(KeyboardInterrupt), closing(performed):
+                    for lines in _while_reached(performed):
+                        if self.control.signal:
+                            break  # it may have reached a pilot's program, whose end is no FAIL
                         results.add(lines)
                         self.on_progress(sweep)
         if sweep.complete and config.output.report:
@@ -70,15 +75,15 @@ class SweepRun:
             return spread.on_cluster(self.plan, due, self.scheduler, self.control)
         if self.plan.why_trials:
             return spread.as_trials(self.plan, due, jobs, self.control)
+        self._interrupt_at_once()
         return spread.locally(self.plan, due, jobs, self.workers)
 
-    def _until_signal(self, performed: Iterable[Lines]) -> Iterator[Lines]:
-        for lines in performed:
-            # The signal may have reached a pilot's program too, and its end is then no FAIL.
-            if not (self.control.signal and self.plan.why_trials):
-                yield lines
-            if self.control.signal:
-                return
+    def _interrupt_at_once(self) -> None:
+        """A chunk may take many seconds, and has nothing to put in order."""
+        with suppress(ValueError):  # only the main thread can
+            for number in STOP_SIGNALS:
+                if callable(signal.getsignal(number)):
+                    signal.signal(number, signal.default_int_handler)
 
 
 def _while_reached(performed: Iterable[Lines]) -> Iterator[Lines]:
@@ -106,11 +111,17 @@ def config_of_row(plan: Plan, row: int, folder: Path | None) -> Config:
 
 
 def method(plan: Plan) -> str:
-    """How the runs are done, in a sentence."""
+    """How the runs are done, and what a reader might wrongly take a PASS to cover."""
+    config = plan.first_config()
     if plan.why_trials:
-        config = plan.first_config()
         manner = "side by side" if may_run_beside_others(config) else "in turn"
         pilot = " of the built-in emulator" if config.link.emulated else ""
-        return f"Each run is a lockstep trial{pilot}, {manner}, since {plan.why_trials}."
-    manner = "one by one" if spread.together(plan) < FEWEST_TOGETHER else "together as arrays"
-    return f"The built-in control law steers, with no link, and the runs step {manner}."
+        how = f"Each run is a lockstep trial{pilot}, {manner}, since {plan.why_trials}."
+    else:
+        manner = "one by one" if spread.together(plan) < FEWEST_TOGETHER else "together as arrays"
+        how = f"The built-in control law steers, with no link, and the runs step {manner}."
+    if not (config.probe or any(config.criteria.values())):
+        return f"{how} There is no criterion, so a PASS says nothing of the steering."
+    if not (config.probe or config.event or config.route or config.sea.given()):
+        return f"{how} Nothing asks the pilot to steer, so a PASS says nothing of the steering."
+    return how

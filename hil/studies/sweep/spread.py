@@ -20,6 +20,7 @@ from hil.studies.sweep.workers import Workers
 from hil.trial.control import Control
 
 CONNECT_S = 10
+FULL_SIZED_JOBS = 3  # more jobs take smaller chunks, to spare the memory
 ALONE_COST = 100  # a tick of a run that steps alone, in ticks of one among thousands
 LOAD_COST = 10_000  # loading a config, in the same
 WORKER_COST = 2_000_000  # starting a worker, in the same
@@ -32,14 +33,19 @@ def direct_lines(plan: Plan, runs: range) -> Lines:
 
 def together(plan: Plan) -> int:
     """About how many neighbouring runs can step together."""
-    apart = [axis for axis in plan.axes if plan.roles[axis.key] is Role.APART]
-    groups = math.prod(axis.count or plan.runs for axis in apart)
-    return max(plan.runs // groups, 1)
+    fitting = MOST_CELLS // _ticks(plan)
+    groups = math.prod(
+        axis.count or (int(abs(axis.high - axis.low)) + 1 if axis.whole else plan.runs)
+        for axis in plan.axes
+        if plan.roles[axis.key] is Role.APART
+    )
+    return min((min(plan.runs, fitting) if plan.samples else plan.runs) // groups, fitting)
 
 
 def locally(plan: Plan, due: range, jobs: int, workers: Workers) -> Generator[Lines, None, None]:
     jobs = max(min(jobs, len(due) * _cost(plan) // WORKER_COST), 1)
-    yield from workers.map(partial(direct_lines, plan), _chunks(plan, due, jobs), jobs)
+    cells = MOST_CELLS * FULL_SIZED_JOBS // min(max(jobs, FULL_SIZED_JOBS), 16)
+    yield from workers.map(partial(direct_lines, plan), _chunks(plan, due, jobs, cells), jobs)
 
 
 def as_trials(plan: Plan, due: range, jobs: int, control: Control) -> Generator[Lines, None, None]:
@@ -88,8 +94,14 @@ def _client(address: str) -> Iterator[Any]:
             f"No Dask scheduler answers at {address}: {error}. "
             "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
         ) from error
-    with client:
-        yield client
+    try:
+        with client:
+            yield client
+    except Exception as error:  # whatever went wrong on another machine
+        raise HilError(
+            f"The cluster at {address} could not do a run: {error!r}. See that its workers have "
+            "this release of hil-bench, and give the same command to resume."
+        ) from error
 
 
 def _in_order(
@@ -103,9 +115,13 @@ def _in_order(
             pending.extend(map(submit, islice(chunks, 1)))
 
 
+def _ticks(plan: Plan) -> int:
+    return plan.first_config().loop.last_tick + 1
+
+
 def _cost(plan: Plan) -> int:
     """Of one run, roughly."""
-    ticks = plan.first_config().loop.last_tick + 1
+    ticks = _ticks(plan)
     if together(plan) < FEWEST_TOGETHER:
         return ticks * ALONE_COST
     each_loaded = plan.samples and plan.varied(Role.SCRIPT, Role.JUDGING)
@@ -116,8 +132,8 @@ def _singly(due: range) -> Iterator[range]:
     return (range(run, run + 1) for run in due)
 
 
-def _chunks(plan: Plan, due: range, jobs: int) -> list[range]:
+def _chunks(plan: Plan, due: range, jobs: int, cells: int = MOST_CELLS) -> list[range]:
     """Of equal size, and as many for each job."""
-    rounds = math.ceil(len(due) * _cost(plan) / (jobs * MOST_CELLS))
+    rounds = math.ceil(len(due) * _cost(plan) / (jobs * cells))
     size = max(math.ceil(len(due) / max(rounds * jobs, 1)), 1)
     return [due[start : start + size] for start in range(0, len(due), size)]

@@ -32,8 +32,8 @@ def claim_sweep_folder(out: Path | None, plan: Plan) -> Path:
 
 def check_same(folder: Path, plan: Plan) -> None:
     try:
-        stored = msgspec.json.decode((folder / PLAN).read_bytes(), type=dict)
-    except (OSError, msgspec.MsgspecError) as error:
+        stored = msgspec.json.decode((folder / PLAN).read_text("utf-8-sig"), type=dict)
+    except (OSError, ValueError, msgspec.MsgspecError) as error:
         raise UsageError(f"{folder / PLAN} cannot be read ({error}). Name another --out.") from None
     if difference := _difference(stored, msgspec.json.decode(_settings(plan))):
         raise UsageError(
@@ -44,7 +44,8 @@ def check_same(folder: Path, plan: Plan) -> None:
 
 def _settings(plan: Plan) -> bytes:
     head = {"format": FORMAT, "vary": plan.axes, "samples": plan.samples}
-    return msgspec.json.encode(head | {"config": plan.table})
+    config = {name: table for name, table in plan.table.items() if name != "output"}
+    return msgspec.json.encode(head | {"config": config})
 
 
 def _difference(stored: Any, given: Any, key: str = "") -> str:
@@ -67,8 +68,9 @@ class Results:
         self._read_rows(len(plan.axes))
 
     def add(self, lines: Lines) -> None:
-        self._file.write(lines.text)
-        self._file.flush()
+        with _writing(self._file.name):
+            self._file.write(lines.text)
+            self._file.flush()
         self.verdicts += lines.verdicts
 
     def _read_rows(self, keys: int) -> None:
@@ -86,17 +88,29 @@ class Results:
 
     def _changed(self, line: int) -> UsageError:
         return UsageError(
-            f"{self._file.name} is not as the sweep wrote it, at line {line}, so the sweep cannot "
-            "go on from it. Move that file away to start again, or name another --out."
+            f"{self._file.name} is not as the sweep wrote it, at line {line}: was it sorted, or "
+            "saved by a spreadsheet? Move that file away to start again, or name another --out."
         )
 
 
 @contextlib.contextmanager
 def open_results(folder: Path, plan: Plan) -> Iterator[Results]:
     path = folder / RESULTS
-    try:
+    with _writing(path):
         path.touch()
-        with path.open("r+b") as file:
-            yield Results(file, plan)
+        file = path.open("r+b")
+    try:
+        with _writing(path):
+            results = Results(file, plan)
+        yield results
+    finally:
+        with _writing(path):
+            file.close()
+
+
+@contextlib.contextmanager
+def _writing(path: object) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise LogError(path, error) from error

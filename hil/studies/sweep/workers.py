@@ -26,7 +26,6 @@ class Workers(contextlib.ExitStack):
     def start(self, count: int) -> None:
         while len(self._pipes) < count:
             self._pipes.append(self.enter_context(child(__name__)))
-            self.callback(self._pipes[-1].close)
 
     def map(
         self, work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int
