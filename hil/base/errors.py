@@ -1,6 +1,7 @@
 """Errors whose text is meant for the user. Anything else that escapes is a bug."""
 
 import difflib
+import errno
 from collections.abc import Iterable
 
 
@@ -43,9 +44,10 @@ class LogError(HilError):
 
     def __str__(self) -> str:
         path, cause = self.args
+        remedy = "Free some space, or choose" if cause.errno == errno.ENOSPC else "Choose"
         return (
             f"{path} could not be written: {cause.strerror or cause}. "
-            "Free some space, or choose another place with --out."
+            f"{remedy} another place with --out."
         )
 
 

@@ -1,8 +1,9 @@
 """The `hil` command. A subcommand is the module of its name here, and loads only when it runs."""
 
+import os
 import sys
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -64,18 +65,27 @@ class Commands(click.Group):
         except (click.ClickException, click.exceptions.Exit):
             raise
         except HilError as error:
-            click.echo("Error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
-            sys.exit(2 if isinstance(error, UsageError) else 3)
+            lines = map(printable, f"Error: {error}".split("\n"))
+            leave(2 if isinstance(error, UsageError) else 3, "\n".join(lines))
         except (KeyboardInterrupt, click.Abort):
-            click.echo("Interrupted.", err=True)
-            sys.exit(130)
+            leave(130, "Interrupted.")
         except BrokenPipeError:
-            sys.stdout = sys.stderr  # or Python complains again when it flushes at exit
-            sys.exit(141)
+            leave(141)
+        except OSError as error:
+            leave(3, printable(f"Error: {error}. This says nothing of the autopilot."))
         except Exception:
             sys.excepthook(*sys.exc_info())
-            click.echo("This is a bug in hil-bench, and says nothing of the autopilot.", err=True)
-            sys.exit(3)
+            leave(3, "This is a bug in hil-bench, and says nothing of the autopilot.")
+
+
+def leave(code: int, message: str = "") -> NoReturn:
+    """Exit with this code, even if nobody is reading any more."""
+    for stream, text in ((sys.stdout, ""), (sys.stderr, message and f"{message}\n")):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:  # or Python fails again as it flushes at exit, and changes the code
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(code)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

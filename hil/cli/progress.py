@@ -2,9 +2,11 @@
 
 import contextlib
 import math
+import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from queue import SimpleQueue
 
 from rich.live import Live
 from rich.text import Text
@@ -18,6 +20,7 @@ from hil.trial.control import Watcher
 
 REDRAW_S, PLAIN_LINE_S = 0.2, 2.0
 BAR_WIDTH = 30
+MOST_QUEUED = 8
 
 
 class Progress(Watcher):
@@ -25,21 +28,18 @@ class Progress(Watcher):
 
     def __init__(self) -> None:
         self._out = console(stderr=True)
-        self._live = Live(
-            console=self._out, auto_refresh=False, transient=True, redirect_stdout=False
-        )
+        self._queue: SimpleQueue[tuple[list[str], bool] | None] = SimpleQueue()
+        self._drawing = threading.Thread(target=self._draw, daemon=True)
         self._next_draw = self._latest_us = 0.0
         self._overruns = 0
 
     def __enter__(self) -> "Progress":
-        if self._out.is_terminal:
-            self._live.start()
+        self._drawing.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        with contextlib.suppress(OSError):
-            if self._out.is_terminal:
-                self._live.stop()
+        self._queue.put(None)
+        self._drawing.join()
 
     def say(self, text: str) -> None:
         """A line that stays."""
@@ -71,17 +71,29 @@ class Progress(Watcher):
         for name in ("rudder", "order"):
             if not math.isnan(row[f"{name}_deg"]):
                 steering += f"  {name} {row[f'{name}_deg']:+5.1f}°"
+        if "target_north_m" in row:
+            off = (row[f"{axis}_m"] - row[f"target_{axis}_m"] for axis in ("north", "east"))
+            steering += f"  off station {math.hypot(*off):.2f} m"
+        if "target_depth_m" in row:
+            steering += f"  depth {row['depth_m']:.1f} m"
         timing = f"worst lateness {figure(self._latest_us)} µs  overruns {self._overruns}"
         if self._loop.lockstep:
             timing = "lockstep"
         return [clock, steering, f"{timing}  rejected {sum(link.rejected.values())}"]
 
     def _write(self, *lines: str, stay: bool = False) -> None:
-        safe = [printable(line) for line in lines]
-        with contextlib.suppress(OSError):  # a closed terminal must not cost the trial
-            if not self._out.is_terminal:
-                print("  ".join(safe), file=self._out.file, flush=True)
-            elif stay:
-                self._out.print(*safe, style="bold", soft_wrap=True)
-            else:
-                self._live.update(Text("\n".join(safe)), refresh=True)
+        if stay or self._queue.qsize() < MOST_QUEUED:
+            self._queue.put(([printable(line) for line in lines], stay))
+
+    def _draw(self) -> None:
+        """On its own thread: a terminal that is paused or closed must not hold up the log."""
+        out = self._out
+        live = Live(console=out, auto_refresh=False, transient=True, redirect_stdout=False)
+        with contextlib.suppress(OSError), live if out.is_terminal else contextlib.nullcontext():
+            for lines, stay in iter(self._queue.get, None):
+                if not out.is_terminal:
+                    print("  ".join(lines), file=out.file, flush=True)
+                elif stay:
+                    out.print(*lines, style="bold", soft_wrap=True)
+                else:
+                    live.update(Text("\n".join(lines)), refresh=True)

@@ -1,12 +1,12 @@
-import sys
-from contextlib import ExitStack
+import json
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from hil.base.toml import to_toml
-from hil.cli import options
+from hil.cli import leave, options
 from hil.cli.progress import Progress
 from hil.config.load import DEFAULT_PRESET, load_with_origins
 from hil.config.model import Config
@@ -25,6 +25,9 @@ from hil.trial.run import run_trial
 @options.labels
 @options.as_json
 @click.option("--live", is_flag=True, help="Serve a page to watch and steer the trial from.")
+@click.option(
+    "--live-port", type=click.IntRange(1, 65535), metavar="N", help="The same, on this TCP port."
+)
 @click.option("--dry-run", is_flag=True, help="Print the resolved config, and run nothing.")
 def command(
     configs: tuple[str, ...],
@@ -34,6 +37,7 @@ def command(
     labels: tuple[str, ...],
     as_json: bool,
     live: bool,
+    live_port: int | None,
     dry_run: bool,
 ) -> None:
     """Run one trial. A CONFIG is a TOML file or a preset; later ones override earlier ones.
@@ -47,29 +51,33 @@ def command(
     """
     layers = (*(configs or [DEFAULT_PRESET]), options.label_layer(labels))
     config, origins = load_with_origins(*layers, port=port, sets=sets)
-    if dry_run:
+    if dry_run and as_json:
+        click.echo(json.dumps(config.as_layer(), indent=2))
+    elif dry_run:
         click.echo(to_toml(config.as_layer(), origins), nl=False)
     else:
-        print_and_exit(run_with_progress(config, out, live), as_json)
+        print_and_exit(run_with_progress(config, out, live_port or (0 if live else None)), as_json)
 
 
-def run_with_progress(config: Config, out: Path | None, live: bool = False) -> Result:
-    control = Control()
+def run_with_progress(config: Config, out: Path | None, live_port: int | None = None) -> Result:
+    """With a `live_port` it serves the live page; 0 takes any free one."""
+    control, live = Control(), live_port is not None
     with ExitStack() as stack:
         progress = stack.enter_context(Progress())
         watchers: list[Watcher] = [progress, Prompter(control, progress.say)]
-        if live:
+        if live_port is not None:
             from hil.live import serve
 
-            page = stack.enter_context(serve(config, control))
+            page = stack.enter_context(serve(config, control, live_port))
             progress.say(f"Live page: {page.address}")
             watchers.append(page)
         return run_trial(config, out, control=control, watchers=watchers, live=live)
 
 
 def print_and_exit(result: Result, as_json: bool) -> NoReturn:
-    if as_json:
-        click.echo(summary_json(result), nl=False)
-    else:
-        print_result(console(), result)
-    sys.exit(result.exit_code)
+    with suppress(OSError):  # the verdict is stored, and stands whoever is reading
+        if as_json:
+            click.echo(summary_json(result), nl=False)
+        else:
+            print_result(console(), result)
+    leave(result.exit_code)

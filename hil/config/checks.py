@@ -54,6 +54,13 @@ def check_whole(config: Config) -> None:
         raise Unperformable("link.setpoint", 'a route needs "bench", which steers along it.')
     check_address(link)
     link.check_trial(context)
+    period_s = link.update_period_s(context)
+    if 0 < link.timeout_s <= period_s and period_s > 1 / config.loop.rate_hz:
+        raise SettingError(
+            "link.timeout_s",
+            f"the pilot gets a heading only every {period_s:g} s, and may answer no more often. "
+            "Raise the time-out, or send faster.",
+        )
 
 
 def check_event_fits(config: Config, event: Event, key: str) -> None:
@@ -68,10 +75,12 @@ def check_event_fits(config: Config, event: Event, key: str) -> None:
 
 def _check_event_time(config: Config, event: Event, key: str) -> None:
     loop = config.loop
-    if tick_at(event.at_s, loop.rate_hz) > loop.last_tick:
+    # A fault on the last tick would be logged, and meet no pilot.
+    last = loop.last_tick - bool(event.fault and not event.live)
+    if tick_at(event.at_s, loop.rate_hz) > last:
         raise SettingError(
             f"{key}.at_s",
-            f"{event.at_s:g} s is after the end, at {loop.duration_s:g} s. "
+            f"{event.at_s:g} s is at or after the end, at {loop.duration_s:g} s. "
             "Move it, or raise loop.duration_s.",
         )
 

@@ -75,6 +75,10 @@ def _plain(complaint: str) -> str:
 
     sentence = re.sub("`([^`]*)`", kinds, complaint).replace("Expected", "must be")
     sentence = sentence.replace("Invalid enum value", "cannot be").replace(", got ", ", not ")
+    if sentence.endswith("whole number, not a number"):
+        return "must be a whole number. Write it with no decimal point."
     if sentence.endswith("number, not text"):
-        return f"{sentence}. Write it with no quotes and no unit, and with a decimal point."
+        return f"{sentence}. Write it with no quotes, no unit and no comma."
+    if sentence.startswith("must be text"):
+        return f"{sentence}. Put it in quotes."
     return f"{sentence}. Change it, or remove it for the default."

@@ -7,8 +7,7 @@ import msgspec
 
 from hil.analysis.limits import Limit, each_limit
 from hil.base.units import DEG, KNOT
-from hil.config.goals import goals, turn_between
-from hil.config.goals import setpoints as setpoints
+from hil.config.goals import goals, setpoints, turn_between
 from hil.config.model import Config
 from hil.plant.pace import DEFAULT_SHIP_TURN_S
 from hil.sim.events import Event
@@ -74,8 +73,14 @@ def _default_events(config: Config) -> list[Event]:
 def _route_time(config: Config, legs: list[Straight], speed: float, turn_s: float) -> float:
     """To the last waypoint. The last tenth is judged, so it comes well after the last corner."""
     setting_off = turn_s * turn_between(config.ship.heading_deg, legs[0].bearing / DEG) / 20
-    last_corner = setting_off + sum(leg.length for leg in legs[:-1]) / speed
-    return max(last_corner + legs[-1].length / speed, (last_corner + 12 * turn_s) / 0.9)
+    current, sets_to = (config.sea.current_kn or 0) * KNOT, (config.sea.current_to_deg or 0) * DEG
+
+    def time_on(leg: Straight) -> float:
+        along, across = (current * f(sets_to - leg.bearing) for f in (math.cos, math.sin))
+        return leg.length / max(math.sqrt(max(speed**2 - across**2, 0)) + along, speed / 5)
+
+    last_corner = setting_off + sum(map(time_on, legs[:-1]))
+    return max(last_corner + time_on(legs[-1]), (last_corner + 12 * turn_s) / 0.9)
 
 
 def _stretch(config: Config, pace: float, duration_given: bool) -> None:

@@ -1,5 +1,6 @@
 """The configs that ship with the bench. A folder of them is a suite."""
 
+import re
 from pathlib import Path
 
 import bench_configs
@@ -27,6 +28,8 @@ def find(name: str | Path) -> Path:
     path, known = Path(name), presets()
     if str(name).lower() in known and (path.is_dir() or not path.exists()):
         return known[str(name).lower()]
+    if re.match(r"/dev/(tty|pts|serial|cu\.)|COM\d+$|(usb|tcp|udp):", str(name)):
+        raise UsageError(f"{name} is a port, not a config. Write --port {name}.")
     if path.exists():
         return path
     if path.suffix or len(path.parts) > 2:

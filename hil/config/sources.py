@@ -1,6 +1,7 @@
 """Where layers come from: files, presets, Python tables and `--set`."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -55,15 +56,19 @@ def read_toml(path: Path, name: str) -> Table:
 def command_line_layer(assignments: Iterable[str]) -> Layer:
     """All of `--set KEY=VALUE`, as one layer. A value that is not TOML is a string."""
     table: Table = {}
-    for assignment in assignments:
+    for assignment in [assignments] if isinstance(assignments, str) else assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         *parents, leaf = key.split(".")
         if not (equals and leaf and all(parents)):
             raise UsageError(f"--set {assignment}: write KEY=VALUE, such as loop.rate_hz=50.")
+        if re.search(r"\[\d+]", key):
+            raise UsageError(f"--set {key}: give the whole list. Events add up, after `event=[]`.")
         try:
             value = tomllib.loads(f"value = {text}")["value"]
         except (ValueError, RecursionError):
             value = text
+        if isinstance(value, float) and key.lower().startswith(("labels.", "report.")):
+            value = text  # a version such as 1.10
         inner = table
         for parent in parents:
             if not isinstance(inner.get(parent), dict):

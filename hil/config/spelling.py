@@ -36,6 +36,8 @@ def respell(value: Any, shape: inspect.Type, key: str) -> Any:
         if word := spelled(value, words):
             return word
         raise SettingError(key, f"cannot be {value!r}. {suggest(value, words)}")
+    if isinstance(value, str) and isinstance(shape, inspect.BoolType):
+        return {"true": True, "false": False}.get(value.lower(), value)
     if isinstance(value, bool) or not isinstance(value, int | float):
         return value
     if isinstance(shape, inspect.StrType) and isinstance(value, int):
@@ -59,7 +61,7 @@ def _alternative_for(value: Any, shape: inspect.Type) -> inspect.Type:
     elif isinstance(value, list | tuple):
         fits = (inspect.ListType, inspect.TupleType, inspect.VarTupleType)
     elif isinstance(value, str):
-        fits = (inspect.LiteralType,)
+        fits = (inspect.LiteralType, inspect.BoolType)
     return next((each for each in shape.types if isinstance(each, fits)), shape)
 
 

@@ -4,6 +4,7 @@ from msgspec.structs import asdict, replace
 
 from hil.base.errors import SettingError, Unperformable
 from hil.config.model import Config
+from hil.plant.gear import ActuatorSettings
 from hil.plant.pace import hard_over_time
 from hil.plant.sea import SeaSettings
 from hil.sim.events import Event
@@ -13,6 +14,9 @@ _NEEDED_CHANNELS = {"north_m": "force_x", "east_m": "force_x", "depth_m": "stern
 
 def check_vessel(config: Config) -> None:
     channels = config.ship.channels()
+    for name, part in asdict(config).items():
+        if isinstance(part, ActuatorSettings) and name not in (*channels, "rudder"):
+            raise SettingError(name, "is not an actuator of this vessel. Remove the table.")
     _check_sea(config, config.sea, "sea")
     if "force_x" in channels and config.route:
         raise Unperformable(

@@ -43,7 +43,8 @@ class LinkFaults:
                 if delay:
                     self.hits["delay"] += 1
         due = []
-        while self._delayed and self._delayed[0][0] <= self.time + 1e-9:
+        # When the fault ends the line drains at once, or its effect would outlast it.
+        while self._delayed and (not delay or self._delayed[0][0] <= self.time + 1e-9):
             due.append(self._delayed.popleft()[1])
         return due
 

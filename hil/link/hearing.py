@@ -22,6 +22,9 @@ PROTOCOL_NAMES = {"nmea": "NMEA 0183", "modbus-rtu": "Modbus RTU", "modbus-tcp":
 def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> list[str]:
     """Sentences that name the likely cause and what to change. `heard` is the latest input."""
     sound = sound_of(heard)
+    if sound == "nothing" and not settings.timeout_s:
+        first = "Even a pilot that speaks only on a change must give one order to start the trial."
+        return [f"No bytes came from the autopilot. {first} {_wake_it(settings)}"]
     if sound == "nothing":
         return [f"No bytes came from the autopilot. {_wake_it(settings)}", *inbox.advice.values()]
     if settings.transport != "can" and (mismatch := _mismatch(settings, sound, heard, inbox)):
@@ -58,7 +61,7 @@ def sentence_types(heard: bytes) -> set[str]:
 
 def _mismatch(settings: LinkSettings, sound: Sound, heard: bytes, inbox: Inbox) -> str:
     """The sentence for bytes that are not this protocol at all."""
-    if sound == settings.protocol or inbox.echoes or inbox.orders:
+    if sound == settings.protocol or inbox.echoes or inbox.orders or inbox.echo_trouble:
         return ""
     if sound == "noise":
         return f"Bytes came, but no sentence or frame: {_sample(heard)}. {_ungarble(settings)}"

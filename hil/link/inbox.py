@@ -31,6 +31,7 @@ class Inbox:
         self.pilot_setpoint_deg: float | None = None
         self.is_engaged = False
         self.bench_fault = ""
+        self.hints: dict[str, str] = {}
 
         self._channels = {channel.name: channel for channel in context.channels}
         self._to_si = {channel.name: channel.to_si for channel in context.channels}
@@ -106,6 +107,10 @@ class Inbox:
         """The bench could not tell the pilot the truth, so the trial cannot judge it."""
         self.bench_fault = self.bench_fault or reason
 
+    def hint(self, topic: str, sentence: str) -> None:
+        """Something odd that is no reason to reject. It is shown if the trial fails."""
+        self.hints.setdefault(topic, sentence)
+
     def signal(self, name: str, value: float) -> None:
         self.signals[name] = value
 
@@ -119,7 +124,7 @@ class Inbox:
 
     def heard(self, line: str) -> None:
         for pattern in self.heard_counts:
-            if fnmatchcase(line, f"*{pattern}*"):
+            if fnmatchcase(line.upper(), f"*{pattern.upper()}*"):
                 self.heard_counts[pattern] += 1
 
     def forget_counts(self) -> None:

@@ -33,10 +33,11 @@ class Link:
         self.inbox.now = now
         self._send(self._side.offer(state, now), now)
 
-    def begin(self) -> None:
-        """Send the user's opening lines or writes."""
+    def begin(self) -> bool:
+        """Send the user's opening lines or writes. Returns whether any went out just now."""
         now = self.inbox.now = perf_counter()
-        self._send(self._side.begin(now), now)
+        self._send(opening := self._side.begin(now), now)
+        return bool(opening)
 
     def serve(self, timeout_s: float, also: Sequence[int] = (), limit: int = READ_BYTES) -> bool:
         """Wait for the port once, and handle at most `limit` bytes from it.

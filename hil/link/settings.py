@@ -1,11 +1,12 @@
 """The `[link]` keys that every protocol has, and what a protocol's settings class provides."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from msgspec import Meta
 
 from hil.base.errors import SettingError
 from hil.base.settings import NotNegative, Positive, Settings
+from hil.base.state import Sensor
 
 if TYPE_CHECKING:
     from hil.link.faults import LinkFaults
@@ -58,6 +59,8 @@ class LinkSettings(Settings, kw_only=True):
     `pilot` it prompts too, and judges by the set-point that the pilot reports."""
 
     def check(self) -> None:
+        if self.port.lower() == LOOPBACK:
+            self.port = LOOPBACK
         for key in ("port", "order_port"):
             if getattr(self, key) == "":
                 raise SettingError(f"link.{key}", "is empty. Name a port; `hil ports` lists them.")
@@ -106,9 +109,17 @@ class LinkSettings(Settings, kw_only=True):
         """Raise `Unperformable` if this wiring cannot carry what the trial needs, and in real
         time `SettingError` if its traffic cannot fit the baud rate."""
 
+    def omissions(self, context: "Context") -> list[str]:
+        """Sentences on what this wiring keeps from the pilot, and most pilots need."""
+        return []
+
     def update_period_s(self, context: "Context") -> float:
         """The time between the headings that the pilot gets, for the emulator's gains."""
         return 1 / context.rate_hz
+
+    def sensor_periods_s(self, context: "Context") -> dict[Sensor, float]:
+        """The same for each sensor that is sent."""
+        return dict.fromkeys(get_args(Sensor), self.update_period_s(context))
 
     def sent_signals(self) -> dict[str, float]:
         """Named extras that go to the pilot, with their first values."""

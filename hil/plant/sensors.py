@@ -1,5 +1,6 @@
 """What the instruments make of the truth."""
 
+import math
 from collections.abc import Mapping
 from random import Random
 from typing import NamedTuple
@@ -118,12 +119,13 @@ class Gauge:
         self._rate_hz = timing.rate_hz or 1 / dt
         self._readings = 0
         self._faults: Mapping[str, float] = {}
-        self._next_spike = 0.0
+        self.spike_s = dt  # long enough that the link cannot miss it
+        self._spiked_at = -math.inf
 
     def impair(self, faults: Mapping[str, float]) -> None:
         """The faults now in force, each with its size."""
         if "spike" not in self._faults:
-            self._next_spike = 0.0
+            self._spiked_at = -math.inf
         self._faults = faults
 
     def read(self, truth: float, time: float) -> float:
@@ -150,7 +152,9 @@ class Gauge:
             return 0.0  # wrong as well as flagged, or ignoring the flag would cost nothing
         if "stuck" in faults or "off" in faults:
             return self._reported
-        if "spike" in faults and time >= self._next_spike:
-            self._next_spike = time + SPIKE_PERIOD_S - 1e-6
-            value = value + faults["spike"]
+        if "spike" in faults:
+            if time - self._spiked_at >= max(SPIKE_PERIOD_S, 2 * self.spike_s) - 1e-6:
+                self._spiked_at = time
+            if time - self._spiked_at < self.spike_s - 1e-6:
+                value = value + faults["spike"]
         return value + faults.get("jump", 0.0)

@@ -7,6 +7,8 @@ from hil.base.state import SEQUENCES
 from hil.link.inbox import Inbox
 from hil.link.link import READ_BYTES
 from hil.realtime.messages import Over
+from hil.realtime.silence import SilenceWatch
+from hil.record.summary import Ending
 
 Serve = Callable[[float, int], object]
 """Waits for the port for at most so many seconds, and handles at most so many bytes."""
@@ -50,10 +52,10 @@ class LockstepClock:
     """Tick k+1 starts when sequence k has been echoed, so no tick is ever late."""
 
     def __init__(
-        self, inbox: Inbox, patience_s: float, serve: Serve, excused: Callable[[], bool]
+        self, inbox: Inbox, patience_s: float, serve: Serve, silence: SilenceWatch
     ) -> None:
         self._inbox, self._patience_s = inbox, patience_s
-        self._serve, self._excused = serve, excused
+        self._serve, self._silence = serve, silence
 
     def wait(self, tick: int) -> float:
         awaited, waited, now = (tick - 1) % SEQUENCES, 0.0, perf_counter()
@@ -72,7 +74,7 @@ class LockstepClock:
                 'with $PHILA and its sequence number, or set loop.clock = "realtime".'
             )
         silence = f"The pilot did not answer sequence {sequence} in {self._patience_s:g} s."
-        if self._excused():
+        if self._silence.excused:
             remedy = "Lockstep needs the echo also during a fault, with or without an order."
-            return Over.invalid(f"{silence} {remedy}")
-        return Over.failed(f"{silence} {self._inbox.echo_trouble}".strip())
+            return Over(Ending("invalid", (f"{silence} {remedy}",), final=True))
+        return self._silence.fault(f"{silence} {self._inbox.echo_trouble}".strip())

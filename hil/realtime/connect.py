@@ -34,6 +34,8 @@ class Connector:
         self._period = 1 / min(rate_hz, FASTEST_HZ)
         self._sequences = cycle(range(FIRST_CONNECT_SEQUENCE, SEQUENCES))
         self._heard = b""
+        self._opening_heard = False
+        self._next_opening = self._next_offer = 0.0
 
     def connect(self, open_link: Callable[[], Link]) -> Link:
         """A port that is missing, or drops off as a board reboots, gets until the time-out."""
@@ -70,7 +72,8 @@ class Connector:
                 if perf_counter() > patience:
                     awaited = "Enter was not pressed" if by_enter else "The pilot did not engage"
                     raise Over.invalid(
-                        f"{awaited} in {settings.start_timeout_s:g} s (link.start_timeout_s)."
+                        f"{awaited} in {settings.start_timeout_s:g} s (link.start_timeout_s).",
+                        *(() if by_enter else self._why_not_engaged(link)),
                     )
                 self._repeat_state(link)
             deadline = perf_counter() + settings.connect_timeout_s
@@ -79,6 +82,19 @@ class Connector:
             if perf_counter() > deadline:
                 raise Over.invalid(*explain_silence(settings, self._heard, inbox))
             self._repeat_state(link)
+        if not self._opening_heard:  # the board may have been booting when it went out
+            link.begin()
+            self._state.sequence = next(self._sequences)
+            link.offer(self._state, perf_counter())
+            self._settle(link)
+
+    def _why_not_engaged(self, link: Link) -> list[str]:
+        if not self._heard:
+            return explain_silence(self._settings, self._heard, link.inbox)
+        return [
+            "It must report that itself: in HTD's steering mode, or by a signal named `engaged`. "
+            'For one that cannot, set link.start = "enter".'
+        ]
 
     def _is_up(self, link: Link) -> bool:
         inbox = link.inbox
@@ -94,9 +110,9 @@ class Connector:
     def _repeat_state(self, link: Link) -> None:
         now = perf_counter()
         if now >= self._next_opening:
-            link.begin()
+            self._opening_heard = not link.begin() or self._is_up(link)
             self._next_opening = now + REPEAT_OPENING_S
-        if self._is_up(link):
+        if self._opening_heard and self._is_up(link):
             self._next_opening = math.inf
         if now >= self._next_offer:
             self._state.sequence = next(self._sequences)

@@ -16,6 +16,7 @@ from hil.realtime.clocks import LockstepClock, RealTimeClock
 from hil.realtime.messages import Over
 from hil.realtime.parent import Parent
 from hil.realtime.settings import LoopSettings
+from hil.realtime.silence import SilenceWatch
 from hil.record.summary import Ending, Grant, LinkFigures, Timing
 from hil.sim.events import Event
 from hil.sim.simulation import COLUMNS, Diverged, Simulation
@@ -44,10 +45,8 @@ class Loop:
         self._sim, self._link, self._parent, self._settings = simulation, link, parent, settings
         self._link_settings = link_settings
         self._commands = [parent.pipe.fileno()]
-        self._most_quiet_ticks = link_settings.timeout_s * settings.rate_hz or math.inf
-        self._quiet_ticks = self._orders_seen = self._fresh_ticks = 0
+        self._silence = SilenceWatch(link_settings, settings.rate_hz, link.inbox)
         self._next_hand_over = 0.0
-        self._silence_excused = False
         simulation.on_fault_change = self._apply_faults
         # What happened while the pilot was starting up is not held against it.
         link.inbox.forget_counts()
@@ -94,7 +93,7 @@ class Loop:
             parent.rows.extend((late * 1e6, inbox.reply_s * 1e6, *row[fixed:]))
             parent.rows.extend((*inbox.signals.values(), *inbox.heard_counts.values()))
             inbox.reply_s = math.nan
-            self._watch_for_silence(asked=newest)
+            self._silence.tick(sim.state.time, asked=newest)
             if now >= self._next_hand_over or len(parent.rows) >= HAND_OVER_VALUES:
                 self._hand_over()
 
@@ -102,7 +101,7 @@ class Loop:
         if not self._settings.lockstep:
             return RealTimeClock(self._settings.rate_hz, self._serve, fifo)
         patience = self._link_settings.timeout_s or self._link_settings.connect_timeout_s
-        return LockstepClock(self._link.inbox, patience, self._serve, lambda: self._silence_excused)
+        return LockstepClock(self._link.inbox, patience, self._serve, self._silence)
 
     def _request_scheduling(self) -> Timing:
         settings, timing = self._settings, Timing()
@@ -148,30 +147,14 @@ class Loop:
         faults = self._sim.faults
         self._link.to_pilot.active = faults.on_link("to-pilot")
         self._link.from_pilot.active = faults.on_link("from-pilot")
-        self._silence_excused = faults.excuse_silence()
-
-    def _watch_for_silence(self, asked: bool) -> None:
-        """Ticks whose state was never sent do not count: that silence is the bench's own."""
-        inbox = self._link.inbox
-        if inbox.orders != self._orders_seen:
-            self._orders_seen, self._quiet_ticks = inbox.orders, 0
-            self._fresh_ticks += 1
-        elif self._silence_excused or self._link.from_pilot:
-            self._quiet_ticks = 0
-        elif asked and self._sim.tick:
-            self._quiet_ticks += 1
-            if self._quiet_ticks > self._most_quiet_ticks:
-                raise Over.failed(
-                    f"No valid order came for {self._link_settings.timeout_s:g} s, "
-                    f"up to {self._sim.state.time:g} s into the trial (link.timeout_s).",
-                    *inbox.troubles(),
-                )
+        self._silence.allow_for(faults)
 
     def figures(self) -> LinkFigures:
         link, inbox = self._link, self._link.inbox
         return LinkFigures(
             orders=inbox.orders,
-            fresh_ticks=self._fresh_ticks,
+            fresh_ticks=self._silence.fresh_ticks,
+            longest_gap_s=round(self._silence.longest_gap_s, 6),
             clipped=inbox.clipped,
             lost_frames=link.sender.lost_frames,
             rejected=dict(inbox.rejected),
@@ -184,6 +167,7 @@ class Loop:
                 )
                 for kind, hits in faults.hits.items()
             },
+            hints=list(inbox.hints.values()),
             bench_fault=inbox.bench_fault,
             bytes_sent=link.tap.bytes_sent,
             bytes_received=link.tap.bytes_received,

@@ -31,7 +31,14 @@ class Result(Summary, kw_only=True, dict=True):
     def samples(self) -> Samples:
         """The columns of `samples.csv` as arrays. `pandas.DataFrame` takes them as they are."""
         path = self.folder / SAMPLES
-        return read_samples(path) if self.ticks or path.exists() else {}
+        samples = read_samples(path) if self.ticks or path.exists() else {}
+        rows = len(samples.get("t_s", ()))
+        if rows != self.ticks and self.ending.kind != "unfinished":
+            raise UsageError(
+                f"{path} has {rows} rows, but the trial logged {self.ticks}. "
+                "Restore the file as the bench wrote it."
+            )
+        return samples
 
     def assert_passed(self) -> None:
         __tracebackhide__ = True  # pytest then points at the caller
@@ -117,7 +124,7 @@ def load(folder: str | os.PathLike[str]) -> Result:
         stored = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict)
         if stored.get("format") != FORMAT:
             raise UsageError(
-                f"{path} has format {stored.get('format')}, and this release reads format "
+                f"{path} has format {stored.get('format')!r}, and this release reads format "
                 f"{FORMAT}. Open it with the release that wrote it, or a later one."
             )
         result = Result.of(msgspec.convert(stored, Summary), folder)

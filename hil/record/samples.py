@@ -14,7 +14,7 @@ Array = NDArray[np.float64]
 Samples = dict[str, Array]
 
 DECIMALS = 6
-COMPASS_COLUMNS = ("setpoint_deg", "heading_deg", "sensed_heading_deg")
+COMPASS_COLUMNS = ("setpoint_deg", "heading_deg", "sensed_setpoint_deg", "sensed_heading_deg")
 _CHUNK_BYTES = 1 << 22
 
 
@@ -56,4 +56,4 @@ def read_samples(path: Path) -> Samples:
 def _parse(lines: bytes) -> Array:
     filled = lines.replace(b"\r", b"").replace(b",\n", b",nan\n")
     filled = filled.replace(b",,", b",nan,").replace(b",,", b",nan,")
-    return np.loadtxt(BytesIO(filled), delimiter=",", ndmin=2)
+    return np.loadtxt(BytesIO(filled), delimiter=",", comments=None, ndmin=2)

@@ -10,6 +10,7 @@ FORMAT = 1
 Verdict = Literal["PASS", "FAIL", "INVALID"]
 EXIT_CODES: dict[Verdict, int] = {"PASS": 0, "FAIL": 1, "INVALID": 3}
 EXIT_INTERRUPTED = 130
+EMULATED = "The built-in emulator steered; no device was tested."
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
@@ -22,6 +23,7 @@ class Ending(Struct, frozen=True):
 
     kind: Literal["unfinished", "completed", "failed", "invalid", "interrupted"]
     reasons: tuple[str, ...] = ()
+    final: bool = False  # INVALID, but by the pilot's own doing: another try could only hide it
 
 
 class Percentiles(Struct):
@@ -52,10 +54,12 @@ class Timing(Struct, kw_only=True):
 class LinkFigures(Struct, kw_only=True):
     orders: int = 0
     fresh_ticks: int = 0  # ticks that had a new order
+    longest_gap_s: float = 0.0  # of ship time with no new order
     clipped: int = 0
     lost_frames: int = 0
     rejected: dict[str, int] = {}
     advice: dict[str, str] = {}  # by cause of rejection
+    hints: list[str] = []  # what might explain a FAIL
     injected: dict[str, int] = {}
     bytes_sent: int = 0
     bytes_received: int = 0

@@ -15,8 +15,13 @@ VERDICT_STYLES = {"PASS": "bold green", "FAIL": "bold red", "INVALID": "bold yel
 _PIPED_WIDTH = 200  # so that a log file's lines are not folded
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit with 1, which here means FAIL
+
+
 def console(stderr: bool = False) -> Console:
-    out = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    out = _Console(stderr=stderr, markup=False, highlight=False, emoji=False)
     if not out.is_terminal:
         out.width = _PIPED_WIDTH
     return out

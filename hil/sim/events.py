@@ -116,6 +116,8 @@ class Event(Settings, kw_only=True, omit_defaults=True):
             raise SettingError(key, "has both turn_deg and setpoint_deg. Keep one.")
         if self.fault:
             self._check_target(f"{key}.target", actuators)
+            if not self.size:
+                raise SettingError(f"{key}.{self.sizing()[0]}", "is 0, which is no fault.")
         allowed = ("target", "for_s", self.sizing()[0]) if self.fault else ()
         for name in _FAULT_KEYS:
             if getattr(self, name) is not None and name not in allowed:

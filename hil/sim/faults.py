@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from hil.base.state import Sensor
 from hil.sim.events import GEAR_FAULTS, LINK_FAULTS, SENSOR_FAULTS, SENSORS, Event
 
+STALE_S = 0.5  # a pilot may well refuse to steer by data this old
+
 
 def _column(event: Event) -> str:
     return f"fault_{event.subject}_{event.fault}".replace("-", "_")
@@ -30,9 +32,18 @@ class Faults:
     def on_link(self, direction: str) -> dict[str, float]:
         return self._sizes(LINK_FAULTS, "link", direction)
 
-    def excuse_silence(self) -> bool:
-        """Whether a pilot may rightly stop ordering."""
-        return any(event.fault not in GEAR_FAULTS for event in self.in_force)
+    def silence_weight(self, timeout_s: float) -> float:
+        """How much a tick with no order counts against the pilot: 0 if it may rightly stop."""
+        weight = 1.0
+        for event in self.in_force:
+            if event.fault in SENSOR_FAULTS:
+                return 0.0
+            if event.fault == "delay" and event.size >= min(STALE_S, timeout_s / 4):
+                return 0.0
+            if event.fault in ("drop", "corrupt"):
+                # An order must get through both ways, and losses come in runs.
+                weight *= (1 - event.size) ** (4 if event.subject == "link" else 2)
+        return weight
 
     def row(self) -> tuple[float, ...]:
         active = {_column(event) for event in self.in_force}

@@ -1,13 +1,14 @@
 """Puts the sensors between the true ship and the state that the pilot is sent."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from hil.base.chance import stream
 from hil.base.maths import Maths
 from hil.base.state import Sensor, State
 from hil.base.units import DEG
-from hil.plant.sensors import Errors, Gauge, SensorSettings, SensorsSettings
+from hil.plant.sensors import Errors, Gauge, SensorSettings
 from hil.sim.faults import Faults
+from hil.sim.scenario import Scenario
 
 # For each sensor: the fields of `State` that it gives, with their columns and units.
 _READINGS: dict[Sensor, tuple[tuple[str, str, float], ...]] = {
@@ -23,25 +24,26 @@ class Instruments:
 
     def __init__(
         self,
-        settings: SensorsSettings,
+        scenario: Scenario,
         faulty: Collection[str],
         state: State,
-        seed: int,
+        sent_every_s: Mapping[Sensor, float],
         dt: float,
         xp: Maths,
     ) -> None:
         self._state = state
         self._gauges: list[tuple[Sensor, str, float, Gauge]] = []
         self.columns: tuple[str, ...] = ()
-        given = settings.given()
+        given = scenario.sensors.given()
         for sensor, readings in _READINGS.items():
             if sensor not in given and sensor not in faulty:
                 continue
             timing = given.get(sensor, SensorSettings())
             errors = timing.errors() if sensor in given else [Errors(0, 0, 0, 0)] * len(readings)
             for (field, column, unit), error in zip(readings, errors, strict=True):
-                chance = stream(seed, f"sensors.{field}")
+                chance = stream(scenario.seed, f"sensors.{field}")
                 gauge = Gauge(timing, error, getattr(state, field), chance, dt, xp)
+                gauge.spike_s = sent_every_s.get(sensor, dt)
                 self._gauges.append((sensor, field, unit, gauge))
                 self.columns += (column,)
 

@@ -7,14 +7,14 @@ from itertools import count
 
 from hil.base.errors import HilError
 from hil.base.maths import FLOATS, Maths
-from hil.base.state import SEQUENCES, Channel, Order, State
+from hil.base.state import SEQUENCES, Order, Sensor, State
 from hil.base.units import DEG, KNOT
 from hil.plant.sea import Sea
 from hil.plant.ships.interface import Weather
+from hil.sim.actuators import Actuators, with_helm
 from hil.sim.events import SENSOR_FAULTS, SENSORS, Event, tick_at
 from hil.sim.faults import Faults
 from hil.sim.instruments import Instruments
-from hil.sim.probe import Probe
 from hil.sim.route import Route
 from hil.sim.scenario import Scenario
 
@@ -46,6 +46,7 @@ class Simulation:
     Before `start`, `state` is the initial state with no noise. With `live`, events may be added
     while it runs, so every part is built and logged. With `maths.arrays()`, numeric settings
     may be arrays, but for the seed, times, delays and sensors' rates, and there is no route.
+    `sent_every_s` says how seldom the link passes each sensor on.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Simulation:
         xp: Maths = FLOATS,
         *,
         signals: Mapping[str, float] | None = None,
+        sent_every_s: Mapping[Sensor, float] | None = None,
         live: bool = False,
     ) -> None:
         dt, events = 1 / rate_hz, scenario.event
@@ -66,12 +68,9 @@ class Simulation:
         self.on_fault_change: Callable[[], None] = lambda: None
 
         self._rate_hz, self._xp = rate_hz, xp
-        self._channels = scenario.channels()
-        self._gears = [(name, gear.build(dt, xp)) for name, gear in scenario.actuators().items()]
-        self._order: Order = {channel.name: 0.0 for channel in self._channels}
-        self._positions = [0.0] * len(self._gears)
-        self._rudder = self._channels[0] if self._channels[0].name == "rudder" else None
-        self._reports_motion = len(self._gears) > 1 or bool(ship.columns)
+        self._channels = scenario.ship.channels()
+        self._actuators = Actuators(scenario, rate_hz, xp)
+        self._reports_motion = len(self._channels) > 1 or bool(ship.columns)
 
         self._sea = None
         if live or scenario.sea.given() or any(event.sea for event in events):
@@ -79,12 +78,8 @@ class Simulation:
         self._weather = self._sea.weather if self._sea else Weather()
         self._observe()
         faulty = SENSORS if live else [e.subject for e in events if e.fault in SENSOR_FAULTS]
-        self._instruments = Instruments(scenario.sensors, faulty, self.state, scenario.seed, dt, xp)
+        self._instruments = Instruments(scenario, faulty, self.state, sent_every_s or {}, dt, xp)
         self._route = Route(scenario.route) if scenario.route else None
-        self._probe = None
-        if scenario.probe:
-            fitted = scenario.probe.fitted(scenario.ship, scenario.rudder, rate_hz)
-            self._probe = Probe(fitted, rate_hz)
 
         self._agenda: list[tuple[int, int, Event, bool]] = []
         self._entries = count()
@@ -104,7 +99,7 @@ class Simulation:
 
     def forget_track(self) -> None:
         """Stop working out the position, unless it bears on the steering. Sweeps gain by it."""
-        self.ship.tracked = bool(self._sea or self._route or len(self._gears) > 1)
+        self.ship.tracked = bool(self._sea or self._route or len(self._channels) > 1)
 
     def start(self) -> None:
         self._apply_due_events()
@@ -116,17 +111,11 @@ class Simulation:
         self.tick += 1
         if self._agenda and self._agenda[0][0] <= self.tick:
             self._apply_due_events()
-        self._order = order
-        if self._probe:
-            before, after = self._move_with_probe(self._probe, order)
-        else:
-            before = self._positions
-            after = self._positions = [gear.step(order[name]) for name, gear in self._gears]
-        if self._sea:
-            self._sea.step(self.ship)
-            if self._rudder:
-                before = [before[0] + self._sea.helm, *before[1:]]
-                after = [after[0] + self._sea.helm, *after[1:]]
+        before, after = self._actuators.step(self.tick, order)
+        if sea := self._sea:
+            sea.step(self.ship)
+            if self._actuators.has_rudder:
+                before, after = with_helm(before, sea.helm), with_helm(after, sea.helm)
         try:
             self.ship.step(before, after, self._weather)
         except (ArithmeticError, ValueError) as error:
@@ -140,12 +129,13 @@ class Simulation:
 
     def row(self) -> Row:
         """The values of `columns`. Headings are not wrapped."""
-        state, ship, rudder = self.state, self.ship, self._rudder
+        state, ship = self.state, self.ship
+        order_deg, rudder_deg = self._actuators.order_and_rudder_deg()
         row: Row = (
             state.time,
-            state.setpoint / DEG,
-            self._order["rudder"] / DEG if rudder and rudder.unit else math.nan,
-            self._positions[0] / DEG if rudder else math.nan,
+            (self._route.true_setpoint if self._route else state.setpoint) / DEG,
+            order_deg,
+            rudder_deg,
             self._heading / DEG,
             self._yaw_rate / DEG,
             ship.north,
@@ -154,17 +144,6 @@ class Simulation:
         for more in self._more:
             row += more()
         return row
-
-    def _move_with_probe(self, probe: Probe, order: Order) -> tuple[list[float], list[float]]:
-        """A motor's order is no angle, so there the probe is added to the rudder itself."""
-        before, earlier = self._positions, probe.angle
-        angle, by_angle = probe.step(self.tick, order["rudder"]), self._channels[0].unit
-        if by_angle:
-            order = {**order, "rudder": order["rudder"] + angle}
-        after = self._positions = [gear.step(order[name]) for name, gear in self._gears]
-        if by_angle:
-            return before, after
-        return [before[0] + earlier, *before[1:]], [after[0] + angle, *after[1:]]
 
     def _observe(self) -> None:
         """Fill the state with the truth."""
@@ -178,7 +157,7 @@ class Simulation:
         state.sequence, state.time = self.tick % SEQUENCES, self.tick / self._rate_hz
         state.heading = self._heading = heading
         state.yaw_rate = self._yaw_rate = yaw_rate
-        state.rudder = self._positions[0] if self._rudder else 0.0
+        state.rudder = self._actuators.positions[0] if self._actuators.has_rudder else 0.0
         state.speed, state.north, state.east = ship.speed, ship.north, ship.east
         state.north_rate, state.east_rate = ship.north_rate, ship.east_rate
         if ship.tracked:
@@ -194,7 +173,7 @@ class Simulation:
         if self._instruments.columns:
             self._instruments.read()
         if self._route:
-            self._route.guide(self.state, self._weather)
+            self._route.guide(self.state, self.ship, self._weather)
 
     def _apply_due_events(self) -> None:
         while self._agenda and self._agenda[0][0] <= self.tick:
@@ -218,7 +197,7 @@ class Simulation:
             state.target_depth = event.depth_m
         if event.speed_kn is not None:
             state.target_speed = event.speed_kn * KNOT
-            if "thrust" not in self._order:
+            if "thrust" not in self._channels:
                 self.ship.set_speed(state.target_speed)
         if event.sea and self._sea:
             self._sea.change(event.sea)
@@ -230,17 +209,15 @@ class Simulation:
         else:
             self.faults.in_force = [other for other in self.faults.in_force if other is not event]
         self._instruments.impair(self.faults)
-        for name, gear in self._gears:
-            gear.impair(*self.faults.on_gear(name))
+        self._actuators.impair(self.faults)
         self.on_fault_change()
 
     def _choose_columns(self, speed: bool, faults: bool) -> None:
         """A trial logs only the parts that it has."""
-        state, ship, route = self.state, self.ship, self._route
-        names = [channel.name for channel in self._channels]
+        state, ship, names = self.state, self.ship, self._channels
         parts: list[tuple[tuple[str, ...], Callable[[], Row]]] = [
             (ship.columns, ship.row),
-            *(self._channel_columns(*numbered) for numbered in enumerate(self._channels)),
+            (self._actuators.columns, self._actuators.row),
             (self._instruments.columns, self._instruments.row),
             (tuple(state.signals), lambda: tuple(state.signals.values())),
         ]
@@ -251,26 +228,15 @@ class Simulation:
             parts.append((("target_depth_m",), lambda: (state.target_depth,)))
         if "thrust" in names:
             parts.append((("target_speed_kn",), lambda: (state.target_speed / KNOT,)))
-        if route:
-            parts.append((("cross_track_m",), lambda: (route.cross_track(ship.north, ship.east),)))
+        if self._route:
+            parts.append((self._route.columns, self._route.row))
+        if self._route and "sensed_north_m" in self._instruments.columns:
+            parts.append((("sensed_setpoint_deg",), lambda: (state.setpoint / DEG,)))
         if speed and "speed_kn" not in ship.columns:
             parts.append((("speed_kn",), lambda: (ship.speed / KNOT,)))
         if self._sea:
             parts.append((self._sea.columns, self._sea.row))
-        if self._probe:
-            parts.append((self._probe.columns, self._probe.row))
         if faults:
             parts.append((self.faults.columns, self.faults.row))
         self.columns = COLUMNS + tuple(column for columns, _ in parts for column in columns)
         self._more = [row for columns, row in parts if columns]
-
-    def _channel_columns(
-        self, index: int, channel: Channel
-    ) -> tuple[tuple[str, ...], Callable[[], Row]]:
-        name, unit = channel.name, channel.unit
-        if name == "rudder":
-            return () if unit else ("motor_order",), lambda: (self._order[name],)
-        return (
-            (f"{name}_order_{unit}", f"{name}_{unit}"),
-            lambda: (self._order[name] / channel.to_si, self._positions[index] / channel.to_si),
-        )

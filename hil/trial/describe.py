@@ -19,7 +19,9 @@ def setup(config: Config) -> dict[str, str]:
 
 
 def _gear(config: Config) -> str:
-    rudder, others = config.rudder, [name for name in config.ship.channels() if name != "rudder"]
+    units = {"deg": "°", "n": " N", "nm": " N·m"}
+    rudder, channels = config.rudder, [each for each in config.channels() if each.name != "rudder"]
+    others = [f"{each.name} ±{each.limit:,.10g}{units[each.unit]}" for each in channels]
     if "rudder" not in config.ship.channels():
         return ", ".join(others)
     words = [

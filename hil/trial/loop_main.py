@@ -28,7 +28,7 @@ def run_loop(
     figures, timing = LinkFigures(), Timing()
     try:
         parent.tell(f"Opening {config.link.port}")
-        reset_board(config.link)
+        reset_board(config.link, parent.listen)
         loop = Loop(simulation, connector.connect(open_link), parent, config.loop, config.link)
         ending, timing = loop.run()
         figures = loop.figures()

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from hil.config.defaults import setpoints
+from hil.config.goals import setpoints
 from hil.config.model import Config
 from hil.record.samples import Array
 from hil.record.summary import LinkFigures

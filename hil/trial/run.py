@@ -51,11 +51,12 @@ def run_trial(
         folder = claim_folder(out)
         summary = _first_summary(config)
         write_first_summary(folder, summary)
-        supervisor = Supervisor(config, folder, control, watchers, live)
+        journal = _Journal(config, summary)
+        supervisor = Supervisor(config, folder, control, [*watchers, journal], live)
         supervisor.run()
 
         samples = read_samples(folder / SAMPLES) if (folder / SAMPLES).exists() else {}
-        config = _as_run(config, supervisor.live_events, len(samples.get("t_s", ())))
+        config = _as_run(config, journal.events, len(samples.get("t_s", ())))
         summary = msgspec.structs.replace(
             summary,
             ending=supervisor.ending,
@@ -68,6 +69,26 @@ def run_trial(
         result.samples = samples
         _store(result, config, script_folder)
     return result
+
+
+class _Journal(Watcher):
+    """Keeps what a person did, and stores it at once, so that a kill does not lose it."""
+
+    def __init__(self, config: Config, summary: Summary) -> None:
+        self.events: list[Event] = []
+        self._config, self._summary = config, summary
+
+    def begin(self, config: Config, folder: Path, columns: Sequence[str]) -> None:
+        self._path = folder / SUMMARY
+
+    def event(self, event: Event) -> None:
+        if event.changes_setpoint and self._config.link.setpoint == "pilot":
+            return  # the pilot's own doing, which it will repeat by itself
+        self.events.append(event)
+        so_far = _as_run(self._config, self.events, rows=0).as_layer()
+        summary = msgspec.structs.replace(self._summary, config=so_far)
+        with contextlib.suppress(LogError):  # the recorder reports a full disk
+            write_atomically(self._path, summary_json(summary))
 
 
 def _first_summary(config: Config) -> Summary:
@@ -89,8 +110,6 @@ def _as_run(config: Config, live_events: list[Event], rows: int) -> Config:
     loop = config.loop
     if not loop.duration_s and rows > 1:
         loop = msgspec.structs.replace(loop, duration_s=(rows - 1) / loop.rate_hz)
-    if config.link.setpoint == "pilot":  # those changes were the pilot's own
-        live_events = [event for event in live_events if not event.changes_setpoint]
     events = [
         event
         for event in (*config.event, *live_events)

@@ -37,7 +37,6 @@ class Supervisor:
     ) -> None:
         self.ending = Ending("invalid", ("The bench's own process ended unexpectedly.",))
         self.timing, self.link = Timing(), LinkFigures()
-        self.live_events: list[Event] = []
         self._config, self._folder, self._live = config, folder, live
         self._control, self._watchers = control, watchers
         self._columns = log_columns(config.simulation(live=live), config.link, config.context())
@@ -86,7 +85,9 @@ class Supervisor:
                 loop.send(self._control.commands.popleft())
             if begun and give_up is None and (ending := self._reason_to_stop()):
                 loop.send(Stop(ending))
-                self.ending, give_up = Ending("invalid", ending.reasons), time.monotonic() + GRACE_S
+                give_up = time.monotonic() + GRACE_S
+                if ending.kind != "completed":  # which only the loop itself may report
+                    self.ending = ending
             if give_up and time.monotonic() > give_up:
                 return
 
@@ -98,8 +99,6 @@ class Supervisor:
                 watcher.status(message.text)
             else:
                 watcher.event(message)
-        if isinstance(message, Event):
-            self.live_events.append(message)
 
     def _record(self, batch: Batch) -> None:
         rows = tidy(self._columns, np.frombuffer(batch.rows).reshape(-1, len(self._columns)))

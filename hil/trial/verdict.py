@@ -15,7 +15,7 @@ from hil.config.goals import setpoints, turn_between
 from hil.config.model import Config
 from hil.record.samples import Array
 from hil.record.summary import Check, Summary, Timing, Verdict
-from hil.sim.events import GEAR_FAULTS
+from hil.trial import reasons
 
 
 def series_of(config: Config, columns: Mapping[str, Array]) -> Series:
@@ -40,8 +40,8 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
         invalid.append(f"The log has {ticks} rows, so the trial did not run to its end.")
     if summary.link.bench_fault:
         invalid.append(summary.link.bench_fault)
-    if ticks:
-        series = series_of(config, samples)
+    series = series_of(config, samples) if ticks else None
+    if series:
         summary.measures = {name: as_number(v) for name, v in measure_all(series).items()}
         summary.criteria = judge(config.criteria, series, awaited_sentences(config.criteria))
         summary.timing = _timing(config, summary.timing, samples)
@@ -57,9 +57,9 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
     verdict: Verdict = "PASS" if ending.kind == "completed" and not failed else "FAIL"
     if invalid or ending.kind not in ("completed", "failed"):
         verdict, failed = "INVALID", []  # which says nothing of the autopilot
-    reasons = invalid + failed or [_passed(config, summary.criteria)]
     summary.verdict = verdict
-    summary.reasons = reasons + _scope(config, summary, samples)
+    summary.reasons = invalid + failed or [reasons.passed(config, summary.criteria)]
+    summary.reasons += reasons.notes(config, summary, series if ticks > 1 else None)
     return summary
 
 
@@ -97,9 +97,11 @@ def _unfair(config: Config, series: Series, checks: list[Check]) -> list[str]:
     changes, start = setpoints(config), config.ship.heading_deg
     if config.link.setpoint == "pilot" and changes:
         asked = max(turn_between(start, heading) for _, heading in changes)
-        if np.abs(short_way_deg(series.columns["setpoint_deg"] - start)).max() < asked / 2:
+        reported = series.columns["setpoint_deg"]
+        never_left = np.abs(short_way_deg(reported - start)).max() < asked / 2
+        if never_left or turn_between(reported[-1], changes[-1][1]) > asked / 2:
             return [
-                "The pilot never reported the set-point that the trial asks for. "
+                "The pilot did not report, or did not keep, the set-point that the trial asks for. "
                 "Set it on the pilot when the bench prompts."
             ]
     missed = any(check.measure == "final_error_deg" and not check.met for check in checks)
@@ -113,58 +115,8 @@ def _unfair(config: Config, series: Series, checks: list[Check]) -> list[str]:
 
 
 def _steering_faults(config: Config, series: Series, checks: list[Check]) -> list[str]:
-    faults = [_missed(check) for check in checks if not (check.met or check.measure in MARGINS)]
-    if steering.idle(config.criteria, series, bool(faults)):
-        faults.append("The pilot's order never changed, although the ship was off course.")
-    gear_fault = any(event.fault in GEAR_FAULTS for event in config.event)
-    return faults + steering.hints(series) if faults and not gear_fault else faults
-
-
-def _missed(check: Check) -> str:
-    if check.value is None:
-        return f"{check.name} has no value, so its limit of {check.limit:g} is missed."
-    side = "above" if check.bound == "max" else "below"
-    digits = next((n for n in range(3, 12) if float(f"{check.value:.{n}g}") != check.limit), 12)
-    value = float(f"{check.value:.{digits}g}")
-    return f"{check.name} is {value:.12g}, {side} its limit of {check.limit:g}."
-
-
-def _passed(config: Config, checks: list[Check]) -> str:
-    ran = "ran to its end in lockstep" if config.loop.lockstep else "ran to its end on time"
-    met = f"all {len(checks)} of its limits" if len(checks) > 1 else "its criterion"
-    return f"The trial {ran}, and met {met}." if checks else f"The trial {ran}."
-
-
-def _scope(config: Config, summary: Summary, samples: Mapping[str, Array]) -> list[str]:
-    """What a reader might wrongly take the verdict to cover."""
-    notes = []
-    if summary.passed and config.probe:
-        if not any(check.measure in MARGINS for check in summary.criteria):
-            notes.append("The loop has a phase margin, and no criterion limits its margins.")
-    elif summary.passed and not summary.criteria:
-        notes.append("It has no criterion, so only the link was tested.")
-    elif summary.passed and not _asks_to_steer(config, series_of(config, samples)):
-        notes.append("Nothing asked the pilot to steer, so only the link was tested.")
-    if not summary.link.closed_in_order:
-        notes.append("link.at_end may not have reached the pilot: see that it is not left engaged.")
-    if config.link.emulated and summary.ticks:
-        notes.append("The built-in emulator steered; no device was tested.")
-    return notes
-
-
-def _asks_to_steer(config: Config, series: Series) -> bool:
-    """By a set-point, a route or a target, or by something that pushes the vessel off."""
-    pushes = (
-        "wave_yaw_deg",
-        "weather_helm_deg",
-        "target_north_m",
-        "target_east_m",
-        "target_speed_kn",
-    )
-    return bool(
-        series.step_rows
-        or config.route
-        or any(event.fault == "hard-over" or event.depth_m is not None for event in config.event)
-        or any(series.columns[name].any() for name in pushes if name in series.columns)
-        or ("target_north_m" in series.columns and config.sea.given())
+    missed = [check for check in checks if not (check.met or check.measure in MARGINS)]
+    faults = [reasons.missed(check, series) for check in missed]
+    return (
+        [*faults, steering.IDLE] if steering.idle(config.criteria, series, bool(faults)) else faults
     )

@@ -105,7 +105,7 @@ def test_a_plcs_own_map_with_signals_and_writes_at_both_ends(trial, tmp_path):
     last_sent = [
         line for line in (result.folder / "wire.log").read_text().splitlines() if " > " in line
     ][-1]
-    assert r"\x01\x0f\x00\x00\x00\x01\x01\x00" in last_sent
+    assert "01 0f 00 00 00 01 01 00" in last_sent
 
 
 def test_a_refusal_is_explained_when_nothing_connects(trial):

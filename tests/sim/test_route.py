@@ -30,3 +30,18 @@ def test_a_route_passes_over_the_link(trial, protocol, guidance):
     result.assert_passed()
     assert 0 < result.measures["cross_track_rms_m"] < result.measures["cross_track_max_m"] < 30
     assert result.measures["overshoot_deg"] is None
+
+
+def test_a_lost_position_does_not_hide_a_missed_corner():
+    lost = {"at_s": 10, "fault": "off", "target": "position"}
+    route = {"waypoints_m": [[1000, 0], [1000, 1000]]}
+    rows = drift({"route": route, "event": [lost], "loop": {"rate_hz": 2}}, seconds=400)
+    assert rows["cross_track_m"][-1] == pytest.approx(1000 - rows["north_m"][-1])
+    assert rows["to_go_m"][[0, -1]] == pytest.approx([2000, 1000])
+    assert rows["sensed_setpoint_deg"][-1] == 0 != rows["setpoint_deg"][-1]
+
+
+def test_a_trial_says_how_much_of_the_route_it_left(trial):
+    result = trial({"route": {"waypoints_m": [[1000, 0]]}, "loop": {"duration_s": 10}})
+    assert "949 m short" in " ".join(result.reasons)
+    assert "only the link" in " ".join(result.reasons)

@@ -57,7 +57,8 @@ class OutsidePilot:
             heading = float(self._last["HDT"][0])
             setpoint = float(self._last["HTC"][9]) if "HTC" in self._last else heading
             error = (setpoint - heading + 180) % 360 - 180
-            order = max(-35, min(35, 2 * error - 14 * float(self._last["ROT"][0]) / 60))
+            yaw_rate = float(self._last.get("ROT", [0])[0]) / 60
+            order = max(-35, min(35, 2 * error - 14 * yaw_rate))
             self._write(self._answer(order, int(fields[0]), int(fields[1]) / 1000))
 
     def _write(self, data):

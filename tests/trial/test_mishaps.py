@@ -191,3 +191,43 @@ def test_scheduling_requests_are_recorded_and_never_fatal(trial):
     assert granted.granted
     assert (refused.verdict, refused.timing.cpu.granted) == ("PASS", False)
     assert refused.timing.cpu.refusal
+
+
+def test_the_exit_code_stands_when_nobody_reads_the_output(tmp_path):
+    command = [sys.executable, "-m", "hil", "run", "--set=loop.clock=lockstep", "--out", tmp_path]
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert subprocess.run(command, stdout=writer, stderr=writer).returncode == 0
+    os.close(writer)
+
+
+def test_a_blocked_terminal_does_not_hold_up_the_log(tmp_path):
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    with suppress(BlockingIOError):
+        while True:
+            os.write(writer, b"x" * 4096)
+    os.set_blocking(writer, True)
+    command = [sys.executable, "-m", "hil", "run", "--set=loop.clock=lockstep", "--out", tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=writer) as process:
+        wait_for((tmp_path / "report.html").exists)
+        process.kill()
+    os.close(reader)
+    os.close(writer)
+    assert hil.load(tmp_path).passed
+
+
+def test_a_reset_program_can_be_interrupted(tmp_path):
+    sets = ("link.port=/dev/none", "link.reset=['sleep', '600']")
+    with running(tmp_path, *sets, rows=0) as process:
+        assert any("Opening" in line for line in process.stdout)
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    assert process.returncode == 130
+
+
+def test_rows_that_went_missing_are_noticed(trial):
+    path = trial().folder / "samples.csv"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:300]))
+    with pytest.raises(hil.UsageError, match="has 299 rows, but the trial logged 601"):
+        _ = hil.load(path.parent).samples

@@ -209,3 +209,65 @@ def test_the_command_line_prints_the_stored_summary_and_exits_by_verdict(tmp_pat
         "report.html",
     }
     assert hil.load(folder).labels == {"firmware": "1.4"}
+
+
+@pytest.mark.parametrize(
+    "fault", [{"fault": "duplicate"}, {"fault": "drop", "share_pct": 10}, {"fault": "slow"}]
+)
+def test_a_mild_fault_does_not_excuse_silence(trial, fault):
+    events = {"event": [{"at_s": 0, **fault}]}
+    assert steer(trial, silent_between(10, 99), events).verdict == "FAIL"
+
+
+def test_a_delay_that_ends_holds_nothing_back(trial):
+    delay = {"at_s": 5, "for_s": 2, "fault": "delay", "delay_s": 10}
+    result = trial({"event": [delay]})
+    assert (result.verdict, result.link.longest_gap_s) == ("PASS", 2)
+
+
+@pytest.mark.parametrize(("back_at_s", "back_deg"), [(9, -20), (12, -14)])
+def test_a_feeble_pilot_fails_turns_that_nearly_cancel(trial, back_at_s, back_deg):
+    turns = {"event": [{"at_s": 1, "turn_deg": 20}, {"at_s": back_at_s, "turn_deg": back_deg}]}
+    assert steer(trial, scaled(np.pi / 180), turns).verdict == "FAIL"
+    steer(trial, scaled(1), turns).assert_passed()
+
+
+def test_a_pilot_that_hangs_is_not_called_reversed(trial):
+    layer = {"link": {"timeout_s": 0}, "loop": {"duration_s": 150}}
+    result = steer(trial, silent_between(3, 999), layer)
+    assert result.verdict == "FAIL"
+    assert "invert_rudder" not in said(result)
+
+
+def test_a_pilot_that_drops_to_standby_fails(trial):
+    def answer(order, sequence, time):
+        status = sentence(f"AGHTD,V,,,{'H' if time < 20 else 'M'},N,,,,,,,,T,A,A,A,0")
+        return sentence(f"AGROR,{order:.3f},A,,V,B") + status + sentence(f"PHILA,{sequence}")
+
+    result = steer(trial, answer, {"link": {"start": "engaged"}})
+    assert result.verdict == "FAIL"
+    assert "not engaged" in said(result)
+
+
+def test_a_board_that_boots_late_still_hears_the_opening_lines(trial):
+    def boots_slowly(order, sequence, time):
+        if 32768 <= sequence < 32772:
+            pilot.lines.clear()
+            return b""
+        return order_and_echo(order if "ENGAGE" in pilot.lines[:200] else 0, sequence)
+
+    with OutsidePilot(boots_slowly) as pilot:
+        trial({"link": {"at_start": ["ENGAGE"]}}, port=pilot.port).assert_passed()
+
+
+def test_a_fail_says_what_the_wiring_kept_from_the_pilot(trial):
+    assert "no set-point. Add HTC or HSC" in said(trial({"link": {"send_hz": {"HDT": 10}}}))
+
+
+@pytest.mark.parametrize("at_s", [10, 10.05, 10.15])
+def test_a_spike_reaches_a_pilot_that_hears_the_compass_seldom(trial, at_s):
+    spike = {"at_s": at_s, "for_s": 3, "fault": "spike", "target": "heading", "by_deg": 90}
+    layer = {"link": {"send_hz": {"HDT": 4, "HTC": 1}}, "event": [spike]}
+    with OutsidePilot(lambda order, sequence, time: order_and_echo(0, sequence)) as pilot:
+        trial(layer, port=pilot.port)
+    assert sum("HDT,90.000" in line for line in pilot.lines) == 3

@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,7 +42,8 @@ class Program:
         if (refusal := self._report.readline()) != b"\n":
             self.end()
             cause = refusal.decode().strip()
-            raise PortError(f"{self.name} could not be run ({cause}): check {key}.")
+            advice = f"check {key}, and a script's #! line and its line ends"
+            raise PortError(f"{self.name} could not be run ({cause}): {advice}.")
 
     def waitables(self) -> list[int]:
         return [] if is_portable() else [self._report.fileno()]
@@ -121,8 +124,8 @@ def check_command(settings: LinkSettings) -> None:
         _check_program("link.reset", settings.reset[0])
 
 
-def reset_board(settings: LinkSettings) -> None:
-    """Run the `link.reset` program, if there is one, to its end."""
+def reset_board(settings: LinkSettings, pause: Callable[[float], None] = time.sleep) -> None:
+    """Run the `link.reset` program, if there is one, to its end. `pause` may raise to stop it."""
     if not isinstance(settings.reset, list) or settings.emulated:
         return
     command = settings.reset
@@ -134,7 +137,9 @@ def reset_board(settings: LinkSettings) -> None:
         log = Path(folder, "reset.log")
         program = Program("link.reset", command, log)
         try:
-            status = program.status(wait_s=RESET_TIMEOUT_S)
+            deadline = time.monotonic() + RESET_TIMEOUT_S
+            while (status := program.status()) is None and time.monotonic() < deadline:
+                pause(0.02)
         finally:
             program.end()
         said = _last_words(log)

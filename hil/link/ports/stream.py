@@ -43,5 +43,5 @@ class Stream(Port):
 
     def _lost(self) -> PortError:
         return PortError(
-            f"The port {self.address} was lost: is the cable unplugged, or did the device restart?"
+            f"The port {self.address} was lost: is a cable unplugged, or did the far end stop?"
         )

@@ -69,9 +69,23 @@ class MarineSettings(LinkSettings, kw_only=True):
             rates.update(dict.fromkeys(catalogue.setpoints, 0))
         return {name: min(rates[name], loop_hz) for name in catalogue.names if rates.get(name)}
 
+    def omissions(self, context: Context) -> list[str]:
+        sent, catalogue = self.rates_hz(context).keys(), self.catalogue
+        wanted = {"heading": catalogue.carriers["heading"]}
+        if self.setpoint == "bench" and "route" not in context.needs:
+            wanted["set-point"] = catalogue.setpoints
+        return [
+            f"link.send_hz sends the pilot no {what}. Add {' or '.join(names)}."
+            for what, names in wanted.items()
+            if sent.isdisjoint(names)
+        ]
+
     def sensor_rates_hz(self, context: Context) -> dict[Sensor, float]:
         rates, carriers = self.rates_hz(context), self.catalogue.carriers
         return {sensor: max(rates.get(name, 0) for name in carriers[sensor]) for sensor in SENSORS}
+
+    def sensor_periods_s(self, context: Context) -> dict[Sensor, float]:
+        return {sensor: 1 / hz for sensor, hz in self.sensor_rates_hz(context).items() if hz}
 
     def update_period_s(self, context: Context) -> float:
         return 1 / (self.sensor_rates_hz(context)["heading"] or context.rate_hz)

@@ -23,7 +23,7 @@ from hil.trial.verdict import series_of
 
 MOST_CELLS = 3_200_000  # runs × ticks that step together: 26 MB a column
 JUDGED_CELLS = 150_000  # at a time, so that the measures work within the cache
-DIVERGED, NEVER_STEERED = "the ship diverged", "the order never changed"
+DIVERGED, NEVER_STEERED = "the ship diverged", "the order hardly changed"
 
 
 class DirectRuns:

@@ -124,7 +124,7 @@ class BenchServer(Server, BenchSide):
         layout = settings.layout(context)
         own = [*layout.to_pilot.values(), *settings.command_fields()]
         super().__init__(settings, own, layout.from_pilot.values(), inbox.reject)
-        self._settings = settings
+        self._settings, self._inbox = settings, inbox
         self._writer = StateWriter(settings, context, layout, inbox, faults)
         self._reader = OrderReader(settings, context, layout, inbox)
         self._incoming = list(layout.from_pilot.values())
@@ -164,12 +164,22 @@ class BenchServer(Server, BenchSide):
 
     def _written(self, cells: range, now: float) -> None:
         done = {field for field in self._incoming if self._completes(field, cells)}
-        self._never_written -= done
+        if self._never_written:
+            self._never_written -= done
+            self._name_the_unwritten()
         self._reader.signals(self.memory, done)
         cues = {self._echo} if self._echo else self._orders | self._proof
         torn = any(cell in self._half_written for field in self._orders for cell in field.cells)
         if not (done.isdisjoint(cues) or torn or self._never_written):
             self._reader.order(self.memory, now)
+
+    def _name_the_unwritten(self) -> None:
+        addresses = sorted(field.entry.address for field in self._never_written)
+        trouble = (
+            f"The controller has not written address {', '.join(map(str, addresses))}. Write the "
+            "order and its echo, or set link.registers.echo = false if it has none."
+        )
+        self._inbox.echo_trouble = trouble if addresses else ""
 
     def _completes(self, field: Field, cells: range) -> bool:
         """Function 6 writes a 32-bit value in two halves, and half of one is nonsense."""

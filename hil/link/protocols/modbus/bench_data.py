@@ -20,6 +20,8 @@ from hil.link.protocols.modbus.register_map import (
 from hil.link.protocols.modbus.settings import ModbusSettings
 from hil.link.protocols.quantities import QUANTITIES
 
+_TINY = 1e-30  # what a round number becomes when its words are swapped
+
 
 class StateWriter:
     """Takes each state through the link's faults, and stores the newest that got through."""
@@ -148,6 +150,9 @@ class OrderReader:
         for channel in self._channels:
             if not abs(order[channel.name]) <= channel.plausible:
                 hint = hint or _other_readings(self._orders[channel.name], memory, channel)
+            elif 0 < abs(order[channel.name]) < _TINY and "tiny" not in self._inbox.hints:
+                advice = _other_readings(self._orders[channel.name], memory, channel)
+                self._inbox.hint("tiny", f"An order read as {order[channel.name]:.2g}. {advice}")
         if (echo := self.echo(memory)) is not None:
             self._inbox.polled(order, echo, hint)
         elif not self._heartbeat or self._is_alive(self._heartbeat.get(memory), order, now):

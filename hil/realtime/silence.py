@@ -1,0 +1,57 @@
+"""When a gap between valid orders is the pilot's fault."""
+
+import math
+
+from hil.link.inbox import Inbox
+from hil.link.settings import LinkSettings
+from hil.realtime.messages import Over
+from hil.sim.faults import Faults
+
+
+class SilenceWatch:
+    """It counts in ticks, so that both clocks judge alike."""
+
+    def __init__(self, settings: LinkSettings, rate_hz: float, inbox: Inbox) -> None:
+        self.fresh_ticks = 0
+        self._settings, self._rate_hz, self._inbox = settings, rate_hz, inbox
+        self._allowed = settings.timeout_s * rate_hz or math.inf
+        self._must_be_engaged = settings.start == "engaged"
+        self._orders_seen = self._gap = self._longest_gap = 0
+        self._blame = 0.0
+        self._weight = 1.0
+
+    @property
+    def excused(self) -> bool:
+        return not self._weight
+
+    @property
+    def longest_gap_s(self) -> float:
+        return max(self._gap, self._longest_gap) / self._rate_hz
+
+    def allow_for(self, faults: Faults) -> None:
+        self._weight = faults.silence_weight(self._settings.timeout_s)
+
+    def tick(self, time_s: float, asked: bool) -> None:
+        """A tick whose state was never sent is not `asked`: that silence is the bench's own."""
+        inbox = self._inbox
+        fresh, self._orders_seen = inbox.orders != self._orders_seen, inbox.orders
+        if fresh and (inbox.is_engaged or not self._must_be_engaged):
+            self.fresh_ticks += 1
+            if self._gap:
+                self._longest_gap = max(self._gap, self._longest_gap)
+                self._gap, self._blame = 0, 0.0
+        elif asked and time_s:
+            self._gap += 1
+            self._blame = self._blame + self._weight if self._weight else 0.0
+            if self._blame > self._allowed:
+                raise self.fault(self._reason(time_s), *inbox.troubles())
+
+    def fault(self, *reasons: str) -> Over:
+        """The emulator is part of the bench, so its silence says nothing of any autopilot."""
+        return (Over.invalid if self._settings.emulated else Over.failed)(*reasons)
+
+    def _reason(self, time_s: float) -> str:
+        since = f"for {self._settings.timeout_s:g} s, up to {time_s:g} s into the trial"
+        if self._must_be_engaged and not self._inbox.is_engaged:
+            return f"The pilot was not engaged {since}."
+        return f"No valid order came {since} (link.timeout_s)."

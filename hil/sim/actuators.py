@@ -1,0 +1,66 @@
+"""A vessel's gears, driven by one order."""
+
+import math
+
+from hil.base.maths import Maths
+from hil.base.state import Order
+from hil.base.units import DEG
+from hil.sim.faults import Faults
+from hil.sim.probe import Probe
+from hil.sim.scenario import Scenario
+
+
+class Actuators:
+    def __init__(self, scenario: Scenario, rate_hz: float, xp: Maths) -> None:
+        channels, gears = scenario.channels(), scenario.actuators()
+        self._gears = [(name, gear.build(1 / rate_hz, xp)) for name, gear in gears.items()]
+        self._order: Order = dict.fromkeys(gears, 0.0)
+        self.positions = [0.0] * len(gears)
+        self.has_rudder = channels[0].name == "rudder"
+        self._by_angle = self.has_rudder and bool(channels[0].unit)
+        self._others = list(enumerate(channels))[self.has_rudder :]
+        self._probe = None
+        if scenario.probe:
+            fitted = scenario.probe.fitted(scenario.ship, scenario.rudder, rate_hz)
+            self._probe = Probe(fitted, rate_hz)
+
+        columns = ["motor_order"] if self.has_rudder and not self._by_angle else []
+        for _, channel in self._others:
+            columns += (f"{channel.name}_order_{channel.unit}", f"{channel.name}_{channel.unit}")
+        self.columns = (*columns, *(self._probe.columns if self._probe else ()))
+
+    def step(self, tick: int, order: Order) -> tuple[list[float], list[float]]:
+        """What acts on the hull at both ends of the step."""
+        self._order, before, probe = order, self.positions, self._probe
+        if probe:
+            earlier, angle = probe.angle, probe.step(tick, order["rudder"])
+            if self._by_angle:
+                order = {**order, "rudder": order["rudder"] + angle}
+        after = self.positions = [gear.step(order[name]) for name, gear in self._gears]
+        if probe and not self._by_angle:  # a motor's order is no angle, so move the rudder itself
+            return with_helm(before, earlier), with_helm(after, angle)
+        return before, after
+
+    def impair(self, faults: Faults) -> None:
+        for name, gear in self._gears:
+            gear.impair(*faults.on_gear(name))
+
+    def order_and_rudder_deg(self) -> tuple[float, float]:
+        return (
+            self._order["rudder"] / DEG if self._by_angle else math.nan,
+            self.positions[0] / DEG if self.has_rudder else math.nan,
+        )
+
+    def row(self) -> tuple[float, ...]:
+        row = [self._order["rudder"]] if self.has_rudder and not self._by_angle else []
+        for index, channel in self._others:
+            row += (
+                self._order[channel.name] / channel.to_si,
+                self.positions[index] / channel.to_si,
+            )
+        return (*row, *(self._probe.row() if self._probe else ()))
+
+
+def with_helm(positions: list[float], angle: float) -> list[float]:
+    """The same, with this much more rudder."""
+    return [positions[0] + angle, *positions[1:]]
