@@ -2,8 +2,10 @@ from pathlib import Path
 
 import click
 
+from hil.base.errors import UsageError
 from hil.base.text import printable
 from hil.record.folder import load
+from hil.record.suite import SUITE
 from hil.report.trial import write_report
 
 
@@ -19,5 +21,11 @@ def command(folder: Path) -> None:
     Example:
       hil report trials/2026-03-14_091500
     """
+    if (folder / SUITE).is_file():
+        raise UsageError(
+            f"{folder} holds a suite. To make its index and record again, repeat its `hil suite` "
+            f"command with `--resume --out {folder}`, which runs only the trials that have no "
+            f"standing result. For one trial's report, run `hil report {folder / 'TRIAL'}`."
+        )
     result = load(folder)
     click.echo(f"{result.verdict}: {printable(str(write_report(result)))}")

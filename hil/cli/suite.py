@@ -12,6 +12,7 @@ from hil.cli.progress import Progress
 from hil.record.suite import Entry, Suite
 from hil.report.suite_terminal import print_procedure, print_suite
 from hil.report.terminal import console
+from hil.studies.suite.attempts import stored_trials
 from hil.studies.suite.baseline import Baseline, read_baseline
 from hil.studies.suite.outputs import remove_stale_junit, suite_json, write_file
 from hil.studies.suite.plan import plan_suite
@@ -90,6 +91,7 @@ def command(
         sets=sets,
         only=only,
         not_trials=[baseline] if baseline else [],
+        stored=stored_trials(out) if out and resume and only and not dry_run else [],
     )
     if dry_run:
         return print_procedure(console(), plan.suite)
@@ -127,7 +129,7 @@ class _Terminal(Onlooker):
 
     def done(self, entry: Entry) -> None:
         self._done += 1
-        due = sum(bool(each.config) and not each.reused for each in self._suite.entries)
+        due = sum(bool(e.config) and e.chosen and not e.reused for e in self._suite.entries)
         _say(f"[{self._done}/{due}] {entry.name}: {entry.outcome}")
 
 

@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from hil.record.folder import Result
-from hil.record.summary import EXIT_CODES, EXIT_INTERRUPTED, FORMAT, Verdict, worst
+from hil.record.summary import EMULATED, EXIT_CODES, EXIT_INTERRUPTED, FORMAT, Verdict, worst
 
 SUITE, INDEX, RECORD, MARKDOWN = "suite.json", "index.html", "record.html", "summary.md"
-
-EMULATED = "The built-in emulator steered; no device was tested."
 
 Outcome = Verdict | Literal["SKIPPED"]
 
@@ -29,6 +27,7 @@ class Entry:
     problem: str = "The trial was not run: the suite was stopped, or is still running."
     result: Result | None = None
     reused: bool = False
+    chosen: bool = True  # false if only its stored result may count
     earlier: list[Result] = field(default_factory=list)  # attempts that no longer count
     regressions: list[str] = field(default_factory=list)
 

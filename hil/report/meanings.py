@@ -1,5 +1,16 @@
 """Each measure in words, for readers who do not know the bench."""
 
+_UNITS = {  # by a name's ending, the longer first
+    "_rad_s": " rad/s",
+    "_per_min": " a minute",
+    "_deg": "°",
+    "_pct": " %",
+    "_db": " dB",
+    "_kn": " kn",
+    "_m": " m",
+    "_s": " s",
+}
+
 MEANINGS = {
     "final_error_deg": "Largest heading error in the last tenth",
     "overshoot_deg": "Farthest past a new set-point",
@@ -31,3 +42,8 @@ MEANINGS = {
     "recovery_s": "Until the heading is back on course, and stays there",
     "reaction_s": "Until the pilot reacts",
 }
+
+
+def unit_of(measure: str) -> str:
+    """As it is written after a number."""
+    return next((unit for ending, unit in _UNITS.items() if measure.endswith(ending)), "")

@@ -1,5 +1,6 @@
 """A suite's two pages: the index, and the acceptance record to print and sign."""
 
+import shlex
 from datetime import datetime
 from typing import Any
 
@@ -21,11 +22,13 @@ def write_pages(suite: Suite) -> None:
 
 def _setup(suite: Suite) -> dict[str, str]:
     sources = [entry.config["ship"]["source"] for entry in suite.entries if entry.config]
+    commands = [entry.config["link"]["command"] for entry in suite.entries if entry.config]
     benches = [
         f"hil-bench {result.versions.get('hil-bench')} on {result.host.get('name')}"
         for result in suite.results
     ]
     facts = {name.capitalize(): text for name, text in suite.rig.items()} | {
+        "Command under test": "; ".join(dict.fromkeys(shlex.join(c) for c in commands if c)),
         "Source of the ship's data": "; ".join(dict.fromkeys(s or "Not stated" for s in sources)),
         "Labels": ", ".join(f"{name}: {text}" for name, text in suite.shared("labels").items()),
         "Bench": "; ".join(dict.fromkeys(benches)),

@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 
 from hil.analysis.limits import Criteria, Limit, each_limit
-from hil.record.suite import EMULATED, Entry
-from hil.record.summary import Check
-from hil.report.meanings import MEANINGS
+from hil.record.suite import Entry
+from hil.record.summary import EMULATED, Check
+from hil.report.meanings import MEANINGS, unit_of
 from hil.report.terminal import figure
 from hil.report.trial_events import describe, pairs
 from hil.sim.events import Event
@@ -60,8 +60,8 @@ def _start(config: dict[str, Any]) -> str:
 
 def _limit(name: str, limit: Limit) -> str:
     forms = (
-        ("at least {:g}", limit.min),
-        ("at most {:g}", limit.max),
+        ("at least {:g}" + unit_of(name), limit.min),
+        ("at most {:g}" + unit_of(name), limit.max),
         ("from {:g} s", limit.from_s),
         ("up to {:g} s", limit.to_s),
         ("to within {:g}°", limit.band_deg),

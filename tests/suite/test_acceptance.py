@@ -26,7 +26,7 @@ def test_the_emulator_passes():
 
 
 @pytest.mark.parametrize("protocol", ["modbus-rtu", "modbus-tcp"])
-@pytest.mark.parametrize("name", ["compass-invalid", "noisy-link"])
+@pytest.mark.parametrize("name", ["compass-invalid", "compass-loss", "noisy-link"])
 def test_the_emulator_passes_the_faults_on_modbus(trial, protocol, name):
     trial(f"acceptance/{name}", protocol, sets=["loop.rate_hz=2"]).assert_passed()
 
@@ -42,6 +42,7 @@ def test_a_plain_pilot_passes():
         ("no-anti-windup", "large-turn", "overshoot_deg"),
         ("no-integral", "weather-helm", "final_error_deg"),
         ("trusts-invalid", "compass-invalid", "order_max_deg"),
+        ("trusts-stale", "compass-loss", "order_max_deg"),
         ("no-checksum", "noisy-link", "order_max_deg"),
     ],
 )
@@ -49,8 +50,14 @@ def test_each_faulty_pilot_misses_the_limit_meant_for_it_twice_over(trial, fault
     wiring = {"link": {"command": [*PLAIN_PILOT, fault]}, "loop": {"rate_hz": 5}}
     result = trial(f"acceptance/{name}", wiring)
     assert result.verdict == "FAIL"
-    (check,) = [check for check in result.criteria if check.measure == measure]
-    assert check.value > 2 * check.limit
+    assert any(c.value > 2 * c.limit for c in result.criteria if c.measure == measure)
+
+
+def test_a_pilot_that_reckons_its_heading_passes_the_compass_loss(trial):
+    wiring = {"link": {"command": [*PLAIN_PILOT, "reckons"]}, "loop": {"rate_hz": 5}}
+    result = trial("acceptance/compass-loss", wiring)
+    result.assert_passed()
+    assert result.samples["heading_deg"][199 * 5] == pytest.approx(60, abs=3)
 
 
 def missed(config, pilot):

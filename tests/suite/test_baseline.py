@@ -33,6 +33,15 @@ def test_a_baseline_is_written_and_then_held():
     assert tomllib.loads(path.read_text()) == written
 
 
+def test_an_update_does_not_bring_back_deleted_lines():
+    write_suite(old=PASSES, new=PASSES)
+    Path(BASELINE[1]).write_text("[measures]\nold.rise_s = 99")
+    assert suite("suite", *BASELINE, "--update-baseline", "--out", "out").exit_code == 0
+    now = {name: trial["measures"] for name, trial in trials_in("out").items()}
+    written = tomllib.loads(Path(BASELINE[1]).read_text())["measures"]
+    assert written == {"old": {"rise_s": now["old"]["rise_s"]}, "new": now["new"]}
+
+
 def test_what_the_baseline_has_and_the_run_lacks_is_a_regression():
     write_suite(turn=PASSES, skip=SKIPPED, other=PASSES)
     held = "".join(f"{name}.roll_max_deg = 1\n" for name in ("turn", "skip", "other", "gone"))

@@ -145,6 +145,32 @@ def test_resume_keeps_what_stands_and_overwrites_nothing():
     assert len(list(Path("out").rglob("trial.json"))) == 6
 
 
+def test_on_resume_only_chooses_what_runs_and_the_stored_trials_still_count():
+    write_suite(one=FAILS, two=PASSES, never=PASSES)
+    suite("suite", "--out", "out", "--only", "one", "--only", "two")
+    again = ("suite", "--out", "out", "--resume", "--only", "two", "--junit", "junit.xml")
+    assert suite(*again).exit_code == 1
+    assert junit_problems() == {"one": ["failure"], "two": []}
+    assert "1 of 2 trials passed" in Path("out/record.html").read_text()
+
+    write_suite(one=PASSES)  # its stored result no longer stands, and it may not run
+    assert suite(*again).exit_code == 3
+    assert verdicts("out") == {"one": "INVALID", "two": "PASS"}
+    assert len(list(Path("out").rglob("trial.json"))) == 2
+
+    done = hil("report", "out")
+    assert done.exit_code == 2 and "--resume --out out" in done.stderr
+
+
+def test_an_invalid_of_the_pilots_own_doing_is_neither_retried_nor_resumed():
+    write_suite(mute='[[event]]\nat_s = 2\nfault = "off"\ntarget = "heading"\nfor_s = 20')
+    pilot = f"link.command={[*PLAIN_PILOT, 'hangs']}"
+    run = ("suite", "--out", "out", "--retry-invalid", 2, "--set", pilot)
+    for resume in ((), ("--resume",)):
+        assert suite(*run, "--set", "link.timeout_s=2", *resume).exit_code == 3
+        assert [path.parent.name for path in Path("out").rglob("trial.json")] == ["mute"]
+
+
 def test_an_invalid_trial_is_retried_as_often_as_asked():
     write_suite(dead=NO_PORT)
     assert suite("suite", "--out", "out", "--retry-invalid", 2, *IMPATIENT).exit_code == 3

@@ -1,9 +1,11 @@
+import html
+import shlex
 from pathlib import Path
 from xml.etree import ElementTree
 
 from hil.base.toml import to_toml
 from tests.support.browser import browser, page_in
-from tests.support.suites import hil, suite, write_suite
+from tests.support.suites import PLAIN_PILOT, hil, suite, write_suite
 
 NASTY = "<script>alert(1)</script> | [x](y) \x1b[31m\x00"
 NAME = "a <b> & *c*"
@@ -46,3 +48,11 @@ def test_the_pages_hold_the_record_and_text_stays_text():
         "<script>alert(1)</script>",
     ):
         assert words in text
+
+
+def test_the_record_names_the_whole_command_and_the_limits_units():
+    write_suite(turn="[criteria]\nrise_s = { max = 40 }\novershoot_deg = { max = 9 }")
+    suite("suite", "--out", "out", "--set", f"link.command={PLAIN_PILOT}")
+    record = html.unescape(Path("out/record.html").read_text())
+    for words in (shlex.join(PLAIN_PILOT), "at most 40 s.", "at most 9°.", "≤ 9°"):
+        assert words in record

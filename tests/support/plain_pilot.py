@@ -4,7 +4,16 @@ import sys
 from functools import reduce
 from operator import xor
 
-FAULTS = ("no-wrap", "no-anti-windup", "no-integral", "trusts-invalid", "no-checksum")
+FAULTS = (
+    "no-wrap",
+    "no-anti-windup",
+    "no-integral",
+    "trusts-invalid",
+    "no-checksum",
+    "trusts-stale",
+    "hangs",
+)
+RECKONS = "reckons"  # no fault: with no compass, it keeps its heading from the rate of turn
 KP, KI, KD, LIMIT = 2.0, 0.04, 13.0, 35.0
 STALE_S = 1.0
 
@@ -37,14 +46,19 @@ class Pilot:
             self.setpoint = float(fields[9])
         elif address == b"PHILT":
             order = self.steer(int(fields[1]) / 1000)
+            if self.fault == "hangs" and self.heading_age > STALE_S:
+                return b""
             return sentence(b"AGROR,%.3f,A,,V,B" % order) + sentence(b"PHILA," + fields[0])
         return b""
 
     def steer(self, time):
         dt, self.time = time - self.time, time
         self.heading_age += dt
-        if None in (self.heading, self.setpoint) or self.heading_age > STALE_S:
+        stale = self.heading_age > STALE_S and self.fault not in ("trusts-stale", RECKONS)
+        if None in (self.heading, self.setpoint) or stale:
             return 0.0
+        if self.fault == RECKONS and self.heading_age > dt:
+            self.heading += self.rate * dt
         error = self.setpoint - self.heading
         if self.fault != "no-wrap":
             error = (error + 180) % 360 - 180
@@ -56,7 +70,7 @@ class Pilot:
 
 
 def main(fault=None):
-    assert fault in (None, *FAULTS)
+    assert fault in (None, RECKONS, *FAULTS)
     pilot = Pilot(fault)
     for line in sys.stdin.buffer:
         try:

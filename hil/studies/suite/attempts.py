@@ -22,6 +22,30 @@ def claim_suite_folder(out: Path | None, resume: bool) -> Path:
     return claim_folder(out, "suite")
 
 
+class _Named(msgspec.Struct):
+    name: str
+
+
+class _Stored(msgspec.Struct):
+    trials: list[_Named]
+
+
+def stored_trials(folder: Path) -> list[str]:
+    """The names of the trials that the suite in this folder has, run or not."""
+    path = folder / SUITE
+    if not path.is_file():
+        return []
+    try:
+        return [each.name for each in msgspec.json.decode(path.read_bytes(), type=_Stored).trials]
+    except (OSError, msgspec.DecodeError) as error:
+        raise UsageError(f"{path} cannot be read ({error}). Resume without --only.") from error
+
+
+def is_settled(result: Result) -> bool:
+    """Another attempt could only hide what this one showed of the pilot."""
+    return result.verdict != "INVALID" or result.ending.final
+
+
 def next_folder(parent: Path, entry: Entry) -> Path:
     number = max(_attempts(parent, entry), default=0) + 1
     return parent / (f"{entry.folder_name}.{number}" if number > 1 else entry.folder_name)
@@ -46,7 +70,7 @@ def _attempts(parent: Path, entry: Entry) -> dict[int, Path]:
 
 def _stands(stored: Result, entry: Entry) -> bool:
     return (
-        stored.verdict != "INVALID"
+        is_settled(stored)
         and stored.config == msgspec.json.decode(msgspec.json.encode(entry.config))
         and stored.versions.get("hil-bench") == describe.versions()["hil-bench"]
         and (stored.folder / SAMPLES).exists()

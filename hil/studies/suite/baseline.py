@@ -45,12 +45,16 @@ class Baseline(Tolerances, kw_only=True):
         return [f"Regression: {sentence}" for sentence in found if sentence]
 
     def updated(self, suite: Suite) -> str:
-        """The file with this run's measures. Tolerances stay, and so do trials left out."""
+        """The file with this run's measures. Tolerances stay, and so do trials left out.
+
+        A trial that the file has gains no measure, since the user may have deleted it.
+        """
         measures = {name: held for name, held in self.measures.items() if name in suite.left_out}
         for entry in suite.entries:
             if entry.result:
-                now = figures(entry.result).items()
-                measures[entry.name] = {name: value for name, value in now if value is not None}
+                now = figures(entry.result)
+                held = self.measures.get(entry.name, now)
+                measures[entry.name] = {k: v for k, v in now.items() if k in held and v is not None}
         layer = msgspec.to_builtins(self) | {"measures": dict(sorted(measures.items()))}
         return _HEAD + to_toml(layer)
 

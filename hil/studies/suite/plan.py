@@ -19,7 +19,7 @@ from hil.trial import describe
 
 class Plan(NamedTuple):
     suite: Suite
-    configs: dict[str, Config]  # by name, for the trials that can be performed
+    configs: dict[str, Config]  # by name, for the chosen trials that can be performed
 
 
 class _File(NamedTuple):
@@ -34,19 +34,28 @@ def plan_suite(
     sets: Sequence[str] = (),
     only: Sequence[str] = (),
     not_trials: Collection[Path] = (),
+    stored: Collection[str] = (),
 ) -> Plan:
-    """`layers` go over each trial. They and `not_trials` may lie in a suite's folder."""
+    """`layers` go over each trial. They and `not_trials` may lie in a suite's folder.
+
+    `only` chooses what runs. The `stored` trials of a resumed suite count all the same.
+    """
     over = [read_layer(layer) for layer in layers]
     others = [*not_trials, *(find(layer) for layer in layers if isinstance(layer, str | Path))]
     files = [file for source in sources for file in _files(source, others)]
     named = dict(zip(_names(files), files, strict=True))
     chosen = _chosen(named, only)
-    plan = Plan(Suite(", ".join(sources), [], [name for name in named if name not in chosen]), {})
-    for name in chosen:
-        entry = Entry(name, _folder_name(name))
+    counted = [name for name in named if name in chosen or name in stored]
+    plan = Plan(Suite(", ".join(sources), [], [name for name in named if name not in counted]), {})
+    for name in counted:
+        entry = Entry(name, _folder_name(name), chosen=name in chosen)
         trial = Layer(named[name].shown, read_toml(*named[name]))
         try:
-            plan.configs[name] = _load(entry, trial, over, port, sets)
+            config = _load(entry, trial, over, port, sets)
+            if entry.chosen:
+                plan.configs[name] = config
+            else:
+                entry.problem = "No stored result stands, and --only kept the trial from running."
         except Unperformable as error:
             entry.skipped = f"This wiring cannot perform it: {error.key}: {error.problem}"
             entry.title = str(trial.table.get("title", ""))

@@ -12,7 +12,7 @@ from hil.base.errors import HilError
 from hil.link.ports import check_command
 from hil.record.folder import Result
 from hil.record.suite import Entry, Suite
-from hil.studies.suite.attempts import claim_suite_folder, next_folder, recall
+from hil.studies.suite.attempts import claim_suite_folder, is_settled, next_folder, recall
 from hil.studies.suite.baseline import Baseline
 from hil.studies.suite.outputs import save
 from hil.studies.suite.plan import Plan
@@ -50,7 +50,7 @@ class SuiteRun:
             check_command(config.link)
         with self.control.taking_signals():
             self._begin(suite)
-            due = [entry for entry in suite.entries if entry.config and not entry.result]
+            due = [e for e in suite.entries if e.name in self.plan.configs and not e.result]
             with closing(self._perform_all(due)) as performed:
                 for entry in performed:
                     save(suite, self.junit)
@@ -96,7 +96,7 @@ class SuiteRun:
     def _perform(self, entry: Entry, watchers: Sequence[Watcher] = ()) -> Entry:
         folder = self.plan.suite.folder
         for _ in range(1 + self.retry_invalid):
-            if self._stopping or (entry.result and entry.result.verdict != "INVALID"):
+            if self._stopping or (entry.result and is_settled(entry.result)):
                 break
             if entry.result:
                 entry.earlier.append(entry.result)
