@@ -3,6 +3,7 @@
 The trial's thread writes, and the server's reads. Nothing that a reader holds is ever changed.
 """
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,8 +17,16 @@ from hil.sim.events import Event
 from hil.trial.control import Watcher
 
 MOST_ROWS = 1 << 16
-WIRE_LINES, WIRE_LINE_CHARACTERS = 12, 500
+WIRE_LINES, WIRE_LINE_CHARACTERS = 16, 500
 _PEAKED = ("order_deg", "late_us", "reply_us")
+
+
+def _sentences(entry: str) -> list[str]:
+    """One of wire.log's lines, cut at its spelled-out line ends. Each part keeps time and arrow."""
+    parts = re.fullmatch(r"(\s*\S+ [<>] )(.+)", entry, re.DOTALL)
+    if not parts:
+        return [entry]
+    return [parts[1] + text for text in re.split(r"(?<=[^\\]\\n)", parts[2]) if text]
 
 
 class Feed(Watcher):
@@ -44,7 +53,8 @@ class Feed(Watcher):
         self.events = [*self.events, event]
 
     def rows(self, rows: Array, wire: Sequence[str], link: LinkFigures) -> None:
-        latest = [line[:WIRE_LINE_CHARACTERS] for line in wire[-WIRE_LINES:]]
+        lines = [line for entry in wire[-WIRE_LINES:] for line in _sentences(entry)]
+        latest = [line[:WIRE_LINE_CHARACTERS] for line in lines[-WIRE_LINES:]]
         self.wire = (self.wire + latest)[-WIRE_LINES:]
         if not len(rows):
             return

@@ -53,7 +53,7 @@ def plots(feed: Feed, window_s: float) -> dict[str, Any]:
     shown = panels(rows, layer) + timing_panels(rows, not feed.config.loop.lockstep)
     history = stacked(
         [replace(panel, spans=()) for panel in shown],  # those need every row
-        marks=trial_events.marks(past, now, start),
+        marks=trial_events.marks(past, now, start, window_s if math.isfinite(window_s) else None),
         spans=trial_events.fault_spans(rows),
         most=POINTS_A_LINE,
     )

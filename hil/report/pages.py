@@ -14,6 +14,7 @@ import msgspec
 from markupsafe import Markup
 
 from hil.record.folder import write_atomically
+from hil.report.meanings import unit_of
 
 PLOTLY = "plotly.min.js"
 NO_VALUE = "–"
@@ -106,6 +107,6 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=number, date=_date, script_json=_script_json)
+    environment.filters.update(number=number, date=_date, script_json=_script_json, unit=unit_of)
     environment.globals.update(static=_static, plotly_tag=Markup(_SCRIPT_TAG.decode()))
     return environment

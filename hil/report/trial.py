@@ -1,5 +1,6 @@
 """`report.html`: one trial, from its verdict down to how to repeat it."""
 
+import re
 import shlex
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from hil.base.errors import UsageError
 from hil.base.toml import to_toml
+from hil.plant.ships import SHIPS
 from hil.record.folder import REPORT, SAMPLES, SUMMARY, Result
 from hil.report import trial_events
 from hil.report.meanings import MEANINGS
@@ -38,7 +40,7 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
         plots=_plots(result, events, real_time) if len(time) > 1 else None,
         surroundings=_surroundings(result),
         rerun=shlex.join(["hil", "rerun", str(result.folder), *allow]),
-        settings=to_toml(result.config),
+        settings=to_toml(_to_repeat(result.config)),
     )
 
 
@@ -52,6 +54,21 @@ def _read_config(result: Result) -> tuple[list[Event], bool]:
             f"{result.folder / SUMMARY} has a damaged config ({error}). Restore it from a copy."
         ) from error
     return sorted(events, key=lambda event: event.at_s), real_time
+
+
+def _to_repeat(config: dict[str, Any]) -> dict[str, Any]:
+    """Without a rudder that the vessel lacks, or derivatives that are 0 when not given."""
+    ship = config.get("ship", {})
+    model = SHIPS.get(ship.get("model", ""))
+    idle = {
+        field.encode_name
+        for field in (msgspec.structs.fields(model) if model else ())
+        if re.match("[XYZKMN]_", field.encode_name) and field.default == 0
+    }
+    shown = config | {"ship": {key: v for key, v in ship.items() if v or key not in idle}}
+    if "rudder" not in ship.get("actuators", ["rudder"]):
+        shown.pop("rudder", None)
+    return shown
 
 
 def _runs_a_program(link: dict[str, Any]) -> bool:

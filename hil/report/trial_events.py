@@ -8,7 +8,8 @@ from hil.report.plots import Mark, Span
 from hil.report.plots_data import stretches
 from hil.sim.events import GEAR_FAULTS, SENSOR_FAULTS, Event
 
-MOST_MARKS = 60
+CHARACTERS_ACROSS = 70  # of the marks' labels, on a narrow plot
+MOST_MARKS = 200
 _PLAIN_KEYS = {
     "north_m": "hold north {:g} m",
     "east_m": "hold east {:g} m",
@@ -64,17 +65,31 @@ def entries(events: Sequence[Event], end_s: float) -> list[Entry]:
     ]
 
 
-def marks(events: Sequence[Event], end_s: float, start_s: float = 0.0) -> list[Mark]:
-    """Numbered as the entries are. Those too close to tell apart share a mark."""
-    groups: list[tuple[float, int, int]] = []
+def marks(
+    events: Sequence[Event], end_s: float, start_s: float = 0.0, axis_s: float | None = None
+) -> list[Mark]:
+    """Numbered as the entries are. One that would print over the label before it joins that label.
+
+    `axis_s` is the length of the time axis, if that runs on past `end_s`.
+    """
+    axis_s = axis_s or end_s - start_s
+    found: list[Mark] = []
+    labelled = first = 0  # the latest label's place in `found`, and its first number
     for number, event in enumerate(events, 1):
         if not start_s <= event.at_s <= end_s:
             continue
-        if groups and event.at_s - groups[-1][0] <= (end_s - start_s) / MOST_MARKS:
-            groups[-1] = (*groups[-1][:2], number)
+        if found and event.at_s <= _label_end_s(found[labelled], axis_s):
+            found[labelled] = Mark(found[labelled].x, f"{first}–{number}")
+            if event.at_s - found[-1].x > axis_s / MOST_MARKS:
+                found.append(Mark(event.at_s))
         else:
-            groups.append((event.at_s, number, number))
-    return [Mark(at, str(a) if a == b else f"{a}–{b}") for at, a, b in groups]
+            labelled, first = len(found), number
+            found.append(Mark(event.at_s, str(number)))
+    return found
+
+
+def _label_end_s(mark: Mark, axis_s: float) -> float:
+    return mark.x + (len(mark.label) + 1) * axis_s / CHARACTERS_ACROSS
 
 
 def fault_spans(rows: Samples) -> list[Span]:

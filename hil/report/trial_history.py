@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -36,6 +37,7 @@ _SHOWN_ELSEWHERE = re.compile(
 # Columns that share a panel. One that never changes is left out, since the set-up gives it.
 _GROUPS = {
     "Cross-track (m)": ("cross_track_m",),
+    "To go (m)": ("to_go_m",),
     "Attitude (°)": ("roll_deg", "pitch_deg"),
     "Rate (°/s)": ("roll_rate_deg_s", "pitch_rate_deg_s"),
     "Speed (kn)": ("speed_kn",),
@@ -44,6 +46,7 @@ _GROUPS = {
     "Wind (kn)": ("wind_kn",),
     "Helm (°)": ("weather_helm_deg",),
 }
+_THROUGH_THE_WATER = ("speed_kn", "surge_m_s", "sway_m_s", "heave_m_s")
 
 
 def panels(rows: Samples, config: Mapping[str, Any]) -> list[Panel]:
@@ -56,6 +59,10 @@ def _label(column: str) -> tuple[str, str]:
     name, unit = (found[1], _UNITS[found[2]]) if found else (column, "")
     words = name.replace("_", " ").capitalize()
     return re.sub(r"\b[xyn]$", lambda axis: axis[0].upper(), words), unit
+
+
+def _legend(column: str) -> str:
+    return _label(column)[0] + " through the water" * (column in _THROUGH_THE_WATER)
 
 
 def _title(column: str) -> str:
@@ -74,13 +81,14 @@ class _History:
         yield self._actuator("rudder", "deg", "order_deg")
         yield Panel("Motor order", self._take("motor_order", "Order", steps=True), height=LOW)
         yield self._heading_error()
+        yield self._off_target()
         yield from self._targets()
         for column in list(self._left):
             if channel := re.fullmatch(r"(\w+)_order_(deg|n|nm)", column):
                 yield self._actuator(channel[1], channel[2], column)
         yield Panel("Yaw rate (°/s)", self._measured("yaw_rate_deg_s"), least_range=0.1, height=LOW)
         for title, columns in _GROUPS.items():
-            lines = [line for column in columns for line in self._take(column, _label(column)[0])]
+            lines = [line for column in columns for line in self._take(column, _legend(column))]
             yield Panel(title, [line for line in lines if np.ptp(line.y)], height=LOW)
         yield self._heard()
         yield from self._the_rest()
@@ -88,6 +96,8 @@ class _History:
     def _heading(self) -> Panel:
         lines = self._measured("heading_deg")
         lines += self._take("setpoint_deg", "Set-point", "reference", steps=True)
+        sent = self._take("sensed_setpoint_deg", "Set-point as sent", "faint", steps=True)
+        lines += [replace(line, extra={"line": {"dash": "5px,3px"}}) for line in sent]
         return Panel("Heading (°)", lines, compass=True, least_range=2, height=HIGH)
 
     def _heading_error(self) -> Panel:
@@ -95,6 +105,13 @@ class _History:
         error[1:][abs(np.diff(error)) > 270] = np.nan  # no line across, from 180° to −180°
         line = Line("Heading less set-point", self._time, error)
         return Panel("Error (°)", [line], least_range=1, height=LOW)
+
+    def _off_target(self) -> Panel:
+        rows, lines = self._rows, []
+        if "target_north_m" in rows:
+            north, east = (rows[axis] - rows[f"target_{axis}"] for axis in ("north_m", "east_m"))
+            lines.append(Line("Distance from the target", self._time, np.hypot(north, east)))
+        return Panel("Distance (m)", lines, least_range=0.1, height=LOW)
 
     def _targets(self) -> Iterator[Panel]:
         for column in ("north_m", "east_m", "depth_m", "speed_kn"):
@@ -151,7 +168,7 @@ class _History:
 
     def _measured(self, column: str) -> list[Line]:
         """The true value, over its sensor's reading where that differs."""
-        true = self._take(column, _label(column)[0])
+        true = self._take(column, _legend(column))
         sensed = self._take(f"sensed_{column}", "As sensed", "faint")
         return true if true and sensed and np.array_equal(true[0].y, sensed[0].y) else true + sensed
 

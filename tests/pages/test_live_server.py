@@ -139,6 +139,12 @@ def test_the_feed_is_bounded_and_keeps_the_start_and_the_latest_peaks(tmp_path, 
     assert len("".join(feed.wire)) < 10_000
 
 
+def test_the_wire_is_shown_one_sentence_a_line():
+    feed = Feed(load_config("demo"))
+    feed.rows(np.empty((0, 0)), [r"1.5 > $A*41\r\n$B*42\r\n", "1.6 < 01 03 0a"], LinkFigures())
+    assert feed.wire == [r"1.5 > $A*41\r\n", r"1.5 > $B*42\r\n", "1.6 < 01 03 0a"]
+
+
 def test_on_a_route_the_page_offers_no_set_point():
     assert offers(load_config("demo"))["keys"] == ["setpoint_deg"]
     assert offers(load_config({"route": {"waypoints_m": [[500, 0]]}}))["keys"] == []

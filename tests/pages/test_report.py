@@ -13,6 +13,8 @@ import hil
 from hil.cli import main
 from hil.config.load import load_config
 from hil.report.trial import write_report
+from hil.report.trial_events import marks
+from hil.sim.events import Event
 from tests.support import require_tool
 from tests.support.browser import open_page
 
@@ -63,7 +65,8 @@ def words_in(report):
 def test_the_report_gives_each_criterion_with_its_margin(stored):
     words = words_in(stored / "report.html")
     assert "✗ FAIL order_max_deg is 35" in words
-    assert "order_max_deg 35 ≤ 30 −5 ✗ missed" in words
+    assert "order_max_deg 35 ≤ 30° −5 ✗ missed" in words
+    assert "Longest time with no new order (s)" in words
     assert "2 30 Fault: heading sensor off for 5 s" in words
 
 
@@ -79,11 +82,32 @@ def test_the_plots_agree_with_the_log(stored):
     assert 100 * shaded_s / 60 == pytest.approx(result.measures["saturated_pct"], abs=0.01)
 
 
+def settings_in(report):
+    shown = re.search('<pre class="settings">(.*?)</pre>', report.read_text(), re.S)
+    return tomllib.loads(html.unescape(shown[1]))
+
+
 def test_the_settings_shown_give_the_same_config(stored):
-    shown = re.search(
-        '<pre class="settings">(.*?)</pre>', (stored / "report.html").read_text(), re.S
-    )
-    assert load_config(tomllib.loads(html.unescape(shown[1]))).as_layer() == hil.load(stored).config
+    assert load_config(settings_in(stored / "report.html")).as_layer() == hil.load(stored).config
+
+
+def test_the_report_of_a_vessel_that_keeps_station(trial):
+    result = trial("dp-vessel", {"loop": {"duration_s": 10}})
+    report = write_report(result)
+    settings, lines = settings_in(report), lines_in(report)
+    assert "rudder" not in settings and "Y_uv" not in settings["ship"]
+    assert load_config(settings).as_layer() == result.config
+    assert ("Speed (kn)", "Speed through the water") in lines
+    assert ("Velocity (m/s)", "Sway through the water") in lines
+    distance = lines["Distance (m)", "Distance from the target"]["y"]
+    assert (distance[0], max(distance)) == pytest.approx((0, 200**0.5), abs=1)
+
+
+def test_close_events_keep_their_lines_and_share_a_label():
+    events = [Event(at_s=at_s, turn_deg=5) for at_s in (1, 6, 7, 10, 19)]
+    on_a_long_axis = [(mark.x, mark.label) for mark in marks(events, 20, axis_s=120)]
+    assert on_a_long_axis == [(1, "1"), (6, "2–4"), (7, ""), (10, ""), (19, "5")]
+    assert [mark.label for mark in marks(events, 20)] == list("12345")
 
 
 def test_in_a_browser_it_shows_markup_as_text_zooms_fits_a_phone_and_prints(folder, tmp_path):
@@ -130,7 +154,7 @@ def test_every_column_of_a_vessel_with_no_rudder_is_drawn(folder):
     result = hil.load(folder)
     time = result.samples["t_s"]
     more = "force_x_order_n force_x_n depth_m target_depth_m roll_deg target_north_m"
-    more += " target_east_m cross_track_m motor_order oil_pressure"
+    more += " target_east_m cross_track_m motor_order oil_pressure to_go_m sensed_setpoint_deg"
     result.samples |= dict.fromkeys(more.split(), time)
     result.samples |= dict.fromkeys(["order_deg", "rudder_deg"], time * np.nan)
     result.samples["alarm"] = (time > 9) * 1.0
@@ -144,6 +168,8 @@ def test_every_column_of_a_vessel_with_no_rudder_is_drawn(folder):
         ("East (m)", "Target"),
         ("Attitude (°)", "Roll"),
         ("Cross-track (m)", "Cross track"),
+        ("To go (m)", "To go"),
+        ("Heading (°)", "Set-point as sent"),
         ("Motor order", "Order"),
         ("Value", "oil_pressure"),
         ("On or off", "alarm"),
