@@ -38,6 +38,18 @@ def test_json_and_config(log, tmp_path):
     assert "zigzag.csv" in config.ship.source
 
 
+def test_a_bare_time_column_is_seconds_only_if_that_gives_a_likely_ship(tmp_path):
+    time, heading, rudder, _ = voyage(zigzag(), dt=0.3, duration_s=200)
+    header = "time,heading [deg],rudder [deg]"
+    seconds = save(tmp_path / "s.csv", (time, heading, rudder), header)
+    minutes = save(tmp_path / "min.csv", (time / 60, heading, rudder), header)
+    done = hil_identify(minutes, "--out", tmp_path / "refused")
+    assert done.exit_code == 2 and "--unit time=min" in done.stderr
+    for log, *more in ((seconds,), (minutes, "--unit", "time=min")):
+        done = hil_identify(log, *more, "--json", "--out", tmp_path / log.stem)
+        assert json.loads(done.stdout)["K"] == pytest.approx(0.15, 0.05)
+
+
 def test_nothing_is_overwritten(log):
     before = log.read_bytes()
     done = hil_identify(log, "--out", log)

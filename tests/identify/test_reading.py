@@ -157,3 +157,10 @@ def test_an_unreadable_cell_is_named(source):
 def test_doubt_is_refused_with_its_cause(source, text, cause):
     with pytest.raises(UsageError, match=f"log.txt: .*{cause}"):
         source(text)
+
+
+@pytest.mark.parametrize("form", ["{:%Y-%m-%dT%H:%M:%S.%f}Z ", "{:%F %T.%f}+01:00,", "[{:%T.%f}] "])
+def test_nmea_with_a_time_before_each_line(source, form):
+    times = (MIDNIGHT + timedelta(seconds=t) for t in np.repeat(TIME, 3))
+    lines = zip(times, nmea().splitlines(keepends=True), strict=True)
+    assert_is_the_log(source("".join(form.format(at) + line for at, line in lines)))

@@ -35,6 +35,7 @@ class Columns:
     by_role: dict[str, Column]
     clock: str  # where the times came from
     notes: list[str] = field(default_factory=list)
+    seconds_assumed: bool = False  # nothing gave the time's unit
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Log:
     speed_kn: float | None  # the mean over the window
     taken: dict[str, str]  # by role: the column and its unit
     notes: list[str]
+    seconds_assumed: bool
 
 
 def assemble(found: Columns, choices: Choices) -> Log:
@@ -68,7 +69,7 @@ def assemble(found: Columns, choices: Choices) -> Log:
     taken = {"time": found.clock} | {r: f"{columns[r].label}, in {u}" for r, u in unit.items()}
     if choices.invert_rudder:
         helm, taken["rudder"] = -helm, taken["rudder"] + ", inverted"
-    return Log(time, course, helm, yaw_rate, speed_kn, taken, notes)
+    return Log(time, course, helm, yaw_rate, speed_kn, taken, notes, found.seconds_assumed)
 
 
 def _in_order(column: Column) -> Column:

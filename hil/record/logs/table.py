@@ -43,13 +43,13 @@ def read_table(path: Path, choices: Choices) -> Columns:
             readers["time"] = cells.time_of_day
         rows = chain(sample[start:], _rows(file, separator))
         values, notes = _read(rows, start + 1, chosen, readers)
-    time, clock = _seconds(values, chosen.get("time"), by_clock, choices)
+    time, clock, assumed = _seconds(values, chosen.get("time"), by_clock, choices)
     columns = {}
     for role in (role for role in chosen if role != "time"):
         known = np.isfinite(values[role]) & np.isfinite(time)
         header = chosen[role]
         columns[role] = Column(header.label, header.unit(role), time[known], values[role][known])
-    return Columns(columns, clock, notes)
+    return Columns(columns, clock, notes, assumed)
 
 
 def _separator(lines: list[str]) -> str:
@@ -169,20 +169,24 @@ def _read(
 
 def _seconds(
     values: dict[str, Array], header: Header | None, by_clock: bool, choices: Choices
-) -> tuple[Array, str]:
+) -> tuple[Array, str, bool]:
+    """The times, their source, and whether their unit is a guess."""
     if header is None:
-        return np.arange(len(values["heading"])) / (choices.rate_hz or 1), f"{choices.rate_hz:g} Hz"
+        time = np.arange(len(values["heading"])) / (choices.rate_hz or 1)
+        return time, f"{choices.rate_hz:g} Hz", False
     time = values["time"].copy()
     known = np.isfinite(time)
     if by_clock:
         time[known] = cells.past_midnight(time[known])
-        return time - time[known][0], f"{header.label}, as a clock"
-    unit = choices.units.get("time") or header.unit("time") or _time_unit(time[known], header)
+        return time - time[known][0], f"{header.label}, as a clock", False
+    stated = choices.units.get("time") or header.unit("time")
+    unit = stated or _time_unit(time[known], header)
     if unit not in UNITS["time"]:
         raise UsageError(f"{header.label} is no time. Name another with --column time=….")
     seconds = time * UNITS["time"][unit]
     first = seconds[known][0] if known.any() else 0.0
-    return seconds - (first if first > 1e8 else 0), f"{header.label}, in {unit}"
+    unix = bool(first > 1e8)
+    return seconds - (first if unix else 0), f"{header.label}, in {unit}", not (stated or unix)
 
 
 def _time_unit(time: Array, header: Header) -> str:

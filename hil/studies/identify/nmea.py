@@ -12,7 +12,7 @@ import numpy as np
 
 from hil.base.errors import UsageError
 from hil.link.protocols.nmea.framing import SentenceReader, checksum, kind_of, number
-from hil.record.logs.cells import past_midnight
+from hil.record.logs.cells import past_midnight, time_of_day
 from hil.record.logs.column import Choices, Column, Columns
 from hil.record.samples import Array
 
@@ -20,6 +20,7 @@ Fields = list[bytes]
 
 _SENTENCE = re.compile(rb"(?m)(?:^|[\s\\;,])\$[A-Z][A-Z0-9]{4},")
 _TAG = re.compile(rb"\\((?:[^\\*]*,)?c:(\d+(?:\.\d+)?)[^\\*]*)(\*\w\w)?\\")
+_STAMP = re.compile(r"[^$!\\]{0,40}?(?<![\d:])(\d\d?:\d\d:\d\d(?:[.,]\d+)?)")  # a logger's own
 _PADDING = [b""] * 8  # so that a short sentence has empty fields
 
 
@@ -60,7 +61,7 @@ _KINDS = {  # within a role, the better first
     b"RMC": Kind("speed", "kn", lambda fields: _if_valid(fields[7], fields[2] == b"A")),
 }
 _CLOCKS = (b"RMC", b"ZDA", b"GGA")
-_TAGS = "tag blocks"
+_TAGS, _STAMPS = "tag blocks", "the time before each line"
 
 
 class Readings:
@@ -117,6 +118,8 @@ def _scan(path: Path) -> tuple[dict[str, Readings], dict[str, Readings], Counter
             if (tag := _TAG.search(data)) and (not tag[3] or tag[3].upper() == checksum(tag[1])):
                 stamp = float(tag[2])
                 clocks[_TAGS].add(line, stamp / 1000 if stamp > 1e11 else stamp)
+            elif before := _STAMP.match(text):
+                clocks[_STAMPS].add(line, time_of_day(before[1]))
             for body in reader.feed(data):
                 fields = body.split(b",") + _PADDING
                 kind, address = kind_of(fields[0]), fields[0].decode("latin-1")
@@ -154,7 +157,7 @@ def _clock(
         )
     if not clocks:
         raise UsageError(
-            "no times: neither tag blocks nor RMC, ZDA or GGA. "
+            "no times: no tag blocks, no time before each line, and no RMC, ZDA or GGA. "
             "Give the rate of the heading sentences with --rate-hz."
         )
     source = max(clocks, key=lambda name: len(clocks[name].lines))

@@ -17,6 +17,7 @@ from hil.studies.identify.nmea import is_nmea, read_nmea
 class Reading(NamedTuple):
     source: Source
     trial_config: dict[str, Any]  # empty for other logs
+    seconds_assumed: bool
 
 
 def read(path: Path, name: str, choices: Choices) -> Reading:
@@ -33,7 +34,7 @@ def read(path: Path, name: str, choices: Choices) -> Reading:
         notes.append(f"Gaps cut the log into {len(run.stretches)} stretches.")
     config = trial.config if trial else {}
     speed_kn = log.speed_kn or config.get("ship", {}).get("speed_kn")
-    return Reading(Source(run, log.taken, notes, speed_kn), config)
+    return Reading(Source(run, log.taken, notes, speed_kn), config, log.seconds_assumed)
 
 
 def _read_file(path: Path, choices: Choices) -> Log:

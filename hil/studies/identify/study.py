@@ -13,10 +13,12 @@ from hil.base.errors import UsageError
 from hil.record.folder import REPORT, claim_folder, write_atomically
 from hil.record.logs.column import Choices
 from hil.report.identify import write_report
-from hil.studies.identify.reading import read
+from hil.studies.identify.reading import Reading, read
 from hil.studies.identify.ship_file import ship_config
 
 SHIP, SUMMARY = "ship.toml", "identify.json"
+# K/T in 1/s², from a laden tanker at slow speed to a launch. Minutes make it 3600 times too large.
+USUAL_K_OVER_T = (1e-6, 0.1)
 
 
 @dataclass(frozen=True)
@@ -55,12 +57,26 @@ def identify(
     sources = [reading.source for reading in readings]
     _refuse_copies(sources)
     findings = find(sources[: len(logs)], sources[len(logs) :], model, method, horizon_s)
+    _refuse_wrong_clock(findings, readings[: len(logs)])
     config, assumed = ship_config(findings, speed_kn, readings[0].trial_config)
     result = Identified(findings, assumed, claim_folder(Path(out) if out else None, "identify"))
     write_atomically(result.files["config"], config.encode())
     write_atomically(result.folder / SUMMARY, result.json())
     write_report(result.files["report"], findings, config)
     return result
+
+
+def _refuse_wrong_clock(findings: Findings, readings: list[Reading]) -> None:
+    """Any unit of time fits equally well, so only the result can show that the guess was wrong."""
+    guessed = [reading.source.run.name for reading in readings if reading.seconds_assumed]
+    size, (least, most) = abs(findings.fit.K_over_T.value), USUAL_K_OVER_T
+    if guessed and not least <= size <= most:
+        raise UsageError(
+            f"{', '.join(guessed)}: the time column names no unit. In seconds it gives K/T = "
+            f"{size:.2g} 1/s², too {'quick' if size > most else 'slow'} for most ships. "
+            f"Add --unit time={'min' if size > most else 'ms'}, or whichever unit it is; "
+            "--unit time=s accepts this result."
+        )
 
 
 def _refuse_copies(sources: list[Source]) -> None:
