@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from typing import NamedTuple
 import hil
 from hil.record.folder import Result
 
+ROUNDS = 5
 HIL = [sys.executable, "-m", "hil"]
 # What the bench sends in one tick, and what a pilot answers.
 FRAME = (
@@ -35,8 +37,18 @@ class Unavailable(Exception):
     """This machine lacks something that the benchmark needs."""
 
 
+def short(value: float, digits: int = 3) -> str:
+    return f"{float(f'{value:.{digits}g}'):g}"
+
+
+def medians(*measures: Callable[[], float]) -> list[float]:
+    """In turns, so that a noisy spell on the machine hits all alike."""
+    rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
+    return [statistics.median(each) for each in zip(*rounds, strict=True)]
+
+
 def at_most(what: str, ours: float, theirs: float, unit: str, target: float) -> Row:
-    figure = f"{ours:.3g} {unit} beside {theirs:.3g} {unit}: {ours / theirs:.2g}×"
+    figure = f"{short(ours)} {unit} beside {short(theirs)} {unit}: {short(ours / theirs, 2)}×"
     return Row(what, figure, f"≤ {target:g}×", ours / theirs <= target)
 
 

@@ -7,9 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import FRAME, Row, at_most, pseudo_terminal, run_on_a_terminal, sets, tool
+from benchmarks.harness import (
+    FRAME,
+    Row,
+    at_most,
+    medians,
+    pseudo_terminal,
+    run_on_a_terminal,
+    sets,
+    tool,
+)
 
-FRAMES = 20_000
+FRAMES = 6000
 SKIPPED = 100  # connecting
 ORDER = b"$AGROR,5.0,A,,V,B*1B\r\n"
 
@@ -35,6 +44,6 @@ def frame_intervals(scratch: Path) -> Iterator[Row]:
         trial = sets(loop_rate_hz=1000, loop_duration_s=FRAMES / 1000 + 1, link_baud=4_000_000)
         run_on_a_terminal(scratch, "--port", os.ttyname(slave), *trial)
 
-    theirs, ours = p99_error_us(bare_loop), p99_error_us(bench)
+    ours, theirs = medians(lambda: p99_error_us(bench), lambda: p99_error_us(bare_loop))
     what = "p99 error of the interval between frames at 1 kHz, beside a bare C loop"
     yield at_most(what, ours, theirs, "µs", 1)

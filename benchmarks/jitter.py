@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+import statistics
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -13,11 +14,20 @@ from pathlib import Path
 import aiohttp
 import numpy as np
 
-from benchmarks.harness import Row, Unavailable, at_most, background, run_on_a_terminal, sets, tool
-from hil.record.folder import Result
+from benchmarks.harness import (
+    Row,
+    Unavailable,
+    at_most,
+    background,
+    medians,
+    run_on_a_terminal,
+    sets,
+    tool,
+)
+from hil.record.summary import Timing
 
-SECONDS = 30
-FIFO_PRIORITY = 80
+SECONDS = 6
+PRIORITIES = {0: "normal priority", 80: "SCHED_FIFO"}
 HISTOGRAM_US = 20_000
 
 
@@ -34,69 +44,72 @@ def cyclictest_p99(scratch: Path, priority: int) -> float:
     return float(np.percentile(np.concatenate([late_us, overflows]), 99))
 
 
-def _one_kilohertz(priority: int = 0) -> list[str]:
-    return sets(loop_rate_hz=1000, loop_duration_s=SECONDS, loop_priority=priority)
+def _compare(
+    scratch: Path, what: str, target: float, priority: int = 0, live: bool = False
+) -> tuple[Row, list[Timing]]:
+    trial = sets(loop_rate_hz=1000, loop_duration_s=SECONDS, loop_priority=priority)
+    timings = []
 
+    def bench_p99() -> float:
+        client = _PageClient()
+        flags = ["--live"] if live else []
+        result = run_on_a_terminal(scratch, *trial, *flags, on_output=client.attach)
+        if result.ticks != SECONDS * 1000 + 1:
+            raise Unavailable(result.reasons[0])
+        if live and client.messages < SECONDS:
+            raise Unavailable("the client did not get the page's updates")
+        timings.append(result.timing)
+        return result.timing.late_us.p99
 
-def _p99(result: Result) -> float:
-    if result.ticks != SECONDS * 1000 + 1:
-        raise Unavailable(result.reasons[0])
-    return result.timing.late_us.p99
+    ours, theirs = medians(bench_p99, lambda: cyclictest_p99(scratch, priority))
+    return at_most(what, ours, theirs, "µs", target), timings
 
 
 def lateness(scratch: Path) -> Iterator[Row]:
-    for priority, name in ((0, "normal priority"), (FIFO_PRIORITY, "SCHED_FIFO")):
-        theirs = cyclictest_p99(scratch, priority)
-        result = run_on_a_terminal(scratch, *_one_kilohertz(priority))
+    timings = []
+    for priority, name in PRIORITIES.items():
         what = f"p99 lateness at 1 kHz beside cyclictest, {name}"
-        yield at_most(what, _p99(result), theirs, "µs", 0.1)
-        timing = result.timing
-        yield Row(
-            "the loop's share of a core", f"{timing.cpu_pct} %", "< 30 %", timing.cpu_pct < 30
-        )
-        drift_ms = (timing.wall_s - SECONDS) * 1000
-        yield Row(
-            f"wall time over {SECONDS} s", f"{drift_ms:+.1f} ms", "no drift", abs(drift_ms) < 5
-        )
+        row, more = _compare(scratch, what, 0.1, priority)
+        timings += more
+        yield row
+    share = max(timing.cpu_pct for timing in timings)
+    yield Row(
+        "the loop's share of a core in those runs, at most", f"{share} %", "< 30 %", share < 30
+    )
+    drift_ms = statistics.median(timing.wall_s - SECONDS for timing in timings) * 1000
+    yield Row("their wall time less ship time", f"{drift_ms:.1f} ms", "< 1 tick", abs(drift_ms) < 1)
 
 
 def lateness_under_load(scratch: Path) -> Iterator[Row]:
     stress = [tool("stress-ng", "stress-ng"), "--quiet", f"--cpu={os.cpu_count()}", "--timeout=300"]
     with background(stress, cwd=scratch):
-        for priority, name in ((0, "normal priority"), (FIFO_PRIORITY, "SCHED_FIFO")):
-            theirs = cyclictest_p99(scratch, priority)
-            result = run_on_a_terminal(scratch, *_one_kilohertz(priority))
-            row = at_most(f"the same with every core loaded, {name}", _p99(result), theirs, "µs", 1)
-            yield Row(
-                row.what, f"{row.figure}; {result.timing.overruns} overruns, {result.verdict}"
-            )
+        for priority, name in PRIORITIES.items():
+            what = f"p99 lateness with every core loaded, {name}"
+            row, timings = _compare(scratch, what, 1, priority)
+            overrun_pct = statistics.median(timing.overruns for timing in timings) / SECONDS / 10
+            yield Row(what, f"{row.figure}, with {overrun_pct:.1f} % overruns")
 
 
 def lateness_with_the_live_page(scratch: Path) -> Iterator[Row]:
-    clients: list[threading.Thread] = []
-    received = []
-
-    def attach(output: bytes) -> None:
-        if not clients and (address := re.search(rb"http://[!-~]+", output)):
-            follow = _follow(address[0].decode(), received)
-            clients.append(threading.Thread(target=asyncio.run, args=(follow,), daemon=True))
-            clients[0].start()
-
-    theirs = cyclictest_p99(scratch, 0)
-    result = run_on_a_terminal(scratch, "--live", *_one_kilohertz(), on_output=attach)
-    if len(received) < SECONDS:
-        raise Unavailable("the client did not get the page's updates")
-    yield at_most("the same with a client on the live page", _p99(result), theirs, "µs", 1)
+    yield _compare(scratch, "p99 lateness with a client on the live page", 1, live=True)[0]
 
 
-async def _follow(address: str, received: list[int]) -> None:
+class _PageClient:
     """Asks for what the page's script asks for. A browser's own drawing is left out."""
-    async with (
-        aiohttp.ClientSession() as session,
-        session.ws_connect(address.replace("/?", "/socket?")) as page,
-    ):
-        with contextlib.suppress(ConnectionError):
-            async for message in page:
-                received.append(len(message.data))
-                if len(received) % 5 == 0:
-                    await page.send_json({"do": "plots"})
+
+    def __init__(self) -> None:
+        self.messages, self._attached = 0, False
+
+    def attach(self, output: bytes) -> None:
+        if not self._attached and (address := re.search(rb"http://[!-~]+", output)):
+            self._attached = True
+            follow = self._follow(address[0].decode().replace("/?", "/socket?"))
+            threading.Thread(target=asyncio.run, args=(follow,), daemon=True).start()
+
+    async def _follow(self, address: str) -> None:
+        async with aiohttp.ClientSession() as session, session.ws_connect(address) as page:
+            with contextlib.suppress(ConnectionError):
+                async for _ in page:
+                    self.messages += 1
+                    if self.messages % 5 == 0:
+                        await page.send_json({"do": "plots"})

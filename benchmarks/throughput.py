@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Iterator
+from multiprocessing import get_context
 from pathlib import Path
 
 from pymodbus.client import ModbusSerialClient
@@ -16,30 +17,33 @@ from benchmarks.harness import (
     Row,
     at_most,
     background,
+    medians,
     pseudo_terminal,
     run_on_a_terminal,
     sets,
 )
 from hil.config.load import load_config
 from hil.config.presets import presets
+from hil.link.protocols.nmea.framing import frame
 
-RATES_HZ = (20_000, 15_000, 10_000, 8_000, 6_000, 4_000, 2_000)
-TICKS = 100_000
-ROUNDS = 3
+RATES_HZ = (10_000, 7_000, 5_000, 3_000, 2_000, 1_000)
+TICKS = 50_000
 
 
 def top_rate(scratch: Path) -> Iterator[Row]:
-    what = "highest rate held for 30 s over NMEA"
+    """The target, and if that is missed, the highest rate that holds."""
     for rate in RATES_HZ:
         result = run_on_a_terminal(scratch, *sets(loop_rate_hz=rate))
-        overruns, fresh = (
-            100 * n / result.ticks for n in (result.timing.overruns, result.link.fresh_ticks)
-        )
-        if result.passed and overruns < 1 and fresh >= 99:
-            figure = f"{rate / 1000:g} kHz: {overruns:.2f} % overruns, {fresh:.1f} % fresh orders"
-            yield Row(what, figure, "10 kHz", rate >= 10_000)
+        overruns = 100 * result.timing.overruns / result.ticks
+        fresh = 100 * result.link.fresh_ticks / result.ticks
+        figure = f"{result.verdict}, {overruns:.2f} % overruns, {fresh:.1f} % fresh orders"
+        held = result.passed and overruns < 1 and fresh >= 99
+        if rate == RATES_HZ[0]:
+            yield Row("10 kHz for 30 s over NMEA", figure, "< 1 %, ≥ 99 %", held)
+        elif held:
+            yield Row("the highest rate that meets that", f"{rate / 1000:g} kHz: {figure}")
+        if held:
             return
-    yield Row(what, f"under {RATES_HZ[-1]} Hz", "10 kHz", False)
 
 
 def _ping_pongs_a_second() -> float:
@@ -58,16 +62,36 @@ def _ping_pongs_a_second() -> float:
     return TICKS / elapsed
 
 
+def _bare_responder(master: int) -> None:
+    """The ping-pong's far end, with the least that makes it a pilot: a right echo."""
+    order = ANSWER.partition(b"$PHILA")[0]
+    echoes = [order + frame(b"PHILA,%d" % sequence) for sequence in range(65536)]
+    while True:
+        if tail := os.read(master, 4096).rpartition(b"$PHILT,")[2].partition(b",")[0]:
+            os.write(master, echoes[int(tail)])
+
+
 def lockstep(scratch: Path) -> Iterator[Row]:
     trial = sets(loop_clock="lockstep", loop_duration_s=TICKS / 20)
-    rounds = [
-        (TICKS / run_on_a_terminal(scratch, *trial).timing.wall_s, _ping_pongs_a_second())
-        for _ in range(ROUNDS)
-    ]
-    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
-    figure = f"{ours:,.0f} beside {theirs:,.0f}: {ours / theirs:.2f}×"
-    what = "lockstep ticks a second with the emulator, beside a bare Python ping-pong"
-    yield Row(what, figure, "≥ 0.4×", ours / theirs >= 0.4)
+
+    def ticks_a_second(*wiring: str) -> float:
+        result = run_on_a_terminal(scratch, *trial, *wiring)
+        assert result.ticks == TICKS + 1, result.reasons
+        return TICKS / result.timing.wall_s
+
+    with pseudo_terminal() as (master, slave):
+        responder = get_context("fork").Process(target=_bare_responder, args=(master,))
+        responder.start()
+        emulated, bare, theirs = medians(
+            ticks_a_second,
+            lambda: ticks_a_second("--port", os.ttyname(slave)),
+            _ping_pongs_a_second,
+        )
+        responder.kill()
+    for pilot, ours in (("the emulator", emulated), ("a pilot that only echoes", bare)):
+        what = f"lockstep ticks a second with {pilot}, beside a bare Python ping-pong"
+        figure = f"{ours:,.0f} beside {theirs:,.0f}: {ours / theirs:.2f}×"
+        yield Row(what, figure, "≥ 0.4×", ours / theirs >= 0.4)
 
 
 def modbus_round_trip(scratch: Path) -> Iterator[Row]:

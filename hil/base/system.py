@@ -1,14 +1,16 @@
 """The process and scheduler calls that only some systems have."""
 
-import contextlib
 import os
 import signal
 import socket
+import struct
 import subprocess
 import sys
 from collections.abc import Callable
 
 _PR_SET_TIMERSLACK = 29
+_SYS_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
+_SHORTEST_SLICE_NS = 100_000
 
 STOP_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
@@ -70,10 +72,20 @@ def _refusal(request: Callable[[], None]) -> str:
     return ""
 
 
-def sharpen_timers() -> None:
-    """Linux lets a sleep run 50 µs over, to save power. Any process may opt out."""
-    if sys.platform == "linux":
-        import ctypes
+def wake_promptly() -> None:
+    """Two things that Linux grants to any process, and that take no CPU time from others.
 
-        with contextlib.suppress(OSError, AttributeError):
-            ctypes.CDLL(None).prctl(_PR_SET_TIMERSLACK, 1, 0, 0, 0)
+    Sleeps end on time, and not up to 50 µs late. From Linux 6.12, a short time slice lets the
+    process run as soon as it wakes, and not after the slice of whatever has the core.
+    """
+    if sys.platform != "linux":
+        return
+    import ctypes
+
+    libc = ctypes.CDLL(None)
+    libc.prctl(_PR_SET_TIMERSLACK, 1, 0, 0, 0)
+    sched_setattr = _SYS_SCHED_SETATTR.get(os.uname().machine) if sys.maxsize > 2**32 else None
+    if sched_setattr and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        # size, policy, flags, nice, priority, runtime (the slice), deadline, period
+        fields = (48, os.SCHED_OTHER, 0, os.nice(0), 0, _SHORTEST_SLICE_NS, 0, 0)
+        libc.syscall(sched_setattr, 0, struct.pack("IIQiIQQQ", *fields), 0)

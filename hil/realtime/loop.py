@@ -22,7 +22,9 @@ from hil.sim.events import Event
 from hil.sim.simulation import COLUMNS, Diverged, Simulation
 
 HAND_OVER_S = 0.05
-HAND_OVER_VALUES = 2048
+# In real time the parent must be done with a batch within about a tick, even at 10 kHz, since the
+# pilot may be waiting for the same core. In lockstep large batches are cheaper.
+BATCH_ROWS = {"realtime": 16, "lockstep": 256}
 SETPOINT_RESOLUTION = 0.25 * DEG  # a pilot may report its set-point to a tenth of a degree
 
 
@@ -71,6 +73,7 @@ class Loop:
         sim, link, inbox, parent = self._sim, self._link, self._link.inbox, self._parent
         period, fixed = 1 / self._settings.rate_hz, len(COLUMNS)
         follow_pilot = self._link_settings.setpoint == "pilot"
+        batch_rows = BATCH_ROWS[self._settings.clock]
         parent.tap.remark("tick 0")
         for tick in range(self._settings.last_tick + 1):
             late = clock.wait(tick)
@@ -94,7 +97,7 @@ class Loop:
             parent.rows.extend((*inbox.signals.values(), *inbox.heard_counts.values()))
             inbox.reply_s = math.nan
             self._silence.tick(sim.state.time, asked=newest)
-            if now >= self._next_hand_over or len(parent.rows) >= HAND_OVER_VALUES:
+            if now >= self._next_hand_over or not tick % batch_rows:
                 self._hand_over()
 
     def _choose_clock(self, fifo: bool) -> RealTimeClock | LockstepClock:
@@ -105,7 +108,7 @@ class Loop:
 
     def _request_scheduling(self) -> Timing:
         settings, timing = self._settings, Timing()
-        system.sharpen_timers()
+        system.wake_promptly()
         if settings.priority:
             refusal = "not used in lockstep"
             if not settings.lockstep:

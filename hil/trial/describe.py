@@ -2,6 +2,8 @@
 
 import os
 import platform
+import shlex
+import textwrap
 from importlib.metadata import version
 
 from hil.config.model import Config
@@ -37,7 +39,7 @@ def _link(config: Config) -> str:
     link = config.link
     peer = f"on {link.port}"
     if link.command:
-        peer = f"to the program {link.command[0]}"
+        peer = f"to the program {textwrap.shorten(shlex.join(link.command), 80, placeholder=' …')}"
     elif link.emulated:
         peer = "on the loopback"
     words = [

@@ -20,6 +20,7 @@ def emulate(config: Config, port: Port, until: Sequence[int] = ()) -> None:
         byte_s = link.character_bits / link.line_baud, link.character_bits / link.order_line_baud
     side = link.device_side(config.context(), config.pilot())
     gc.freeze()
+    system.wake_promptly()
     serve(side, port, until, byte_s)
 
 
