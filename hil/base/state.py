@@ -1,7 +1,7 @@
 """What the bench tells an autopilot, and what an autopilot orders."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
@@ -9,6 +9,7 @@ SEQUENCES = 65536
 FIRST_CONNECT_SEQUENCE = 32768
 
 Sensor = Literal["heading", "yaw_rate", "rudder", "position"]
+SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 
 Order = Mapping[str, float]
 """A value for each channel, by the channel's name."""

@@ -9,6 +9,7 @@ from msgspec import field
 from hil.analysis.limits import Criteria, awaited_sentences
 from hil.base.maths import FLOATS, Maths
 from hil.base.settings import Settings
+from hil.base.state import SENSORS
 from hil.emulator.pilot import HeadingPilot
 from hil.emulator.settings import EmulatorSettings
 from hil.emulator.vessel import Laws, VesselPilot
@@ -17,7 +18,7 @@ from hil.link.settings import LinkSettings
 from hil.plant.pace import helm_channel, turn_time
 from hil.plant.ships.interface import ShipSettings
 from hil.realtime.settings import LoopSettings
-from hil.sim.events import SENSOR_FAULTS, SENSORS
+from hil.sim.events import SENSOR_FAULTS
 from hil.sim.scenario import Scenario
 from hil.sim.simulation import Simulation
 

@@ -5,7 +5,6 @@ from msgspec.structs import asdict, replace
 from hil.base.errors import SettingError, Unperformable
 from hil.config.model import Config
 from hil.plant.gear import ActuatorSettings
-from hil.plant.pace import hard_over_time
 from hil.plant.sea import SeaSettings
 from hil.sim.events import Event
 
@@ -49,7 +48,7 @@ def check_event_suits_vessel(config: Config, event: Event, key: str) -> None:
     if event.sea:
         _check_sea(config, event.sea, f"{key}.sea")
     gear = config.actuators().get(event.subject)
-    if event.fault == "slow" and gear and not hard_over_time(gear, event.subject):
+    if event.fault == "slow" and gear and not gear.hard_over_s:
         rate = f"rate_{gear.channel(event.subject).unit or 'deg'}_s"
         raise SettingError(key, f"cannot slow an instant gear. Set {event.subject}.{rate}.")
 

@@ -12,7 +12,7 @@ from hil.control.station import StationLaw
 from hil.emulator.pilot import HeadingPilot
 from hil.emulator.senses import Senses, lost
 from hil.plant.gear import ActuatorSettings
-from hil.plant.pace import hard_over_time, helm_channel, turn_time
+from hil.plant.pace import helm_channel, turn_time
 from hil.plant.ships.interface import ShipSettings
 
 
@@ -71,6 +71,6 @@ def _axis(
 ) -> Axis:
     channel, (inertia, damping) = gear.channel(name), ship.response(name)
     # This is an inner loop, so it may be twice as quick as the hull's pace allows a heading loop.
-    bandwidth = safe_bandwidth(turn_s / 2, hard_over_time(gear, name), period_s + gear.lag_s)
+    bandwidth = safe_bandwidth(turn_s / 2, gear.hard_over_s, period_s + gear.lag_s)
     sign = math.copysign(1, inertia)  # a positive plane pitches the bow down
     return Axis(sign * inertia, sign * damping, channel.limit * channel.to_si, bandwidth)

@@ -78,6 +78,11 @@ class ActuatorSettings(Settings, kw_only=True):
     lag_s: NotNegative = 0.0
     """Time constant of a first-order lag."""
 
+    @property
+    def hard_over_s(self) -> float:
+        """Time from rest to the limit; 0 with no rate limit."""
+        raise NotImplementedError
+
     def channel(self, name: str) -> Channel:
         raise NotImplementedError
 
@@ -92,6 +97,10 @@ class SurfaceSettings(ActuatorSettings, kw_only=True):
     """Largest angle to either side."""
     rate_deg_s: NotNegative = 7.0
     """Fastest movement; 0 for no rate limit."""
+
+    @property
+    def hard_over_s(self) -> float:
+        return self.limit_deg / (self.rate_deg_s or math.inf)
 
     def channel(self, name: str) -> Channel:
         return Channel(name, "deg", DEG, self.limit_deg, PLAUSIBLE_DEG)
@@ -122,11 +131,6 @@ class RudderSettings(SurfaceSettings, kw_only=True):
         if self.backlash_deg >= self.limit_deg:
             raise SettingError("rudder.backlash_deg", "must be less than rudder.limit_deg.")
 
-    @property
-    def hard_over_s(self) -> float:
-        """Time from midships to the limit."""
-        return self.limit_deg / (self.rate_deg_s or math.inf)
-
     def channel(self, name: str) -> Channel:
         if self.drive == "angle":
             return super().channel(name)
@@ -147,6 +151,10 @@ class ForceSettings(ActuatorSettings, kw_only=True):
     rate_n_s: NotNegative = 0.0
     """Fastest change; 0 for no rate limit."""
 
+    @property
+    def hard_over_s(self) -> float:
+        return self.limit_n / (self.rate_n_s or math.inf)
+
     def channel(self, name: str) -> Channel:
         return Channel(name, "n", 1.0, self.limit_n, PLAUSIBLE_TIMES_LIMIT * self.limit_n)
 
@@ -161,6 +169,10 @@ class MomentSettings(ActuatorSettings, kw_only=True):
     """Largest moment either way."""
     rate_nm_s: NotNegative = 0.0
     """Fastest change; 0 for no rate limit."""
+
+    @property
+    def hard_over_s(self) -> float:
+        return self.limit_nm / (self.rate_nm_s or math.inf)
 
     def channel(self, name: str) -> Channel:
         return Channel(name, "nm", 1.0, self.limit_nm, PLAUSIBLE_TIMES_LIMIT * self.limit_nm)

@@ -1,6 +1,5 @@
 """How quick a ship is. Default durations, scaled trials and the emulator's gains follow it."""
 
-import math
 from collections.abc import Iterator
 
 from hil.base.errors import SettingError, Unperformable
@@ -18,12 +17,6 @@ _HARD_OVER = 1e300  # past the limit of any actuator
 def helm_channel(settings: ShipSettings) -> str:
     """The channel that steers."""
     return "rudder" if "rudder" in settings.channels() else "moment_n"
-
-
-def hard_over_time(gear: ActuatorSettings, name: str) -> float:
-    """From rest to the limit; 0 with no rate limit."""
-    unit = gear.channel(name).unit or "deg"
-    return float(getattr(gear, f"limit_{unit}") / (getattr(gear, f"rate_{unit}_s") or math.inf))
 
 
 def turn_time(settings: ShipSettings, helm: ActuatorSettings) -> float:

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from hil.base.errors import SettingError, suggest
 from hil.base.settings import Bearing, NotNegative, Positive, Settings
-from hil.base.state import Sensor
+from hil.base.state import SENSORS
 from hil.base.units import DEG
 from hil.plant.sea import SeaSettings
 
@@ -16,7 +16,6 @@ SensorFault = Literal["off", "stuck", "jump", "spike", "invalid"]
 GearFault = Literal["jammed", "slow", "hard-over"]
 LinkFault = Literal["drop", "corrupt", "delay", "duplicate"]
 SENSOR_FAULTS, GEAR_FAULTS, LINK_FAULTS = map(get_args, (SensorFault, GearFault, LinkFault))
-SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 
 # The key that sizes a jump or spike of each sensor, its default, and its unit in SI.
 _SENSOR_SIZES = {

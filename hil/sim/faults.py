@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from hil.base.state import Sensor
-from hil.sim.events import GEAR_FAULTS, LINK_FAULTS, SENSOR_FAULTS, SENSORS, Event
+from hil.base.state import SENSORS, Sensor
+from hil.sim.events import GEAR_FAULTS, LINK_FAULTS, SENSOR_FAULTS, Event
 
 STALE_S = 0.5  # a pilot may well refuse to steer by data this old
 

@@ -7,12 +7,12 @@ from itertools import count
 
 from hil.base.errors import HilError
 from hil.base.maths import FLOATS, Maths
-from hil.base.state import SEQUENCES, Order, Sensor, State
+from hil.base.state import SENSORS, SEQUENCES, Order, Sensor, State
 from hil.base.units import DEG, KNOT
 from hil.plant.sea import Sea
 from hil.plant.ships.interface import Weather
 from hil.sim.actuators import Actuators, with_helm
-from hil.sim.events import SENSOR_FAULTS, SENSORS, Event, tick_at
+from hil.sim.events import SENSOR_FAULTS, Event, tick_at
 from hil.sim.faults import Faults
 from hil.sim.instruments import Instruments
 from hil.sim.route import Route
