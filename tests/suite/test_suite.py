@@ -162,6 +162,22 @@ def test_on_resume_only_chooses_what_runs_and_the_stored_trials_still_count():
     assert done.exit_code == 2 and "--resume --out out" in done.stderr
 
 
+def test_resume_cannot_drop_a_stored_failure():
+    write_suite(bad=FAILS, good=PASSES)
+    assert suite("suite", "--out", "out").exit_code == 1
+    before = contents("out")
+    Path("suite/bad.toml").unlink()
+    for only in ((), ("--only", "good")):
+        done = suite("suite", "--out", "out", "--resume", *only)
+        assert done.exit_code == 2 and "this suite lacks: bad." in done.stderr
+        assert contents("out") == before
+
+    write_suite(bad=SKIPPED)
+    suite("suite", "--out", "out", "--resume")
+    assert verdicts("out") == {"bad": "SKIPPED", "good": "PASS"}
+    assert "The attempt bad was FAIL" in Path("out/record.html").read_text()
+
+
 def test_an_invalid_of_the_pilots_own_doing_is_neither_retried_nor_resumed():
     write_suite(mute='[[event]]\nat_s = 2\nfault = "off"\ntarget = "heading"\nfor_s = 20')
     pilot = f"link.command={[*PLAIN_PILOT, 'hangs']}"

@@ -1,13 +1,14 @@
 """A trial's folders within a suite's: `name`, then `name.2` and so on. None is written twice."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from hil.base.errors import UsageError
-from hil.record.folder import SAMPLES, Result, claim_folder, load
+from hil.record.folder import SAMPLES, SUMMARY, Result, claim_folder, load
 from hil.record.suite import SUITE, Entry
 from hil.trial import describe
 
@@ -39,6 +40,17 @@ def stored_trials(folder: Path) -> list[str]:
         return [each.name for each in msgspec.json.decode(path.read_bytes(), type=_Stored).trials]
     except (OSError, msgspec.DecodeError) as error:
         raise UsageError(f"{path} cannot be read ({error}). Resume without --only.") from error
+
+
+def check_none_dropped(parent: Path, entries: Iterable[Entry]) -> None:
+    """Resuming without a trial that has run would take its result, even a FAIL, off the record."""
+    counted = {folder for entry in entries for folder in _attempts(parent, entry).values()}
+    stored = {summary.parent for summary in parent.glob(f"*/{SUMMARY}")}
+    if dropped := sorted(folder.name for folder in stored - counted):
+        raise UsageError(
+            f"{parent} holds results of trials that this suite lacks: {', '.join(dropped)}. "
+            "Give the same trials as before, or name another folder with --out."
+        )
 
 
 def is_settled(result: Result) -> bool:

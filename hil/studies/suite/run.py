@@ -12,7 +12,13 @@ from hil.base.errors import HilError
 from hil.link.ports import check_command
 from hil.record.folder import Result
 from hil.record.suite import Entry, Suite
-from hil.studies.suite.attempts import claim_suite_folder, is_settled, next_folder, recall
+from hil.studies.suite.attempts import (
+    check_none_dropped,
+    claim_suite_folder,
+    is_settled,
+    next_folder,
+    recall,
+)
 from hil.studies.suite.baseline import Baseline
 from hil.studies.suite.outputs import save
 from hil.studies.suite.plan import Plan
@@ -62,11 +68,12 @@ class SuiteRun:
 
     def _begin(self, suite: Suite) -> None:
         suite.folder = claim_suite_folder(self.out, self.resume)
+        check_none_dropped(suite.folder, suite.entries)
         suite.started = datetime.now().astimezone().isoformat(timespec="seconds")
         if self.baseline.measures:
             self.baseline.begin(suite)
         for entry in suite.entries:
-            if entry.config:
+            if entry.config or entry.skipped:
                 recall(suite.folder, entry)
             if entry.result:
                 entry.regressions = self.baseline.regressions(entry.name, entry.result)
