@@ -14,7 +14,7 @@ from hil.record.summary import Summary
 
 KNOWN = (*MEASURES, *REACTIONS, *MARGINS)
 DEFAULT_TOLERANCE_PCT = 10.0
-_MORE_IS_BETTER = ("phase_margin_deg", "gain_margin_db", "delay_margin_s", "crossover_rad_s")
+_MORE_IS_BETTER = set(MARGINS) - {"peak_sensitivity"}
 
 
 def figures(summary: Summary) -> dict[str, float | None]:

@@ -64,6 +64,9 @@ def test_what_the_baseline_has_and_the_run_lacks_is_a_regression():
         ("recovery_s from 5 s", 20, 21.5, True),
         ("phase_margin_deg", 60, 50, True),
         ("phase_margin_deg", 60, 80, False),
+        ("downward_gain_margin_db", 12, 3, True),
+        ("downward_gain_margin_db", 12, 20, False),
+        ("peak_sensitivity", 1.3, 2, True),
     ],
 )
 def test_tolerances(figure, before, after, worse):
