@@ -60,6 +60,11 @@ def test_mariner_zigzags(order, angle, reversal_s, overshoots):
     assert len(figures["overshoots_deg"]) == len(figures["reversals_s"]) == 4
 
 
+def test_a_probe_in_the_config_does_not_move_the_rudder():
+    plain, probed = (manoeuvre.zigzag(load_config(layer)) for layer in ({}, {"probe": {}}))
+    assert probed.figures == plain.figures
+
+
 def test_step_reads_back_k_and_t():
     config = load_config(sets=["rudder.rate_deg_s=0", "ship.K=0.3", "ship.T=8"])
     figures = manoeuvre.step(config, -5).figures

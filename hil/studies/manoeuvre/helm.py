@@ -47,6 +47,7 @@ class Helm:
             sea=SeaSettings(),
             sensors=SensorsSettings(),
             route=None,
+            probe=None,
             event=[],
         )
         self.least_deg = max(0.1, rudder.backlash_deg)
