@@ -35,13 +35,18 @@ class Inbox:
 
         self._channels = {channel.name: channel for channel in context.channels}
         self._to_si = {channel.name: channel.to_si for channel in context.channels}
-        if settings.invert_rudder and "rudder" in self._to_si:
-            self._to_si["rudder"] *= -1
+        if "rudder" in self._to_si:
+            self._to_si["rudder"] *= settings.rudder_sign
         self._oldest_echo_s = (not context.lockstep and settings.timeout_s) or math.inf
         self._faults = faults
         self._sent_at = array("d", [math.nan]) * SEQUENCES
         self._polled_echo: int | None = None
         self._held: Order | None = None
+
+    @property
+    def link_is_up(self) -> bool:
+        """A valid order has come and, if the pilot echoes, an echo of this trial's sequence."""
+        return self.orders > 0 and (self.last_echo is not None or not self.echoes)
 
     def sent(self, sequence: int) -> None:
         """The protocol is putting this sequence number on the wire."""

@@ -1,12 +1,12 @@
 """The `[link]` keys that every protocol has, and what a protocol's settings class provides."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
 from hil.base.errors import SettingError
 from hil.base.settings import NotNegative, Positive, Settings
-from hil.base.state import Sensor
+from hil.base.state import SENSORS, Sensor
 
 if TYPE_CHECKING:
     from hil.link.faults import LinkFaults
@@ -70,6 +70,10 @@ class LinkSettings(Settings, kw_only=True):
         return self.port == LOOPBACK and not self.command
 
     @property
+    def rudder_sign(self) -> int:
+        return -1 if self.invert_rudder else 1
+
+    @property
     def character_bits(self) -> int:
         return 1 + 8 + (self.parity != "none") + self.stop_bits
 
@@ -119,7 +123,7 @@ class LinkSettings(Settings, kw_only=True):
 
     def sensor_periods_s(self, context: "Context") -> dict[Sensor, float]:
         """The same for each sensor that is sent."""
-        return dict.fromkeys(get_args(Sensor), self.update_period_s(context))
+        return dict.fromkeys(SENSORS, self.update_period_s(context))
 
     def sent_signals(self) -> dict[str, float]:
         """Named extras that go to the pilot, with their first values."""

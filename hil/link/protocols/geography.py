@@ -13,9 +13,9 @@ class Chart:
 
     def __init__(self, origin_lat_deg: float, origin_lon_deg: float) -> None:
         self._lat, self._lon = origin_lat_deg, origin_lon_deg
-        flattening = 1 - ECCENTRICITY_SQUARED * math.sin(self._lat * DEG) ** 2
-        east_radius = EQUATOR_RADIUS / math.sqrt(flattening)
-        self._north_per_deg = east_radius * (1 - ECCENTRICITY_SQUARED) / flattening * DEG
+        latitude_term = 1 - ECCENTRICITY_SQUARED * math.sin(self._lat * DEG) ** 2
+        east_radius = EQUATOR_RADIUS / math.sqrt(latitude_term)
+        self._north_per_deg = east_radius * (1 - ECCENTRICITY_SQUARED) / latitude_term * DEG
         self._east_per_deg = east_radius * math.cos(self._lat * DEG) * DEG
 
     def lat_lon(self, north: float, east: float) -> tuple[float, float]:

@@ -7,10 +7,9 @@ from msgspec import Meta
 
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.base.settings import NotNegative
-from hil.base.state import Sensor
+from hil.base.state import SENSORS, Sensor
 from hil.link.protocols.geography import Chart
 from hil.link.protocols.interface import Context
-from hil.link.protocols.steering import SENSORS
 from hil.link.settings import LinkSettings
 
 
@@ -93,10 +92,6 @@ class MarineSettings(LinkSettings, kw_only=True):
     @property
     def chart(self) -> Chart:
         return Chart(self.origin_lat_deg, self.origin_lon_deg)
-
-    @property
-    def rudder_sign(self) -> int:
-        return -1 if self.invert_rudder else 1
 
     @property
     def awaits_report(self) -> bool:

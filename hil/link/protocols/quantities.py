@@ -5,9 +5,15 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import NamedTuple
 
-from hil.base.state import Leg, Sensor, State
+from hil.base.state import SENSORS, Leg, Sensor, State
 from hil.base.units import DEG, KNOT
 from hil.link.protocols.interface import Context, Need
+
+# Modbus's default map has its orders in this sequence, so only ever add at the end.
+CHANNELS = ("rudder", "stern_plane", "thrust", "force_x", "force_y", "moment_n")
+
+VALID_FLAGS: dict[str, Sensor] = {f"{sensor}_valid": sensor for sensor in SENSORS}
+"""Values that are 1 while their sensor is neither off nor invalid."""
 
 
 class Quantity(NamedTuple):

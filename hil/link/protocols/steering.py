@@ -3,12 +3,10 @@
 import math
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import get_args
 
-from hil.base.state import Order, Sensor, State
+from hil.base.state import SENSORS, Order, Sensor, State
 from hil.link.protocols.interface import DeviceSide, Pilot
 
-SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 LEAST_PATIENCE_S = 1.0
 MISSED_MESSAGES = 3
 

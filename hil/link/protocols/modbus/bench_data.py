@@ -11,14 +11,9 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import Context
 from hil.link.protocols.modbus.register import ByteOrder, Field, Memory
-from hil.link.protocols.modbus.register_map import (
-    ALL_SOUND,
-    STATUS_BITS,
-    VALID_FLAGS,
-    RegisterMap,
-)
+from hil.link.protocols.modbus.register_map import ALL_SOUND, STATUS_BITS, RegisterMap
 from hil.link.protocols.modbus.settings import ModbusSettings
-from hil.link.protocols.quantities import QUANTITIES
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 
 _TINY = 1e-30  # what a round number becomes when its words are swapped
 
@@ -41,7 +36,7 @@ class StateWriter:
         self._lockstep = context.lockstep
         self._period_s = settings.update_period_s(context)
         self._due_s = 0.0
-        self._rudder_sign = -1 if settings.invert_rudder else 1
+        self._rudder_sign = settings.rudder_sign
         self._fields = layout.to_pilot
         self._quantities = [
             (n, f, QUANTITIES[n]) for n, f in self._fields.items() if n in QUANTITIES

@@ -17,18 +17,17 @@ from hil.link.protocols.modbus.register import (
 from hil.link.protocols.modbus.register_map import (
     FROM_PILOT,
     ORDERS,
-    SENSORS,
+    PLAIN_INTEGERS,
     TO_PILOT,
     RegisterMap,
     make_field,
 )
-from hil.link.protocols.quantities import QUANTITIES, needed_quantities
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, needed_quantities
 
 if TYPE_CHECKING:
     from hil.link.protocols.modbus.settings import ModbusSettings
 
 _MAP = "link.registers"
-_COUNTERS = ("sequence", "echo", "status")
 _MEASURED = {*QUANTITIES, *ORDERS, "pilot_setpoint"} - {"sequence", "time"}
 _NEVER_NEGATIVE = ("time", "speed", "depth", "target_depth", "wind_speed", "sequence")
 
@@ -84,11 +83,11 @@ def _check_storage(key: str, entry: Register) -> None:
 
 def _check_meaning(key: str, name: str, entry: Register) -> None:
     is_bit = entry.bit is not None or entry.table in BIT_TABLES
-    if is_bit and name in (*_MEASURED, *_COUNTERS, "time"):
+    if is_bit and name in (*_MEASURED, *PLAIN_INTEGERS, "time"):
         raise SettingError(key, "does not fit one bit. Give it a register.")
     if name in _MEASURED and entry.type is None:
         raise SettingError(key, 'needs a type, such as type = "f32", or "i16" with scale = 0.1.')
-    if name in _COUNTERS and (entry.type == "f32" or (entry.scale, entry.offset) != (1, 0)):
+    if name in PLAIN_INTEGERS and (entry.type == "f32" or (entry.scale, entry.offset) != (1, 0)):
         raise SettingError(key, "is a plain integer: it takes no f32, scale or offset.")
     if name in QUANTITIES and name != "sequence":
         low, high = make_field(name, entry, "ABCD").span
@@ -182,7 +181,8 @@ def check_carries(settings: "ModbusSettings", layout: RegisterMap, context: Cont
     channels = {channel.name for channel in context.channels}
     needed = [*needed_quantities(context), *(n for n, c in ORDERS.items() if c in channels)]
     if "validity" in context.needs and "status" not in layout.to_pilot:
-        needed += [f"{sensor}_valid" for sensor in SENSORS if sensor in context.needs] or ["status"]
+        flags = [flag for flag, sensor in VALID_FLAGS.items() if sensor in context.needs]
+        needed += flags or ["status"]
     if settings.setpoint != "bench" and "route" not in context.needs:
         needed = [name for name in needed if name != "setpoint"]
     missing = [name for name in needed if name not in layout.to_pilot | layout.from_pilot]

@@ -26,14 +26,14 @@ _PDUS: dict[int, type[ModbusPDU]] = {
     16: register_message.WriteMultipleRegistersRequest,
 }
 _EXCEPTIONS = {
-    1: "illegal function). Check link.write_function, and each entry's table",
-    2: "illegal address). Addresses in link.registers count from 0: a manual's 40001 is usually "
+    1: "(illegal function). Check link.write_function, and each entry's table",
+    2: "(illegal address). Addresses in link.registers count from 0: a manual's 40001 is usually "
     'address 0, and its 30001 is address 0 with table = "input"',
-    3: "illegal value). The device refuses that value, or that many registers at once",
-    4: "device failure). Look at the device's own diagnostics",
-    6: "busy). Ask less often, with link.poll_hz",
-    10: "no gateway path). Check link.unit",
-    11: "no answer behind the gateway). Check link.unit",
+    3: "(illegal value). The device refuses that value, or that many registers at once",
+    4: "(device failure). Look at the device's own diagnostics",
+    6: "(busy). Ask less often, with link.poll_hz",
+    10: "(no gateway path). Check link.unit",
+    11: "(no answer behind the gateway). Check link.unit",
 }
 _PAUSE_AFTER_REFUSAL_S = 0.02
 
@@ -164,8 +164,8 @@ class Client(Side):
         for owed in self._owed:
             if owed[0] == request.function:
                 return self._doubt(request, owed, now)
-        why = _EXCEPTIONS.get(code, "see the device's manual)")
-        self._complain("exception", f"The answer to {request} was exception {code} ({why}.")
+        why = _EXCEPTIONS.get(code, "(see the device's manual)")
+        self._complain("exception", f"The answer to {request} was exception {code} {why}.")
         self._fail(now + _PAUSE_AFTER_REFUSAL_S)
 
     def _doubt(self, request: Request, body: bytes, now: float) -> None:

@@ -3,20 +3,15 @@
 import math
 from collections.abc import Sequence
 
-from hil.base.state import SEQUENCES, State
+from hil.base.state import SENSORS, SEQUENCES, State
 from hil.link.protocols.interface import Context, DeviceSide, Pilot
 from hil.link.protocols.modbus.client import Client
 from hil.link.protocols.modbus.exchange import Request, plan_reads, plan_writes
 from hil.link.protocols.modbus.register import Memory
-from hil.link.protocols.modbus.register_map import (
-    ALL_SOUND,
-    SENSORS,
-    STATUS_BITS,
-    VALID_FLAGS,
-)
+from hil.link.protocols.modbus.register_map import ALL_SOUND, STATUS_BITS
 from hil.link.protocols.modbus.server import Server
 from hil.link.protocols.modbus.settings import ModbusSettings
-from hil.link.protocols.quantities import QUANTITIES
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 
 _MOST_TICKS_SKIPPED = 4096  # a longer jump in the sequence is a new trial
 
@@ -34,9 +29,9 @@ class _ControlTask:
         self._inputs, self._outputs = layout.to_pilot, layout.from_pilot
         self._orders = layout.orders
         self._signals = settings.sent_signals()
-        self._rudder_sign = -1 if settings.invert_rudder else 1
+        self._rudder_sign = settings.rudder_sign
         carried = {QUANTITIES[name].sensor for name in self._inputs if name in QUANTITIES}
-        self._off = frozenset(sensor for sensor in SENSORS if sensor not in carried)
+        self._off = frozenset(SENSORS) - carried
         self._sequence: int | None = None
         self._first_heading: float | None = None
         self._steps = self._ticks = 0

@@ -1,29 +1,23 @@
 """Which value is at which address: the default map, and what a config makes of it."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hil.base.state import Sensor
 from hil.link.protocols.interface import Context
 from hil.link.protocols.modbus.register import ByteOrder, Field, Register, cells_at
-from hil.link.protocols.quantities import QUANTITIES, needed_quantities
-
-SENSORS: tuple[Sensor, ...] = get_args(Sensor)
-VALID_FLAGS = {f"{sensor}_valid": sensor for sensor in SENSORS}
-"""Entries that are 1 while their sensor is sound."""
+from hil.link.protocols.quantities import CHANNELS, QUANTITIES, VALID_FLAGS, needed_quantities
 
 ALL_SOUND = 0b0011
 STATUS_BITS: dict[Sensor, int] = {"heading": 1, "yaw_rate": 2, "rudder": 4, "position": 8}
 """The bit of `status` that flips when a sensor is off or invalid."""
 
-ORDERS = {"order": "rudder"} | {
-    f"order_{channel}": channel
-    for channel in ("stern_plane", "thrust", "force_x", "force_y", "moment_n")
-}
+ORDERS = {"order" if channel == "rudder" else f"order_{channel}": channel for channel in CHANNELS}
 """The channel of each order entry."""
 
+PLAIN_INTEGERS = ("sequence", "echo", "status")
 KNOWN_SIGNALS = ("alarm", "engaged")
 TO_PILOT = (*QUANTITIES, "status", *VALID_FLAGS)
 FROM_PILOT = (*ORDERS, "echo", "heartbeat", "pilot_setpoint", *KNOWN_SIGNALS)
@@ -99,6 +93,6 @@ def lay_out(
 def make_field(name: str, entry: Register, byte_order: ByteOrder) -> Field:
     if name == "time" and entry.type is None:
         entry = replace(entry, type="u32")
-    if name in ("sequence", "echo", "status") and entry.type == "i16":
+    if name in PLAIN_INTEGERS and entry.type == "i16":
         entry = replace(entry, type="u16")  # a PLC's INT holds the same bits
     return Field(entry, byte_order, wraps=name in QUANTITIES and QUANTITIES[name].wraps)

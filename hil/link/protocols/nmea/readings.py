@@ -25,7 +25,7 @@ class Readings:
         self._watch, self._set, self._sense = watch, watch.take, watch.sense
         self._chart = settings.chart
         self._variation_deg = settings.variation_deg
-        self._rudder_unit = settings.rudder_unit_deg * settings.rudder_sign * DEG
+        self._rudder_unit = settings.feedback_unit
         self._gets_apb = self._gets_heading_order = False
 
     def by_kind(self) -> dict[bytes, Callable[[list[bytes]], None]]:

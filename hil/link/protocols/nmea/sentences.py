@@ -66,7 +66,7 @@ class Fields:
         self._variation = settings.variation_deg * DEG
         side = b"W" if settings.variation_deg < 0 else b"E"
         self._variation_fields = b"%.1f,%b" % (abs(settings.variation_deg), side)
-        self._rudder_unit = settings.rudder_unit_deg * settings.rudder_sign * DEG
+        self._rudder_unit = settings.feedback_unit
         limits = [b"%.1f" % channel.limit for channel in context.channels if channel.unit == "deg"]
         self._rudder_limit = limits[0] if limits else b""
         self._pilot_keeps_track = "route" in context.needs

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from hil.base.errors import SettingError
 from hil.base.settings import Positive
+from hil.base.units import DEG
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
@@ -67,6 +68,11 @@ class NmeaSettings(MarineSettings, kw_only=True):
         super().check_trial(context)
         if not context.lockstep:
             check_traffic(self, context)
+
+    @property
+    def feedback_unit(self) -> float:
+        """One unit of RSA, in radians of starboard rudder."""
+        return self.rudder_unit_deg * self.rudder_sign * DEG
 
     def compass(self, context: Context) -> str:
         """The sentence that brings the heading most often."""

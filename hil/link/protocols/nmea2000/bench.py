@@ -16,7 +16,7 @@ from hil.link.protocols.schedule import Schedule
 if TYPE_CHECKING:
     from hil.link.protocols.nmea2000.settings import Nmea2000Settings
 
-MOTOR_ORDERS = {"No Order": 0.0, "Move to starboard": 1.0, "Move to port": -1.0}
+MOTOR_ORDERS = {words: float(order) for order, words in pgns.DIRECTIONS.items()}
 ENGAGED_MODES = ("Heading Control Standalone", "Heading Control", "Track Control")
 _ORDER_FIELDS = {
     pgns.RUDDER: ("angleOrder", "directionOrder"),

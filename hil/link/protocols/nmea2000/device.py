@@ -14,8 +14,7 @@ from hil.link.protocols.steering import SteeringDevice
 if TYPE_CHECKING:
     from hil.link.protocols.nmea2000.settings import Nmea2000Settings
 
-_DIRECTIONS = {0: "No Order", 1: "Move to starboard", -1: "Move to port"}
-_PLAIN = {
+_COPIED_FIELDS = {
     pgns.ATTITUDE: {"pitch": "pitch", "roll": "roll"},
     pgns.SPEED: {"speed": "speedWaterReferenced"},
     pgns.WIND: {"wind_speed": "windSpeed", "wind_angle": "windAngle"},
@@ -53,7 +52,7 @@ class Nmea2000Device(SteeringDevice):
             value = order["rudder"] * self._settings.rudder_sign
             fields: pgns.Values = {"instance": 0, "angleOrder": value * DEG}
             if self._drives_motor:
-                fields = {"instance": 0, "directionOrder": _DIRECTIONS.get(round(value))}
+                fields = {"instance": 0, "directionOrder": pgns.DIRECTIONS.get(round(value))}
             records += self._codec.encode(pgns.RUDDER, fields)
         return records + self._codec.proprietary(pgns.ECHO, self.state.sequence) * echo
 
@@ -79,5 +78,5 @@ class Nmea2000Device(SteeringDevice):
             case pgns.CROSS_TRACK if not math.isnan(heard.number("xte")):
                 leg_of(self.state).cross_track = heard.number("xte")
             case _:
-                for name, field in _PLAIN.get(heard.pgn, {}).items():
+                for name, field in _COPIED_FIELDS.get(heard.pgn, {}).items():
                     watch.take(name, heard.number(field))

@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 ISO_REQUEST, ADDRESS_CLAIM = 59904, 60928
 TICK, ECHO = 65488, 65489  # in the proprietary range
 CONTROL, RUDDER, HEADING, RATE_OF_TURN, ATTITUDE = 127237, 127245, 127250, 127251, 127257
-SPEED, POSITION, COURSE, CROSS_TRACK, NAVIGATION, WIND = (
-    *(128259, 129025, 129026),
-    *(129283, 129284, 130306),
-)
+POSITION, COURSE, CROSS_TRACK, NAVIGATION = 129025, 129026, 129283, 129284
+SPEED, WIND = 128259, 130306
+
+DIRECTIONS = {0: "No Order", 1: "Move to starboard", -1: "Move to port"}
 
 Values = dict[str, float | str | None]
 """By canboat's field names, in radians and SI. None is "not available"."""

@@ -8,9 +8,9 @@ from hil.base.text import escape_bytes
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import BenchSide, Context
-from hil.link.protocols.quantities import QUANTITIES
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 from hil.link.protocols.schedule import Schedule
-from hil.link.protocols.text.layout import FLAGS, Layout
+from hil.link.protocols.text.layout import Layout
 from hil.link.protocols.text.lines import LONGEST_LINE, LineFormat, LineReader
 
 if TYPE_CHECKING:
@@ -30,7 +30,9 @@ class TextBench(BenchSide):
         self._layout = layout = Layout(settings, context)
         self._schedule = Schedule(zip(layout.send, layout.rates_hz, strict=True), context.rate_hz)
         self._quantities = [(n, q) for n, q in QUANTITIES.items() if n in layout.sent]
-        self._flags = [(flag, sensor) for flag, sensor in FLAGS.items() if flag in layout.sent]
+        self._flags = [
+            (flag, sensor) for flag, sensor in VALID_FLAGS.items() if flag in layout.sent
+        ]
         self._channels = [channel.name for channel in context.channels]
         self._reader, self._listening = LineReader(), bool(context.listen_for)
         self._delivered: Values = {}
@@ -74,8 +76,8 @@ class TextBench(BenchSide):
             values[name] = math.nan if quantity.sensor in state.off else quantity.read(state)
         for flag, sensor in self._flags:
             values[flag] = sensor not in state.off and sensor not in state.invalid
-        if self._settings.invert_rudder and "rudder" in values:
-            values["rudder"] *= -1
+        if "rudder" in values:
+            values["rudder"] *= self._settings.rudder_sign
         return values
 
     def _joined(self, lines: list[bytes]) -> bytes:
@@ -134,5 +136,5 @@ class TextBench(BenchSide):
 
 def _is_silent(line: LineFormat, values: Values) -> bool:
     """Whether all that the line has to say comes from sensors that are off."""
-    said = [values[name] for name in line.names if name not in FLAGS and name != "time"]
+    said = [values[name] for name in line.names if name not in VALID_FLAGS and name != "time"]
     return bool(said) and all(map(math.isnan, said))

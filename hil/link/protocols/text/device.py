@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from hil.base.state import Order, Sensor
 from hil.link.protocols.interface import Context, Pilot
-from hil.link.protocols.quantities import QUANTITIES
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 from hil.link.protocols.steering import SteeringDevice
-from hil.link.protocols.text.layout import FLAGS, Layout
+from hil.link.protocols.text.layout import Layout
 from hil.link.protocols.text.lines import LineReader
 
 if TYPE_CHECKING:
@@ -24,8 +24,7 @@ class TextDevice(SteeringDevice):
         }
         super().__init__(pilot, rates, layout.rate_of("sequence"))
         self._reader = LineReader()
-        self._signs = {"rudder": -1 if settings.invert_rudder else 1}
-        self._channels = [channel.name for channel in context.channels]
+        self._signs = {"rudder": settings.rudder_sign}
         self._flagged: set[Sensor] = set()
         self._time = math.nan
         self._said: dict[str, float] = {"engaged": 1}
@@ -57,7 +56,7 @@ class TextDevice(SteeringDevice):
 
     def _take(self, values: dict[str, float]) -> None:
         for name, value in values.items():
-            if sensor := FLAGS.get(name):
+            if sensor := VALID_FLAGS.get(name):
                 (self._flagged.discard if value else self._flagged.add)(sensor)
             elif not math.isfinite(value) or name == "sequence":
                 continue

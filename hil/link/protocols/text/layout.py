@@ -5,24 +5,20 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from hil.base.errors import SettingError
-from hil.base.state import Sensor
 from hil.link.protocols.interface import Context
-from hil.link.protocols.quantities import QUANTITIES, needed_quantities
-from hil.link.protocols.steering import SENSORS
+from hil.link.protocols.quantities import CHANNELS, QUANTITIES, VALID_FLAGS, needed_quantities
 from hil.link.protocols.text.lines import CHECKSUM, SKIPPED, LineFormat, Style
 
 if TYPE_CHECKING:
     from hil.link.protocols.text.settings import TextSettings
 
-CHANNELS = ("rudder", "stern_plane", "thrust", "force_x", "force_y", "moment_n")
-FLAGS: dict[str, Sensor] = {f"{sensor}_valid": sensor for sensor in SENSORS}
 USUAL = ("heading", "yaw_rate", "rudder", "setpoint", "speed")
 LINE_ENDS = {"lf": b"\n", "crlf": b"\r\n", "cr": b"\r"}
 
 _WHOLE = Style(decimals=0)
 SEND_STYLES = {
     **{name: Style(wraps=quantity.wraps) for name, quantity in QUANTITIES.items()},
-    **dict.fromkeys(("sequence", "time", *FLAGS), _WHOLE),
+    **dict.fromkeys(("sequence", "time", *VALID_FLAGS), _WHOLE),
 }
 ORDER_STYLES = {
     **dict.fromkeys(CHANNELS, Style()),
@@ -63,6 +59,12 @@ def required_quantities(context: Context) -> list[str]:
     return needed_quantities(replace(context, needs=context.needs - {"motion"}))
 
 
+def required_answers(settings: "TextSettings", context: Context) -> list[str]:
+    names = [channel.name for channel in context.channels]
+    names += ["engaged"] * (settings.start == "engaged")
+    return names + ["setpoint"] * (settings.setpoint == "pilot")
+
+
 class Layout:
     def __init__(self, settings: "TextSettings", context: Context) -> None:
         self.line_end = LINE_ENDS[settings.line_end]
@@ -87,12 +89,9 @@ class Layout:
             names = [name for name in names if name != "setpoint"]
         if "validity" in context.needs:
             sensors = {QUANTITIES[name].sensor for name in names}
-            names += [flag for flag, sensor in FLAGS.items() if sensor in sensors]
+            names += [flag for flag, sensor in VALID_FLAGS.items() if sensor in sensors]
         return [_labelled([*names, *settings.signals]) + CHECKSUM, _labelled(["sequence", "time"])]
 
     def _usual_order(self, settings: "TextSettings", context: Context) -> list[str]:
-        names = [channel.name for channel in context.channels]
-        names += ["engaged"] * (settings.start == "engaged")
-        names += ["setpoint"] * (settings.setpoint == "pilot")
         echo = [_labelled(["echo"])] * ("sequence" in self.sent)
-        return [_labelled([*names, *settings.reports]), *echo]
+        return [_labelled([*required_answers(settings, context), *settings.reports]), *echo]

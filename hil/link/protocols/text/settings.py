@@ -10,15 +10,15 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.budget import line_load, overload, rate_that_fits, too_fast
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
-from hil.link.protocols.quantities import QUANTITIES
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 from hil.link.protocols.text.bench import TextBench
 from hil.link.protocols.text.device import TextDevice
 from hil.link.protocols.text.layout import (
-    FLAGS,
     ORDER_STYLES,
     SEND_STYLES,
     Layout,
     order_formats,
+    required_answers,
     required_quantities,
     send_formats,
 )
@@ -73,12 +73,9 @@ class TextSettings(LinkSettings, kw_only=True):
         layout = Layout(self, context)
         to_send = required_quantities(context)
         if "validity" in context.needs:
-            to_send += [flag for flag, sensor in FLAGS.items() if sensor in context.needs]
+            to_send += [flag for flag, sensor in VALID_FLAGS.items() if sensor in context.needs]
         to_send += ["sequence"] * (context.lockstep or "echo" in layout.heard)
-        to_hear = [channel.name for channel in context.channels] + ["echo"] * context.lockstep
-        to_hear += ["engaged"] * (self.start == "engaged") + ["setpoint"] * (
-            self.setpoint == "pilot"
-        )
+        to_hear = required_answers(self, context) + ["echo"] * context.lockstep
         for key, needed, held in (("send", to_send, layout.sent), ("order", to_hear, layout.heard)):
             if missing := ", ".join(f"{{{name}}}" for name in needed if name not in held):
                 trial = "This trial, in lockstep," if context.lockstep else "This trial"
@@ -109,7 +106,7 @@ class TextSettings(LinkSettings, kw_only=True):
                     problem = "Use letters, digits and _, and a name that is not yet in use."
                     raise SettingError(f"link.{key}", f"{name!r} cannot name a signal. {problem}")
                 taken.add(name.lower())
-        scalable = sorted(taken - {"sequence", "echo", "engaged", "checksum", "_", *FLAGS})
+        scalable = sorted(taken - {"sequence", "echo", "engaged", "checksum", "_", *VALID_FLAGS})
         for name in self.scale:
             if name not in scalable:
                 problem = f"cannot be scaled. {suggest(name, scalable)}"
