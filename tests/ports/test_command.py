@@ -107,7 +107,12 @@ sys.exit(3)
 
 
 def test_a_program_that_calls_is_told_the_port_of_the_bench():
-    client = "import socket, sys; socket.create_connection(('127.0.0.1', sys.argv[1])).send(b'hi')"
+    client = """
+import socket, sys
+link = socket.create_connection(("127.0.0.1", sys.argv[1]))
+link.send(b"hi")
+link.recv(1)  # or its exit might be seen before its bytes
+"""
     with started(python(client, "{port}"), kind=Listening) as port:
         assert receive(port, 2) == b"hi"
 

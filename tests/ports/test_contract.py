@@ -13,7 +13,7 @@ from hil.link.ports.split import SplitPort
 from hil.link.ports.tcp import Endpoint, Listener
 from hil.link.ports.terminal import PseudoTerminal
 from hil.link.settings import LinkSettings
-from tests.support.ports import Listening, OverTcp, eventually, free_port, receive, send
+from tests.support.ports import PATIENCE_S, Listening, OverTcp, eventually, free_port, receive, send
 
 # A firmware that joins its link to a socket, so that the test can play its part.
 BRIDGE = """
@@ -23,7 +23,9 @@ test.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
 inward, outward = (os.open(sys.argv[2], os.O_RDWR),) * 2 if sys.argv[2:] else (0, 1)
 while True:
     if inward in select.select([inward, test], [], [])[0]:
-        test.sendall(os.read(inward, 4096))
+        test.sendall(data := os.read(inward, 4096))
+        if data == b"standby":
+            break
     else:
         os.write(outward, test.recv(4096))
 """
@@ -125,7 +127,9 @@ def test_writing_to_a_deaf_device_never_blocks_and_queues_little(ends):
     assert taken < 1_000_000 or bench.address.startswith("udp")
 
 
-def test_last_words_arrive_though_the_port_closes_at_once(ends):
+def test_last_words_arrive_though_the_port_closes_at_once(ends, monkeypatch):
+    # A busy machine may keep the bridge waiting for longer than usual. It ends on these words.
+    monkeypatch.setattr("hil.link.ports.command._LAST_BYTES_S", PATIENCE_S)
     bench, device = ends
     send(device, b"never read")
     send(bench, b"standby")

@@ -5,13 +5,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TypeVar
 
-from msgspec.structs import replace
-
 from hil.link.ports import tcp
 from hil.link.ports.address import LOCALHOST, Endpoint, endpoint_of, is_portable, kind_of
 from hil.link.ports.command import CommandPort, Program, names_port, with_port
 from hil.link.ports.interface import Port, wait_until
-from hil.link.ports.split import SplitPort
+from hil.link.ports.split import SplitPort, for_order_port
 from hil.link.ports.udp import Datagrams
 from hil.link.settings import LOOPBACK, LinkSettings
 
@@ -45,9 +43,9 @@ def open_device_port(settings: LinkSettings, *, address: str | None = None) -> P
     inward = _device_end(settings.port, settings)
     outward: Port
     if kind_of(orders) == "udp":
-        outward = _second(inward, lambda: Datagrams(None, endpoint_of(orders)))
+        outward = _open_beside(inward, lambda: Datagrams(None, endpoint_of(orders)))
     else:
-        outward = _second(inward, lambda: _device_end(orders, _for_orders(settings)))
+        outward = _open_beside(inward, lambda: _device_end(orders, for_order_port(settings)))
     return SplitPort(inward.address, outward=outward, inward=inward)
 
 
@@ -60,9 +58,9 @@ def _bench_wiring(settings: LinkSettings) -> Port:
         return outward
     inward: Port
     if kind_of(orders) == "udp":
-        inward = _second(outward, lambda: Datagrams(endpoint_of(orders), None))
+        inward = _open_beside(outward, lambda: Datagrams(endpoint_of(orders), None))
     else:
-        inward = _second(outward, lambda: _bench_end(orders, _for_orders(settings)))
+        inward = _open_beside(outward, lambda: _bench_end(orders, for_order_port(settings)))
     return SplitPort(f"{outward.address} and {inward.address}", outward=outward, inward=inward)
 
 
@@ -98,17 +96,13 @@ def _bus_or_line(address: str, settings: LinkSettings, reset: bool) -> Port:
     return open_serial(address, settings, reset)
 
 
-def _for_orders(settings: LinkSettings) -> LinkSettings:
-    return replace(settings, baud=settings.order_line_baud)
-
-
 def _pseudo_terminal() -> Port:
     from hil.link.ports.terminal import PseudoTerminal
 
     return PseudoTerminal()
 
 
-def _second(first: Port, open_second: Callable[[], T]) -> T:
+def _open_beside(first: Port, open_second: Callable[[], T]) -> T:
     """If the second part fails to open, the first is closed."""
     try:
         return open_second()
@@ -120,7 +114,7 @@ def _second(first: Port, open_second: Callable[[], T]) -> T:
 def _start_command(settings: LinkSettings, log: Path | None) -> Port:
     line, port_word, stdio = _line_for_command(settings)
     command = with_port(settings.command, port_word)
-    program = _second(line, lambda: Program("link.command", command, log, **stdio))
+    program = _open_beside(line, lambda: Program("link.command", command, log, **stdio))
     if isinstance(line, tcp.Caller):  # a request lost now would cost a whole reply time-out
         wait_until(lambda: line.connect() or program.status() is not None, 1.0)
     return CommandPort(line, program, log)
@@ -135,11 +129,9 @@ def _line_for_command(settings: LinkSettings) -> tuple[Port, object, dict[str, o
             line = tcp.Listener(_ANY_LOCAL_PORT)
             return line, "", {"socket": endpoint_of(line.address)}
         line = _pseudo_terminal()
-        return (
-            line,
-            line.address,
-            {} if names_port(settings.command) else {"terminal": line.address},
-        )
+        if names_port(settings.command):
+            return line, line.address, {}
+        return line, "", {"terminal": line.address}
     if kind == "can":
         return _bench_wiring(settings), settings.port, {}
     at = _ANY_LOCAL_PORT if kind == LOOPBACK else endpoint_of(settings.port)

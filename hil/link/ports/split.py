@@ -6,6 +6,10 @@ from hil.link.ports.interface import Port
 from hil.link.settings import LinkSettings
 
 
+def for_order_port(settings: LinkSettings) -> LinkSettings:
+    return replace(settings, baud=settings.order_line_baud)
+
+
 class SplitPort(Port):
     def __init__(self, address: str, *, outward: Port, inward: Port) -> None:
         self.address = address
@@ -23,7 +27,7 @@ class SplitPort(Port):
 
     def retune(self, settings: LinkSettings) -> None:
         self._outward.retune(settings)
-        self._inward.retune(replace(settings, baud=settings.order_line_baud))
+        self._inward.retune(for_order_port(settings))
 
     def check(self) -> None:
         self._outward.check()

@@ -1,16 +1,14 @@
 """TCP: one connection, a listener that outlives its clients, and a caller that keeps trying."""
 
-import errno
-import os
 import select
 import socket
 import time
 from contextlib import suppress
-from typing import Any
 
 from hil.base.errors import PortError
 from hil.link.ports.address import Endpoint
 from hil.link.ports.interface import Port, PortAbsent
+from hil.link.ports.sockets import bound_socket, resolve, unknown_host
 from hil.link.ports.stream import Stream
 
 SEND_BUFFER = 4096  # small, so that a slow reader loses frames and does not get ever older ones
@@ -166,7 +164,7 @@ def connect(to: Endpoint) -> Connection:
     try:
         connected = socket.create_connection(to, _CONNECT_TIMEOUT_S)
     except socket.gaierror as error:
-        raise _unknown_host(address) from error
+        raise unknown_host(address) from error
     except OSError as error:
         raise PortAbsent(
             f"Nothing answers at {address} ({error.strerror or 'timed out'}): "
@@ -178,45 +176,9 @@ def connect(to: Endpoint) -> Connection:
     return Connection(address, connected)
 
 
-def resolve(endpoint: Endpoint, scheme: str) -> tuple[socket.AddressFamily, Any]:
-    """The family and socket address. IPv4 comes first, since few devices have anything else."""
-    try:
-        found = socket.getaddrinfo(*endpoint, type=socket.SOCK_DGRAM)
-    except socket.gaierror as error:
-        raise _unknown_host(endpoint.url(scheme)) from error
-    family, _, _, _, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-    return family, address
-
-
-def bound_socket(at: Endpoint, scheme: str, listen: bool = False) -> socket.socket:
-    family, address = resolve(at, scheme)
-    bound = socket.socket(family, socket.SOCK_STREAM if scheme == "tcp" else socket.SOCK_DGRAM)
-    try:
-        if scheme == "tcp" and os.name == "posix":  # elsewhere it would share a port in use
-            bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        bound.bind(address)
-        if listen:
-            bound.listen()
-    except OSError as error:
-        bound.close()
-        remedy = {
-            errno.EADDRINUSE: "stop the program that has that port, or choose another",
-            errno.EACCES: "ports below 1024 need privileges, so choose a higher one",
-        }.get(error.errno or 0, "give one of this computer's own addresses")
-        raise PortError(
-            f"Cannot listen on {at.url(scheme)} ({error.strerror}): {remedy}."
-        ) from error
-    bound.setblocking(False)
-    return bound
-
-
 def _is_connected(dialled: socket.socket) -> bool:
     """Calling a local port that nobody listens on can, rarely, connect a socket to itself."""
     try:
         return bool(dialled.getpeername() != dialled.getsockname())
     except OSError:
         return False
-
-
-def _unknown_host(address: str) -> PortError:
-    return PortError(f"The host in {address} is not known: check its spelling.")

@@ -6,7 +6,7 @@ from typing import Any
 from hil.base.errors import PortError
 from hil.link.ports.address import Endpoint
 from hil.link.ports.interface import Port
-from hil.link.ports.tcp import bound_socket, resolve
+from hil.link.ports.sockets import bound_socket, resolve
 
 _LARGEST_DATAGRAM = 65535
 
