@@ -16,7 +16,7 @@ from hil.diagnose.search import search
 from hil.diagnose.steering import Steering
 from hil.diagnose.variants import BAUDS, Variant, other_byte_orders
 from hil.emulator.settings import EmulatorSettings
-from hil.link.hearing import PROTOCOL_NAMES, explain_silence, sound_of
+from hil.link.hearing import PROTOCOL_NAMES, SEE_CHECK, explain_silence, sound_of
 from hil.link.ports import Port
 from hil.link.ports.address import kind_of
 from hil.link.settings import LinkSettings
@@ -81,9 +81,8 @@ class Examination:
     def _find_the_line(self) -> Iterator[Finding]:
         """No order came. This leaves the probe connected if other settings cure that."""
         probe, settings = self._probe, self._settings
-        sound, inbox = sound_of(probe.heard), probe.inbox
-        reason = " ".join(explain_silence(settings, probe.heard, inbox))
-        if "implausible" in inbox.rejected or "not a number" in inbox.rejected:
+        sound, reason = sound_of(probe.heard), self._why_no_order()
+        if probe.orders_are_absurd:
             yield self._find_byte_order() or Finding("link", "fault", reason)
         elif sound in PROTOCOL_NAMES and sound != settings.protocol and not probe.heard_itself:
             yield Finding("link", "fault", reason, (f"link.protocol={sound}",))
@@ -118,8 +117,13 @@ class Examination:
             cure = tuple(f"loop.rate_hz={hz}" for hz in islice(fitting, 1))
             yield Finding("traffic", "fault", refusal, cure)
         if not probe.connect(BOOT_S):
-            reason = " ".join(explain_silence(found.settings, probe.heard, probe.inbox))
-            yield Finding("link", "fault", reason)
+            yield Finding("link", "fault", self._why_no_order())
+
+    def _why_no_order(self) -> str:
+        """In a trial's words, less the advice to run this very check."""
+        probe = self._probe
+        reason = " ".join(explain_silence(probe.settings, probe.heard, probe.inbox))
+        return reason.removesuffix(f" {SEE_CHECK}")
 
     def _refusal(self, settings: LinkSettings, rate_hz: float) -> str:
         """Why a trial at this rate would be refused, if it would."""
@@ -139,7 +143,7 @@ class Examination:
             probe.talk(1.0)
             yield Finding("sign", "note", "This vessel has no rudder, so signs are not checked.")
         troubles = self._troubles()
-        if probe.has_fallen_silent and not (steering and steering.is_absurd):
+        if probe.has_fallen_silent and not (steering and probe.orders_are_absurd):
             yield from troubles
             return
         period_s = probe.settings.update_period_s(self._context)
@@ -192,7 +196,7 @@ def _wrong_line(settings: LinkSettings, found: Variant) -> str:
         said.append(f"The baud rate is wrong: it works at {baud}, not at {given}.")
     if parity := changes.get("parity"):
         said.append(f"The parity is wrong: it works with {parity}.")
-    return " ".join([*said, _set(found)])
+    return " ".join([*said, _settings_to_make(found)])
 
 
 def _wrong_byte_order(found: Variant) -> str:
@@ -200,9 +204,10 @@ def _wrong_byte_order(found: Variant) -> str:
     order = found.changes["byte_order" if whole_map else "registers.order.byte_order"]
     swapped = "words" if order in ("ABCD", "CDAB") else "bytes"
     where = "32-bit values" if whole_map else "the order"
-    return f"The {swapped} of {where} are swapped: it steers with word order {order}. {_set(found)}"
+    fault = f"The {swapped} of {where} are swapped: it steers with word order {order}."
+    return f"{fault} {_settings_to_make(found)}"
 
 
-def _set(found: Variant) -> str:
+def _settings_to_make(found: Variant) -> str:
     lines = [f"link.{key} = {json.dumps(value)}" for key, value in found.changes.items()]
     return f"Set {', '.join(lines)}."

@@ -8,17 +8,15 @@ from time import perf_counter
 from msgspec.structs import replace
 
 from hil.base.state import FIRST_CONNECT_SEQUENCE, SEQUENCES, State
+from hil.link.hearing import HEARD_BYTES
 from hil.link.inbox import Inbox
-from hil.link.link import Link
+from hil.link.link import FASTEST_CONNECT_HZ, REPEAT_OPENING_S, Link
 from hil.link.ports import Port, open_bench_port
 from hil.link.ports.address import kind_of
 from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
 from hil.link.tap import Tap
 
-FASTEST_HZ = 20.0
-HEARD_BYTES = 4096
-REPEAT_OPENING_S = 2.0
 _QUIET_S = 0.03
 
 
@@ -27,7 +25,8 @@ class Probe:
 
     def __init__(self, port: Port, settings: LinkSettings, context: Context, state: State) -> None:
         self.port = port
-        self.context = replace(context, rate_hz=min(context.rate_hz, FASTEST_HZ), lockstep=False)
+        rate_hz = min(context.rate_hz, FASTEST_CONNECT_HZ)
+        self.context = replace(context, rate_hz=rate_hz, lockstep=False)
         self.state = copy.copy(state)
         self.state.sequence = FIRST_CONNECT_SEQUENCE - 1
         self._start(settings)
@@ -61,7 +60,11 @@ class Probe:
 
     @property
     def is_up(self) -> bool:
-        return self.inbox.orders > 0 and (self.inbox.last_echo is not None or not self.inbox.echoes)
+        return self.inbox.link_is_up
+
+    @property
+    def orders_are_absurd(self) -> bool:
+        return not {"implausible", "not a number"}.isdisjoint(self.inbox.rejected)
 
     @property
     def has_fallen_silent(self) -> bool:

@@ -8,7 +8,7 @@ from hil.base.state import SEQUENCES
 from hil.base.units import DEG
 from hil.diagnose.findings import Finding
 from hil.diagnose.probe import Probe
-from hil.link.protocols.nmea.settings import NmeaSettings
+from hil.link.protocols.marine import MarineSettings
 
 Input = Literal["set-point", "heading"]
 
@@ -54,7 +54,7 @@ class Steering:
     def measure(self) -> None:
         for moved in self._inputs:
             response = self._respond(moved, SMALL_ERROR_DEG)
-            if abs(response.gain) < WEAK_GAIN and not self.is_absurd:
+            if abs(response.gain) < WEAK_GAIN and not self._probe.orders_are_absurd:
                 response = self._respond(moved, LARGE_ERROR_DEG)
             self.responses[moved] = response
         self.centre()
@@ -65,7 +65,7 @@ class Steering:
         middle, _ = self._hold(self._inputs[-1], 0)
         swing = response.starboard - response.port
         is_even = abs(response.port + swing / 2 - middle) < abs(swing) / 4
-        return response.responds and is_even and not self.is_absurd
+        return response.responds and is_even and not self._probe.orders_are_absurd
 
     def centre(self) -> None:
         """Leave the pilot with no error, so that its rudder is not left over."""
@@ -73,13 +73,10 @@ class Steering:
         self._probe.talk(0.1)
 
     @property
-    def is_absurd(self) -> bool:
-        return not {"implausible", "not a number"}.isdisjoint(self._probe.inbox.rejected)
-
-    @property
     def makes_sense(self) -> bool:
         gains = [each.gain for each in self.responses.values()]
-        return not self.is_absurd and (min(gains) > NO_GAIN or max(gains) < -NO_GAIN)
+        one_sign = min(gains) > NO_GAIN or max(gains) < -NO_GAIN
+        return one_sign and not self._probe.orders_are_absurd
 
     @property
     def lag_s(self) -> float | None:
@@ -114,9 +111,9 @@ class Steering:
         heading = self._course_deg - (error_deg if moved == "heading" else 0)
         before = self._in_force()
         setpoint = heading + error_deg
-        slow_setpoint = setpoint * DEG != probe.state.setpoint
+        new_setpoint = setpoint * DEG != probe.state.setpoint
         start, sequence = probe.say(heading * DEG, setpoint * DEG), probe.state.sequence
-        probe.talk(SETTLE_S + _turn_s(probe, "set-point" if slow_setpoint else "heading"))
+        probe.talk(SETTLE_S + _wait_to_send_s(probe, "set-point" if new_setpoint else "heading"))
         probe.talk(
             settings.timeout_s or LONGEST_DELAY_S, until=lambda: self._has_answered(start, sequence)
         )
@@ -126,7 +123,7 @@ class Steering:
     def _has_answered(self, start: float, sequence: int) -> bool:
         """Some orders were on their way before the step. Whether one has come that was not."""
         orders, echo = self._since(start), self._probe.inbox.last_echo
-        if self.is_absurd or self._probe.has_fallen_silent:
+        if self._probe.orders_are_absurd or self._probe.has_fallen_silent:
             return True  # there is nothing to wait for
         if not orders or (echo is not None and (echo - sequence) % SEQUENCES > SEQUENCES / 2):
             return False
@@ -134,7 +131,7 @@ class Steering:
 
     def _has_settled(self, before: float, start: float) -> bool:
         orders = [order for _, order in self._since(start)]
-        if len(orders) < 2 or self.is_absurd:
+        if len(orders) < 2 or self._probe.orders_are_absurd:
             return True
         return abs(orders[-1] - median(orders)) <= abs(orders[-1] - before) / 4
 
@@ -169,12 +166,12 @@ class Steering:
         )
 
 
-def _turn_s(probe: Probe, moved: Input) -> float:
+def _wait_to_send_s(probe: Probe, moved: Input) -> float:
     """How long a new heading or set-point may wait for its turn to be sent."""
     settings = probe.settings
-    if moved == "set-point" and isinstance(settings, NmeaSettings):
+    if moved == "set-point" and isinstance(settings, MarineSettings):
         rates = settings.rates_hz(probe.context)
-        return 1 / (max(rates.get("HTC", 0), rates.get("HSC", 0)) or math.inf)
+        return 1 / (max(rates.get(name, 0) for name in settings.catalogue.setpoints) or math.inf)
     return settings.update_period_s(probe.context)
 
 

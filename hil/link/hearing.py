@@ -17,6 +17,8 @@ _RTU_START = re.compile(rb"(?=[\x01-\xf7]" + _FUNCTION + rb")")
 _TCP_HEADER = re.compile(rb"(?=\0\0\0([\x03-\xfe])." + _FUNCTION + rb")", re.DOTALL)
 _ORDERS = {"ROR", "HTD"}
 PROTOCOL_NAMES = {"nmea": "NMEA 0183", "modbus-rtu": "Modbus RTU", "modbus-tcp": "Modbus TCP"}
+SEE_CHECK = "`hil check` tries the usual rates."
+HEARD_BYTES = 4096  # of the latest input, which is enough to judge by
 
 
 def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> list[str]:
@@ -102,7 +104,7 @@ def _ungarble(settings: LinkSettings) -> str:
     key = "link.order_baud" if settings.order_port else "link.baud"
     return (
         f"The baud rate is probably wrong ({key} = {settings.order_line_baud}), "
-        "or else link.parity. `hil check` tries the usual rates."
+        f"or else link.parity. {SEE_CHECK}"
     )
 
 

@@ -16,6 +16,8 @@ from hil.link.tap import Tap
 
 READ_BYTES = 4096
 CLOSING_S = 2.0
+REPEAT_OPENING_S = 2.0
+FASTEST_CONNECT_HZ = 20.0  # more would only pile up in front of a board that is still booting
 
 
 class Link:

@@ -13,12 +13,13 @@ from types import SimpleNamespace
 import pytest
 
 from hil.config.load import load_config
-from hil.diagnose import probe, replies
+from hil.diagnose import probe, replies, steering
 from hil.diagnose.check import check_wiring
 from hil.link import link
 from tests.support import run_cli
+from tests.support.outside import sentence
 from tests.support.ports import eventually
-from tests.support.wrong_devices import Device, Modbus, Nmea, Printer, sentence
+from tests.support.wrong_devices import Device, Modbus, Nmea, Printer
 
 
 @pytest.fixture
@@ -164,6 +165,17 @@ def test_a_baud_rate_too_low_for_the_trial_is_reported_with_what_fits(check):
     assert check(device, sets=baud.settings + traffic.settings).ok
     assert baud.settings == ("link.baud=4800",)
     assert "Hz fits" in traffic.text
+
+
+def test_it_does_not_advise_running_itself(check):
+    assert "hil check" not in said(check(Printer(baud=300)))
+
+
+@pytest.mark.parametrize(("protocol", "message"), [("nmea", "HSC"), ("nmea2000", "127237")])
+def test_a_set_point_that_is_sent_seldom_is_waited_for(protocol, message):
+    config = load_config({"link": {"protocol": protocol, "send_hz": {message: 0.5}}})
+    talk = SimpleNamespace(settings=config.link, context=config.context())
+    assert steering._wait_to_send_s(talk, "set-point") == 2
 
 
 def test_two_faults_are_both_named(check):

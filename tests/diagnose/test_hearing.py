@@ -30,6 +30,7 @@ def explained(heard, *configs, port="/dev/ttyUSB0"):
     [
         (b"", "demo", "No bytes"),
         (WRONG_BAUD, "demo", "baud rate is probably wrong (link.baud = 115200)"),
+        (WRONG_BAUD, "demo", "`hil check` tries the usual rates"),
         (WRONG_BAUD, "modbus-rtu", "baud rate is probably wrong"),
         (b"\0" + RTU_REQUEST, "demo", 'link.protocol = "modbus-rtu"'),
         (RTU_REPLY, "demo", 'link.protocol = "modbus-rtu"'),

@@ -10,12 +10,8 @@ import tty
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
-from operator import xor
 
-
-def sentence(body):
-    return f"${body}*{reduce(xor, body.encode()):02X}\r\n".encode()
+from tests.support.outside import sentence
 
 
 def with_crc(frame):
