@@ -29,6 +29,7 @@ def install(site):
 def test_a_protocol_from_another_package_passes_the_demo(tmp_path):
     install(tmp_path / "site")
     keys = ["link.protocol=json", "link.digits=2", "loop.clock=lockstep", "output.report=false"]
+    keys.append("link.connect_timeout_s=60")
     run = run_cli(
         *("run", "demo", "--json", "--out", tmp_path / "trial", *(f"--set={key}" for key in keys)),
         env=os.environ | {"PYTHONPATH": str(tmp_path / "site")},

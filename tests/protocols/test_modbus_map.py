@@ -9,7 +9,8 @@ import pytest
 from hil.base.errors import SettingError, Unperformable
 from hil.base.state import Channel, Leg
 from hil.base.units import DEG
-from tests.support.modbus import ORDER_ONLY, RUDDER, Bench, Rig, configure, f32, rtu
+from tests.support.modbus import ORDER_ONLY, Bench, Rig, configure, f32, rtu
+from tests.support.protocol_rig import FORCES, RUDDER
 
 PLC = """
 [registers]
@@ -27,7 +28,6 @@ alarm = { address = 41, bit = 3 }
 Engaged = { address = 8, table = "coil" }
 pilot_setpoint = { address = 42, type = "f32" }
 """
-FORCES = tuple(Channel(name, "n", 1, 1e5, 1e9) for name in ("force_x", "force_y", "moment_n"))
 
 
 def touched(rig):

@@ -138,6 +138,12 @@ def test_an_engaged_pilots_empty_htd_is_counted():
     assert hear(sentence("AGHTD,V,,,H")).inbox.rejected == {"empty field": 1}
 
 
+def test_of_angles_in_both_ror_and_htd_the_later_counts():
+    rig = hear(TEN, sentence("AGHTD,V,3.0,L,H"))
+    assert rig.rudder_deg == pytest.approx(-3) and "two orders" in rig.inbox.hints
+    assert rig.hear(FIVE).rudder_deg == pytest.approx(5)
+
+
 def test_only_good_sentences_are_heard():
     rig = Rig(NmeaSettings(), context(listen_for=("$AGALR,*,A,",)))
     alarm = sentence("AGALR,,001,A,V,Lost")

@@ -1,12 +1,12 @@
 """Whole trials over NMEA 0183, text and NMEA 2000."""
 
 import re
-import sys
-from pathlib import Path
+import time
 
 import pytest
 
 from tests.support import REAL_TIME
+from tests.support.outside import OutsidePilot, order_and_echo, sentence
 
 EACH = pytest.mark.parametrize("protocol", ["nmea", "text", "nmea2000"])
 ROUTE = {
@@ -31,9 +31,9 @@ def link(**keys):
     return {"link": keys}
 
 
-def outside(quirk, **keys):
-    pilot = Path(__file__).with_name("outside_pilot.py")
-    return link(command=[sys.executable, "-I", str(pilot), quirk], **keys)
+def steered_by(trial, answer, **keys):
+    with OutsidePilot(answer) as pilot:
+        return trial(link(port=pilot.port, **keys))
 
 
 @pytest.mark.parametrize("protocol", ["text", "nmea2000"])
@@ -90,21 +90,37 @@ def test_the_trial_waits_until_engaged_and_ends_with_the_closing_line(trial):
 
 
 def test_a_pilot_that_reboots_on_opening_passes_with_nothing_against_it(trial):
-    result = trial(outside("reboot"))
+    banners = [b"\xff\x00boot v1.2\r\nready\r\n"]
+
+    def answer(order, sequence, _):
+        if banners:
+            time.sleep(0.3)
+            return banners.pop() + order_and_echo(order, sequence)
+        return order_and_echo(order, sequence)
+
+    result = steered_by(trial, answer)
     result.assert_passed()
     assert not result.link.rejected
 
 
 def test_a_reversed_pilot_fails_until_the_rudder_is_inverted(trial):
-    result = trial(outside("reversed"))
+    def answer(order, sequence, _):
+        return order_and_echo(-order, sequence)
+
+    result = steered_by(trial, answer)
     assert result.verdict == "FAIL" and "link.invert_rudder" in " ".join(result.reasons)
-    trial(outside("reversed", invert_rudder=True)).assert_passed()
+    steered_by(trial, answer, invert_rudder=True).assert_passed()
 
 
 @pytest.mark.parametrize(
-    ("quirk", "words"),
-    [("wrong-baud", "baud rate"), ("feedback", "RSA"), ("no-checksum", "link.require_checksum")],
+    ("reply", "words"),
+    [
+        (b"\xf8\x80\x00\xe6\x98\xfe\x1e\x86" * 50, "baud rate"),
+        (sentence("IIRSA,0.0,A,,V"), "RSA"),
+        (b"$AGROR,0.0,A,,V,B\r\n$PHILA,32768\r\n", "link.require_checksum"),
+    ],
+    ids=["wrong baud", "feedback", "no checksum"],
 )
-def test_a_pilot_that_is_never_understood_is_invalid_with_the_cause(trial, quirk, words):
-    result = trial(outside(quirk, connect_timeout_s=3))
+def test_a_pilot_that_is_never_understood_is_invalid_with_the_cause(trial, reply, words):
+    result = steered_by(trial, lambda *_: reply, connect_timeout_s=3)
     assert result.verdict == "INVALID" and words in " ".join(result.reasons)

@@ -6,14 +6,15 @@ import tomllib
 
 import msgspec
 
-from hil.base.state import Channel, State
+from hil.base.state import State
 from hil.base.units import DEG
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import Context
 from hil.link.protocols.modbus.settings import ModbusRtuSettings, ModbusTcpSettings
+from tests.support.protocol_rig import RUDDER
+from tests.support.wrong_devices import with_crc
 
-RUDDER = Channel("rudder", "deg", DEG, 35, 180)
 ORDER_ONLY = """
 [registers]
 order = { address = 0, type = "i16", scale = 0.1 }
@@ -23,12 +24,7 @@ heading = false
 
 def rtu(text):
     """The frame for this hex, with its CRC."""
-    body, crc = bytes.fromhex(text), 0xFFFF
-    for byte in body:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ (0xA001 if crc & 1 else 0)
-    return body + crc.to_bytes(2, "little")
+    return with_crc(bytes.fromhex(text))
 
 
 def tcp(transaction, text):
