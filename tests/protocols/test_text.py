@@ -9,7 +9,7 @@ from hil.base.errors import SettingError, Unperformable
 from hil.base.units import DEG
 from hil.link.protocols.quantities import QUANTITIES
 from hil.link.protocols.text.settings import TextSettings
-from tests.support.protocol_rig import Rig, context, ship
+from tests.support.protocol_rig import FORCES, Rig, context, ship
 
 ONE_LINE = {"send": "{sequence},{time},{heading:.1f},{setpoint:.1f}", "order": "{rudder},{echo}"}
 
@@ -120,6 +120,11 @@ def test_signals_go_both_ways():
 def test_the_pilots_own_state_is_reported():
     inbox = text(start="engaged", setpoint="pilot").tick().inbox
     assert (inbox.is_engaged, inbox.pilot_setpoint_deg) == (True, 123.4)
+
+
+def test_a_station_keeper_with_its_own_set_point_is_sent_none():
+    sent = text(context("station", channels=FORCES), setpoint="person").offer()
+    assert b"target_north=" in sent and b"setpoint" not in sent
 
 
 def test_failed_sensors():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hil.base.state import SENSORS, Leg, Sensor, State
 from hil.base.units import DEG, KNOT
 from hil.link.protocols.interface import Context, Need
+from hil.link.settings import LinkSettings
 
 # Modbus's default map has its orders in this sequence, so only ever add at the end.
 CHANNELS = ("rudder", "stern_plane", "thrust", "force_x", "force_y", "moment_n")
@@ -105,3 +106,10 @@ def needed_quantities(context: Context) -> list[str]:
     """The quantities that the trial's needs call for, in the order of `QUANTITIES`."""
     needed = {name for need in context.needs for name in _CALLED_FOR[need]}
     return [name for name in QUANTITIES if name in needed]
+
+
+def without_own_setpoint(names: list[str], settings: LinkSettings, context: Context) -> list[str]:
+    """A pilot that has a set-point of its own gets none from the bench, except on a route."""
+    if settings.setpoint == "bench" or "route" in context.needs:
+        return names
+    return [name for name in names if name != "setpoint"]

@@ -22,7 +22,12 @@ from hil.link.protocols.modbus.register_map import (
     RegisterMap,
     make_field,
 )
-from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, needed_quantities
+from hil.link.protocols.quantities import (
+    QUANTITIES,
+    VALID_FLAGS,
+    needed_quantities,
+    without_own_setpoint,
+)
 
 if TYPE_CHECKING:
     from hil.link.protocols.modbus.settings import ModbusSettings
@@ -183,8 +188,7 @@ def check_carries(settings: "ModbusSettings", layout: RegisterMap, context: Cont
     if "validity" in context.needs and "status" not in layout.to_pilot:
         flags = [flag for flag, sensor in VALID_FLAGS.items() if sensor in context.needs]
         needed += flags or ["status"]
-    if settings.setpoint != "bench" and "route" not in context.needs:
-        needed = [name for name in needed if name != "setpoint"]
+    needed = without_own_setpoint(needed, settings, context)
     missing = [name for name in needed if name not in layout.to_pilot | layout.from_pilot]
     if missing:
         raise Unperformable(_MAP, f"has no {', '.join(missing)}, which this trial needs.")

@@ -6,7 +6,13 @@ from msgspec.structs import replace
 
 from hil.base.errors import SettingError
 from hil.link.protocols.interface import Context
-from hil.link.protocols.quantities import CHANNELS, QUANTITIES, VALID_FLAGS, needed_quantities
+from hil.link.protocols.quantities import (
+    CHANNELS,
+    QUANTITIES,
+    VALID_FLAGS,
+    needed_quantities,
+    without_own_setpoint,
+)
 from hil.link.protocols.text.lines import CHECKSUM, SKIPPED, LineFormat, Style
 
 if TYPE_CHECKING:
@@ -54,9 +60,10 @@ def _labelled(names: list[str]) -> str:
     return " ".join(f"{name}={{{name}}}" for name in dict.fromkeys(names))
 
 
-def required_quantities(context: Context) -> list[str]:
+def required_quantities(settings: "TextSettings", context: Context) -> list[str]:
     """Roll and pitch are offered to a pilot, but a trial means something without them."""
-    return needed_quantities(replace(context, needs=context.needs - {"motion"}))
+    names = needed_quantities(replace(context, needs=context.needs - {"motion"}))
+    return without_own_setpoint(names, settings, context)
 
 
 def required_answers(settings: "TextSettings", context: Context) -> list[str]:
@@ -84,9 +91,7 @@ class Layout:
 
     @staticmethod
     def _usual_send(settings: "TextSettings", context: Context) -> list[str]:
-        names = [*USUAL, *needed_quantities(context)]
-        if settings.setpoint != "bench" and "route" not in context.needs:
-            names = [name for name in names if name != "setpoint"]
+        names = without_own_setpoint([*USUAL, *needed_quantities(context)], settings, context)
         if "validity" in context.needs:
             sensors = {QUANTITIES[name].sensor for name in names}
             names += [flag for flag, sensor in VALID_FLAGS.items() if sensor in sensors]

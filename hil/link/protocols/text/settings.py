@@ -71,7 +71,7 @@ class TextSettings(LinkSettings, kw_only=True):
 
     def check_trial(self, context: Context) -> None:
         layout = Layout(self, context)
-        to_send = required_quantities(context)
+        to_send = required_quantities(self, context)
         if "validity" in context.needs:
             to_send += [flag for flag, sensor in VALID_FLAGS.items() if sensor in context.needs]
         to_send += ["sequence"] * (context.lockstep or "echo" in layout.heard)
