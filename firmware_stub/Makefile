@@ -12,6 +12,8 @@ CFLAGS ?= -O2
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Werror
 SANITIZE = -g -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+# An older ASan can crash as it starts a position-independent program on a recent x86-64 kernel.
+SANITIZE += $(if $(filter Linux,$(shell uname -s)),-no-pie)
 C99 = -std=c99 $(WARNINGS) -Iautopilot
 CORE = $(wildcard autopilot/*.c)
 HEADERS = $(wildcard autopilot/*.h)
