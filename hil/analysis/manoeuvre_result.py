@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import msgspec
-
 from hil.analysis.encounter import Target
 from hil.analysis.manoeuvre import Track
 from hil.analysis.manoeuvre_imo import Limit
+from hil.record.json_text import json_text
 
 
 @dataclass
@@ -36,4 +35,4 @@ class Manoeuvre:
         if self.limits:
             fields["limits"] = self.limits
         fields |= {"problems": self.problems, "notes": self.notes, **more}
-        return msgspec.json.format(msgspec.json.encode(fields)) + b"\n"
+        return json_text(fields)

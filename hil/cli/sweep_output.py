@@ -6,10 +6,10 @@ import time
 from datetime import timedelta
 
 import click
-import msgspec
 
 from hil.base.text import printable
 from hil.record.folder import REPORT
+from hil.record.json_text import json_text
 from hil.record.summary import EXIT_CODES
 from hil.report.terminal import console, print_facts, print_table, verdict_text
 from hil.studies.sweep.run import Sweep, method
@@ -62,7 +62,7 @@ def print_sweep(sweep: Sweep, as_json: bool) -> None:
     if as_json:
         summary = {"complete": sweep.complete, "runs": plan.runs, "verdicts": counts}
         summary |= {"method": method(plan), **written}
-        return click.echo(msgspec.json.format(msgspec.json.encode(summary)))
+        return click.echo(json_text(summary), nl=False)
     out = console()
     resumed = f"; {sweep.resumed_at:,} were done before" if sweep.resumed_at else ""
     runs = f"{plan.runs:,}{', drawn at random' if plan.samples else ''}{resumed}"

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from hil.base.errors import LogError, UsageError
+from hil.record.json_text import json_text
 from hil.record.samples import Samples, read_samples
 from hil.record.summary import FORMAT, Summary
 
@@ -88,7 +89,7 @@ def _summary_fields(summary: Summary) -> dict[str, Any]:
 
 
 def summary_json(summary: Summary) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(_summary_fields(summary))) + b"\n"
+    return json_text(_summary_fields(summary))
 
 
 def write_first_summary(folder: Path, summary: Summary) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 from rich.console import Console
 
@@ -14,6 +13,7 @@ from hil.analysis.margins.estimates import Estimate, curve
 from hil.analysis.margins.finding import Finding
 from hil.analysis.margins.reading import DB
 from hil.record.folder import REPORT, Result
+from hil.record.json_text import json_text
 from hil.report import terminal
 from hil.report.meanings import MEANINGS
 from hil.report.pages import write_page
@@ -82,7 +82,7 @@ def margins_json(result: MarginsResult) -> bytes:
         ],
         "response": _response_table(finding),
     }
-    return msgspec.json.format(msgspec.json.encode(table)) + b"\n"
+    return json_text(table)
 
 
 def print_margins(out: Console, result: MarginsResult) -> None:

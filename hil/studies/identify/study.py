@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from hil.analysis.identify.findings import Findings, Source, find
 from hil.base.errors import UsageError
 from hil.record.folder import REPORT, claim_folder, write_atomically
+from hil.record.json_text import json_text
 from hil.record.logs.column import Choices
 from hil.report.identify import write_report
 from hil.studies.identify.reading import Reading, read
@@ -34,7 +34,7 @@ class Identified:
     def json(self) -> bytes:
         paths = {name: str(path) for name, path in self.files.items()}
         summary = self.findings.as_dict() | {"assumed": self.assumed} | paths
-        return msgspec.json.format(msgspec.json.encode(summary)) + b"\n"
+        return json_text(summary)
 
 
 def identify(

@@ -12,6 +12,7 @@ import msgspec
 from hil.base.errors import LogError, UsageError
 from hil.base.toml import to_toml
 from hil.record.folder import claim_folder, write_atomically
+from hil.record.json_text import json_text
 from hil.studies.sweep.outcomes import Lines, header
 from hil.studies.sweep.plan import Plan
 
@@ -25,7 +26,7 @@ def claim_sweep_folder(out: Path | None, plan: Plan) -> Path:
         check_same(out, plan)
         return out
     folder = claim_folder(out, "sweep")
-    write_atomically(folder / PLAN, msgspec.json.format(_settings(plan)) + b"\n")
+    write_atomically(folder / PLAN, json_text(_settings(plan)))
     write_atomically(folder / BASE, to_toml(msgspec.to_builtins(plan.table)).encode())
     return folder
 
@@ -35,17 +36,17 @@ def check_same(folder: Path, plan: Plan) -> None:
         stored = msgspec.json.decode((folder / PLAN).read_text("utf-8-sig"), type=dict)
     except (OSError, ValueError, msgspec.MsgspecError) as error:
         raise UsageError(f"{folder / PLAN} cannot be read ({error}). Name another --out.") from None
-    if difference := _difference(stored, msgspec.json.decode(_settings(plan))):
+    if difference := _difference(stored, msgspec.json.decode(json_text(_settings(plan)))):
         raise UsageError(
             f"{folder} holds a sweep with other settings: {difference} differs. "
             "Give the same command as then, or name another folder with --out."
         )
 
 
-def _settings(plan: Plan) -> bytes:
+def _settings(plan: Plan) -> dict[str, Any]:
     head = {"format": FORMAT, "vary": plan.axes, "samples": plan.samples}
     config = {name: table for name, table in plan.table.items() if name != "output"}
-    return msgspec.json.encode(head | {"config": config})
+    return head | {"config": config}
 
 
 def _difference(stored: Any, given: Any, key: str = "") -> str:
