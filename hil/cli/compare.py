@@ -15,8 +15,8 @@ from hil.studies.regression import DEFAULT_TOLERANCE_PCT, Tolerances
 
 
 @click.command()
-@click.argument("before", metavar="A", type=click.Path(path_type=Path))
-@click.argument("after", metavar="B", type=click.Path(path_type=Path))
+@click.argument("before", metavar="A", type=options.PATH)
+@click.argument("after", metavar="B", type=options.PATH)
 @click.option(
     "--tolerance-pct",
     type=float,

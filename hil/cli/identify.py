@@ -1,15 +1,10 @@
-import math
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from hil.cli import options
-
-_F = TypeVar("_F", bound=Callable[..., Any])
-_LOG = click.Path(path_type=Path)
 
 
 def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -19,19 +14,12 @@ def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) ->
     return {role.strip().lower().replace("-", "_"): value.strip() for role, _, value in pairs}
 
 
-def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise click.BadParameter("give a finite number.")
-    return value
-
-
-def _number(name: str, text: str, most: float | None = None) -> Callable[[_F], _F]:
-    kind = click.FloatRange(0, most, min_open=True) if most else float
-    return click.option(name, type=kind, callback=_finite, metavar="N", help=text)
+def _up_to(most: float) -> click.FloatRange:
+    return click.FloatRange(0, most, min_open=True)
 
 
 @click.command()
-@click.argument("logs", nargs=-1, required=True, type=_LOG, metavar="LOG...")
+@click.argument("logs", nargs=-1, required=True, type=options.PATH, metavar="LOG...")
 @click.option(
     "--model",
     type=click.Choice(["nomoto1", "nomoto2", "norrbin"], case_sensitive=False),
@@ -49,7 +37,7 @@ def _number(name: str, text: str, most: float | None = None) -> Callable[[_F], _
 @click.option(
     "--validate",
     multiple=True,
-    type=_LOG,
+    type=options.PATH,
     metavar="LOG",
     help="Another run to predict. May be repeated.",
 )
@@ -70,11 +58,13 @@ def _number(name: str, text: str, most: float | None = None) -> Callable[[_F], _
     help="A column's unit, such as rudder=deg, yaw_rate=deg/min or time=ms.",
 )
 @click.option("--invert-rudder", is_flag=True, help="The logs count port rudder as positive.")
-@_number("--from-s", "Start of the window, on each log's clock.")
-@_number("--to-s", "End of the window.")
-@_number("--rate-hz", "Rows or headings a second, for logs with no times.", most=100_000)
-@_number("--speed-kn", "The ship's speed for the config, in place of the logs' own.", most=200)
-@_number("--horizon-s", "How far ahead to predict; about 2·T if not given.", most=100_000)
+@options.number("--from-s", "Start of the window, on each log's clock.")
+@options.number("--to-s", "End of the window.")
+@options.number("--rate-hz", "Rows or headings a second, for logs with no times.", _up_to(100_000))
+@options.number(
+    "--speed-kn", "The ship's speed for the config, in place of the logs' own.", _up_to(200)
+)
+@options.number("--horizon-s", "How far ahead to predict; about 2·T if not given.", _up_to(100_000))
 @options.out
 @options.as_json
 def command(

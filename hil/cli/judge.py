@@ -11,7 +11,7 @@ from hil.studies.judge import judge_again
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@options.folder
 @options.configs
 @options.sets
 @options.as_json

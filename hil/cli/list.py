@@ -13,7 +13,7 @@ from hil.studies.history import as_csv, find_trials
 
 
 @click.command()
-@click.argument("folders", nargs=-1, metavar="[DIR]...", type=click.Path(path_type=Path))
+@click.argument("folders", nargs=-1, metavar="[DIR]...", type=options.PATH)
 @click.option(
     "--label",
     "labels",

@@ -1,12 +1,18 @@
 """Arguments and options that several commands share."""
 
+import math
+from collections.abc import Callable
 from pathlib import Path
 
 import click
+from click.decorators import FC
 
 from hil.base.errors import UsageError
 from hil.config.sources import Layer
 
+PATH = click.Path(path_type=Path)
+
+folder = click.argument("folder", metavar="DIR", type=PATH)
 configs = click.argument("configs", nargs=-1, metavar="[CONFIG]...")
 port = click.option(
     "--port", metavar="PORT", help="A serial device, usb:SERIAL, tcp://HOST:PORT or loopback."
@@ -16,7 +22,7 @@ sets = click.option(
 )
 out = click.option(
     "--out",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="DIR",
     help="A new or empty folder for the results, in place of a dated one under trials/.",
 )
@@ -28,6 +34,17 @@ labels = click.option(
     metavar="NAME=TEXT",
     help="A mark of your own, such as firmware=1.4. May be repeated.",
 )
+
+
+def finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
+    """An option's callback. NaN would pass any range."""
+    if value is not None and not math.isfinite(value):
+        raise click.BadParameter(f"{value} is not a number that can be used. Give a finite one.")
+    return value
+
+
+def number(name: str, text: str, within: click.FloatRange | None = None) -> Callable[[FC], FC]:
+    return click.option(name, type=within or float, callback=finite, metavar="N", help=text)
 
 
 def label_layer(given: tuple[str, ...]) -> Layer:

@@ -1,9 +1,7 @@
-import math
-from collections.abc import Callable
 from pathlib import Path
 
 import click
-from click.decorators import FC
+from click import FloatRange
 
 from hil.analysis.encounter import Target
 from hil.base.errors import UsageError
@@ -15,26 +13,22 @@ from hil.studies import predict
 HOLD_S = 60.0
 
 
-def _number(name: str, low: float, high: float, help: str) -> Callable[[FC], FC]:
-    def refuse_nan(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
-        if value is not None and math.isnan(value):  # which passes any range
-            raise click.BadParameter("nan is not a number.")
-        return value
-
-    bounds = click.FloatRange(low, high)
-    return click.option(name, type=bounds, metavar="N", callback=refuse_nan, help=help)
-
-
 @click.command()
 @options.configs
-@_number("--rudder-deg", -90, 90, "The order, negative for port; in a course change, the most.")
-@_number("--for-s", 0, 86400, f"How long the order is held: {HOLD_S:g} s if not given.")
-@_number("--turn-deg", -360, 360, "A change of course, negative for port.")
-@_number("--course-deg", 0, 360, "A new course, reached the short way.")
-@_number("--target-range-nm", 0, 1000, "The other ship's range.")
-@_number("--target-bearing-deg", 0, 360, "Its true bearing.")
-@_number("--target-course-deg", 0, 360, "Its true course.")
-@_number("--target-speed-kn", 0, 200, "Its speed.")
+@options.number(
+    "--rudder-deg",
+    "The order, negative for port; in a course change, the most.",
+    FloatRange(-90, 90),
+)
+@options.number(
+    "--for-s", f"How long the order is held: {HOLD_S:g} s if not given.", FloatRange(0, 86400)
+)
+@options.number("--turn-deg", "A change of course, negative for port.", FloatRange(-360, 360))
+@options.number("--course-deg", "A new course, reached the short way.", FloatRange(0, 360))
+@options.number("--target-range-nm", "The other ship's range.", FloatRange(0, 1000))
+@options.number("--target-bearing-deg", "Its true bearing.", FloatRange(0, 360))
+@options.number("--target-course-deg", "Its true course.", FloatRange(0, 360))
+@options.number("--target-speed-kn", "Its speed.", FloatRange(0, 200))
 @options.sets
 @options.out
 @options.as_json

@@ -11,6 +11,7 @@ from queue import SimpleQueue
 from rich.live import Live
 from rich.text import Text
 
+from hil.analysis.timing import count_overruns
 from hil.base.text import printable
 from hil.config.model import Config
 from hil.record.samples import Array
@@ -30,7 +31,7 @@ class Progress(Watcher):
         self._out = console(stderr=True)
         self._queue: SimpleQueue[tuple[list[str], bool] | None] = SimpleQueue()
         self._drawing = threading.Thread(target=self._draw, daemon=True)
-        self._next_draw = self._latest_us = 0.0
+        self._next_draw = self._worst_late_us = 0.0
         self._overruns = 0
 
     def __enter__(self) -> "Progress":
@@ -55,8 +56,8 @@ class Progress(Watcher):
         if not len(rows):
             return
         late_us = rows[:, self._columns.index("late_us")]
-        self._latest_us = max(self._latest_us, late_us.max())
-        self._overruns += int((late_us >= 1e6 / self._loop.rate_hz).sum())
+        self._worst_late_us = max(self._worst_late_us, late_us.max())
+        self._overruns += count_overruns(late_us, self._loop.rate_hz)
         if time.monotonic() >= self._next_draw:
             period = REDRAW_S if self._out.is_terminal else PLAIN_LINE_S
             self._next_draw = time.monotonic() + period
@@ -76,7 +77,7 @@ class Progress(Watcher):
             steering += f"  off station {math.hypot(*off):.2f} m"
         if "target_depth_m" in row:
             steering += f"  depth {row['depth_m']:.1f} m"
-        timing = f"worst lateness {figure(self._latest_us)} µs  overruns {self._overruns}"
+        timing = f"worst lateness {figure(self._worst_late_us)} µs  overruns {self._overruns}"
         if self._loop.lockstep:
             timing = "lockstep"
         return [clock, steering, f"{timing}  rejected {sum(link.rejected.values())}"]

@@ -4,13 +4,14 @@ import click
 
 from hil.base.errors import UsageError
 from hil.base.text import printable
+from hil.cli import options
 from hil.record.folder import load
 from hil.record.suite import SUITE
 from hil.report.trial import write_report
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@options.folder
 def command(folder: Path) -> None:
     """Make a stored trial's report.html again, from its trial.json and samples.csv.
 

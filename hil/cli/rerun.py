@@ -8,7 +8,7 @@ from hil.studies.stored import config_to_rerun
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@options.folder
 @options.port
 @options.sets
 @options.out

@@ -20,8 +20,6 @@ from hil.studies.suite.run import Onlooker, SuiteRun
 from hil.trial.control import Control, Watcher
 from hil.trial.prompts import Prompter
 
-FILE = click.Path(path_type=Path)
-
 
 @click.command()
 @click.argument("sources", nargs=-1, required=True, metavar="FILE_OR_PRESET...")
@@ -32,7 +30,9 @@ FILE = click.Path(path_type=Path)
 @options.sets
 @options.out
 @options.labels
-@click.option("--junit", type=FILE, metavar="FILE", help="Also write the results as JUnit XML.")
+@click.option(
+    "--junit", type=options.PATH, metavar="FILE", help="Also write the results as JUnit XML."
+)
 @click.option("--only", multiple=True, metavar="NAME", help="This trial, or those that match it.")
 @click.option("--resume", is_flag=True, help="Keep the trials in --out that passed or failed.")
 @click.option(
@@ -42,7 +42,9 @@ FILE = click.Path(path_type=Path)
     metavar="N",
     help="Run an INVALID trial up to N times more. A FAIL is never retried.",
 )
-@click.option("--baseline", type=FILE, metavar="FILE", help="Fail on measures worse than these.")
+@click.option(
+    "--baseline", type=options.PATH, metavar="FILE", help="Fail on measures worse than these."
+)
 @click.option("--update-baseline", is_flag=True, help="Write that file, if the suite passes.")
 @click.option(
     "--jobs",
