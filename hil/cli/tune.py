@@ -1,14 +1,11 @@
 import sys
-from collections.abc import Iterator
-from dataclasses import asdict
 
 import click
-import msgspec
 
-from hil.base.toml import to_toml
 from hil.cli import options
-from hil.report.terminal import figure
-from hil.studies.tune import TURNS_DEG, Figures, Tuning, tune
+from hil.record.json_text import json_text
+from hil.studies.tune import tune
+from hil.studies.tune.gains_file import gains_config
 
 
 @click.command()
@@ -17,6 +14,7 @@ from hil.studies.tune import TURNS_DEG, Figures, Tuning, tune
 @click.option(
     "--spread",
     type=click.FloatRange(0, 80),
+    callback=options.finite,
     default=30.0,
     show_default=True,
     metavar="PCT",
@@ -34,12 +32,7 @@ def command(configs: tuple[str, ...], sets: tuple[str, ...], spread: float, as_j
       hil tune mariner --spread 20 > tuned.toml
     """
     tuning = tune(*configs, sets=sets, spread_pct=spread)
-    if as_json:
-        whole = {"turns_deg": TURNS_DEG, "settles": tuning.settles} | asdict(tuning)
-        click.echo(msgspec.json.format(msgspec.json.encode(whole)))
-    else:
-        click.echo("".join(f"# {line}".rstrip() + "\n" for line in _comments(tuning)))
-        click.echo(to_toml(tuning.config), nl=False)
+    click.echo(json_text(tuning.as_json()) if as_json else gains_config(tuning), nl=False)
     if not tuning.settles:
         click.echo(
             "No gains were found with which every ship of the spread settles after every turn. "
@@ -47,30 +40,3 @@ def command(configs: tuple[str, ...], sets: tuple[str, ...], spread: float, as_j
             err=True,
         )
         sys.exit(1)
-
-
-def _comments(tuning: Tuning) -> Iterator[str]:
-    spread = [f"{key} from {low:.4g} to {high:.4g}" for key, (low, high) in tuning.spread.items()]
-    yield "Gains for order = kp*e + ki*integral(e) - kd*r, in degrees and seconds."
-    yield f"The worst is over {' and '.join(spread)}."
-    yield ""
-    yield f"{'':<28}{'tuned':>20}{'default rule':>20}"
-    yield f"{'':<28}" + f"{'nominal':>10}{'worst':>10}" * 2
-    proposals = tuning.tuned, tuning.rule
-    for name in ("kp", "ki", "kd"):
-        yield f"{name:<28}" + "".join(f"{getattr(p.gains, name):>10.3g}{'':10}" for p in proposals)
-    columns = [_named(figures) for each in proposals for figures in (each.nominal, each.worst)]
-    for name in columns[0]:
-        values = [column[name] for column in columns]
-        if any(value is not None for value in values):
-            cells = (figure(value if value == value else None) for value in values)
-            yield f"{name:<28}" + "".join(f"{cell:>10}" for cell in cells)
-
-
-def _named(figures: Figures) -> dict[str, float | None]:
-    steps = {
-        f"{name}, {turn:g} deg turn": getattr(figures, name)[index]
-        for index, turn in enumerate(TURNS_DEG)
-        for name in ("overshoot_deg", "rise_s", "settling_s")
-    }
-    return asdict(figures.margins) | steps | {"helm_rms_deg": figures.helm_rms_deg}

@@ -9,7 +9,8 @@ import pytest
 from hil.base.errors import UsageError
 from hil.config.load import load_config
 from hil.control.pid import Gains
-from hil.studies.tune import Fleet, tune
+from hil.studies.tune import tune
+from hil.studies.tune.fleet import Fleet
 from tests.support import run_cli
 
 
@@ -48,6 +49,11 @@ def test_margins_are_python_controls():
     assert found.gain_margin_db == pytest.approx(20 * np.log10(gain), abs=0.3)
     assert found.crossover_rad_s == pytest.approx(crossover, rel=0.02)
     assert found.peak_sensitivity == pytest.approx(1 / nearest, rel=0.02)
+
+
+def test_a_spread_that_is_no_number_is_refused_by_name():
+    done = run_cli("tune", "--spread=nan")
+    assert done.returncode == 2 and "'--spread': nan is not a number" in done.stderr
 
 
 def test_other_vessels_are_refused():
