@@ -50,7 +50,7 @@ class Bench:
         __tracebackhide__ = True
         from hil.config.load import load_config
         from hil.config.sources import command_line_layer
-        from hil.studies.suite.sharing import has_own_pilot
+        from hil.studies.sharing import has_own_pilot
 
         own, options = [*configs, command_line_layer(sets)], self._options
         try:

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import pytest
 
 from hil.config.load import load_config
+from hil.studies.sharing import may_run_beside_others
 from hil.studies.suite.plan import plan_suite
-from hil.studies.suite.sharing import may_run_beside_others
 from tests.support.suites import (
     FAILS,
     NO_PORT,

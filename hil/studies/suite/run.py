@@ -1,6 +1,5 @@
 """Run a planned suite: side by side where that is safe, and otherwise one at a time."""
 
-import os
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -12,6 +11,7 @@ from hil.base.errors import HilError
 from hil.link.ports import check_command
 from hil.record.folder import Result
 from hil.record.suite import Entry, Suite
+from hil.studies.sharing import may_run_beside_others
 from hil.studies.suite.attempts import (
     check_none_dropped,
     claim_suite_folder,
@@ -22,7 +22,7 @@ from hil.studies.suite.attempts import (
 from hil.studies.suite.baseline import Baseline
 from hil.studies.suite.outputs import save
 from hil.studies.suite.plan import Plan
-from hil.studies.suite.sharing import may_run_beside_others
+from hil.studies.sweep.workers import usable_cores
 from hil.trial.control import Control, Watcher
 from hil.trial.run import run_trial
 
@@ -85,7 +85,7 @@ class SuiteRun:
 
     def _perform_all(self, due: list[Entry]) -> Generator[Entry, None, None]:
         together = [e for e in due if may_run_beside_others(self.plan.configs[e.name])]
-        with ThreadPoolExecutor(self.jobs or os.cpu_count()) as pool:
+        with ThreadPoolExecutor(self.jobs or usable_cores()) as pool:
             try:
                 for future in as_completed([pool.submit(self._perform, e) for e in together]):
                     entry = future.result()

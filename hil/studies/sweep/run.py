@@ -11,7 +11,7 @@ from hil.base.errors import PortError, UsageError
 from hil.base.system import STOP_SIGNALS
 from hil.config.model import Config
 from hil.link.ports import check_command
-from hil.studies.suite.sharing import may_run_beside_others
+from hil.studies.sharing import may_run_beside_others
 from hil.studies.sweep import spread
 from hil.studies.sweep.loading import FEWEST_TOGETHER
 from hil.studies.sweep.outcomes import Lines
@@ -56,8 +56,8 @@ class SweepRun:
             with open_results(folder, plan) as results:
                 sweep = Sweep(plan, folder, results.verdicts, results.verdicts.total())
                 self.on_progress(sweep)
-                performed = self._perform(range(sweep.resumed_at, plan.runs))
-                with suppress(KeyboardInterrupt), closing(performed):
+                due = range(sweep.resumed_at, plan.runs)
+                with suppress(KeyboardInterrupt), closing(self._perform(due)) as performed:
                     for lines in _while_reached(performed):
                         if self.control.signal:
                             break  # it may have reached a pilot's program, whose end is no FAIL

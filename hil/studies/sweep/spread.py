@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from hil.base.errors import HilError, UsageError
-from hil.studies.suite.sharing import may_run_beside_others
+from hil.studies.sharing import may_run_beside_others
 from hil.studies.sweep.direct import MOST_CELLS, DirectRuns
 from hil.studies.sweep.fidelity import Role
 from hil.studies.sweep.loading import FEWEST_TOGETHER
