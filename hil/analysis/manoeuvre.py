@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.base.units import DEG, KNOT
+from hil.record.samples import Array
 
-Series = NDArray[np.float64]
 Points = NDArray[np.complex128]
 
 
@@ -17,11 +17,11 @@ Points = NDArray[np.complex128]
 class Track:
     """One run from a steady straight course, in radians and SI. The order comes at time 0."""
 
-    time: Series
-    order: Series
-    rudder: Series
-    heading: Series  # not wrapped
-    yaw_rate: Series
+    time: Array
+    order: Array
+    rudder: Array
+    heading: Array  # not wrapped
+    yaw_rate: Array
     position: Points  # north + i·east
     velocity: Points
     problem: str = ""  # why the run ended early
@@ -31,7 +31,7 @@ class Track:
         return float(self.time[1])
 
     @property
-    def swing(self) -> Series:
+    def swing(self) -> Array:
         """The change of heading, positive to the side of the first order."""
         return np.asarray((self.heading - self.heading[0]) * np.sign(self.order[1]))
 
@@ -44,7 +44,7 @@ class Track:
         """Evenly spaced rows."""
         return range(0, len(self.time), math.ceil(len(self.time) / most))
 
-    def at_swing(self, degrees: float, values: Series) -> float | None:
+    def at_swing(self, degrees: float, values: Array) -> float | None:
         """One of the series, at the moment that the heading has first changed this much."""
         swing = self.swing
         row = int((swing >= degrees * DEG).argmax())

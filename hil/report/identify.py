@@ -10,9 +10,9 @@ from rich.text import Text
 from hil.analysis.identify.findings import UNITS, Case, Findings, Source
 from hil.analysis.identify.fit import Figure
 from hil.analysis.identify.methods import Drift
-from hil.analysis.identify.run import Array
 from hil.base.text import printable
 from hil.base.units import DEG
+from hil.record.samples import Array
 from hil.report import plots
 from hil.report.pages import write_page
 from hil.report.plots import Line, Panel
@@ -75,9 +75,8 @@ def _use(case: Case) -> str:
 
 def _taken(source: Source) -> dict[str, str]:
     window = "{:g} to {:g} s".format(*source.window_s) + f", at {1 / source.run.dt:.3g} Hz"
-    return {role.replace("_", " "): text for role, text in source.taken.items()} | {
-        "window": window
-    }
+    columns = {role.replace("_", " "): text for role, text in source.taken.items()}
+    return columns | {"window": window}
 
 
 def _figure_rows(findings: Findings) -> list[list[str]]:
@@ -129,10 +128,8 @@ def _panels(case: Case, drift: Drift | None, findings: Findings) -> list[Panel]:
             # Near neutral stability both run off to infinity, which would flatten the rest.
             shown = np.where(np.abs(values) < 5 * np.median(np.abs(values)), values, np.nan)
             overall = findings.fit.parameters.get(name)
-            line, levels = (
-                Line(f"{name}, recursive", drift.time, shown),
-                [overall.value] if overall else [],
-            )
+            line = Line(f"{name}, recursive", drift.time, shown)
+            levels = [overall.value] if overall else []
             panels.append(Panel(f"{name} ({UNITS[name]})", [line], levels=levels, height=130))
     return panels
 

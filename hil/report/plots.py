@@ -226,19 +226,17 @@ def _y_axis(panel: Panel, curves: list[Trace], headroom: bool) -> dict[str, Any]
 
 def _level(level: float) -> dict[str, Any]:
     line = {"color": GREY, "width": 1, "dash": "1px,3px"}
-    return {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level} | {
-        "line": line
-    }
+    shape = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level}
+    return shape | {"line": line}
 
 
 def mark_shape(mark: Mark, labelled: bool = True) -> dict[str, Any]:
     shape = {"type": "line", "yref": "paper", "x0": mark.x, "x1": mark.x, "y0": 0, "y1": 1}
     label = {"text": plain(mark.label), "textposition": "end", "textangle": 0}
+    label |= {"xanchor": "left", "yanchor": "top", "font": {"size": 11}}
     return shape | {
         "line": {"color": GREY, "width": 1, "dash": "2px,3px"},
-        "label": label | {"xanchor": "left", "yanchor": "top", "font": {"size": 11}}
-        if labelled
-        else {},
+        "label": label if labelled else {},
     }
 
 

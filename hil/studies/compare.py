@@ -33,7 +33,7 @@ def compare(before: Result, after: Result, tolerances: Tolerances) -> Comparison
 
 
 def _worse_ending(before: Result, after: Result) -> list[str]:
-    stopped_early = before.ending.kind == "completed" != after.ending.kind
+    stopped_early = before.ending.kind == "completed" and after.ending.kind != "completed"
     if stopped_early or (before.passed and not after.passed):
         return [f"{after.folder} failed. {' '.join(after.reasons[:1])}"]
     return []

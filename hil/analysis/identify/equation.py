@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage, signal, special
 
-from hil.analysis.identify.run import Array, Run, Stretch
+from hil.analysis.identify.run import Run, Stretch
+from hil.record.samples import Array
 
 
 class Smoother:

@@ -8,10 +8,11 @@ from scipy import stats
 from hil.analysis.identify import methods
 from hil.analysis.identify.likelihood import COEFFICIENTS, Solution, solve
 from hil.analysis.identify.model import Model, parameters
-from hil.analysis.identify.run import Array, Run
+from hil.analysis.identify.run import Run
 from hil.analysis.identify.screen import screen
 from hil.base.errors import UsageError
 from hil.base.units import DEG
+from hil.record.samples import Array
 
 _SHIP = len(COEFFICIENTS)
 

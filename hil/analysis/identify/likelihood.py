@@ -11,8 +11,9 @@ from scipy import linalg, optimize, special
 
 from hil.analysis.identify import noise
 from hil.analysis.identify.equation import Smoother
-from hil.analysis.identify.run import Array, Run
+from hil.analysis.identify.run import Run
 from hil.base.errors import UsageError
+from hil.record.samples import Array
 
 FEWEST_STEPS = 20
 

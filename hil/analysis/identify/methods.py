@@ -9,9 +9,10 @@ from scipy import ndimage, optimize, signal
 from hil.analysis.identify.equation import Smoother
 from hil.analysis.identify.likelihood import COEFFICIENTS, FREE
 from hil.analysis.identify.model import Model
-from hil.analysis.identify.run import Array, Run
+from hil.analysis.identify.run import Run
 from hil.base.errors import UsageError
 from hil.base.units import DEG
+from hil.record.samples import Array
 
 
 def step(runs: list[Run]) -> Array:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import signal
 
-from hil.analysis.identify.run import Array
 from hil.base.units import DEG
+from hil.record.samples import Array
 
 PARAMETERS = {
     "nomoto1": ("K", "T"),

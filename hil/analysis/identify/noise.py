@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft, linalg
 
 from hil.analysis.identify.equation import Smoother
-from hil.analysis.identify.run import Array
+from hil.record.samples import Array
 
 BLOCK = 160  # rows are weighted in blocks of this many, which keeps the cost linear
 

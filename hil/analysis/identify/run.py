@@ -9,8 +9,7 @@ from scipy import ndimage, signal
 
 from hil.base.errors import UsageError
 from hil.base.units import DEG
-
-Array = NDArray[np.float64]
+from hil.record.samples import Array
 
 FEWEST_ROWS = 30
 

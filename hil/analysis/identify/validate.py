@@ -8,9 +8,10 @@ import numpy as np
 from hil.analysis.identify.fit import Fit
 from hil.analysis.identify.likelihood import COEFFICIENTS, solve
 from hil.analysis.identify.model import PARAMETERS, Model
-from hil.analysis.identify.run import Array, Run
+from hil.analysis.identify.run import Run
 from hil.base.errors import UsageError
 from hil.base.units import DEG
+from hil.record.samples import Array
 
 GOOD, NO_GOOD = 0.3, 0.55  # of the error that no model makes, at the horizon
 _MOST_STARTS = 400

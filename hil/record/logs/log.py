@@ -121,9 +121,9 @@ def _window(
         slow_end = choices.to_s is None and under_way[-1] < speed.time[-1]
         start, end = under_way[0] if slow_start else start, under_way[-1] if slow_end else end
         if slow_start or slow_end:
+            ends = [name for name, slow in (("start", slow_start), ("end", slow_end)) if slow]
             notes.append(
-                f"The window leaves out the {'start' if slow_start else 'end'}"
-                f"{' and the end' * bool(slow_start and slow_end)}, where the ship is below "
+                f"The window leaves out the {' and the '.join(ends)}, where the ship is below "
                 f"{UNDER_WAY:.0%} of its usual speed. --from-s and --to-s set another."
             )
     start = start if choices.from_s is None else choices.from_s

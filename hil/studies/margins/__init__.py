@@ -72,7 +72,8 @@ def _hold_course(config: Config) -> list[str]:
     left_out = [
         f"criteria.{name}" for name, on in config.criteria.items() if on and name not in MARGINS
     ]
-    left_out += ["the route"] * bool(config.route)
+    if config.route:
+        left_out.append("the route")
     left_out += [f"the event at {e.at_s:g} s" for e in config.event if not sets_the_scene(e)]
     config.route, config.loop.scale_to_ship = None, False
     config.event = list(filter(sets_the_scene, config.event))
@@ -81,9 +82,8 @@ def _hold_course(config: Config) -> list[str]:
     config.probe = probe.fitted(config.ship, config.rudder, config.loop.rate_hz)
     needed = config.probe_start_s() + config.probe.duration_s()
     config.loop.duration_s = max(config.loop.duration_s, needed)
-    return [f"Margins are of a steady course, so this left out {', '.join(left_out)}."] * bool(
-        left_out
-    )
+    note = f"Margins are of a steady course, so this left out {', '.join(left_out)}."
+    return [note] if left_out else []
 
 
 def _announcement(config: Config, number: int, purpose: str) -> str:

@@ -64,7 +64,7 @@ class Loader:
         """Each list has runs that agree in the keys which cannot be arrays."""
         for group in alike(rows, self._of(rows, Role.APART).values()):
             few = len(group) < FEWEST_TOGETHER
-            yield list(self._load(singly(group) if few else self._sort(group)))
+            yield list(self._load(singly(group) if few else self._split(group)))
 
     def _load(self, groups: Iterable[Rows]) -> Iterator[Kin]:
         for rows in groups:
@@ -73,38 +73,40 @@ class Loader:
             except SettingError as error:
                 self._outcomes.refused(rows, error)
 
-    def _sort(self, rows: Rows) -> list[Rows]:
+    def _split(self, rows: Rows) -> list[Rows]:
         """Into groups that one load can speak for."""
-        shell = with_values(self._first, pick(self._values, rows[0]))
-        sound = self._hold(_is_sound, shell, rows)
+        unchecked = with_values(self._first, pick(self._values, rows[0]))
+        sound = self._passing(_is_sound, unchecked, rows)
         rows, doubtful = rows[sound], rows[~sound]
         traits = list(self._of(rows, Role.SCRIPT, Role.JUDGING).values())
-        if len(rows) and follows_pace(shell, self._plan.table.get("loop", {})):
-            traits.append(self._paces(shell, rows))
+        if len(rows) and follows_pace(unchecked, self._plan.table.get("loop", {})):
+            traits.append(self._paces(unchecked, rows))
         return [*singly(doubtful), *alike(rows, traits)]
 
-    def _hold(self, test: Callable[[Config], bool], shell: Config, rows: Rows) -> NDArray[np.bool_]:
+    def _passing(
+        self, test: Callable[[Config], bool], unchecked: Config, rows: Rows
+    ) -> NDArray[np.bool_]:
         """Which runs' ship and gear pass a test that was written for one."""
         values = self._of(rows, Role.PLANT)
         values = {k: v for k, v in values.items() if k.startswith(("ship.", "rudder."))}
         with contextlib.suppress(TypeError, ValueError):
-            if test(with_values(shell, {k: v.view(Unanimous) for k, v in values.items()})):
+            if test(with_values(unchecked, {k: v.view(Unanimous) for k, v in values.items()})):
                 return np.ones(len(rows), dtype=bool)
         held = np.zeros(len(rows), dtype=bool)
         for same in alike(np.arange(len(rows)), values.values()):
-            held[same] = test(with_values(shell, pick(values, same[0])))
+            held[same] = test(with_values(unchecked, pick(values, same[0])))
         return held
 
-    def _paces(self, shell: Config, rows: Rows) -> Array:
+    def _paces(self, unchecked: Config, rows: Rows) -> Array:
         """NaN, which is like no other, where the loader must find it."""
-        many = with_values(shell, self._of(rows, Role.PLANT, Role.SCRIPT))
+        many = with_values(unchecked, self._of(rows, Role.PLANT, Role.SCRIPT))
         steps, turning = np.ones(len(rows), dtype=int), np.ones(len(rows), dtype=bool)
         for turned in hard_turn(many.ship, many.rudder, PACE_STEP_S, arrays()):
             turning &= np.logical_not(turned)
             if not turning.any():
                 break
             steps += turning
-        usual = self._hold(lambda config: pace_step(config.ship) == PACE_STEP_S, shell, rows)
+        usual = self._passing(lambda config: pace_step(config.ship) == PACE_STEP_S, unchecked, rows)
         paces = [as_pace(count * PACE_STEP_S) for count in steps.tolist()]
         return np.where(usual & ~turning, paces, np.nan)
 

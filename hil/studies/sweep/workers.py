@@ -30,17 +30,17 @@ class Workers(contextlib.ExitStack):
     def map(
         self, work: Callable[[Task], Outcome], tasks: Sequence[Task], jobs: int
     ) -> Iterator[Outcome]:
-        """In order. The tasks are dealt out in turn, and this process takes a hand too."""
+        """In order. The tasks are shared out in turn, and this process is job 0."""
         self.start(jobs - 1)
-        for hand, pipe in enumerate(self._pipes[: jobs - 1], 1):
-            pipe.send((work, tasks[hand::jobs]))
+        for job, pipe in enumerate(self._pipes[: jobs - 1], 1):
+            pipe.send((work, tasks[job::jobs]))
             pipe.flush()
         arrived: list[list[Outcome]] = [[] for _ in range(jobs)]
         for number, task in enumerate(tasks):
-            if not (hand := number % jobs):
+            if not (job := number % jobs):
                 yield work(task)
-            elif waiting := arrived[hand] or self._pipes[hand - 1].wait():
-                arrived[hand] = waiting[1:]
+            elif waiting := arrived[job] or self._pipes[job - 1].wait():
+                arrived[job] = waiting[1:]
                 yield waiting[0]
             else:
                 raise HilError("A worker ended unexpectedly. Give the same command to resume.")
