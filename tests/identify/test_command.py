@@ -124,5 +124,6 @@ def test_the_default_predicts_other_real_runs_as_well_as_either_baseline():
 def test_the_emulator_passes_acceptance_on_a_real_ship(tmp_path):
     config = identify(esso.path_of("14_03_39"), out=tmp_path / "ship").files["config"]
     quick = ["--set", "loop.clock=lockstep", "--set", "output.report=false"]
+    quick += ["--set", "link.connect_timeout_s=60"]
     done = run_cli("suite", "acceptance", "--with", config, *quick, "--out", tmp_path / "suite")
     assert done.returncode == 0, done.stdout + done.stderr

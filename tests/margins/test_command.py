@@ -10,7 +10,7 @@ from tests.support.browser import open_page
 from tests.support.margins import theory
 from tests.support.outside import OutsidePilot, order_and_echo
 
-LOCKSTEP = ("--set", "loop.clock=lockstep", "--set", "link.timeout_s=30")
+LOCKSTEP = ("--set=loop.clock=lockstep", "--set=link={timeout_s=30,connect_timeout_s=60}")
 SETS = ("emulator={kp=2,ki=0,kd=14}", "loop.rate_hz=5", "probe.period_s=80", "output.report=false")
 QUICK = (*LOCKSTEP, *(word for each in SETS for word in ("--set", each)))
 

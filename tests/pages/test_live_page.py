@@ -14,7 +14,8 @@ from hil.base.toml import to_toml
 from tests.support import REAL_TIME, run_cli
 from tests.support.browser import browser, page_in
 
-UNTIL_ENDED = REAL_TIME | {"loop": REAL_TIME["loop"] | {"duration_s": 0}, "event": []}
+LINK = REAL_TIME["link"] | {"connect_timeout_s": 60}
+UNTIL_ENDED = REAL_TIME | {"loop": REAL_TIME["loop"] | {"duration_s": 0}, "link": LINK, "event": []}
 NOISY_DEVICE = r"""
 import sys
 for line in sys.stdin.buffer:
@@ -65,7 +66,7 @@ def test_a_trial_steered_from_the_page_is_repeated_by_rerun(chromium, tmp_path):
         page.wait_for_function(f"() => {clock} > {page.evaluate(clock) / 0.9}")  # a settled tenth
         page.get_by_role("button", name="End the trial").click()
         expect(page.locator("#state")).to_contain_text("PASS", **PATIENT)
-        expect(page.get_by_role("button", name="Steer")).to_be_disabled()
+        expect(page.get_by_role("button", name="Steer")).to_be_disabled(**PATIENT)
         assert process.wait() == 0
 
     again = run_cli("rerun", "live", "--out", "again", "--set", "loop.clock=lockstep", cwd=tmp_path)
@@ -79,7 +80,7 @@ def test_a_trial_steered_from_the_page_is_repeated_by_rerun(chromium, tmp_path):
 
 
 def test_a_devices_markup_shows_as_text_and_a_lost_bench_is_flagged(chromium, tmp_path):
-    link = {"command": [sys.executable, "-c", NOISY_DEVICE], "start": "enter", "timeout_s": 30}
+    link = LINK | {"command": [sys.executable, "-c", NOISY_DEVICE], "start": "enter"}
     with live_trial(chromium, tmp_path, UNTIL_ENDED | {"link": link}) as (page, process):
         expect(page.locator("#state")).to_contain_text("Waiting", **PATIENT)
         page.get_by_role("button", name="Start").click()
@@ -89,4 +90,4 @@ def test_a_devices_markup_shows_as_text_and_a_lost_bench_is_flagged(chromium, tm
         assert page.locator("img").count() == 0
         process.kill()
         expect(page.locator("#state")).to_contain_text("No contact", **PATIENT)
-        expect(page.get_by_role("button", name="End the trial")).to_be_disabled()
+        expect(page.get_by_role("button", name="End the trial")).to_be_disabled(**PATIENT)

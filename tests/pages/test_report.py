@@ -24,7 +24,7 @@ TRIAL = {
     "labels": {"firmware": MARKUP},
     "ship": {"heading_deg": 340},
     "loop": {"clock": "lockstep", "duration_s": 60},
-    "link": {"connect_timeout_s": 60},
+    "link": {"connect_timeout_s": 60, "timeout_s": 30},
     "event": [
         {"at_s": 1, "turn_deg": 40},
         {"at_s": 30, "fault": "off", "target": "heading", "for_s": 5},

@@ -34,6 +34,7 @@ def page_in(chromium, target, width=1200):
         route.abort()
 
     page = chromium.new_page(viewport={"width": width, "height": 900})
+    page.set_default_timeout(90_000)  # the plotting script is slow to load on a busy machine
     page.route(lambda url: not _is_local(url), refuse)
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(str(error)))

@@ -6,7 +6,7 @@ from hil.studies.sweep.axes import parse_axes
 from hil.studies.sweep.plan import make_plan
 from hil.studies.sweep.run import SweepRun
 
-QUICK = {"link": {"connect_timeout_s": 60}, "output": {"report": False}}
+QUICK = {"link": {"connect_timeout_s": 60, "timeout_s": 30}, "output": {"report": False}}
 
 
 def plan_of(vary, *configs, samples=None):

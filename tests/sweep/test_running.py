@@ -94,6 +94,7 @@ def test_a_lost_board_stops_the_sweep_with_those_runs_still_due(tmp_path):
 
 def test_the_command_and_a_row_again(tmp_path):
     command = ["sweep", "--vary", "emulator.kp=0.01,2", "--set", "output.report=false", "--json"]
+    command += ["--set", "link.timeout_s=30", "--set", "link.connect_timeout_s=60"]
     done = run_cli(*command, "--out", "map", cwd=tmp_path)
     assert done.returncode == 0 and "2 of 2 runs" in done.stderr
     assert json.loads(done.stdout)["verdicts"] == {"PASS": 1, "FAIL": 1, "INVALID": 0}
@@ -103,8 +104,10 @@ def test_the_command_and_a_row_again(tmp_path):
 
 
 def alive(pid):
-    status = Path(f"/proc/{pid}/stat")
-    return status.exists() and status.read_text().rpartition(")")[2].split()[0] != "Z"
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
