@@ -52,6 +52,10 @@ def parent_socket() -> socket.socket:
     return parent
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def request_priority(priority: int) -> str:
     """Ask for SCHED_FIFO. Returns why it was refused, or nothing."""
     return _refusal(lambda: os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(priority)))

@@ -4,7 +4,6 @@ import sys
 from functools import partial
 
 import click
-import msgspec
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -15,6 +14,7 @@ from hil.cli import options
 from hil.config.load import load_config
 from hil.diagnose.check import check_wiring
 from hil.diagnose.findings import Diagnosis, Finding
+from hil.record.json_text import json_text
 from hil.report.terminal import console
 
 MARKS = {
@@ -47,7 +47,7 @@ def command(
         signal.signal(number, signal.default_int_handler)
     if as_json:
         diagnosis = check_wiring(config)
-        click.echo(msgspec.json.format(msgspec.json.encode(diagnosis)))
+        click.echo(json_text(diagnosis), nl=False)
     else:
         diagnosis = check_wiring(config, show=partial(_print_finding, out))
         given = [*configs, *(["--port", port] if port else [])]

@@ -1,10 +1,10 @@
 import sys
 
 import click
-import msgspec
 
 from hil.cli import options
 from hil.diagnose.host import RATES_HZ, Health, Run, examine_host
+from hil.record.json_text import json_text
 from hil.report.terminal import console, figure, print_facts, print_table
 
 HEADINGS = ("rate", "priority", "late p50 µs", "p99", "max", "overruns", "core", "")
@@ -43,7 +43,7 @@ def command(
     """
     health = examine_host(rates_hz, seconds, sets, show=_tell)
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(health)))
+        click.echo(json_text(health), nl=False)
     else:
         _print(health, seconds)
     sys.exit(0 if health.holds_hz else 3)

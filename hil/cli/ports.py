@@ -1,8 +1,8 @@
 import click
-import msgspec
 
 from hil.cli import options
 from hil.diagnose.devices import SerialPort, list_ports
+from hil.record.json_text import json_text
 from hil.report.terminal import console, print_table
 
 
@@ -17,7 +17,7 @@ def command(as_json: bool) -> None:
     """
     ports = list_ports()
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(ports)))
+        click.echo(json_text(ports), nl=False)
         return
     if ports:
         headings = ("device", "USB ID", "--port", "description")

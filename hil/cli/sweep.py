@@ -3,9 +3,10 @@ from pathlib import Path
 
 import click
 
+from hil.base.system import usable_cores
 from hil.cli import options
 from hil.studies.sweep.axes import count_runs, parse_axes
-from hil.studies.sweep.workers import Workers, usable_cores
+from hil.studies.sweep.workers import Workers
 
 RUNS_WORTH_A_WORKER = 4000
 

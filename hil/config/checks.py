@@ -86,7 +86,7 @@ def _check_event_time(config: Config, event: Event, key: str) -> None:
 
 
 def _check_probe_time(config: Config) -> None:
-    needed = config.probe_start_s() + config.probe.duration_s() if config.probe else 0.0
+    needed = config.last_event_s() + config.probe.duration_s() if config.probe else 0.0
     if 0 < config.loop.duration_s < needed - 1e-6:
         raise SettingError(
             "loop.duration_s",

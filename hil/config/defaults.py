@@ -31,12 +31,12 @@ def fill_in(config: Config, given: Collection[str]) -> None:
         needed = 3 * turn_s
         if config.route and speed:
             needed = _route_time(config, config.route.legs(), speed, turn_s)
-        settled = max(goal.settled_by(config.probe_start_s()) for goal in asked) / 0.9
+        settled = max(goal.settled_by(config.last_event_s()) for goal in asked) / 0.9
         config.loop.duration_s = max(config.loop.duration_s, math.ceil(max(needed, settled)))
     if config.probe:
         config.probe = config.probe.fitted(config.ship_at(min), config.rudder, config.loop.rate_hz)
         if "loop.duration_s" not in given:
-            config.loop.duration_s = config.probe_start_s() + config.probe.duration_s()
+            config.loop.duration_s = config.last_event_s() + config.probe.duration_s()
     for goal in asked:
         criterion = config.criteria.get(goal.measure)
         if isinstance(criterion, Limit) and criterion.max is None:

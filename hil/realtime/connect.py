@@ -8,19 +8,16 @@ from time import perf_counter
 
 from hil.base.errors import PortError
 from hil.base.state import FIRST_CONNECT_SEQUENCE, SEQUENCES, State
-from hil.link.hearing import explain_silence
-from hil.link.link import Link
+from hil.link.hearing import HEARD_BYTES, explain_silence
+from hil.link.link import FASTEST_CONNECT_HZ, REPEAT_OPENING_S, Link
 from hil.link.ports import PortAbsent
 from hil.link.settings import LinkSettings
 from hil.realtime.messages import Over
 from hil.realtime.parent import Parent
 from hil.record.summary import LinkFigures
 
-FASTEST_HZ = 20.0  # more would only pile up in front of a board that is still booting
 REOPEN_S = 0.1
-REPEAT_OPENING_S = 2.0
 SETTLE_S = 0.25
-HEARD_BYTES = 4096
 
 
 class Connector:
@@ -31,7 +28,7 @@ class Connector:
     ) -> None:
         self.link: Link | None = None
         self._settings, self._parent, self._state = settings, parent, copy.copy(state)
-        self._period = 1 / min(rate_hz, FASTEST_HZ)
+        self._period = 1 / min(rate_hz, FASTEST_CONNECT_HZ)
         self._sequences = cycle(range(FIRST_CONNECT_SEQUENCE, SEQUENCES))
         self._heard = b""
         self._opening_heard = False
@@ -65,20 +62,10 @@ class Connector:
         settings, inbox, parent = self._settings, link.inbox, self._parent
         self._next_opening = self._next_offer = perf_counter()
         if settings.start != "order":
-            by_enter = settings.start == "enter"
-            parent.tell("Waiting for Enter" if by_enter else "Waiting for the pilot to engage")
-            patience = perf_counter() + settings.start_timeout_s
-            while not (parent.said_go if by_enter else inbox.is_engaged):
-                if perf_counter() > patience:
-                    awaited = "Enter was not pressed" if by_enter else "The pilot did not engage"
-                    raise Over.invalid(
-                        f"{awaited} in {settings.start_timeout_s:g} s (link.start_timeout_s).",
-                        *(() if by_enter else self._why_not_engaged(link)),
-                    )
-                self._repeat_state(link)
+            self._await_person(link)
             deadline = perf_counter() + settings.connect_timeout_s
         parent.tell(f"Waiting for the first order on {link.port.address}")
-        while not (self._is_up(link) and self._settle(link)):
+        while not (link.inbox.link_is_up and self._settle(link)):
             if perf_counter() > deadline:
                 raise Over.invalid(*explain_silence(settings, self._heard, inbox))
             self._repeat_state(link)
@@ -88,6 +75,19 @@ class Connector:
             link.offer(self._state, perf_counter())
             self._settle(link)
 
+    def _await_person(self, link: Link) -> None:
+        parent, patience_s = self._parent, self._settings.start_timeout_s
+        by_enter, deadline = self._settings.start == "enter", perf_counter() + patience_s
+        parent.tell("Waiting for Enter" if by_enter else "Waiting for the pilot to engage")
+        while not (parent.said_go if by_enter else link.inbox.is_engaged):
+            if perf_counter() > deadline:
+                awaited = "Enter was not pressed" if by_enter else "The pilot did not engage"
+                raise Over.invalid(
+                    f"{awaited} in {patience_s:g} s (link.start_timeout_s).",
+                    *(() if by_enter else self._why_not_engaged(link)),
+                )
+            self._repeat_state(link)
+
     def _why_not_engaged(self, link: Link) -> list[str]:
         if not self._heard:
             return explain_silence(self._settings, self._heard, link.inbox)
@@ -96,23 +96,19 @@ class Connector:
             'For one that cannot, set link.start = "enter".'
         ]
 
-    def _is_up(self, link: Link) -> bool:
-        inbox = link.inbox
-        return inbox.orders > 0 and (inbox.last_echo is not None or not inbox.echoes)
-
     def _settle(self, link: Link) -> bool:
         """Let the first order's echo come, which may show it stale, and queued frames drain."""
         until = perf_counter() + SETTLE_S
         while link.inbox.last_echo != self._state.sequence and perf_counter() < until:
             self._serve(link, until)
-        return self._is_up(link)
+        return link.inbox.link_is_up
 
     def _repeat_state(self, link: Link) -> None:
         now = perf_counter()
         if now >= self._next_opening:
-            self._opening_heard = not link.begin() or self._is_up(link)
+            self._opening_heard = not link.begin() or link.inbox.link_is_up
             self._next_opening = now + REPEAT_OPENING_S
-        if self._opening_heard and self._is_up(link):
+        if self._opening_heard and link.inbox.link_is_up:
             self._next_opening = math.inf
         if now >= self._next_offer:
             self._state.sequence = next(self._sequences)

@@ -45,8 +45,8 @@ class Scenario(Settings, kw_only=True):
                 raise SettingError(name, f"this ship needs a [{name}] table that gives its limit.")
         return actuators
 
-    def probe_start_s(self) -> float:
-        """The time of the last event. Only what follows it shows one steady loop."""
+    def last_event_s(self) -> float:
+        """When the last event is over. Only what follows it shows one steady loop."""
         return max((event.at_s + (event.for_s or 0.0) for event in self.event), default=0.0)
 
     def channels(self) -> tuple[Channel, ...]:

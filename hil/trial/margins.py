@@ -31,7 +31,7 @@ def find_margins(config: Config, samples: Mapping[str, Array]) -> Finding:
     rate_hz, rows = config.loop.rate_hz, len(samples.get("probe_deg", ()))
     probe = config.probe.fitted(config.ship, config.rudder, rate_hz)
     period = round(probe.period_s * rate_hz)
-    periods = int((rows - config.probe_start_s() * rate_hz) / period - 0.5)
+    periods = int((rows - config.last_event_s() * rate_hz) / period - 0.5)
     if periods < 2:
         needed = f"it needs {probe.duration_s():g} s after the last event"
         return Finding("incomplete", f"The probe did not run long enough: {needed}.")

@@ -17,7 +17,7 @@ REAL_TIME = {
     "ship": {"K": 2.0, "T": 0.5},
     "rudder": {"rate_deg_s": 0},
     "loop": {"clock": "realtime", "duration_s": 3, "max_overrun_pct": 100, "max_late_s": 60},
-    "link": {"timeout_s": 30},
+    "link": {"timeout_s": 30, "connect_timeout_s": 60},
     "event": [{"at_s": 0, "turn_deg": 20}],
     "criteria": {"final_error_deg": {"max": 15}},
 }

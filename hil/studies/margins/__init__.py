@@ -80,7 +80,7 @@ def _hold_course(config: Config) -> list[str]:
     config.criteria = {name: limit for name, limit in config.criteria.items() if name in MARGINS}
     probe = config.probe or ProbeSettings()
     config.probe = probe.fitted(config.ship, config.rudder, config.loop.rate_hz)
-    needed = config.probe_start_s() + config.probe.duration_s()
+    needed = config.last_event_s() + config.probe.duration_s()
     config.loop.duration_s = max(config.loop.duration_s, needed)
     note = f"Margins are of a steady course, so this left out {', '.join(left_out)}."
     return [note] if left_out else []

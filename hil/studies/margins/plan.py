@@ -41,7 +41,7 @@ class Plan:
                 setattr(probe, key, getattr(probe, key) * self.loudness)
             else:
                 setattr(probe, key, given * min(self.loudness, 1.0))
-        duration_s = first.probe_start_s() + probe.duration_s(self.periods)
+        duration_s = first.last_event_s() + probe.duration_s(self.periods)
         config = msgspec.structs.replace(
             first, probe=probe, loop=msgspec.structs.replace(first.loop, duration_s=duration_s)
         )
@@ -68,7 +68,7 @@ class Run:
 def first_plan(config: Config) -> Plan:
     assert config.probe
     period_s, hold_s = _timing(config.probe)
-    periods = (config.loop.duration_s - config.probe_start_s()) / period_s - 0.5
+    periods = (config.loop.duration_s - config.last_event_s()) / period_s - 0.5
     return Plan(period_s, max(int(periods + 1e-6), 2), hold_s)
 
 

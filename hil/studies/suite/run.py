@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from hil.base.errors import HilError
+from hil.base.system import usable_cores
 from hil.link.ports import check_command
 from hil.record.folder import Result
 from hil.record.suite import Entry, Suite
@@ -22,7 +23,6 @@ from hil.studies.suite.attempts import (
 from hil.studies.suite.baseline import Baseline
 from hil.studies.suite.outputs import save
 from hil.studies.suite.plan import Plan
-from hil.studies.sweep.workers import usable_cores
 from hil.trial.control import Control, Watcher
 from hil.trial.run import run_trial
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hil.base.errors import PortError, UsageError
-from hil.base.system import STOP_SIGNALS
+from hil.base.system import STOP_SIGNALS, usable_cores
 from hil.config.model import Config
 from hil.link.ports import check_command
 from hil.studies.sharing import may_run_beside_others
@@ -17,7 +17,7 @@ from hil.studies.sweep.loading import FEWEST_TOGETHER
 from hil.studies.sweep.outcomes import Lines
 from hil.studies.sweep.plan import Plan
 from hil.studies.sweep.store import PLAN, check_same, claim_sweep_folder, open_results
-from hil.studies.sweep.workers import Workers, usable_cores
+from hil.studies.sweep.workers import Workers
 from hil.trial.control import Control
 
 MOST_UNREACHED = 5

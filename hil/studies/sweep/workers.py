@@ -46,10 +46,6 @@ class Workers(contextlib.ExitStack):
                 raise HilError("A worker ended unexpectedly. Give the same command to resume.")
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _end_with(parent: Pipe) -> None:
     select.select([parent], [], [])  # it sends nothing more, so this is its going
     os._exit(0)
