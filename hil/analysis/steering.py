@@ -3,6 +3,7 @@
 import numpy as np
 
 from hil.analysis.limits import Criteria
+from hil.analysis.measures import measure
 from hil.analysis.series import Series, short_way_deg
 from hil.record.samples import Array
 
@@ -10,6 +11,7 @@ IDLE = "The pilot's order never changed, or hardly, although the ship was off co
 
 ORDER_COLUMNS = ("motor_order", "moment_n_order_nm", "order_deg")
 LARGE_ERROR_DEG = 5.0
+LARGE_DRIFT_M = 0.5
 LEAST_GAIN = 0.05  # of rudder for each degree of turn; radians for degrees give less
 
 
@@ -31,9 +33,19 @@ def never_steered(series: Series) -> np.ndarray:
     return np.asarray(frozen | feeble)
 
 
+def _never_pushed(series: Series) -> bool:
+    """On station: the forces never changed, although the vessel left its place."""
+    forces = [series.columns.get(f"force_{axis}_order_n") for axis in "xy"]
+    if any(force is None or np.ptp(force[1:]) for force in forces):
+        return False
+    return bool(measure(series, "position_max_m") > LARGE_DRIFT_M)
+
+
 def idle(criteria: Criteria, series: Series, missed: bool | np.ndarray) -> np.ndarray:
     """Whether `never_steered` counts: beside a missed limit, or if the final error is judged."""
-    return np.asarray((missed | bool(criteria.get("final_error_deg"))) & never_steered(series))
+    adrift = bool(criteria.get("final_position_error_m")) and _never_pushed(series)
+    judged = missed | bool(criteria.get("final_error_deg"))
+    return np.asarray((judged & never_steered(series)) | adrift)
 
 
 def looks_reversed(series: Series) -> bool:

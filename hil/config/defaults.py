@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 import msgspec
 
 from hil.analysis.limits import Limit, each_limit
+from hil.base.errors import SettingError
 from hil.base.units import DEG, KNOT
 from hil.config.goals import goals, setpoints, turn_between
 from hil.config.model import Config
@@ -77,7 +78,14 @@ def _route_time(config: Config, legs: list[Straight], speed: float, turn_s: floa
 
     def time_on(leg: Straight) -> float:
         along, across = (current * f(sets_to - leg.bearing) for f in (math.cos, math.sin))
-        return leg.length / max(math.sqrt(max(speed**2 - across**2, 0)) + along, speed / 5)
+        headway = math.sqrt(max(speed**2 - across**2, 0)) + along
+        if abs(across) > speed or headway < speed / 20:
+            raise SettingError(
+                "sea.current_kn",
+                "is too strong for this vessel to make its way along the route. "
+                "Lower it, or raise ship.speed_kn.",
+            )
+        return leg.length / headway
 
     last_corner = setting_off + sum(map(time_on, legs[:-1]))
     return max(last_corner + time_on(legs[-1]), (last_corner + 12 * turn_s) / 0.9)

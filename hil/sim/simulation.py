@@ -34,10 +34,8 @@ Row = tuple[float, ...]
 
 
 class Diverged(HilError):
-    def __init__(self, time: float) -> None:
-        super().__init__(
-            f"The ship diverged at {time:g} s: its motion grew past what the model can mean."
-        )
+    def __init__(self, time: float, how: str = "its motion grew past what the model can mean"):
+        super().__init__(f"The ship diverged at {time:g} s: {how}.")
 
 
 class Simulation:
@@ -76,6 +74,7 @@ class Simulation:
         if live or scenario.sea.given() or any(event.sea for event in events):
             self._sea = Sea(scenario.sea, scenario.ship, scenario.seed, dt, xp)
         self._weather = self._sea.weather if self._sea else Weather()
+        ship.meet(self._weather)
         self._observe()
         faulty = SENSORS if live else [e.subject for e in events if e.fault in SENSOR_FAULTS]
         self._instruments = Instruments(scenario, faulty, self.state, sent_every_s or {}, dt, xp)
@@ -124,6 +123,8 @@ class Simulation:
             abs(self.ship.yaw_rate) < DIVERGED_YAW_RATE and math.isfinite(self.ship.north)
         ):
             raise Diverged(self.tick / self._rate_hz)
+        if self._reports_motion and self._xp is FLOATS and self.ship.capsized:
+            raise Diverged(self.tick / self._rate_hz, "it capsized")
         self._observe()
         self._sense()
 

@@ -72,6 +72,7 @@ def _scope(config: Config, summary: Summary, series: Series) -> list[str]:
     if config.probe:
         if not any(check.measure in MARGINS for check in summary.criteria):
             scope.append("The loop has a phase margin, and no criterion limits its margins.")
+        scope.append("An instability much slower than the probe may not have shown.")
     elif not summary.criteria:
         scope.append("It has no criterion, so only the link was tested.")
     elif not _asks_to_steer(config, series):
@@ -95,10 +96,10 @@ def _blemishes(config: Config, link: LinkFigures) -> list[str]:
 
 def _asks_to_steer(config: Config, series: Series) -> bool:
     """By a set-point or a target, or by something that pushes the vessel off."""
-    columns = series.columns
+    columns, seas = series.columns, [config.sea, *(e.sea for e in config.event if e.sea)]
     return bool(
         (columns["setpoint_deg"] != round(config.ship.heading_deg % 360, 6)).any()
         or any(event.fault == "hard-over" or event.depth_m is not None for event in config.event)
         or any(columns[name].any() for name in _PUSHES if name in columns)
-        or ("target_north_m" in columns and config.sea.given())
+        or ("target_north_m" in columns and any(sea.wind_kn or sea.current_kn for sea in seas))
     )

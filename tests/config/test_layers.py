@@ -95,6 +95,10 @@ def test_a_file_as_people_save_it(tmp_path, saved):
         ("[link]\nbaud = 4800", "baud"),
         ("[link.send_hz]\nHDT = 5\nROT = 'x'", "link.send_hz.ROT|must be a number"),
         ("[loop]\nduration_s = 1e9", "loop.duration_s|ticks"),
+        (
+            "[route]\nwaypoints_m = [[900, 0]]\n[sea]\ncurrent_kn = 11\ncurrent_to_deg = 180",
+            "sea.current_kn|too strong",
+        ),
         ("[event]\nat_s = 1", "[[event]]"),
         ("[[event]]\nturn_deg = 1", "event #1.at_s|missing"),
         ("[[event]]\nat_s = 1", "event #1|does nothing"),

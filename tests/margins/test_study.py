@@ -143,3 +143,16 @@ def test_what_a_config_has_beyond_a_steady_course_is_named(tmp_path):
     result = study(tmp_path, Pid(*GAINS), layer)
     assert "left out criteria.overshoot_deg, the event at 9 s" in result.reasons[-1]
     assert_matches(result, theory(*GAINS))
+
+
+def test_a_weak_integral_of_the_wrong_sign_is_unstable(tmp_path):
+    result = study(tmp_path, Pid(2, -0.01, 10))
+    pole = np.roots([10, 1 + 0.25 * 10, 0.25 * 2, 0.25 * -0.01]).real.max()
+    assert (result.trial.verdict, result.finding.margins) == ("FAIL", {})
+    doubling_s = float(result.finding.reason.split()[-2])
+    assert doubling_s == pytest.approx(math.log(2) / pole, rel=0.05)
+
+
+def test_a_jammed_gear_is_not_the_pilots_fault(tmp_path):
+    jammed = {"event": [{"at_s": 0, "fault": "jammed"}]}
+    assert study(tmp_path, Pid(*GAINS), jammed).trial.verdict == "INVALID"

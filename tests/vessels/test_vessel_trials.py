@@ -187,3 +187,31 @@ def test_the_loop_and_the_emulator_need_no_numpy():
 def test_a_rudders_pace_needs_a_rudder_and_headway(name, words):
     with pytest.raises(SettingError, match=words):
         turn_time(ship_settings(preset_ship(name), speed_kn=0.0), RudderSettings())
+
+
+def test_a_capsized_ship_fails(trial):
+    result = trial("ferry", events({"at_s": 1, "turn_deg": 60}), sets=["ship.GM_m=0.1"])
+    assert result.verdict == "FAIL"
+    assert "capsized" in result.reasons[0]
+
+
+def test_a_vessel_left_to_drift_slowly_fails(trial):
+    idle = "\n".join(
+        [
+            "import re, sys",
+            "for line in sys.stdin:",
+            "    if sequence := re.search(r'sequence=(\\d+)', line):",
+            "        print('force_x=0 force_y=0 moment_n=0\\necho=' + sequence[1], flush=True)",
+        ]
+    )
+    link = {"link": {"protocol": "text", "command": [sys.executable, "-c", idle]}}
+    result = trial("dp-vessel", link, {"event": [], "sea": {"wind_kn": 8, "current_kn": 0}})
+    assert all(check.met for check in result.criteria)
+    assert result.verdict == "FAIL"
+
+
+def test_a_vessel_on_station_feels_the_current_from_row_0():
+    simulation = load_config("dp-vessel", {"sea": {"current_kn": 1}}).simulation()
+    simulation.start()
+    assert simulation.row()[simulation.columns.index("speed_kn")] == pytest.approx(1)
+    assert (simulation.state.north_rate, simulation.state.east_rate) == pytest.approx((0, 0))

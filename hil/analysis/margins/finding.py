@@ -55,11 +55,13 @@ class Finding:
 def examine(signals: Signals, harmonics: list[int], hold_s: float, weather: bool) -> Finding:
     """`weather` is whether waves or gusts moved the ship."""
     worst = float(np.abs(signals.off_course).max())
+    if not np.ptp(signals.rudder):
+        return Finding("nonlinear", "The rudder did not follow the probe. Is the gear jammed?")
     if not np.ptp(signals.order):
         return Finding(
             "no-answer",
-            f"The pilot's order never changed, although the ship was up to {worst:.2g}° off "
-            "course, so there is no loop to measure. See that the pilot is engaged.",
+            f"The pilot's order never changed while it was measured, although the ship was up to "
+            f"{worst:.2g}° off course, so there is no loop. See that the pilot is engaged.",
         )
     if worst > LOST_DEG:
         return Finding("unstable", f"The loop is unstable: the ship went {worst:.0f}° off course.")
@@ -69,6 +71,12 @@ def examine(signals: Signals, harmonics: list[int], hold_s: float, weather: bool
     status, reason = _doubt(finding, response, signals)
     if status == "measured" and (unseen := _slower_than_probe(response, signals, weather)):
         status, reason = "too-slow", f"{unseen} Raise probe.period_s."
+    if status == "measured" and (doubling_s := _doubling_time(signals)):
+        status = "unstable"
+        reason = (
+            f"The loop is slowly unstable: its mean heading error doubles every {doubling_s:.0f} s."
+        )
+        return replace(finding, status=status, reason=reason, margins={})
     hunting = _hunting(signals, clean=status == "measured")
     if hunting and len(np.unique(signals.order)) >= FEWEST_LEVELS:  # a relay always hunts
         status, reason = "unstable", hunting
@@ -164,6 +172,21 @@ def _drifts_away(off_course: Array, periods: int) -> bool:
     first, middle, last = (off_course[at : at + period].mean() for at in (0, spare // 2, spare))
     growth = abs(last - middle) - abs(middle - first)
     return bool(abs(last) > abs(middle) > abs(first) and growth > 0.05 * off_course.std())
+
+
+def _doubling_time(signals: Signals) -> float | None:
+    """An unstable mode shows, however small, as a mean that grows along a clean exponential."""
+    period = len(signals.off_course) // signals.periods
+    sums = np.cumsum(signals.off_course)
+    means = (sums[period:] - sums[:-period]) / period
+    if means.min() * means.max() <= 0:
+        return None
+    time, logs = np.arange(len(means)) / signals.rate_hz, np.log(np.abs(means))
+    line = np.polyfit(time, logs, 1)
+    growth, scatter = line[0] * time[-1], np.abs(logs - np.polyval(line, time)).max()
+    halves = np.diff(np.abs(means[[0, len(means) // 2, -1]]))
+    clean = growth > 0.05 and scatter < 0.02 * growth and halves[1] > halves[0]
+    return float(math.log(2) / line[0]) if clean else None
 
 
 def _hunting(signals: Signals, clean: bool) -> str:

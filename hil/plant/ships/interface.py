@@ -115,6 +115,13 @@ class Ship(ABC):
     def step(self, before: Vector, after: Vector, weather: Weather) -> None:
         """Advance by `dt`, given each actuator at both ends of the step."""
 
+    def meet(self, weather: Weather) -> None:  # noqa: B027
+        """Before row 0, for a model whose first motion depends on the weather."""
+
+    @property
+    def capsized(self) -> bool:
+        return False
+
     def set_speed(self, speed: float) -> None:
         """An event changed the speed through the water."""
         self.speed = speed

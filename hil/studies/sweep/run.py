@@ -95,11 +95,12 @@ def _while_reached(performed: Iterable[Lines]) -> Iterator[Lines]:
             yield from held
             held.clear()
         elif len(held) == MOST_UNREACHED:
-            raise PortError(
-                f"{MOST_UNREACHED} runs in a row did not reach the autopilot. {lines.unreached}\n"
-                "The runs before them are saved: the same command goes on from there."
-            )
-    yield from held
+            break
+    if held:
+        raise PortError(
+            f"{len(held)} runs in a row did not reach the autopilot. {held[-1].unreached}\n"
+            "The runs before them are saved: the same command goes on from there."
+        )
 
 
 def config_of_row(plan: Plan, row: int, folder: Path | None) -> Config:

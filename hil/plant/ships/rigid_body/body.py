@@ -71,6 +71,14 @@ class RigidBody(Ship):
         self._positions = after
         self._observe()
 
+    def meet(self, weather: Weather) -> None:
+        self._meet(weather)
+        self._observe()
+
+    @property
+    def capsized(self) -> bool:
+        return not self._dives and abs(self.roll) > 90 * DEG
+
     def row(self) -> tuple[float, ...]:
         row = (
             *(self.speed / KNOT, self.state[0], self.state[1]),
