@@ -3,6 +3,7 @@
  *   frames write COUNT FRAME    writes the frame each millisecond, on clock_nanosleep
  *   frames read COUNT ANSWER    answers each frame, and prints to stderr when it came, in ns
  */
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +29,8 @@ static int read_frames(long count, const char *answer) {
     long long *arrivals = calloc(count, sizeof *arrivals);
     long seen = 0;
     char data[4097];
-    while (seen < count) {
+    struct pollfd input = {0, POLLIN, 0};
+    while (seen < count && poll(&input, 1, 3000) > 0) { /* a late bench skips frames */
         struct timespec now;
         ssize_t size = read(0, data, sizeof data - 1);
         clock_gettime(CLOCK_MONOTONIC, &now);

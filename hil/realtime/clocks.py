@@ -16,7 +16,7 @@ Serve = Callable[[float, int], object]
 LONGEST_SLEEP_S = 0.1
 _DEAF_S = 20e-6  # handling a reply takes about this long, so none is begun later
 _JUNK_BYTES_S = 500_000  # a slow guess at how fast the worst input is parsed
-_FEWEST_BYTES = 64
+FEWEST_BYTES = 64
 
 
 class RealTimeClock:
@@ -38,7 +38,7 @@ class RealTimeClock:
         due = self._start + tick * self._period
         while True:  # at least once, or a loop that has fallen behind would never hear an order
             left = due - now
-            budget = min(max(int(left * _JUNK_BYTES_S), _FEWEST_BYTES), READ_BYTES)
+            budget = min(max(int(left * _JUNK_BYTES_S), FEWEST_BYTES), READ_BYTES)
             self._serve(min(left - self._spin, LONGEST_SLEEP_S), budget)
             now = perf_counter()
             if due - now < _DEAF_S:

@@ -12,7 +12,7 @@ from hil.base.units import DEG, short_way
 from hil.link.link import Link
 from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
-from hil.realtime.clocks import LockstepClock, RealTimeClock
+from hil.realtime.clocks import FEWEST_BYTES, LockstepClock, RealTimeClock
 from hil.realtime.messages import Over
 from hil.realtime.parent import Parent
 from hil.realtime.settings import LoopSettings
@@ -25,6 +25,7 @@ HAND_OVER_S = 0.05
 # In real time the parent must be done with a batch within about a tick, even at 10 kHz, since the
 # pilot may be waiting for the same core. In lockstep large batches are cheaper.
 BATCH_ROWS = {"realtime": 16, "lockstep": 256}
+LINGER_S = 250e-6
 SETPOINT_RESOLUTION = 0.25 * DEG  # a pilot may report its set-point to a tenth of a degree
 
 
@@ -74,6 +75,7 @@ class Loop:
         period, fixed = 1 / self._settings.rate_hz, len(COLUMNS)
         follow_pilot = self._link_settings.setpoint == "pilot"
         batch_rows = BATCH_ROWS[self._settings.clock]
+        linger_s = LINGER_S if period >= 3 * LINGER_S and not self._settings.lockstep else 0.0
         parent.tap.remark("tick 0")
         for tick in range(self._settings.last_tick + 1):
             late = clock.wait(tick)
@@ -98,6 +100,8 @@ class Loop:
             inbox.reply_s = math.nan
             self._silence.tick(sim.state.time, asked=newest)
             if now >= self._next_hand_over or not tick % batch_rows:
+                if late < linger_s:  # the frame and its answer go first: they may need this core
+                    self._serve(linger_s, FEWEST_BYTES)
                 self._hand_over()
 
     def _choose_clock(self, fifo: bool) -> RealTimeClock | LockstepClock:
