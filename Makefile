@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: run test lint bench qemu reference
 
 run: .venv/has-base  ## The demo trial, in real time
-	$(BIN)/hil run
+	@$(BIN)/hil run
 
 test: .venv/has-test
 	$(BIN)/pytest -n auto
@@ -28,9 +28,9 @@ EXTRAS_test := [test]
 EXTRAS_lint := [test,lint]
 
 $(BIN)/pip:
-	$(PYTHON) -c 'import sys; sys.exit("hil-bench needs Python 3.11 or newer: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	@$(PYTHON) -c 'import sys; sys.exit("hil-bench needs Python 3.11 or newer: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.$(EXTRAS_$*)'
-	touch $@
+	@touch $@

@@ -83,12 +83,13 @@ def test_an_outside_program_steers_each_run(tmp_path):
     assert [row["verdict"] for row in rows] == ["PASS", "FAIL"]
 
 
-def test_a_lost_board_stops_the_sweep_with_those_runs_still_due(tmp_path):
+@pytest.mark.parametrize(("grid", "runs"), [(GRID, 5), ("ship.T=5,10", 2)])
+def test_a_lost_board_stops_the_sweep_with_those_runs_still_due(tmp_path, grid, runs):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         link = {"port": f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "connect_timeout_s": 0.01}
-        with pytest.raises(PortError, match="5 runs in a row"):
-            swept(tmp_path, GRID, {"link": link})
+        with pytest.raises(PortError, match=f"{runs} runs in a row"):
+            swept(tmp_path, grid, {"link": link})
     assert rows_in(tmp_path) == []
 
 
