@@ -76,19 +76,16 @@ class Config(Scenario, kw_only=True):
                 for event in self.event
             ]
             scenario = msgspec.structs.replace(self, event=events)
-        spiky = live or any(event.fault == "spike" for event in self.event)
+        # Runs that step as arrays have a link that sends every sensor in every tick.
+        spiky = xp is FLOATS and (live or any(event.fault == "spike" for event in self.event))
         return Simulation(
             scenario,
             self.loop.rate_hz,
             xp,
             signals=self.link.sent_signals(),
-            sent_every_s=self.link.sensor_periods_s(self._link_context()) if spiky else None,
+            sent_every_s=self.link.sensor_periods_s(self.context()) if spiky else None,
             live=live,
         )
-
-    def _link_context(self) -> Context:
-        """Enough for the link's rates, and with nothing that a sweep may have made an array."""
-        return Context(rate_hz=self.loop.rate_hz, lockstep=self.loop.lockstep, channels=())
 
     def context(self) -> Context:
         faulty = {event.subject for event in self.event if event.fault in SENSOR_FAULTS}

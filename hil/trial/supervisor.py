@@ -18,7 +18,7 @@ from hil.record.recorder import Recorder, wire_lines
 from hil.record.samples import tidy
 from hil.record.summary import Ending, LinkFigures, Timing
 from hil.sim.events import Event
-from hil.trial.child import GRACE_S, child
+from hil.trial.child import GRACE_S, child, emulator_address, give_job
 from hil.trial.control import Control, Watcher
 
 POLL_S = 0.05
@@ -63,12 +63,9 @@ class Supervisor:
             emulator = emulated and children.enter_context(child("hil.trial.emulator_main"))
             loop = children.enter_context(child("hil.trial.loop_main"))
             address = None
-            if emulator:
-                _send(emulator, self._config)
-                if not (answers := emulator.wait()):
-                    return
-                address = answers[0]
-            _send(loop, (self._config, address, self._folder / COMMAND_LOG, self._live))
+            if emulator and not (address := emulator_address(emulator, self._config)):
+                return
+            give_job(loop, (self._config, address, self._folder / COMMAND_LOG, self._live))
             self._follow(loop)
 
     def _follow(self, loop: Pipe) -> None:
@@ -123,8 +120,3 @@ class Supervisor:
         if control.ended:
             return Ending("interrupted", ("The trial was ended by hand before its time.",))
         return None
-
-
-def _send(pipe: Pipe, message: object) -> None:
-    pipe.send(message)
-    pipe.flush()

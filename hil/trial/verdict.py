@@ -34,7 +34,8 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
     ticks = len(samples.get("t_s", ()))
     summary = msgspec.structs.replace(summary, ticks=ticks, measures={}, criteria=[])
     ending = summary.ending
-    invalid = list(ending.reasons) if ending.kind not in ("completed", "failed") else []
+    cut_short = ending.kind not in ("completed", "failed")
+    invalid = list(ending.reasons) if cut_short else []
     failed = list(ending.reasons) if ending.kind == "failed" else []
     if ending.kind == "completed" and ticks != config.loop.last_tick + 1:
         invalid.append(f"The log has {ticks} rows, so the trial did not run to its end.")
@@ -55,7 +56,7 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
             failed += _steering_faults(config, series, summary.criteria)
 
     verdict: Verdict = "PASS" if ending.kind == "completed" and not failed else "FAIL"
-    if invalid or ending.kind not in ("completed", "failed"):
+    if invalid or cut_short:
         verdict, failed = "INVALID", []  # which says nothing of the autopilot
     summary.verdict = verdict
     summary.reasons = invalid + failed or [reasons.passed(config, summary.criteria)]

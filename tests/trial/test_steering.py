@@ -271,3 +271,11 @@ def test_a_spike_reaches_a_pilot_that_hears_the_compass_seldom(trial, at_s):
     with OutsidePilot(lambda order, sequence, time: order_and_echo(0, sequence)) as pilot:
         trial(layer, port=pilot.port)
     assert sum("HDT,90.000" in line for line in pilot.lines) == 3
+
+
+def test_a_spike_runs_on_a_line_format_of_the_users_own(trial):
+    lines = {"send": "{heading},{setpoint},{sequence}", "order": "{rudder},{echo}"}
+    spike = {"at_s": 10, "for_s": 1, "fault": "spike", "target": "heading", "by_deg": 90}
+    result = trial({"link": {"protocol": "text", **lines}, "event": [spike]})
+    assert result.ticks == 601
+    assert result.samples["sensed_heading_deg"][200] == 90
