@@ -27,6 +27,9 @@ class Limit(Settings, kw_only=True, omit_defaults=True):
     """Start of the window that is judged."""
     to_s: Positive | None = None
     """End of that window."""
+    settled: bool | None = None
+    """For a final error of the whole trial: the vessel must also have settled within `max`, and
+    not just be swinging through. True if not given."""
     band_deg: Positive | None = None
     """For `recovery_s`: the heading error that counts as back on course; 2 if not given."""
     sentence: str | None = None
@@ -38,6 +41,10 @@ class Limit(Settings, kw_only=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         self.signal = self.signal and self.signal.lower()
+
+    @property
+    def has_window(self) -> bool:
+        return (self.from_s, self.to_s) != (None, None)
 
 
 Criteria = dict[str, Limit | list[Limit] | bool]

@@ -89,6 +89,15 @@ def _speed_error(series: Series) -> Array:
     return series.columns["speed_kn"] - series.columns["target_speed_kn"]
 
 
+TARGET_ERRORS: dict[str, Callable[[Series], Array]] = {
+    "final_error_deg": lambda series: series.error_less_waves,
+    "final_position_error_m": _position_error,
+    "final_depth_error_m": _depth_error,
+    "final_speed_error_kn": _speed_error,
+}
+"""For each final error, the distance from its target that the autopilot answers for."""
+
+
 class Measure(NamedTuple):
     column: str  # a trial without it lacks the measure
     of: Callable[[Series], Array]

@@ -28,6 +28,7 @@ class Series:
     end_s: float  # where the rows would end, had the trial run its course
     stepped: bool = True  # false on a route, where the set-point glides
     start_s: float = 0.0
+    last_event_s: float = 0.0
 
     def window(self, from_s: float | None, to_s: float | None) -> "Series":
         if from_s is None and to_s is None:
@@ -72,6 +73,11 @@ class Series:
     def error(self) -> Array:
         """Heading less set-point, the short way round."""
         return short_way_deg(self.columns["heading_deg"] - self.columns["setpoint_deg"])
+
+    @property
+    def error_less_waves(self) -> Array:
+        waves = self.columns.get("wave_yaw_deg")
+        return self.error if waves is None else self.error - waves
 
     @cached_property
     def step_rows(self) -> list[int]:

@@ -38,7 +38,7 @@ def check_criteria(config: Config, columns: Sequence[str]) -> None:
             raise SettingError(key, "is of a set-point step, and a route has none. Remove it.")
         if name in MARGINS and not config.probe:
             raise SettingError(key, "needs a probe. Use `hil margins`, or add an empty [probe].")
-        if name in MARGINS and (limit.from_s, limit.to_s) != (None, None):
+        if name in MARGINS and limit.has_window:
             raise SettingError(key, "is of the whole trial. Remove from_s and to_s.")
         if name in FINAL_MEASURES:
             _check_last_tenth(config, name, limit)
@@ -57,6 +57,10 @@ def _check_limit(name: str, key: str, limit: Limit) -> None:
     for own, measure in _OWN_KEYS.items():
         if getattr(limit, own) is not None and name != measure:
             raise SettingError(f"{key}.{own}", f"is only for {measure}. Remove it.")
+    if limit.settled is not None and (name not in FINAL_MEASURES or limit.has_window):
+        raise SettingError(
+            f"{key}.settled", "is only for a final error of the whole trial. Remove it."
+        )
     if name == "reaction_s" and bool(limit.sentence) == bool(limit.signal):
         raise SettingError(key, "needs one thing to wait for. Give sentence or signal.")
 

@@ -1,7 +1,7 @@
 """Defaults that depend on the rest of the config. Filling them in twice changes nothing."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 
@@ -11,10 +11,12 @@ from hil.base.units import DEG, KNOT
 from hil.config.goals import goals, setpoints, turn_between
 from hil.config.model import Config
 from hil.plant.pace import DEFAULT_SHIP_TURN_S
+from hil.realtime.settings import MOST_TICKS
 from hil.sim.events import Event
 from hil.sim.route import Straight
 
 SHIP_PACED = ("rise_s", "settling_s", "recovery_s")  # an alarm is due whatever the ship
+RUN_ON_TURNS, RUN_ON_S = 60, 600.0  # enough for half a circle at 20° a minute
 
 
 def fill_in(config: Config, given: Collection[str]) -> None:
@@ -29,11 +31,16 @@ def fill_in(config: Config, given: Collection[str]) -> None:
         config.route.lookahead_m = float(f"{max(3 * turn_s * speed, 1.0):.3g}")
     asked = list(goals(config, turn_s))
     if "loop.duration_s" not in given:
-        needed = 3 * turn_s
+        needed = max([3 * turn_s, *_criteria_times(config, turn_s)])
         if config.route and speed:
             needed = _route_time(config, config.route.legs(), speed, turn_s)
         settled = max(goal.settled_by(config.last_event_s()) for goal in asked) / 0.9
-        config.loop.duration_s = max(config.loop.duration_s, math.ceil(max(needed, settled)))
+        config.loop.duration_s = max(
+            config.loop.duration_s, float(math.ceil(max(needed, settled) - 1e-9))
+        )
+        if not (config.probe or config.loop.max_duration_s):
+            longest = config.loop.duration_s + max(RUN_ON_TURNS * turn_s, RUN_ON_S)
+            config.loop.max_duration_s = min(longest, MOST_TICKS // config.loop.rate_hz)
     if config.probe:
         config.probe = config.probe.fitted(config.ship_at(min), config.rudder, config.loop.rate_hz)
         if "loop.duration_s" not in given:
@@ -45,6 +52,9 @@ def fill_in(config: Config, given: Collection[str]) -> None:
         probed = config.probe and goal.measure == "final_error_deg" and not goal.changes
         if criterion is None and not probed:
             config.criteria[goal.measure] = goal.criterion()
+        for name, _, limit in each_limit(config.criteria):
+            if name == goal.measure and limit.settled is None and not limit.has_window:
+                limit.settled = True
 
 
 def follows_pace(config: Config, loop: Mapping[str, object]) -> bool:
@@ -69,6 +79,14 @@ def _default_events(config: Config) -> list[Event]:
     if "stern_plane" in channels:
         events.append(Event(at_s=1.0, depth_m=config.first_depth_m() + max(round(2 * length), 1)))
     return events
+
+
+def _criteria_times(config: Config, turn_s: float) -> Iterator[float]:
+    """Every window must fit, and with it the time that a criterion allows."""
+    for name, _, limit in each_limit(config.criteria):
+        allowed_s = (limit.max or 0.0) if name in (*SHIP_PACED, "reaction_s") else 0.0
+        start_s = config.last_event_s() if limit.from_s is None and allowed_s else limit.from_s
+        yield limit.to_s or ((start_s or 0.0) + max(allowed_s, turn_s)) / 0.9
 
 
 def _route_time(config: Config, legs: list[Straight], speed: float, turn_s: float) -> float:
@@ -98,6 +116,7 @@ def _stretch(config: Config, pace: float, duration_given: bool) -> None:
     config.loop.scale_to_ship = False  # the times are now the real ones
     if duration_given:
         config.loop.duration_s = round(config.loop.duration_s * pace, 6)
+    config.loop.max_duration_s = stretched(config.loop.max_duration_s)
     config.event = [
         msgspec.structs.replace(event, at_s=stretched(event.at_s), for_s=stretched(event.for_s))
         for event in config.event

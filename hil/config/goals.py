@@ -36,7 +36,7 @@ class Goal(Generic[T]):
     apart: Callable[[T, T], float]
     usual_limit: float
     least_time_s: float  # in which any pilot can be seen to set off
-    time_to_reach: Callable[[float], float] | None = None  # a target so far off, and settle
+    time_to_reach: Callable[[float], float]  # a target so far off, and settle
 
     def limit(self) -> float:
         """A vessel that stays as it was must not pass."""
@@ -50,8 +50,6 @@ class Goal(Generic[T]):
         return [final, halfway] if halfway else final
 
     def settled_by(self, last_event_s: float) -> float:
-        if not self.time_to_reach:
-            return 0.0
         arrival = 0.0
         for (at_s, _), step in zip(self.changes, self._steps(), strict=True):
             arrival = max(arrival, at_s + self.time_to_reach(step))
@@ -113,7 +111,11 @@ def goals(config: Config, turn_s: float) -> Iterator[Goal[float] | Goal[complex]
 
 
 def _heading(config: Config, turn_s: float, laws: Laws | None) -> Goal[float]:
-    axis = laws and laws.heading and laws.heading.axis
+    def time_to_turn(degrees: float) -> float:
+        if laws and laws.heading:
+            return laws.heading.axis.time_to_move(degrees * DEG)
+        return turn_s * (2.6 + max(degrees - 20, 0) / 40)
+
     return Goal(
         "final_error_deg",
         config.ship.heading_deg,
@@ -121,7 +123,7 @@ def _heading(config: Config, turn_s: float, laws: Laws | None) -> Goal[float]:
         turn_between,
         FINAL_ERROR_DEG,
         least_time_s=turn_s,
-        time_to_reach=(lambda degrees: axis.time_to_move(degrees * DEG)) if axis else None,
+        time_to_reach=time_to_turn,
     )
 
 

@@ -64,7 +64,15 @@ class Stack:
             table["criteria"] = {name.lower(): limit for name, limit in criteria.items()}
         if "event" in table:
             self._push_events(table.pop("event"), replace_events, origin)
+        if isinstance(loop := table.get("loop"), dict) and "duration_s" in loop:
+            self._drop_run_on()
         self._merge(self.table, table, "", origin)
+
+    def _drop_run_on(self) -> None:
+        """A duration that is given is the whole of it, also over a stored trial that ran on."""
+        if isinstance(loop := self.table.get("loop"), dict):
+            loop.pop("max_duration_s", None)
+            self._forget("loop.max_duration_s")
 
     def _push_events(self, events: Any, replace: bool, origin: str) -> None:
         if not isinstance(events, list):

@@ -76,8 +76,10 @@ class Loop:
         follow_pilot = self._link_settings.setpoint == "pilot"
         batch_rows = BATCH_ROWS[self._settings.clock]
         linger_s = LINGER_S if period >= 3 * LINGER_S and not self._settings.lockstep else 0.0
+        *early_ends, last_tick = self._settings.possible_ends
+        may_end = set(early_ends)
         parent.tap.remark("tick 0")
-        for tick in range(self._settings.last_tick + 1):
+        for tick in range(last_tick + 1):
             late = clock.wait(tick)
             if parent.events or follow_pilot:
                 self._add_live_events(tick, follow_pilot)
@@ -99,7 +101,10 @@ class Loop:
             parent.rows.extend((*inbox.signals.values(), *inbox.heard_counts.values()))
             inbox.reply_s = math.nan
             self._silence.tick(sim.state.time, asked=newest)
-            if now >= self._next_hand_over or not tick % batch_rows:
+            if tick in may_end:
+                self._hand_over()
+                parent.offer_to_end(wait=self._settings.lockstep)
+            elif now >= self._next_hand_over or not tick % batch_rows:
                 if late < linger_s:  # the frame and its answer go first: they may need this core
                     self._serve(linger_s, FEWEST_BYTES)
                 self._hand_over()

@@ -21,6 +21,10 @@ class Batch(Struct):
     link: LinkFigures
 
 
+class MayEnd(Struct):
+    """The rows so far reach a possible end. The parent answers with `RunOn` or `Stop`."""
+
+
 class Ended(Struct):
     ending: Ending
     timing: Timing  # without what the rows tell
@@ -33,11 +37,15 @@ class Go(Struct):
     """A person pressed Enter."""
 
 
+class RunOn(Struct):
+    """The vessel is still closing on its target."""
+
+
 class Stop(Struct):
     ending: Ending
 
 
-Command = Go | Stop | Event
+Command = Go | RunOn | Stop | Event
 
 
 class Over(Exception):

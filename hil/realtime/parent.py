@@ -4,7 +4,7 @@ from array import array
 
 from hil.base.pipe import Pipe
 from hil.link.tap import Tap
-from hil.realtime.messages import Batch, Go, Over, Status, Stop
+from hil.realtime.messages import Batch, Go, MayEnd, Over, RunOn, Status, Stop
 from hil.record.summary import Ending, LinkFigures
 from hil.sim.events import Event
 
@@ -19,6 +19,7 @@ class Parent:
         self.events: list[Event] = []
         self.said_go = False
         self._status = ""
+        self._awaits_answer = False
 
     def tell(self, status: str) -> None:
         if status != self._status:
@@ -32,6 +33,8 @@ class Parent:
                     raise Over(ending)
                 case Go():
                     self.said_go = True
+                case RunOn():
+                    self._awaits_answer = False
                 case Event():
                     self.events.append(command)
         if self.pipe.ended:
@@ -41,6 +44,14 @@ class Parent:
         """Pass on the rows and the wire's bytes so far, without waiting."""
         self.pipe.send(Batch(self.rows.tobytes(), self.tap.take(), link))
         del self.rows[:]
+
+    def offer_to_end(self, wait: bool) -> None:
+        """In real time the loop cannot wait, so the parent drops the rows that follow an end."""
+        self.pipe.send(MayEnd())
+        self._awaits_answer = wait
+        while self._awaits_answer:
+            self.pipe.flush()
+            self.listen(1.0)
 
     def check_backlog(self) -> None:
         if self.pipe.backlog > MOST_BACKLOG_BYTES:

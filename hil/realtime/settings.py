@@ -1,5 +1,6 @@
 """The `[loop]` table."""
 
+import math
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -8,6 +9,7 @@ from hil.base.errors import SettingError
 from hil.base.settings import NotNegative, Positive, Settings
 
 MOST_TICKS = 20_000_000
+RUN_ON_STEPS = 120
 
 
 class LoopSettings(Settings, kw_only=True):
@@ -16,8 +18,12 @@ class LoopSettings(Settings, kw_only=True):
     rate_hz: Annotated[float, Meta(ge=0.1, le=100_000)] = 20.0
     """Ticks a second."""
     duration_s: NotNegative = 30.0
-    """Ship time; 0 runs until ended. If not given, it is longer for a ship that is slower to turn,
-    and long enough for a route. A trial has at most 20 million ticks."""
+    """Ship time; 0 runs until ended. If not given, it is long enough for the ship, the events, the
+    criteria's windows and the route. A trial has at most 20 million ticks."""
+    max_duration_s: Positive | None = None
+    """Run on past `duration_s` while the vessel is still closing on its target, up to this time.
+    The default, if no duration is given, is 60 turn times more, and at least 600 s more. A layer
+    that gives only `duration_s` removes it."""
     clock: Literal["realtime", "lockstep"] = "realtime"
     """`lockstep` starts each tick when the pilot has echoed the one before."""
     max_overrun_pct: Annotated[float, Meta(ge=0, le=100)] = 1.0
@@ -33,12 +39,13 @@ class LoopSettings(Settings, kw_only=True):
     ship's pace: the time that full rudder takes to turn it 20°, over the default ship's 10 s."""
 
     def check(self) -> None:
-        if self.duration_s * self.rate_hz > MOST_TICKS:
-            raise SettingError(
-                "loop.duration_s",
-                f"{self.duration_s:g} s at {self.rate_hz:g} Hz is more than {MOST_TICKS:,} ticks. "
-                "Shorten the trial, or lower loop.rate_hz.",
-            )
+        for key in ("duration_s", "max_duration_s"):
+            if ((seconds := getattr(self, key)) or 0) * self.rate_hz > MOST_TICKS:
+                raise SettingError(
+                    f"loop.{key}",
+                    f"{seconds:g} s at {self.rate_hz:g} Hz is more than {MOST_TICKS:,} ticks. "
+                    "Shorten the trial, or lower loop.rate_hz.",
+                )
         if self.duration_s and self.last_tick < 1:
             raise SettingError("loop.duration_s", "is less than one tick. Make it longer.")
         if not self.duration_s and self.lockstep:
@@ -53,3 +60,12 @@ class LoopSettings(Settings, kw_only=True):
     @property
     def last_tick(self) -> int:
         return round(self.duration_s * self.rate_hz) if self.duration_s else MOST_TICKS
+
+    @property
+    def possible_ends(self) -> list[int]:
+        """The ticks at which the trial may end. All but the last need the vessel to be at rest."""
+        first, last = self.last_tick, round((self.max_duration_s or 0) * self.rate_hz)
+        if last <= first:
+            return [first]
+        step_s = math.ceil((last - first) / self.rate_hz / RUN_ON_STEPS)
+        return [*range(first, last, math.ceil(step_s * self.rate_hz)), last]

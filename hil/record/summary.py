@@ -60,6 +60,7 @@ class LinkFigures(Struct, kw_only=True):
     rejected: dict[str, int] = {}
     advice: dict[str, str] = {}  # by cause of rejection
     hints: list[str] = []  # what might explain a FAIL
+    notes: list[str] = []  # what a reader must know, whatever the verdict
     injected: dict[str, int] = {}
     bytes_sent: int = 0
     bytes_received: int = 0
@@ -109,6 +110,7 @@ class Summary(Struct, kw_only=True):
     setup: dict[str, str] = {}  # ship, gear, link and clock, each in a few words
     labels: dict[str, str] = {}
     versions: dict[str, str] = {}
+    programs: dict[str, str] = {}  # each file that `link.command` names → its SHA-256
     host: dict[str, str] = {}
     config: dict[str, Any]
 

@@ -1,11 +1,14 @@
 """The config of a stored trial. A folder may come from anyone, so its programs need consent."""
 
+import copy
 import shlex
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from hil.base.errors import UsageError
 from hil.base.text import printable
+from hil.config.goals import FINAL_MEASURES
 from hil.config.load import load_with_origins
 from hil.config.model import Config
 from hil.config.sources import Layer
@@ -13,7 +16,15 @@ from hil.record.folder import SUMMARY, Result, load
 
 
 def stored_layer(result: Result) -> Layer:
-    return Layer(str(result.folder / SUMMARY), result.config)
+    config = copy.deepcopy(result.config)
+    # A trial that was not asked to settle keeps its verdict.
+    with suppress(AttributeError, TypeError):  # the loader names what is wrong with it
+        for name in FINAL_MEASURES:
+            given = config.get("criteria", {}).get(name) or []
+            for limit in given if isinstance(given, list) else [given]:
+                if limit.keys().isdisjoint(("from_s", "to_s")):
+                    limit.setdefault("settled", False)
+    return Layer(str(result.folder / SUMMARY), config)
 
 
 def config_to_rerun(

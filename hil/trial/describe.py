@@ -1,8 +1,11 @@
 """What a trial's record says of its set-up, and of the computer that ran it."""
 
+import contextlib
+import hashlib
 import os
 import platform
 import shlex
+import shutil
 import textwrap
 from importlib.metadata import version
 
@@ -48,6 +51,18 @@ def _link(config: Config) -> str:
         f"orders on {link.order_port}" if link.order_port and not link.emulated else "",
     ]
     return ", ".join(filter(None, words))
+
+
+def programs(config: Config) -> dict[str, str]:
+    """The SHA-256 of each file that `link.command` names."""
+    hashes = {}
+    for index, word in enumerate(config.link.command):
+        path = (shutil.which(word) if index == 0 else None) or word
+        with contextlib.suppress(OSError):
+            if os.path.isfile(path):
+                with open(path, "rb") as file:
+                    hashes[word] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes
 
 
 def versions() -> dict[str, str]:

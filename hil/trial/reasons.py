@@ -6,6 +6,7 @@ from hil.analysis import steering
 from hil.analysis.limits import MARGINS
 from hil.analysis.measures import STEP_MEASURES
 from hil.analysis.series import Series
+from hil.analysis.settling import Approach
 from hil.config.model import Config
 from hil.record.summary import EMULATED, Check, LinkFigures, Summary
 from hil.sim.events import GEAR_FAULTS
@@ -31,6 +32,13 @@ def missed(check: Check, series: Series) -> str:
     return f"{check.name} is {value:.12g}, {side} its limit of {check.limit:g}."
 
 
+def unsettled(name: str, approach: Approach) -> str:
+    return (
+        f"The vessel had not settled: it was within the limit of {name}, {approach.band:g}, for "
+        f"only the last {approach.inside_s:.3g} s, which does not rule out a swing."
+    )
+
+
 def passed(config: Config, checks: list[Check]) -> str:
     ran = "ran to its end in lockstep" if config.loop.lockstep else "ran to its end on time"
     met = {1: "its criterion", 2: "both its limits"}.get(len(checks), f"all {len(checks)} limits")
@@ -47,6 +55,7 @@ def notes(config: Config, summary: Summary, series: Series | None) -> list[str]:
     if series and summary.verdict != "INVALID" and steering.looks_like_radians(series):
         largest = np.abs(series.columns["order_deg"]).max()
         found.append(f"No order was above {largest:.2g}. If those are radians, send degrees.")
+    found += summary.link.notes
     if not summary.link.closed_in_order:
         found.append("link.at_end may not have reached the pilot: see that it is not left engaged.")
     return [*found, EMULATED] if config.link.emulated and series else found

@@ -100,6 +100,7 @@ def _first_summary(config: Config) -> Summary:
         setup=describe.setup(config),
         labels=config.labels,
         versions=describe.versions(),
+        programs=describe.programs(config),
         host=describe.host(),
         config=config.as_layer(),
     )
@@ -108,7 +109,8 @@ def _first_summary(config: Config) -> Summary:
 def _as_run(config: Config, live_events: list[Event], rows: int) -> Config:
     """The config that repeats the trial: with what a person did, and for as long as it ran."""
     loop = config.loop
-    if not loop.duration_s and rows > 1:
+    ran_on = loop.max_duration_s and rows - 1 > loop.last_tick
+    if ran_on or (not loop.duration_s and rows > 1):
         loop = msgspec.structs.replace(loop, duration_s=(rows - 1) / loop.rate_hz)
     events = [
         event

@@ -12,7 +12,7 @@ from hil.base.errors import LogError
 from hil.base.pipe import Pipe
 from hil.config.model import Config
 from hil.realtime.loop import log_columns
-from hil.realtime.messages import Batch, Ended, Status, Stop
+from hil.realtime.messages import Batch, Ended, MayEnd, RunOn, Status, Stop
 from hil.record.folder import COMMAND_LOG
 from hil.record.recorder import Recorder, wire_lines
 from hil.record.samples import tidy
@@ -20,6 +20,7 @@ from hil.record.summary import Ending, LinkFigures, Timing
 from hil.sim.events import Event
 from hil.trial.child import GRACE_S, child, emulator_address, give_job
 from hil.trial.control import Control, Watcher
+from hil.trial.ending import EndWatch
 
 POLL_S = 0.05
 
@@ -38,9 +39,11 @@ class Supervisor:
         self.ending = Ending("invalid", ("The bench's own process ended unexpectedly.",))
         self.timing, self.link = Timing(), LinkFigures()
         self._config, self._folder, self._live = config, folder, live
-        self._control, self._watchers = control, watchers
+        self._control = control
         self._columns = log_columns(config.simulation(live=live), config.link, config.context())
         self._log_error: LogError | None = None
+        self._end_watch, self._at_rest = EndWatch(), False
+        self._watchers = [*watchers, self._end_watch]
 
     def run(self) -> None:
         for watcher in self._watchers:
@@ -77,7 +80,12 @@ class Supervisor:
                 if isinstance(message, Ended):
                     self.ending, self.timing = message.ending, message.timing
                     return
-                self._take(message)
+                if not isinstance(message, MayEnd):
+                    self._take(message)
+                elif self._at_rest or self._end_watch.may_end():
+                    self._at_rest = True
+                else:
+                    loop.send(RunOn())
             while begun and self._control.commands:
                 loop.send(self._control.commands.popleft())
             if begun and give_up is None and (ending := self._reason_to_stop()):
@@ -98,7 +106,8 @@ class Supervisor:
                 watcher.event(message)
 
     def _record(self, batch: Batch) -> None:
-        rows = tidy(self._columns, np.frombuffer(batch.rows).reshape(-1, len(self._columns)))
+        data = b"" if self._at_rest else batch.rows
+        rows = tidy(self._columns, np.frombuffer(data).reshape(-1, len(self._columns)))
         wire, self.link = wire_lines(batch.wire, self._config.link.binary), batch.link
         if not self._log_error:
             try:
@@ -112,6 +121,8 @@ class Supervisor:
         control = self._control
         if self._log_error:
             return Ending("invalid", (str(self._log_error),))
+        if self._at_rest:
+            return Ending("completed")
         if not self._config.loop.duration_s and (control.ended or control.signal == signal.SIGINT):
             return Ending("completed")
         if control.signal:

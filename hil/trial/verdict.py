@@ -10,6 +10,7 @@ from hil.analysis.criteria import judge
 from hil.analysis.limits import MARGINS, awaited_sentences
 from hil.analysis.measures import as_number, measure_all
 from hil.analysis.series import Series, short_way_deg
+from hil.analysis.settling import approaches
 from hil.analysis.timing import count_overruns, percentiles
 from hil.config.goals import setpoints, turn_between
 from hil.config.model import Config
@@ -26,6 +27,7 @@ def series_of(config: Config, columns: Mapping[str, Array]) -> Series:
         rate_deg_s=config.rudder.rate_deg_s,
         end_s=config.loop.last_tick / config.loop.rate_hz,
         stepped=config.route is None,
+        last_event_s=config.last_event_s(),
     )
 
 
@@ -118,6 +120,11 @@ def _unfair(config: Config, series: Series, checks: list[Check]) -> list[str]:
 def _steering_faults(config: Config, series: Series, checks: list[Check]) -> list[str]:
     missed = [check for check in checks if not (check.met or check.measure in MARGINS)]
     faults = [reasons.missed(check, series) for check in missed]
+    faults += [
+        reasons.unsettled(name, approach)
+        for name, approach in approaches(config.criteria, series)
+        if not (approach.settled() or any(check.measure == name for check in missed))
+    ]
     return (
         [*faults, steering.IDLE] if steering.idle(config.criteria, series, bool(faults)) else faults
     )
