@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from hil.analysis.limits import Criteria, Limit, each_limit
+from hil.analysis import alarms
+from hil.analysis.limits import ALARM_MEASURES, Criteria, Limit, each_limit
 from hil.analysis.measures import MEASURES, as_number, measure
 from hil.analysis.series import Series
 from hil.analysis.steps import time_to_stay_within
@@ -15,11 +16,10 @@ from hil.record.summary import Check
 
 Bound = Literal["max", "min"]
 
-REACTIONS = ("recovery_s", "reaction_s")
-"""Measures that exist only in a criterion, since they count from its `from_s`."""
+REACTIONS = ("recovery_s", *ALARM_MEASURES)
+"""Measures that exist only in a criterion, since they need its window or its subject."""
 
 RECOVERY_BAND_DEG = 2.0
-QUIET_BEFORE_S = 2.0  # an alarm that was already sounding is no reaction
 
 _NO_VALUE = np.array(np.nan)
 
@@ -86,8 +86,8 @@ def _value(name: str, limit: Limit, bound: Bound, series: Series, heard: Sequenc
     if name == "recovery_s":
         since = window.time - window.start_s
         return time_to_stay_within(since, window.error, limit.band_deg or RECOVERY_BAND_DEG)
-    if name == "reaction_s":
-        return _reaction_time(limit, series, window, heard)
+    if name in ALARM_MEASURES:
+        return _alarm_figure(name, limit, series, window, heard)
     signal = window.columns.get(name)
     if signal is None:
         return _NO_VALUE
@@ -95,15 +95,16 @@ def _value(name: str, limit: Limit, bound: Bound, series: Series, heard: Sequenc
     return np.asarray((np.fmax if bound == "max" else np.fmin).reduce(signal, axis=-1))
 
 
-def _reaction_time(limit: Limit, series: Series, window: Series, heard: Sequence[str]) -> Array:
-    start = window.start_s
+def _alarm_figure(
+    name: str, limit: Limit, series: Series, window: Series, heard: Sequence[str]
+) -> Array:
     if limit.sentence in heard:
         counts = series.columns[f"heard_{heard.index(limit.sentence) + 1}"]
-        shown, lead_in = np.diff(counts, prepend=0.0) > 0, QUIET_BEFORE_S
+        alarm = alarms.of_sentence(series.time, counts)
     elif limit.signal and limit.signal in series.columns:
-        shown = series.columns[limit.signal] == (1 if limit.value is None else limit.value)
-        lead_in = series.dt
+        value = 1 if limit.value is None else limit.value
+        alarm = alarms.of_signal(series.time, series.columns[limit.signal], value)
     else:
         return _NO_VALUE
-    times = series.time[shown & (series.time > start - lead_in) & (series.time <= window.end_s)]
-    return np.array(times[0] - start) if len(times) and times[0] > start else _NO_VALUE
+    figure = alarm.reaction_s if name == "reaction_s" else alarm.count
+    return np.array(figure(window.start_s, window.end_s))

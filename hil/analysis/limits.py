@@ -14,6 +14,8 @@ MARGINS = (
 )
 """Measures that only a trial with a probe has."""
 
+ALARM_MEASURES = ("reaction_s", "alarm_count")
+
 
 class Limit(Settings, kw_only=True, omit_defaults=True):
     """A criterion, under the name of a measure or of a signal. A list gives several windows, and
@@ -33,11 +35,12 @@ class Limit(Settings, kw_only=True, omit_defaults=True):
     band_deg: Positive | None = None
     """For `recovery_s`: the heading error that counts as back on course; 2 if not given."""
     sentence: str | None = None
-    """For `reaction_s`: text to find in a line from the pilot. `*` stands for anything."""
+    """For `reaction_s` and `alarm_count`: text to find in a line from the pilot.
+    `*` stands for anything."""
     signal: str | None = None
-    """For `reaction_s`: a named signal from the pilot."""
+    """For the same: a named signal from the pilot."""
     value: float | bool | None = None
-    """For `reaction_s`: the value that the signal must take; 1 if not given."""
+    """For the same: the value that the signal must take; 1 if not given."""
 
     def __post_init__(self) -> None:
         self.signal = self.signal and self.signal.lower()

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from hil.record.samples import Array
 
+Flags = NDArray[np.bool_]
+
 TOLERANCE = 2e-6  # the log has six decimals
 
 
@@ -28,7 +30,7 @@ class Series:
     end_s: float  # where the rows would end, had the trial run its course
     stepped: bool = True  # false on a route, where the set-point glides
     start_s: float = 0.0
-    last_event_s: float = 0.0
+    events_s: tuple[float, ...] = ()  # when each event, or its fault, is over
 
     def window(self, from_s: float | None, to_s: float | None) -> "Series":
         if from_s is None and to_s is None:

@@ -4,16 +4,14 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hil.analysis.limits import Criteria, each_limit
 from hil.analysis.measures import TARGET_ERRORS
-from hil.analysis.series import TOLERANCE, Series
+from hil.analysis.series import TOLERANCE, Flags, Series
 from hil.record.samples import Array
 
-Flags = NDArray[np.bool_]
-
 USUAL_BAND_DEG = 5.0
+SLOWEST_TURN_DEG = 100.0  # in the longest time that the trial may take
 # Movements in a sixth of the time since the last event, as shares of the band.
 NEARLY_AT_REST, AT_REST, STUCK = 0.25, 0.1, 0.02
 
@@ -25,8 +23,10 @@ class Approach:
         self.band = band
         self._time, self._error = series.time, error
         self._end_s = float(series.time[-1])
-        changed_s = series.time[series.step_rows[-1]] if series.step_rows else 0.0
-        self._since_s = min(max(series.last_event_s, float(changed_s)), self._end_s)
+        self._events_s = np.sort([0.0, *series.events_s, *series.time[series.step_rows]])
+        self._since_s = float(self._last_event_before(np.array(self._end_s)))
+        self._sixth_s = (self._end_s - self._since_s) / 6
+        self._just_asked = np.bool_(self._since_s > 0.8 * self._end_s)
 
     @cached_property
     def inside_s(self) -> Array:
@@ -39,24 +39,37 @@ class Approach:
         """A swing passes through the band in less time than it took to get there. After a shorter
         stay than that, the error must not be on its way out."""
         tenth = self._end_s / 10
-        approach_s = self._end_s - self.inside_s - self._since_s
-        before, last = self._mean(tenth, tenth / 2), self._mean(tenth / 2, 0.0)
-        ahead_s = tenth / 4 + approach_s / 2
-        stays = abs(last + (last - before) * ahead_s / (tenth / 2)) <= self.band
+        entered_s = self._end_s - self.inside_s
+        approach_s = entered_s - self._last_event_before(entered_s)
+        first, second, last = self._trend(tenth / 3)
+        earlier, moved = second - first, last - second
+        # As it is going, for half the time that it took to get there; less if it is slowing.
+        stretches = 0.5 + approach_s / 2 / (tenth / 3)
+        slowing = (earlier * moved > 0) & (abs(moved) < abs(earlier))
+        to_rest = moved / np.where(slowing, earlier - moved, 1.0)
+        ahead = np.where(slowing, np.minimum(to_rest, stretches), stretches)
+        stays = abs(last + moved * ahead) <= self.band
         long_enough = self.inside_s > tenth - self._time[1]
         return np.asarray(long_enough & ((self.inside_s >= approach_s) | stays))
 
     def undecided(self) -> Flags:
         """It is neither at rest in the band, nor stuck outside it, running off or swinging."""
-        stretch = (self._end_s - self._since_s) / 6
-        first, second, last = (self._mean(n * stretch, (n - 1) * stretch) for n in (3, 2, 1))
+        first, second, last = self._trend(self._sixth_s)
         earlier, moved = abs(second - first) / self.band, abs(last - second) / self.band
         at_rest = moved < np.where(moved < earlier / 2, NEARLY_AT_REST, AT_REST)
-        closing = (moved > STUCK) & ((abs(last) < abs(second)) | (moved < 0.95 * earlier))
-        just_asked = self._since_s > 0.8 * self._end_s
+        closing = (moved + earlier / 2 > STUCK) & (
+            (abs(last) < abs(second)) | (moved < 0.95 * earlier)
+        )
         inside = abs(self._error[..., -1]) <= self.band
-        open_ended = np.where(inside, ~(at_rest & self.settled()), closing | just_asked)
+        open_ended = np.where(inside, ~(at_rest & self.settled()), closing | self._just_asked)
         return np.asarray(open_ended & ~self._swings())
+
+    def creeps(self, slowest: float) -> Flags:
+        """It has not yet reached the band, and closes at less than this rate."""
+        _, second, last = self._trend(self._sixth_s)
+        slow = abs(last - second) < slowest * self._sixth_s
+        outside = abs(self._error[..., self._row_at(self._since_s) :]) > self.band
+        return np.asarray(outside.all(axis=-1) & slow & ~self._just_asked)
 
     def _swings(self) -> Flags:
         """It left the band on one side by over half of what it had been off on the other."""
@@ -68,10 +81,14 @@ class Approach:
             swings |= back.any(axis=-1)
         return swings
 
-    def _mean(self, from_before_s: float, to_before_s: float) -> Array:
-        """Over a stretch that is counted back from the end."""
-        first, last = (self._row_at(self._end_s - each) for each in (from_before_s, to_before_s))
-        return np.asarray(self._error[..., first : last + 1].mean(axis=-1))
+    def _last_event_before(self, time_s: Array) -> Array:
+        return np.asarray(self._events_s[np.searchsorted(self._events_s, time_s, "right") - 1])
+
+    def _trend(self, stretch_s: float) -> list[Array]:
+        """The means of the last three stretches of this length."""
+        rows = min(max(round(stretch_s / self._time[1]), 1), len(self._time) // 3) or 1
+        starts = (max(len(self._time) - n * rows, 0) for n in (3, 2, 1))
+        return [self._error[..., start : start + rows].mean(axis=-1) for start in starts]
 
     def _row_at(self, time_s: float) -> int:
         return min(int(np.searchsorted(self._time, time_s - TOLERANCE)), len(self._time) - 1)
@@ -84,8 +101,12 @@ def approaches(criteria: Criteria, series: Series) -> Iterator[tuple[str, Approa
             yield name, Approach(series, TARGET_ERRORS[name](series), limit.max)
 
 
-def runs_on(criteria: Criteria, series: Series) -> Flags:
-    """Whether a trial that may end here should go on. The heading counts even with no limit."""
-    found = dict(approaches(criteria, series))
-    found.setdefault("final_error_deg", Approach(series, series.error_less_waves, USUAL_BAND_DEG))
-    return np.asarray(np.any([each.undecided() for each in found.values()], axis=0))
+def runs_on(criteria: Criteria, series: Series, longest_s: float) -> Flags:
+    """Whether a trial that may end here should go on. The heading counts even with no limit.
+
+    Given long enough, an autopilot that sends radians for degrees would get there too.
+    """
+    heading = Approach(series, series.error_less_waves, USUAL_BAND_DEG)
+    found = {"final_error_deg": heading} | dict(approaches(criteria, series))
+    undecided = np.any([each.undecided() for each in found.values()], axis=0)
+    return np.asarray(undecided & ~heading.creeps(SLOWEST_TURN_DEG / longest_s))

@@ -4,17 +4,17 @@ import math
 from collections.abc import Sequence
 
 from hil.analysis.criteria import REACTIONS
-from hil.analysis.limits import MARGINS, Limit, each_limit
+from hil.analysis.limits import ALARM_MEASURES, MARGINS, Limit, each_limit
 from hil.analysis.measures import MEASURES, STEP_MEASURES
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.config.goals import FINAL_MEASURES
 from hil.config.model import Config
 
 _OWN_KEYS = {
-    "band_deg": "recovery_s",
-    "sentence": "reaction_s",
-    "signal": "reaction_s",
-    "value": "reaction_s",
+    "band_deg": ("recovery_s",),
+    "sentence": ALARM_MEASURES,
+    "signal": ALARM_MEASURES,
+    "value": ALARM_MEASURES,
 }
 
 
@@ -54,14 +54,14 @@ def _check_limit(name: str, key: str, limit: Limit) -> None:
         raise SettingError(key, "has no limit. Give max or min.")
     if limit.max is not None and limit.min is not None and limit.min > limit.max:
         raise SettingError(key, "has min above max, so nothing could pass. Swap them.")
-    for own, measure in _OWN_KEYS.items():
-        if getattr(limit, own) is not None and name != measure:
-            raise SettingError(f"{key}.{own}", f"is only for {measure}. Remove it.")
+    for own, measures in _OWN_KEYS.items():
+        if getattr(limit, own) is not None and name not in measures:
+            raise SettingError(f"{key}.{own}", f"is only for {' and '.join(measures)}. Remove it.")
     if limit.settled is not None and (name not in FINAL_MEASURES or limit.has_window):
         raise SettingError(
             f"{key}.settled", "is only for a final error of the whole trial. Remove it."
         )
-    if name == "reaction_s" and bool(limit.sentence) == bool(limit.signal):
+    if name in ALARM_MEASURES and bool(limit.sentence) == bool(limit.signal):
         raise SettingError(key, "needs one thing to wait for. Give sentence or signal.")
 
 

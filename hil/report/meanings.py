@@ -41,6 +41,7 @@ MEANINGS = {
     "peak_sensitivity": "Most that the loop amplifies a disturbance",
     "recovery_s": "Until the heading is back on course, and stays there",
     "reaction_s": "Until the pilot reacts",
+    "alarm_count": "Alarms from the pilot",
 }
 
 

@@ -119,14 +119,17 @@ class Simulation:
             self.ship.step(before, after, self._weather)
         except (ArithmeticError, ValueError) as error:
             raise Diverged(self.tick / self._rate_hz) from error
-        if self._xp is FLOATS and not (
-            abs(self.ship.yaw_rate) < DIVERGED_YAW_RATE and math.isfinite(self.ship.north)
-        ):
-            raise Diverged(self.tick / self._rate_hz)
-        if self._reports_motion and self._xp is FLOATS and self.ship.capsized:
-            raise Diverged(self.tick / self._rate_hz, "it capsized")
+        if self._xp is FLOATS and not self.afloat():
+            how = ("it capsized",) if self.ship.capsized else ()
+            raise Diverged(self.tick / self._rate_hz, *how)
         self._observe()
         self._sense()
+
+    def afloat(self) -> bool:
+        """Whether the ship has neither diverged nor capsized; on arrays, a flag for each."""
+        ship = self.ship
+        sound = (abs(ship.yaw_rate) < DIVERGED_YAW_RATE) & (abs(ship.north) < math.inf)
+        return sound & (ship.capsized ^ True)
 
     def row(self) -> Row:
         """The values of `columns`. Headings are not wrapped."""

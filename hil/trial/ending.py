@@ -30,4 +30,6 @@ class EndWatch(Watcher):
     def may_end(self) -> bool:
         self._rows = [np.concatenate(self._rows)]
         columns = dict(zip(self._columns, self._rows[0].T, strict=True))
-        return not runs_on(self._config.criteria, series_of(self._config, columns))
+        config = self._config
+        assert config.loop.max_duration_s
+        return not runs_on(config.criteria, series_of(config, columns), config.loop.max_duration_s)

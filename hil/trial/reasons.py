@@ -15,7 +15,8 @@ _NO_VALUE = {
     "rise_s": "the ship did not make 90 % of every step in the time given",
     "settling_s": "the ship did not settle after every step in the time given",
     "recovery_s": "the ship did not come back on course and stay there",
-    "reaction_s": "it never came, or was there before",
+    "reaction_s": "it never came, or was already standing",
+    "alarm_count": "the signal was never read",
 }
 _PUSHES = ("wave_yaw_deg", "weather_helm_deg", "target_north_m", "target_east_m", "target_speed_kn")
 

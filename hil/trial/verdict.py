@@ -12,7 +12,7 @@ from hil.analysis.measures import as_number, measure_all
 from hil.analysis.series import Series, short_way_deg
 from hil.analysis.settling import approaches
 from hil.analysis.timing import count_overruns, percentiles
-from hil.config.goals import setpoints, turn_between
+from hil.config.goals import FINAL_MEASURES, setpoints, turn_between
 from hil.config.model import Config
 from hil.record.samples import Array
 from hil.record.summary import Check, Summary, Timing, Verdict
@@ -27,7 +27,7 @@ def series_of(config: Config, columns: Mapping[str, Array]) -> Series:
         rate_deg_s=config.rudder.rate_deg_s,
         end_s=config.loop.last_tick / config.loop.rate_hz,
         stepped=config.route is None,
-        last_event_s=config.last_event_s(),
+        events_s=tuple(event.at_s + (event.for_s or 0.0) for event in config.event),
     )
 
 
@@ -107,12 +107,22 @@ def _unfair(config: Config, series: Series, checks: list[Check]) -> list[str]:
                 "The pilot did not report, or did not keep, the set-point that the trial asks for. "
                 "Set it on the pilot when the bench prompts."
             ]
-    missed = any(check.measure == "final_error_deg" and not check.met for check in checks)
-    by_hand = config.link.setpoint == "pilot" or any(event.live for event in config.event)
-    if missed and by_hand and series.step_rows and series.step_rows[-1] > 0.9 * len(series.time):
+    missed = {check.measure for check in checks if not check.met}
+    missed |= {name for name, each in approaches(config.criteria, series) if not each.settled()}
+    last_tenth_s = 0.9 * series.end_s
+    late = {
+        name
+        for name, keys in FINAL_MEASURES.items()
+        for event in config.event
+        if config.criteria.get(name) and event.live and event.at_s > last_tenth_s
+        if any(getattr(event, key) is not None for key in keys)
+    }
+    if config.link.setpoint == "pilot" and (series.time[series.step_rows] > last_tenth_s).any():
+        late.add("final_error_deg")
+    if late and missed & FINAL_MEASURES.keys():
         return [
-            "The set-point was changed in the last tenth of the trial, so the final error says "
-            "nothing of the pilot. Let the ship settle before the end."
+            "A set-point or target was changed in the last tenth of the trial, so the final error "
+            "says nothing of the pilot. Let the vessel settle before the end."
         ]
     return []
 

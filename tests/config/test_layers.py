@@ -15,7 +15,7 @@ def test_the_defaults():
     assert (config.ship.K, config.ship.T, config.ship.method) == (0.25, 10, "bilinear")
     assert (config.loop.rate_hz, config.loop.duration_s) == (20, 30)
     assert config.as_layer()["event"] == [{"at_s": 1, "turn_deg": 20}]
-    assert config.as_layer()["criteria"] == {"final_error_deg": {"max": 5}}
+    assert config.as_layer()["criteria"] == {"final_error_deg": {"max": 5, "settled": True}}
 
 
 def test_tables_merge_events_add_up_and_set_comes_last():
@@ -102,14 +102,14 @@ def test_a_file_as_people_save_it(tmp_path, saved):
         ("[event]\nat_s = 1", "[[event]]"),
         ("[[event]]\nturn_deg = 1", "event #1.at_s|missing"),
         ("[[event]]\nat_s = 1", "event #1|does nothing"),
-        ("[[event]]\nat_s = 31\nturn_deg = 5", "at_s|after the end"),
-        ("[[event]]\nat_s = 28\nturn_deg = 5", "at_s|last tenth"),
+        ("loop.duration_s = 30\n[[event]]\nat_s = 31\nturn_deg = 5", "at_s|after the end"),
+        ("loop.duration_s = 30\n[[event]]\nat_s = 28\nturn_deg = 5", "at_s|last tenth"),
         ("[[event]]\nat_s = 1\nfault = 'off'\ntarget = 'headin'", "target|Did you mean heading"),
         ("[[event]]\nat_s = 1\nfault = 'drop'\nby_deg = 3", "by_deg|share_pct"),
         ("[criteria]\novershoot = { max = 1 }", "Did you mean overshoot_deg"),
         ("[criteria]\nrise_s = 4", "{ max = 4 }"),
         ("[criteria]\nrise_s = { from_s = 4 }", "no limit"),
-        ("[criteria]\nrise_s = { max = 4, to_s = 40 }", "outside the trial"),
+        ("loop.duration_s = 30\n[criteria]\nrise_s = { max = 4, to_s = 40 }", "outside the trial"),
         ("[criteria]\ncross_track_max_m = { max = 4 }", "route"),
     ],
 )

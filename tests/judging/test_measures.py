@@ -104,6 +104,46 @@ def test_an_alarm_must_come_after_its_cause(on_at, value):
     assert [(check.value, check.met) for check in checks] == [(value, value is not None)] * 2
 
 
+def heard_at(*times):
+    return series(0, 0 * TIME, heard_1=sum((time <= TIME + 1e-9) * 1.0 for time in (*times, 99)))
+
+
+@pytest.mark.parametrize(
+    ("times", "reaction_s"),
+    [
+        ((1, 31), None),  # too soon to tell from a repeat
+        ((1, 11, 21, 31, 41, 51), None),
+        ((0, 21, 51), None),  # first heard while connecting
+        ((1, 11, 31, 41, 51), None),  # one repeat was lost
+        ((3, 3.05, 21, 21.05, 39, 39.05, 57), None),  # two alarms at a time
+        ((2, 7, 22, 27, 42, 47), None),  # two alarms in turn
+        ((0, 21, 22, 23, 24), 1),  # as a board raises one until its first heading
+        ((5, 6, 7, 8, 22, 23, 24), 2),  # an earlier fault
+        ((10, 21), 1),  # each is sent once
+    ],
+)
+def test_a_repeat_of_a_standing_alarm_is_no_reaction(times, reaction_s):
+    limit = Limit(max=15, from_s=20, sentence="ALR")
+    (check,) = judge({"reaction_s": limit}, heard_at(*times), ["ALR"])
+    assert check.value == reaction_s
+
+
+@pytest.mark.parametrize(
+    ("times", "count"),
+    [((), 0), ((0, 5), 0), ((30, 31, 32), 1), ((19, 20.5), 1), ((21, 22, 40), 2)],
+)
+def test_alarms_can_be_forbidden(times, count):
+    limit = Limit(max=0, from_s=20, sentence="ALR")
+    (check,) = judge({"alarm_count": limit}, heard_at(*times), ["ALR"])
+    assert (check.value, check.met) == (count, not count)
+
+
+def test_a_signal_that_was_never_read_does_not_show_that_no_alarm_came():
+    rows = series(0, 0 * TIME, quiet=0 * TIME, unread=TIME * np.nan, loud=0 * TIME + 1)
+    limits = [Limit(max=0, signal=name) for name in ("quiet", "unread", "loud")]
+    assert [check.value for check in judge({"alarm_count": limits}, rows)] == [0, None, 1]
+
+
 def test_a_signal_is_held_to_its_bounds_over_the_window():
     rows = series(0, 0 * TIME, auto=np.where(TIME < 40, 1.0, 0.0), unread=TIME * np.nan)
     criteria = {"auto": [Limit(min=1, to_s=39), Limit(min=1)], "unread": Limit(max=1)}

@@ -10,6 +10,7 @@ from hil.studies.sweep.direct import DirectRuns
 from tests.support.sweeps import plan_of, swept
 
 TURN = {"at_s": 1, "turn_deg": 20}
+FERRY = tomllib.loads(find("ferry").read_text("utf-8")) | {"loop": {"duration_s": 5}}
 
 
 def assert_same(row, result):
@@ -52,6 +53,13 @@ CASES = {
     "a relay": ("rudder.lag_s=0:0.5:12", {"rudder": {"drive": "relay"}}, 5),
     "a motor": ("rudder.dead_band=0:0.3:12", {"rudder": {"drive": "speed", "delay_s": 0.2}}, 5),
     "scaled times": ("ship.T=9:10:30", {"loop": {"scale_to_ship": True}, "event": [TURN]}, 0),
+    "a capsize": (
+        "ship.GM_m=0.02:0.35:12",
+        FERRY | {"loop": {"duration_s": 300}, "event": [{"at_s": 1, "turn_deg": 90}]},
+        3,
+    ),
+    "a swing": ("emulator.kd=-3.5:7.5:12", {"emulator": {"kp": 1.4, "ki": 0}}, 0),
+    "running on": ("emulator.kp=0.2:0.4:30", {"emulator": {"ki": 0, "kd": 1}}, 2),
     "a route": ("ship.speed_kn=8,12", {"route": {"waypoints_m": [[150, 40]]}}, 1),
 }
 
@@ -65,6 +73,10 @@ def test_a_row_is_its_trial(case, tmp_path, trial):
     assert_same(rows[run], result)
     if case == "divergence":
         assert rows[run]["reason"] == "the ship diverged" and "diverged" in result.reasons[0]
+    if case == "a capsize":
+        assert "capsized" in result.reasons[0]
+    if case == "running on":
+        assert result.passed and result.ticks > 601
     if case == "never steered":
         assert [row["verdict"] for row in rows[:2]] == ["FAIL", "PASS"]
 
@@ -79,9 +91,8 @@ def test_the_base_config_and_set_give_the_row(tmp_path, trial):
     assert result.measures["overshoot_deg"] > retuned + 3
 
 
-FERRY = tomllib.loads(find("ferry").read_text("utf-8")) | {"loop": {"duration_s": 5}}
 ALONE = [
-    *((vary, layer) for vary, layer, _ in CASES.values()),
+    *((vary, layer) for vary, layer, _ in CASES.values() if "GM_m" not in vary),
     ("ship.T=0.5:6:12 loop.rate_hz=20,25", {"ship": {"K": 0.02}}),  # a pace on a finer step
     ("ship.T=5:20:4 loop.duration_s=10:40:4 criteria.final_error_deg.max=0.1,3", {}),
     ("sea.wave_height_m=0:2:12", {"event": [TURN, {"at_s": 9, "sea": {"state": 4}}]}),

@@ -60,7 +60,7 @@ def test_draws_follow_the_seed_and_not_the_chunk():
         ("ship.T=-10:10:4", "differ in sign"),
         ("ship.T=0.1:10:4", "100 Hz"),
         ("rudder.limit_deg=20:100:3", "rudder.limit_deg"),
-        ("event.0.at_s=1:29:3", "last tenth"),
+        ("event.0.at_s=1:29:3 loop.duration_s=30", "last tenth"),
     ],
 )
 def test_a_wrong_sweep_is_refused_at_once(vary, message):

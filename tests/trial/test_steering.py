@@ -184,6 +184,7 @@ def test_lockstep_repeats_with_every_kind_of_chance(trial, protocol):
     faults = ("drop", "corrupt", "duplicate")
     events = [{"at_s": 2, "fault": fault, "share_pct": 20} for fault in faults]
     layer = {
+        "loop": {"duration_s": 30},
         "link": {"protocol": protocol},
         "sea": {"state": 4, "wind_kn": 15, "gust_pct": 20, "wind_from_deg": 70},
         "sensors": {"heading": {"noise_deg": 0.2}},
@@ -277,5 +278,5 @@ def test_a_spike_runs_on_a_line_format_of_the_users_own(trial):
     lines = {"send": "{heading},{setpoint},{sequence}", "order": "{rudder},{echo}"}
     spike = {"at_s": 10, "for_s": 1, "fault": "spike", "target": "heading", "by_deg": 90}
     result = trial({"link": {"protocol": "text", **lines}, "event": [spike]})
-    assert result.ticks == 601
+    assert result.ending.kind == "completed"
     assert result.samples["sensed_heading_deg"][200] == 90

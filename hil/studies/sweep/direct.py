@@ -11,6 +11,7 @@ from hil.analysis import steering
 from hil.analysis.criteria import judge_many
 from hil.analysis.measures import measure_all
 from hil.analysis.series import Series
+from hil.analysis.settling import approaches, runs_on
 from hil.base.maths import FLOATS, arrays
 from hil.config.model import Config
 from hil.studies.sweep.fidelity import Role
@@ -24,6 +25,7 @@ from hil.trial.verdict import series_of
 MOST_CELLS = 3_200_000  # runs × ticks that step together: 26 MB a column
 JUDGED_CELLS = 150_000  # at a time, so that the measures work within the cache
 DIVERGED, NEVER_STEERED = "the ship diverged", "the order hardly changed"
+UNSETTLED = "the ship had not settled"
 
 
 class DirectRuns:
@@ -48,30 +50,53 @@ class DirectRuns:
                 for row in singly(some):
                     self._run_batch([Kin(config, row)])
             return
-        xp = arrays() if len(rows) > 1 and self._array_keys else FLOATS
-        log = simulate(self._config(longest, rows), len(rows), _length(longest), xp)
+        log = self._simulate(longest, rows, _length(longest))
         for config, places in _judged_alike(kins):
-            self._judge(config, log, rows, places)
+            self._run_on(config, self._judge(config, log, rows, places))
+
+    def _simulate(self, config: Config, rows: Rows, length: int) -> Log:
+        xp = arrays() if len(rows) > 1 and self._array_keys else FLOATS
+        return simulate(self._config(config, rows), len(rows), length, xp)
+
+    def _run_on(self, config: Config, rows: Rows, first: int = 1) -> None:
+        """Those that are still closing go again, for up to twice as long."""
+        if not len(rows):
+            return
+        ends = config.loop.possible_ends[first:]
+        ends = [end for end in ends if end <= 2 * ends[0]]
+        most = MOST_CELLS // ends[-1] if len(rows) >= FEWEST_TOGETHER else 1
+        for some in _pieces(rows, most):
+            log, left = self._simulate(config, some, ends[-1] + 1), some
+            for end in ends:
+                until = with_values(config, {"loop.duration_s": end / config.loop.rate_hz})
+                left = self._judge(until, log, some, np.flatnonzero(np.isin(some, left)))
+            self._run_on(config, left, first + len(ends))
 
     def _config(self, config: Config, rows: Rows) -> Config:
         values = {key: self._values[key][rows] for key in self._array_keys}
         return with_values(config, {k: v if len(v) > 1 else v.item() for k, v in values.items()})
 
-    def _judge(self, config: Config, log: Log, rows: Rows, places: Rows) -> None:
-        lengths = np.minimum(log.lengths, _length(config))
+    def _judge(self, config: Config, log: Log, rows: Rows, places: Rows) -> Rows:
+        """Gives the runs that go on."""
+        lengths, going_on = np.minimum(log.lengths, _length(config)), [rows[:0]]
         for same in alike(places, [lengths[places], *self._turns(config, log, rows, places)]):
             length = int(lengths[same[0]])
             for some in _pieces(same, JUDGED_CELLS // length):
                 series = series_of(self._config(config, rows[some]), log.of(some, length))
                 self._judge_series(config, series, rows[some])
+                if length == _length(config) and len(config.loop.possible_ends) > 1:
+                    flags = runs_on(config.criteria, series, config.loop.max_duration_s or 0.0)
+                    going_on.append(rows[some][flags])
+        return np.concatenate(going_on)
 
     def _turns(self, config: Config, log: Log, rows: Rows, places: Rows) -> Iterable[Any]:
         """For each change of set-point, the runs that have it: a turn of 0° is none."""
         setpoints = log.columns["setpoint_deg"]
-        if setpoints.ndim == 1:
+        if setpoints.ndim == 1 or not len(places):
             return ()
         series = series_of(
-            self._config(config, rows[places]), {"setpoint_deg": setpoints.T[places]}
+            self._config(config, rows[places]),
+            {"setpoint_deg": setpoints[: _length(config)].T[places]},
         )
         return series.setpoint_changes.T[series.step_rows]
 
@@ -83,6 +108,8 @@ class DirectRuns:
             return outcomes.judged(rows, "FAIL", DIVERGED)
         flags = {name: np.broadcast_to(each, len(rows)) for name, each in misses.items()}
         outcomes.judged(rows, "PASS")
+        for _, approach in approaches(config.criteria, series):
+            outcomes.judged(rows[~approach.settled()], "FAIL", UNSETTLED)
         outcomes.judged(rows[steering.idle(config.criteria, series, False)], "FAIL", NEVER_STEERED)
         for same in alike(np.arange(len(rows)), flags.values()):
             if names := [name for name, flag in flags.items() if flag[same[0]]]:
@@ -121,7 +148,7 @@ def _judged_alike(kins: list[Kin]) -> Iterator[tuple[Config, Rows]]:
     found: dict[bytes, tuple[Config, list[int]]] = {}
     start = 0
     for config, rows in kins:
-        terms = msgspec.json.encode((config.loop.last_tick, config.criteria))
+        terms = msgspec.json.encode((config.loop, config.criteria))
         found.setdefault(terms, (config, []))[1].extend(range(start, start + len(rows)))
         start += len(rows)
     return ((config, np.array(places)) for config, places in found.values())

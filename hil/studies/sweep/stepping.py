@@ -17,11 +17,11 @@ from hil.config.model import Config
 from hil.control.pid import Gains
 from hil.emulator.pilot import HeadingPilot
 from hil.record.samples import Array
-from hil.sim.simulation import DIVERGED_YAW_RATE, Diverged
+from hil.sim.simulation import Diverged
 from hil.studies.sweep.outcomes import Rows
 
 _FLOAT32_DECIMALS = 7
-_JUDGED_COLUMNS = {*ORDER_COLUMNS, *(measure.column for measure in MEASURES.values())}
+_JUDGED_COLUMNS = {*ORDER_COLUMNS, "wave_yaw_deg", *(each.column for each in MEASURES.values())}
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def simulate(config: Config, runs: int, length: int, xp: Maths) -> Log:
         except Diverged:
             lengths = np.minimum(lengths, tick)
             break
-        if xp is not FLOATS and not (sound := np.abs(sim.ship.yaw_rate) < DIVERGED_YAW_RATE).all():
+        if xp is not FLOATS and not np.all(sound := sim.afloat()):
             lengths = np.where(sound, lengths, np.minimum(lengths, tick))
         row = sim.row()
         setpoints.append(row[setpoint])
