@@ -51,9 +51,11 @@ class MarginsResult:
         assert self.finding.response
         band = self.finding.response.rad_s[self.finding.lines]
         tick_ms = 1000 / self.trial.config["loop"]["rate_hz"]
+        push_deg = abs(self.trial.config["probe"]["push_deg"])
         return (
             f"Measured from {band[0]:.2g} to {band[-1]:.3g} rad/s, with uncertainties at 95 %. "
-            f"The bench's own tick of delay, {tick_ms:g} ms, is part of the loop."
+            f"The bench's own tick of delay, {tick_ms:g} ms, is part of the loop. "
+            f"The heading error did not go on growing under a steady push of {push_deg:g}°."
         )
 
 
@@ -93,7 +95,7 @@ def print_margins(out: Console, result: MarginsResult) -> None:
         out.print()
         terminal.print_facts(out, {name: value for name, value, _ in result.figures})
         out.print(result.scope, style="dim")
-        if result.trial.criteria:
+        if result.trial.criteria and result.trial.verdict != "INVALID":
             out.print()
             terminal.print_criteria(out, result.trial.criteria)
     report = result.folder / REPORT
@@ -206,5 +208,6 @@ def _history(result: MarginsResult) -> list[Figure]:
         Line("Rudder", time, rows["rudder_deg"]),
         Line("Order", time, rows["order_deg"], "order"),
         Line("Probe", time, rows["probe_deg"], "faint"),
+        Line("Push", time, rows["push_deg"], "reference"),
     ]
     return stacked([Panel("Heading (°)", heading, compass=True), Panel("Rudder (°)", helm)])

@@ -22,7 +22,7 @@ class Actuators:
         self._probe = None
         if scenario.probe:
             fitted = scenario.probe.fitted(scenario.ship, scenario.rudder, rate_hz)
-            self._probe = Probe(fitted, rate_hz)
+            self._probe = Probe(fitted, rate_hz, scenario.last_event_s())
 
         columns = ["motor_order"] if self.has_rudder and not self._by_angle else []
         for _, channel in self._others:
@@ -37,9 +37,11 @@ class Actuators:
             if self._by_angle:
                 order = {**order, "rudder": order["rudder"] + angle}
         after = self.positions = [gear.step(order[name]) for name, gear in self._gears]
-        if probe and not self._by_angle:  # a motor's order is no angle, so move the rudder itself
-            return with_helm(before, earlier), with_helm(after, angle)
-        return before, after
+        if not probe:
+            return before, after
+        if not self._by_angle:  # a motor's order is no angle, so move the rudder itself
+            before, after = with_helm(before, earlier), with_helm(after, angle)
+        return with_helm(before, probe.push), with_helm(after, probe.push)
 
     def impair(self, faults: Faults) -> None:
         for name, gear in self._gears:

@@ -1,4 +1,5 @@
-"""A small multisine on top of the pilot's order, from which the loop's margins are found."""
+"""A small multisine on top of the autopilot's order, from which the loop's margins are found, and
+a steady push on the hull, which brings out an instability too slow for the multisine."""
 
 import math
 from typing import Annotated
@@ -9,7 +10,7 @@ from msgspec import Meta
 from hil.base.chance import stream
 from hil.base.settings import NotNegative, Positive, Settings
 from hil.base.units import DEG
-from hil.control.gains import safe_bandwidth
+from hil.control.gains import place_poles, safe_bandwidth
 from hil.plant.gear import RudderSettings
 from hil.plant.pace import turn_time
 from hil.plant.ships.interface import ShipSettings
@@ -18,6 +19,7 @@ FEWEST_TICKS = 64  # in a period
 MOST_HARMONICS = 1000
 SPACING = 1.25  # from one line's frequency to the next
 CROSSOVER_HARMONIC = 4.5  # where the period aims to put the crossover
+STANDING_ERROR_DEG = 1.25  # what the push aims to leave, with usual gains and no integral
 
 
 class ProbeSettings(Settings, kw_only=True):
@@ -32,15 +34,18 @@ class ProbeSettings(Settings, kw_only=True):
     hold_s: Annotated[float, Meta(ge=0, le=60)] = 0.0
     """For a pilot that orders less often than each tick, the time between its orders. The probe
     then moves in step with them."""
+    push_deg: Annotated[float, Meta(ge=-30, le=30)] = 0.0
+    """A steady push on the hull after the last event, as the rudder angle that would do the same.
+    The heading error must not go on growing under it. 0 suits it to the ship."""
 
     def fitted(self, ship: ShipSettings, rudder: RudderSettings, rate_hz: float) -> "ProbeSettings":
         """With what was not given filled in, and a period of whole ticks."""
         hold_s = max(self.hold_s, 1 / rate_hz)
-        period_s = self.period_s
-        if not period_s:
-            delay_s = hold_s + rudder.lag_s + rudder.delay_s
-            crossover = 1.6 * safe_bandwidth(turn_time(ship, rudder), rudder.hard_over_s, delay_s)
-            period_s = float(f"{CROSSOVER_HARMONIC * math.tau / crossover:.2g}")
+        delay_s = hold_s + rudder.lag_s + rudder.delay_s
+        bandwidth = safe_bandwidth(turn_time(ship, rudder), rudder.hard_over_s, delay_s)
+        crossover = 1.6 * bandwidth
+        period_s = self.period_s or float(f"{CROSSOVER_HARMONIC * math.tau / crossover:.2g}")
+        push_deg = STANDING_ERROR_DEG * abs(place_poles(*ship.nomoto(), bandwidth).kp)
         ticks = max(round(period_s * rate_hz), FEWEST_TICKS, round(16 * hold_s * rate_hz))
         rms_deg = self.rms_deg or rudder.limit_deg / 24
         # A held probe moves in steps, which the gear must take in a small part of the hold.
@@ -50,6 +55,7 @@ class ProbeSettings(Settings, kw_only=True):
             period_s=ticks / rate_hz,
             rms_deg=rms_deg,
             rms_deg_s=self.rms_deg_s or rate or rms_deg * 30 * math.tau * rate_hz / ticks,
+            push_deg=self.push_deg or float(f"{min(push_deg, rudder.limit_deg / 6):.2g}"),
         )
 
     def duration_s(self, periods: int = 2) -> float:
@@ -64,11 +70,12 @@ class ProbeSettings(Settings, kw_only=True):
 
 
 class Probe:
-    columns = ("probe_deg",)
+    columns = ("probe_deg", "push_deg")
 
-    def __init__(self, settings: ProbeSettings, rate_hz: float) -> None:
+    def __init__(self, settings: ProbeSettings, rate_hz: float, push_from_s: float) -> None:
         """The settings must be `fitted`."""
-        self.angle = 0.0
+        self.angle = self.push = 0.0
+        self._full_push, self._push_from = settings.push_deg * DEG, push_from_s * rate_hz
         self._period = round(settings.period_s * rate_hz)
         harmonics, chance = settings.harmonics(rate_hz), stream(0, "probe")
         self._waves = [
@@ -80,14 +87,19 @@ class Probe:
         self._order = self._usual_move = 0.0
 
     def step(self, tick: int, order: float) -> float:
+        self.push = self._full_push * self._fade(tick - self._push_from)
         if self._hold <= 1 or self._pilot_moved(order) or tick - self._renewed >= self._hold:
             self._renewed, phase = tick, tick % self._period
-            fade = math.sin(math.pi / 2 * min(4 * tick / self._period, 1.0)) ** 2
-            self.angle = fade * sum([a * math.sin(w * phase + p) for a, w, p in self._waves])
+            waves = sum([a * math.sin(w * phase + p) for a, w, p in self._waves])
+            self.angle = self._fade(tick) * waves
         return self.angle
 
     def row(self) -> tuple[float, ...]:
-        return (self.angle / DEG,)
+        return self.angle / DEG, self.push / DEG
+
+    def _fade(self, ticks: float) -> float:
+        """From 0 to 1 in a quarter of a period, so as not to set the loop ringing."""
+        return math.sin(math.pi / 2 * min(max(4 * ticks / self._period, 0.0), 1.0)) ** 2
 
     def _pilot_moved(self, order: float) -> bool:
         """By a new order's worth, and not by the creep of an integral between two of them."""

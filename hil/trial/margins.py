@@ -10,6 +10,7 @@ from hil.analysis.criteria import is_met
 from hil.analysis.limits import MARGINS
 from hil.analysis.margins.estimates import Estimate
 from hil.analysis.margins.finding import Finding, examine
+from hil.analysis.margins.growth import Growth, error_growth
 from hil.analysis.margins.response import Signals
 from hil.analysis.series import short_way_deg
 from hil.base.maths import FLOATS
@@ -20,6 +21,7 @@ from hil.record.folder import Result
 from hil.record.samples import Array
 from hil.record.summary import Check, Summary
 
+MAX_UNSEEN_GROWTH = 0.004  # of the heading error, in the time that the ship takes to turn 20°
 RELAY = (
     "The loop is too nonlinear to measure: a relay has no response to small signals. "
     'For the margins with a proportional motor, set rudder.drive = "speed".'
@@ -47,15 +49,18 @@ def find_margins(config: Config, samples: Mapping[str, Array]) -> Finding:
     else:  # the pilot's own rudder servo is inside the loop
         order, rudder, ideal = rudder, rudder + added, rudder + added
     off_course = short_way_deg(samples["heading_deg"] - samples["setpoint_deg"])
-    logged = (each[part] for each in (added, off_course, order, rudder, ideal))
+    logged = [each[part] for each in (added, off_course, order, rudder, ideal)]
     waves = "wave_yaw_deg" in samples and samples["wave_yaw_deg"][part].any()
     gusts = any(sea and sea.gust_pct for sea in (config.sea, *(e.sea for e in config.event)))
-    signals = Signals(rate_hz, periods, *logged)
-    return examine(signals, probe.harmonics(rate_hz), probe.hold_s, bool(waves or gusts))
+    pushed = "push_deg" in samples  # a trial stored by an earlier release was not
+    signals = Signals(rate_hz, periods, pushed, *logged)
+    growth = _growth(config, samples, order, period) if pushed else None
+    return examine(signals, probe.harmonics(rate_hz), probe.hold_s, bool(waves or gusts), growth)
 
 
 def add_margins(summary: Summary, finding: Finding) -> tuple[list[str], list[str]]:
     """Fill in the measures and criteria. Gives the reasons for INVALID, and those for FAIL."""
+    finding = _as_stored(finding, summary)
     margins = {name: finding.margins.get(name, Estimate()) for name in MARGINS}
     summary.measures |= {name: margin.value for name, margin in margins.items()}
     missed, open_questions = [], []
@@ -65,8 +70,7 @@ def add_margins(summary: Summary, finding: Finding) -> tuple[list[str], list[str
         margin = margins[check.measure]
         worst, best = margin.span if check.bound == "min" else reversed(margin.span)
         check.met = bool(is_met(worst, check.bound, check.limit))
-        bound = margin.at_least if check.bound == "min" else margin.at_most
-        check.value = bound if margin.value is None else margin.value
+        check.value = margin.value  # none for a bound, which is no measurement
         if not check.met and is_met(best, check.bound, check.limit):
             open_questions.append(_undecided(check, margin))
         elif not check.met:
@@ -83,6 +87,22 @@ def write_margins(config: Config, result: Result, script_folder: Path | None) ->
     if MARGINS[0] in result.measures:  # a trial with bad timing has none
         shown = MarginsResult(result, find_margins(config, result.samples), result.folder)
         write_margins_page(result.folder / "margins.html", shown, script_folder)
+
+
+def _growth(config: Config, samples: Mapping[str, Array], order: Array, period: int) -> Growth:
+    rate_hz = config.loop.rate_hz
+    # The error as the autopilot was told it: a compass that wanders is not its doing.
+    sensed = samples.get("sensed_heading_deg", samples["heading_deg"])
+    error = np.nan_to_num(short_way_deg(samples["setpoint_deg"] - sensed))
+    part = slice(round(config.last_event_s() * rate_hz) + period // 2, None)
+    max_unseen = MAX_UNSEEN_GROWTH / config.pace_s()
+    return error_growth(error[part], order[part], period, rate_hz, max_unseen)
+
+
+def _as_stored(finding: Finding, stored: Summary) -> Finding:
+    """Rows with no push cannot show a slow instability again. Only their reasons record one."""
+    said = [reason for reason in stored.reasons if reason.startswith("The loop is slowly unstable")]
+    return Finding("unstable", said[0]) if said else finding
 
 
 def _undecided(check: Check, margin: Estimate) -> str:

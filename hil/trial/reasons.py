@@ -82,7 +82,6 @@ def _scope(config: Config, summary: Summary, series: Series) -> list[str]:
     if config.probe:
         if not any(check.measure in MARGINS for check in summary.criteria):
             scope.append("The loop has a phase margin, and no criterion limits its margins.")
-        scope.append("An instability much slower than the probe may not have shown.")
     elif not summary.criteria:
         scope.append("It has no criterion, so only the link was tested.")
     elif not _asks_to_steer(config, series):

@@ -35,6 +35,7 @@ def test_an_outside_pilot_on_a_pseudo_terminal_matches_theory(tmp_path):
     with open_page(tmp_path / "report.html") as page:
         assert page.locator(".js-plotly-plot").count() == 6
         assert "tick of delay, 50 ms" in page.inner_text("main")
+        assert all(words in page.inner_text("main") for words in found["setup"].values())
 
 
 def test_a_missed_limit_fails_and_an_unstable_loop_prints_no_number(tmp_path):
@@ -44,6 +45,7 @@ def test_a_missed_limit_fails_and_an_unstable_loop_prints_no_number(tmp_path):
     )
     assert missed.returncode == 1
     assert "below its limit of 70" in missed.stdout
+    assert all(words in missed.stdout for words in hil.load(tmp_path / "a/run-1").setup.values())
 
     late = ("--set", "rudder.delay_s=5")
     unstable = run_cli("margins", *QUICK, *late, "--out", tmp_path / "b")

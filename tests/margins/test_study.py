@@ -1,11 +1,12 @@
 """The study against python-control, and on loops that have no margins to give."""
 
 import math
+import re
 
 import numpy as np
 import pytest
 
-from tests.support.margins import Pid, study, theory
+from tests.support.margins import Pid, dead_band, study, theory
 
 GAINS = (2, 0.04, 14)
 NOISE = {"sensors": {"heading": {"noise_deg": 0.05}, "yaw_rate": {"noise_deg_s": 0.005}}}
@@ -22,10 +23,6 @@ def assert_matches(result, expected):
     for name, value in expected.items():
         low, high = margins[name].span
         assert value is None or low <= value <= high, name
-
-
-def dead_band(width):
-    return lambda error: math.copysign(max(abs(error) - width, 0), error)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +97,7 @@ def test_waves_that_saturate_the_gear_are_calmed_and_that_is_said(tmp_path):
         (Pid(0.3, 0, 5), {"ship": {"K": -0.1, "T": -20}}, "unstable", 1),
         (lambda *_: 0.0, {}, "no-answer", 1),
         (lambda _, error, rate: 5 * np.sign(error - 7 * rate), {}, "nonlinear", 3),
-        (Pid(2, 0, 14, shape=dead_band(1)), {}, "nonlinear", 3),
+        (Pid(*GAINS, shape=dead_band(1)), {}, "nonlinear", 3),
         (None, {"rudder": {"drive": "relay"}}, "nonlinear", 3),
     ],
     ids=[
@@ -129,6 +126,7 @@ def test_a_bound_meets_a_limit_only_by_itself(tmp_path, limit, verdict):
     result = study(tmp_path, Pid(*GAINS, step=0.5), {"criteria": {"gain_margin_db": limit}})
     assert theory(*GAINS)["gain_margin_db"] is None  # over 30 dB, and lost in this rounding
     assert result.trial.measures["gain_margin_db"] is None
+    assert [check.value for check in result.trial.criteria] == [None]
     assert result.trial.verdict == verdict
 
 
@@ -149,7 +147,7 @@ def test_a_weak_integral_of_the_wrong_sign_is_unstable(tmp_path):
     result = study(tmp_path, Pid(2, -0.01, 10))
     pole = np.roots([10, 1 + 0.25 * 10, 0.25 * 2, 0.25 * -0.01]).real.max()
     assert (result.trial.verdict, result.finding.margins) == ("FAIL", {})
-    doubling_s = float(result.finding.reason.split()[-2])
+    doubling_s = float(re.search(r"every (\d+) s", result.finding.reason)[1])
     assert doubling_s == pytest.approx(math.log(2) / pole, rel=0.05)
 
 

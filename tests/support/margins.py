@@ -58,6 +58,10 @@ class Pid:
         return self._line.popleft()
 
 
+def dead_band(width):
+    return lambda error: math.copysign(max(abs(error) - width, 0), error)
+
+
 def study(folder, pilot, *layers):
     """The whole study, with each trial stepped in this process. With no pilot, the emulator's."""
 

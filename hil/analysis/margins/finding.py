@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from hil.analysis.margins.estimates import Estimate, estimate
+from hil.analysis.margins.growth import Growth
 from hil.analysis.margins.response import (
     Indices,
     Response,
@@ -14,7 +15,6 @@ from hil.analysis.margins.response import (
     frequency_response,
     order_interval_s,
 )
-from hil.record.samples import Array
 
 Status = Literal[
     "measured",
@@ -26,6 +26,7 @@ Status = Literal[
     "too-slow",
     "too-fast",
     "noisy",
+    "drifting",
     "incomplete",
 ]
 
@@ -46,14 +47,17 @@ class Finding:
     lines: Indices = field(default_factory=lambda: np.empty(0, np.intp))  # the clear ones
     nyquist_rad_s: float = math.inf
     order_interval_s: float | None = None  # of a slow pilot that the probe was not in step with
+    slowly_unstable: bool = False  # which no other probe could excuse
 
     @property
     def pilot_at_fault(self) -> bool:
         return self.status in ("unstable", "no-answer")
 
 
-def examine(signals: Signals, harmonics: list[int], hold_s: float, weather: bool) -> Finding:
-    """`weather` is whether waves or gusts moved the ship."""
+def examine(
+    signals: Signals, harmonics: list[int], hold_s: float, weather: bool, growth: Growth | None
+) -> Finding:
+    """`weather` is whether waves or gusts moved the ship. Rows with no push have no `growth`."""
     worst = float(np.abs(signals.off_course).max())
     if not np.ptp(signals.rudder):
         return Finding("nonlinear", "The rudder did not follow the probe. Is the gear jammed?")
@@ -69,14 +73,12 @@ def examine(signals: Signals, harmonics: list[int], hold_s: float, weather: bool
     response = frequency_response(signals, harmonics)
     finding = _read(response, signals, hold_s)
     status, reason = _doubt(finding, response, signals)
-    if status == "measured" and (unseen := _slower_than_probe(response, signals, weather)):
-        status, reason = "too-slow", f"{unseen} Raise probe.period_s."
-    if status == "measured" and (doubling_s := _doubling_time(signals)):
-        status = "unstable"
+    if status == "measured" and response.pilot_lead_deg > MOST_LEAD_DEG:
+        status = "too-slow"
         reason = (
-            f"The loop is slowly unstable: its mean heading error doubles every {doubling_s:.0f} s."
+            "The autopilot answers the yaw rate and hardly the heading: it has a wide dead band, "
+            "or its heading loop is slower than the probe. Raise probe.period_s."
         )
-        return replace(finding, status=status, reason=reason, margins={})
     hunting = _hunting(signals, clean=status == "measured")
     if hunting and len(np.unique(signals.order)) >= FEWEST_LEVELS:  # a relay always hunts
         status, reason = "unstable", hunting
@@ -91,6 +93,18 @@ def examine(signals: Signals, harmonics: list[int], hold_s: float, weather: bool
         reason = (
             "In this weather the pilot drives the gear to its limits, so the loop is too "
             "nonlinear to measure. Calm the sea, or filter the waves in the pilot."
+        )
+    steady = bool(finding.margins) and not weather  # the loop acts in the band, and is left alone
+    if growth and status != "unstable" and (growth.shown or (steady and growth.runs_away)):
+        return replace(
+            finding, status="unstable", reason=_grows(growth), margins={}, slowly_unstable=True
+        )
+    if growth and not growth.ruled_out and status == "measured":
+        status = "drifting"
+        reason = (
+            "It cannot be told whether the heading error goes on growing under a steady push: "
+            "noise or weather hides it, or other helm cancels the push. "
+            "Raise loop.duration_s, raise or reverse probe.push_deg, or calm the sea."
         )
     margins = finding.margins if status == "measured" else {}
     return replace(finding, status=status, reason=reason, margins=margins)
@@ -146,16 +160,13 @@ def _why_no_crossover(finding: Finding, response: Response) -> tuple[Status, str
     )
 
 
-def _slower_than_probe(response: Response, signals: Signals, weather: bool) -> str:
-    """A sentence, if a loop that is sound at the crossover may not hold the course."""
-    if response.pilot_lead_deg > MOST_LEAD_DEG:
-        return (
-            "The pilot answers the yaw rate and hardly the heading: it has a wide dead band, "
-            "or its heading loop is slower than the probe."
-        )
-    if not weather and _drifts_away(signals.off_course, signals.periods):
-        return "The ship drifts off course ever faster, so the loop may be slowly unstable."
-    return ""
+def _grows(growth: Growth) -> str:
+    first, *_, last = growth.means_deg
+    pace = f", doubling every {math.log(2) / growth.rate:.0f} s" if growth.shown else ""
+    return (
+        f"The loop is slowly unstable: under a steady push its mean heading error grew from "
+        f"{first:.2f}° to {last:.2f}°{pace}. Check the sign of the autopilot's integral gain."
+    )
 
 
 def _may_yet_settle(finding: Finding, response: Response, signals: Signals) -> bool:
@@ -163,30 +174,6 @@ def _may_yet_settle(finding: Finding, response: Response, signals: Signals) -> b
     clipped = np.mean(np.abs(signals.order) == np.abs(signals.order).max()) > 0.01
     _, high = finding.margins.get("phase_margin_deg", Estimate()).span
     return bool(signals.periods < 6 and high > 0 and response.gear_effect < 0.02 and not clipped)
-
-
-def _drifts_away(off_course: Array, periods: int) -> bool:
-    """A mean over one period has nothing of the probe in it."""
-    period = len(off_course) // periods
-    spare = len(off_course) - period
-    first, middle, last = (off_course[at : at + period].mean() for at in (0, spare // 2, spare))
-    growth = abs(last - middle) - abs(middle - first)
-    return bool(abs(last) > abs(middle) > abs(first) and growth > 0.05 * off_course.std())
-
-
-def _doubling_time(signals: Signals) -> float | None:
-    """An unstable mode shows, however small, as a mean that grows along a clean exponential."""
-    period = len(signals.off_course) // signals.periods
-    sums = np.cumsum(signals.off_course)
-    means = (sums[period:] - sums[:-period]) / period
-    if means.min() * means.max() <= 0:
-        return None
-    time, logs = np.arange(len(means)) / signals.rate_hz, np.log(np.abs(means))
-    line = np.polyfit(time, logs, 1)
-    growth, scatter = line[0] * time[-1], np.abs(logs - np.polyval(line, time)).max()
-    halves = np.diff(np.abs(means[[0, len(means) // 2, -1]]))
-    clean = growth > 0.05 and scatter < 0.02 * growth and halves[1] > halves[0]
-    return float(math.log(2) / line[0]) if clean else None
 
 
 def _hunting(signals: Signals, clean: bool) -> str:

@@ -22,6 +22,7 @@ class Signals:
 
     rate_hz: float
     periods: int
+    pushed: bool  # whether the loop is also settling under a steady push
     probe: Array
     off_course: Array
     order: Array  # what comes back round the loop
@@ -66,7 +67,8 @@ def frequency_response(signals: Signals, harmonics: list[int]) -> Response:
     periods, lines = signals.periods, np.array(harmonics) * signals.periods
     logged = signals.order, signals.demand, signals.rudder, signals.ideal_rudder, signals.off_course
     time = np.linspace(-1, 1, len(signals.order))
-    drifts, spectra = (_spectra(each, lines[-1]) for each in ((time, time**2), logged))
+    powers = tuple(time**n for n in range(1, 5 if signals.pushed else 3))  # a push bends the drift
+    drifts, spectra = (_spectra(each, lines[-1]) for each in (powers, logged))
     order, demand, rudder, ideal, heading = spectra - _drift_in(spectra, drifts, periods)
     bins = np.arange(len(order))
 

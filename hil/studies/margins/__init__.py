@@ -107,7 +107,7 @@ def _cut_short(trial: Result) -> Finding:
 
 
 def _next_step(runs: list[Run], config: Config) -> tuple[Plan, str] | None:
-    if len(runs) >= MOST_RUNS[config.loop.clock]:
+    if len(runs) >= MOST_RUNS[config.loop.clock] or runs[-1].finding.slowly_unstable:
         return None
     ticks = min(MOST_GROWTH * config.loop.last_tick, MOST_TICKS)
     if config.loop.lockstep:
@@ -127,7 +127,7 @@ def _best(runs: list[Run]) -> Run:
     measured = [run for run in runs if run.finding.margins]
     for run in runs:
         smaller = (other for other in measured if other.plan.loudness < run.plan.loudness)
-        if run.finding.status == "unstable" and not any(smaller):
+        if run.finding.slowly_unstable or (run.finding.status == "unstable" and not any(smaller)):
             return run
     if measured:
         return min(reversed(measured), key=_shortfall)

@@ -13,6 +13,7 @@ from hil.record.folder import Result
 from hil.sim.probe import CROSSOVER_HARMONIC, ProbeSettings
 
 QUIET, LOUD = 0.25, 2.5
+OTHER_PUSH = -2.0  # helm that cancelled the first push adds to this one
 SMALL_SWING_DEG = 1.5  # below this RMS of heading, rounding and dead bands matter more than limits
 USEFUL_GAIN_MARGIN_DB = 20.0
 MOST_PERIODS, MOST_AVERAGED_TICKS = 32, 200_000
@@ -25,6 +26,7 @@ class Plan:
     hold_s: float
     loudness: float = 1.0
     calm: bool = False
+    push: float = 1.0  # times that of the first run
 
     def applied_to(self, first: Config) -> Config:
         assert first.probe
@@ -41,6 +43,8 @@ class Plan:
                 setattr(probe, key, getattr(probe, key) * self.loudness)
             else:
                 setattr(probe, key, given * min(self.loudness, 1.0))
+        largest = max(abs(first.probe.push_deg), min(first.rudder.limit_deg / 3, 30))
+        probe.push_deg = max(-largest, min(first.probe.push_deg * self.push, largest))
         duration_s = first.last_event_s() + probe.duration_s(self.periods)
         config = msgspec.structs.replace(
             first, probe=probe, loop=msgspec.structs.replace(first.loop, duration_s=duration_s)
@@ -81,6 +85,8 @@ def remedies(run: Run, config: Config) -> Iterator[tuple[Plan, str]]:
         return
     if status == "disturbed":
         yield replace(plan, calm=True), "in calm water, as the weather drove the gear to its limits"
+    if status == "drifting":
+        yield replace(plan, push=OTHER_PUSH), "with a larger push, from the other side"
     if status == "ringing":
         yield replace(plan, periods=8), "for longer, to see whether the ringing grows"
     if status == "too-slow":
