@@ -4,13 +4,25 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hil.base.errors import UsageError
+from hil.base.nesting import MAX_DEPTH, TOO_DEEP, is_too_deep
 from hil.config.presets import find
 
-MOST_BYTES = 1 << 20
+MAX_BYTES = 1 << 20
+
+# Each form matches even if it is never closed, so that the search is one pass.
+_STRING_OR_COMMENT = re.compile(
+    r'"""(?:\\.|"(?!"")|[^"\\])*+"{0,5}'
+    r"|'''(?:'(?!'')|[^'])*+'{0,5}"
+    r'|"(?:\\.|[^"\\\n])*+"?'
+    r"|'[^'\n]*'?"
+    r"|#[^\n]*",
+    re.DOTALL,
+)
 
 Table = dict[str, Any]
 
@@ -24,10 +36,11 @@ Source = str | os.PathLike[str] | Mapping[str, Any] | Layer
 
 
 def read_layer(source: Source) -> Layer:
-    if isinstance(source, Layer):
-        return source
-    if isinstance(source, Mapping):
-        return Layer("Python", source)
+    if isinstance(source, Layer | Mapping):
+        layer = source if isinstance(source, Layer) else Layer("Python", source)
+        if is_too_deep(layer.table):
+            raise _too_deep(layer.name)
+        return layer
     name = os.fspath(source)
     path = find(name)
     if path.is_dir():
@@ -38,19 +51,37 @@ def read_layer(source: Source) -> Layer:
 def read_toml(path: Path, name: str) -> Table:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MOST_BYTES + 1)
-        if len(text) > MOST_BYTES:
+            text = file.read(MAX_BYTES + 1)
+        if len(text) > MAX_BYTES:
             raise UsageError(f"{name} is over 1 MiB, which no config needs. Is it the right file?")
-        return tomllib.loads(text)
+        return _parse(text, name)
     except OSError as error:
         raise UsageError(f"{name} cannot be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise UsageError(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise UsageError(
             f"{name} is not valid TOML: {error}. "
             'Lines look like `port = "COM3"` or `T = 10.5`, with straight quotes around text.'
         ) from error
+
+
+def _parse(text: str, name: str) -> Table:
+    # The parser's time and memory grow with the square of the dots in a key.
+    keys_and_values = re.split(r"[=,\n]", _STRING_OR_COMMENT.sub("", text))
+    with suppress(RecursionError):
+        if all(each.count(".") < MAX_DEPTH for each in keys_and_values):
+            table = tomllib.loads(text)
+            if not is_too_deep(table):
+                return table
+    raise _too_deep(name)
+
+
+def _too_deep(name: str) -> UsageError:
+    return UsageError(
+        f"{name[:200]} has a key or value that {TOO_DEEP}, which no config needs. "
+        "Look for a long run of dots or brackets."
+    )
 
 
 def command_line_layer(assignments: Iterable[str]) -> Layer:
@@ -59,13 +90,15 @@ def command_line_layer(assignments: Iterable[str]) -> Layer:
     for assignment in [assignments] if isinstance(assignments, str) else assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         *parents, leaf = key.split(".")
+        if len(parents) >= MAX_DEPTH:
+            raise _too_deep("--set")
         if not (equals and leaf and all(parents)):
             raise UsageError(f"--set {assignment}: write KEY=VALUE, such as loop.rate_hz=50.")
         if re.search(r"\[\d+]", key):
             raise UsageError(f"--set {key}: give the whole list. Events add up, after `event=[]`.")
         try:
-            value = tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
+            value = _parse(f"value = {text}", "--set")["value"]
+        except (ValueError, UsageError):
             value = text
         if isinstance(value, float) and key.lower().startswith(("labels.", "report.")):
             value = text  # a version such as 1.10
