@@ -6,7 +6,7 @@ import click
 
 from hil.base.errors import UsageError
 from hil.cli import options
-from hil.record.folder import claim_folder, load
+from hil.record.folder import claim_folder, load, reading_config
 from hil.record.summary import EXIT_CODES
 from hil.report.compare import print_comparison, write_comparison
 from hil.report.terminal import console, print_facts
@@ -43,15 +43,17 @@ def command(
 ) -> None:
     """Show what changed from trial A to trial B, and write a page with their plots overlaid.
 
-    The exit code is 1 if B is worse past a tolerance or newly fails, 3 if either trial is INVALID,
-    and otherwise 0.
+    The exit code is 1 if B is worse past a tolerance or newly fails, 3 if either trial is INVALID
+    or the two were asked different things, and otherwise 0.
 
     \b
     Example:
       hil compare trials/old trials/new --tolerance overshoot_deg=0.5
     """
     table = {"tolerance_pct": tolerance_pct, "tolerance": dict(map(_amount, tolerances))}
-    comparison = compare(load(before), load(after), Tolerances.of(table))
+    allowed, trials = Tolerances.of(table), (load(before), load(after))
+    with reading_config(*trials):
+        comparison = compare(*trials, allowed)
     page = write_comparison(comparison, claim_folder(out, "compare"))
     if as_json:
         click.echo(json.dumps(comparison.as_json() | {"report": str(page)}, indent=2))

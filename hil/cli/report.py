@@ -5,7 +5,7 @@ import click
 from hil.base.errors import UsageError
 from hil.base.text import printable
 from hil.cli import options
-from hil.record.folder import load
+from hil.record.folder import load, reading_config
 from hil.record.suite import SUITE
 from hil.report.trial import write_report
 
@@ -29,4 +29,6 @@ def command(folder: Path) -> None:
             f"standing result. For one trial's report, run `hil report {folder / 'TRIAL'}`."
         )
     result = load(folder)
-    click.echo(f"{result.verdict}: {printable(str(write_report(result)))}")
+    with reading_config(result):
+        page = write_report(result)
+    click.echo(f"{result.verdict}: {printable(str(page))}")

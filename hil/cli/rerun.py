@@ -15,6 +15,7 @@ from hil.studies.stored import config_to_rerun
 @options.labels
 @options.as_json
 @click.option("--allow-command", is_flag=True, help="Run the programs that the trial names.")
+@click.option("--allow-port", is_flag=True, help="Open the ports that the trial names.")
 def command(
     folder: Path,
     port: str | None,
@@ -23,17 +24,25 @@ def command(
     labels: tuple[str, ...],
     as_json: bool,
     allow_command: bool,
+    allow_port: bool,
 ) -> None:
     """Repeat a stored trial, with its seed and with what a person did during it.
 
-    A trial that starts a program (link.command or link.reset) shows it, and runs only with
-    --allow-command. The exit codes are those of `hil run`.
+    A trial that starts a program (link.command or link.reset) runs only with --allow-command. One
+    that opens any port but the loopback needs that port given again, or --allow-port. Without
+    them it shows what it would start, open and send. The exit codes are those of `hil run`.
 
     \b
     Example:
       hil rerun trials/2026-03-02_101500 --port /dev/ttyUSB0
     """
     config = config_to_rerun(
-        folder, options.label_layer(labels), port=port, sets=sets, allow_command=allow_command
+        folder,
+        options.label_layer(labels),
+        port=port,
+        sets=sets,
+        allow_command=allow_command,
+        allow_port=allow_port,
+        say=lambda text: click.echo(text, err=True),
     )
     print_and_exit(run_with_progress(config, out), as_json)

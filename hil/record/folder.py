@@ -1,15 +1,19 @@
 """The trial folder: claim one, store its summary, and read it back."""
 
 import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 
 from hil.base.errors import LogError, UsageError
+from hil.base.nesting import TOO_DEEP, is_too_deep
 from hil.record.json_text import json_text
 from hil.record.samples import Samples, read_samples
 from hil.record.summary import FORMAT, Summary
@@ -41,6 +45,19 @@ class Result(Summary, kw_only=True, dict=True):
             )
         return samples
 
+    def require_columns(self, names: Iterable[str]) -> None:
+        """A trial that ended before its first row needs none."""
+        if self.ticks and (missing := [name for name in names if name not in self.samples]):
+            raise UsageError(
+                f"{self.folder / SAMPLES} lacks {', '.join(missing)}. "
+                "Restore the file as the bench wrote it."
+            )
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """The set-up, with the build that was tested."""
+        return self.setup | program_facts(self.programs)
+
     def assert_passed(self) -> None:
         __tracebackhide__ = True  # pytest then points at the caller
         if not self.passed:
@@ -48,6 +65,11 @@ class Result(Summary, kw_only=True, dict=True):
 
     def __repr__(self) -> str:
         return f"<{self.verdict} in {self.folder}>"
+
+
+def program_facts(programs: dict[str, str]) -> dict[str, str]:
+    files = ", ".join(f"{name} (SHA-256 {digest})" for name, digest in programs.items())
+    return {"files": files} if files else {}
 
 
 def claim_folder(out: Path | None, suffix: str = "") -> Path:
@@ -104,17 +126,46 @@ def write_first_summary(folder: Path, summary: Summary) -> None:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one, never a part."""
-    draft = path.with_name(f".{path.name}.part")
+    """A reader sees the old file or the new one, never a part. A link is replaced, not followed."""
+    draft = path.with_name(f".{os.urandom(8).hex()}.part")
     try:
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        draft.unlink(missing_ok=True)
         raise LogError(path, error) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def open_in_place(path: Path) -> BinaryIO:
+    """To read and add to. It is made if need be, and must not share its bytes with another file."""
+    with suppress(FileExistsError):
+        return path.open("x+b")
+    found = path.lstat()
+    if stat.S_ISREG(found.st_mode) and found.st_nlink <= 1:
+        file = path.open("r+b")
+        if os.path.samestat(found, os.fstat(file.fileno())):
+            return file
+        file.close()
+    raise UsageError(
+        f"{path} is a link or no plain file, and nothing is written through one. "
+        "Put a copy in its place, or name another folder with --out."
+    )
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Raises `OSError` or `ValueError`."""
+    if not stat.S_ISREG(path.stat().st_mode):  # a pipe or a device may never end
+        raise ValueError("it is no plain file")
+    with suppress(RecursionError):
+        stored: dict[str, Any] = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict)
+        if not is_too_deep(stored):
+            return stored
+    raise ValueError(f"it {TOO_DEEP}")
 
 
 def load(folder: str | os.PathLike[str]) -> Result:
@@ -122,17 +173,34 @@ def load(folder: str | os.PathLike[str]) -> Result:
     folder = Path(folder)
     path = folder / SUMMARY
     try:
-        stored = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict)
+        stored = read_json(path)
         if stored.get("format") != FORMAT:
             raise UsageError(
                 f"{path} has format {stored.get('format')!r}, and this release reads format "
                 f"{FORMAT}. Open it with the release that wrote it, or a later one."
             )
         result = Result.of(msgspec.convert(stored, Summary), folder)
+        datetime.fromisoformat(result.started).astimezone()
     except (FileNotFoundError, NotADirectoryError):
         raise UsageError(f"{folder} has no {SUMMARY}. Name a trial's folder.") from None
-    except (OSError, ValueError, msgspec.MsgspecError) as error:
+    except (OSError, ValueError, OverflowError, msgspec.MsgspecError) as error:
         raise UsageError(f"{path} cannot be read ({error}). Restore it from a copy.") from error
     if result.ending.kind == "unfinished":
         result.ticks = len(result.samples.get("t_s", ()))
     return result
+
+
+@contextmanager
+def reading_config(*results: Result) -> Iterator[None]:
+    """Around code that takes stored configs as they are, without loading them.
+
+    They are not loaded, so that a trial opens without the plug-ins that it ran with.
+    """
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        paths = " or ".join(dict.fromkeys(str(result.folder / SUMMARY) for result in results))
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise UsageError(
+            f"{paths} has a damaged config ({cause}). Restore it from a copy."
+        ) from error

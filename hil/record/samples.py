@@ -35,6 +35,8 @@ def format_rows(rows: Array) -> bytes:
 def read_samples(path: Path) -> Samples:
     """Columns by name, with NaN where a cell is empty. A row cut short by a kill is left out."""
     try:
+        if path.exists() and not path.is_file():  # a pipe or a device may never end
+            raise ValueError("it is no plain file")
         with path.open("rb") as file:
             columns = file.readline().decode("utf-8-sig").strip().split(",")
             if columns == [""]:
@@ -45,7 +47,11 @@ def read_samples(path: Path) -> Samples:
             while chunk := file.read(_CHUNK_BYTES) + file.readline():
                 if whole := chunk[: chunk.rfind(b"\n") + 1].strip():
                     blocks.append(_parse(whole + b"\n"))
-        return dict(zip(columns, np.concatenate(blocks).T, strict=True))
+        samples = dict(zip(columns, np.concatenate(blocks).T, strict=True))
+        time = samples["t_s"]
+        if not (np.isfinite(time).all() and (np.diff(time) > 0).all()):
+            raise ValueError("its times do not rise from row to row")
+        return samples
     except (OSError, ValueError) as error:
         raise UsageError(
             f"{path}: cannot be read as a trial's rows ({error}). "

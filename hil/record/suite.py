@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from hil.record.folder import Result
+from hil.record.folder import Result, program_facts
 from hil.record.summary import EMULATED, EXIT_CODES, EXIT_INTERRUPTED, FORMAT, Verdict, worst
 
 SUITE, INDEX, RECORD, MARKDOWN = "suite.json", "index.html", "record.html", "summary.md"
@@ -30,6 +30,7 @@ class Entry:
     chosen: bool = True  # false if only its stored result may count
     earlier: list[Result] = field(default_factory=list)  # attempts that no longer count
     regressions: list[str] = field(default_factory=list)
+    not_compared: list[str] = field(default_factory=list)  # measures that the baseline has
 
     @property
     def outcome(self) -> Outcome:
@@ -49,8 +50,11 @@ class Entry:
 
     @property
     def notes(self) -> list[str]:
-        """How the result was come by, if not at the first attempt of this run."""
+        """What else a reader must know of how the result was come by."""
         notes = ["Kept from an earlier run."] if self.reused else []
+        if self.not_compared:
+            names = ", ".join(self.not_compared)
+            notes.append(f"Not held to the baseline, whose trial had another length: {names}.")
         return notes + [
             f"The attempt {each.folder.name} was {each.verdict}: {' '.join(each.reasons[:1])}"
             for each in self.earlier
@@ -66,6 +70,13 @@ class Suite:
     started: str = ""
     interrupted: bool = False
     baseline_notes: list[str] = field(default_factory=list)
+    # For each data file that a `link.command` names, whether it was written in every trial.
+    written: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def outputs(self) -> set[str]:
+        """The files that the program itself writes. A person's edit falls in only some trials."""
+        return {name for name, always in self.written.items() if always}
 
     @property
     def results(self) -> list[Result]:
@@ -104,9 +115,21 @@ class Suite:
 
     @property
     def rig(self) -> dict[str, str]:
-        """Ship, gear, link and clock. Unlike a trial's, this clock has no duration."""
-        setups = [entry.setup for entry in self.entries if entry.setup]
-        return _merged([each | {"clock": each["clock"].rpartition(",")[0]} for each in setups])
+        """The set-up. Where trials differ, it says which had what."""
+        rigs = {entry.name: self.rig_of(entry) for entry in self.entries if entry.setup}
+        ran = {entry.name for entry in self.entries if entry.result}
+        return {
+            part: _by_trial(
+                {n: r.get(part, "") for n, r in rigs.items() if part != "files" or n in ran}
+            )
+            for part in dict.fromkeys(part for rig in rigs.values() for part in rig)
+        }
+
+    def rig_of(self, entry: Entry) -> dict[str, str]:
+        programs = entry.result.programs if entry.result else {}
+        tested = {name: digest for name, digest in programs.items() if name not in self.outputs}
+        clock = entry.setup["clock"].rpartition(",")[0]  # the duration is part of the procedure
+        return entry.setup | {"clock": clock} | program_facts(tested)
 
     def shared(self, table: str) -> dict[str, str]:
         """One table of the trials' configs."""
@@ -126,7 +149,8 @@ class Suite:
             }
             for entry in self.entries
         ]
-        head = {"format": FORMAT, "name": self.name, "started": self.started}
+        head: dict[str, Any] = {"format": FORMAT, "name": self.name, "started": self.started}
+        head |= {"setup": self.rig, "written": self.written}
         return head | {"verdict": self.verdict, "reasons": self.reasons, "trials": trials}
 
     def _scope(self) -> list[str]:
@@ -137,6 +161,20 @@ class Suite:
         if emulated == len(links):
             return [EMULATED]
         return [f"The built-in emulator steered in {emulated} of them, and no device."]
+
+
+def _by_trial(texts: dict[str, str]) -> str:
+    """What most trials had, and then what each of the others had."""
+    trials: dict[str, list[str]] = {}
+    for name, text in texts.items():
+        trials.setdefault(text, []).append(name)
+    usual = next((text for text, names in trials.items() if 2 * len(names) > len(texts)), None)
+    others = [
+        f"In {', '.join(names)}: {text or 'the defaults'}"
+        for text, names in trials.items()
+        if text != usual
+    ]
+    return ". ".join(filter(None, [usual, *others]))
 
 
 def _merged(tables: list[dict[str, Any]]) -> dict[str, str]:

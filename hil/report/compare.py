@@ -15,7 +15,11 @@ from hil.report.pages import write_page
 from hil.report.plots import Figure, Line, Panel, stacked, track
 from hil.report.terminal import figure, print_facts, print_table, print_verdict
 
-WORDS: dict[Verdict, str] = {"PASS": "NO REGRESSION", "FAIL": "REGRESSION", "INVALID": "INVALID"}
+WORDS: dict[Verdict, str] = {
+    "PASS": "NO REGRESSION",
+    "FAIL": "REGRESSION",
+    "INVALID": "NOT COMPARABLE",
+}
 _PANELS = {
     "rudder_deg": "Rudder (°)",
     "order_deg": "Order (°)",
@@ -36,7 +40,7 @@ class Change:
     name: str
     before: float | None
     after: float | None
-    tolerance: float | None = None
+    tolerance: float | None = None  # None if it is not compared
     regression: str = ""
 
     @property
@@ -123,4 +127,6 @@ def _row(change: Change) -> list[str | Text]:
     sign = "+" if difference and difference > 0 else ""
     cells = [figure(change.before), figure(change.after), sign + figure(difference)]
     flag = Text("WORSE", "bold red") if change.regression else ""
-    return [change.name, *cells, figure(change.tolerance), flag]
+    if change.tolerance is None:
+        cells[2], flag = "", "not compared"
+    return [change.name, *cells, "" if change.tolerance is None else figure(change.tolerance), flag]

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from threading import Lock
 from typing import Any
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ from hil.report.meanings import unit_of
 PLOTLY = "plotly.min.js"
 NO_VALUE = "–"
 _SCRIPT_TAG = b"<script data-plotly></script>"
+_SCRIPT_LOCK = Lock()  # trials end side by side, and Windows cannot replace an open file
 
 
 def write_page(
@@ -81,12 +83,15 @@ def _inline_script() -> bytes:
 
 
 def _link_script(page_folder: Path, script_folder: Path) -> bytes:
-    shared = script_folder / PLOTLY
-    if not shared.exists():
-        # Trials that end together each write a copy under a name of their own.
-        own = script_folder / f"{os.urandom(8).hex()}.js"
-        write_atomically(own, _plotly())
-        own.replace(shared)
+    shared, script = script_folder / PLOTLY, _plotly()
+    # A file that came with the folder may be anything, and the page would run it.
+    with _SCRIPT_LOCK:
+        if not (
+            shared.is_file()
+            and shared.stat().st_size == len(script)
+            and shared.read_bytes() == script
+        ):
+            write_atomically(shared, script)
     return f'<script src="{link_to(shared, page_folder)}"></script>'.encode()
 
 

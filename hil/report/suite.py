@@ -39,4 +39,4 @@ def _setup(suite: Suite) -> dict[str, str]:
 def _first_start(suite: Suite) -> str:
     """A resumed suite began with the oldest trial that it kept."""
     starts = [suite.started, *(result.started for result in suite.results)]
-    return min(starts, key=datetime.fromisoformat)
+    return min(starts, key=lambda start: datetime.fromisoformat(start).timestamp())

@@ -13,6 +13,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])")
 def markdown(suite: Suite) -> str:
     lines = [f"## {_text(suite.name)}: {suite.verdict}", ""]
     lines += [f"- {_text(reason)}" for reason in suite.reasons]
+    lines += [f"- {name.capitalize()}: {_text(text)}" for name, text in suite.rig.items()]
     lines += ["", "| Trial | Verdict | Why, or the nearest limit |", "| --- | --- | --- |"]
     for entry in suite.entries:
         outcome = entry.outcome if entry.outcome == "PASS" else f"**{entry.outcome}**"

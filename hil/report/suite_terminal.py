@@ -4,7 +4,7 @@ from rich.console import Console
 
 from hil.base.text import printable
 from hil.record.suite import INDEX, RECORD, Suite
-from hil.report.suite_words import limits, procedure, remark
+from hil.report.suite_words import limits, may_run_on, procedure, remark
 from hil.report.terminal import print_facts, print_table, print_verdict, verdict_text
 
 
@@ -33,9 +33,10 @@ def print_procedure(out: Console, suite: Suite) -> None:
         rows += [(f"at {time}", words) for time, words in procedure(entry)]
         rows += _under("must meet", limits(entry))
         print_table(out, ("", ""), [(f"   {a:<11}", b) for a, b in rows if b], left=2)
-    durations = [entry.config["loop"]["duration_s"] for entry in suite.entries if entry.config]
-    minutes = sum(durations) / 60
-    out.print(f"\nTrials to run: {len(durations)}, with {minutes:.1f} min of ship time.")
+    loops = [entry.config["loop"] for entry in suite.entries if entry.config]
+    minutes = sum(loop["duration_s"] for loop in loops) / 60
+    more = ", or more if they run on" if any(map(may_run_on, loops)) else ""
+    out.print(f"\nTrials to run: {len(loops)}, with {minutes:.1f} min of ship time{more}.")
 
 
 def _under(label: str, lines: list[str]) -> list[tuple[str, str]]:

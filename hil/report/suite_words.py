@@ -22,9 +22,13 @@ def procedure(entry: Entry) -> list[tuple[str, str]]:
     steps = [
         (0.0, _start(config)),
         *((event.at_s, f"{describe(event)}.") for event in events),
-        (config["loop"]["duration_s"], "End."),
+        (config["loop"]["duration_s"], _end(config["loop"])),
     ]
     return [(f"{at_s:g} s", words) for at_s, words in steps]
+
+
+def may_run_on(loop: dict[str, Any]) -> bool:
+    return bool(loop.get("max_duration_s", 0) > loop["duration_s"])
 
 
 def limits(entry: Entry) -> list[str]:
@@ -44,6 +48,12 @@ def remark(entry: Entry) -> str:
 
 def _share_left(check: Check) -> float:
     return (check.margin or 0.0) / (abs(check.limit) or 1.0)
+
+
+def _end(loop: dict[str, Any]) -> str:
+    if not may_run_on(loop):
+        return "End."
+    return f"End, or run on while the vessel is still closing, up to {loop['max_duration_s']:g} s."
 
 
 def _start(config: dict[str, Any]) -> str:
@@ -70,4 +80,6 @@ def _limit(name: str, limit: Limit) -> str:
         ("at the value {:g}", limit.value),
     )
     terms = ", ".join(form.format(value) for form, value in forms if value is not None)
+    if limit.settled and limit.max is not None:
+        terms += ", and the vessel must have settled within that"
     return f"{MEANINGS[name]} ({name}): {terms}." if name in MEANINGS else f"{name}: {terms}."

@@ -84,7 +84,7 @@ def print_criteria(out: Console, checks: Sequence[Check]) -> None:
 
 
 def print_result(out: Console, result: Result) -> None:
-    print_facts(out, result.setup)
+    print_facts(out, result.facts)
     out.print()
     print_verdict(out, result.verdict, result.reasons)
     if result.criteria:

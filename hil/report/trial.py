@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from hil.base.errors import UsageError
 from hil.base.toml import to_toml
+from hil.link.settings import LOOPBACK
 from hil.plant.ships import SHIPS
-from hil.record.folder import REPORT, SAMPLES, SUMMARY, Result
+from hil.record.folder import REPORT, Result
 from hil.report import trial_events
 from hil.report.meanings import MEANINGS
 from hil.report.pages import write_page
@@ -22,12 +22,14 @@ from hil.report.trial_track import track_figure
 from hil.sim.events import Event
 from hil.sim.simulation import COLUMNS
 
+BASIC_COLUMNS = (*COLUMNS, "late_us", "reply_us")
+
 
 def write_report(result: Result, script_folder: Path | None = None) -> Path:
     time, name = result.samples.get("t_s", np.empty(0)), result.folder.resolve().name
     end_s = float(time[-1]) if len(time) else -1.0
-    events, real_time = _read_config(result)
-    allow = ["--allow-command"] if _runs_a_program(result.config.get("link", {})) else []
+    events = sorted(msgspec.convert(result.config["event"], list[Event]), key=lambda e: e.at_s)
+    real_time = result.config["loop"]["clock"] == "realtime"
     return write_page(
         result.folder / REPORT,
         "trial.html",
@@ -39,21 +41,11 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
         events=trial_events.entries(events, end_s),
         plots=_plots(result, events, real_time) if len(time) > 1 else None,
         surroundings=_surroundings(result),
-        rerun=shlex.join(["hil", "rerun", str(result.folder), *allow]),
+        rerun=shlex.join(
+            ["hil", "rerun", str(result.folder), *_consent(result.config.get("link", {}))]
+        ),
         settings=to_toml(_to_repeat(result.config)),
     )
-
-
-def _read_config(result: Result) -> tuple[list[Event], bool]:
-    """The events in order of time, and whether the clock was real time."""
-    try:
-        events = msgspec.convert(result.config["event"], list[Event])
-        real_time = result.config["loop"]["clock"] == "realtime"
-    except (KeyError, TypeError, msgspec.ValidationError) as error:
-        raise UsageError(
-            f"{result.folder / SUMMARY} has a damaged config ({error}). Restore it from a copy."
-        ) from error
-    return sorted(events, key=lambda event: event.at_s), real_time
 
 
 def _to_repeat(config: dict[str, Any]) -> dict[str, Any]:
@@ -71,17 +63,19 @@ def _to_repeat(config: dict[str, Any]) -> dict[str, Any]:
     return shown
 
 
-def _runs_a_program(link: dict[str, Any]) -> bool:
-    return bool(link.get("command")) or isinstance(link.get("reset"), list)
+def _consent(link: dict[str, Any]) -> list[str]:
+    """The options that `hil rerun` asks for. Ports are named, for the reader to see."""
+    words = []
+    if link.get("port", LOOPBACK) != LOOPBACK:
+        words += ["--port", link["port"]]
+        words += ["--set", f"link.order_port={link['order_port']}"] if "order_port" in link else []
+    runs_a_program = link.get("command") or isinstance(link.get("reset"), list)
+    return [*words, "--allow-command"] if runs_a_program else words
 
 
 def _plots(result: Result, events: list[Event], real_time: bool) -> dict[str, Any]:
     rows, config = result.samples, result.config
-    if missing := [name for name in (*COLUMNS, "late_us", "reply_us") if name not in rows]:
-        raise UsageError(
-            f"{result.folder / SAMPLES} lacks {', '.join(missing)}. "
-            "Restore the file as the bench wrote it."
-        )
+    result.require_columns(BASIC_COLUMNS)
     end_s = float(rows["t_s"][-1])
     marks = trial_events.marks(events, end_s)
     return {
@@ -99,11 +93,13 @@ def _plots(result: Result, events: list[Event], real_time: bool) -> dict[str, An
 def _surroundings(result: Result) -> dict[str, str]:
     """What the summary's `setup` leaves out."""
     config, host = result.config, result.host
-    sensors = config.get("sensors", {})
     return {
         "Ship's data": config.get("ship", {}).get("source", ""),
-        "Sea at the start": trial_events.pairs(config.get("sea", {})) or "calm",
-        "Sensors": f"with errors: {', '.join(sensors)}".replace("_", " ") if sensors else "perfect",
+        **{
+            name.capitalize(): trial_events.pairs(config.get(name, {})) or default
+            for name, default in (("sea", "calm"), ("sensors", "perfect"))
+            if name not in result.setup
+        },
         "Computer": ", ".join(f"{v} cores" if k == "cores" else v for k, v in host.items()),
         "Software": ", ".join(f"{name} {version}" for name, version in result.versions.items()),
     }

@@ -28,13 +28,11 @@ def find_trials(folders: Iterable[Path], labels: Mapping[str, str]) -> History:
     for path in found.values():
         try:
             result = load(path)
-            started = datetime.fromisoformat(result.started).timestamp()
         except UsageError as error:
             problems.append(str(error))
-        except ValueError:
-            problems.append(f"{path / SUMMARY} has no start time. Restore it from a copy.")
         else:
             if all(_has_label(result, name, text) for name, text in labels.items()):
+                started = datetime.fromisoformat(result.started).timestamp()
                 dated.append((started, Result.of(result, path)))  # without a killed trial's rows
     return History([result for _, result in sorted(dated, key=lambda pair: pair[0])], problems)
 

@@ -8,6 +8,7 @@ from hil.analysis.limits import awaited_sentences
 from hil.base.errors import SettingError, UsageError
 from hil.config.load import load_config
 from hil.config.sources import Layer, Source, command_line_layer, read_layer
+from hil.realtime.loop import log_columns
 from hil.record.folder import Result
 from hil.record.samples import Samples
 from hil.studies.stored import stored_layer
@@ -20,7 +21,10 @@ def judge_again(stored: Result, *sources: Source, sets: Iterable[str] = ()) -> R
     _check_only_criteria(layers)
     own = stored_layer(stored)
     config = load_config(own, *layers)
-    listened_for = awaited_sentences(load_config(own).criteria)
+    as_run = load_config(own)
+    listened_for = awaited_sentences(as_run.criteria)
+    # Without a column, its criteria would have no value, and the autopilot would get the blame.
+    stored.require_columns(log_columns(as_run.simulation(), as_run.link, as_run.context()))
     samples = _renumbered(stored.samples, listened_for, awaited_sentences(config.criteria))
     summary = assess(config, msgspec.structs.replace(stored, config=config.as_layer()), samples)
     if stored.verdict == "INVALID":  # whatever the cause was, no criterion mends it

@@ -1,68 +1,89 @@
 """What a trial's record says of its set-up, and of the computer that ran it."""
 
-import contextlib
-import hashlib
 import os
 import platform
 import shlex
-import shutil
 import textwrap
+from collections.abc import Collection
 from importlib.metadata import version
 
+import msgspec
+
 from hil.config.model import Config
+from hil.link.settings import LOOPBACK
+from hil.plant.gear import ActuatorSettings
+from hil.trial.programs import hashes
+from hil.trial.setting_words import UNITS, differences
+
+# Any other setting is stated if it differs from its default, so a new one needs no line here.
+_IN_HEADLINES = (
+    *("ship.model", "ship.speed_kn", "rudder.limit_deg", "rudder.rate_deg_s"),
+    *("link.protocol", "link.port", "link.command", "link.baud", "link.order_port"),
+    *("loop.clock", "loop.rate_hz", "loop.duration_s", "loop.max_duration_s"),
+)
+_NO_BEARING = ("ship.source", "output", "report")
 
 
-def setup(config: Config) -> dict[str, str]:
-    loop = config.loop
-    duration = f"{loop.duration_s:g} s" if loop.duration_s else "until ended"
-    return {
-        "ship": f"{config.ship.describe()}, {config.ship.speed_kn:.3g} kn",
-        "gear": _gear(config),
+def setup(config: Config, but: Collection[str] = ()) -> dict[str, str]:
+    """Each part in a few words, with all that differs from its defaults. `but` has dotted keys."""
+    ship = config.ship
+    but = {*but, *_IN_HEADLINES, *_NO_BEARING}
+    but |= {f"ship.{symbol}" for symbol in getattr(ship, "symbols", ())}
+    if not config.link.emulated:
+        but.add("emulator")
+    parts = {
+        "ship": [ship.describe(), f"{ship.speed_kn:.3g} kn"],
+        "gear": [_gear(config, but)],
         "link": _link(config),
-        "clock": f"{'lockstep' if loop.lockstep else 'real time'}, {loop.rate_hz:g} Hz, {duration}",
+        "clock": _clock(config),
     }
+    for name, table in msgspec.structs.asdict(config).items():
+        is_gear = isinstance(table, ActuatorSettings)
+        if isinstance(table, msgspec.Struct) and not is_gear and name not in but:
+            parts.setdefault(name, []).extend(differences(table, name, but))
+    parts["seed"] = [str(config.seed)] if config.seed and "seed" not in but else []
+    return {name: ", ".join(filter(None, words)) for name, words in parts.items() if words}
 
 
-def _gear(config: Config) -> str:
-    units = {"deg": "°", "n": " N", "nm": " N·m"}
-    rudder, channels = config.rudder, [each for each in config.channels() if each.name != "rudder"]
-    others = [f"{each.name} ±{each.limit:,.10g}{units[each.unit]}" for each in channels]
-    if "rudder" not in config.ship.channels():
-        return ", ".join(others)
-    words = [
-        f"rudder ±{rudder.limit_deg:g}°",
-        f"{rudder.rate_deg_s:g}°/s" if rudder.rate_deg_s else "no rate limit",
-        f"lag {rudder.lag_s:g} s" if rudder.lag_s else "",
-        f"{rudder.drive} drive" if rudder.drive != "angle" else "",
-    ]
-    return ", ".join(filter(None, words + others))
+def _gear(config: Config, but: Collection[str]) -> str:
+    gears = []
+    for name, actuator in config.actuators().items():
+        if name == "rudder":  # a motor's channel is no angle, but its rudder has stops too
+            limit, unit, rate = config.rudder.limit_deg, "deg", config.rudder.rate_deg_s
+            words = [f"{rate:g}°/s" if rate else "no rate limit"]
+        else:
+            limit, unit, words = actuator.channel(name).limit, actuator.channel(name).unit, []
+        words.insert(0, f"{name} ±{limit:,.10g}{UNITS[unit]}")
+        words += differences(actuator, name, {*but, f"{name}.limit_{unit}"})
+        gears.append(", ".join(words))
+    return "; ".join(gears)
 
 
-def _link(config: Config) -> str:
+def _link(config: Config) -> list[str]:
     link = config.link
     peer = f"on {link.port}"
     if link.command:
-        peer = f"to the program {textwrap.shorten(shlex.join(link.command), 80, placeholder=' …')}"
+        program = textwrap.shorten(shlex.join(link.command), 80, placeholder=" …")
+        peer = f"to the program {program}" + (f" {peer}" if link.port != LOOPBACK else "")
     elif link.emulated:
         peer = "on the loopback"
-    words = [
+    return [
         f"{link.protocol} {peer}",
         f"{link.line_baud} baud" if link.line_baud else "",
         f"orders on {link.order_port}" if link.order_port and not link.emulated else "",
     ]
-    return ", ".join(filter(None, words))
+
+
+def _clock(config: Config) -> list[str]:
+    loop = config.loop
+    duration = f"{loop.duration_s:g} s" if loop.duration_s else "until ended"
+    if len(loop.possible_ends) > 1:
+        duration += f" (may run on to {loop.max_duration_s:g} s)"
+    return ["lockstep" if loop.lockstep else "real time", f"{loop.rate_hz:g} Hz", duration]
 
 
 def programs(config: Config) -> dict[str, str]:
-    """The SHA-256 of each file that `link.command` names."""
-    hashes = {}
-    for index, word in enumerate(config.link.command):
-        path = (shutil.which(word) if index == 0 else None) or word
-        with contextlib.suppress(OSError):
-            if os.path.isfile(path):
-                with open(path, "rb") as file:
-                    hashes[word] = hashlib.file_digest(file, "sha256").hexdigest()
-    return hashes
+    return hashes(config.link.command)
 
 
 def versions() -> dict[str, str]:

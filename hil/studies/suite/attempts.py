@@ -1,16 +1,21 @@
 """A trial's folders within a suite's: `name`, then `name.2` and so on. None is written twice."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from hil.base.errors import UsageError
-from hil.record.folder import SAMPLES, SUMMARY, Result, claim_folder, load
+from hil.realtime.settings import LoopSettings
+from hil.record.folder import SAMPLES, SUMMARY, Result, claim_folder, load, read_json
 from hil.record.suite import SUITE, Entry
-from hil.trial import describe
+from hil.trial import describe, programs
 
 
 def claim_suite_folder(out: Path | None, resume: bool) -> Path:
@@ -28,18 +33,28 @@ class _Named(msgspec.Struct):
 
 
 class _Stored(msgspec.Struct):
-    trials: list[_Named]
+    trials: list[_Named] = []
+    written: dict[str, bool] = {}
+
+
+def _read_suite(folder: Path) -> _Stored:
+    path = folder / SUITE
+    try:
+        return msgspec.convert(read_json(path), _Stored) if path.is_file() else _Stored()
+    except (OSError, ValueError, msgspec.MsgspecError) as error:
+        raise UsageError(f"{path} cannot be read ({error}). Resume without --only.") from error
 
 
 def stored_trials(folder: Path) -> list[str]:
     """The names of the trials that the suite in this folder has, run or not."""
-    path = folder / SUITE
-    if not path.is_file():
-        return []
-    try:
-        return [each.name for each in msgspec.json.decode(path.read_bytes(), type=_Stored).trials]
-    except (OSError, msgspec.DecodeError) as error:
-        raise UsageError(f"{path} cannot be read ({error}). Resume without --only.") from error
+    return [each.name for each in _read_suite(folder).trials]
+
+
+def stored_written(folder: Path) -> dict[str, bool]:
+    """`Suite.written`, as an earlier run left it. Without it, more trials run again."""
+    with suppress(UsageError):
+        return _read_suite(folder).written
+    return {}
 
 
 def check_none_dropped(parent: Path, entries: Iterable[Entry]) -> None:
@@ -59,16 +74,20 @@ def is_settled(result: Result) -> bool:
 
 
 def next_folder(parent: Path, entry: Entry) -> Path:
-    number = max(_attempts(parent, entry), default=0) + 1
-    return parent / (f"{entry.folder_name}.{number}" if number > 1 else entry.folder_name)
+    numbers = count(max(_attempts(parent, entry), default=0) + 1)
+    paths = (parent / (f"{entry.folder_name}.{n}" if n > 1 else entry.folder_name) for n in numbers)
+    return next(path for path in paths if not os.path.lexists(path))  # letter case may not count
 
 
-def recall(parent: Path, entry: Entry) -> None:
-    """Give the entry its stored attempts, and as its result the first that still stands."""
+def recall(parent: Path, entry: Entry, outputs: Collection[str]) -> None:
+    """Give the entry its stored attempts, and as its result the first that still stands.
+
+    `outputs` are files that the program itself writes.
+    """
     for _, folder in sorted(_attempts(parent, entry).items()):
         with suppress(UsageError):  # killed before it had a summary
             stored = load(folder)
-            if entry.result is None and _stands(stored, entry):
+            if entry.result is None and _stands(stored, entry, outputs):
                 entry.result, entry.reused = stored, True
             else:
                 entry.earlier.append(stored)
@@ -80,10 +99,40 @@ def _attempts(parent: Path, entry: Entry) -> dict[int, Path]:
     return {int(match[1] or 1): path for match, path in found if match}
 
 
-def _stands(stored: Result, entry: Entry) -> bool:
+def drop_other_builds(entries: Iterable[Entry], outputs: Collection[str]) -> None:
+    """If a program was rebuilt as the suite ran, only passes by the present build count."""
+    results = {entry: entry.result for entry in entries if entry.result}
+    builds = {pair for result in results.values() for pair in result.programs.items()}
+    mixed = {name for name, n in Counter(name for name, _ in builds).items() if n > 1}
+    for entry, result in results.items():
+        command = entry.config["link"]["command"]
+        if not (entry.outcome == "PASS" and mixed & result.programs.keys()):
+            continue
+        if changed := programs.changed(result.programs, programs.hashes(command), outputs):
+            entry.earlier.append(result)
+            entry.result, entry.reused = None, False
+            entry.problem = (
+                f"{', '.join(changed)} changed as the suite ran. Go on with --resume. "
+                + programs.LOG_ADVICE
+            )
+
+
+def _stands(stored: Result, entry: Entry, outputs: Collection[str]) -> bool:
     return (
         is_settled(stored)
-        and stored.config == msgspec.json.decode(msgspec.json.encode(entry.config))
+        and _ran_as_planned(stored.config, msgspec.json.decode(msgspec.json.encode(entry.config)))
         and stored.versions.get("hil-bench") == describe.versions()["hil-bench"]
+        and not programs.changed(
+            stored.programs, programs.hashes(entry.config["link"]["command"]), outputs
+        )
         and (stored.folder / SAMPLES).exists()
     )
+
+
+def _ran_as_planned(stored: dict[str, Any], planned: dict[str, Any]) -> bool:
+    """The stored config of a trial that ran on has the duration that it came to."""
+    if not planned:
+        return False
+    loop = msgspec.convert(planned["loop"], LoopSettings)
+    durations = [loop.duration_s, *(tick / loop.rate_hz for tick in loop.possible_ends[1:])]
+    return any(stored == planned | {"loop": planned["loop"] | {"duration_s": s}} for s in durations)

@@ -9,22 +9,40 @@ from hil.base.toml import to_toml
 from hil.config.sources import read_toml
 from hil.record.suite import Entry, Suite
 from hil.record.summary import Summary
-from hil.studies.regression import Tolerances, check_measures, figures, measure_of
+from hil.studies.regression import (
+    Task,
+    Tolerances,
+    check_measures,
+    depends_on_length,
+    figures,
+    measure_of,
+)
 
 _HEAD = """\
 # The measures that `hil suite --baseline` holds each trial to. Each may get worse by
 # tolerance_pct of its value (of one unit, if that is more), or by its entry under [tolerance].
+# [trials] says what each trial asked when it was measured.
 """
 
 
 class Baseline(Tolerances, kw_only=True):
     measures: dict[str, dict[str, float]] = {}
     """By trial."""
+    trials: dict[str, Task] = {}
 
     def check(self) -> None:
         super().check()
         for trial, held in self.measures.items():
             check_measures(f"measures.{trial}", map(measure_of, held))
+
+    def check_alike(self, suite: Suite) -> None:
+        for entry in suite.entries:
+            task = self.trials.get(entry.name) if self.measures.get(entry.name) else None
+            if task and entry.config and (unlike := task.differences(Task.of(entry.config))):
+                raise UsageError(
+                    f"The baseline's trial {entry.name} and this one have {unlike}, so their "
+                    "measures cannot be compared. Write the baseline again with --update-baseline."
+                )
 
     def begin(self, suite: Suite) -> None:
         """Add what is known before anything runs: trials that the baseline has, but not the run."""
@@ -37,12 +55,21 @@ class Baseline(Tolerances, kw_only=True):
         if unheld := [e.name for e in suite.entries if e.config and not self.measures.get(e.name)]:
             suite.baseline_notes.append(f"Not in the baseline: {', '.join(unheld)}.")
 
-    def regressions(self, trial: str, result: Summary) -> list[str]:
-        if result.verdict == "INVALID":
-            return []
-        now, held = figures(result), self.measures.get(trial, {})
-        found = (self.regression(name, value, now.get(name)) for name, value in held.items())
-        return [f"Regression: {sentence}" for sentence in found if sentence]
+    def hold(self, entry: Entry, result: Summary) -> None:
+        """Give the entry its regressions."""
+        held = {} if result.verdict == "INVALID" else self.measures.get(entry.name, {})
+        # A baseline that does not say how long a trial was is taken to be of the planned length.
+        then = self.trials.get(entry.name) or Task.of(entry.config)
+        whole = result.ending.kind == "completed"
+        same_length = whole and then.duration_s == Task.of(result.config).duration_s
+        entry.not_compared = [] if same_length else list(filter(depends_on_length, held))
+        now = figures(result)
+        found = (
+            self.regression(name, value, now.get(name))
+            for name, value in held.items()
+            if name not in entry.not_compared
+        )
+        entry.regressions = [f"Regression: {sentence}" for sentence in found if sentence]
 
     def updated(self, suite: Suite) -> str:
         """The file with this run's measures. Tolerances stay, and so do trials left out.
@@ -50,13 +77,18 @@ class Baseline(Tolerances, kw_only=True):
         A trial that the file has gains no measure, since the user may have deleted it.
         """
         measures = {name: held for name, held in self.measures.items() if name in suite.left_out}
+        trials = {name: task for name, task in self.trials.items() if name in measures}
         for entry in suite.entries:
             if entry.result:
+                trials[entry.name] = Task.of(entry.result.config)
                 now = figures(entry.result)
                 held = self.measures.get(entry.name, now)
                 measures[entry.name] = {k: v for k, v in now.items() if k in held and v is not None}
-        layer = msgspec.to_builtins(self) | {"measures": dict(sorted(measures.items()))}
-        return _HEAD + to_toml(layer)
+        tables = {
+            "measures": dict(sorted(measures.items())),
+            "trials": dict(sorted(trials.items())),
+        }
+        return _HEAD + to_toml(msgspec.to_builtins(msgspec.structs.replace(self, **tables)))
 
 
 def read_baseline(path: Path, updating: bool) -> Baseline:

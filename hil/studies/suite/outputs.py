@@ -34,7 +34,9 @@ def write_file(path: Path, content: bytes) -> None:
 
 def remove_stale_junit(path: Path) -> None:
     """Whatever stops this run, CI must not find the results of an earlier one."""
-    if path.suffix.lower() == ".toml" or (path.exists() and not path.is_file()):
+    if ".toml" in (path.suffix.lower(), path.resolve().suffix.lower()) or (
+        path.exists() and not path.is_file()
+    ):
         raise UsageError(f"--junit {path} would replace that. Name a file such as junit.xml.")
     try:
         path.resolve().unlink(missing_ok=True)

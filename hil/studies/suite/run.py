@@ -6,23 +6,28 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from threading import Lock
 
 from hil.base.errors import HilError
 from hil.base.system import usable_cores
 from hil.link.ports import check_command
 from hil.record.folder import Result
+from hil.record.lock import locked
 from hil.record.suite import Entry, Suite
 from hil.studies.sharing import may_run_beside_others
 from hil.studies.suite.attempts import (
     check_none_dropped,
     claim_suite_folder,
+    drop_other_builds,
     is_settled,
     next_folder,
     recall,
+    stored_written,
 )
 from hil.studies.suite.baseline import Baseline
 from hil.studies.suite.outputs import save
 from hil.studies.suite.plan import Plan
+from hil.trial import programs
 from hil.trial.control import Control, Watcher
 from hil.trial.run import run_trial
 
@@ -49,34 +54,37 @@ class SuiteRun:
     jobs: int | None = None
     onlooker: Onlooker = field(default_factory=Onlooker)
     control: Control = field(default_factory=Control)
+    _lock: Lock = field(default_factory=Lock, init=False)
 
     def run(self) -> Suite:
         suite = self.plan.suite
         for config in self.plan.configs.values():
             check_command(config.link)
-        with self.control.taking_signals():
+        self.baseline.check_alike(suite)
+        suite.folder = claim_suite_folder(self.out, self.resume)
+        with locked(suite.folder), self.control.taking_signals():
             self._begin(suite)
             due = [e for e in suite.entries if e.name in self.plan.configs and not e.result]
             with closing(self._perform_all(due)) as performed:
                 for entry in performed:
                     save(suite, self.junit)
                     self.onlooker.done(entry)
-            if self._stopping:
-                suite.interrupted = True
-                save(suite, self.junit)
+            suite.interrupted = self._stopping
+            drop_other_builds(suite.entries, suite.outputs)
+            save(suite, self.junit)
         return suite
 
     def _begin(self, suite: Suite) -> None:
-        suite.folder = claim_suite_folder(self.out, self.resume)
+        suite.written = stored_written(suite.folder)
         check_none_dropped(suite.folder, suite.entries)
         suite.started = datetime.now().astimezone().isoformat(timespec="seconds")
         if self.baseline.measures:
             self.baseline.begin(suite)
         for entry in suite.entries:
             if entry.config or entry.skipped:
-                recall(suite.folder, entry)
+                recall(suite.folder, entry, suite.outputs)
             if entry.result:
-                entry.regressions = self.baseline.regressions(entry.name, entry.result)
+                self.baseline.hold(entry, entry.result)
         save(suite, self.junit)
 
     @property
@@ -101,15 +109,16 @@ class SuiteRun:
                 yield entry
 
     def _perform(self, entry: Entry, watchers: Sequence[Watcher] = ()) -> Entry:
-        folder = self.plan.suite.folder
+        folder, config = self.plan.suite.folder, self.plan.configs[entry.name]
         for _ in range(1 + self.retry_invalid):
             if self._stopping or (entry.result and is_settled(entry.result)):
                 break
             if entry.result:
                 entry.earlier.append(entry.result)
+            stamps = programs.data_stamps(config.link.command)
             try:
                 result = run_trial(
-                    self.plan.configs[entry.name],
+                    config,
                     next_folder(folder, entry),
                     control=self.control,
                     watchers=watchers,
@@ -118,7 +127,15 @@ class SuiteRun:
             except HilError as error:
                 entry.result, entry.problem = None, str(error)
             else:
+                if is_settled(result):
+                    self._note_written(programs.written_since(stamps, config.link.command))
                 # Regressions first, since another thread may be saving the suite.
-                entry.regressions = self.baseline.regressions(entry.name, result)
+                self.baseline.hold(entry, result)
                 entry.result = Result.of(result, result.folder)  # without its rows in memory
         return entry
+
+    def _note_written(self, written: dict[str, bool]) -> None:
+        suite = self.plan.suite
+        with self._lock:  # a new table, since another thread may be saving the old one
+            always = {name: was and suite.written.get(name, True) for name, was in written.items()}
+            suite.written = suite.written | always

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from hil.analysis.limits import each_limit
-from hil.record.folder import REPORT
+from hil.record.folder import REPORT, program_facts
 from hil.report.sweep import VERDICTS, Key, Runs, write_sweep_report
 from hil.studies.sweep.fidelity import Role
 from hil.studies.sweep.plan import Plan
-from hil.studies.sweep.store import RESULTS
+from hil.studies.sweep.store import RESULTS, stored_programs
 from hil.trial import describe
 
 ROWS_AT_A_TIME = 20_000
@@ -21,9 +21,7 @@ MOST_REASONS = 1000
 
 def write_sweep_page(plan: Plan, folder: Path, method: str) -> Path:
     config = plan.config({})
-    gains = plan.table.get("emulator", {}) if config.link.emulated else {}
-    kept = [f"{k} {gain:.4g}" for k, gain in gains.items() if f"emulator.{k}" not in plan.varied()]
-    setup = describe.setup(config) | ({"gains": ", ".join(kept)} if kept else {})
+    setup = describe.setup(config, but=plan.varied()) | program_facts(stored_programs(folder))
     if "duration_s" not in plan.table["loop"] and "loop.duration_s" not in plan.varied():
         setup["clock"] += "; a ship that is slower to turn gets longer"
     whole_trial = [

@@ -1,23 +1,35 @@
 """A sweep's folder. Rows are written in order, so its whole lines are the runs that are done."""
 
 import contextlib
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 
-from hil.base.errors import LogError, UsageError
+from hil.base.errors import HilError, LogError, UsageError
 from hil.base.toml import to_toml
-from hil.record.folder import claim_folder, write_atomically
+from hil.record.folder import REPORT, claim_folder, open_in_place, read_json, write_atomically
 from hil.record.json_text import json_text
+from hil.record.lock import locked
 from hil.studies.sweep.outcomes import Lines, header
 from hil.studies.sweep.plan import Plan
+from hil.trial import describe, programs
 
 PLAN, BASE, RESULTS = "sweep.json", "base.toml", "results.csv"
 FORMAT = 1
+
+
+class Builds(msgspec.Struct):
+    """What made the rows."""
+
+    bench: str = ""
+    programs: dict[str, str] = {}
+    outputs: list[str] = []  # those files that the program itself writes
 
 
 def claim_sweep_folder(out: Path | None, plan: Plan) -> Path:
@@ -31,11 +43,21 @@ def claim_sweep_folder(out: Path | None, plan: Plan) -> Path:
     return folder
 
 
-def check_same(folder: Path, plan: Plan) -> None:
+def _read_plan(folder: Path) -> tuple[dict[str, Any], Builds]:
     try:
-        stored = msgspec.json.decode((folder / PLAN).read_text("utf-8-sig"), type=dict)
+        stored = read_json(folder / PLAN)
+        return stored, msgspec.convert(stored.pop("builds", {}), Builds)
     except (OSError, ValueError, msgspec.MsgspecError) as error:
         raise UsageError(f"{folder / PLAN} cannot be read ({error}). Name another --out.") from None
+
+
+def stored_programs(folder: Path) -> dict[str, str]:
+    _, builds = _read_plan(folder)
+    return {name: each for name, each in builds.programs.items() if name not in builds.outputs}
+
+
+def check_same(folder: Path, plan: Plan) -> None:
+    stored, _ = _read_plan(folder)
     if difference := _difference(stored, msgspec.json.decode(json_text(_settings(plan)))):
         raise UsageError(
             f"{folder} holds a sweep with other settings: {difference} differs. "
@@ -57,9 +79,11 @@ def _difference(stored: Any, given: Any, key: str = "") -> str:
 
 
 class Results:
-    def __init__(self, file: BinaryIO, plan: Plan) -> None:
+    def __init__(self, file: BinaryIO, folder: Path, plan: Plan, builds: Builds) -> None:
         self.verdicts: Counter[str] = Counter()
-        self._file = file
+        self._file, self._folder, self._plan, self._builds = file, folder, plan, builds
+        self._command = plan.table["link"].get("command", [])
+        self._stamps = programs.data_stamps(self._command)
         first = file.readline()
         if first != header(plan):
             if not header(plan).startswith(first):
@@ -67,12 +91,33 @@ class Results:
             file.seek(0)
             file.write(header(plan))
         self._read_rows(len(plan.axes))
+        if not self.verdicts:
+            self._builds = Builds(_bench_version(), programs.hashes(self._command))
+        elif changed := self._rebuilt():
+            raise UsageError(
+                f"{folder} holds a sweep of another build: {changed} has changed since. "
+                f"Name another folder with --out. {programs.LOG_ADVICE}"
+            )
 
     def add(self, lines: Lines) -> None:
+        if not self.verdicts:
+            written = programs.written_since(self._stamps, self._command)
+            self._builds.outputs = [name for name, was in written.items() if was]
+            stored = _settings(self._plan) | {"builds": self._builds}
+            write_atomically(self._folder / PLAN, json_text(stored))
+        if changed := self._rebuilt():
+            raise HilError(
+                f"{changed} changed as the sweep ran, so it stopped after the rows of the first "
+                f"build. Run it again with another --out. {programs.LOG_ADVICE}"
+            )
         with _writing(self._file.name):
             self._file.write(lines.text)
             self._file.flush()
         self.verdicts += lines.verdicts
+
+    def _rebuilt(self) -> str:
+        now = programs.hashes(self._command)
+        return ", ".join(programs.changed(self._builds.programs, now, self._builds.outputs))
 
     def _read_rows(self, keys: int) -> None:
         row = re.compile(rb"(?:[^,]+,){%d}(PASS|FAIL|INVALID),.*,(\d+)\n" % keys)
@@ -97,16 +142,31 @@ class Results:
 @contextlib.contextmanager
 def open_results(folder: Path, plan: Plan) -> Iterator[Results]:
     path = folder / RESULTS
-    with _writing(path):
-        path.touch()
-        file = path.open("r+b")
-    try:
+    with locked(folder):
+        _, builds = _read_plan(folder)
         with _writing(path):
-            results = Results(file, plan)
-        yield results
-    finally:
-        with _writing(path):
-            file.close()
+            if builds.bench != _bench_version():
+                _set_aside(path)
+            file = open_in_place(path)
+        try:
+            with _writing(path):
+                results = Results(file, folder, plan, builds)
+            yield results
+        finally:
+            with _writing(path):
+                file.close()
+
+
+def _bench_version() -> str:
+    return describe.versions()["hil-bench"]
+
+
+def _set_aside(path: Path) -> None:
+    """Another release may have judged its rows by other rules, so they are run again."""
+    if path.is_file() and len(path.read_bytes().split(b"\n", 2)) > 2:
+        names = (path.with_suffix(f".{number}.csv") for number in count(1))
+        path.rename(next(name for name in names if not os.path.lexists(name)))
+        path.with_name(REPORT).unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
