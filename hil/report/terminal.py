@@ -1,6 +1,7 @@
 """Results in the terminal. Text from users and devices is printed as text, never as markup."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from io import TextIOWrapper
 
 from rich.console import Console
 from rich.padding import Padding
@@ -22,6 +23,8 @@ class _Console(Console):
 
 def console(stderr: bool = False) -> Console:
     out = _Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if isinstance(out.file, TextIOWrapper):  # an ASCII locale has no degree sign
+        out.file.reconfigure(errors="backslashreplace")
     if not out.is_terminal:
         out.width = _PIPED_WIDTH
     return out

@@ -35,7 +35,8 @@ def test_tests_pass_fail_and_skip_with_their_reasons():
     assert "above its limit of 1" in output
     assert "needs the clock realtime" in output
     assert "cannot perform the trial" in output
-    assert "trials: 2; nmea on the loopback; lockstep" in output
+    link = "nmea on the loopback, connect timeout 60 s, timeout 20 s"
+    assert f"trials: 2; {link}; lockstep" in output
     assert len(list(Path("kept").glob("*/trial.json"))) == 2
     assert "nmea on the loopback" in Path("junit.xml").read_text()
 

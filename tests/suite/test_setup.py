@@ -1,12 +1,14 @@
 """Whatever differs from the defaults is stated."""
 
 import html
+import os
 from pathlib import Path
 
 import pytest
 
 from hil.config.load import load_config
 from hil.trial.describe import setup
+from tests.support import run_cli
 from tests.support.suites import PASSES, hil, suite, write_suite
 
 GEAR = "[rudder]\ndrive = 'speed'\ndelay_s = 0.2\nbacklash_deg = 0.5\ndead_band = 0.05\n"
@@ -38,6 +40,11 @@ def test_defaults_and_what_has_no_bearing_are_left_out():
     stated = setup(load_config(port="tcp://127.0.0.1:0", sets=[*sets, "link.command=['x']"]))
     assert list(stated) == ["ship", "gear", "link", "clock"]
     assert stated["gear"] == "rudder ±35°, 7°/s"
+
+
+def test_a_terminal_with_only_ascii_gets_the_set_up_too():
+    done = run_cli("suite", "demo", "--dry-run", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0 and "rudder" in done.stdout
 
 
 def test_every_output_of_a_suite_says_which_trial_had_which_gear():
