@@ -11,15 +11,15 @@ FIRST_CONNECT_SEQUENCE = 32768
 Sensor = Literal["heading", "yaw_rate", "rudder", "position"]
 SENSORS: tuple[Sensor, ...] = get_args(Sensor)
 
+# Modbus's default map has its orders in this sequence, so only ever add at the end.
+CHANNELS = ("rudder", "stern_plane", "thrust", "force_x", "force_y", "moment_n")
+
 Order = Mapping[str, float]
 """A value for each channel, by the channel's name."""
 
 
 class Channel(msgspec.Struct, frozen=True):
-    """One thing that an autopilot orders.
-
-    The names are rudder, stern_plane, thrust, force_x, force_y and moment_n.
-    """
+    """One thing that an autopilot orders. Its name is among `CHANNELS`."""
 
     name: str
     unit: str  # on the wire and in the log: "deg", "n", "nm", or "" for a motor's -1 to 1
@@ -54,7 +54,7 @@ class State(msgspec.Struct, kw_only=True):
     heading: float = 0.0
     yaw_rate: float = 0.0
     rudder: float = 0.0
-    setpoint: float = 0.0  # on a route, the heading to steer
+    setpoint: float = 0.0  # on a route that the autopilot keeps itself, the leg's bearing
     speed: float = 0.0  # through the water
     north: float = 0.0
     east: float = 0.0

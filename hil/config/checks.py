@@ -7,6 +7,7 @@ import msgspec
 
 from hil.analysis.measures import MEASURES
 from hil.base.errors import SettingError, Unperformable, suggest
+from hil.base.mismatch import RouteMismatch
 from hil.base.settings import Settings
 from hil.config.criteria_checks import check_criteria
 from hil.config.model import Config
@@ -65,7 +66,7 @@ def check_whole(config: Config) -> None:
 
 def check_event_fits(config: Config, event: Event, key: str) -> None:
     if config.route and event.changes_setpoint:
-        raise SettingError(key, "changes the set-point, which the route gives. Remove one.")
+        raise RouteMismatch(key, "changes the set-point, which the route gives. Remove one.")
     check_event_suits_vessel(config, event, key)
     sent = config.link.sent_signals()
     for name in event.signals.keys() - sent.keys():

@@ -10,8 +10,11 @@ from hil.analysis.limits import Criteria, awaited_sentences
 from hil.base.maths import FLOATS, Maths
 from hil.base.settings import Settings
 from hil.base.state import SENSORS
+from hil.base.units import KNOT
+from hil.control.track import TrackLaw
 from hil.emulator.pilot import HeadingPilot
 from hil.emulator.settings import EmulatorSettings
+from hil.emulator.track import TrackPilot
 from hil.emulator.vessel import Laws, VesselPilot
 from hil.link.protocols.interface import Context, Need, Pilot
 from hil.link.settings import LinkSettings
@@ -110,6 +113,14 @@ class Config(Scenario, kw_only=True):
     def pilot(self) -> Pilot:
         """The built-in autopilot for this vessel."""
         period_s = self.link.update_period_s(self.context())
+        helm = self._heading_pilot(period_s)
+        if not self.route or self.route.guidance == "bench":
+            return helm
+        assert self.route.lookahead_m, "the config loader fills it in"
+        law = TrackLaw(self.route.lookahead_m, self.ship.speed_kn * KNOT)
+        return TrackPilot(law, helm, period_s)
+
+    def _heading_pilot(self, period_s: float) -> Pilot:
         ship, helm = self.ship_at(max), None
         if "rudder" in ship.channels():
             gains = self.emulator.gains(ship, self.rudder, period_s)

@@ -7,8 +7,9 @@ import msgspec
 from msgspec import Meta
 
 from hil.base.errors import SettingError, suggest
+from hil.base.mismatch import Mismatch
 from hil.base.settings import Bearing, NotNegative, Positive, Settings
-from hil.base.state import SENSORS
+from hil.base.state import CHANNELS, SENSORS
 from hil.base.units import DEG
 from hil.plant.sea import SeaSettings
 
@@ -133,7 +134,8 @@ class Event(Settings, kw_only=True, omit_defaults=True):
         elif self.fault in LINK_FAULTS:
             targets = ("link", "to-pilot", "from-pilot")
         if self.subject not in targets:
-            raise SettingError(
+            is_elsewhere = self.fault in GEAR_FAULTS and self.subject in CHANNELS
+            raise (Mismatch if is_elsewhere else SettingError)(
                 key,
                 f"the fault {self.fault} cannot act on {self.subject or 'nothing'}. "
                 + suggest(self.subject, targets),

@@ -15,6 +15,8 @@ from hil.plant.ships.interface import Ship, Weather
 
 Metres = Annotated[float, Meta(ge=-1e7, le=1e7)]
 
+ARRIVAL_SHARE = 0.3  # of the look-ahead: this near to a waypoint, even a straight route moves on
+
 
 class Straight(NamedTuple):
     """One leg, known by its end."""
@@ -39,7 +41,8 @@ class RouteSettings(Settings, kw_only=True):
     start_m: tuple[Metres, Metres] = (0.0, 0.0)
     """Where the first leg begins."""
     guidance: Literal["bench", "pilot"] = "bench"
-    """`bench` turns the route into set-points by line of sight; `pilot` sends it as a track."""
+    """`bench` turns the route into set-points by line of sight. `pilot` sends only what a
+    plotter knows, and the autopilot must keep the track itself."""
     lookahead_m: Positive | None = None
     """How far ahead on the leg the guidance aims. If not given, the distance run in three times
     the ship's time to turn 20°."""
@@ -63,19 +66,24 @@ class LineOfSight:
         self._legs, self._lookahead = legs, lookahead
         self.index = 0
 
-    def heading(self, north: float, east: float, speed: float, weather: Weather) -> float:
+    def course(self, north: float, east: float) -> float:
+        """The course to make good. It also moves on to the next leg when that is due."""
         while self.index + 1 < len(self._legs) and self._at_wheel_over(north, east):
             self.index += 1
         leg = self._legs[self.index]
-        course = leg.bearing - math.atan(leg.locate(north, east)[1] / self._lookahead)
-        drift = weather.current_east * math.cos(course) - weather.current_north * math.sin(course)
-        return course - math.asin(FLOATS.clip(drift / max(speed, 1e-3), -1, 1))
+        return leg.bearing - math.atan(leg.locate(north, east)[1] / self._lookahead)
 
     def _at_wheel_over(self, north: float, east: float) -> bool:
         leg, following = self._legs[self.index : self.index + 2]
         turn = abs(short_way(following.bearing - leg.bearing))
-        distance = self._lookahead * min(math.tan(turn / 2) + 0.3, 1.5)
+        distance = self._lookahead * min(math.tan(turn / 2) + ARRIVAL_SHARE, 1.5)
         return leg.locate(north, east)[0] <= min(distance, leg.length / 2)
+
+
+def _heading_for(course: float, speed: float, weather: Weather) -> float:
+    """The heading that makes this course good in the true current."""
+    drift = weather.current_east * math.cos(course) - weather.current_north * math.sin(course)
+    return course - math.asin(FLOATS.clip(drift / max(speed, 1e-3), -1, 1))
 
 
 class Route:
@@ -88,16 +96,27 @@ class Route:
         legs = self._legs = settings.legs()
         self._sensed, self._true = (LineOfSight(legs, settings.lookahead_m) for _ in range(2))
         self._beyond = [*accumulate((leg.length for leg in legs[:0:-1]), initial=0.0)][::-1]
+        self._arrival_m = ARRIVAL_SHARE * settings.lookahead_m
+        self._bench_guides = settings.guidance == "bench"
         self._sailed = 0
         self.true_setpoint = self._cross_track = self._to_go = 0.0
 
     def guide(self, state: State, ship: Ship, weather: Weather) -> None:
-        """Set the state's leg and heading to steer."""
-        self.true_setpoint = self._true.heading(ship.north, ship.east, ship.speed, weather)
+        """Set the state's leg and set-point. An autopilot that keeps the track itself gets the
+        leg's bearing, and nothing that allows for the current or for its distance off."""
+        course = self._true.course(ship.north, ship.east)
+        if self._bench_guides:
+            self.true_setpoint = _heading_for(course, ship.speed, weather)
+        else:  # so the error is that of the course made good, whatever the leeway
+            made_good = math.atan2(ship.east_rate, ship.north_rate)
+            self.true_setpoint = ship.heading + short_way(course - made_good)
         self._follow(ship.north, ship.east)
         if "position" not in state.off and "position" not in state.invalid:
-            state.setpoint = self._sensed.heading(state.north, state.east, state.speed, weather)
+            course = self._sensed.course(state.north, state.east)
             state.leg = self._leg(state, self._sensed.index)
+            state.setpoint = state.leg.bearing
+            if self._bench_guides:
+                state.setpoint = _heading_for(course, state.speed, weather)
 
     def row(self) -> tuple[float, ...]:
         return self._cross_track, self._to_go
@@ -108,13 +127,15 @@ class Route:
         north, east = leg.north - state.north, leg.east - state.east
         bearing = math.atan2(east, north)
         closing = state.north_rate * math.cos(bearing) + state.east_rate * math.sin(bearing)
+        at_end = leg is self._legs[-1] and to_run <= self._arrival_m
         return Leg(
             origin=f"WP{index}",
             destination=f"WP{index + 1}",
             north=leg.north,
             east=leg.east,
             bearing=leg.bearing,
-            bearing_to_go=bearing,
+            # The last leg goes on, so nothing may call the ship back to its waypoint.
+            bearing_to_go=leg.bearing if at_end else bearing,
             distance_to_go=math.hypot(north, east),
             cross_track=cross_track,
             closing_speed=closing,

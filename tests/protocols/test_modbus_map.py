@@ -183,7 +183,7 @@ def test_the_default_map_grows_for_a_dive_along_a_route():
     for sequence in (1, 2):
         rig.tick(sequence, target_depth=12, leg=Leg("a", "b", 0, 0, 0, 0, 0, -7, 0, False))
     assert (rig.order_deg, rig.inbox.in_force["stern_plane"]) == pytest.approx((-7, 12))
-    assert touched(rig)[:2] == [(16, 0, 40), (3, 100, 6)]
+    assert touched(rig)[:2] == [(16, 0, 52), (3, 100, 6)]
 
 
 def test_poll_hz_thins_the_states():
@@ -273,7 +273,7 @@ def test_a_wrong_map_is_refused_with_the_remedy(toml, words):
         (ORDER_ONLY, {"lockstep": True}, "no echo"),
         (PLC, {"needs": frozenset({"position"})}, "north, east"),
         (PLC, {"needs": frozenset({"yaw_rate", "validity"})}, "yaw_rate_valid"),
-        (PLC, {"channels": FORCES}, "order_force_x"),
+        (PLC, {"channels": (RUDDER, *FORCES)}, "order_force_x"),
         ("", {"listen_for": ("ALR",)}, "sentence"),
     ],
 )

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hil.base.errors import SettingError, Unperformable
-from hil.base.units import DEG
+from hil.base.units import DEG, KNOT
 from hil.link.protocols.quantities import QUANTITIES
 from hil.link.protocols.text.settings import TextSettings
 from tests.support.protocol_rig import FORCES, Rig, context, ship
@@ -99,6 +99,7 @@ def test_a_pilot_with_another_format_is_shown_beside_the_expected_one():
 def test_every_quantity_crosses():
     names = sorted(QUANTITIES, key=lambda name: name == "sequence")
     values = {name: k + 0.5 for k, name in enumerate(("surge", "sway", "heave", "depth"))}
+    values |= {"north_rate": 0.0, "east_rate": -7 * KNOT}
     got = text(send=" ".join(f"{{{name}}}" for name in names)).tick(**values).seen[-1]
     for quantity in QUANTITIES.values():
         assert quantity.read(got) == pytest.approx(quantity.read(ship(**values)))
@@ -184,7 +185,7 @@ def test_wrong_settings(keys, words):
         (context(lockstep=True), {"order": "{rudder}"}, "{echo}"),
         (context("yaw_rate"), ONE_LINE, "{yaw_rate}"),
         (context("heading", "validity"), ONE_LINE, "{heading_valid}"),
-        (context(), {"order": "{thrust}"}, "{rudder}"),
+        (context(), {"order": "{echo}"}, "{rudder}"),
         (context(), {**ONE_LINE, "start": "engaged"}, "{engaged}"),
     ],
 )

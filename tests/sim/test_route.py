@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from tests.support import track_pilots
 from tests.support.simulate import drift, simulate
+from tests.support.track_pilots import served
 
 
 def test_cross_track_is_the_distance_to_starboard_of_the_leg():
@@ -45,3 +47,67 @@ def test_a_trial_says_how_much_of_the_route_it_left(trial):
     result = trial({"route": {"waypoints_m": [[1000, 0]]}, "loop": {"duration_s": 10}})
     assert "949 m short" in " ".join(result.reasons)
     assert "only the link" in " ".join(result.reasons)
+
+
+def across(current_kn=3, **route):
+    route = {"waypoints_m": [[600, 0], [1800, 300]], "guidance": "pilot"} | route
+    sea = {"current_kn": current_kn, "current_to_deg": 90}
+    return {"route": route, "sea": sea, "loop": {"rate_hz": 2}}
+
+
+def test_the_set_point_is_the_legs_bearing_whatever_the_current_and_the_distance_off():
+    sent = set()
+    simulate(across(), order=lambda state: sent.add(state.setpoint) or 0.0)
+    assert sorted(sent) == pytest.approx([0, np.arctan(300 / 1200)])
+
+
+def test_nothing_calls_the_ship_back_to_its_last_waypoint():
+    legs = []
+    layers = across(0, waypoints_m=[[100, 0]], start_m=[0, 0]), {"ship": {"heading_deg": 2}}
+    simulate(*layers, order=lambda state: legs.append(state.leg) or 0.0)
+    assert legs[-1].arrived and max(abs(leg.bearing_to_go) for leg in legs) < 0.1
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        *({"protocol": name} for name in ("nmea", "text", "modbus-rtu", "modbus-tcp", "nmea2000")),
+        {"send_hz": {"HDT": 2, "ROT": 2, "APB": 1}},
+        {"send_hz": {"HDT": 2, "ROT": 2, "RMB": 1}},
+        {"protocol": "nmea2000", "send_hz": {"127250": 2, "127251": 2, "129284": 1}},
+    ],
+    ids=str,
+)
+def test_the_emulator_keeps_the_track_in_a_cross_current(trial, link):
+    result = trial(across(), {"link": link})
+    result.assert_passed()
+    assert abs(result.samples["cross_track_m"][-1]) < 5
+
+
+@pytest.mark.parametrize("protocol", ["nmea", "text", "modbus-tcp", "nmea2000"])
+def test_an_autopilot_that_steers_the_heading_that_it_is_sent_fails(trial, protocol):
+    layers = across(waypoints_m=[[600, 0]]), {"link": {"protocol": protocol}}
+    with served(track_pilots.sent_heading, layers) as port:
+        result = trial(*layers, port=port)
+    assert result.verdict == "FAIL" and result.measures["final_error_deg"] > 20
+
+
+def test_an_autopilot_that_only_points_at_the_waypoint_fails(trial):
+    layers = across(), {"link": {"protocol": "text"}}
+    with served(track_pilots.at_the_waypoint, layers) as port:
+        assert trial(*layers, port=port).verdict == "FAIL"
+
+
+@pytest.mark.parametrize("lookahead_share", [0.6, 1.5])
+@pytest.mark.parametrize(
+    "design",
+    [
+        track_pilots.integral_line_of_sight,
+        track_pilots.cross_track_pid,
+        track_pilots.course_over_ground,
+    ],
+)
+def test_the_usual_track_controllers_pass(trial, design, lookahead_share):
+    layers = across(waypoints_m=[[2000, 0]]), {"link": {"protocol": "text"}}
+    with served(design, layers, lookahead_share) as port:
+        trial(*layers, port=port).assert_passed()

@@ -9,7 +9,7 @@ from hil.config.load import load_config
 from hil.config.presets import find
 from hil.studies.suite.plan import plan_suite
 from hil.trial.verdict import series_of
-from tests.support.suites import PLAIN_PILOT, suite, verdicts
+from tests.support.suites import PLAIN_PILOT, hil, suite, verdicts, write_suite
 
 TRIALS = sorted(find("acceptance").glob("*.toml"))
 SMALL_SHIP = {"ship": {"K": 0.12, "T": 8, "speed_kn": 0.5, "length_m": 3}}
@@ -88,3 +88,64 @@ def test_no_trial_is_passed_by_doing_nothing_or_names_a_rig(path):
     assert table["title"] and table["requirement"]
     assert table.keys().isdisjoint({"ship", "rudder", "link"})
     assert table["loop"].keys() == {"scale_to_ship", "duration_s"}
+
+
+@pytest.mark.parametrize(
+    ("vessel", "rate_hz", "apply"),
+    [
+        ("dp-vessel", 2, {"across-north", "large-turn", "turn-port", "turn-starboard"}),
+        ("auv", 50, {"weather-helm"}),
+        ("auv-6dof", 50, {"weather-helm"}),
+    ],
+)
+def test_what_does_not_apply_to_a_vessel_is_skipped_and_the_rest_passes(vessel, rate_hz, apply):
+    done = suite("acceptance", "--out", "out", "--with", vessel, "--set", f"loop.rate_hz={rate_hz}")
+    assert done.exit_code == 0, done.stdout
+    assert verdicts("out") == {t.stem: "PASS" if t.stem in apply else "SKIPPED" for t in TRIALS}
+
+
+TURN = "[[event]]\nat_s = 1\nturn_deg = 20\n"
+ROUTE = "[route]\nwaypoints_m = [[500, 0]]\n"
+DIVE = "[[event]]\nat_s = 1\ndepth_m = 9\n"
+JAM = '[[event]]\nat_s = 1\nfault = "jammed"\ntarget = "{}"\n'
+
+
+@pytest.mark.parametrize(
+    "text", [DIVE, JAM.format("thrust"), "[criteria]\ndepth_rms_m = { max = 1 }"]
+)
+def test_a_trial_for_another_vessel_is_skipped(text):
+    write_suite(other=text)
+    (entry,) = plan_suite(["suite"], "motor-boat").suite.entries
+    assert "does not apply to this vessel" in entry.skipped
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        (ROUTE + TURN, [], "set-point"),
+        (DIVE, [], "stern_plane"),
+        (JAM.format("ruder"), ["--with", "dp-vessel"], "ruder"),
+        ("", ["--with", "auv", "--set", "event=[{at_s=1,turn_deg=20}]"], "set-point"),
+    ],
+)
+def test_a_mistake_in_the_users_own_files_is_not_skipped(text, options, words):
+    write_suite(wrong=text)
+    done = suite("suite", *options, "--set", "loop.rate_hz=50")
+    assert done.exit_code == 2 and words in done.stderr
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        ["link.protocol=text", 'link.order=["R{rudder} T{thrust}", "E{echo}"]'],
+        ["link.protocol=text", 'link.order=["T{thrust}", "E{echo}"]'],
+        [
+            *("link.protocol=modbus-tcp", "link.default_map=true"),
+            'link.registers.order_thrust={address=106, type="f32"}',
+        ],
+    ],
+)
+@pytest.mark.parametrize("command", [["run"], ["suite", "acceptance", "--with"]])
+def test_an_order_for_a_channel_that_the_vessel_lacks_exits_2(command, link):
+    done = hil(*command, "motor-boat", *(word for each in link for word in ("--set", each)))
+    assert done.exit_code == 2 and "has an order for thrust" in done.stderr

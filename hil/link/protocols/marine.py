@@ -21,6 +21,7 @@ class Catalogue(NamedTuple):
     added_for: Mapping[str, Sequence[str]]  # by need
     carriers: Mapping[str, Sequence[str]]  # by need, best first: any one of them meets it
     setpoints: Sequence[str]
+    bearings: Sequence[str]  # of a leg or to its waypoint
     tick: str  # the sequence and ship time
 
 
@@ -71,7 +72,9 @@ class MarineSettings(LinkSettings, kw_only=True):
     def omissions(self, context: Context) -> list[str]:
         sent, catalogue = self.rates_hz(context).keys(), self.catalogue
         wanted = {"heading": catalogue.carriers["heading"]}
-        if self.setpoint == "bench" and "route" not in context.needs:
+        if "route" in context.needs:
+            wanted["bearing of the leg"] = (*catalogue.bearings, *catalogue.setpoints)
+        elif self.setpoint == "bench":
             wanted["set-point"] = catalogue.setpoints
         return [
             f"link.send_hz sends the pilot no {what}. Add {' or '.join(names)}."

@@ -1,17 +1,16 @@
 """The numbers that a protocol with a free layout can carry, by name and in wire units."""
 
+import cmath
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from operator import attrgetter
 from typing import NamedTuple
 
-from hil.base.state import SENSORS, Leg, Sensor, State
+from hil.base.errors import SettingError
+from hil.base.state import CHANNELS, SENSORS, Leg, Sensor, State
 from hil.base.units import DEG, KNOT
 from hil.link.protocols.interface import Context, Need
 from hil.link.settings import LinkSettings
-
-# Modbus's default map has its orders in this sequence, so only ever add at the end.
-CHANNELS = ("rudder", "stern_plane", "thrust", "force_x", "force_y", "moment_n")
 
 VALID_FLAGS: dict[str, Sensor] = {f"{sensor}_valid": sensor for sensor in SENSORS}
 """Values that are 1 while their sensor is neither off nor invalid."""
@@ -35,11 +34,10 @@ def _field(name: str, unit: str, to_si: float = 1.0, sensor: Sensor | None = Non
     )
 
 
-def _bearing(name: str, sensor: Sensor | None = None) -> Quantity:
-    get: Callable[[State], float] = attrgetter(name)
-    plain = _field(name, "deg", DEG, sensor)
+def _bearing(plain: Quantity) -> Quantity:
+    read = plain.read
     # Twice, because a tiny negative angle modulo 360 is 360.0.
-    return plain._replace(read=lambda state: get(state) / DEG % 360 % 360, wraps=True)
+    return plain._replace(read=lambda state: read(state) % 360 % 360, wraps=True)
 
 
 def _write_sequence(state: State, value: float) -> None:
@@ -53,13 +51,45 @@ def leg_of(state: State) -> Leg:
     return state.leg
 
 
+def _of_leg(name: str, unit: str, to_si: float = 1.0) -> Quantity:
+    return Quantity(
+        unit,
+        lambda state: getattr(state.leg, name) / to_si if state.leg else 0.0,
+        lambda state, value: setattr(leg_of(state), name, value * to_si),
+        "position",
+    )
+
+
+def _over_ground(state: State) -> complex:
+    return complex(state.north_rate, state.east_rate)
+
+
+def _write_over_ground(state: State, speed: float, course: float) -> None:
+    if math.isfinite(speed + course):
+        velocity = cmath.rect(max(speed, 1e-9), course)  # never 0, which would lose the course
+        state.north_rate, state.east_rate = velocity.real, velocity.imag
+
+
+_COURSE = Quantity(
+    "deg",
+    lambda state: cmath.phase(_over_ground(state)) / DEG,
+    lambda state, value: _write_over_ground(state, abs(_over_ground(state)), value * DEG),
+    "position",
+)
+_GROUND_SPEED = Quantity(
+    "kn",
+    lambda state: abs(_over_ground(state)) / KNOT,
+    lambda state, value: _write_over_ground(state, value * KNOT, cmath.phase(_over_ground(state))),
+    "position",
+)
+
 QUANTITIES: dict[str, Quantity] = {
     "sequence": Quantity("", attrgetter("sequence"), _write_sequence),
     "time": _field("time", "ms", 0.001)._replace(read=lambda state: round(state.time * 1000, 6)),
-    "heading": _bearing("heading", "heading"),
+    "heading": _bearing(_field("heading", "deg", DEG, "heading")),
     "yaw_rate": _field("yaw_rate", "deg/s", DEG, "yaw_rate"),
     "rudder": _field("rudder", "deg", DEG, "rudder"),
-    "setpoint": _bearing("setpoint"),
+    "setpoint": _bearing(_field("setpoint", "deg", DEG)),
     "speed": _field("speed", "kn", KNOT),
     "north": _field("north", "m", sensor="position"),
     "east": _field("east", "m", sensor="position"),
@@ -75,15 +105,17 @@ QUANTITIES: dict[str, Quantity] = {
     "target_east": _field("target_east", "m"),
     "target_depth": _field("target_depth", "m"),
     "target_speed": _field("target_speed", "kn", KNOT),
-    "cross_track": Quantity(
-        "m",
-        lambda state: state.leg.cross_track if state.leg else 0.0,
-        lambda state, value: setattr(leg_of(state), "cross_track", value),
-        "position",
-    ),
+    "cross_track": _of_leg("cross_track", "m"),
+    "waypoint_bearing": _bearing(_of_leg("bearing_to_go", "deg", DEG)),
+    "waypoint_distance": _of_leg("distance_to_go", "m"),
+    "course": _bearing(_COURSE),
+    "ground_speed": _GROUND_SPEED,
     "wind_speed": _field("wind_speed", "kn", KNOT),
-    "wind_angle": _bearing("wind_angle"),
+    "wind_angle": _bearing(_field("wind_angle", "deg", DEG)),
 }
+
+PLOTTER_EXTRAS = ("waypoint_bearing", "waypoint_distance", "course", "ground_speed")
+"""The default layouts send these on a route. An autopilot can keep the track without them."""
 
 _CALLED_FOR: dict[Need, tuple[str, ...]] = {
     "heading": ("heading",),
@@ -106,6 +138,23 @@ def needed_quantities(context: Context) -> list[str]:
     """The quantities that the trial's needs call for, in the order of `QUANTITIES`."""
     needed = {name for need in context.needs for name in _CALLED_FOR[need]}
     return [name for name in QUANTITIES if name in needed]
+
+
+def offered_quantities(context: Context) -> list[str]:
+    """What a default layout sends for the trial's needs."""
+    return [*needed_quantities(context), *PLOTTER_EXTRAS * ("route" in context.needs)]
+
+
+def check_orders(key: str, names: Collection[str], context: Context) -> None:
+    """Refuse an order that would act on nothing, since the trial would pass it untested."""
+    channels = [channel.name for channel in context.channels]
+    for name in CHANNELS:
+        if name in names and name not in channels:
+            raise SettingError(
+                key,
+                f"has an order for {name}, and this vessel takes only {', '.join(channels)}. "
+                f"Remove it, or choose a vessel with {name} in ship.actuators.",
+            )
 
 
 def without_own_setpoint(names: list[str], settings: LinkSettings, context: Context) -> list[str]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hil.base.errors import SettingError, Unperformable, UsageError, suggest
-from hil.config.load import load_config
+from hil.base.mismatch import Mismatch
+from hil.config.load import load_config, stack_layers
 from hil.config.model import Config
 from hil.config.presets import find
 from hil.config.sources import Layer, Source, read_layer, read_toml
@@ -56,16 +57,27 @@ def plan_suite(
                 plan.configs[name] = config
             else:
                 entry.problem = "No stored result stands, and --only kept the trial from running."
-        except Unperformable as error:
-            entry.skipped = f"This wiring cannot perform it: {error.key}: {error.problem}"
+        except SettingError as error:
+            if not (why := _reason_to_skip(error, trial, over, sets)):
+                if trial.name in error.file:
+                    raise
+                raise UsageError(f"In the trial {trial.name}: {error}") from None
+            entry.skipped = f"{why}: {error.key}: {error.problem}"
             entry.title = str(trial.table.get("title", ""))
             entry.requirement = str(trial.table.get("requirement", ""))
-        except SettingError as error:
-            if trial.name in error.file:
-                raise
-            raise UsageError(f"In the trial {trial.name}: {error}") from None
         plan.suite.entries.append(entry)
     return plan
+
+
+def _reason_to_skip(
+    error: SettingError, trial: Layer, over: list[Layer], sets: Sequence[str]
+) -> str:
+    """Empty for a mistake. A trial does not apply to a vessel or route that was put over it."""
+    if not isinstance(error, Mismatch):
+        return "This wiring cannot perform it" if isinstance(error, Unperformable) else ""
+    chosen_by = stack_layers(trial, *over, sets=sets).origins.get(error.other, trial.name)
+    is_mistake = chosen_by == trial.name or trial.name not in error.file
+    return "" if is_mistake else f"It does not apply to this {error.part}"
 
 
 def _load(

@@ -25,6 +25,7 @@ from hil.link.protocols.modbus.register_map import (
 from hil.link.protocols.quantities import (
     QUANTITIES,
     VALID_FLAGS,
+    check_orders,
     needed_quantities,
     without_own_setpoint,
 )
@@ -34,7 +35,10 @@ if TYPE_CHECKING:
 
 _MAP = "link.registers"
 _MEASURED = {*QUANTITIES, *ORDERS, "pilot_setpoint"} - {"sequence", "time"}
-_NEVER_NEGATIVE = ("time", "speed", "depth", "target_depth", "wind_speed", "sequence")
+_NEVER_NEGATIVE = (
+    *("time", "speed", "depth", "target_depth", "wind_speed", "sequence"),
+    *("waypoint_distance", "ground_speed"),
+)
 
 
 def check_entries(settings: "ModbusSettings") -> None:
@@ -184,6 +188,9 @@ def check_steering(settings: "ModbusSettings", layout: RegisterMap) -> None:
 
 def check_carries(settings: "ModbusSettings", layout: RegisterMap, context: Context) -> None:
     channels = {channel.name for channel in context.channels}
+    for name, entry in settings.entries.items():
+        if entry and name in ORDERS:
+            check_orders(f"{_MAP}.{name}", [ORDERS[name]], context)
     needed = [*needed_quantities(context), *(n for n, c in ORDERS.items() if c in channels)]
     if "validity" in context.needs and "status" not in layout.to_pilot:
         flags = [flag for flag, sensor in VALID_FLAGS.items() if sensor in context.needs]

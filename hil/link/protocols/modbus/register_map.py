@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hil.base.state import Sensor
+from hil.base.state import CHANNELS, Sensor
 from hil.link.protocols.interface import Context
 from hil.link.protocols.modbus.register import ByteOrder, Field, Register, cells_at
-from hil.link.protocols.quantities import CHANNELS, QUANTITIES, VALID_FLAGS, needed_quantities
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, offered_quantities
 
 ALL_SOUND = 0b0011
 STATUS_BITS: dict[Sensor, int] = {"heading": 1, "yaw_rate": 2, "rudder": 4, "position": 8}
@@ -27,7 +27,7 @@ _FLOATS = (
     *("heading", "yaw_rate", "rudder", "setpoint", "speed"),
     *("north", "east", "surge", "sway", "target_north", "target_east", "cross_track"),
     *("roll", "pitch", "depth", "heave", "pitch_rate", "target_depth", "roll_rate"),
-    "target_speed",
+    *("target_speed", "waypoint_bearing", "waypoint_distance", "course", "ground_speed"),
 )
 _DEFAULT_STATE = {
     "sequence": Register(address=0),
@@ -70,7 +70,7 @@ def places_an_order(entries: Entries) -> bool:
 
 def default_entries(context: Context) -> dict[str, Register]:
     """The state's block runs up to the last value needed, so that one write carries it."""
-    needed = ("speed", *needed_quantities(context))
+    needed = ("speed", *offered_quantities(context))
     last = max(_DEFAULT_STATE[name].address for name in needed)
     return {name: e for name, e in _DEFAULT_STATE.items() if e.address <= last} | _DEFAULT_ANSWER
 

@@ -240,5 +240,6 @@ CATALOGUE = Catalogue(
         "route": ("APB", "RMB", "XTE"),
     },
     setpoints=("HTC", "HSC"),
+    bearings=("APB", "RMB"),
     tick=TICK,
 )

@@ -14,6 +14,7 @@ from hil.link.protocols.steering import SteeringDevice
 if TYPE_CHECKING:
     from hil.link.protocols.nmea2000.settings import Nmea2000Settings
 
+_REFERENCE = "courseBearingReference"
 _COPIED_FIELDS = {
     pgns.ATTITUDE: {"pitch": "pitch", "roll": "roll"},
     pgns.SPEED: {"speed": "speedWaterReferenced"},
@@ -30,6 +31,8 @@ class Nmea2000Device(SteeringDevice):
         self._fields = pgns.Fields(settings, context)
         self._drives_motor = context.channels[0].unit != "deg"
         self._gets_setpoint = str(pgns.CONTROL) in rates
+        self._gets_cross_track = str(pgns.CROSS_TRACK) in rates
+        self._keeps_track = "route" in context.needs
 
     def receive(self, data: bytes, now: float) -> bytes:
         answers = []
@@ -68,15 +71,29 @@ class Nmea2000Device(SteeringDevice):
             case pgns.CONTROL:
                 fields = "headingToSteerCourse", "headingReference"
                 watch.take("setpoint", heard.true_bearing(*fields, variation))
-            case pgns.NAVIGATION if not self._gets_setpoint:
-                fields = "bearingPositionToDestinationWaypoint", "courseBearingReference"
-                watch.take("setpoint", heard.true_bearing(*fields, variation))
+            case pgns.NAVIGATION:
+                self._take_waypoint(heard, variation)
             case pgns.POSITION:
                 lat, lon = heard.number("latitude"), heard.number("longitude")
                 north, east = self._chart.north_east(lat, lon)
                 watch.heard("position", watch.take("north", north) & watch.take("east", east))
-            case pgns.CROSS_TRACK if not math.isnan(heard.number("xte")):
-                leg_of(self.state).cross_track = heard.number("xte")
+            case pgns.CROSS_TRACK:
+                self._take_cross_track(heard.number("xte"))
             case _:
                 for name, field in _COPIED_FIELDS.get(heard.pgn, {}).items():
                     watch.take(name, heard.number(field))
+
+    def _take_waypoint(self, heard: Heard, variation: float) -> None:
+        track, to_go = (
+            heard.true_bearing(f"bearing{start}ToDestinationWaypoint", _REFERENCE, variation)
+            for start in ("Origin", "Position")
+        )
+        if not self._gets_setpoint:
+            self.watch.take("setpoint", track if self._keeps_track else to_go)
+        if not self._gets_cross_track:
+            self._take_cross_track(heard.number("distanceToWaypoint") * math.sin(track - to_go))
+
+    def _take_cross_track(self, metres: float) -> None:
+        self.watch.heard("position", valid := math.isfinite(metres))
+        if valid:
+            leg_of(self.state).cross_track = metres

@@ -17,6 +17,7 @@ TICK, ECHO = 65488, 65489  # in the proprietary range
 CONTROL, RUDDER, HEADING, RATE_OF_TURN, ATTITUDE = 127237, 127245, 127250, 127251, 127257
 POSITION, COURSE, CROSS_TRACK, NAVIGATION = 129025, 129026, 129283, 129284
 SPEED, WIND = 128259, 130306
+ALERTS = (126983, 126985)  # an alert, and its text
 
 DIRECTIONS = {0: "No Order", 1: "Move to starboard", -1: "Move to port"}
 
@@ -148,5 +149,6 @@ CATALOGUE = Catalogue(
         "route": _names(CROSS_TRACK, NAVIGATION),
     },
     setpoints=_names(CONTROL),
+    bearings=_names(NAVIGATION),
     tick=str(TICK),
 )

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from hil.base.errors import SettingError
+from hil.base.state import CHANNELS
 from hil.link.protocols.interface import Context
 from hil.link.protocols.quantities import (
-    CHANNELS,
     QUANTITIES,
     VALID_FLAGS,
     needed_quantities,
+    offered_quantities,
     without_own_setpoint,
 )
 from hil.link.protocols.text.lines import CHECKSUM, SKIPPED, LineFormat, Style
@@ -91,7 +92,7 @@ class Layout:
 
     @staticmethod
     def _usual_send(settings: "TextSettings", context: Context) -> list[str]:
-        names = without_own_setpoint([*USUAL, *needed_quantities(context)], settings, context)
+        names = without_own_setpoint([*USUAL, *offered_quantities(context)], settings, context)
         if "validity" in context.needs:
             sensors = {QUANTITIES[name].sensor for name in names}
             names += [flag for flag, sensor in VALID_FLAGS.items() if sensor in sensors]

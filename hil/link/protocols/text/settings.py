@@ -10,7 +10,7 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.budget import line_load, overload, rate_that_fits, too_fast
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
-from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, check_orders
 from hil.link.protocols.text.bench import TextBench
 from hil.link.protocols.text.device import TextDevice
 from hil.link.protocols.text.layout import (
@@ -71,6 +71,7 @@ class TextSettings(LinkSettings, kw_only=True):
 
     def check_trial(self, context: Context) -> None:
         layout = Layout(self, context)
+        check_orders("link.order", layout.heard, context)
         to_send = required_quantities(self, context)
         if "validity" in context.needs:
             to_send += [flag for flag, sensor in VALID_FLAGS.items() if sensor in context.needs]
