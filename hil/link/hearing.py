@@ -5,6 +5,7 @@ from typing import Literal
 
 from hil.base.text import escape_bytes
 from hil.link.inbox import Inbox
+from hil.link.link import JUNK
 from hil.link.ports.address import kind_of
 from hil.link.settings import LinkSettings
 
@@ -35,7 +36,9 @@ def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> list[
     spoiled = any("checksum" in cause for cause in inbox.rejected)
     if settings.protocol == "nmea" and types and not (types & _ORDERS or spoiled):
         return [_no_order_among(types)]
-    return inbox.troubles() or [
+    if inbox.echo_trouble or _rejected_messages(inbox):
+        return inbox.troubles()
+    return [
         f"Bytes came but no order, such as {_sample(heard)}. "
         "Check that the autopilot is engaged, and link.protocol."
     ]
@@ -68,7 +71,7 @@ def _mismatch(settings: LinkSettings, sound: Sound, heard: bytes, inbox: Inbox) 
     if sound == "noise":
         return f"Bytes came, but no sentence or frame: {_sample(heard)}. {_ungarble(settings)}"
     if settings.protocol not in PROTOCOL_NAMES and (
-        sound == "text" or (inbox.rejected and sound == "nmea")
+        sound == "text" or (_rejected_messages(inbox) and sound == "nmea")
     ):
         return ""
     if sound == "text":
@@ -78,6 +81,10 @@ def _mismatch(settings: LinkSettings, sound: Sound, heard: bytes, inbox: Inbox) 
         )
     name = PROTOCOL_NAMES[sound]
     return f'The device speaks another protocol, {name}: set link.protocol = "{sound}".'
+
+
+def _rejected_messages(inbox: Inbox) -> bool:
+    return any(cause != JUNK for cause in inbox.rejected)
 
 
 def _wake_it(settings: LinkSettings) -> str:

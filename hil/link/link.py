@@ -9,15 +9,17 @@ from hil.base.state import State
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.ports import Port
-from hil.link.protocols.interface import Context
+from hil.link.protocols.interface import Context, Message
 from hil.link.sender import Sender
 from hil.link.settings import LinkSettings
-from hil.link.tap import Tap
+from hil.link.tap import MAX_UNFINISHED_BYTES, Tap
 
 READ_BYTES = 4096
 CLOSING_S = 2.0
 REPEAT_OPENING_S = 2.0
 FASTEST_CONNECT_HZ = 20.0  # more would only pile up in front of a board that is still booting
+JUNK = "junk bytes"
+JUNK_ADVICE = "They are noise, or a flood that the trial has no use for. See wire.log."
 
 
 class Link:
@@ -30,10 +32,18 @@ class Link:
         self.inbox = Inbox(settings, context, self.from_pilot)
         self.sender = Sender(port)
         self._side = settings.bench_side(context, self.inbox, self.to_pilot)
+        self._unexplained = b""
+        tap.binary = settings.binary
 
     def offer(self, state: State, now: float) -> None:
         self.inbox.now = now
-        self._send(self._side.offer(state, now), now)
+        frame = self._side.offer(state, now)
+        taken = frame and self.sender.send(frame)  # first, so that the log never delays a frame
+        if junk := self.tap.tick(now):
+            self.inbox.rejected[JUNK] += junk
+            self.inbox.advice[JUNK] = JUNK_ADVICE
+        if taken:
+            self.tap.sent(now, frame)
 
     def begin(self) -> bool:
         """Send the user's opening lines or writes. Returns whether any went out just now."""
@@ -52,8 +62,7 @@ class Link:
         ready = select.select([*waitables, *also], (), (), max(timeout_s, 0.0))[0]
         now = self.inbox.now = perf_counter()
         if ready and ready[0] in waitables and (data := self.port.read(limit)):
-            self.tap.received(now, data)
-            self._send(side.receive(data, now), now)
+            self._receive(data, now)
         if now >= side.wake_at:  # after reading, since the awaited reply may have been there
             self._send(side.wake(now), now)
         return bool(ready) and ready[-1] in also
@@ -62,6 +71,7 @@ class Link:
         """Send the user's closing lines or writes, if any. Returns whether they got out."""
         now = self.inbox.now = perf_counter()
         closing = self._side.end(now)
+        self.tap.flush()
         try:
             self._send(closing, now, patient=True)
             while (closing and self.sender.busy) or not self._side.finished:
@@ -70,7 +80,35 @@ class Link:
                 self.serve(0.01)
         except HilError:  # the port may be what ended the trial
             return False
+        finally:
+            self.tap.flush()
         return True
+
+    def _receive(self, data: bytes, now: float) -> None:
+        side = self._side
+        if (messages := side.messages) is None:
+            before = self._news()
+            reply = side.receive(data, now)
+            messages = self._as_one_message(data, before)
+        else:
+            reply = side.receive(data, now)
+        self.tap.received(now, data, messages)
+        messages.clear()
+        self._send(reply, now)
+
+    def _news(self) -> tuple[object, ...]:
+        """Values that change when the inbox is told something."""
+        inbox = self.inbox
+        reports = inbox.is_engaged, inbox.pilot_setpoint_deg, *inbox.signals.values()
+        return inbox.orders, inbox.last_echo, *inbox.heard_counts.values(), *reports
+
+    def _as_one_message(self, data: bytes, before: tuple[object, ...]) -> list[Message]:
+        """For a protocol that does not list its messages. Its kind is what it changed."""
+        read = self._unexplained[-MAX_UNFINISHED_BYTES:] + data
+        changes = zip(before, self._news(), strict=True)
+        kind = tuple(n for n, (old, new) in enumerate(changes) if old is not new and old != new)
+        self._unexplained = b"" if kind else read
+        return [(kind, read)] if kind else []
 
     def _send(self, frame: bytes, now: float, patient: bool = False) -> None:
         if frame and self.sender.send(frame, patient):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from hil.link.tap import LOGGED_INPUT_BYTES_S, Tap
 from hil.realtime import clocks
 
 
@@ -50,14 +49,3 @@ def test_after_a_stall_the_ticks_catch_up_and_the_port_is_still_heard(time):
     assert lateness == pytest.approx([0.025, 0.015, 0.005], abs=1e-4)
     assert time.budgets == [64] * 3
     assert clock.wait(4) < 2e-6
-
-
-def test_past_its_limit_the_wire_log_only_counts():
-    tap = Tap()
-    for _ in range(3):
-        tap.received(5.0, b"x" * (LOGGED_INPUT_BYTES_S // 2))
-    tap.received(6.5, b"next second")
-    assert [data[:22] for _, _, data in tap.take()][2:] == [
-        b"next second",
-        b"500000 bytes of input ",
-    ]

@@ -6,7 +6,7 @@ or not at all; `b""` sends nothing.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Literal
 
 import msgspec
@@ -47,6 +47,11 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     """Sentences that criteria wait for. If there are any, pass each good line to `Inbox.heard`."""
 
 
+Message = tuple[Hashable, bytes]
+"""A valid message's kind, and its bytes. A newer one of the same kind takes its place in a flood.
+The kind is None for one that the trial has no use for."""
+
+
 class Side(ABC):
     """One end of a link."""
 
@@ -64,6 +69,10 @@ class Side(ABC):
 
 class BenchSide(Side):
     """The bench's end. It reports what it hears to an `Inbox`."""
+
+    messages: list[Message] | None = None
+    """A list, if `receive` adds each message to it. The wire log then keeps those in the midst of
+    junk, and without it the whole of each read that told the inbox something."""
 
     @abstractmethod
     def offer(self, state: State, now: float) -> bytes:

@@ -7,11 +7,13 @@ own throws away a good frame that follows a stray byte.
 import re
 import struct
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from pymodbus.framer import FramerRTU, FramerSocket
 from pymodbus.pdu import DecodePDU, ModbusPDU
+
+from hil.link.protocols.interface import Message
 
 Complain = Callable[[str, str], None]
 """Takes the cause of a bad message, and advice."""
@@ -29,6 +31,7 @@ class Framing(ABC):
 
     def __init__(self, serving: bool, complain: Complain) -> None:
         self.decoder = DecodePDU(serving)
+        self.messages: list[Message] | None = None  # given a list, it adds each frame that it finds
         self._complain = complain
         self._buffer = b""
 
@@ -40,6 +43,10 @@ class Framing(ABC):
 
     def sending(self, frame: bytes) -> None:  # noqa: B027
         """This frame is going out now."""
+
+    def _list(self, kind: Hashable, frame: bytes) -> None:
+        if self.messages is not None:
+            self.messages.append((kind, frame))
 
 
 class TcpFraming(Framing):
@@ -73,6 +80,7 @@ class TcpFraming(Framing):
                 break
             else:
                 frames.append(Frame(transaction, unit, buffer[start + self._HEADER.size : end]))
+                self._list((frames[-1].body[0], length), buffer[start:end])
             start = end
         self._buffer, self._heard_at = buffer[start:], now
         return frames
@@ -126,6 +134,7 @@ class RtuFraming(Framing):
             return False
         _, echo, after = heard.partition(self._own_frame)
         if echo:
+            self._list("adapter's echo", echo)
             self._buffer, self._own_frame, self._adapter_echoes = after, b"", True
             return False
         return self._own_frame.startswith(heard)
@@ -146,6 +155,8 @@ class RtuFraming(Framing):
                 if is_whole(buffer[start:end]):
                     frames.append(Frame(0, buffer[start], buffer[start + 1 : end - 2]))
                     taken, unfinished = end, None
+                    kind = (buffer[start + 1], end - start) if buffer[start] == self._unit else None
+                    self._list(kind, buffer[start:end])
                 else:
                     false_starts += 1
                     ours = buffer[start] == self._unit

@@ -97,8 +97,9 @@ class ModbusSettings(LinkSettings, kw_only=True):
     def bench_side(self, context: Context, inbox: "Inbox", faults: "LinkFaults") -> BenchSide:
         from hil.link.protocols.modbus.bench import BenchClient, BenchServer
 
-        side = BenchClient if self.role == "client" else BenchServer
-        return side(self, context, inbox, faults)
+        side = (BenchClient if self.role == "client" else BenchServer)(self, context, inbox, faults)
+        side.messages = side._framing.messages = []
+        return side
 
     def device_side(self, context: Context, pilot: Pilot) -> DeviceSide:
         from hil.link.protocols.modbus.device import DeviceClient, DeviceServer

@@ -9,7 +9,8 @@ from hil.base.state import State
 from hil.base.text import escape_bytes
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.interface import BenchSide, Context
+from hil.link.protocols.awaited import is_awaited
+from hil.link.protocols.interface import BenchSide, Context, Message
 from hil.link.protocols.nmea.framing import SentenceReader, checksum, frame, kind_of, number
 from hil.link.protocols.nmea.sentences import SENTENCES, Fields
 from hil.link.protocols.schedule import Schedule
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from hil.link.protocols.nmea.settings import NmeaSettings
 
 ENGAGED_MODES = (b"S", b"H", b"T", b"R")
+ALARMS = (b"ALR", b"ALF", b"ALC", b"ALA")
 
 
 def user_line(line: str, key: str = "link") -> bytes:
@@ -36,6 +38,8 @@ def user_line(line: str, key: str = "link") -> bytes:
 
 
 class NmeaBench(BenchSide):
+    messages: list[Message]
+
     def __init__(
         self, settings: "NmeaSettings", context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
@@ -56,6 +60,7 @@ class NmeaBench(BenchSide):
         self._reader = SentenceReader(self._handlers, inbox.reject, settings.require_checksum)
         self._listening = bool(context.listen_for)
         self._speaks_ror = False
+        self.messages = []
 
     def offer(self, state: State, now: float) -> bytes:
         fields, off, tick = self._fields, state.off, b""
@@ -77,12 +82,15 @@ class NmeaBench(BenchSide):
         return b"".join(map(user_line, self._settings.at_end))
 
     def receive(self, data: bytes, now: float) -> bytes:
-        for body in self._reader.feed(data):
+        inbox = self._inbox
+        for body, whole in self._reader.feed_whole(data):
             fields = body.split(b",")
-            if handler := self._handlers.get(kind_of(fields[0])):
+            kind, orders = kind_of(fields[0]), inbox.orders
+            if handler := self._handlers.get(kind):
                 handler(fields)
-            if self._listening:
-                self._inbox.heard((b"$" + body + checksum(body)).decode("latin-1"))
+            awaited = self._listening and is_awaited(inbox, b"$" + body + checksum(body))
+            if handler or awaited or kind in ALARMS:
+                self.messages.append(((kind, awaited, inbox.orders > orders), whole))
         return b""
 
     def _corrupt(self, sentence: bytes) -> bytes:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Container
 LONGEST_SENTENCE = 400  # the standard says 82, which real devices exceed
 
 _CHECKS = [b"*%02X" % value for value in range(256)]
-# The body, the checksum, and the line's end, which is missing where the next "$" cuts in.
-_SENTENCE = re.compile(rb"\$([^$*\r\n]{5,})(\*[^$\r\n]*)?([\r\n]?)")
+# The whole, its body, its checksum, and the line's end, which is missing where a "$" cuts in.
+_SENTENCE = re.compile(rb"(\$([^$*\r\n]{5,})(\*[^$\r\n]*)?(\r\n|[\r\n]?))")
 _ADDRESS = re.compile(rb"[A-Z][A-Z0-9]{3,9}(,|$)")
 _CHECK = re.compile(rb"\*[0-9A-Fa-f]{2}")
 _DECIMAL = re.compile(rb" *[+-]?(?:\d+(?:\.\d*)?|\.\d+) *")
@@ -63,6 +63,10 @@ class SentenceReader:
 
     def feed(self, data: bytes) -> list[bytes]:
         """The bodies of the sentences that this data completes."""
+        return [body for body, _ in self.feed_whole(data)]
+
+    def feed_whole(self, data: bytes) -> list[tuple[bytes, bytes]]:
+        """The same, each with the sentence as it came."""
         if self._unfinished:
             data, self._unfinished = self._unfinished + data, b""
         if data[-1:] != b"\n":
@@ -71,13 +75,13 @@ class SentenceReader:
             open_ended = start >= 0 and b"\r" not in last and b"\n" not in last
             if open_ended and len(last) <= LONGEST_SENTENCE + 1:
                 data, self._unfinished = data[:start], last
-        bodies = []
-        for body, check, end in _SENTENCE.findall(data):
+        sentences = []
+        for whole, body, check, end in _SENTENCE.findall(data):
             if len(body) + len(check) <= LONGEST_SENTENCE and check == checksum(body):
-                bodies.append(body)
+                sentences.append((body, whole))
             elif mended := self._second_look(body, check, end):
-                bodies.append(mended)
-        return bodies
+                sentences.append((mended, whole))
+        return sentences
 
     def _second_look(self, body: bytes, check: bytes, end: bytes) -> bytes | None:
         if len(body) + len(check) > LONGEST_SENTENCE:

@@ -1,16 +1,17 @@
 """The bench's end of an NMEA 2000 link."""
 
 import math
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from hil.base.state import State
 from hil.base.units import DEG
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.interface import BenchSide, Context
+from hil.link.protocols.interface import BenchSide, Context, Message
 from hil.link.protocols.nmea2000 import pgns
 from hil.link.protocols.nmea2000.codec import Codec, Heard
-from hil.link.protocols.nmea2000.records import typed_frame
+from hil.link.protocols.nmea2000.records import Frame, typed_frame
 from hil.link.protocols.schedule import Schedule
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ _ORDER_FIELDS = {
     pgns.RUDDER: ("angleOrder", "directionOrder"),
     pgns.CONTROL: ("commandedRudderAngle", "commandedRudderDirection"),
 }
+_USEFUL = {*_ORDER_FIELDS, pgns.ECHO, pgns.ISO_REQUEST, *pgns.ALERTS}
+_FAST_PACKETS = {pgns.CONTROL, *pgns.ALERTS}
 
 
 def _records(frames: list[str]) -> bytes:
@@ -29,11 +32,14 @@ def _records(frames: list[str]) -> bytes:
 
 
 class Nmea2000Bench(BenchSide):
+    messages: list[Message]
+
     def __init__(
         self, settings: "Nmea2000Settings", context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         self._settings, self._inbox, self._faults = settings, inbox, faults
-        self._codec = Codec(settings.source, (*_ORDER_FIELDS, pgns.ECHO))
+        self._codec = Codec(settings.source, (*_ORDER_FIELDS, pgns.ECHO), self._list_frame)
+        self.messages = []
         self._fields = pgns.Fields(settings, context)
         rates = [(int(name), hz) for name, hz in settings.rates_hz(context).items()]
         self._schedule = Schedule(rates, context.rate_hz)
@@ -69,6 +75,15 @@ class Nmea2000Bench(BenchSide):
             elif self._settings.pilot_source in (None, heard.source):
                 self._take(heard)
         return self._codec.address_claim() if claim_asked else b""
+
+    def _list_frame(self, pgn: int, source: int, frame: Frame) -> None:
+        useful = self._settings.pilot_source in (None, source) and (
+            pgn in _USEFUL
+            or any(fnmatchcase(str(pgn), f"*{each}*") for each in self._inbox.heard_counts)
+        )
+        is_own = source == self._settings.source  # handed back by the adapter, and so no junk
+        part = frame.data[0] % 32 if frame.data and pgn in _FAST_PACKETS else 0
+        self.messages.append(((pgn, source, part) if useful or is_own else None, frame.record()))
 
     def _own_address(self, heard: Heard) -> None:
         """Some adapters hand back the bench's own frames, but those never hold an order."""

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any, NamedTuple
 
 from can import Message
@@ -37,8 +37,15 @@ class Heard(NamedTuple):
 
 
 class Codec:
-    def __init__(self, source: int, wanted: Container[int]) -> None:
-        self._source, self._wanted = source, wanted
+    """`on_frame` gets the PGN and source of every frame, and the frame."""
+
+    def __init__(
+        self,
+        source: int,
+        wanted: Container[int],
+        on_frame: Callable[[int, int, Frame], None] = lambda pgn, source, frame: None,
+    ) -> None:
+        self._source, self._wanted, self._on_frame = source, wanted, on_frame
         self._encoder = create_encoder(N2KFormat.PYTHON_CAN)
         self._decoder = NMEA2000Decoder(N2KFormat.PYTHON_CAN)
         self._frames = FrameReader()
@@ -77,6 +84,7 @@ class Codec:
         """The messages that this data completes. Those that are not wanted have no fields."""
         for frame in self._frames.feed(data):
             pgn, source, destination, _ = NMEA2000Decoder.extract_header(frame.identifier)
+            self._on_frame(pgn, source, frame)
             if pgn == ISO_REQUEST and destination in (self._source, EVERYONE):
                 yield Heard(pgn, source, {"pgn": int.from_bytes(frame.data[:3], "little")})
             elif pgn not in self._wanted:

@@ -7,7 +7,8 @@ from hil.base.state import SEQUENCES, State
 from hil.base.text import escape_bytes
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.interface import BenchSide, Context
+from hil.link.protocols.awaited import is_awaited
+from hil.link.protocols.interface import BenchSide, Context, Message
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 from hil.link.protocols.schedule import Schedule
 from hil.link.protocols.text.layout import Layout
@@ -23,6 +24,8 @@ Values = dict[str, float]
 
 
 class TextBench(BenchSide):
+    messages: list[Message]
+
     def __init__(
         self, settings: "TextSettings", context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
@@ -37,6 +40,7 @@ class TextBench(BenchSide):
         self._reader, self._listening = LineReader(), bool(context.listen_for)
         self._delivered: Values = {}
         self._foreign_lines, self._understood = 0, False
+        self.messages = []
 
     def offer(self, state: State, now: float) -> bytes:
         if not (due := self._schedule.due(state, now)):
@@ -99,15 +103,19 @@ class TextBench(BenchSide):
         return self._faults.flip_bit(line) if isinstance(line, bytes) else None
 
     def _take_line(self, line: bytes) -> None:
-        if self._listening:
-            self._inbox.heard(line.decode("latin-1"))
+        awaited = self._listening and is_awaited(self._inbox, line)
         meant = None
         for order in self._layout.order:
             if order.resembles(line):
                 if (values := order.parse(line)) is not None:
                     self._understood = self._understood or order.holds(self._channels)
-                    return self._take(values)
+                    orders = self._inbox.orders
+                    self._take(values)
+                    kind = order, awaited, self._inbox.orders > orders
+                    return self.messages.append((kind, line + b"\n"))
                 meant = order
+        if awaited:
+            self.messages.append(("awaited", line + b"\n"))
         self._foreign_lines += 1
         if meant or (self._foreign_lines > BANNER_LINES and not self._understood):
             self._reject_format(line, meant or self._layout.order[0])
