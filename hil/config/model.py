@@ -57,6 +57,9 @@ class Config(Scenario, kw_only=True):
     """What the trial is meant to show, for the acceptance record."""
     procedure: str = ""
     """Steps for the acceptance record, beyond those that the events give."""
+    hard_turn: bool | None = None
+    """The trial lets the vessel get into a hard turn. A suite skips it for a model whose turn
+    full opposite rudder cannot stop, such as a linear, course-unstable one."""
     labels: dict[str, str] = {}
     """Your own marks for `hil list`, such as the firmware's version."""
     loop: LoopSettings = field(default_factory=LoopSettings)

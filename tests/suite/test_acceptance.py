@@ -104,6 +104,14 @@ def test_what_does_not_apply_to_a_vessel_is_skipped_and_the_rest_passes(vessel, 
     assert verdicts("out") == {t.stem: "PASS" if t.stem in apply else "SKIPPED" for t in TRIALS}
 
 
+def test_a_model_that_cannot_stop_a_hard_turn_is_spared_those_trials():
+    configs = plan_suite(["acceptance"], "tanker").configs
+    assert {path.stem for path in TRIALS} - configs.keys() == {"compass-loss", "large-turn"}
+    for name, config in configs.items():
+        assert not missed(config, config.pilot()), name
+    assert len(plan_suite(["acceptance"], "kvlcc2").configs) == len(TRIALS)
+
+
 TURN = "[[event]]\nat_s = 1\nturn_deg = 20\n"
 ROUTE = "[route]\nwaypoints_m = [[500, 0]]\n"
 DIVE = "[[event]]\nat_s = 1\ndepth_m = 9\n"
