@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hil.base.errors import PilotExited, PortError, SettingError
+from hil.base.system import STOP_SIGNALS
 from hil.base.text import printable
 from hil.link.ports.address import PORT_PLACEHOLDER, is_portable
 from hil.link.ports.interface import Port
@@ -20,6 +21,10 @@ from hil.link.settings import LOOPBACK, LinkSettings
 
 RESET_TIMEOUT_S = 60.0  # long enough to flash a board
 _LAST_BYTES_S = 0.05
+
+
+class ProgramStopped(PilotExited):
+    """It was told to end, as at a shutdown, which is not its fault."""
 
 
 class Program:
@@ -97,6 +102,11 @@ class CommandPort(Port):
 
     def _check_program(self) -> None:
         if (status := self._program.status()) is not None:
+            if -status in STOP_SIGNALS:
+                raise ProgramStopped(
+                    f"The autopilot {self.address} {_ending(status)}, which is a request to stop "
+                    "and not a crash. Run the trial again."
+                )
             said = _last_words(self._log) if self._log else ""
             raise PilotExited(f"The autopilot {self.address} {_ending(status)}{said}.")
 

@@ -27,8 +27,15 @@ def main() -> None:
         return
     job = json.loads(line)
     stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):  # caught, so not inherited as ignored
-        signal.signal(number, lambda *_: stopping.set())
+    signals: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        signals.append(number)
+        stopping.set()
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # caught, so not inherited as ignored
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), stop)
     output, program_output = os.pipe()
     try:
         program = start(job, program_output)
@@ -42,7 +49,7 @@ def main() -> None:
     stopping.wait()
     end(program)
     logger.join(GRACE_S)
-    report(program.returncode)
+    report(-signals[0] if signals else program.returncode)  # a program may exit 0 or 1 on a signal
 
 
 def start(job: dict[str, Any], output: int) -> "subprocess.Popen[bytes]":
