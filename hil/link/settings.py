@@ -48,6 +48,9 @@ class LinkSettings(Settings, kw_only=True):
     """How long to wait for the port to appear and for the first valid order."""
     timeout_s: NotNegative = 3.0
     """Longest gap between valid orders; 0 for pilots that speak only on a change."""
+    clock: Literal["check", "ship"] = "check"
+    """Lockstep needs an autopilot that keeps ship time, and the bench checks that after the trial.
+    `ship` vouches for it instead, and the report says so."""
     invert_rudder: bool = False
     """The pilot counts port rudder as positive, in its orders and in the feedback."""
     start: Literal["order", "engaged", "enter"] = "order"

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from time import perf_counter
 
+from msgspec.structs import replace
+
 from hil.base.state import SEQUENCES
 from hil.link.inbox import Inbox
 from hil.link.link import READ_BYTES
@@ -77,4 +79,5 @@ class LockstepClock:
         if self._silence.excused:
             remedy = "Lockstep needs the echo also during a fault, with or without an order."
             return Over(Ending("invalid", (f"{silence} {remedy}",), final=True))
-        return self._silence.fault(f"{silence} {self._inbox.echo_trouble}".strip())
+        fault = self._silence.fault(f"{silence} {self._inbox.echo_trouble}".strip())
+        return Over(replace(fault.ending, cause="no echo"))

@@ -10,14 +10,17 @@ from hil.base import system
 from hil.base.errors import PilotExited, PortError
 from hil.base.units import DEG, short_way
 from hil.link.link import Link
+from hil.link.ports.command import ProgramStopped
 from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
-from hil.realtime.clocks import FEWEST_BYTES, LockstepClock, RealTimeClock
-from hil.realtime.messages import Over
+from hil.realtime.clock_check import Ticker, check_clock
+from hil.realtime.clocks import FEWEST_BYTES, LockstepClock, RealTimeClock, Serve
+from hil.realtime.messages import ClockFinding, Over
 from hil.realtime.parent import Parent
 from hil.realtime.settings import LoopSettings
 from hil.realtime.silence import SilenceWatch
 from hil.record.summary import Ending, Grant, LinkFigures, Timing
+from hil.sim.actuators import Actuators
 from hil.sim.events import Event
 from hil.sim.simulation import COLUMNS, Diverged, Simulation
 
@@ -26,6 +29,7 @@ HAND_OVER_S = 0.05
 # pilot may be waiting for the same core. In lockstep large batches are cheaper.
 BATCH_ROWS = {"realtime": 16, "lockstep": 256}
 LINGER_S = 250e-6
+CLOCK_CHECK_S = 120.0  # the most that it may take, beyond the trial's own wall time
 SETPOINT_RESOLUTION = 0.25 * DEG  # a pilot may report its set-point to a tenth of a degree
 
 
@@ -70,6 +74,27 @@ class Loop:
         timing.cpu_pct = round(100 * (process_time() - cpu) / max(timing.wall_s, 1e-6), 1)
         return ending, timing
 
+    def check_clock(
+        self, link: Link, gear: Actuators, context: Context, trial_s: float
+    ) -> ClockFinding:
+        """After `run`, on the trial's link or a new one. It adds no row, and spoils `figures`."""
+        sim, figures = self._sim, self.figures()
+        order_ticks = min(sim.tick / max(figures.fresh_ticks, 1), 2 * context.rate_hz)
+        heading_ticks = self._link_settings.update_period_s(context) * context.rate_hz
+        ticks, budget_s = max(round(order_ticks), round(heading_ticks), 1), CLOCK_CHECK_S + trial_s
+
+        def serve(timeout_s: float, limit: int) -> None:
+            if link.serve(timeout_s, self._commands, limit):
+                self._parent.listen()
+            if perf_counter() >= self._next_hand_over:
+                self._hand_over(figures)
+
+        same_link, self._link = link is self._link, link
+        clock = self._lockstep_clock(serve)
+        if same_link:  # the last row's frame is still to be answered
+            clock.wait(sim.state.sequence + 1)
+        return check_clock(Ticker(link, clock, serve, sim.state, gear, context, ticks, budget_s))
+
     def _run_ticks(self, clock: RealTimeClock | LockstepClock) -> None:
         sim, link, inbox, parent = self._sim, self._link, self._link.inbox, self._parent
         period, fixed = 1 / self._settings.rate_hz, len(COLUMNS)
@@ -112,8 +137,11 @@ class Loop:
     def _choose_clock(self, fifo: bool) -> RealTimeClock | LockstepClock:
         if not self._settings.lockstep:
             return RealTimeClock(self._settings.rate_hz, self._serve, fifo)
+        return self._lockstep_clock(self._serve)
+
+    def _lockstep_clock(self, serve: Serve) -> LockstepClock:
         patience = self._link_settings.timeout_s or self._link_settings.connect_timeout_s
-        return LockstepClock(self._link.inbox, patience, self._serve, self._silence)
+        return LockstepClock(self._link.inbox, patience, serve, self._silence)
 
     def _request_scheduling(self) -> Timing:
         settings, timing = self._settings, Timing()
@@ -134,8 +162,8 @@ class Loop:
         if timeout_s > HAND_OVER_S and self._link.inbox.now >= self._next_hand_over + HAND_OVER_S:
             self._hand_over()  # a long wait must not hold back rows, or hide a crash
 
-    def _hand_over(self) -> None:
-        self._parent.hand_over(self.figures())
+    def _hand_over(self, figures: LinkFigures | None = None) -> None:
+        self._parent.hand_over(figures or self.figures())
         if self._settings.lockstep:
             self._parent.pipe.flush()
         self._parent.check_backlog()
@@ -170,7 +198,7 @@ class Loop:
             clipped=inbox.clipped,
             lost_frames=link.sender.lost_frames,
             rejected=dict(inbox.rejected),
-            advice=inbox.advice,
+            advice=dict(inbox.advice),
             injected={
                 f"{kind} {direction}": hits
                 for direction, faults in (
@@ -190,4 +218,7 @@ def ending_for(error: Exception) -> Ending:
     """Whose fault an error is."""
     if isinstance(error, Over):
         return error.ending
+    if isinstance(error, PilotExited):
+        stopped = isinstance(error, ProgramStopped)
+        return Ending("invalid" if stopped else "failed", (str(error),), cause="program ended")
     return Ending("invalid" if isinstance(error, PortError) else "failed", (str(error),))

@@ -1,10 +1,15 @@
 """What the loop's process and its parent tell each other."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from hil.link.tap import Entry
 from hil.record.summary import Ending, LinkFigures, Timing
 from hil.sim.events import Event
+
+ClockFinding = Literal["ship", "own", "vouched", "no answer", "no response", "too slow"]
+"""Whose time the autopilot keeps, or why that could not be told."""
 
 # From the loop. It also sends back, as an `Event`, each one that it added while it ran.
 
@@ -25,6 +30,14 @@ class MayEnd(Struct):
     """The rows so far reach a possible end. The parent answers with `RunOn` or `Stop`."""
 
 
+class MayCheckClock(Struct):
+    """The rows are complete. The parent answers with `CheckClock`."""
+
+
+class ClockChecked(Struct):
+    finding: ClockFinding
+
+
 class Ended(Struct):
     ending: Ending
     timing: Timing  # without what the rows tell
@@ -41,11 +54,15 @@ class RunOn(Struct):
     """The vessel is still closing on its target."""
 
 
+class CheckClock(Struct):
+    wanted: bool
+
+
 class Stop(Struct):
     ending: Ending
 
 
-Command = Go | RunOn | Stop | Event
+Command = Go | RunOn | CheckClock | Stop | Event
 
 
 class Over(Exception):

@@ -4,7 +4,17 @@ from array import array
 
 from hil.base.pipe import Pipe
 from hil.link.tap import Tap
-from hil.realtime.messages import Batch, Go, MayEnd, Over, RunOn, Status, Stop
+from hil.realtime.messages import (
+    Batch,
+    CheckClock,
+    Go,
+    MayCheckClock,
+    MayEnd,
+    Over,
+    RunOn,
+    Status,
+    Stop,
+)
 from hil.record.summary import Ending, LinkFigures
 from hil.sim.events import Event
 
@@ -19,7 +29,7 @@ class Parent:
         self.events: list[Event] = []
         self.said_go = False
         self._status = ""
-        self._awaits_answer = False
+        self._awaits_answer = self._check_clock = False
 
     def tell(self, status: str) -> None:
         if status != self._status:
@@ -35,6 +45,8 @@ class Parent:
                     self.said_go = True
                 case RunOn():
                     self._awaits_answer = False
+                case CheckClock(wanted):
+                    self._awaits_answer, self._check_clock = False, wanted
                 case Event():
                     self.events.append(command)
         if self.pipe.ended:
@@ -48,7 +60,16 @@ class Parent:
     def offer_to_end(self, wait: bool) -> None:
         """In real time the loop cannot wait, so the parent drops the rows that follow an end."""
         self.pipe.send(MayEnd())
-        self._awaits_answer = wait
+        if wait:
+            self._await_answer()
+
+    def wants_clock_check(self) -> bool:
+        self.pipe.send(MayCheckClock())
+        self._await_answer()
+        return self._check_clock
+
+    def _await_answer(self) -> None:
+        self._awaits_answer = True
         while self._awaits_answer:
             self.pipe.flush()
             self.listen(1.0)

@@ -24,6 +24,7 @@ class Ending(Struct, frozen=True):
     kind: Literal["unfinished", "completed", "failed", "invalid", "interrupted"]
     reasons: tuple[str, ...] = ()
     final: bool = False  # INVALID, but by the pilot's own doing: another try could only hide it
+    cause: Literal["", "program ended", "no echo"] = ""
 
 
 class Percentiles(Struct):
@@ -64,7 +65,7 @@ class LinkFigures(Struct, kw_only=True):
     injected: dict[str, int] = {}
     bytes_sent: int = 0
     bytes_received: int = 0
-    bench_fault: str = ""  # why the pilot was not told the truth
+    bench_fault: str = ""  # why the bench cannot judge the autopilot
     closed_in_order: bool = True  # false if `link.at_end` may not have reached the pilot
 
 

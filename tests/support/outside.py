@@ -17,15 +17,18 @@ def order_and_echo(order, sequence):
 
 
 class OutsidePilot:
-    """On the far end of a pseudo-terminal. `answer(order, sequence, time)` gives its bytes."""
+    """On the far end of a pseudo-terminal. `answer(order, sequence, time)` gives its bytes,
+    or `hear(line)` does, for a law of the test's own."""
 
-    def __init__(self, answer=lambda order, sequence, time: order_and_echo(order, sequence)):
+    def __init__(
+        self, answer=lambda order, sequence, time: order_and_echo(order, sequence), hear=None
+    ):
         self.master, self._slave = os.openpty()
         tty.setraw(self._slave)
         os.set_blocking(self.master, False)
         self.port = os.ttyname(self._slave)
         self.lines = []
-        self._answer, self._running = answer, True
+        self._answer, self._hear, self._running = answer, hear, True
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
     def __enter__(self):
@@ -51,6 +54,8 @@ class OutsidePilot:
 
     def _take(self, line):
         self.lines.append(line)
+        if self._hear:
+            return self._write(self._hear(line))
         address, *fields = line.partition("*")[0].split(",")
         self._last[address[-3:]] = fields
         if address == "$PHILT" and self._running:

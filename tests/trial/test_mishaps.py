@@ -1,5 +1,6 @@
 """When something other than the steering goes wrong: the right verdict, and nothing lost."""
 
+import json
 import os
 import resource
 import signal
@@ -13,6 +14,7 @@ import pytest
 import hil
 from tests.support import REAL_TIME, run_cli
 from tests.support.outside import OutsidePilot, order_and_echo
+from tests.support.timed_pilot import command
 
 PATIENT = ("loop.duration_s=600", "link.timeout_s=60", "link.connect_timeout_s=60")
 
@@ -59,6 +61,43 @@ def test_a_signal_saves_the_rows_and_disengages_the_pilot(tmp_path, number):
     assert (process.returncode, result.verdict) == (130, "INVALID")
     assert result.ticks == rows_in(tmp_path) >= 5
     assert "Traceback" not in output
+
+
+def signal_the_program(folder, number, wrapper=False):
+    program, its_wrapper = map(int, (folder / "command.log").read_text().split())
+    os.kill(its_wrapper if wrapper else program, number)
+
+
+@pytest.mark.parametrize("polite", [0, 1])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_shutdown_that_reaches_the_program_first_is_invalid(tmp_path, number, polite):
+    with running(tmp_path, f"link.command={json.dumps(command(polite=polite))}") as process:
+        program = int((tmp_path / "command.log").read_text().split()[0])
+        os.kill(program, number)
+        with suppress(ProcessLookupError):
+            wait_for(lambda: os.kill(program, 0))  # until it has gone
+        os.killpg(process.pid, number)
+        process.communicate()
+    result = hil.load(tmp_path)
+    assert (process.returncode, result.verdict, result.ending.final) == (130, "INVALID", False)
+
+
+@pytest.mark.parametrize(
+    ("number", "wrapper", "verdict"),
+    [
+        (signal.SIGTERM, False, "INVALID"),
+        (signal.SIGHUP, True, "INVALID"),
+        (signal.SIGSEGV, False, "FAIL"),
+    ],
+)
+def test_a_program_that_is_told_to_stop_has_not_crashed(tmp_path, number, wrapper, verdict):
+    sets = (f"link.command={json.dumps(command(polite=int(wrapper)))}", "loop.max_late_s=60")
+    with running(tmp_path, *sets, "loop.max_overrun_pct=100") as process:
+        signal_the_program(tmp_path, number, wrapper)
+        process.communicate()
+    result = hil.load(tmp_path)
+    assert result.verdict == verdict
+    assert number.name in result.reasons[0]
 
 
 def test_a_killed_parent_leaves_no_process_and_an_invalid_trial(tmp_path):

@@ -1,0 +1,236 @@
+"""Finds out whether an autopilot keeps time by its own clock, which lockstep cannot serve.
+
+After the trial's last row the bench goes on in lockstep with a made-up heading, and now and then
+pauses in wall time. Ship time does not show a pause, so any effect of one is a clock's.
+"""
+
+import math
+import random
+import statistics
+from itertools import count
+from time import perf_counter
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from hil.base.state import SEQUENCES, State
+from hil.base.units import DEG
+from hil.link.link import READ_BYTES, Link
+from hil.link.protocols.interface import Context
+from hil.realtime.clocks import LockstepClock, Serve
+from hil.realtime.messages import ClockFinding
+from hil.sim.actuators import Actuators
+
+PAUSE_S, MIN_PAUSE_S = 0.3, 0.05
+MAX_GAP_S = 0.48  # between two frames: a sound autopilot's watchdog may trip at 0.5 s
+PAUSES = 8  # so many must have the same effect,
+MAX_LOOKALIKES = 3  # and at most so many of some 45 cycles without a pause may look like them
+TINY_ERROR, SMALL_ERROR, LARGE_ERROR, RAMP = 0.1 * DEG, 2 * DEG, 20 * DEG, 0.3 * DEG
+CYCLES = {120: 0.1, 32: 0.5, 8: math.inf}  # orders in a cycle → the most seconds that they may take
+MAX_PAUSES_IN_A_ROW = 3
+MIN_DISTINCT_ORDERS = 4
+TIMER_HITS, TIMER_MISSES, TIMER_PAUSES = 4, 3, 7
+
+Orders = tuple[float, ...]  # for each channel, as a share of its limit
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Reply(NamedTuple):
+    orders: Orders
+    fresh: bool
+    gap_s: float  # the most that the autopilot can have waited since the frame before
+
+
+class Ticker:
+    """Carries on the trial's sequence and ship time, with a gear but no ship."""
+
+    def __init__(
+        self,
+        link: Link,
+        clock: LockstepClock,
+        serve: Serve,
+        state: State,
+        gear: Actuators,
+        context: Context,
+        ticks_per_order: int,
+        budget_s: float,
+    ) -> None:
+        self.rate_hz, self.tick = context.rate_hz, round(state.time * context.rate_hz)
+        self.ticks_per_order = ticks_per_order
+        self._link, self._clock, self._serve, self._gear = link, clock, serve, gear
+        self._limits = {each.name: each.limit * each.to_si for each in context.channels}
+        made_up = {"heading", "yaw_rate", "rudder"}
+        self._state = replace(state, off=state.off - made_up, invalid=state.invalid - made_up)
+        self._sent_at = perf_counter()
+        self._deadline = self._sent_at + budget_s
+        link.to_pilot.active = link.from_pilot.active = {}
+        link.inbox.release_delayed()
+
+    def send(self, error: float, yaw_rate: float = 0.0, pause_s: float = 0.0) -> Reply:
+        inbox, state, until = self._link.inbox, self._state, perf_counter() + pause_s
+        if until > self._deadline:
+            raise OutOfTime
+        while (left := until - perf_counter()) > 0:
+            self._serve(left, READ_BYTES)
+        self.tick += 1
+        self._gear.step(self.tick, inbox.in_force)
+        state.sequence, state.time = self.tick % SEQUENCES, self.tick / self.rate_hz
+        state.heading, state.yaw_rate = state.setpoint - error, yaw_rate
+        state.rudder = self._gear.positions[0] if self._gear.has_rudder else 0.0
+        count_before, sent_before, self._sent_at = inbox.orders, self._sent_at, perf_counter()
+        self._link.offer(state, self._sent_at)
+        self._clock.wait(self.tick + 1)
+        orders = tuple(inbox.in_force[name] / limit for name, limit in self._limits.items())
+        return Reply(orders, inbox.orders != count_before, perf_counter() - sent_before)
+
+
+def check_clock(ticker: Ticker) -> ClockFinding:
+    try:
+        return _check(ticker)
+    except OutOfTime:
+        return "too slow"
+
+
+def _check(ticker: Ticker) -> ClockFinding:
+    gap_s = statistics.median(ticker.send(0.0).gap_s for _ in range(7))
+    pause_s = min(PAUSE_S, MAX_GAP_S - 1.2 * gap_s)
+    if pause_s < MIN_PAUSE_S:
+        return "too slow"
+    order_s = ticker.ticks_per_order * gap_s / 2
+    ticks = ticker.ticks_per_order * max(n for n, max_s in CYCLES.items() if n * order_s < max_s)
+    if finding := _check_timer(ticker, pause_s):
+        return finding
+    # Some integrators work only near the set-point, and a weak one shows only far from it.
+    # A derivative term may need a tiny error to stay off the order's limit.
+    small = Cycles(ticker, ticks, SMALL_ERROR, pause_s)
+    findings = {small.compare()}
+    swing = max(small.swing(), 1e-9)
+    errors = [min(SMALL_ERROR * 0.6 / swing, LARGE_ERROR)] if swing < 0.4 else []
+    if swing >= 0.4 or "no response" in findings:
+        errors.append(TINY_ERROR)
+    for error in errors:
+        if "own" not in findings:
+            findings.add(Cycles(ticker, ticks, error, pause_s).compare())
+    return "own" if "own" in findings else "ship" if "ship" in findings else "no response"
+
+
+def _check_timer(ticker: Ticker, pause_s: float) -> ClockFinding | None:
+    """A law that runs on a timer ignores seconds of ship time, and then answers in a pause."""
+    hits, last = 0, ticker.send(0.0)
+
+    def changes(error: float, ticks: int, pause_s: float) -> bool:
+        nonlocal last
+        before = last.orders
+        for _ in range(ticks):
+            if (last := ticker.send(error, pause_s=pause_s)).orders != before:
+                return True
+        return False
+
+    for attempt in count():
+        error = LARGE_ERROR / 2 * (-1) ** attempt
+        # No two waits are alike, so no period or delay in ship time can end in the pauses twice.
+        ticks = max(round(3 * ticker.rate_hz), 40) + (TIMER_PAUSES + 1) * attempt
+        if not (changes(-error, ticks, 0.0) or changes(error, ticks, 0.0)):
+            if not changes(error, TIMER_PAUSES, pause_s):
+                return None if attempt else "no response"
+            hits += last.gap_s < MAX_GAP_S
+        if hits == TIMER_HITS:
+            return "own"
+        if attempt + 1 - hits == TIMER_MISSES:
+            break
+    return None
+
+
+class Cycles:
+    """Repeats one cycle of heading error, and starts a few cycles, at random, with a pause.
+
+    The error is to each side for equally long, so an integrator on ship time comes back to where
+    it was. A slow ramp on top crosses the steps of a rounded order, so that a shift of much less
+    than one step changes some orders. The ramp's drop, at the pause, excites a derivative term.
+    """
+
+    def __init__(self, ticker: Ticker, ticks: int, error: float, pause_s: float) -> None:
+        phases = [(tick + 0.5) / ticks for tick in range(ticks)]
+        sides = [min(max(2 * math.cos(math.tau * phase), -1), 1) for phase in phases]
+        self._inputs = [
+            (error * side + RAMP * (phase - 0.5), RAMP * (0.5 - phase) / 2)
+            for side, phase in zip(sides, phases, strict=True)
+        ]
+        self._ticker, self._pause_s = ticker, pause_s
+        # A short cycle resolves a rounded order less finely, so it takes several pauses in a row.
+        self._pauses = min(max(CYCLES) * ticker.ticks_per_order // ticks, MAX_PAUSES_IN_A_ROW)
+        # A filter on wall time is far behind, and may hold the order at its limit until it rests.
+        reply = [ticker.send(0.0) for _ in phases][-1]
+        for _ in range(PAUSES):
+            if max(map(abs, reply.orders)) > 0.5:
+                reply = ticker.send(0.0, pause_s=pause_s)
+        while (ticker.tick + 1) % ticker.ticks_per_order:  # so that a heading follows each pause
+            ticker.send(0.0)
+        self._replies = [ticker.send(*each) for each in self._inputs]
+
+    def compare(self) -> ClockFinding:
+        """`own` if, by some feature, the paused cycles lie together and apart from the others.
+
+        Without a clock the paused cycles are just a random few of all, whatever the law or its
+        noise, and those lie so by chance less than once in 10,000 times.
+        """
+        rng, pause_s = random.Random(0), self._pause_s
+        plain: list[Orders] = []
+        paused: list[Orders] = []
+        responds = False
+        while len(paused) < PAUSES:
+            if len(paused) >= 2:  # undo the pauses, or each would have less effect than the last
+                self._run(pause_at=len(self._inputs) // 2)
+            self._run()  # it still shows the start, or the last pause
+            for _ in range(rng.randint(MAX_LOOKALIKES + 1, MAX_LOOKALIKES + 4 if paused else 4)):
+                features, gaps = self._run()
+                if max(gaps) < statistics.median(gaps) + pause_s / 2:  # or a stall paused it
+                    plain.append(features)
+            features, gaps = self._run(pause_at=0)
+            if max(gaps) > MAX_GAP_S:
+                continue
+            paused.append(features)
+            responds |= len({reply.orders for reply in self._replies}) >= MIN_DISTINCT_ORDERS
+            if _fewest_lookalikes(plain, paused) > MAX_LOOKALIKES:
+                return "ship" if responds else "no response"
+        return "own" if len(plain) >= 4 * PAUSES else "too slow"
+
+    def swing(self) -> float:
+        """How far the orders went to each side in the last cycle, as a share of the limit."""
+        channels = zip(*(reply.orders for reply in self._replies), strict=True)
+        quartiles: list[list[float]] = [statistics.quantiles(each) for each in channels]
+        return max((high - low) / 2 for low, _, high in quartiles)
+
+    def _run(self, pause_at: int | None = None) -> tuple[Orders, list[float]]:
+        """One cycle's features, and the gaps between its frames."""
+        pauses = () if pause_at is None else range(pause_at, pause_at + self._pauses)
+        before = self._replies
+        now = self._replies = [
+            self._ticker.send(error, yaw_rate, self._pause_s * (index in pauses))
+            for index, (error, yaw_rate) in enumerate(self._inputs)
+        ]
+        features: list[float] = []
+        for measure in (_total, _first_order):
+            features += (a - b for a, b in zip(measure(now), measure(before), strict=True))
+        features += _first_order(now)
+        return tuple(round(each, 9) for each in features), [reply.gap_s for reply in now]
+
+
+def _total(replies: list[Reply]) -> Orders:
+    return tuple(map(math.fsum, zip(*(reply.orders for reply in replies), strict=True)))
+
+
+def _first_order(replies: list[Reply]) -> Orders:
+    return next((reply for reply in replies if reply.fresh), replies[0]).orders
+
+
+def _fewest_lookalikes(plain: list[Orders], paused: list[Orders]) -> int:
+    """How many plain cycles lie among the paused ones, by the feature that parts them best."""
+    spans = [(min(values), max(values)) for values in zip(*paused, strict=True)]
+    return min(
+        sum(low <= cycle[index] <= high for cycle in plain)
+        for index, (low, high) in enumerate(spans)
+    )

@@ -1,0 +1,79 @@
+"""What this process knows of each autopilot's clock, and what that means for a lockstep trial."""
+
+import os
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from hil.config.model import Config
+from hil.realtime.messages import ClockFinding
+from hil.record.summary import Ending, LinkFigures
+from hil.trial import describe
+
+MAX_CHECKS = 3  # of one autopilot, while none of them can tell
+
+OWN_CLOCK = (
+    "The autopilot keeps time by its own clock: a short pause in wall time changed its orders, "
+    "again and again. Lockstep does not run at the speed of that clock, so it cannot judge it. "
+    "Make it take its time steps from the ship time that the bench sends, or set "
+    'loop.clock = "realtime".'
+)
+VOUCHED = 'link.clock = "ship" vouches that the autopilot keeps ship time. That was not checked.'
+_UNTOLD = (
+    "The bench could not tell whether the autopilot keeps ship time, as lockstep needs: {}. "
+    'If it does, set link.clock = "ship". If not, set loop.clock = "realtime".'
+)
+_WHY_UNTOLD = {
+    "no answer": "it had stopped answering",
+    "no response": "after the trial its orders hardly followed the heading",
+    "too slow": "it answered too slowly, or this computer was too busy",
+}
+
+
+@dataclass
+class AutopilotClock:
+    finding: ClockFinding = "no answer"
+    checks: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    """Held for a check, so that trials beside it wait for what it finds."""
+
+    @property
+    def check_is_due(self) -> bool:
+        return self.finding in _WHY_UNTOLD and self.checks < MAX_CHECKS
+
+    def record(self, finding: ClockFinding) -> None:
+        self.finding, self.checks = finding, self.checks + 1
+
+    def apply(self, ending: Ending, link: LinkFigures) -> tuple[Ending, LinkFigures]:
+        if ending.kind == "interrupted":
+            return ending, link
+        with self.lock:
+            finding = self.finding
+        if finding == "own":
+            fault = f"{OWN_CLOCK} {link.bench_fault}".strip()
+            crashed = ending.kind == "failed" and ending.cause
+            notes = [*link.notes, *(ending.reasons[:1] if crashed else ())]
+            return replace(ending, final=True), replace(link, bench_fault=fault, notes=notes)
+        if finding == "ship" or ending.kind == "invalid":
+            return ending, link
+        note = VOUCHED if finding == "vouched" else _UNTOLD.format(_WHY_UNTOLD[finding])
+        return ending, replace(link, notes=[*link.notes, note])
+
+
+_known: dict[str, AutopilotClock] = {}
+
+
+def clock_of(config: Config) -> AutopilotClock:
+    link = config.link
+    if link.emulated or not config.loop.lockstep:
+        return AutopilotClock("ship")
+    if link.clock == "ship":
+        return AutopilotClock("vouched")
+    plugged_in = 0  # the next device may get the same name
+    with suppress(OSError, ValueError):
+        plugged_in = os.stat(link.port).st_ctime_ns
+    wiring = (link.protocol, link.port, plugged_in, getattr(link, "unit", None), link.reset)
+    key = repr((wiring, link.command, describe.programs(config)))
+    return _known.setdefault(key, AutopilotClock())

@@ -1,0 +1,33 @@
+"""The emulator as a program under test, on any protocol: `emulated_pilot.py PORT JSON`."""
+
+import json
+import sys
+import time
+
+from msgspec.structs import replace
+
+from hil.config.load import load_config
+from hil.emulator.serve import serve
+from hil.link.ports import open_device_port
+
+
+def command(layers, port="{port}", **options):
+    return [sys.executable, __file__, port, json.dumps({"layers": layers, **options})]
+
+
+def main(address, layers, own_clock=False, boot_s=0, read_s=0):
+    config = load_config(*layers)
+    law = config.pilot()
+
+    def pilot(state):
+        time.sleep(read_s)
+        return law(replace(state, time=time.monotonic()) if own_clock else state)
+
+    side = config.link.device_side(config.context(), pilot)
+    port = open_device_port(config.link, address=address)
+    time.sleep(boot_s)
+    serve(side, port, (), None)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], **json.loads(sys.argv[2]))
