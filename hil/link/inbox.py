@@ -13,6 +13,8 @@ from hil.link.faults import LinkFaults
 from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
 
+MIN_REPEAT_S = 0.5  # a sentence that comes more often is taken as an answer to each frame
+
 
 class Inbox:
     def __init__(self, settings: LinkSettings, context: Context, faults: LinkFaults) -> None:
@@ -23,6 +25,8 @@ class Inbox:
         self.rejected: Counter[str] = Counter()
         self.advice: dict[str, str] = {}
         self.last_echo: int | None = None  # only ever a sequence sent in this trial
+        self.last_sent: int | None = None
+        self.last_answered: int | None = None  # as `last_echo`, however late it came
         self.echoes = False  # whether the pilot has echoed anything at all
         self.echo_trouble = ""  # why orders count as silence at present
         self.reply_s = math.nan
@@ -42,6 +46,7 @@ class Inbox:
         self._sent_at = array("d", [math.nan]) * SEQUENCES
         self._polled_echo: int | None = None
         self._held: Order | None = None
+        self._heard_at = dict.fromkeys(context.listen_for, (math.nan, math.nan))  # the last two
 
     @property
     def link_is_up(self) -> bool:
@@ -50,7 +55,7 @@ class Inbox:
 
     def sent(self, sequence: int) -> None:
         """The protocol is putting this sequence number on the wire."""
-        self._sent_at[sequence] = self.now
+        self._sent_at[sequence], self.last_sent = self.now, sequence
 
     def order(self, values: Order, hint: str = "") -> None:
         """An order for some or all channels, in wire units. `hint` explains an absurd one."""
@@ -71,6 +76,8 @@ class Inbox:
         self.echoes = True
         held, self._held = self._held, None
         age = self.now - self._sent_at[sequence] if 0 <= sequence < SEQUENCES else math.nan
+        if not math.isnan(age):
+            self.last_answered = sequence
         if math.isnan(age):
             self.echo_trouble = f"The pilot echoes {sequence}, which this trial has not sent."
         elif age > self._oldest_echo_s:
@@ -131,12 +138,20 @@ class Inbox:
         for pattern in self.heard_counts:
             if fnmatchcase(line.upper(), f"*{pattern.upper()}*"):
                 self.heard_counts[pattern] += 1
+                self._heard_at[pattern] = self._heard_at[pattern][1], self.now
+
+    def keep_standing(self, since: float) -> None:
+        """Count 1 for a sentence heard since then, or due again by its own period, and else 0."""
+        for pattern, (before, last) in self._heard_at.items():
+            repeats = last - before > MIN_REPEAT_S and self.now - last < 1.5 * (last - before)
+            self.heard_counts[pattern] = int(last >= since or repeats)
 
     def forget_counts(self) -> None:
         self.orders = self.clipped = 0
         self.reply_s = math.nan
         self.rejected.clear()
         self.advice.clear()
+        self.hints.clear()
 
     def troubles(self) -> list[str]:
         """Sentences on why orders may not have counted."""

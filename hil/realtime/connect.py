@@ -9,6 +9,7 @@ from time import perf_counter
 from hil.base.errors import PortError
 from hil.base.state import FIRST_CONNECT_SEQUENCE, SEQUENCES, State
 from hil.link.hearing import HEARD_BYTES, explain_silence
+from hil.link.inbox import Inbox
 from hil.link.link import FASTEST_CONNECT_HZ, REPEAT_OPENING_S, Link
 from hil.link.ports import PortAbsent
 from hil.link.settings import LinkSettings
@@ -18,6 +19,8 @@ from hil.record.summary import LinkFigures
 
 REOPEN_S = 0.1
 SETTLE_S = 0.25
+LINGER_S = 0.05
+MAX_UNANSWERED = 2
 
 
 class Connector:
@@ -32,7 +35,8 @@ class Connector:
         self._sequences = cycle(range(FIRST_CONNECT_SEQUENCE, SEQUENCES))
         self._heard = b""
         self._opening_heard = False
-        self._next_opening = self._next_offer = 0.0
+        self._next_opening = self._next_offer = self._draining_s = 0.0
+        self._offers = 0
 
     def connect(self, open_link: Callable[[], Link]) -> Link:
         """A port that is missing, or drops off as a board reboots, gets until the time-out."""
@@ -61,19 +65,22 @@ class Connector:
     def _await_start(self, link: Link, deadline: float) -> None:
         settings, inbox, parent = self._settings, link.inbox, self._parent
         self._next_opening = self._next_offer = perf_counter()
+        self._offers = 0
         if settings.start != "order":
             self._await_person(link)
             deadline = perf_counter() + settings.connect_timeout_s
+        self._draining_s = 0.0  # the bench's own backlog does not use up the autopilot's time
         parent.tell(f"Waiting for the first order on {link.port.address}")
         while not (link.inbox.link_is_up and self._settle(link)):
-            if perf_counter() > deadline:
+            if perf_counter() > deadline + self._draining_s:
                 raise Over.invalid(*explain_silence(settings, self._heard, inbox))
             self._repeat_state(link)
         if not self._opening_heard:  # the board may have been booting when it went out
             link.begin()
-            self._state.sequence = next(self._sequences)
-            link.offer(self._state, perf_counter())
+            self._offer(link)
             self._settle(link)
+        if inbox.heard_counts or inbox.signals:
+            self._note_standing_sentences(link)
 
     def _await_person(self, link: Link) -> None:
         parent, patience_s = self._parent, self._settings.start_timeout_s
@@ -98,10 +105,72 @@ class Connector:
 
     def _settle(self, link: Link) -> bool:
         """Let the first order's echo come, which may show it stale, and queued frames drain."""
-        until = perf_counter() + SETTLE_S
-        while link.inbox.last_echo != self._state.sequence and perf_counter() < until:
+        inbox, until = link.inbox, perf_counter() + SETTLE_S
+        while inbox.last_answered is None and perf_counter() < until:
             self._serve(link, until)
-        return link.inbox.link_is_up
+        if inbox.last_answered is not None:
+            self._drain_by_echo(link)
+        elif not inbox.echoes:
+            self._drain_by_count(link)
+        return inbox.link_is_up
+
+    def _drain_by_echo(self, link: Link) -> None:
+        """Wait for the echo of the last frame, for as long as echoes keep coming.
+
+        If they stop, that frame may have been lost, so another goes out. The patience doubles
+        each time, or a slow autopilot would never catch up.
+        """
+        inbox, started, patience_s = link.inbox, perf_counter(), SETTLE_S
+        added, fewest, until = 0, _unanswered(inbox), started + patience_s
+        while inbox.last_answered != inbox.last_sent:
+            self._serve(link, until)
+            if _unanswered(inbox) - added < fewest:
+                fewest, until = _unanswered(inbox) - added, perf_counter() + patience_s
+            elif perf_counter() >= until:
+                if fewest <= 0 or patience_s > (self._settings.timeout_s or REPEAT_OPENING_S):
+                    break
+                before = _unanswered(inbox)
+                self._offer(link)
+                added, patience_s = added + _unanswered(inbox) - before, 2 * patience_s
+                until = perf_counter() + patience_s
+        self._draining_s += perf_counter() - started
+
+    def _drain_by_count(self, link: Link) -> None:
+        """With no echo, wait until the orders stop, or there has been one for each frame.
+
+        An autopilot that orders at a rate of its own never stops, so it still gets a few frames.
+        """
+        inbox, quiet_s = link.inbox, max(SETTLE_S, self._period)
+        deadline = perf_counter() + self._settings.connect_timeout_s
+        until = next_offer = perf_counter() + quiet_s
+        while inbox.orders < self._offers and (now := perf_counter()) < min(until, deadline):
+            if now >= next_offer:
+                self._offer(link)
+                next_offer = now + 1.6 * quiet_s
+            before = inbox.orders
+            self._serve(link, min(until, next_offer))
+            if inbox.orders != before:
+                until = perf_counter() + quiet_s
+
+    def _note_standing_sentences(self, link: Link) -> None:
+        """Only the answer to one last frame counts, however many frames connecting took."""
+        self._linger(link)
+        since = perf_counter()
+        self._offer(link)
+        self._settle(link)
+        self._linger(link)
+        link.inbox.keep_standing(since)
+
+    def _linger(self, link: Link) -> None:
+        """For lines that follow the echo."""
+        until = perf_counter() + LINGER_S
+        while perf_counter() < until:
+            self._serve(link, until)
+
+    def _offer(self, link: Link) -> None:
+        self._state.sequence = next(self._sequences)
+        self._offers += 1
+        link.offer(self._state, perf_counter())
 
     def _repeat_state(self, link: Link) -> None:
         now = perf_counter()
@@ -111,10 +180,12 @@ class Connector:
         if self._opening_heard and link.inbox.link_is_up:
             self._next_opening = math.inf
         if now >= self._next_offer:
-            self._state.sequence = next(self._sequences)
-            link.offer(self._state, now)
+            self._offer(link)
             self._next_offer = now + self._period
+        answered = link.inbox.last_answered
         self._serve(link, self._next_offer)
+        if link.inbox.last_answered != answered and _unanswered(link.inbox) > MAX_UNANSWERED:
+            self._drain_by_echo(link)
 
     def _serve(self, link: Link, until: float) -> None:
         parent = self._parent
@@ -126,3 +197,10 @@ class Connector:
             parent.hand_over(self.figures())
         parent.check_backlog()
         parent.listen()
+
+
+def _unanswered(inbox: Inbox) -> int:
+    """How many frames have gone out since the one last echoed."""
+    if inbox.last_sent is None or inbox.last_answered is None:
+        return 0
+    return (inbox.last_sent - inbox.last_answered) % (SEQUENCES - FIRST_CONNECT_SEQUENCE)

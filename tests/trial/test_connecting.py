@@ -1,0 +1,50 @@
+"""Nothing sent while connecting counts against the autopilot, or changes a repeat."""
+
+import pytest
+
+from tests.support import REAL_TIME, emulated_pilot
+from tests.support.timed_pilot import command
+
+SHORT = {"loop": {"duration_s": 0.5}, "event": [], "link": {"clock": "ship"}}
+ALARM = {"criteria": {"reaction_s": {"sentence": "ALR", "from_s": 0.2, "max": 1}}}
+
+
+def program(**options):
+    return {"link": {"command": command(**options)}}
+
+
+def test_the_frames_queued_during_a_slow_boot_are_waited_for(trial):
+    result = trial(SHORT, program(boot_s=2, line_s=0.04))
+    assert (result.verdict, result.link.orders, result.link.rejected) == ("PASS", 10, {})
+    assert result.timing.reply_us.max < 3e6
+
+
+def test_working_off_the_queue_does_not_use_up_the_time_to_connect(trial):
+    link = {"connect_timeout_s": 4, "timeout_s": 1.5}
+    slow = {"loop": {"rate_hz": 10, "duration_s": 1}, "ship": {"T": 10}, "link": link}
+    result = trial(REAL_TIME, SHORT, slow, program(boot_s=2, line_s=0.02))
+    assert result.ticks == 11
+    assert result.link.orders <= 11
+
+
+def test_with_no_echo_queued_frames_give_no_extra_orders(trial):
+    result = trial(REAL_TIME, SHORT, {"loop": {"duration_s": 1}}, program(boot_s=2, echo=0))
+    assert result.ticks == 21
+    assert result.link.orders <= 21
+
+
+@pytest.mark.parametrize("protocol", ["modbus-rtu", "modbus-tcp", "text"])
+def test_other_protocols(trial, protocol):
+    layer = {"link": {"protocol": protocol}, "loop": {"clock": "lockstep"}}
+    port = "tcp://127.0.0.1:{port}" if protocol == "modbus-tcp" else "{port}"
+    words = emulated_pilot.command([layer], port, boot_s=2, read_s=0.08)
+    result = trial(SHORT, layer, {"link": {"command": words}})
+    assert (result.verdict, result.link.orders) == ("PASS", 10)
+    assert result.timing.reply_us.max < 2e6
+
+
+@pytest.mark.parametrize("boot_s", [0, 1])
+@pytest.mark.parametrize(("alarms", "counts"), [(1, [0] * 11), (1e9, list(range(1, 12)))])
+def test_only_a_standing_alarm_is_in_the_first_row(trial, boot_s, alarms, counts):
+    result = trial(SHORT, ALARM, program(boot_s=boot_s, alarms=alarms))
+    assert list(result.samples["heard_1"]) == counts
