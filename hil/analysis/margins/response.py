@@ -81,6 +81,10 @@ def frequency_response(signals: Signals, harmonics: list[int]) -> Response:
     for _ in range(3):
         order = order - _drift_in(unexplained()[np.newaxis], drifts, periods)[0]
     left_over = np.abs(unexplained()) ** 2
+    if signals.pushed:  # so many terms of drift take some of the noise with them
+        between = bins % periods > 0
+        shapes = np.linalg.qr(_as_real(drifts[:, between]))[0]
+        left_over[between] /= 1 - (shapes**2).sum(axis=1).reshape(2, -1).mean(axis=0)
 
     # From the rudder to the order, so that the gear's limits do not enter.
     ideal_gear = ideal[lines] / _not_zero(demand[lines])
@@ -123,11 +127,12 @@ def _spectra(signals: tuple[Array, ...], last_bin: int) -> Complex:
 def _drift_in(spectra: Complex, drifts: Complex, periods: int) -> Complex:
     """Such as a slow integral leaves. It shows in the bins of what does not repeat."""
     between = np.arange(drifts.shape[1]) % periods > 0
+    weights = np.linalg.lstsq(_as_real(drifts[:, between]), _as_real(spectra[:, between]))[0]
+    return np.asarray(weights.T @ drifts)
 
-    def as_real(rows: Complex) -> Array:
-        return np.hstack([rows[:, between].real, rows[:, between].imag]).T
 
-    return np.asarray(np.linalg.lstsq(as_real(drifts), as_real(spectra))[0].T @ drifts)
+def _as_real(rows: Complex) -> Array:
+    return np.hstack([rows.real, rows.imag]).T
 
 
 def _not_zero(values: Complex) -> Complex:
