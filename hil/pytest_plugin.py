@@ -12,6 +12,7 @@ import pytest
 
 import hil
 from hil.base.errors import Unperformable
+from hil.base.mismatch import Mismatch
 from hil.base.text import printable
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ class Bench:
         try:
             config = load_config(*own, *self._wiring, port=options.hil_port, sets=options.hil_set)
         except Unperformable as error:
+            if isinstance(error, Mismatch) and not self._wiring:  # the test's own mistake
+                raise
             pytest.skip(f"This wiring cannot perform the trial: {error}")
         if (clock := _clock_named_in(own)) not in (None, config.loop.clock):
             pytest.skip(f"The test needs the clock {clock}, and this run has {config.loop.clock}.")

@@ -10,7 +10,7 @@ from hil.analysis.measures import TARGET_ERRORS
 from hil.analysis.series import TOLERANCE, Flags, Series
 from hil.record.samples import Array
 
-USUAL_BAND_DEG = 5.0
+USUAL_BAND_DEG, LOST_DEG = 5.0, 45.0
 SLOWEST_TURN_DEG = 100.0  # in the longest time that the trial may take
 # Movements in a sixth of the time since the last event, as shares of the band.
 NEARLY_AT_REST, AT_REST, STUCK = 0.25, 0.1, 0.02
@@ -20,7 +20,7 @@ class Approach:
     """The distance from one target, beside the band that it must end in."""
 
     def __init__(self, series: Series, error: Array, band: float) -> None:
-        self.band = band
+        self.band, self._on_route = band, not series.stepped
         self._time, self._error = series.time, error
         self._end_s = float(series.time[-1])
         self._events_s = np.sort([0.0, *series.events_s, *series.time[series.step_rows]])
@@ -61,6 +61,8 @@ class Approach:
             (abs(last) < abs(second)) | (moved < 0.95 * earlier)
         )
         inside = abs(self._error[..., -1]) <= self.band
+        if self._on_route:  # corners look like swings, and an integral first lets the error grow
+            return np.asarray(np.where(inside, ~(at_rest & self.settled()), abs(last) < LOST_DEG))
         open_ended = np.where(inside, ~(at_rest & self.settled()), closing | self._just_asked)
         return np.asarray(open_ended & ~self._swings())
 
@@ -109,4 +111,4 @@ def runs_on(criteria: Criteria, series: Series, longest_s: float) -> Flags:
     heading = Approach(series, series.error_less_waves, USUAL_BAND_DEG)
     found = {"final_error_deg": heading} | dict(approaches(criteria, series))
     undecided = np.any([each.undecided() for each in found.values()], axis=0)
-    return np.asarray(undecided & ~heading.creeps(SLOWEST_TURN_DEG / longest_s))
+    return np.asarray(undecided & ~(series.stepped & heading.creeps(SLOWEST_TURN_DEG / longest_s)))

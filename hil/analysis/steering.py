@@ -30,7 +30,7 @@ def never_steered(series: Series) -> np.ndarray:
     frozen = (effort == 0) & (abs(series.error[..., :-1]).max(axis=-1) > LARGE_ERROR_DEG)
     least = LEAST_GAIN * asked if column == "order_deg" else 0.0
     feeble = (effort <= least) & (farthest("heading_deg") < asked / 2) & (asked > 1)
-    return np.asarray(frozen | feeble)
+    return np.asarray(frozen | (feeble & series.stepped))
 
 
 def _never_pushed(series: Series) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hil.analysis.criteria import REACTIONS
 from hil.analysis.limits import ALARM_MEASURES, MARGINS, Limit, each_limit
-from hil.analysis.measures import MEASURES, STEP_MEASURES
+from hil.analysis.measures import MEASURES
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.config.goals import FINAL_MEASURES
 from hil.config.model import Config
@@ -34,8 +34,6 @@ def check_criteria(config: Config, columns: Sequence[str]) -> None:
             raise SettingError(
                 key, f"{problem} Remove it, or add the route or vessel that it is for."
             )
-        if name in STEP_MEASURES and config.route:
-            raise SettingError(key, "is of a set-point step, and a route has none. Remove it.")
         if name in MARGINS and not config.probe:
             raise SettingError(key, "needs a probe. Use `hil margins`, or add an empty [probe].")
         if name in MARGINS and limit.has_window:

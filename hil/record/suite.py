@@ -54,7 +54,7 @@ class Entry:
         notes = ["Kept from an earlier run."] if self.reused else []
         if self.not_compared:
             names = ", ".join(self.not_compared)
-            notes.append(f"Not held to the baseline, whose trial had another length: {names}.")
+            notes.append(f"Not held to the baseline, for another length or a mere bound: {names}.")
         return notes + [
             f"The attempt {each.folder.name} was {each.verdict}: {' '.join(each.reasons[:1])}"
             for each in self.earlier

@@ -80,6 +80,7 @@ class Check(Struct, kw_only=True):
     from_s: float | None = None
     to_s: float | None = None
     subject: str = ""  # the signal or sentence that a reaction is timed on
+    known_to_be: str = ""  # of a margin that has only bounds and no value: "at least 19.4"
 
     @property
     def margin(self) -> float | None:
@@ -114,6 +115,13 @@ class Summary(Struct, kw_only=True):
     programs: dict[str, str] = {}  # each file that `link.command` names → its SHA-256
     host: dict[str, str] = {}
     config: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        for check in self.criteria:  # earlier releases stored a margin's bound as its value
+            whole = check.name == check.measure
+            if whole and check.value is not None and self.measures.get(check.measure, 0) is None:
+                side = "least" if check.bound == "min" else "most"
+                check.known_to_be, check.value = f"at {side} {check.value:.3g}", None
 
     @property
     def passed(self) -> bool:

@@ -76,7 +76,7 @@ def margins_json(result: MarginsResult) -> bytes:
         },
         "criteria": trial.criteria,
         "bench_delay_s": 1 / trial.config["loop"]["rate_hz"],
-        "setup": trial.setup,
+        "setup": trial.facts,
         "trial": trial.folder.name,
         "runs": [
             {"trial": run.folder.name, "status": status, "purpose": purpose}
@@ -88,7 +88,7 @@ def margins_json(result: MarginsResult) -> bytes:
 
 
 def print_margins(out: Console, result: MarginsResult) -> None:
-    terminal.print_facts(out, result.trial.setup)
+    terminal.print_facts(out, result.trial.facts)
     out.print()
     terminal.print_verdict(out, result.trial.verdict, result.reasons)
     if result.figures:

@@ -43,10 +43,13 @@ def remark(entry: Entry) -> str:
     if entry.outcome != "PASS" or len(reasons) > 1 or not checks:
         return " ".join(reasons)
     check = min(checks, key=_share_left)
-    return f"{check.name} is {figure(check.value)} ({check.bound} {check.limit:g})"
+    value = check.known_to_be or figure(check.value)
+    return f"{check.name} is {value} ({check.bound} {check.limit:g})"
 
 
 def _share_left(check: Check) -> float:
+    if check.known_to_be:
+        return float("inf")
     return (check.margin or 0.0) / (abs(check.limit) or 1.0)
 
 

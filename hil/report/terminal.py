@@ -77,7 +77,7 @@ def print_criteria(out: Console, checks: Sequence[Check]) -> None:
     rows = [
         (
             check.name,
-            figure(check.value),
+            check.known_to_be or figure(check.value),
             f"{check.bound} {check.limit:g}",
             Text("met", "green") if check.met else Text("MISSED", "bold red"),
         )

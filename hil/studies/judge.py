@@ -24,7 +24,9 @@ def judge_again(stored: Result, *sources: Source, sets: Iterable[str] = ()) -> R
     as_run = load_config(own)
     listened_for = awaited_sentences(as_run.criteria)
     # Without a column, its criteria would have no value, and the autopilot would get the blame.
-    stored.require_columns(log_columns(as_run.simulation(), as_run.link, as_run.context()))
+    logged = log_columns(as_run.simulation(), as_run.link, as_run.context())
+    pushed = "push_deg" in (stored.config.get("probe") or {})  # earlier releases did not push
+    stored.require_columns(name for name in logged if pushed or name != "push_deg")
     samples = _renumbered(stored.samples, listened_for, awaited_sentences(config.criteria))
     summary = assess(config, msgspec.structs.replace(stored, config=config.as_layer()), samples)
     if stored.verdict == "INVALID":  # whatever the cause was, no criterion mends it

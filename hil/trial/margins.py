@@ -71,6 +71,8 @@ def add_margins(summary: Summary, finding: Finding) -> tuple[list[str], list[str
         worst, best = margin.span if check.bound == "min" else reversed(margin.span)
         check.met = bool(is_met(worst, check.bound, check.limit))
         check.value = margin.value  # none for a bound, which is no measurement
+        if margin.value is None and margin.at_least is not None:
+            check.known_to_be = str(margin)
         if not check.met and is_met(best, check.bound, check.limit):
             open_questions.append(_undecided(check, margin))
         elif not check.met:

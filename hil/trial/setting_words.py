@@ -61,8 +61,8 @@ def _in_words(name: str, value: Any) -> str:
     """`delay_s` becomes "delay 0.5 s". A symbol such as `Y_v` stays as it is."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         if match := _WORDS_AND_UNIT.fullmatch(name):
-            return f"{match[1].replace('_', ' ')} {value:.10g}{UNITS.get(match[2], '')}"
-        return f"{name} {value:.10g}"
+            return f"{match[1].replace('_', ' ')} {value:.6g}{UNITS.get(match[2], '')}"
+        return f"{name} {value:.6g}"
     text = inline(msgspec.to_builtins(value))
     if isinstance(value, list) and len(text) > MAX_LIST_CHARACTERS:
         text = f"{text[:MAX_LIST_CHARACTERS]} … ({len(value)} in all)"

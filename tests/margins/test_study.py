@@ -127,6 +127,7 @@ def test_a_bound_meets_a_limit_only_by_itself(tmp_path, limit, verdict):
     assert theory(*GAINS)["gain_margin_db"] is None  # over 30 dB, and lost in this rounding
     assert result.trial.measures["gain_margin_db"] is None
     assert [check.value for check in result.trial.criteria] == [None]
+    assert result.trial.criteria[0].known_to_be.startswith(("at least", "between"))
     assert result.trial.verdict == verdict
 
 

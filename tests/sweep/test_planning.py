@@ -54,6 +54,7 @@ def test_draws_follow_the_seed_and_not_the_chunk():
         ("ship.T=5:20:3000 ship.K=0.1:1:3000", "at most 5,000,000"),
         ("ship.TT=5:20:3", "Did you mean T"),
         ("ship.T=5,6 ship.t=7,8", "twice"),
+        pytest.param("a." * 40_000 + "b=1,2", "Name a setting", id="a key of 40,000 dots"),
         ("title=1,2", "not a number"),
         ("seed=0:10:4", "whole numbers"),
         ("event.1.turn_deg=5,10", "0 to 0"),

@@ -63,6 +63,7 @@ class Baseline(Tolerances, kw_only=True):
         whole = result.ending.kind == "completed"
         same_length = whole and then.duration_s == Task.of(result.config).duration_s
         entry.not_compared = [] if same_length else list(filter(depends_on_length, held))
+        entry.not_compared += [c.name for c in result.criteria if c.known_to_be and c.name in held]
         now = figures(result)
         found = (
             self.regression(name, value, now.get(name))

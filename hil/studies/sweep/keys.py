@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from hil.base.errors import SettingError
+from hil.base.nesting import MAX_DEPTH, TOO_DEEP
 from hil.config.spelling import spelled
 
 T = TypeVar("T")
@@ -14,6 +15,8 @@ T = TypeVar("T")
 def with_values(whole: T, values: Mapping[str, Any]) -> T:
     """A copy of a table or of settings. Nothing is checked, so settings may be given arrays."""
     for key, value in values.items():
+        if key.count(".") >= MAX_DEPTH:
+            raise SettingError(key[:40], f"{TOO_DEEP}. Name a setting.", "--vary")
         whole = _with_value(whole, key.split("."), value, key)
     return whole
 

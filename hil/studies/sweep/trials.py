@@ -3,6 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hil.analysis.limits import MARGINS
 from hil.base.errors import SettingError
 from hil.record.folder import Result
 from hil.studies.sweep.keys import with_values
@@ -29,7 +30,13 @@ def trial_line(plan: Plan, run: range, control: Control | None = None) -> Lines:
 
 
 def _reason(result: Result) -> str:
-    misses = [check.measure for check in result.criteria if not check.met]
+    misses = [
+        check.measure
+        for check in result.criteria
+        # An unstable loop has no margins to miss, and its reason says why.
+        if not check.met
+        and (check.measure not in MARGINS or check.value is not None or check.known_to_be)
+    ]
     if misses and result.verdict == "FAIL" and result.ending.kind == "completed":
         return missed(misses)
     return "" if result.passed else result.reasons[0]
