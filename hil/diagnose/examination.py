@@ -16,8 +16,8 @@ from hil.diagnose.search import search
 from hil.diagnose.steering import Steering
 from hil.diagnose.variants import BAUDS, Variant, other_byte_orders
 from hil.emulator.settings import EmulatorSettings
-from hil.link.link import JUNK
 from hil.link.hearing import PROTOCOL_NAMES, SEE_CHECK, explain_silence, sound_of
+from hil.link.link import JUNK
 from hil.link.ports import Port
 from hil.link.ports.address import kind_of
 from hil.link.settings import LinkSettings
@@ -173,7 +173,9 @@ class Examination:
 
     def _find_byte_order(self) -> Finding | None:
         probe = self._probe
-        orders_move = bool(probe.inbox.rejected.keys() - {JUNK}) or any(order for _, order in probe.orders)
+        orders_move = bool(probe.inbox.rejected.keys() - {JUNK}) or any(
+            order for _, order in probe.orders
+        )
         for variant in other_byte_orders(probe.settings, probe.context, orders_move):
             probe.switch(variant.settings)
             if probe.connect(0.5) and self._steers():
