@@ -50,7 +50,7 @@ def of_sentence(time: Array, counts: Array) -> Alarm:
         beats = gap / others[others <= MAX_REPEAT_S]
         on_beat = (abs(beats - 1) < JITTER) | (abs(beats - 2) < JITTER)  # one may be lost
         if not heard_s[index - 1]:  # it was heard while connecting, at a time that is not known
-            on_beat, gap = beats < 1 + JITTER, MAX_REPEAT_S
+            on_beat = beats < 1 + JITTER
         too_soon_to_tell = left_s < gap * (1 + JITTER) and not (others <= QUICK_REPEAT_S).any()
         raised[index] = not (on_beat.any() or too_soon_to_tell)
     return Alarm(heard_s, raised)

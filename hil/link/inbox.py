@@ -13,7 +13,7 @@ from hil.link.faults import LinkFaults
 from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
 
-MIN_REPEAT_S = 0.5  # a sentence that comes more often is taken as an answer to each frame
+SAME_ANSWER_S = 0.05  # lines this close together answer one frame
 
 
 class Inbox:
@@ -46,7 +46,8 @@ class Inbox:
         self._sent_at = array("d", [math.nan]) * SEQUENCES
         self._polled_echo: int | None = None
         self._held: Order | None = None
-        self._heard_at = dict.fromkeys(context.listen_for, (math.nan, math.nan))  # the last two
+        self._heard_at = dict.fromkeys(context.listen_for, math.nan)
+        self._first_order_at = math.inf
 
     @property
     def link_is_up(self) -> bool:
@@ -138,13 +139,13 @@ class Inbox:
         for pattern in self.heard_counts:
             if fnmatchcase(line.upper(), f"*{pattern.upper()}*"):
                 self.heard_counts[pattern] += 1
-                self._heard_at[pattern] = self._heard_at[pattern][1], self.now
+                self._heard_at[pattern] = self.now
 
-    def keep_standing(self, since: float) -> None:
-        """Count 1 for a sentence heard since then, or due again by its own period, and else 0."""
-        for pattern, (before, last) in self._heard_at.items():
-            repeats = last - before > MIN_REPEAT_S and self.now - last < 1.5 * (last - before)
-            self.heard_counts[pattern] = int(last >= since or repeats)
+    def keep_standing(self) -> None:
+        """Count 1 for a sentence that came with or after the first order, and 0 for one that came
+        only while the autopilot started up."""
+        for pattern, last in self._heard_at.items():
+            self.heard_counts[pattern] = int(last > self._first_order_at - SAME_ANSWER_S)
 
     def forget_counts(self) -> None:
         self.orders = self.clipped = 0
@@ -176,6 +177,8 @@ class Inbox:
         self.reject("injected fault")
 
     def _take(self, values: Order) -> None:
+        if not self.orders:
+            self._first_order_at = self.now
         self.orders += 1
         for name, value in values.items():
             self.in_force[name] = value * self._to_si[name]

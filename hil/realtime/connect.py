@@ -80,7 +80,8 @@ class Connector:
             self._offer(link)
             self._settle(link)
         if inbox.heard_counts or inbox.signals:
-            self._note_standing_sentences(link)
+            self._linger(link)
+            inbox.keep_standing()
 
     def _await_person(self, link: Link) -> None:
         parent, patience_s = self._parent, self._settings.start_timeout_s
@@ -151,15 +152,6 @@ class Connector:
             self._serve(link, min(until, next_offer))
             if inbox.orders != before:
                 until = perf_counter() + quiet_s
-
-    def _note_standing_sentences(self, link: Link) -> None:
-        """Only the answer to one last frame counts, however many frames connecting took."""
-        self._linger(link)
-        since = perf_counter()
-        self._offer(link)
-        self._settle(link)
-        self._linger(link)
-        link.inbox.keep_standing(since)
 
     def _linger(self, link: Link) -> None:
         """For lines that follow the echo."""

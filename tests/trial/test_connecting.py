@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import REAL_TIME, emulated_pilot
+from tests.support.outside import OutsidePilot, order_and_echo, sentence
 from tests.support.timed_pilot import command
 
 SHORT = {"loop": {"duration_s": 0.5}, "event": [], "link": {"clock": "ship"}}
@@ -44,7 +45,30 @@ def test_other_protocols(trial, protocol):
 
 
 @pytest.mark.parametrize("boot_s", [0, 1])
-@pytest.mark.parametrize(("alarms", "counts"), [(1, [0] * 11), (1e9, list(range(1, 12)))])
+@pytest.mark.parametrize(
+    ("alarms", "counts"), [(0, [0] * 11), (1, [1] * 11), (1e9, list(range(1, 12)))]
+)
 def test_only_a_standing_alarm_is_in_the_first_row(trial, boot_s, alarms, counts):
     result = trial(SHORT, ALARM, program(boot_s=boot_s, alarms=alarms))
     assert list(result.samples["heard_1"]) == counts
+
+
+@pytest.mark.parametrize("duration_s", [45, 100])
+def test_an_alarm_that_stands_from_the_start_is_no_reaction(trial, duration_s):
+    due = [0]
+
+    def answer(order, sequence, time):
+        alarm = sentence("AGALR,,001,A,V,Low voltage") if time >= due[0] else b""
+        due[0] += 30 * bool(alarm)
+        return alarm + order_and_echo(order, sequence)
+
+    layer = {
+        "loop": {"duration_s": duration_s},
+        "link": {"clock": "ship"},
+        "event": [{"at_s": 29, "for_s": 5, "fault": "stuck", "target": "heading"}],
+        "criteria": {"reaction_s": {"sentence": "ALR", "from_s": 29, "max": 2}},
+    }
+    with OutsidePilot(answer) as pilot:
+        result = trial(layer, port=pilot.port)
+    assert result.verdict == "FAIL"
+    assert [check.value for check in result.criteria if check.measure == "reaction_s"] == [None]
