@@ -22,9 +22,9 @@ from benchmarks.harness import (
     run_on_a_terminal,
     sets,
 )
-from hil.config.load import load_config
 from hil.config.presets import presets
 from hil.link.protocols.nmea.framing import frame
+from hil.trial.load import load_config
 
 RATES_HZ = (10_000, 7_000, 5_000, 3_000, 2_000, 1_000)
 TICKS = 50_000

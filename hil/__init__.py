@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from hil.config.sources import Source
     from hil.record.folder import Result
+    from hil.trial.law import Law
 
 __all__ = ["HilError", "UsageError", "load", "run"]
 
@@ -25,26 +26,17 @@ def run(
     port: str | None = None,
     out: str | PathLike[str] | None = None,
     sets: Iterable[str] = (),
+    autopilot: Law | None = None,
 ) -> Result:
     """Run one trial, and return its result whatever the verdict.
 
     A config is a TOML file, a preset's name or a dict; `sets` are as for `hil run --set`.
+    An `autopilot` is a function from readings to an order, and steers in lockstep.
     A wrong config raises `UsageError`. Ctrl-C saves the trial and then takes its usual course.
     """
-    import signal
-    from pathlib import Path
+    from hil.trial.api import run_from_python
 
-    from hil.config.load import load_config
-    from hil.trial.control import Control
-    from hil.trial.prompts import Prompter
-    from hil.trial.run import run_trial
-
-    config, control = load_config(*configs, port=port, sets=sets), Control()
-    folder = None if out is None else Path(out)
-    result = run_trial(config, folder, control=control, watchers=[Prompter(control)])
-    if control.signal and result.ending.kind != "completed":
-        signal.raise_signal(control.signal)
-    return result
+    return run_from_python(configs, port, out, sets, autopilot)
 
 
 def load(folder: str | PathLike[str]) -> Result:

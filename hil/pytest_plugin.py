@@ -49,9 +49,9 @@ class Bench:
     def run(self, *configs: Source, sets: Iterable[str] = ()) -> Result:
         """As `hil.run`. The test is skipped if the wiring cannot perform the trial."""
         __tracebackhide__ = True
-        from hil.config.load import load_config
         from hil.config.sources import command_line_layer
-        from hil.studies.sharing import has_own_pilot
+        from hil.trial.batch import has_own_pilot
+        from hil.trial.load import load_config
 
         own, options = [*configs, command_line_layer(sets)], self._options
         try:

@@ -36,6 +36,10 @@ class PilotExited(HilError):
     """The program given as `link.command` ended while the trial still needed it."""
 
 
+class PilotStopped(PilotExited):
+    """It was told to end, as at a shutdown, which is not its fault."""
+
+
 class LogError(HilError):
     """A result could not be stored. The exit code is 3, as for INVALID."""
 

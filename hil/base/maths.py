@@ -44,6 +44,11 @@ FLOATS = Maths(
 )
 
 
+def anywhere(condition: object) -> bool:
+    """For a check that a sweep can make on all its runs at once."""
+    return bool(condition.any() if hasattr(condition, "any") else condition)
+
+
 @cache
 def arrays() -> Maths:
     import numpy  # the loop's process never needs it

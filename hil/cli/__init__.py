@@ -1,4 +1,4 @@
-"""The `hil` command. A subcommand is the module of its name here, and loads only when it runs."""
+"""The `hil` command. A subcommand's module loads only when it runs."""
 
 import os
 import sys
@@ -12,33 +12,36 @@ from hil.base.text import printable
 
 COMMANDS = {
     "Run trials": {
-        "run": "Run one trial.",
-        "suite": "Run many trials, with JUnit and an acceptance record.",
-        "presets": "List the configs that come with the bench, or print one.",
-        "schema": "Print a JSON Schema of the config, for editors.",
+        "run": ("cli.run", "Run one trial."),
+        "suite": ("studies.suite.command", "Run many trials, with JUnit and an acceptance record."),
+        "presets": ("cli.presets", "List the configs that come with the bench, or print one."),
+        "schema": ("cli.schema", "Print a JSON Schema of the config, for editors."),
     },
     "Wire up a board": {
-        "ports": "List serial ports.",
-        "check": "Find out what is wrong with a link.",
-        "doctor": "Measure which loop rates this computer can hold.",
-        "emulate": "Run the built-in autopilot alone.",
+        "ports": ("diagnose.ports_command", "List serial ports."),
+        "check": ("diagnose.check_command", "Find out what is wrong with a link."),
+        "doctor": ("diagnose.doctor_command", "Measure which loop rates this computer can hold."),
+        "emulate": ("cli.emulate", "Run the built-in autopilot alone."),
     },
     "Use the trial log": {
-        "list": "List stored trials.",
-        "report": "Make a trial's report again.",
-        "compare": "Show what changed between two trials.",
-        "judge": "Hold a stored trial to new criteria.",
-        "rerun": "Repeat a stored trial.",
+        "list": ("studies.history.command", "List stored trials."),
+        "report": ("cli.report", "Make a trial's report again."),
+        "compare": ("studies.compare.command", "Show what changed between two trials."),
+        "judge": ("studies.judge.command", "Hold a stored trial to new criteria."),
+        "rerun": ("studies.rerun.command", "Repeat a stored trial."),
     },
     "Model a ship": {
-        "identify": "Fit a ship to logs of its steering.",
-        "manoeuvre": "Run a standard manoeuvre with no autopilot.",
-        "predict": "Predict a turn, and how close another ship passes.",
+        "identify": ("studies.identify.command", "Fit a ship to logs of its steering."),
+        "manoeuvre": ("studies.manoeuvre.command", "Run a standard manoeuvre with no autopilot."),
+        "predict": (
+            "studies.manoeuvre.predict_command",
+            "Predict a turn, and how close another ship passes.",
+        ),
     },
     "Find the edge": {
-        "margins": "Measure the stability margins of an autopilot.",
-        "sweep": "Map where an autopilot passes.",
-        "tune": "Propose gains for a ship and gear.",
+        "margins": ("studies.margins.command", "Measure the stability margins of an autopilot."),
+        "sweep": ("studies.sweep.command", "Map where an autopilot passes."),
+        "tune": ("studies.tune.command", "Propose gains for a ship and gear."),
     },
 }
 
@@ -48,15 +51,16 @@ class Commands(click.Group):
         return [name for group in COMMANDS.values() for name in group]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = import_module(f"hil.cli.{cmd_name}").command
-        return command
+        for group in COMMANDS.values():
+            if cmd_name in group:
+                command: click.Command = import_module(f"hil.{group[cmd_name][0]}").command
+                return command
+        return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for task, commands in COMMANDS.items():
             with formatter.section(task):
-                formatter.write_dl([(f"{name:<9}", text) for name, text in commands.items()])
+                formatter.write_dl([(f"{name:<9}", text) for name, (_, text) in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         """Exit code 1 means that an autopilot failed, so nothing else may end with it."""

@@ -5,9 +5,9 @@ import click
 
 from hil.base.text import printable
 from hil.cli import options
-from hil.config.load import load_config
 from hil.link.ports import open_device_port
-from hil.trial.emulator_main import emulate
+from hil.trial.emulator import emulate
+from hil.trial.load import load_config
 
 
 @click.command()

@@ -11,17 +11,17 @@ from queue import SimpleQueue
 from rich.live import Live
 from rich.text import Text
 
-from hil.analysis.timing import count_overruns
 from hil.base.text import printable
 from hil.config.model import Config
 from hil.record.samples import Array
 from hil.record.summary import LinkFigures
 from hil.report.terminal import console, figure
 from hil.trial.control import Watcher
+from hil.verdict.timing import count_overruns
 
 REDRAW_S, PLAIN_LINE_S = 0.2, 2.0
 BAR_WIDTH = 30
-MOST_QUEUED = 8
+MAX_QUEUED = 8
 
 
 class Progress(Watcher):
@@ -83,7 +83,7 @@ class Progress(Watcher):
         return [clock, steering, f"{timing}  rejected {sum(link.rejected.values())}"]
 
     def _write(self, *lines: str, stay: bool = False) -> None:
-        if stay or self._queue.qsize() < MOST_QUEUED:
+        if stay or self._queue.qsize() < MAX_QUEUED:
             self._queue.put(([printable(line) for line in lines], stay))
 
     def _draw(self) -> None:

@@ -5,8 +5,7 @@ import click
 from hil.base.errors import UsageError
 from hil.base.text import printable
 from hil.cli import options
-from hil.record.folder import load, reading_config
-from hil.record.suite import SUITE
+from hil.record.folder import SUITE, load, reading_config
 from hil.report.trial import write_report
 
 

@@ -8,11 +8,12 @@ import click
 from hil.base.toml import to_toml
 from hil.cli import leave, options
 from hil.cli.progress import Progress
-from hil.config.load import DEFAULT_PRESET, load_with_origins
 from hil.config.model import Config
+from hil.config.presets import DEFAULT_PRESET
 from hil.record.folder import Result, summary_json
 from hil.report.terminal import console, print_result
 from hil.trial.control import Control, Watcher
+from hil.trial.load import load_with_origins
 from hil.trial.prompts import Prompter
 from hil.trial.run import run_trial
 

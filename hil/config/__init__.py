@@ -1,1 +1,1 @@
-"""Layers config files, and composes the parts' own settings classes. Start at `load`."""
+"""Data only: layers, the parts' own settings classes, and checks. Start at `layers`."""

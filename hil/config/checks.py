@@ -1,20 +1,11 @@
-"""Refuse a config whose parts do not fit together, before any port opens."""
-
-import math
-import re
+"""Refuse a config whose tables do not fit together."""
 
 import msgspec
 
-from hil.analysis.measures import MEASURES
-from hil.base.errors import SettingError, Unperformable, suggest
-from hil.base.mismatch import RouteMismatch
+from hil.base.errors import SettingError, Unperformable
 from hil.base.settings import Settings
-from hil.config.criteria_checks import check_criteria
 from hil.config.model import Config
-from hil.config.vessel_checks import check_event_suits_vessel, check_vessel
-from hil.link.ports import check_address
-from hil.realtime.loop import log_columns
-from hil.sim.events import Event, tick_at
+from hil.config.vessel_checks import check_vessel
 
 
 def check_parts(config: Config) -> None:
@@ -26,83 +17,7 @@ def check_parts(config: Config) -> None:
     for index, event in enumerate(config.event):
         event.check_alone(f"event[{index}]", actuators)
     check_vessel(config)
-    check_step(config)
     if config.probe and "rudder" not in actuators:
         raise Unperformable("probe", "needs a vessel with a rudder. Remove it.")
     if config.probe and config.route:
         raise SettingError("probe", "needs a steady course. Remove it, or the route.")
-
-
-def check_whole(config: Config) -> None:
-    config.loop.check()
-    link, context = config.link, config.context()
-    columns = log_columns(config.simulation(), link, context)
-    for name in (*link.sent_signals(), *link.received_signals()):
-        if not re.fullmatch("[a-z][a-z0-9_]*", name) or columns.count(name) > 1 or name in MEASURES:
-            raise SettingError(
-                "link",
-                f"the signal {name!r} needs a name of its own for its column in the log: "
-                "small letters, digits and underscores.",
-            )
-    for index, event in enumerate(config.event):
-        _check_event_time(config, event, f"event[{index}]")
-        check_event_fits(config, event, f"event[{index}]")
-    check_criteria(config, columns)
-    _check_probe_time(config)
-    if config.loop.lockstep and link.setpoint == "person":
-        raise SettingError("link.setpoint", 'a person needs time. Set loop.clock = "realtime".')
-    if config.route and link.setpoint != "bench":
-        raise Unperformable("link.setpoint", 'a route needs "bench", which steers along it.')
-    check_address(link)
-    link.check_trial(context)
-    period_s = link.update_period_s(context)
-    if 0 < link.timeout_s <= period_s and period_s > 1 / config.loop.rate_hz:
-        raise SettingError(
-            "link.timeout_s",
-            f"the pilot gets a heading only every {period_s:g} s, and may answer no more often. "
-            "Raise the time-out, or send faster.",
-        )
-
-
-def check_event_fits(config: Config, event: Event, key: str) -> None:
-    if config.route and event.changes_setpoint:
-        raise RouteMismatch(key, "changes the set-point, which the route gives. Remove one.")
-    check_event_suits_vessel(config, event, key)
-    sent = config.link.sent_signals()
-    for name in event.signals.keys() - sent.keys():
-        advice = suggest(name, sent) if sent else "Map it under [link]."
-        raise Unperformable(f"{key}.signals.{name}", f"is not sent by this link. {advice}")
-
-
-def _check_event_time(config: Config, event: Event, key: str) -> None:
-    loop = config.loop
-    # A fault on the last tick would be logged, and meet no pilot.
-    last = loop.last_tick - bool(event.fault and not event.live)
-    if tick_at(event.at_s, loop.rate_hz) > last:
-        raise SettingError(
-            f"{key}.at_s",
-            f"{event.at_s:g} s is at or after the end, at {loop.duration_s:g} s. "
-            "Move it, or raise loop.duration_s.",
-        )
-
-
-def _check_probe_time(config: Config) -> None:
-    needed = config.last_event_s() + config.probe.duration_s() if config.probe else 0.0
-    if 0 < config.loop.duration_s < needed - 1e-6:
-        raise SettingError(
-            "loop.duration_s",
-            f"is too short for the probe, which needs {needed:g} s. "
-            "Raise it, or shorten probe.period_s.",
-        )
-
-
-def check_step(config: Config) -> None:
-    speeds = {config.ship.speed_kn, *(event.speed_kn for event in config.event if event.speed_kn)}
-    pole = max(msgspec.structs.replace(config.ship, speed_kn=kn).fastest_pole() for kn in speeds)
-    if config.loop.rate_hz < 10 * pole * (1 - 1e-9):
-        raise SettingError(
-            "loop.rate_hz",
-            f"a step of {1 / config.loop.rate_hz:.3g} s is too long for a ship whose fastest time "
-            f"constant is {1 / pole:.3g} s. Set it to {math.ceil(min(10 * pole - 1e-9, 1e18))} Hz "
-            "or more.",
-        )

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from hil.analysis.criteria import REACTIONS
-from hil.analysis.limits import ALARM_MEASURES, MARGINS, Limit, each_limit
-from hil.analysis.measures import MEASURES
 from hil.base.errors import SettingError, Unperformable, suggest
-from hil.config.goals import FINAL_MEASURES
 from hil.config.model import Config
+from hil.verdict.criteria import REACTIONS
+from hil.verdict.limits import ALARM_MEASURES, FINAL_MEASURES, MARGINS, Limit, each_limit
+from hil.verdict.measures import MEASURES
 
 _OWN_KEYS = {
     "band_deg": ("recovery_s",),

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from hil.analysis.limits import Limit
 from hil.base.errors import SettingError
 from hil.config.layers import CHOSEN, Stack
 from hil.config.model import Config
+from hil.verdict.limits import Limit
 
 T = TypeVar("T")
 

@@ -1,13 +1,14 @@
 """Merge layers into one table, and remember where each value came from."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hil.base.errors import SettingError, suggest
 from hil.base.registry import Registry
 from hil.config.model import Config
-from hil.config.sources import Cleared, Layer, Table
+from hil.config.presets import DEFAULT_PRESET
+from hil.config.sources import Cleared, Layer, Source, Table, command_line_layer, read_layer
 from hil.config.spelling import dotted, respell, shape_of, spelled
 from hil.link.protocols import PROTOCOLS
 from hil.plant.ships import SHIPS
@@ -150,6 +151,17 @@ class Stack:
 
     def _forget(self, key: str) -> None:
         self.origins = {path: name for path, name in self.origins.items() if not _within(path, key)}
+
+
+def stack_layers(*sources: Source, port: str | None = None, sets: Iterable[str] = ()) -> Stack:
+    """The layers merged, with nothing checked or filled in."""
+    stack = Stack()
+    for source in sources or (DEFAULT_PRESET,):
+        stack.push(read_layer(source))
+    stack.push(command_line_layer(sets))
+    if port is not None:
+        stack.push(Layer("--port", {"link": {"port": str(port)}}))
+    return stack
 
 
 def _within(key: str, parent: str) -> bool:

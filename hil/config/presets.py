@@ -6,6 +6,7 @@ from pathlib import Path
 import bench_configs
 from hil.base.errors import UsageError, suggest
 
+DEFAULT_PRESET = "demo"
 FOLDER = Path(bench_configs.__file__).parent
 
 

@@ -2,21 +2,15 @@
 
 from msgspec.structs import asdict, replace
 
-from hil.analysis.limits import each_limit
-from hil.analysis.measures import MEASURES, STEP_MEASURES
 from hil.base.errors import SettingError, Unperformable
-from hil.base.maths import FLOATS
 from hil.base.mismatch import Mismatch, RouteMismatch
-from hil.base.units import DEG
 from hil.config.model import Config
 from hil.plant.gear import ActuatorSettings
-from hil.plant.pace import pace_step
 from hil.plant.sea import SeaSettings
-from hil.plant.ships.interface import Weather
 from hil.sim.events import Event
-from hil.sim.simulation import DIVERGED_YAW_RATE
+from hil.verdict.limits import each_limit
+from hil.verdict.measures import MEASURES, STEP_MEASURES
 
-MAX_STOPPING_TURNS = 20  # times the vessel's time to turn 20°
 _NEEDED_CHANNELS = {"north_m": "force_x", "east_m": "force_x", "depth_m": "stern_plane"}
 _CHANNEL_OF_COLUMN = {
     "rudder_deg": "rudder",
@@ -50,12 +44,6 @@ def check_vessel(config: Config) -> None:
     for index, event in enumerate(config.event):
         check_event_suits_vessel(config, event, f"event[{index}]")
     _check_measures(config)
-    if config.hard_turn and "rudder" in channels and not _can_stop_turning(config):
-        raise Mismatch(
-            "hard_turn",
-            "needs a vessel that can stop a hard turn, and this model's yaw rate grows without "
-            "end. Choose a nonlinear model, such as norrbin or mmg.",
-        )
 
 
 def check_event_suits_vessel(config: Config, event: Event, key: str) -> None:
@@ -73,23 +61,6 @@ def check_event_suits_vessel(config: Config, event: Event, key: str) -> None:
     if event.fault == "slow" and gear and not gear.hard_over_s:
         rate = f"rate_{gear.channel(event.subject).unit or 'deg'}_s"
         raise Mismatch(key, f"cannot slow an instant gear. Set {event.subject}.{rate}.")
-
-
-def _can_stop_turning(config: Config) -> bool:
-    """After a right angle at full rudder, under full opposite rudder."""
-    settings, limit = config.ship_at(min), config.rudder.limit_deg * DEG
-    dt = pace_step(settings)
-    ship, calm, channels = settings.build(dt, FLOATS), Weather(), settings.channels()
-    right_angle, side = ship.heading + 90 * DEG, 1
-    held = {"thrust": settings.holding_thrust()} if "thrust" in channels else {}
-    for _ in range(round(MAX_STOPPING_TURNS * config.pace_s() / dt)):
-        if ship.heading > right_angle:
-            side = -1
-        order = [(held | {"rudder": side * limit}).get(name, 0.0) for name in channels]
-        ship.step(order, order, calm)
-        if side < 0 and not 0 < ship.yaw_rate < DIVERGED_YAW_RATE:
-            return ship.yaw_rate <= 0
-    return side > 0
 
 
 def _check_measures(config: Config) -> None:

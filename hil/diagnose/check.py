@@ -12,7 +12,7 @@ from hil.diagnose.examination import Examination
 from hil.diagnose.findings import Diagnosis, Finding
 from hil.link.ports import Port, PortAbsent, check_command, open_bench_port, reset_board
 from hil.link.settings import LinkSettings
-from hil.trial.child import child, emulator_address
+from hil.trial.workers import Workers
 
 Show = Callable[[Finding], None]
 
@@ -42,9 +42,7 @@ def _opened(config: Config) -> Iterator[Port]:
     with ExitStack() as stack:
         address = None
         if config.link.emulated:
-            emulator = stack.enter_context(child("hil.trial.emulator_main"))
-            if not (address := emulator_address(emulator, config)):
-                raise PortError("The built-in emulator ended before it had made its port.")
+            address = stack.enter_context(stack.enter_context(Workers()).emulator(config))
         log = Path(stack.enter_context(tempfile.TemporaryDirectory()), "output")
         yield stack.enter_context(closing(_open(config.link, address, log)))
 

@@ -16,11 +16,13 @@ from hil.diagnose.search import search
 from hil.diagnose.steering import Steering
 from hil.diagnose.variants import BAUDS, Variant, other_byte_orders
 from hil.emulator.settings import EmulatorSettings
-from hil.link.hearing import PROTOCOL_NAMES, SEE_CHECK, explain_silence, sound_of
 from hil.link.link import JUNK
+from hil.link.link_diagnosis import PROTOCOL_NAMES, SEE_CHECK, detect_protocol, explain_silence
 from hil.link.ports import Port
 from hil.link.ports.address import kind_of
 from hil.link.settings import LinkSettings
+from hil.trial.build import build_simulation, link_context
+from hil.trial.emulator import emulator_gains
 
 ROUND_RATES_HZ = (200, 100, 50, 20, 10, 5, 2, 1)
 BOOT_S = 3.0  # a board that restarts when its port opens takes about two
@@ -36,9 +38,9 @@ def _patience_s(settings: LinkSettings) -> float:
 
 class Examination:
     def __init__(self, config: Config, port: Port) -> None:
-        self._config, self._settings, self._context = config, config.link, config.context()
+        self._config, self._settings, self._context = config, config.link, link_context(config)
         self._working = config.link  # the settings under which the closing lines are understood
-        self._probe = Probe(port, config.link, self._context, config.simulation().state)
+        self._probe = Probe(port, config.link, self._context, build_simulation(config).state)
 
     def run(self, report: Callable[[Finding], None]) -> None:
         try:
@@ -82,7 +84,7 @@ class Examination:
     def _find_the_line(self) -> Iterator[Finding]:
         """No order came. This leaves the probe connected if other settings cure that."""
         probe, settings = self._probe, self._settings
-        sound, reason = sound_of(probe.heard), self._why_no_order()
+        sound, reason = detect_protocol(probe.heard), self._why_no_order()
         if probe.orders_are_absurd:
             yield self._find_byte_order() or Finding("link", "fault", reason)
         elif sound in PROTOCOL_NAMES and sound != settings.protocol and not probe.heard_itself:
@@ -157,7 +159,7 @@ class Examination:
         yield reply
 
     def _usual_gain(self, period_s: float) -> float:
-        return EmulatorSettings().gains(self._config.ship, self._config.rudder, period_s).kp
+        return emulator_gains(replace(self._config, emulator=EmulatorSettings()), period_s).kp
 
     def _troubles(self) -> list[Finding]:
         probe, settings = self._probe, self._probe.settings

@@ -9,13 +9,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from hil.base.errors import HilError
-from hil.config.load import load_config
 from hil.config.sources import Layer
 from hil.record.summary import Grant, Percentiles
 from hil.trial import describe
 from hil.trial.control import Control
+from hil.trial.load import load_config
 from hil.trial.run import run_trial
-from hil.trial.verdict import timing_faults
+from hil.verdict.timing import timing_faults
 
 RATES_HZ = (20.0, 100.0, 1000.0, 5000.0, 10000.0)
 PRIORITY = 50
@@ -86,7 +86,9 @@ def measure(rate_hz: float, seconds: float, sets: Sequence[str]) -> Run:
         late_us=timing.late_us,
         overrun_pct=round(100 * timing.overruns / result.ticks, 3),
         cpu_pct=timing.cpu_pct,
-        holds=not timing_faults(config, timing, result.ticks),
+        holds=not timing_faults(
+            timing, result.ticks, config.loop.max_late_s, config.loop.max_overrun_pct
+        ),
     )
 
 

@@ -8,9 +8,9 @@ from time import perf_counter
 from msgspec.structs import replace
 
 from hil.base.state import FIRST_CONNECT_SEQUENCE, SEQUENCES, State
-from hil.link.hearing import HEARD_BYTES
 from hil.link.inbox import Inbox
 from hil.link.link import FASTEST_CONNECT_HZ, REPEAT_OPENING_S, Link
+from hil.link.link_diagnosis import HEARD_BYTES
 from hil.link.ports import Port, open_bench_port
 from hil.link.ports.address import kind_of
 from hil.link.protocols.interface import Context

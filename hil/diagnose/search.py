@@ -5,7 +5,7 @@ from contextlib import suppress
 from hil.base.errors import PortError
 from hil.diagnose.probe import Probe
 from hil.diagnose.variants import Variant, other_lines
-from hil.link.hearing import PROTOCOL_NAMES, sound_of
+from hil.link.link_diagnosis import PROTOCOL_NAMES, detect_protocol
 from hil.link.protocols.modbus.settings import ModbusSettings
 from hil.link.settings import LinkSettings
 
@@ -16,7 +16,7 @@ ENOUGH_NOISE = 12  # bytes
 
 def search(probe: Probe, settings: LinkSettings) -> Variant | None:
     """A variant under which the device is understood. Its changes are those that were needed."""
-    heard_noise, undecided = sound_of(probe.heard) == "noise", []
+    heard_noise, undecided = detect_protocol(probe.heard) == "noise", []
     for variant in other_lines(settings):
         if found := _try(probe, variant, QUICK_S):
             return found
@@ -36,7 +36,7 @@ def _try(probe: Probe, variant: Variant, seconds: float) -> Variant | None:
     with suppress(PortError):  # a server may hang up on a foreign protocol, or a driver refuse
         probe.switch(settings)
         probe.talk(seconds, until=lambda: probe.is_up or (not is_binary and _is_garbled(probe)))
-        sound = "nothing" if probe.heard_itself else sound_of(probe.heard)
+        sound = "nothing" if probe.heard_itself else detect_protocol(probe.heard)
         if probe.is_up or sound == settings.protocol:
             return variant
         if sound in PROTOCOL_NAMES:
@@ -45,4 +45,4 @@ def _try(probe: Probe, variant: Variant, seconds: float) -> Variant | None:
 
 
 def _is_garbled(probe: Probe) -> bool:
-    return len(probe.heard) >= ENOUGH_NOISE and sound_of(probe.heard) == "noise"
+    return len(probe.heard) >= ENOUGH_NOISE and detect_protocol(probe.heard) == "noise"

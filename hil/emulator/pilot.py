@@ -4,7 +4,7 @@ from hil.base.maths import FLOATS, Maths
 from hil.base.state import Order, State
 from hil.base.units import DEG
 from hil.control.pid import Gains, HeadingPid
-from hil.emulator.senses import Senses, lost
+from hil.emulator.rate_estimator import RateEstimator, lost
 from hil.emulator.settings import servo_time
 from hil.plant.gear import RudderSettings
 
@@ -17,13 +17,13 @@ class HeadingPilot:
     ) -> None:
         self._law = HeadingPid(gains, rudder.limit_deg * DEG, xp)
         self._rudder, self._xp = rudder, xp
-        self._senses = Senses(period_s, self._law.reset)
+        self._rates = RateEstimator(period_s, self._law.reset)
         self._full_speed_error = rudder.rate_deg_s * DEG * servo_time(rudder, period_s)
 
     def __call__(self, state: State) -> Order:
-        dt, angle = self._senses.advance(state), 0.0
+        dt, angle = self._rates.advance(state), 0.0
         if not lost(state, "heading"):
-            angle = self._law.step(state.setpoint, state.heading, self._senses.yaw_rate, dt)
+            angle = self._law.step(state.setpoint, state.heading, self._rates.yaw_rate, dt)
         if self._rudder.drive == "angle":
             return {"rudder": angle / DEG}
         return {"rudder": 0.0 if lost(state, "rudder") else self._motor(angle - state.rudder)}

@@ -6,7 +6,6 @@ from hil.base.settings import Settings
 from hil.control.gains import place_poles, safe_bandwidth
 from hil.control.pid import Gains
 from hil.plant.gear import RudderSettings
-from hil.plant.pace import turn_time
 from hil.plant.ships.interface import ShipSettings
 
 
@@ -21,12 +20,14 @@ class EmulatorSettings(Settings, kw_only=True):
     kd: float | None = None
     """The same for the yaw rate, in s."""
 
-    def gains(self, ship: ShipSettings, rudder: RudderSettings, period_s: float) -> Gains:
+    def gains(
+        self, ship: ShipSettings, rudder: RudderSettings, turn_s: float, period_s: float
+    ) -> Gains:
         """`period_s` is the time between the headings that the pilot gets."""
         delay_s = period_s + rudder.lag_s + rudder.delay_s
         if rudder.drive != "angle":
             delay_s += servo_time(rudder, period_s)
-        bandwidth = safe_bandwidth(turn_time(ship, rudder), rudder.hard_over_s, delay_s)
+        bandwidth = safe_bandwidth(turn_s, rudder.hard_over_s, delay_s)
         given = {"kp": self.kp, "ki": self.ki, "kd": self.kd}
         return replace(
             place_poles(*ship.nomoto(), bandwidth),

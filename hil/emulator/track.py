@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from hil.base.state import Order, State
 from hil.control.track import TrackLaw
-from hil.emulator.senses import Senses, lost
+from hil.emulator.rate_estimator import RateEstimator, lost
 from hil.link.protocols.interface import Pilot
 
 
@@ -13,10 +13,10 @@ class TrackPilot:
 
     def __init__(self, law: TrackLaw, helm: Pilot, period_s: float) -> None:
         self._law, self._helm = law, helm
-        self._senses = Senses(period_s, law.reset)
+        self._rates = RateEstimator(period_s, law.reset)
 
     def __call__(self, state: State) -> Order | None:
-        dt = self._senses.advance(state)
+        dt = self._rates.advance(state)
         if not state.leg or lost(state, "heading"):
             return self._helm(state)
         cross_track = None if lost(state, "position") else state.leg.cross_track

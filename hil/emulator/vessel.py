@@ -10,9 +10,8 @@ from hil.control.gains import safe_bandwidth
 from hil.control.motion import Axis, VelocityLaw
 from hil.control.station import StationLaw
 from hil.emulator.pilot import HeadingPilot
-from hil.emulator.senses import Senses, lost
+from hil.emulator.rate_estimator import RateEstimator, lost
 from hil.plant.gear import ActuatorSettings
-from hil.plant.pace import helm_channel, turn_time
 from hil.plant.ships.interface import ShipSettings
 
 
@@ -20,9 +19,13 @@ class Laws:
     """Those for the channels that the vessel has, the rudder aside."""
 
     def __init__(
-        self, ship: ShipSettings, gear: Mapping[str, ActuatorSettings], period_s: float
+        self,
+        ship: ShipSettings,
+        gear: Mapping[str, ActuatorSettings],
+        turn_s: float,
+        period_s: float,
     ) -> None:
-        turn_s, speed = turn_time(ship, gear[helm_channel(ship)]), ship.speed_kn * KNOT
+        speed = ship.speed_kn * KNOT
         axes = {
             name: _axis(ship, name, actuator, turn_s, period_s)
             for name, actuator in gear.items()
@@ -46,16 +49,16 @@ class VesselPilot:
 
     def __init__(self, laws: Laws, helm: HeadingPilot | None, period_s: float) -> None:
         self._laws, self._helm = laws, helm
-        self._senses = Senses(period_s, laws.reset)
+        self._rates = RateEstimator(period_s, laws.reset)
 
     def __call__(self, state: State) -> Order:
-        laws, dt = self._laws, self._senses.advance(state)
+        laws, dt = self._laws, self._rates.advance(state)
         order = dict(self._helm(state)) if self._helm else {}
         no_heading = lost(state, "heading")
         if laws.heading:
             error = 0.0 if no_heading else short_way(state.setpoint - state.heading)
             wanted = laws.heading.axis.approach(error)
-            order["moment_n"] = laws.heading.step(wanted, self._senses.yaw_rate, dt)
+            order["moment_n"] = laws.heading.step(wanted, self._rates.yaw_rate, dt)
         if laws.station:
             blind = no_heading or lost(state, "position")
             order["force_x"], order["force_y"] = laws.station.step(state, dt, blind)

@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from hil.base.chance import stream
+from hil.base.rng import stream
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ class LinkFaults:
         self.active: Mapping[str, float] = {}
         self.time = 0.0
         self.hits: Counter[str] = Counter()
-        self._chance = {
+        self._rng = {
             kind: stream(seed, f"link.{direction}.{kind}")
             for kind in ("drop", "corrupt", "duplicate", "bit")
         }
@@ -50,13 +50,13 @@ class LinkFaults:
 
     def flip_bit(self, frame: bytes, spare_end: int = 0) -> bytes:
         """The frame with one bit wrong, outside its last `spare_end` bytes."""
-        chance = self._chance["bit"]
+        rng = self._rng["bit"]
         spoiled = bytearray(frame)
-        spoiled[chance.randrange(max(len(frame) - spare_end, 1))] ^= 1 << chance.randrange(4)
+        spoiled[rng.randrange(max(len(frame) - spare_end, 1))] ^= 1 << rng.randrange(4)
         return bytes(spoiled)
 
     def _strikes(self, kind: str) -> bool:
-        hit = kind in self.active and self._chance[kind].random() < self.active[kind]
+        hit = kind in self.active and self._rng[kind].random() < self.active[kind]
         if hit:
             self.hits[kind] += 1
         return hit

@@ -1,6 +1,5 @@
 """The bench's end of a link: one protocol on one port. Nothing here waits past its time-out."""
 
-import select
 from collections.abc import Sequence
 from time import perf_counter
 
@@ -58,14 +57,13 @@ class Link:
         """
         side, now = self._side, perf_counter()
         timeout_s = min(timeout_s, side.wake_at - now, self.sender.retry())
-        waitables = self.port.waitables()
-        ready = select.select([*waitables, *also], (), (), max(timeout_s, 0.0))[0]
+        readable, other = self.port.wait(timeout_s, also)
         now = self.inbox.now = perf_counter()
-        if ready and ready[0] in waitables and (data := self.port.read(limit)):
+        if readable and (data := self.port.read(limit)):
             self._receive(data, now)
         if now >= side.wake_at:  # after reading, since the awaited reply may have been there
             self._send(side.wake(now), now)
-        return bool(ready) and ready[-1] in also
+        return other
 
     def end(self) -> bool:
         """Send the user's closing lines or writes, if any. Returns whether they got out."""

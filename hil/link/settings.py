@@ -1,6 +1,6 @@
 """The `[link]` keys that every protocol has, and what a protocol's settings class provides."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from msgspec import Meta
 
@@ -14,9 +14,17 @@ if TYPE_CHECKING:
     from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
 
 LOOPBACK = "loopback"
+PYTHON = "python"  # the scheme of the port of an autopilot that is a function
 DEFAULT_BAUD = 115200
 
 Baud = Annotated[int, Meta(ge=50, le=2_000_000_000)]
+
+
+class Rounding(NamedTuple):
+    """The last digit of what a link carries."""
+
+    angle_deg: float  # of the heading, the set-point, the rudder, and the order in its own unit
+    rate_deg_s: float
 
 
 class LinkSettings(Settings, kw_only=True):
@@ -111,6 +119,12 @@ class LinkSettings(Settings, kw_only=True):
     def listens(self) -> bool:
         """Whether the device opens the TCP connection, and the bench waits for it."""
         return False
+
+    @property
+    def rounding(self) -> Rounding | None:
+        """For a protocol whose default settings carry the state and the order in every tick, and
+        only round them. Sweeps can then leave the link out."""
+        return None
 
     def check_trial(self, context: "Context") -> None:
         """Raise `Unperformable` if this wiring cannot carry what the trial needs, and in real

@@ -7,12 +7,12 @@ from msgspec import Struct
 from hil.base.errors import UsageError
 from hil.base.settings import Positive
 from hil.base.state import SENSORS
-from hil.config.load import live_event
 from hil.config.model import Config
 from hil.live.feed import Feed
 from hil.report.trial_events import describe, fault_name
 from hil.sim.events import GEAR_FAULTS, LINK_FAULTS, SENSOR_FAULTS, Event
 from hil.trial.control import Control
+from hil.trial.load import live_event
 
 
 class Action(Struct, forbid_unknown_fields=True):

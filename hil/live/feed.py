@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from hil.analysis.timing import count_overruns
 from hil.config.model import Config
 from hil.record.samples import Array, Samples
 from hil.record.summary import LinkFigures
 from hil.sim.events import Event
 from hil.trial.control import Watcher
+from hil.verdict.timing import count_overruns
 
-MOST_ROWS = 1 << 16
+MAX_ROWS = 1 << 16
 WIRE_LINES, WIRE_LINE_CHARACTERS = 16, 500
 _PEAKED = ("order_deg", "late_us", "reply_us")
 
@@ -44,7 +44,7 @@ class Feed(Watcher):
 
     def begin(self, config: Config, folder: Path, columns: Sequence[str]) -> None:
         self.folder, self._columns = folder, list(columns)
-        self._store = np.empty((MOST_ROWS, len(columns)))
+        self._store = np.empty((MAX_ROWS, len(columns)))
 
     def status(self, text: str) -> None:
         self.waiting_for = text
@@ -83,7 +83,7 @@ class Feed(Watcher):
 
     def _keep(self, rows: Array) -> None:
         count = len(self._kept)
-        if count + len(rows) > MOST_ROWS:
+        if count + len(rows) > MAX_ROWS:
             thinned = np.concatenate([self._kept[: count // 2 : 2], self._kept[count // 2 :]])
             self._store, count = np.empty_like(self._store), len(thinned)
             self._store[:count] = thinned

@@ -27,7 +27,7 @@ HOST = "127.0.0.1"
 LOCAL_NAMES = (HOST, "localhost")
 FRAME_S = 0.1
 FAREWELL_S = 1.0  # how long a slow browser may delay the exit
-MOST_MESSAGE_BYTES = 4096
+MAX_MESSAGE_BYTES = 4096
 HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
@@ -98,13 +98,15 @@ class _Server:
     @cached_property
     def _html(self) -> bytes:
         config = self._feed.config
-        return page_bytes("live.html", config=config, setup=setup(config), offers=offers(config))
+        return page_bytes(
+            "live/page.html", config=config, setup=setup(config), offers=offers(config)
+        )
 
     async def _page(self, _: web.Request) -> web.Response:
         return web.Response(body=self._html, content_type="text/html", headers=HEADERS)
 
     async def _converse(self, request: web.Request) -> web.WebSocketResponse:
-        page = web.WebSocketResponse(compress=False, max_msg_size=MOST_MESSAGE_BYTES)
+        page = web.WebSocketResponse(compress=False, max_msg_size=MAX_MESSAGE_BYTES)
         await page.prepare(request)
         sender = asyncio.create_task(self._keep_informed(page))
         self._senders.add(sender)

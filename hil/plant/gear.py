@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from hil.base.errors import SettingError
-from hil.base.maths import Maths
+from hil.base.maths import Maths, anywhere
 from hil.base.settings import NotNegative, Positive, Settings
 from hil.base.state import Channel
 from hil.base.units import DEG
@@ -122,13 +122,13 @@ class RudderSettings(SurfaceSettings, kw_only=True):
     """Time before an order takes effect, to the nearest tick."""
 
     def check(self) -> None:
-        if self.drive != "angle" and not self.rate_deg_s:
+        if self.drive != "angle" and anywhere(self.rate_deg_s == 0):
             raise SettingError("rudder.rate_deg_s", "a motor needs a rate. Give its full speed.")
         if self.drive == "angle" and self.dead_band:
             raise SettingError(
                 "rudder.dead_band", 'is for a motor. Remove it, or set rudder.drive = "speed".'
             )
-        if self.backlash_deg >= self.limit_deg:
+        if anywhere(self.backlash_deg >= self.limit_deg):
             raise SettingError("rudder.backlash_deg", "must be less than rudder.limit_deg.")
 
     def channel(self, name: str) -> Channel:

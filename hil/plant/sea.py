@@ -6,8 +6,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from hil.base.chance import stream
 from hil.base.maths import Maths
+from hil.base.rng import stream
 from hil.base.settings import Bearing, Settings
 from hil.base.units import DEG, GRAVITY, KNOT
 from hil.plant.ships.interface import Ship, ShipSettings, Weather

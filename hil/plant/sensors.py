@@ -108,12 +108,12 @@ class Gauge:
         timing: SensorSettings,
         errors: Errors,
         first: float,
-        chance: Random,
+        rng: Random,
         dt: float,
         xp: Maths,
     ) -> None:
         self._reported = self._reading = first
-        self._errors, self._noise, self._xp = errors, chance.gauss, xp
+        self._errors, self._noise, self._xp = errors, rng.gauss, xp
         self._noisy, self._rounded = xp.any(errors.noise), xp.any(errors.resolution)
         self._delay = Delay(timing.delay_s, dt, first)
         self._rate_hz = timing.rate_hz or 1 / dt

@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from time import perf_counter
 
-from msgspec.structs import replace
-
 from hil.base.state import SEQUENCES
 from hil.link.inbox import Inbox
 from hil.link.link import READ_BYTES
-from hil.realtime.messages import Over
+from hil.realtime.endings import TrialEnded
 from hil.realtime.silence import SilenceWatch
-from hil.record.summary import Ending
 
 Serve = Callable[[float, int], object]
 """Waits for the port for at most so many seconds, and handles at most so many bytes."""
@@ -18,7 +15,7 @@ Serve = Callable[[float, int], object]
 LONGEST_SLEEP_S = 0.1
 _DEAF_S = 20e-6  # handling a reply takes about this long, so none is begun later
 _JUNK_BYTES_S = 500_000  # a slow guess at how fast the worst input is parsed
-FEWEST_BYTES = 64
+MIN_BYTES = 64
 
 
 class RealTimeClock:
@@ -40,7 +37,7 @@ class RealTimeClock:
         due = self._start + tick * self._period
         while True:  # at least once, or a loop that has fallen behind would never hear an order
             left = due - now
-            budget = min(max(int(left * _JUNK_BYTES_S), FEWEST_BYTES), READ_BYTES)
+            budget = min(max(int(left * _JUNK_BYTES_S), MIN_BYTES), READ_BYTES)
             self._serve(min(left - self._spin, LONGEST_SLEEP_S), budget)
             now = perf_counter()
             if due - now < _DEAF_S:
@@ -69,15 +66,15 @@ class LockstepClock:
             waited += min(now - before, LONGEST_SLEEP_S)  # a stall of ours is not the pilot's
         return 0.0
 
-    def _no_echo(self, sequence: int) -> Over:
+    def _no_echo(self, sequence: int) -> TrialEnded:
         if not self._inbox.echoes:
-            return Over.invalid(
+            return TrialEnded.invalid(
+                "never-echoes",
                 "The pilot sends orders but no echo, and lockstep needs one. Answer each $PHILT "
-                'with $PHILA and its sequence number, or set loop.clock = "realtime".'
+                'with $PHILA and its sequence number, or set loop.clock = "realtime".',
             )
         silence = f"The pilot did not answer sequence {sequence} in {self._patience_s:g} s."
         if self._silence.excused:
             remedy = "Lockstep needs the echo also during a fault, with or without an order."
-            return Over(Ending("invalid", (f"{silence} {remedy}",), final=True))
-        fault = self._silence.fault(f"{silence} {self._inbox.echo_trouble}".strip())
-        return Over(replace(fault.ending, cause="no echo"))
+            return TrialEnded.invalid("no-echo-in-fault", f"{silence} {remedy}", final=True)
+        return self._silence.fault("no-echo", f"{silence} {self._inbox.echo_trouble}".strip())

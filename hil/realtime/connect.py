@@ -8,12 +8,12 @@ from time import perf_counter
 
 from hil.base.errors import PortError
 from hil.base.state import FIRST_CONNECT_SEQUENCE, SEQUENCES, State
-from hil.link.hearing import HEARD_BYTES, explain_silence
 from hil.link.inbox import Inbox
 from hil.link.link import FASTEST_CONNECT_HZ, REPEAT_OPENING_S, Link
+from hil.link.link_diagnosis import HEARD_BYTES, explain_silence
 from hil.link.ports import PortAbsent
 from hil.link.settings import LinkSettings
-from hil.realtime.messages import Over
+from hil.realtime.endings import TrialEnded
 from hil.realtime.parent import Parent
 from hil.record.summary import LinkFigures
 
@@ -73,7 +73,9 @@ class Connector:
         parent.tell(f"Waiting for the first order on {link.port.address}")
         while not (link.inbox.link_is_up and self._settle(link)):
             if perf_counter() > deadline + self._draining_s:
-                raise Over.invalid(*explain_silence(settings, self._heard, inbox))
+                raise TrialEnded.invalid(
+                    "no-first-order", *explain_silence(settings, self._heard, inbox)
+                )
             self._repeat_state(link)
         if not self._opening_heard:  # the board may have been booting when it went out
             link.begin()
@@ -90,7 +92,8 @@ class Connector:
         while not (parent.said_go if by_enter else link.inbox.is_engaged):
             if perf_counter() > deadline:
                 awaited = "Enter was not pressed" if by_enter else "The pilot did not engage"
-                raise Over.invalid(
+                raise TrialEnded.invalid(
+                    "not-started",
                     f"{awaited} in {patience_s:g} s (link.start_timeout_s).",
                     *(() if by_enter else self._why_not_engaged(link)),
                 )

@@ -8,21 +8,22 @@ import msgspec
 
 from hil.base import system
 from hil.base.errors import PilotExited, PortError
+from hil.base.state import Order, State
 from hil.base.units import DEG, short_way
 from hil.link.link import Link
-from hil.link.ports.command import ProgramStopped
 from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
 from hil.realtime.clock_check import Ticker, check_clock
-from hil.realtime.clocks import FEWEST_BYTES, LockstepClock, RealTimeClock, Serve
-from hil.realtime.messages import ClockFinding, Over
+from hil.realtime.clocks import MIN_BYTES, LockstepClock, RealTimeClock, Serve
+from hil.realtime.endings import TrialEnded, ending_for
+from hil.realtime.messages import ClockFinding
 from hil.realtime.parent import Parent
 from hil.realtime.settings import LoopSettings
 from hil.realtime.silence import SilenceWatch
-from hil.record.summary import Ending, Grant, LinkFigures, Timing
+from hil.record.summary import COMPLETED, Ending, Grant, LinkFigures, Timing
 from hil.sim.actuators import Actuators
 from hil.sim.events import Event
-from hil.sim.simulation import COLUMNS, Diverged, Simulation
+from hil.sim.simulation import COLUMNS, ShipFailed, Simulation
 
 HAND_OVER_S = 0.05
 # In real time the parent must be done with a batch within about a tick, even at 10 kHz, since the
@@ -31,13 +32,6 @@ BATCH_ROWS = {"realtime": 16, "lockstep": 256}
 LINGER_S = 250e-6
 CLOCK_CHECK_S = 120.0  # the most that it may take, beyond the trial's own wall time
 SETPOINT_RESOLUTION = 0.25 * DEG  # a pilot may report its set-point to a tenth of a degree
-
-
-def log_columns(simulation: Simulation, link: LinkSettings, context: Context) -> tuple[str, ...]:
-    """The columns of the rows that the loop hands over."""
-    heard = (f"heard_{number}" for number in range(1, len(context.listen_for) + 1))
-    more = simulation.columns[len(COLUMNS) :]
-    return (*COLUMNS, "late_us", "reply_us", *more, *link.received_signals(), *heard)
 
 
 class Loop:
@@ -61,14 +55,12 @@ class Loop:
 
     def run(self) -> tuple[Ending, Timing]:
         timing = self._request_scheduling()
-        gc.freeze()
-        gc.disable()  # `_hand_over` collects, just after a tick
         wall, cpu = perf_counter(), process_time()
         try:
             self._run_ticks(self._choose_clock(fifo=timing.priority.granted))
             self._link.port.check()
-            ending = Ending("completed")
-        except (Over, Diverged, PortError, PilotExited) as error:
+            ending = COMPLETED
+        except (TrialEnded, ShipFailed, PortError, PilotExited) as error:
             ending = ending_for(error)
         timing.wall_s = round(perf_counter() - wall, 6)
         timing.cpu_pct = round(100 * (process_time() - cpu) / max(timing.wall_s, 1e-6), 1)
@@ -102,18 +94,23 @@ class Loop:
         batch_rows = BATCH_ROWS[self._settings.clock]
         linger_s = LINGER_S if period >= 3 * LINGER_S and not self._settings.lockstep else 0.0
         *early_ends, last_tick = self._settings.possible_ends
-        may_end = set(early_ends)
-        parent.tap.remark("tick 0")
-        for tick in range(last_tick + 1):
+        may_end, late = set(early_ends), 0.0
+
+        def wait_for(tick: int) -> None:
+            nonlocal late
             late = clock.wait(tick)
             if parent.events or follow_pilot:
                 self._add_live_events(tick, follow_pilot)
-            if tick:
-                if link.from_pilot:
-                    inbox.release_delayed()
-                sim.step(inbox.in_force)
-            else:
-                sim.start()
+
+        def next_order(_: State) -> Order:
+            wait_for(sim.tick + 1)
+            if link.from_pilot:
+                inbox.release_delayed()
+            return inbox.in_force
+
+        parent.tap.remark("tick 0")
+        wait_for(0)
+        for tick in sim.run(next_order, last_tick):
             now = perf_counter()
             link.to_pilot.time = link.from_pilot.time = sim.state.time
             newest = late < period
@@ -131,7 +128,7 @@ class Loop:
                 parent.offer_to_end(wait=self._settings.lockstep)
             elif now >= self._next_hand_over or not tick % batch_rows:
                 if late < linger_s:  # the frame and its answer go first: they may need this core
-                    self._serve(linger_s, FEWEST_BYTES)
+                    self._serve(linger_s, MIN_BYTES)
                 self._hand_over()
 
     def _choose_clock(self, fifo: bool) -> RealTimeClock | LockstepClock:
@@ -212,13 +209,3 @@ class Loop:
             bytes_sent=link.tap.bytes_sent,
             bytes_received=link.tap.bytes_received,
         )
-
-
-def ending_for(error: Exception) -> Ending:
-    """Whose fault an error is."""
-    if isinstance(error, Over):
-        return error.ending
-    if isinstance(error, PilotExited):
-        stopped = isinstance(error, ProgramStopped)
-        return Ending("invalid" if stopped else "failed", (str(error),), cause="program ended")
-    return Ending("invalid" if isinstance(error, PortError) else "failed", (str(error),))

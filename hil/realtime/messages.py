@@ -8,7 +8,7 @@ from hil.link.tap import Entry
 from hil.record.summary import Ending, LinkFigures, Timing
 from hil.sim.events import Event
 
-ClockFinding = Literal["ship", "own", "vouched", "no answer", "no response", "too slow"]
+ClockFinding = Literal["ship", "own", "vouched", "no answer", "no response", "too slow", "erratic"]
 """Whose time the autopilot keeps, or why that could not be told."""
 
 # From the loop. It also sends back, as an `Event`, each one that it added while it ran.
@@ -63,18 +63,3 @@ class Stop(Struct):
 
 
 Command = Go | RunOn | CheckClock | Stop | Event
-
-
-class Over(Exception):
-    """Ends the trial, from wherever the loop is."""
-
-    def __init__(self, ending: Ending) -> None:
-        self.ending = ending
-
-    @classmethod
-    def invalid(cls, *reasons: str) -> "Over":
-        return cls(Ending("invalid", reasons))
-
-    @classmethod
-    def failed(cls, *reasons: str) -> "Over":
-        return cls(Ending("failed", reasons))

@@ -4,13 +4,13 @@ from array import array
 
 from hil.base.pipe import Pipe
 from hil.link.tap import Tap
+from hil.realtime.endings import TrialEnded
 from hil.realtime.messages import (
     Batch,
     CheckClock,
     Go,
     MayCheckClock,
     MayEnd,
-    Over,
     RunOn,
     Status,
     Stop,
@@ -18,7 +18,7 @@ from hil.realtime.messages import (
 from hil.record.summary import Ending, LinkFigures
 from hil.sim.events import Event
 
-MOST_BACKLOG_BYTES = 64 << 20
+MAX_BACKLOG_BYTES = 64 << 20
 
 
 class Parent:
@@ -40,7 +40,7 @@ class Parent:
         for command in self.pipe.wait(timeout_s):
             match command:
                 case Stop(ending):
-                    raise Over(ending)
+                    raise TrialEnded(ending)
                 case Go():
                     self.said_go = True
                 case RunOn():
@@ -50,7 +50,7 @@ class Parent:
                 case Event():
                     self.events.append(command)
         if self.pipe.ended:
-            raise Over(Ending("interrupted"))
+            raise TrialEnded(Ending("interrupted"))
 
     def hand_over(self, link: LinkFigures) -> None:
         """Pass on the rows and the wire's bytes so far, without waiting."""
@@ -75,8 +75,9 @@ class Parent:
             self.listen(1.0)
 
     def check_backlog(self) -> None:
-        if self.pipe.backlog > MOST_BACKLOG_BYTES:
-            raise Over.invalid(
+        if self.pipe.backlog > MAX_BACKLOG_BYTES:
+            raise TrialEnded.invalid(
+                "log",
                 "The log could not be written as fast as the rows came. "
-                "Use a faster disk, or a lower loop.rate_hz."
+                "Use a faster disk, or a lower loop.rate_hz.",
             )

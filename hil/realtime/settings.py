@@ -8,7 +8,7 @@ from msgspec import Meta
 from hil.base.errors import SettingError
 from hil.base.settings import NotNegative, Positive, Settings
 
-MOST_TICKS = 20_000_000
+MAX_TICKS = 20_000_000
 RUN_ON_STEPS = 120
 
 
@@ -40,10 +40,10 @@ class LoopSettings(Settings, kw_only=True):
 
     def check(self) -> None:
         for key in ("duration_s", "max_duration_s"):
-            if ((seconds := getattr(self, key)) or 0) * self.rate_hz > MOST_TICKS:
+            if ((seconds := getattr(self, key)) or 0) * self.rate_hz > MAX_TICKS:
                 raise SettingError(
                     f"loop.{key}",
-                    f"{seconds:g} s at {self.rate_hz:g} Hz is more than {MOST_TICKS:,} ticks. "
+                    f"{seconds:g} s at {self.rate_hz:g} Hz is more than {MAX_TICKS:,} ticks. "
                     "Shorten the trial, or lower loop.rate_hz.",
                 )
         if self.duration_s and self.last_tick < 1:
@@ -59,7 +59,7 @@ class LoopSettings(Settings, kw_only=True):
 
     @property
     def last_tick(self) -> int:
-        return round(self.duration_s * self.rate_hz) if self.duration_s else MOST_TICKS
+        return round(self.duration_s * self.rate_hz) if self.duration_s else MAX_TICKS
 
     @property
     def possible_ends(self) -> list[int]:

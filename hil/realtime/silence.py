@@ -1,10 +1,12 @@
 """When a gap between valid orders is the pilot's fault."""
 
 import math
+from typing import Literal
 
 from hil.link.inbox import Inbox
 from hil.link.settings import LinkSettings
-from hil.realtime.messages import Over
+from hil.realtime.endings import TrialEnded
+from hil.record.summary import Ending
 from hil.sim.faults import Faults
 
 
@@ -44,14 +46,16 @@ class SilenceWatch:
             self._gap += 1
             self._blame = self._blame + self._weight if self._weight else 0.0
             if self._blame > self._allowed:
-                raise self.fault(self._reason(time_s), *inbox.troubles())
+                raise self._silent(time_s)
 
-    def fault(self, *reasons: str) -> Over:
+    def fault(self, code: str, *reasons: str) -> TrialEnded:
         """The emulator is part of the bench, so its silence says nothing of any autopilot."""
-        return (Over.invalid if self._settings.emulated else Over.failed)(*reasons)
+        kind: Literal["invalid", "failed"] = "invalid" if self._settings.emulated else "failed"
+        return TrialEnded(Ending(kind, reasons, code=code))
 
-    def _reason(self, time_s: float) -> str:
+    def _silent(self, time_s: float) -> TrialEnded:
         since = f"for {self._settings.timeout_s:g} s, up to {time_s:g} s into the trial"
+        code, reason = "silence", f"No valid order came {since} (link.timeout_s)."
         if self._must_be_engaged and not self._inbox.is_engaged:
-            return f"The pilot was not engaged {since}."
-        return f"No valid order came {since} (link.timeout_s)."
+            code, reason = "not-engaged", f"The pilot was not engaged {since}."
+        return self.fault(code, reason, *self._inbox.troubles())

@@ -13,13 +13,14 @@ from typing import Any, BinaryIO
 import msgspec
 
 from hil.base.errors import LogError, UsageError
+from hil.base.json_text import json_text
 from hil.base.nesting import TOO_DEEP, is_too_deep
-from hil.record.json_text import json_text
 from hil.record.samples import Samples, read_samples
 from hil.record.summary import FORMAT, Summary
 
 SUMMARY, SAMPLES, WIRE, REPORT = "trial.json", "samples.csv", "wire.log", "report.html"
 COMMAND_LOG = "command.log"
+SUITE = "suite.json"  # in a folder of trials
 DEFAULT_PARENT = Path("trials")
 
 

@@ -10,12 +10,19 @@ FORMAT = 1
 Verdict = Literal["PASS", "FAIL", "INVALID"]
 EXIT_CODES: dict[Verdict, int] = {"PASS": 0, "FAIL": 1, "INVALID": 3}
 EXIT_INTERRUPTED = 130
-EMULATED = "The built-in emulator steered; no device was tested."
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     """INVALID outranks FAIL, and FAIL outranks PASS. No verdicts at all say nothing."""
     return max(verdicts, key=EXIT_CODES.__getitem__, default="INVALID")
+
+
+class Cause(Struct, frozen=True, omit_defaults=True):
+    """One reason for a verdict, or one note on it."""
+
+    code: str
+    figures: dict[str, Any] = {}
+    text: str = ""  # from a port, a protocol or a study, which words its own causes
 
 
 class Ending(Struct, frozen=True):
@@ -24,7 +31,17 @@ class Ending(Struct, frozen=True):
     kind: Literal["unfinished", "completed", "failed", "invalid", "interrupted"]
     reasons: tuple[str, ...] = ()
     final: bool = False  # INVALID, but by the pilot's own doing: another try could only hide it
-    cause: Literal["", "program ended", "no echo"] = ""
+    code: str = ""
+    figures: dict[str, float] = {}
+
+    def causes(self) -> list[Cause]:
+        """What follows the first reason is advice."""
+        first, *advice = self.reasons or ("",)
+        cause = Cause(self.code or self.kind, self.figures, first or f"The trial was {self.kind}.")
+        return [cause, *(Cause("advice", text=text) for text in advice)]
+
+
+COMPLETED = Ending("completed")
 
 
 class Percentiles(Struct):
@@ -61,11 +78,12 @@ class LinkFigures(Struct, kw_only=True):
     rejected: dict[str, int] = {}
     advice: dict[str, str] = {}  # by cause of rejection
     hints: list[str] = []  # what might explain a FAIL
-    notes: list[str] = []  # what a reader must know, whatever the verdict
+    notes: list[Cause] = []  # what a reader must know, whatever the verdict
     injected: dict[str, int] = {}
     bytes_sent: int = 0
     bytes_received: int = 0
     bench_fault: str = ""  # why the bench cannot judge the autopilot
+    bench_fault_code: str = "misinformed"
     closed_in_order: bool = True  # false if `link.at_end` may not have reached the pilot
 
 
@@ -89,6 +107,9 @@ class Check(Struct, kw_only=True):
             return None
         return self.limit - self.value if self.bound == "max" else self.value - self.limit
 
+    def allows(self, value: float) -> bool:
+        return value <= self.limit if self.bound == "max" else value >= self.limit
+
     @property
     def name(self) -> str:
         """The measure, with its subject and window."""
@@ -102,6 +123,7 @@ class Summary(Struct, kw_only=True):
     format: int = FORMAT
     verdict: Verdict
     reasons: list[str]
+    causes: list[Cause] = []  # a code for each reason; a trial from 0.1.0 has none
     ending: Ending
     started: str  # ISO 8601, with the offset from UTC
     ticks: int = 0  # rows in samples.csv
@@ -126,6 +148,10 @@ class Summary(Struct, kw_only=True):
     @property
     def passed(self) -> bool:
         return self.verdict == "PASS"
+
+    @property
+    def codes(self) -> list[str]:
+        return [cause.code for cause in self.causes]
 
     @property
     def exit_code(self) -> int:

@@ -15,7 +15,7 @@ import msgspec
 from markupsafe import Markup
 
 from hil.record.folder import write_atomically
-from hil.report.meanings import unit_of
+from hil.report.measure_descriptions import unit_of
 
 PLOTLY = "plotly.min.js"
 NO_VALUE = "–"
@@ -100,13 +100,16 @@ def _render(template: str, context: dict[str, Any]) -> bytes:
 
 
 def _static(name: str) -> Markup:
-    return Markup((files("hil.report") / "static" / name).read_text("utf-8"))
+    return Markup((files("hil") / name).read_text("utf-8"))
 
 
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("hil.report"),
+        # What all pages share goes by its name, and a feature's own page by its path.
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader("hil.report"), jinja2.PackageLoader("hil", ".")]
+        ),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from hil.record.samples import Array
 
 _TIE_DEG = 179.0
-_MOST_STRETCHES = 1000
+_MAX_STRETCHES = 1000
 
 
 def peaks(values: Array, most: int) -> NDArray[np.intp]:
@@ -60,7 +60,7 @@ def stretches(time: Array, during: NDArray[np.bool_]) -> list[tuple[float, float
     """From when to when something held. Gaps too short to see are closed, to bound the count."""
     edges = np.flatnonzero(np.diff(during, prepend=False, append=False))
     starts, ends = time[edges[::2]], time[edges[1::2].clip(max=len(time) - 1)]
-    if len(starts) > _MOST_STRETCHES:
-        apart = starts[1:] - ends[:-1] > (time[-1] - time[0]) / _MOST_STRETCHES
+    if len(starts) > _MAX_STRETCHES:
+        apart = starts[1:] - ends[:-1] > (time[-1] - time[0]) / _MAX_STRETCHES
         starts, ends = starts[np.r_[True, apart]], ends[np.r_[apart, True]]
     return list(zip(starts.tolist(), ends.tolist(), strict=True))

@@ -13,7 +13,7 @@ from hil.link.settings import LOOPBACK
 from hil.plant.ships import SHIPS
 from hil.record.folder import REPORT, Result
 from hil.report import trial_events
-from hil.report.meanings import MEANINGS
+from hil.report.measure_descriptions import DESCRIPTIONS
 from hil.report.pages import write_page
 from hil.report.plots import POINTS_A_LINE, stacked
 from hil.report.trial_history import panels
@@ -37,7 +37,7 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
         result=result,
         name=name,
         real_time=real_time,
-        meanings=MEANINGS,
+        descriptions=DESCRIPTIONS,
         events=trial_events.entries(events, end_s),
         plots=_plots(result, events, real_time) if len(time) > 1 else None,
         surroundings=_surroundings(result),

@@ -9,7 +9,7 @@ from hil.report.plots_data import stretches
 from hil.sim.events import GEAR_FAULTS, SENSOR_FAULTS, Event
 
 CHARACTERS_ACROSS = 70  # of the marks' labels, on a narrow plot
-MOST_MARKS = 200
+MAX_MARKS = 200
 _PLAIN_KEYS = {
     "north_m": "hold north {:g} m",
     "east_m": "hold east {:g} m",
@@ -80,7 +80,7 @@ def marks(
             continue
         if found and event.at_s <= _label_end_s(found[labelled], axis_s):
             found[labelled] = Mark(found[labelled].x, f"{first}–{number}")
-            if event.at_s - found[-1].x > axis_s / MOST_MARKS:
+            if event.at_s - found[-1].x > axis_s / MAX_MARKS:
                 found.append(Mark(event.at_s))
         else:
             labelled, first = len(found), number

@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from hil.analysis.limits import Criteria, awaited_sentences
-from hil.analysis.measures import at_full_rate, at_limit
-from hil.analysis.series import short_way_deg
 from hil.record.samples import Samples
 from hil.report.plots import COLOURS, Line, Panel, Span, Style
 from hil.report.plots_data import stretches
 from hil.sim.events import GEAR_FAULTS, LINK_FAULTS, SENSOR_FAULTS
+from hil.verdict.limits import Criteria, awaited_sentences
+from hil.verdict.measures import at_full_rate, at_limit
+from hil.verdict.series import short_way_deg
 
 LOW, HIGH = 150, 230
 LINES_A_PANEL = len(COLOURS)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hil.analysis.timing import percentiles
 from hil.record.samples import Array, Samples
 from hil.record.summary import Percentiles
 from hil.report.plots import COLOURS, Figure, Line, Mark, Panel, figure, mark_shape
+from hil.verdict.timing import percentiles
 
 FLOOR_US = 0.1  # a log axis has no zero
 BINS_A_DECADE = 10

@@ -8,7 +8,7 @@ import numpy as np
 from hil.record.samples import Samples
 from hil.report.plots import INK, Figure, Line, Mark, track
 
-MOST_NAMED_WAYPOINTS = 30
+MAX_NAMED_WAYPOINTS = 30
 
 
 def track_figure(
@@ -43,7 +43,7 @@ def track_figure(
 def _route(route: Mapping[str, Any]) -> Line:
     north, east = np.array([route.get("start_m", (0, 0)), *route["waypoints_m"]]).T
     extra = {}
-    if len(north) <= MOST_NAMED_WAYPOINTS:
+    if len(north) <= MAX_NAMED_WAYPOINTS:
         names = ["", *(f"WP{number}" for number in range(1, len(north)))]
         extra = _marker("square-open", 7) | _named(names, "top left", "lines+markers+text")
     return Line("Route", east, north, "reference", extra=extra)

@@ -21,8 +21,7 @@ class Actuators:
         self._others = list(enumerate(channels))[self.has_rudder :]
         self._probe = None
         if scenario.probe:
-            fitted = scenario.probe.fitted(scenario.ship, scenario.rudder, rate_hz)
-            self._probe = Probe(fitted, rate_hz, scenario.last_event_s())
+            self._probe = Probe(scenario.probe, rate_hz, scenario.last_event_s())
 
         columns = ["motor_order"] if self.has_rudder and not self._by_angle else []
         for _, channel in self._others:

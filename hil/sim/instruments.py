@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from hil.base.chance import stream
 from hil.base.maths import Maths
+from hil.base.rng import stream
 from hil.base.state import Sensor, State
 from hil.base.units import DEG
 from hil.plant.sensors import Errors, Gauge, SensorSettings
@@ -41,8 +41,8 @@ class Instruments:
             timing = given.get(sensor, SensorSettings())
             errors = timing.errors() if sensor in given else [Errors(0, 0, 0, 0)] * len(readings)
             for (field, column, unit), error in zip(readings, errors, strict=True):
-                chance = stream(scenario.seed, f"sensors.{field}")
-                gauge = Gauge(timing, error, getattr(state, field), chance, dt, xp)
+                rng = stream(scenario.seed, f"sensors.{field}")
+                gauge = Gauge(timing, error, getattr(state, field), rng, dt, xp)
                 gauge.spike_s = sent_every_s.get(sensor, dt)
                 self._gauges.append((sensor, field, unit, gauge))
                 self.columns += (column,)

@@ -7,16 +7,15 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from hil.base.chance import stream
+from hil.base.rng import stream
 from hil.base.settings import NotNegative, Positive, Settings
 from hil.base.units import DEG
 from hil.control.gains import place_poles, safe_bandwidth
 from hil.plant.gear import RudderSettings
-from hil.plant.pace import turn_time
 from hil.plant.ships.interface import ShipSettings
 
-FEWEST_TICKS = 64  # in a period
-MOST_HARMONICS = 1000
+MIN_TICKS = 64  # in a period
+MAX_HARMONICS = 1000
 SPACING = 1.25  # from one line's frequency to the next
 CROSSOVER_HARMONIC = 4.5  # where the period aims to put the crossover
 STANDING_ERROR_DEG = 1.25  # what the push aims to leave, with usual gains and no integral
@@ -38,15 +37,17 @@ class ProbeSettings(Settings, kw_only=True):
     """A steady push on the hull after the last event, as the rudder angle that would do the same.
     The heading error must not go on growing under it. 0 suits it to the ship."""
 
-    def fitted(self, ship: ShipSettings, rudder: RudderSettings, rate_hz: float) -> "ProbeSettings":
+    def fitted(
+        self, ship: ShipSettings, rudder: RudderSettings, turn_s: float, rate_hz: float
+    ) -> "ProbeSettings":
         """With what was not given filled in, and a period of whole ticks."""
         hold_s = max(self.hold_s, 1 / rate_hz)
         delay_s = hold_s + rudder.lag_s + rudder.delay_s
-        bandwidth = safe_bandwidth(turn_time(ship, rudder), rudder.hard_over_s, delay_s)
+        bandwidth = safe_bandwidth(turn_s, rudder.hard_over_s, delay_s)
         crossover = 1.6 * bandwidth
         period_s = self.period_s or float(f"{CROSSOVER_HARMONIC * math.tau / crossover:.2g}")
         push_deg = STANDING_ERROR_DEG * abs(place_poles(*ship.nomoto(), bandwidth).kp)
-        ticks = max(round(period_s * rate_hz), FEWEST_TICKS, round(16 * hold_s * rate_hz))
+        ticks = max(round(period_s * rate_hz), MIN_TICKS, round(16 * hold_s * rate_hz))
         rms_deg = self.rms_deg or rudder.limit_deg / 24
         # A held probe moves in steps, which the gear must take in a small part of the hold.
         rate = rudder.rate_deg_s / 5 * max(1 / (hold_s * rate_hz), 1 / 8)
@@ -64,7 +65,7 @@ class ProbeSettings(Settings, kw_only=True):
 
     def harmonics(self, rate_hz: float) -> list[int]:
         """The lines, up to half the rate of orders. The gaps between them show distortion."""
-        highest = min(int(0.49 * self.period_s / max(self.hold_s, 1 / rate_hz)), MOST_HARMONICS)
+        highest = min(int(0.49 * self.period_s / max(self.hold_s, 1 / rate_hz)), MAX_HARMONICS)
         steps = max(round(math.log(highest / 6, SPACING)), 1)
         return [1, 2, 3, 4, *(round(6 * (highest / 6) ** (n / steps)) for n in range(steps + 1))]
 
@@ -77,9 +78,9 @@ class Probe:
         self.angle = self.push = 0.0
         self._full_push, self._push_from = settings.push_deg * DEG, push_from_s * rate_hz
         self._period = round(settings.period_s * rate_hz)
-        harmonics, chance = settings.harmonics(rate_hz), stream(0, "probe")
+        harmonics, rng = settings.harmonics(rate_hz), stream(0, "probe")
         self._waves = [
-            (size * DEG, math.tau * harmonic / self._period, chance.uniform(0, math.tau))
+            (size * DEG, math.tau * harmonic / self._period, rng.uniform(0, math.tau))
             for harmonic, size in zip(harmonics, _amplitudes(settings, harmonics), strict=True)
         ]
         self._hold = math.ceil(settings.hold_s * rate_hz - 0.1)

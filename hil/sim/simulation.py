@@ -1,8 +1,8 @@
 """The one tick: events, then gear, ship and sensors."""
 
 import heapq
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from itertools import count
 
 from hil.base.errors import HilError
@@ -10,7 +10,7 @@ from hil.base.maths import FLOATS, Maths
 from hil.base.state import SENSORS, SEQUENCES, Order, Sensor, State
 from hil.base.units import DEG, KNOT
 from hil.plant.sea import Sea
-from hil.plant.ships.interface import Weather
+from hil.plant.ships.interface import FAILURES, Weather
 from hil.sim.actuators import Actuators, with_helm
 from hil.sim.events import SENSOR_FAULTS, Event, tick_at
 from hil.sim.faults import Faults
@@ -28,20 +28,22 @@ COLUMNS = (
     "north_m",
     "east_m",
 )
-DIVERGED_YAW_RATE = 360 * DEG
 
 Row = tuple[float, ...]
 
 
-class Diverged(HilError):
-    def __init__(self, time: float, how: str = "its motion grew past what the model can mean"):
-        super().__init__(f"The ship diverged at {time:g} s: {how}.")
+class ShipFailed(HilError):
+    def __init__(self, code: str, time: float) -> None:
+        super().__init__(
+            f"The ship {code} at {time:g} s: {FAILURES.get(code, 'its model says so')}."
+        )
+        self.code, self.time = code, time
 
 
-class Simulation:
-    """`start()` gives row 0, and each `step(order)` the next row.
+class Simulation(AbstractContextManager["Simulation"]):
+    """Only `trial`'s runner and the loop call `run`. Leaving a `with` block closes the ship.
 
-    Before `start`, `state` is the initial state with no noise. With `live`, events may be added
+    Before `run`, `state` is the initial state with no noise. With `live`, events may be added
     while it runs, so every part is built and logged. With `maths.arrays()`, numeric settings
     may be arrays, but for the seed, times, delays and sensors' rates, and there is no route.
     `sent_every_s` says how seldom the link passes each sensor on.
@@ -100,13 +102,21 @@ class Simulation:
         """Stop working out the position, unless it bears on the steering. Sweeps gain by it."""
         self.ship.tracked = bool(self._sea or self._route or len(self._channels) > 1)
 
-    def start(self) -> None:
+    def __exit__(self, *_: object) -> None:
+        self.ship.close()
+
+    def run(self, helm: Callable[[State], Order | None], last_tick: int) -> Iterator[int]:
+        """Yields each tick's number once its row is ready, up to the last or until `helm` gives
+        no order. An order is in radians and SI, for every channel."""
         self._apply_due_events()
         self._observe()
         self._sense()
+        yield 0
+        while self.tick < last_tick and (order := helm(self.state)) is not None:
+            self._step(order)
+            yield self.tick
 
-    def step(self, order: Order) -> None:
-        """One tick, with an order in radians and SI for every channel."""
+    def _step(self, order: Order) -> None:
         self.tick += 1
         if self._agenda and self._agenda[0][0] <= self.tick:
             self._apply_due_events()
@@ -118,18 +128,13 @@ class Simulation:
         try:
             self.ship.step(before, after, self._weather)
         except (ArithmeticError, ValueError) as error:
-            raise Diverged(self.tick / self._rate_hz) from error
-        if self._xp is FLOATS and not self.afloat():
-            how = ("it capsized",) if self.ship.capsized else ()
-            raise Diverged(self.tick / self._rate_hz, *how)
+            raise ShipFailed("diverged", self.tick / self._rate_hz) from error
+        if self._xp is FLOATS:  # of an array, the others go on
+            for code, failed in self.ship.failures().items():
+                if failed:
+                    raise ShipFailed(code, self.tick / self._rate_hz)
         self._observe()
         self._sense()
-
-    def afloat(self) -> bool:
-        """Whether the ship has neither diverged nor capsized; on arrays, a flag for each."""
-        ship = self.ship
-        sound = (abs(ship.yaw_rate) < DIVERGED_YAW_RATE) & (abs(ship.north) < math.inf)
-        return sound & (ship.capsized ^ True)
 
     def row(self) -> Row:
         """The values of `columns`. Headings are not wrapped."""

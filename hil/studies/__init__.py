@@ -1,1 +1,1 @@
-"""Work that is made of trials or of bare simulations."""
+"""A folder for each feature, with its maths, result, stored files, page and command."""

@@ -8,8 +8,11 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from hil.config.model import Config
+from hil.link.ports.address import kind_of
+from hil.link.settings import PYTHON
+from hil.realtime.endings import PROGRAM_LOST
 from hil.realtime.messages import ClockFinding
-from hil.record.summary import Ending, LinkFigures
+from hil.record.summary import Cause, Ending, LinkFigures
 from hil.trial import describe
 
 MAX_CHECKS = 3  # of one autopilot, while none of them can tell
@@ -28,6 +31,7 @@ _UNTOLD = (
 _WHY_UNTOLD = {
     "no answer": "it had stopped answering",
     "no response": "after the trial its orders hardly followed the heading",
+    "erratic": "its orders differed by themselves, too much to show the effect of a pause",
     "too slow": "it answered too slowly, or this computer was too busy",
 }
 
@@ -53,12 +57,15 @@ class AutopilotClock:
             finding = self.finding
         if finding == "own":
             fault = f"{OWN_CLOCK} {link.bench_fault}".strip()
-            crashed = ending.kind == "failed" and ending.cause
-            notes = [*link.notes, *(ending.reasons[:1] if crashed else ())]
-            return replace(ending, final=True), replace(link, bench_fault=fault, notes=notes)
+            crashed = ending.kind == "failed" and ending.code in PROGRAM_LOST
+            notes = [*link.notes, *(ending.causes()[:1] if crashed else ())]
+            link = replace(link, bench_fault=fault, bench_fault_code="own-clock", notes=notes)
+            return replace(ending, final=True), link
         if finding == "ship" or ending.kind == "invalid":
             return ending, link
-        note = VOUCHED if finding == "vouched" else _UNTOLD.format(_WHY_UNTOLD[finding])
+        note = Cause("clock-vouched", text=VOUCHED)
+        if finding != "vouched":
+            note = Cause("clock-unknown", text=_UNTOLD.format(_WHY_UNTOLD[finding]))
         return ending, replace(link, notes=[*link.notes, note])
 
 
@@ -67,7 +74,7 @@ _known: dict[str, AutopilotClock] = {}
 
 def clock_of(config: Config) -> AutopilotClock:
     link = config.link
-    if link.emulated or not config.loop.lockstep:
+    if link.emulated or kind_of(link.port) == PYTHON or not config.loop.lockstep:
         return AutopilotClock("ship")
     if link.clock == "ship":
         return AutopilotClock("vouched")

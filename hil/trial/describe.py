@@ -5,6 +5,7 @@ import platform
 import shlex
 import textwrap
 from collections.abc import Collection
+from functools import cache
 from importlib.metadata import version
 
 import msgspec
@@ -86,6 +87,7 @@ def programs(config: Config) -> dict[str, str]:
     return hashes(config.link.command)
 
 
+@cache
 def versions() -> dict[str, str]:
     packages = {name: version(name) for name in ("hil-bench", "pyserial", "pymodbus", "numpy")}
     return packages | {"python": platform.python_version()}

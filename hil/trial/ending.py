@@ -6,13 +6,13 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from hil.analysis.settling import runs_on
 from hil.config.model import Config
 from hil.record.samples import Array
 from hil.record.summary import LinkFigures
 from hil.sim.events import Event
+from hil.trial.assess import series_of
 from hil.trial.control import Watcher
-from hil.trial.verdict import series_of
+from hil.verdict.settling import runs_on
 
 
 class EndWatch(Watcher):

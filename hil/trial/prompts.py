@@ -5,11 +5,11 @@ import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from hil.config.goals import setpoints
 from hil.config.model import Config
 from hil.record.samples import Array
 from hil.record.summary import LinkFigures
 from hil.trial.control import Control, Watcher
+from hil.trial.goals import setpoints
 
 
 def _to_stderr(text: str) -> None:

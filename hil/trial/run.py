@@ -10,6 +10,7 @@ import msgspec
 from hil.base.errors import LogError
 from hil.config.model import Config
 from hil.link.ports import check_command
+from hil.link.protocols.interface import Pilot
 from hil.record.folder import (
     SAMPLES,
     SUMMARY,
@@ -19,16 +20,19 @@ from hil.record.folder import (
     write_atomically,
     write_first_summary,
 )
-from hil.record.samples import read_samples
+from hil.record.samples import Samples, read_samples
 from hil.record.summary import Ending, Summary
 from hil.sim.events import Event, tick_at
 from hil.trial import describe
+from hil.trial.assess import assess, probe_study
 from hil.trial.control import Control, Watcher
-from hil.trial.supervisor import Supervisor
-from hil.trial.verdict import assess
+from hil.trial.supervisor import Supervisor, log_ending
+from hil.trial.workers import Workers
 
 UNFINISHED = Ending(
-    "unfinished", ("The trial did not finish: it was killed, or is still running.",)
+    "unfinished",
+    ("The trial did not finish: it was killed, or is still running.",),
+    code="unfinished",
 )
 
 
@@ -40,12 +44,16 @@ def run_trial(
     watchers: Sequence[Watcher] = (),
     live: bool = False,
     script_folder: Path | None = None,
+    workers: Workers | None = None,
+    pilot: Pilot | None = None,
 ) -> Result:
     """`live` lets the control add events. Reports may share a `script_folder` for their plots.
+    A `pilot` steers from behind the protocol's device side, in memory.
 
     A signal ends the trial in good order, and is left in `control.signal`.
     """
-    check_command(config.link)
+    if not pilot:
+        check_command(config.link)
     control = control or Control()
     with control.taking_signals():
         folder = claim_folder(out)
@@ -53,7 +61,8 @@ def run_trial(
         write_first_summary(folder, summary)
         journal = _Journal(config, summary)
         supervisor = Supervisor(config, folder, control, [*watchers, journal], live)
-        supervisor.run()
+        with contextlib.nullcontext(workers) if workers else Workers() as workers:
+            supervisor.run(workers, pilot)
 
         samples = read_samples(folder / SAMPLES) if (folder / SAMPLES).exists() else {}
         config = _as_run(config, journal.events, len(samples.get("t_s", ())))
@@ -65,10 +74,16 @@ def run_trial(
             setup=describe.setup(config),
             config=config.as_layer(),
         )
-        result = Result.of(assess(config, summary, samples), folder)
-        result.samples = samples
-        _store(result, config, script_folder)
-    return result
+        try:
+            return _store(config, summary, folder, samples, script_folder)
+        except LogError as error:
+            summary = assess(config, summary, samples)
+            if summary.verdict != "INVALID":
+                ending = log_ending(error)
+                summary = assess(config, msgspec.structs.replace(summary, ending=ending), samples)
+            with contextlib.suppress(LogError):
+                write_atomically(folder / SUMMARY, summary_json(summary))
+            return Result.of(summary, folder)
 
 
 class _Journal(Watcher):
@@ -95,6 +110,7 @@ def _first_summary(config: Config) -> Summary:
     return Summary(
         verdict="INVALID",
         reasons=list(UNFINISHED.reasons),
+        causes=UNFINISHED.causes(),
         ending=UNFINISHED,
         started=datetime.now().astimezone().isoformat(timespec="milliseconds"),
         setup=describe.setup(config),
@@ -120,20 +136,16 @@ def _as_run(config: Config, live_events: list[Event], rows: int) -> Config:
     return msgspec.structs.replace(config, loop=loop, event=events)
 
 
-def _store(result: Result, config: Config, script_folder: Path | None) -> None:
-    try:
-        write_atomically(result.folder / SUMMARY, summary_json(result))
-        if config.output.report:
-            from hil.report.trial import write_report
+def _store(
+    config: Config, summary: Summary, folder: Path, samples: Samples, script_folder: Path | None
+) -> Result:
+    result = Result.of(assess(config, summary, samples), folder)
+    result.samples = samples
+    write_atomically(folder / SUMMARY, summary_json(result))
+    if config.output.report:
+        from hil.report.trial import write_report
 
-            write_report(result, script_folder)
-            if config.probe:
-                from hil.trial.margins import write_margins
-
-                write_margins(config, result, script_folder)
-    except LogError as error:
-        if result.verdict != "INVALID":
-            result.verdict, result.reasons = "INVALID", [str(error)]
-            result.ending = Ending("invalid", (str(error),))
-            with contextlib.suppress(LogError):
-                write_atomically(result.folder / SUMMARY, summary_json(result))
+        write_report(result, script_folder)
+        if config.probe:
+            probe_study().write_page(config, result, script_folder)
+    return result

@@ -1,17 +1,21 @@
 """The parent's part while the loop runs: start the processes, record, and pass on commands."""
 
 import signal
+import socket
+import threading
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from hil.base.errors import LogError
+from hil.base.errors import LogError, PortError
 from hil.base.pipe import Pipe
 from hil.config.model import Config
-from hil.realtime.loop import log_columns
+from hil.link.ports.memory import MemoryPort
+from hil.link.protocols.interface import Pilot
+from hil.realtime.endings import ending_for
 from hil.realtime.messages import (
     Batch,
     CheckClock,
@@ -24,17 +28,21 @@ from hil.realtime.messages import (
     Status,
     Stop,
 )
+from hil.realtime.parent import Parent
 from hil.record.folder import COMMAND_LOG
 from hil.record.recorder import Recorder, wire_lines
 from hil.record.samples import tidy
-from hil.record.summary import Ending, LinkFigures, Timing
+from hil.record.summary import COMPLETED, Ending, LinkFigures, Timing
 from hil.sim.events import Event
 from hil.trial.autopilot_clock import clock_of
-from hil.trial.child import GRACE_S, child, emulator_address, give_job
+from hil.trial.build import link_context, log_columns
 from hil.trial.control import Control, Watcher
 from hil.trial.ending import EndWatch
+from hil.trial.loop_job import run_loop
+from hil.trial.workers import GRACE_S, Workers
 
 POLL_S = 0.05
+LOOP_JOB = "hil.trial.loop_job:loop_job"
 SIGNAL_LAG_S = 0.5  # at a shutdown, the autopilot's program may get its signal before the bench
 
 
@@ -49,52 +57,73 @@ class Supervisor:
         watchers: Sequence[Watcher],
         live: bool,
     ) -> None:
-        self.ending = Ending("invalid", ("The bench's own process ended unexpectedly.",))
+        self.ending = Ending(
+            "invalid", ("The bench's own process ended unexpectedly.",), code="bench"
+        )
         self.timing, self.link = Timing(), LinkFigures()
         self._config, self._folder, self._live = config, folder, live
         self._control = control
-        self._columns = log_columns(config.simulation(live=live), config.link, config.context())
+        self._columns = log_columns(config, live)
         self._log_error: LogError | None = None
         self._end_watch, self._at_rest = EndWatch(), False
         self._watchers = [*watchers, self._end_watch]
-        self._clock = clock_of(config)
+        self._clock, self._loop_done = clock_of(config), False
 
-    def run(self) -> None:
+    def run(self, workers: Workers, pilot: Pilot | None = None) -> None:
+        """A `pilot` steers in this process, in place of what the link names."""
         for watcher in self._watchers:
             watcher.begin(self._config, self._folder, self._columns)
         try:
             self._recorder = Recorder(self._folder, self._columns)
             try:
-                self._run_children()
+                place = self._in_thread(pilot) if pilot else self._in_worker(workers)
+                with place as loop, ExitStack() as self._clock_check:
+                    self._follow(loop)
             finally:
                 self._recorder.close()
         except LogError as error:
             self._log_error = self._log_error or error
+        except PortError as error:
+            self.ending = ending_for(error)
         self._allow_for_signal()
         if self._log_error:
-            self.ending = Ending("invalid", (str(self._log_error),))
+            self.ending = log_ending(self._log_error)
         self.ending, self.link = self._clock.apply(self.ending, self.link)
 
     def _allow_for_signal(self) -> None:
         """The signal may have reached the autopilot too, so what it did last does not count."""
-        deadline = time.monotonic() + SIGNAL_LAG_S * (self.ending.cause == "program ended")
+        deadline = time.monotonic() + SIGNAL_LAG_S * self.ending.code.startswith("program-")
         while not self._control.signal and time.monotonic() < deadline:
             time.sleep(POLL_S)
         if self._control.signal and not (self._ended_as_meant and self.ending.kind == "completed"):
             self.ending = self._signalled()
 
-    def _run_children(self) -> None:
-        with ExitStack() as children:
-            emulated = self._config.link.emulated
-            # Entered first, so that it is still there for the loop's closing lines.
-            emulator = emulated and children.enter_context(child("hil.trial.emulator_main"))
-            loop = children.enter_context(child("hil.trial.loop_main"))
-            address = None
-            if emulator and not (address := emulator_address(emulator, self._config)):
-                return
-            give_job(loop, (self._config, address, self._folder / COMMAND_LOG, self._live))
-            with ExitStack() as self._clock_check:
-                self._follow(loop)
+    @contextmanager
+    def _in_worker(self, workers: Workers) -> Iterator[Pipe]:
+        config, address = self._config, None
+        workers.start(LOOP_JOB)
+        with ExitStack() as stack:
+            if config.link.emulated:  # entered first, so that it hears the loop's closing lines
+                address = stack.enter_context(workers.emulator(config))
+            job = config, address, self._folder / COMMAND_LOG, self._live
+            worker = stack.enter_context(workers.running(LOOP_JOB, *job))
+            yield worker.pipe
+            rescheduled = self.timing.priority.granted or self.timing.cpu.granted
+            worker.reusable = self._loop_done and not rescheduled
+
+    @contextmanager
+    def _in_thread(self, pilot: Pilot) -> Iterator[Pipe]:
+        """Only lockstep can afford a loop that shares its process."""
+        config, (ours, theirs) = self._config, map(Pipe, socket.socketpair())
+        port = MemoryPort(config.link.port, config.link.device_side(link_context(config), pilot))
+
+        def loop() -> None:
+            with closing(theirs):
+                run_loop(Parent(theirs), config, lambda: port, self._live)
+
+        threading.Thread(target=loop, daemon=True).start()
+        with closing(ours):
+            yield ours
 
     def _follow(self, loop: Pipe) -> None:
         give_up = None
@@ -103,7 +132,7 @@ class Supervisor:
             for message in loop.wait(POLL_S):
                 begun = True
                 if isinstance(message, Ended):
-                    self.ending, self.timing = message.ending, message.timing
+                    self.ending, self.timing, self._loop_done = message.ending, message.timing, True
                     return
                 if answer := self._answer(message):
                     loop.send(answer)
@@ -129,7 +158,7 @@ class Supervisor:
                     watcher.event(message)
             case MayEnd() if not self._at_rest:
                 self._at_rest = self._end_watch.may_end()
-                return Stop(Ending("completed")) if self._at_rest else RunOn()
+                return Stop(COMPLETED) if self._at_rest else RunOn()
             case MayCheckClock():
                 self._clock_check.enter_context(self._clock.lock)
                 if not (due := self._clock.check_is_due):
@@ -155,13 +184,15 @@ class Supervisor:
     def _reason_to_stop(self) -> Ending | None:
         control = self._control
         if self._log_error:
-            return Ending("invalid", (str(self._log_error),))
+            return log_ending(self._log_error)
         if self._ended_as_meant:
-            return Ending("completed")
+            return COMPLETED
         if control.signal:
             return self._signalled()
         if control.ended:
-            return Ending("interrupted", ("The trial was ended by hand before its time.",))
+            return Ending(
+                "interrupted", ("The trial was ended by hand before its time.",), code="by-hand"
+            )
         return None
 
     @property
@@ -171,4 +202,10 @@ class Supervisor:
 
     def _signalled(self) -> Ending:
         cause = "interrupted" if self._control.signal == signal.SIGINT else "terminated"
-        return Ending("interrupted", (f"The trial was {cause}; the rows so far are saved.",))
+        return Ending(
+            "interrupted", (f"The trial was {cause}; the rows so far are saved.",), code=cause
+        )
+
+
+def log_ending(error: LogError) -> Ending:
+    return Ending("invalid", (str(error),), code="log")

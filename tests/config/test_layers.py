@@ -3,8 +3,8 @@ import tomllib
 import pytest
 
 from hil import UsageError
-from hil.config.load import load_config
 from hil.config.presets import presets
+from hil.trial.load import load_config
 from tests.support import run_cli
 
 CLEAN = '[ship]\nK = 0.1\nmethod = "rk4"\n[link]\nprotocol = "modbus-rtu"\n'

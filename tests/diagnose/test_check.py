@@ -12,10 +12,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from hil.config.load import load_config
 from hil.diagnose import probe, replies, steering
 from hil.diagnose.check import check_wiring
 from hil.link import link
+from hil.trial.build import link_context
+from hil.trial.load import load_config
 from tests.support import run_cli
 from tests.support.outside import sentence
 from tests.support.ports import eventually
@@ -39,7 +40,7 @@ def check(monkeypatch):
 
     for module in (probe, link):
         monkeypatch.setattr(module, "perf_counter", now)
-    monkeypatch.setattr(link, "select", SimpleNamespace(select=wait))
+    monkeypatch.setattr("hil.link.ports.interface.select", SimpleNamespace(select=wait))
 
     def run(device, *configs, sets=()):
         devices.append(device)
@@ -174,7 +175,7 @@ def test_it_does_not_advise_running_itself(check):
 @pytest.mark.parametrize(("protocol", "message"), [("nmea", "HSC"), ("nmea2000", "127237")])
 def test_a_set_point_that_is_sent_seldom_is_waited_for(protocol, message):
     config = load_config({"link": {"protocol": protocol, "send_hz": {message: 0.5}}})
-    talk = SimpleNamespace(settings=config.link, context=config.context())
+    talk = SimpleNamespace(settings=config.link, context=link_context(config))
     assert steering._wait_to_send_s(talk, "set-point") == 2
 
 

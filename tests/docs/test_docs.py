@@ -11,13 +11,13 @@ import click
 import jsonschema
 import pytest
 
-from hil.analysis.criteria import REACTIONS
-from hil.analysis.limits import MARGINS
-from hil.analysis.measures import MEASURES
 from hil.cli import COMMANDS, main
-from hil.config.load import load_config
 from hil.config.presets import presets
 from hil.config.reference import json_schema
+from hil.trial.load import load_config
+from hil.verdict.criteria import REACTIONS
+from hil.verdict.limits import MARGINS
+from hil.verdict.measures import MEASURES
 from tests.support import run_cli
 
 ROOT = Path(__file__).parents[2]

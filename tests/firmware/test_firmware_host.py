@@ -34,12 +34,12 @@ def run(*options, sending=b""):
     ],
 )
 def test_law_is_the_emulators(options, gains, limit):
-    chance, law = random.Random(1), HeadingPid(gains, limit * DEG)
+    rng, law = random.Random(1), HeadingPid(gains, limit * DEG)
     traffic, expected = sentences("PHILT,32768,0"), []
     for tick in range(1, 500):
-        setpoint = chance.randrange(-20, 20) % 360
-        heading = round(chance.gauss(setpoint, 10), 3) % 360
-        per_minute = round(chance.gauss(0, 60), 3)
+        setpoint = rng.randrange(-20, 20) % 360
+        heading = round(rng.gauss(setpoint, 10), 3) % 360
+        per_minute = round(rng.gauss(0, 60), 3)
         traffic += sentences(
             f"INHSC,{setpoint},T,,M,C",
             f"TIROT,{per_minute:.3f},A",

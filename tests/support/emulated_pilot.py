@@ -6,9 +6,11 @@ import time
 
 from msgspec.structs import replace
 
-from hil.config.load import load_config
 from hil.emulator.serve import serve
 from hil.link.ports import open_device_port
+from hil.trial.build import link_context
+from hil.trial.emulator import build_emulator
+from hil.trial.load import load_config
 
 
 def command(layers, port="{port}", **options):
@@ -17,13 +19,13 @@ def command(layers, port="{port}", **options):
 
 def main(address, layers, own_clock=False, boot_s=0, read_s=0):
     config = load_config(*layers)
-    law = config.pilot()
+    law = build_emulator(config)
 
     def pilot(state):
         time.sleep(read_s)
         return law(replace(state, time=time.monotonic()) if own_clock else state)
 
-    side = config.link.device_side(config.context(), pilot)
+    side = config.link.device_side(link_context(config), pilot)
     port = open_device_port(config.link, address=address)
     time.sleep(boot_s)
     serve(side, port, (), None)

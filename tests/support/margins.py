@@ -7,13 +7,9 @@ import control
 import numpy as np
 
 from hil.base.units import DEG, short_way
-from hil.realtime.loop import ending_for
 from hil.record.folder import Result
-from hil.record.samples import tidy
-from hil.record.summary import Ending, Summary
-from hil.sim.simulation import Diverged
-from hil.studies.margins import measure_margins
-from hil.trial.verdict import assess
+from hil.studies.margins.study import measure_margins
+from tests.support.simulate import judged
 
 
 def theory(kp, ki, kd, delay_s=0.0, K=0.25, T=10.0, rate_hz=20):
@@ -65,32 +61,13 @@ def dead_band(width):
 def study(folder, pilot, *layers):
     """The whole study, with each trial stepped in this process. With no pilot, the emulator's."""
 
+    def steer(state):
+        error, yaw_rate = short_way(state.setpoint - state.heading) / DEG, state.yaw_rate / DEG
+        return {"rudder": pilot(state.time, error, yaw_rate)}
+
     def run(config, out):
-        simulation, emulator = config.simulation(), config.pilot()
-        state, to_si = simulation.state, config.channels()[0].to_si
-        simulation.start()
-        rows = [simulation.row()]
-        ending = Ending("completed")
-        for _ in range(config.loop.last_tick):
-            error, yaw_rate = short_way(state.setpoint - state.heading) / DEG, state.yaw_rate / DEG
-            order = pilot(state.time, error, yaw_rate) if pilot else emulator(state)["rudder"]
-            try:
-                simulation.step({"rudder": order * to_si})
-            except Diverged as diverged:
-                ending = ending_for(diverged)
-                break
-            rows.append(simulation.row())
-        table = tidy(simulation.columns, np.array(rows, dtype=float))
-        samples = dict(zip(simulation.columns, table.T, strict=True))
-        samples["late_us"] = samples["reply_us"] = np.zeros(len(rows))
-        ran = Summary(
-            verdict="INVALID",
-            reasons=[],
-            ending=ending,
-            started="",
-            config=config.as_layer(),
-        )
-        result = Result.of(assess(config, ran, samples), out)
+        summary, samples = judged(config, pilot and steer)
+        result = Result.of(summary, out)
         result.samples = samples
         return result
 

@@ -9,8 +9,10 @@ from time import perf_counter
 from msgspec.structs import replace
 
 from hil.base.units import short_way
-from hil.config.load import load_config
 from hil.emulator.pilot import HeadingPilot
+from hil.trial.build import link_context
+from hil.trial.emulator import emulator_gains
+from hil.trial.load import load_config
 
 
 def sent_heading(lookahead):
@@ -66,7 +68,7 @@ def with_heading_loop(design, layers, lookahead_share=1.0):
     """A `Pilot` that has this design around the built-in heading law."""
     config = load_config(*layers)
     dt = 1 / config.loop.rate_hz
-    helm = HeadingPilot(config.emulator.gains(config.ship, config.rudder, dt), config.rudder, dt)
+    helm = HeadingPilot(emulator_gains(config, dt), config.rudder, dt)
     steer = design(lookahead_share * config.route.lookahead_m)
 
     def pilot(state):
@@ -84,7 +86,7 @@ def served(design, layers, lookahead_share=1.0):
     """The address of that autopilot, which knows only what comes over the link."""
     config = load_config({"loop": {"clock": "lockstep"}}, *layers)
     pilot = with_heading_loop(design, layers, lookahead_share)
-    side = config.link.device_side(config.context(), pilot)
+    side = config.link.device_side(link_context(config), pilot)
 
     def serve():
         with suppress(OSError), listener.accept()[0] as peer:

@@ -91,7 +91,7 @@ def _coloured(rng, rows, numerator, denominator):
 
 
 def as_run(columns, name="log", with_rate=False):
-    from hil.analysis.identify.run import resample
+    from hil.studies.identify.fitting.run import resample
 
     heading, rudder, rate = np.radians(columns[1:])
     return resample(name, columns[0], heading, rudder, rate if with_rate else None)
@@ -115,7 +115,7 @@ HELMS = {
 
 def covered(helm, sea, seed):
     """Whether the intervals of K, T and the offset each hold the truth."""
-    from hil.analysis.identify.fit import fit
+    from hil.studies.identify.fitting.fit import fit
 
     found = fit([as_run(voyage(HELMS[helm](), seed=seed, **SEAS[sea]))])
     figures = [*found.parameters.values(), *found.offsets_deg]

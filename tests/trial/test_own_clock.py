@@ -5,10 +5,11 @@ import sys
 
 import pytest
 
+from hil.realtime.clock_check import check_clock
 from hil.trial import autopilot_clock
 from tests.support import REAL_TIME, emulated_pilot, run_cli
 from tests.support.outside import OutsidePilot, order_and_echo
-from tests.support.timed_pilot import TimedPilot, command
+from tests.support.timed_pilot import SimulatedTicker, TimedPilot, command
 
 LAWS = {
     "weak integrator": {"ki": 0.002, "digits": 1},
@@ -20,6 +21,11 @@ LAWS = {
     "a timer, and repeated orders": {"period_s": 0.1, "repeat": 1},
     "noise": {"ki": 0.04, "noise": 0.05},
     "watchdog": {"ki": 0.02, "watchdog_s": 0.5},
+}
+MORE_LAWS = {
+    "dead band": {"ki": 0.01, "dead_band": 1, "digits": 1},
+    "limited integral": {"ki": 0.05, "max_integral": 3, "digits": 1},
+    "a period that fits no cycle": {"period_s": 0.35, "repeat": 1, "ki": 0.02, "digits": 1},
 }
 
 
@@ -52,6 +58,41 @@ def test_the_same_law_on_ship_time_is_not_accused(trial, law):
     result = trial(program(**LAWS[law]))
     assert checked(result)
     assert result.verdict != "INVALID"
+
+
+@pytest.mark.parametrize("busy", [False, True])
+@pytest.mark.parametrize("trip_s", [0.0001, 0.002, 0.012])
+@pytest.mark.parametrize("law", LAWS | MORE_LAWS)
+def test_neither_the_link_nor_the_load_changes_the_finding(law, trip_s, busy):
+    options = (LAWS | MORE_LAWS)[law]
+    assert check_clock(SimulatedTicker(trip_s, busy, own_clock=1, **options)) == "own"
+    sound = SimulatedTicker(trip_s, busy, **options)
+    assert check_clock(sound) in ("ship", "erratic" if "noise" in options else "ship")
+    assert sound.longest_pause_s < 0.5
+
+
+@pytest.mark.parametrize("busy", [False, True])
+@pytest.mark.parametrize("repeat", [0, 1])
+@pytest.mark.parametrize("trip_s", [0.001, 0.003, 0.006, 0.012])
+@pytest.mark.parametrize("trips", [1.7, 2.5, 8])
+def test_a_timer_of_a_few_round_trips_is_found_out(trips, trip_s, repeat, busy):
+    law = {"period_s": trips * trip_s, "fixed_step": 1, "repeat": repeat, "ki": 0.02, "digits": 1}
+    assert check_clock(SimulatedTicker(trip_s, busy, own_clock=1, **law)) == "own"
+
+
+@pytest.mark.parametrize("noise", [0.06, 0.2, 1])
+@pytest.mark.parametrize("trip_s", [0.0001, 0.004, 0.012])
+def test_noise_that_hides_an_integrator_is_no_proof_of_ship_time(trip_s, noise):
+    law = {"kp": 1, "ki": 0.01, "band": 6, "noise": noise, "digits": 1}
+    assert check_clock(SimulatedTicker(trip_s, own_clock=1, **law)) in ("own", "erratic")
+    assert check_clock(SimulatedTicker(trip_s, **law)) == "erratic"
+
+
+@pytest.mark.parametrize("law", [{}, {"ki": 0.02}, {"derive": 1}, {"ramp_deg_s": 1}])
+def test_a_sound_program_waits_about_a_second(law):
+    ticker = SimulatedTicker(0.0001, digits=1, **law)
+    assert check_clock(ticker) == "ship"
+    assert ticker.paused_s < 1.3
 
 
 def test_a_law_with_no_time_in_it_passes_with_no_remark(trial):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import hil
-from hil.config.load import load_config
+from hil.trial.load import load_config
 from tests.support import REAL_TIME, run_cli
 from tests.support.outside import OutsidePilot, order_and_echo
 

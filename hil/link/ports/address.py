@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from hil.base.errors import SettingError
-from hil.link.settings import LOOPBACK, LinkSettings
+from hil.link.settings import LOOPBACK, PYTHON, LinkSettings
 
 LOCALHOST = "127.0.0.1"
 PORT_PLACEHOLDER = "{port}"
@@ -80,7 +80,7 @@ def _check_one(key: str, address: str, settings: LinkSettings, may_pick_port: bo
     if re.fullmatch(r"(?!usb:)[\w.-]+:\d+", address, re.IGNORECASE):
         raise SettingError(key, f"{address!r} lacks its kind. Did you mean tcp://{address}?")
     kinds, forms = _KINDS_FOR_TRANSPORT[settings.transport]
-    if kind not in kinds:
+    if kind not in (*kinds, PYTHON):
         raise SettingError(key, f"{settings.protocol} cannot run on {address!r}. Give {forms}.")
     if kind in ("tcp", "udp") and endpoint_of(address, key).port == 0 and not may_pick_port:
         raise SettingError(key, f"{address!r} has port 0. Give the port that the autopilot uses.")

@@ -12,36 +12,32 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from hil.base.errors import PilotExited, PortError, SettingError
+from hil.base.errors import PilotExited, PilotStopped, PortError, SettingError
 from hil.base.system import STOP_SIGNALS
 from hil.base.text import printable
-from hil.link.ports.address import PORT_PLACEHOLDER, is_portable
+from hil.link.ports.address import PORT_PLACEHOLDER, is_portable, kind_of
 from hil.link.ports.interface import Port
-from hil.link.settings import LOOPBACK, LinkSettings
+from hil.link.settings import LOOPBACK, PYTHON, LinkSettings
 
 RESET_TIMEOUT_S = 60.0  # long enough to flash a board
 _LAST_BYTES_S = 0.05
 
 
-class ProgramStopped(PilotExited):
-    """It was told to end, as at a shutdown, which is not its fault."""
-
-
 class Program:
-    """A program that runs under `keeper`, and so cannot outlive this process."""
+    """A program that runs under `process_wrapper`, and so cannot outlive this process."""
 
     def __init__(self, key: str, command: list[str], log: Path | None, **stdio: object) -> None:
         self.name = printable(command[0])
         self._status: int | None = None
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", Path(__file__).with_name("keeper.py")],
+        self._wrapper = subprocess.Popen(
+            [sys.executable, "-I", "-S", Path(__file__).with_name("process_wrapper.py")],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # out of Ctrl-C's reach, so that it hears the closing lines
         )
-        assert self._keeper.stdin and self._keeper.stdout
-        self._lifeline, self._report = self._keeper.stdin, self._keeper.stdout
+        assert self._wrapper.stdin and self._wrapper.stdout
+        self._lifeline, self._report = self._wrapper.stdin, self._wrapper.stdout
         job = {"command": command, "log": log and str(log), **stdio}
         self._lifeline.write(json.dumps(job).encode() + b"\n")
         if (refusal := self._report.readline()) != b"\n":
@@ -57,9 +53,9 @@ class Program:
         """The exit status, or minus the signal that ended it, or None while it runs."""
         if wait_s:
             with suppress(subprocess.TimeoutExpired):
-                self._keeper.wait(wait_s)
-        if self._status is None and self._keeper.poll() is not None:
-            self._status = int(self._report.readline() or self._keeper.returncode)
+                self._wrapper.wait(wait_s)
+        if self._status is None and self._wrapper.poll() is not None:
+            self._status = int(self._report.readline() or self._wrapper.returncode)
         return self._status
 
     def end(self) -> None:
@@ -103,7 +99,7 @@ class CommandPort(Port):
     def _check_program(self) -> None:
         if (status := self._program.status()) is not None:
             if -status in STOP_SIGNALS:
-                raise ProgramStopped(
+                raise PilotStopped(
                     f"The autopilot {self.address} {_ending(status)}, which is a request to stop "
                     "and not a crash. Run the trial again."
                 )
@@ -121,6 +117,9 @@ def with_port(command: list[str], port: object) -> list[str]:
 
 def check_command(settings: LinkSettings) -> None:
     """Raise `SettingError` unless the programs that the trial is about to start can be run."""
+    if kind_of(settings.port) == PYTHON:
+        problem = "names a Python function. Give it to hil.run(autopilot=…), or give another port."
+        raise SettingError("link.port", problem)
     if settings.command:
         _check_program("link.command", settings.command[0])
         needs_terminal = settings.port == LOOPBACK and settings.transport == "serial"

@@ -6,7 +6,7 @@ from typing import ClassVar, cast
 import msgspec
 
 from hil.base.errors import SettingError
-from hil.base.maths import FLOATS, Maths
+from hil.base.maths import FLOATS, Maths, anywhere
 from hil.base.settings import NotNegative
 from hil.base.units import KNOT
 from hil.plant.ships.interface import STOPPED, ShipSettings
@@ -17,6 +17,7 @@ Coefficient = float | list[float]
 class CoefficientSettings(ShipSettings, kw_only=True):
     """A model whose `symbols` are each a number, a list by speed, or given as `SYMBOL_prime`."""
 
+    runs_on_arrays = True
     symbols: ClassVar[dict[str, str]]  # with their units
 
     speeds_kn: list[NotNegative] = []
@@ -51,9 +52,9 @@ class CoefficientSettings(ShipSettings, kw_only=True):
 
     def _check_signs(self, gain: float, lag: float, symbol: str) -> None:
         for name, value in (("K", gain), (symbol, lag)):
-            if value == 0:
+            if anywhere(value == 0):
                 raise self._wrong(name, "cannot be 0. Give the ship's own value.")
-        if (gain < 0) != (lag < 0):
+        if anywhere((gain < 0) != (lag < 0)):
             raise self._wrong(
                 "K" if gain < 0 else symbol,
                 f"K and {symbol} differ in sign, so starboard rudder would turn the ship to port. "

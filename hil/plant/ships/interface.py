@@ -1,16 +1,21 @@
 """What every ship model provides."""
 
-from abc import ABC, abstractmethod
+import math
+from abc import abstractmethod
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
 from hil.base.errors import SettingError
-from hil.base.maths import Maths
+from hil.base.maths import Maths, anywhere
 from hil.base.settings import Bearing, Positive, Settings
 from hil.base.units import DEG, KNOT
 from hil.plant.integrators import Vector
+
+MAX_YAW_RATE = 360 * DEG
+FAILURES = {"diverged": "the yaw rate passed 360°/s", "capsized": "its heel passed 90°"}
 
 STOPPED = 1e-3
 """Models that divide by the speed take a slower ship to make this many m/s."""
@@ -28,6 +33,8 @@ class Weather:
 
 class ShipSettings(Settings, kw_only=True):
     """Keys that every ship model has."""
+
+    runs_on_arrays: ClassVar[bool] = False  # true if its code keeps the rules in `base/maths.py`
 
     model: str = "nomoto1"
     """The ship model. A layer that changes it drops the earlier model's own keys."""
@@ -85,13 +92,13 @@ class ShipSettings(Settings, kw_only=True):
         return ("rudder",)
 
     def _require_headway(self) -> None:
-        if self.speed_kn == 0:
+        if anywhere(self.speed_kn == 0):
             raise SettingError(
                 "ship.speed_kn", "cannot be 0: this ship's rudder only works under way."
             )
 
 
-class Ship(ABC):
+class Ship(AbstractContextManager["Ship"]):
     """A hull in motion, in radians and SI. Heading is not wrapped."""
 
     columns: tuple[str, ...] = ()
@@ -115,12 +122,19 @@ class Ship(ABC):
     def step(self, before: Vector, after: Vector, weather: Weather) -> None:
         """Advance by `dt`, given each actuator at both ends of the step."""
 
-    def meet(self, weather: Weather) -> None:  # noqa: B027
+    def meet(self, weather: Weather) -> None:
         """Before row 0, for a model whose first motion depends on the weather."""
 
-    @property
-    def capsized(self) -> bool:
-        return False
+    def failures(self) -> dict[str, bool]:
+        """For each way in which it can fail, by its code, whether it has."""
+        sound = (abs(self.yaw_rate) < MAX_YAW_RATE) & (abs(self.north) < math.inf)
+        return {"diverged": sound ^ True}
+
+    def close(self) -> None:
+        """Release what the model holds, such as a file or a library."""
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def set_speed(self, speed: float) -> None:
         """An event changed the speed through the water."""

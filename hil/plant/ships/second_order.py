@@ -57,6 +57,8 @@ class Steering(NamedTuple):
 
 
 class SecondOrderSettings(ShipSettings, kw_only=True):
+    runs_on_arrays = True
+
     def steering(self) -> Steering:
         """On a straight course at `speed_kn`."""
         raise NotImplementedError

@@ -5,17 +5,17 @@ from typing import Any
 
 import msgspec
 
-from hil.analysis.identify import gear
-from hil.analysis.identify.findings import Findings
 from hil.base.errors import SettingError, UsageError
 from hil.base.text import printable
 from hil.base.toml import to_toml
-from hil.config.load import load_config
 from hil.config.sources import Layer
 from hil.plant.gear import RudderSettings
 from hil.plant.ships import SHIPS
 from hil.plant.ships.interface import ShipSettings
 from hil.realtime.settings import LoopSettings
+from hil.studies.identify.fitting import gear
+from hil.studies.identify.fitting.findings import Findings
+from hil.trial.load import load_config
 
 
 def ship_config(

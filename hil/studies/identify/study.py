@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from hil.analysis.identify.findings import Findings, Source, find
 from hil.base.errors import UsageError
+from hil.base.json_text import json_text
 from hil.record.folder import REPORT, claim_folder, write_atomically
-from hil.record.json_text import json_text
-from hil.record.logs.column import Choices
-from hil.report.identify import write_report
-from hil.studies.identify.reading import Reading, read
+from hil.studies.identify.fitting.findings import Findings, Source, find
+from hil.studies.identify.logs.column import Choices
+from hil.studies.identify.logs.reading import Reading, read
+from hil.studies.identify.page import write_report
 from hil.studies.identify.ship_file import ship_config
 
 SHIP, SUMMARY = "ship.toml", "identify.json"

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from hil.analysis.manoeuvre import Track
-from hil.analysis.manoeuvre_result import Manoeuvre
 from hil.base.units import DEG, KNOT
 from hil.config.model import Config
 from hil.record.folder import REPORT, SAMPLES, claim_folder, write_atomically
 from hil.record.samples import format_rows, tidy
-from hil.report.manoeuvre import write_manoeuvre_page
+from hil.studies.manoeuvre.figures import Track
+from hil.studies.manoeuvre.page import write_manoeuvre_page
+from hil.studies.manoeuvre.result import Manoeuvre
 from hil.trial import describe
 
-MOST_ROWS = 5000
+MAX_ROWS = 5000
 
 
 def setup(config: Config, result: Manoeuvre) -> dict[str, str]:
@@ -56,5 +56,5 @@ def _csv(track: Track) -> bytes:
         "east_m": track.position.imag,
         "speed_kn": abs(track.velocity) / KNOT,
     }
-    rows = np.column_stack(list(columns.values()))[track.thinned(MOST_ROWS)]
+    rows = np.column_stack(list(columns.values()))[track.thinned(MAX_ROWS)]
     return ",".join(columns).encode() + b"\n" + format_rows(tidy(list(columns), rows))

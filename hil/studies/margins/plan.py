@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from hil.analysis.margins.estimates import Estimate
-from hil.analysis.margins.finding import Finding
 from hil.config.model import Config
 from hil.record.folder import Result
 from hil.sim.probe import CROSSOVER_HARMONIC, ProbeSettings
+from hil.studies.margins.finding import Finding
+from hil.trial.defaults import fitted_probe
+from hil.verdict.estimate import Estimate
 
 QUIET, LOUD = 0.25, 2.5
 OTHER_PUSH = -2.0  # helm that cancelled the first push adds to this one
 SMALL_SWING_DEG = 1.5  # below this RMS of heading, rounding and dead bands matter more than limits
 USEFUL_GAIN_MARGIN_DB = 20.0
-MOST_PERIODS, MOST_AVERAGED_TICKS = 32, 200_000
+MAX_PERIODS, MAX_AVERAGED_TICKS = 32, 200_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Plan:
 
         def fitted(period_s: float, hold_s: float) -> ProbeSettings:
             usual = ProbeSettings(period_s=period_s, hold_s=hold_s)
-            return usual.fitted(first.ship, first.rudder, first.loop.rate_hz)
+            return fitted_probe(first, usual)
 
         # A size that the user chose stands, and one that the bench chose follows the plan.
         probe, usual = fitted(self.period_s, self.hold_s), fitted(*_timing(first.probe))
@@ -140,7 +141,7 @@ def _clearer(run: Run, config: Config) -> Iterator[tuple[Plan, str]]:
         yield loud
     longer = replace(plan, periods=4 * plan.periods)
     ticks = longer.periods * plan.period_s * config.loop.rate_hz
-    if longer.periods <= MOST_PERIODS and ticks <= MOST_AVERAGED_TICKS:
+    if longer.periods <= MAX_PERIODS and ticks <= MAX_AVERAGED_TICKS:
         yield longer, "for longer, to average the noise"
     if run.vagueness > 1 and _calmed(config) != config:
         calm = replace(plan, calm=True, periods=2, loudness=1.0)

@@ -13,8 +13,8 @@ import msgspec
 
 from hil.base.errors import UsageError
 from hil.realtime.settings import LoopSettings
-from hil.record.folder import SAMPLES, SUMMARY, Result, claim_folder, load, read_json
-from hil.record.suite import SUITE, Entry
+from hil.record.folder import SAMPLES, SUITE, SUMMARY, Result, claim_folder, load, read_json
+from hil.studies.suite.result import Entry
 from hil.trial import describe, programs
 
 

@@ -7,9 +7,9 @@ import msgspec
 from hil.base.errors import SettingError, UsageError
 from hil.base.toml import to_toml
 from hil.config.sources import read_toml
-from hil.record.suite import Entry, Suite
 from hil.record.summary import Summary
-from hil.studies.regression import (
+from hil.studies.suite.result import Entry, Suite
+from hil.trial.regression import (
     Task,
     Tolerances,
     check_measures,

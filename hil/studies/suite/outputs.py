@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 from hil.base.errors import LogError, UsageError
-from hil.record.folder import write_atomically
-from hil.record.suite import MARKDOWN, SUITE, Suite
-from hil.report.junit import junit_xml
-from hil.report.suite import write_pages
-from hil.report.suite_markdown import markdown
+from hil.record.folder import SUITE, write_atomically
+from hil.studies.suite.junit import junit_xml
+from hil.studies.suite.markdown import markdown
+from hil.studies.suite.pages import write_pages
+from hil.studies.suite.result import MARKDOWN, Suite
 
 
 def suite_json(suite: Suite) -> bytes:

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from hil.base.errors import SettingError, Unperformable, UsageError, suggest
 from hil.base.mismatch import Mismatch
-from hil.config.load import load_config, stack_layers
+from hil.config.layers import stack_layers
 from hil.config.model import Config
 from hil.config.presets import find
 from hil.config.sources import Layer, Source, read_layer, read_toml
-from hil.record.suite import Entry, Suite
+from hil.studies.suite.result import Entry, Suite
 from hil.trial import describe
+from hil.trial.load import load_config
 
 
 class Plan(NamedTuple):

@@ -1,7 +1,7 @@
 """Run a planned suite: side by side where that is safe, and otherwise one at a time."""
 
 from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,8 +13,6 @@ from hil.base.system import usable_cores
 from hil.link.ports import check_command
 from hil.record.folder import Result
 from hil.record.lock import locked
-from hil.record.suite import Entry, Suite
-from hil.studies.sharing import may_run_beside_others
 from hil.studies.suite.attempts import (
     check_none_dropped,
     claim_suite_folder,
@@ -27,12 +25,13 @@ from hil.studies.suite.attempts import (
 from hil.studies.suite.baseline import Baseline
 from hil.studies.suite.outputs import save
 from hil.studies.suite.plan import Plan
+from hil.studies.suite.result import Entry, Suite
 from hil.trial import programs
+from hil.trial.batch import Batch, may_run_beside_others
 from hil.trial.control import Control, Watcher
-from hil.trial.run import run_trial
 
 
-class Onlooker:
+class SuiteObserver:
     """Is told how the suite goes, on the thread that runs it."""
 
     def watch(self, entry: Entry, control: Control) -> AbstractContextManager[Sequence[Watcher]]:
@@ -52,7 +51,7 @@ class SuiteRun:
     resume: bool = False
     retry_invalid: int = 0
     jobs: int | None = None
-    onlooker: Onlooker = field(default_factory=Onlooker)
+    observer: SuiteObserver = field(default_factory=SuiteObserver)
     control: Control = field(default_factory=Control)
     _lock: Lock = field(default_factory=Lock, init=False)
 
@@ -68,7 +67,7 @@ class SuiteRun:
             with closing(self._perform_all(due)) as performed:
                 for entry in performed:
                     save(suite, self.junit)
-                    self.onlooker.done(entry)
+                    self.observer.done(entry)
             suite.interrupted = self._stopping
             drop_other_builds(suite.entries, suite.outputs)
             save(suite, self.junit)
@@ -93,22 +92,18 @@ class SuiteRun:
 
     def _perform_all(self, due: list[Entry]) -> Generator[Entry, None, None]:
         together = [e for e in due if may_run_beside_others(self.plan.configs[e.name])]
-        with ThreadPoolExecutor(self.jobs or usable_cores()) as pool:
-            try:
-                for future in as_completed([pool.submit(self._perform, e) for e in together]):
-                    entry = future.result()
-                    if entry.result or not self._stopping:
-                        yield entry
-            except BaseException:
-                self.control.end()  # or the pool would wait for all that are queued
-                raise
-        for entry in due:
-            if entry not in together and not self._stopping:
-                with self.onlooker.watch(entry, self.control) as watchers:
-                    self._perform(entry, watchers)
-                yield entry
+        with Batch(self.control, self.jobs or usable_cores(), self.plan.suite.folder) as batch:
+            futures = [batch.threads.submit(self._perform, batch, entry) for entry in together]
+            for future in as_completed(futures):
+                if (entry := future.result()).result or not self._stopping:
+                    yield entry
+            for entry in due:
+                if entry not in together and not self._stopping:
+                    with self.observer.watch(entry, self.control) as watchers:
+                        self._perform(batch, entry, watchers)
+                    yield entry
 
-    def _perform(self, entry: Entry, watchers: Sequence[Watcher] = ()) -> Entry:
+    def _perform(self, batch: Batch, entry: Entry, watchers: Sequence[Watcher] = ()) -> Entry:
         folder, config = self.plan.suite.folder, self.plan.configs[entry.name]
         for _ in range(1 + self.retry_invalid):
             if self._stopping or (entry.result and is_settled(entry.result)):
@@ -117,13 +112,7 @@ class SuiteRun:
                 entry.earlier.append(entry.result)
             stamps = programs.data_stamps(config.link.command)
             try:
-                result = run_trial(
-                    config,
-                    next_folder(folder, entry),
-                    control=self.control,
-                    watchers=watchers,
-                    script_folder=folder,
-                )
+                result = batch.run(config, next_folder(folder, entry), watchers)
             except HilError as error:
                 entry.result, entry.problem = None, str(error)
             else:

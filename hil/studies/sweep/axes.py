@@ -8,8 +8,8 @@ import msgspec
 
 from hil.base.errors import UsageError
 
-MOST_RUNS = 5_000_000
-MOST_AXES = 12
+MAX_RUNS = 5_000_000
+MAX_AXES = 12
 NORMAL_CUT = 3  # standard deviations
 
 _FORMS = (
@@ -39,12 +39,12 @@ class Axis(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def parse_axes(texts: tuple[str, ...], samples: int | None) -> list[Axis]:
-    if not 1 <= len(texts) <= MOST_AXES:
-        raise UsageError(f"A sweep needs --vary, for 1 to {MOST_AXES} keys. {_FORMS}")
+    if not 1 <= len(texts) <= MAX_AXES:
+        raise UsageError(f"A sweep needs --vary, for 1 to {MAX_AXES} keys. {_FORMS}")
     axes = [_parse(text, bool(samples)) for text in texts]
-    if (runs := count_runs(axes, samples)) > MOST_RUNS:
+    if (runs := count_runs(axes, samples)) > MAX_RUNS:
         raise UsageError(
-            f"That is {runs:,} runs, and a sweep has at most {MOST_RUNS:,}. "
+            f"That is {runs:,} runs, and a sweep has at most {MAX_RUNS:,}. "
             "Take fewer values, or draw some of them with --samples."
         )
     return axes

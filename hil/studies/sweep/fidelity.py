@@ -6,21 +6,19 @@ from enum import Enum
 
 import msgspec
 
-from hil.analysis.limits import each_limit
-from hil.analysis.measures import MEASURES
 from hil.config.model import Config
 from hil.sim.events import LINK_FAULTS
 from hil.studies.sweep.axes import Axis
+from hil.verdict.limits import each_limit
+from hil.verdict.measures import MEASURES
 
-# With their usual settings these carry the state and the order whole, in every tick.
-_CLEAR_PROTOCOLS = ("nmea", "modbus-rtu", "modbus-tcp")
 _IDLE_LINK_KEYS = ("baud", "parity", "stop_bits", "timeout_s", "connect_timeout_s")
 
 
 class Role(Enum):
     """What a varied key costs."""
 
-    PLANT = "an array, and no default follows it but by the ship's pace"
+    PLANT = "an array, and no default follows it but by the ship's turn time"
     SCRIPT = "an array, but other defaults follow it, so each value is loaded"
     JUDGING = "each value is loaded, and the ship moves the same for all"
     APART = "runs that differ in it cannot step together"
@@ -38,7 +36,7 @@ def role_of(axis: Axis, config: Config) -> Role:
     key = axis.key
     # Waves and gusts draw their noise from when they start, which must be the same for all.
     late_weather = key.startswith("sea.") and any(event.sea for event in config.event)
-    if config.route or late_weather or axis.whole:
+    if config.route or late_weather or axis.whole or not config.ship.runs_on_arrays:
         return Role.APART
     return next((role for keys, role in _ROLES.items() if re.fullmatch(keys, key)), Role.APART)
 
@@ -57,7 +55,7 @@ def why_trials(config: Config, keys: Collection[str]) -> str:
         "the autopilot is an outside one": not link.emulated,
         "the vessel has more to order than a rudder": config.ship.channels() != ("rudder",),
         "margins are measured": config.probe,
-        f"{link.protocol} changes what the pilot is told": link.protocol not in _CLEAR_PROTOCOLS,
+        f"{link.protocol} changes what the pilot is told": not link.rounding,
         f"{min(unusual, default='')} may change what the pilot is told": unusual,
         "the link has faults": faults & set(LINK_FAULTS),
         "the pilot learns of a lost sensor over the link": faults & {"off", "invalid"},

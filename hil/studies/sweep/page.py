@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from hil.analysis.limits import each_limit
 from hil.record.folder import REPORT, program_facts
-from hil.report.sweep import VERDICTS, Key, Runs, write_sweep_report
 from hil.studies.sweep.fidelity import Role
+from hil.studies.sweep.maps import VERDICTS, Key, Runs, write_sweep_report
 from hil.studies.sweep.plan import Plan
 from hil.studies.sweep.store import RESULTS, stored_programs
 from hil.trial import describe
+from hil.verdict.limits import each_limit
 
 ROWS_AT_A_TIME = 20_000
-MOST_REASONS = 1000
+MAX_REASONS = 1000
 
 
 def write_sweep_page(plan: Plan, folder: Path, method: str) -> Path:
@@ -53,7 +53,7 @@ def _read(plan: Plan, path: Path) -> Runs:
             for figure, cells in zip(figures, columns[first:-2], strict=True):
                 figure[some] = [float(cell) if cell else np.nan for cell in cells]
             reasons.update(zip(columns[first - 1], columns[-2], strict=True))
-            reasons = Counter(dict(reasons.most_common(MOST_REASONS)))
+            reasons = Counter(dict(reasons.most_common(MAX_REASONS)))
     values = plan.values(range(plan.runs))
     keys = [Key(a.key, values[a.key], a.describe(), a.spread == "log") for a in plan.axes]
     measures = dict(zip(plan.figures, figures, strict=True))

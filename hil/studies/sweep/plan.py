@@ -8,21 +8,24 @@ from itertools import product
 import msgspec
 import numpy as np
 
-from hil.analysis.criteria import REACTIONS
-from hil.analysis.limits import MARGINS, each_limit
-from hil.analysis.measures import MEASURES
-from hil.base.chance import stream
 from hil.base.errors import SettingError, UsageError
-from hil.config.load import load_config, stack_layers
+from hil.base.rng import stream
+from hil.config.keys import look_up, with_values
+from hil.config.layers import stack_layers
 from hil.config.model import Config
 from hil.config.sources import Layer, Source, Table
 from hil.record.samples import Array
 from hil.studies.sweep.axes import Axis, count_runs
 from hil.studies.sweep.fidelity import Role, role_of, why_trials
-from hil.studies.sweep.keys import look_up, with_values
 from hil.studies.sweep.values import drawn, on_grid
+from hil.trial.build import log_columns
+from hil.trial.emulator import emulator_gains
+from hil.trial.load import load_config
+from hil.verdict.criteria import REACTIONS
+from hil.verdict.limits import MARGINS, each_limit
+from hil.verdict.measures import MEASURES
 
-MOST_CORNERS = 32
+MAX_CORNERS = 32
 
 Values = dict[str, Array]
 """For each varied key, its value in each of some runs."""
@@ -84,8 +87,7 @@ def make_plan(
     if any(axis.key.lower().startswith("event.") for axis in axes):
         table.setdefault("event", base.as_layer()["event"])
     if base.link.emulated and "rudder" in base.ship.channels():
-        period_s = base.link.update_period_s(base.context())
-        gains = base.emulator.gains(base.ship_at(max), base.rudder, period_s)
+        gains = emulator_gains(base)
         table = with_values(table, {f"emulator.{k}": gain for k, gain in asdict(gains).items()})
 
     plan = Plan(table=table, axes=_respelled(table, axes), samples=samples, seed=base.seed)
@@ -136,13 +138,13 @@ def _check_axis(axis: Axis, keys: list[str], base: Config) -> None:
 def _corners(axes: Sequence[Axis]) -> Iterator[dict[str, float]]:
     """Most wrong ranges show here. What shows only within them makes INVALID rows."""
     every = list(product(*(dict.fromkeys((axis.low, axis.high)) for axis in axes)))
-    chosen = stream(0, "corners").sample(every, min(len(every), MOST_CORNERS))
+    chosen = stream(0, "corners").sample(every, min(len(every), MAX_CORNERS))
     for corner in dict.fromkeys((every[0], every[-1], *chosen)):
         yield {axis.key: _plain(value) for axis, value in zip(axes, corner, strict=True)}
 
 
 def _figures(config: Config) -> list[str]:
-    columns = config.simulation().columns
+    columns = log_columns(config)
     measures = [name for name, measure in MEASURES.items() if measure.column in columns]
     judged = [name for name, _, _ in each_limit(config.criteria) if name in REACTIONS]
     return list(dict.fromkeys((*measures, *(MARGINS if config.probe else ()), *judged)))

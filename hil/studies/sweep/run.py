@@ -11,16 +11,16 @@ from hil.base.errors import PortError, UsageError
 from hil.base.system import STOP_SIGNALS, usable_cores
 from hil.config.model import Config
 from hil.link.ports import check_command
-from hil.studies.sharing import may_run_beside_others
 from hil.studies.sweep import spread
-from hil.studies.sweep.loading import FEWEST_TOGETHER
-from hil.studies.sweep.outcomes import Lines
+from hil.studies.sweep.lines import Lines
 from hil.studies.sweep.plan import Plan
 from hil.studies.sweep.store import PLAN, check_same, claim_sweep_folder, open_results
-from hil.studies.sweep.workers import Workers
+from hil.trial.array_runs import MIN_TOGETHER
+from hil.trial.batch import may_run_beside_others
 from hil.trial.control import Control
+from hil.trial.workers import Workers
 
-MOST_UNREACHED = 5
+MAX_UNREACHED = 5
 
 
 @dataclass
@@ -94,7 +94,7 @@ def _while_reached(performed: Iterable[Lines]) -> Iterator[Lines]:
         if not lines.unreached:
             yield from held
             held.clear()
-        elif len(held) == MOST_UNREACHED:
+        elif len(held) == MAX_UNREACHED:
             break
     if held:
         raise PortError(
@@ -119,7 +119,7 @@ def method(plan: Plan) -> str:
         pilot = " of the built-in emulator" if config.link.emulated else ""
         how = f"Each run is a lockstep trial{pilot}, {manner}, since {plan.why_trials}."
     else:
-        manner = "one by one" if spread.together(plan) < FEWEST_TOGETHER else "together as arrays"
+        manner = "one by one" if spread.together(plan) < MIN_TOGETHER else "together as arrays"
         how = f"The built-in control law steers, with no link, and the runs step {manner}."
     if not (config.probe or any(config.criteria.values())):
         return f"{how} There is no criterion, so a PASS says nothing of the steering."

@@ -4,20 +4,20 @@ import contextlib
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from hil.base.errors import HilError, UsageError
-from hil.studies.sharing import may_run_beside_others
-from hil.studies.sweep.direct import MOST_CELLS, DirectRuns
 from hil.studies.sweep.fidelity import Role
-from hil.studies.sweep.loading import FEWEST_TOGETHER
-from hil.studies.sweep.outcomes import Lines
+from hil.studies.sweep.lines import Lines, lines_of
+from hil.studies.sweep.loading import run_directly
 from hil.studies.sweep.plan import Plan
-from hil.studies.sweep.workers import Workers
+from hil.trial.array_runs import MAX_CELLS, MIN_TOGETHER
+from hil.trial.batch import Batch, may_run_beside_others
 from hil.trial.control import Control
+from hil.trial.workers import Workers
 
 CONNECT_S = 10
 FULL_SIZED_JOBS = 3  # more jobs take smaller chunks, to spare the memory
@@ -28,12 +28,12 @@ WORKER_COST = 2_000_000  # starting a worker, in the same
 
 def direct_lines(plan: Plan, runs: range) -> Lines:
     values = plan.values(runs)
-    return DirectRuns(plan, values).run().lines(plan, values, runs)
+    return lines_of(run_directly(plan, values), plan, values, runs)
 
 
 def together(plan: Plan) -> int:
     """About how many neighbouring runs can step together."""
-    fitting = MOST_CELLS // _ticks(plan)
+    fitting = MAX_CELLS // _ticks(plan)
     groups = math.prod(
         axis.count or (int(abs(axis.high - axis.low)) + 1 if axis.whole else plan.runs)
         for axis in plan.axes
@@ -44,7 +44,7 @@ def together(plan: Plan) -> int:
 
 def locally(plan: Plan, due: range, jobs: int, workers: Workers) -> Generator[Lines, None, None]:
     jobs = max(min(jobs, len(due) * _cost(plan) // WORKER_COST), 1)
-    cells = MOST_CELLS * FULL_SIZED_JOBS // min(max(jobs, FULL_SIZED_JOBS), 16)
+    cells = MAX_CELLS * FULL_SIZED_JOBS // min(max(jobs, FULL_SIZED_JOBS), 16)
     yield from workers.map(partial(direct_lines, plan), _chunks(plan, due, jobs, cells), jobs)
 
 
@@ -52,13 +52,9 @@ def as_trials(plan: Plan, due: range, jobs: int, control: Control) -> Generator[
     from hil.studies.sweep.trials import trial_line
 
     jobs = jobs if may_run_beside_others(plan.first_config()) else 1
-    with ThreadPoolExecutor(jobs) as pool:
-        submit = partial(pool.submit, partial(trial_line, plan, control=control))
-        try:
-            yield from _in_order(submit, _singly(due), 2 * jobs - 1, control)
-        finally:
-            control.end()
-            pool.shutdown(cancel_futures=True)
+    with Batch(control, jobs) as batch:
+        submit = partial(batch.threads.submit, partial(trial_line, plan, perform=batch.run))
+        yield from _in_order(submit, _singly(due), 2 * jobs - 1, control)
 
 
 def on_cluster(
@@ -122,7 +118,7 @@ def _ticks(plan: Plan) -> int:
 def _cost(plan: Plan) -> int:
     """Of one run, roughly."""
     ticks = _ticks(plan)
-    if together(plan) < FEWEST_TOGETHER:
+    if together(plan) < MIN_TOGETHER:
         return ticks * ALONE_COST
     each_loaded = plan.samples and plan.varied(Role.SCRIPT, Role.JUDGING)
     return ticks + (LOAD_COST if each_loaded else 0)
@@ -132,7 +128,7 @@ def _singly(due: range) -> Iterator[range]:
     return (range(run, run + 1) for run in due)
 
 
-def _chunks(plan: Plan, due: range, jobs: int, cells: int = MOST_CELLS) -> list[range]:
+def _chunks(plan: Plan, due: range, jobs: int, cells: int = MAX_CELLS) -> list[range]:
     """Of equal size, and as many for each job."""
     rounds = math.ceil(len(due) * _cost(plan) / (jobs * cells))
     size = max(math.ceil(len(due) / max(rounds * jobs, 1)), 1)

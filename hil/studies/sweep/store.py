@@ -12,11 +12,11 @@ from typing import Any, BinaryIO
 import msgspec
 
 from hil.base.errors import HilError, LogError, UsageError
+from hil.base.json_text import json_text
 from hil.base.toml import to_toml
 from hil.record.folder import REPORT, claim_folder, open_in_place, read_json, write_atomically
-from hil.record.json_text import json_text
 from hil.record.lock import locked
-from hil.studies.sweep.outcomes import Lines, header
+from hil.studies.sweep.lines import Lines, header
 from hil.studies.sweep.plan import Plan
 from hil.trial import describe, programs
 

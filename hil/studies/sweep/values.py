@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hil.base.chance import stream
+from hil.base.rng import stream
 from hil.record.samples import Array
 from hil.studies.sweep.axes import NORMAL_CUT, Axis
 

@@ -6,8 +6,8 @@ from dataclasses import asdict
 
 from hil.base.toml import to_toml
 from hil.report.terminal import figure
-from hil.studies.tune import Tuning
-from hil.studies.tune.fleet import TURNS_DEG, Figures
+from hil.studies.tune.corner_cases import TURNS_DEG, Figures
+from hil.studies.tune.search import Tuning
 
 
 def gains_config(tuning: Tuning) -> str:

@@ -13,7 +13,7 @@ from hil.link.protocols.modbus.server import Server
 from hil.link.protocols.modbus.settings import ModbusSettings
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 
-_MOST_TICKS_SKIPPED = 4096  # a longer jump in the sequence is a new trial
+_MAX_TICKS_SKIPPED = 4096  # a longer jump in the sequence is a new trial
 
 
 def _ignore(cause: str, advice: str) -> None:
@@ -66,7 +66,7 @@ class _ControlTask:
     def _time_by_count(self, sequence: int) -> float:
         """In lockstep the wall clock says nothing of ship time, but the ticks do."""
         skipped = (sequence - (self._sequence or 0)) % SEQUENCES
-        self._ticks = self._ticks + skipped if skipped < _MOST_TICKS_SKIPPED else 0
+        self._ticks = self._ticks + skipped if skipped < _MAX_TICKS_SKIPPED else 0
         return self._ticks / self._rate_hz
 
     def _state(self, memory: Memory) -> State:

@@ -8,7 +8,7 @@ from hil.link.protocols.modbus.register import Field, Table, describe, table_of
 WriteFunction = Literal[16, 23, 6]
 
 READ_FUNCTIONS: dict[Table, int] = {"coil": 1, "discrete": 2, "holding": 3, "input": 4}
-MOST_READ, MOST_WRITTEN = 125, 121  # registers in a request, under any function
+MAX_READ, MAX_WRITTEN = 125, 121  # registers in a request, under any function
 _NOTHING = range(0)
 
 
@@ -50,7 +50,7 @@ def plan_writes(
     fields: Iterable[Field], last: Field | None, function: WriteFunction, spare: range = _NOTHING
 ) -> list[Request]:
     """Requests that write these fields, with `last` in the last, and no other cell but `spare`."""
-    blocks = _blocks(fields, MOST_WRITTEN, 0, spare)
+    blocks = _blocks(fields, MAX_WRITTEN, 0, spare)
     if function == 6:
         blocks = [range(cell, cell + 1) for block in blocks for cell in block]
     blocks.sort(key=lambda block: _holds(block, last))
@@ -62,7 +62,7 @@ def plan_reads(
     fields: Iterable[Field], first: Field | None, gap: int, spare: range = _NOTHING
 ) -> list[Request]:
     """Requests that read these fields, with `first` in the first, so that none is older."""
-    blocks = _blocks(fields, MOST_READ, gap, spare)
+    blocks = _blocks(fields, MAX_READ, gap, spare)
     blocks.sort(key=lambda block: not _holds(block, first))
     return [Request(READ_FUNCTIONS[table_of(block)], read=block) for block in blocks]
 

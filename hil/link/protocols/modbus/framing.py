@@ -91,8 +91,8 @@ class RtuFraming(Framing):
 
     numbered = False
     # Only one frame is ever due, so these bounds lose nothing and keep a babbling device cheap.
-    _MOST_KEPT = 600
-    _MOST_FALSE_STARTS = 4
+    _MAX_KEPT = 600
+    _MAX_FALSE_STARTS = 4
 
     def __init__(self, serving: bool, complain: Complain, unit: int, echoes: bool) -> None:
         super().__init__(serving, complain)
@@ -117,7 +117,7 @@ class RtuFraming(Framing):
         self._own_frame = frame if self._adapter_echoes or frame[1] not in (5, 6) else b""
 
     def feed(self, data: bytes, now: float) -> list[Frame]:
-        self._buffer = (self._buffer + data[-self._MOST_KEPT :])[-self._MOST_KEPT :]
+        self._buffer = (self._buffer + data[-self._MAX_KEPT :])[-self._MAX_KEPT :]
         if self._own_frame and self._amid_echo():
             return []
         frames = self._search(first_new=len(self._buffer) - len(data))
@@ -151,7 +151,7 @@ class RtuFraming(Framing):
             end = start + self._size(buffer[start : start + 256])
             if end > len(buffer):
                 unfinished = start if unfinished is None else unfinished
-            elif false_starts < self._MOST_FALSE_STARTS or end == len(buffer):
+            elif false_starts < self._MAX_FALSE_STARTS or end == len(buffer):
                 if is_whole(buffer[start:end]):
                     frames.append(Frame(0, buffer[start], buffer[start + 1 : end - 2]))
                     taken, unfinished = end, None

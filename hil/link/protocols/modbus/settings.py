@@ -25,7 +25,7 @@ from hil.link.protocols.modbus.register_map import (
     lay_out,
     places_an_order,
 )
-from hil.link.settings import LinkSettings
+from hil.link.settings import LinkSettings, Rounding
 
 if TYPE_CHECKING:
     from hil.link.faults import LinkFaults
@@ -69,6 +69,10 @@ class ModbusSettings(LinkSettings, kw_only=True):
         if self.order_port is not None:
             raise SettingError("link.order_port", "does not apply: Modbus answers on link.port.")
         checks.check_entries(self)
+
+    @property
+    def rounding(self) -> Rounding:
+        return Rounding(1e-7, 1e-7 / 60)  # 32-bit floats are as good as exact
 
     def check_trial(self, context: Context) -> None:
         layout = self.layout(context)

@@ -17,6 +17,7 @@ from hil.link.protocols.nmea.bench import NmeaBench, user_line
 from hil.link.protocols.nmea.device import NmeaDevice
 from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK
 from hil.link.protocols.nmea.traffic import check_traffic
+from hil.link.settings import Rounding
 
 
 class NmeaSettings(MarineSettings, kw_only=True):
@@ -68,6 +69,10 @@ class NmeaSettings(MarineSettings, kw_only=True):
         super().check_trial(context)
         if not context.lockstep:
             check_traffic(self, context)
+
+    @property
+    def rounding(self) -> Rounding:
+        return Rounding(10.0**-self.decimals, 10.0**-self.decimals / 60)  # ROT is in a minute
 
     @property
     def feedback_unit(self) -> float:

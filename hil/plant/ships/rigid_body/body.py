@@ -75,9 +75,8 @@ class RigidBody(Ship):
         self._meet(weather)
         self._observe()
 
-    @property
-    def capsized(self) -> bool:
-        return not self._dives and abs(self.roll) > 90 * DEG
+    def failures(self) -> dict[str, bool]:
+        return {"capsized": not self._dives and abs(self.roll) > 90 * DEG} | super().failures()
 
     def row(self) -> tuple[float, ...]:
         row = (

@@ -15,6 +15,8 @@ class Hull(ShipSettings, kw_only=True):
     """Forces X, Y, Z and moments K, M, N act along and about the axes forward, to starboard and
     down; u, v, w and p, q, r are the velocities on them. All are in SI and radians."""
 
+    runs_on_arrays = True
+
     method: Literal["euler", "rk4"] = "rk4"
     """The integrator."""
     dof: Literal[3, 4, 6] = 3

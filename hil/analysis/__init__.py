@@ -1,1 +1,0 @@
-"""Arrays in, result objects out."""

@@ -1,0 +1,78 @@
+import shlex
+import signal
+import sys
+from functools import partial
+
+import click
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from hil.base.json_text import json_text
+from hil.base.system import STOP_SIGNALS
+from hil.base.text import printable
+from hil.cli import options
+from hil.diagnose.check import check_wiring
+from hil.diagnose.findings import Diagnosis, Finding
+from hil.report.terminal import console
+from hil.trial.load import load_config
+
+MARKS = {
+    "ok": Text("ok", "green"),
+    "note": Text("note", "yellow"),
+    "fault": Text("FAULT", "bold red"),
+}
+
+
+@click.command()
+@options.configs
+@options.port
+@options.sets
+@options.as_json
+def command(
+    configs: tuple[str, ...], port: str | None, sets: tuple[str, ...], as_json: bool
+) -> None:
+    """Talk to an autopilot for a few seconds, and say what is wrong and what to change.
+
+    It shows the pilot heading errors of 2°, and of 10° if it barely reacts, so a real rudder
+    will move. The exit code is 0 if nothing is wrong, 1 for a fault, 2 for a wrong config and 3
+    if the port fails.
+
+    \b
+    Example:
+      hil check --port /dev/ttyUSB0 modbus-rtu
+    """
+    config, out = load_config(*configs, port=port, sets=sets), console()
+    for number in STOP_SIGNALS:  # so that link.at_end is still sent
+        signal.signal(number, signal.default_int_handler)
+    if as_json:
+        diagnosis = check_wiring(config)
+        click.echo(json_text(diagnosis), nl=False)
+    else:
+        diagnosis = check_wiring(config, show=partial(_print_finding, out))
+        given = [*configs, *(["--port", port] if port else [])]
+        out.print()
+        out.print(printable(_next_step(diagnosis, given, sets)), soft_wrap=True)
+    sys.exit(diagnosis.exit_code)
+
+
+def _print_finding(out: Console, finding: Finding) -> None:
+    mark, text = MARKS[finding.status], printable(finding.text)
+    if not out.is_terminal:
+        out.print(f"{mark.plain:<7}{finding.topic:<11}{text}", soft_wrap=True)
+        return
+    row = Table.grid()
+    for width in (7, 11, None):
+        row.add_column(width=width, overflow="fold")
+    row.add_row(mark, Text(finding.topic, "dim"), Text(text))
+    out.print(row)
+
+
+def _next_step(diagnosis: Diagnosis, given: list[str], sets: tuple[str, ...]) -> str:
+    cures = [cure for finding in diagnosis.findings for cure in finding.settings]
+    words = [*given, *(word for each in (*sets, *cures) for word in ("--set", each))]
+    if diagnosis.ok:
+        return f"All is well. Next: {shlex.join(['hil', 'run', *words])}"
+    if cures:
+        return f"Next: {shlex.join(['hil', 'check', *words])}"
+    return "Mend that, then check again."

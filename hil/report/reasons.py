@@ -1,0 +1,80 @@
+"""A cause as a sentence. Nothing reads these but a person."""
+
+from hil.record.summary import Cause
+
+_SENTENCES = {
+    "passed": "The trial ran to its end {manner}{met}.",
+    "rows-missing": "The log has {rows} rows, so the trial did not run to its end.",
+    "timing": "The bench's own timing was out of bounds: {faults}. "
+    "Run it again on a quieter machine, or see `hil doctor`.",
+    "setpoint-not-kept": "The pilot did not report, or did not keep, the set-point that the trial "
+    "asks for. Set it on the pilot when the bench prompts.",
+    "changed-too-late": "A set-point or target was changed in the last tenth of the trial, so the "
+    "final error says nothing of the pilot. Let the vessel settle before the end.",
+    "limit-missed": "{name} is {shown}, {side} its limit of {limit:g}.",
+    "limit-undecided": "{name} is {shown}, which does not tell whether its limit of {limit:g} is "
+    "met. A longer trial or less noise may.",
+    "no-value": "{name} has no value, so its limit of {limit:g} is missed: {why}.",
+    "no-step": "{name} has no value, so its limit of {limit:g} is missed: the set-point did not "
+    "change.",
+    "not-settled": "The vessel had not settled: it was within the limit of {measure}, {limit:g}, "
+    "for only the last {inside_s:.3g} s, which does not rule out a swing.",
+    "idle": "The pilot's order never changed, or hardly, although the ship was off course.",
+    "reversed": "The pilot orders port rudder when it should turn to starboard, and the reverse. "
+    "Positive is starboard here: change its sign, or set link.invert_rudder = true.",
+    "still-closing": "The ship was still closing on its set-point when loop.duration_s ran out.",
+    "radians": "No order was above {largest:.2g}. If those are radians, send degrees.",
+    "margins-not-limited": "The loop has a phase margin, and no criterion limits its margins.",
+    "no-criterion": "It has no criterion, so only the link was tested.",
+    "nothing-asked": "Nothing asked the pilot to steer, so only the link was tested.",
+    "short-of-route": "It ended {to_go_m:.0f} m short of the route's last waypoint.",
+    "silence-excused": "The pilot gave no order for {gap_s:.3g} s, which a fault excuses.",
+    "rejected": "Some of the pilot's messages were rejected: {counts}.",
+    "frames-lost": "The port could not take {frames} of the bench's frames.",
+    "not-closed": "link.at_end may not have reached the pilot: see that it is not left engaged.",
+    "emulated": "The built-in emulator steered; no device was tested.",
+}
+_WHY_NO_VALUE = {
+    "rise_s": "the ship did not make 90 % of every step in the time given",
+    "settling_s": "the ship did not settle after every step in the time given",
+    "recovery_s": "the ship did not come back on course and stay there",
+    "reaction_s": "it never came, or was already standing",
+    "alarm_count": "the signal was never read",
+}
+
+
+def sentence(cause: Cause) -> str:
+    """A port, a protocol or a study words its own causes, with advice that only it can give."""
+    return cause.text or _SENTENCES[cause.code].format(**cause.figures, **_words(cause))
+
+
+def _words(cause: Cause) -> dict[str, str]:
+    figures = cause.figures
+    match cause.code:
+        case "passed":
+            count = figures["limits"]
+            limits = {1: "its criterion", 2: "both its limits"}.get(count, f"all {count} limits")
+            manner = "in lockstep" if figures["lockstep"] else "on time"
+            return {"manner": manner, "met": f", and met {limits}" if count else ""}
+        case "timing":
+            faults = {
+                "late_s": "a tick started {late_s:.3g} s late (loop.max_late_s is {max_late_s:g})",
+                "overrun_pct": "{overrun_pct:.3g} % of the ticks overran "
+                "(loop.max_overrun_pct is {max_overrun_pct:g})",
+            }
+            past = (text for key, text in faults.items() if figures[key] > figures[f"max_{key}"])
+            return {"faults": " and ".join(past).format(**figures)}
+        case "limit-missed" | "limit-undecided":
+            shown = figures.get("estimate") or _beside(figures["value"], figures["limit"])
+            return {"shown": shown, "side": "above" if figures["bound"] == "max" else "below"}
+        case "no-value":
+            return {"why": _WHY_NO_VALUE.get(figures["measure"], "nothing was logged for it")}
+        case "rejected":
+            return {"counts": ", ".join(f"{n} as {why}" for why, n in figures["by_cause"].items())}
+    return {}
+
+
+def _beside(value: float, limit: float) -> str:
+    """With enough digits to differ from the limit."""
+    digits = next((n for n in range(3, 12) if float(f"{value:.{n}g}") != limit), 12)
+    return f"{float(f'{value:.{digits}g}'):.12g}"

@@ -1,0 +1,127 @@
+"""What changed between two trials, and whether the second is worse."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from hil.base.toml import inline
+from hil.config.spelling import dotted
+from hil.record.folder import Result
+from hil.report.trial import BASIC_COLUMNS
+from hil.studies.compare.page import Change, Comparison, Setting
+from hil.trial.regression import Task, Tolerances, depends_on_length, figures
+
+NOT_SET = "not set"
+
+
+def compare(before: Result, after: Result, tolerances: Tolerances) -> Comparison:
+    for trial in (before, after):
+        trial.require_columns(BASIC_COLUMNS)
+    changes = _changes(before, after)
+    comparison = Comparison(before, after, _changed_settings(before, after), changes)
+    if obstacles := _obstacles(before, after):
+        comparison.reasons = obstacles
+        return comparison
+    notes = _judge(changes, before, after, tolerances)
+    regressions = [change.regression for change in changes if change.regression]
+    other_limits = _other_limits(before, after)
+    if not other_limits:
+        regressions = _worse_ending(before, after) + regressions
+    comparison.verdict = "FAIL" if regressions else "INVALID" if other_limits else "PASS"
+    comparison.reasons = regressions + other_limits
+    if comparison.verdict == "PASS" and any(change.tolerance is not None for change in changes):
+        comparison.reasons = ["No measure got worse by more than its tolerance."]
+    comparison.reasons += notes
+    if not (regressions or before.passed or after.passed):
+        comparison.reasons.append("Both trials failed their own criteria.")
+    return comparison
+
+
+def _obstacles(before: Result, after: Result) -> list[str]:
+    if invalid := [each for each in (before, after) if each.verdict == "INVALID"]:
+        return [
+            f"{each.folder} is INVALID, so nothing can be said: {' '.join(each.reasons)}"
+            for each in invalid
+        ]
+    if unlike := Task.of(before.config).differences(Task.of(after.config)):
+        return [
+            f"The trials have {unlike}, so their measures and verdicts cannot be compared. "
+            f"Repeat A on the autopilot of B, with `hil rerun {before.folder}`."
+        ]
+    return []
+
+
+def _other_limits(before: Result, after: Result) -> list[str]:
+    """A verdict that changed only with the criteria says nothing of the autopilot."""
+    if before.passed == after.passed:
+        return []
+    passed, failed = (before, after) if before.passed else (after, before)
+    if failed.ending.kind != "completed":
+        return []
+    values = passed.measures | {check.name: check.value for check in passed.criteria}
+    met = {(check.name, check.bound, check.limit) for check in passed.criteria}
+    return [
+        f"{failed.folder} missed a limit on {check.name} that {passed.folder} was not held to. "
+        "Give both the same criteria."
+        for check in failed.criteria
+        if not (check.met or (check.name, check.bound, check.limit) in met)
+        and ((value := values.get(check.name)) is None or not check.allows(value))
+    ]
+
+
+def _judge(
+    changes: list[Change], before: Result, after: Result, tolerances: Tolerances
+) -> list[str]:
+    """Hold to its tolerance each measure for which A is a yardstick, and say which are not."""
+    if after.passed and not before.passed:
+        return ["A failed and B passed. A failed trial's measures are no yardstick for B."]
+    if before.ending.kind != "completed":
+        return ["A stopped early, so its measures are no yardstick for B."]
+    lengths = [Task.of(each.config).duration_s for each in (before, after)]
+    same_length = lengths[0] == lengths[1] and after.ending.kind == "completed"
+    left_out = []
+    for change in changes:
+        if not same_length and depends_on_length(change.name):
+            left_out.append(change.name)
+        elif change.before is not None:
+            change.regression = tolerances.regression(change.name, change.before, change.after)
+            change.tolerance = tolerances.allowed(change.name, change.before)
+    if not left_out:
+        return []
+    return [f"Not compared, since the trials ran for different times: {', '.join(left_out)}."]
+
+
+def _worse_ending(before: Result, after: Result) -> list[str]:
+    stopped_early = before.ending.kind == "completed" and after.ending.kind != "completed"
+    if stopped_early or (before.passed and not after.passed):
+        return [f"{after.folder} failed. {' '.join(after.reasons[:1])}"]
+    return []
+
+
+def _changes(before: Result, after: Result) -> list[Change]:
+    """A criterion's own window counts only if both trials have it."""
+    old, new = figures(before), figures(after)
+    measures = before.measures | after.measures
+    names = [name for name in old | new if name in measures or (name in old and name in new)]
+    return [Change(name, old.get(name), new.get(name)) for name in names]
+
+
+def _changed_settings(before: Result, after: Result) -> list[Setting]:
+    old, new = (
+        dict(_flat(trial.config | {"versions": trial.versions, "files": trial.programs}, ""))
+        for trial in (before, after)
+    )
+    return [
+        Setting(key, old.get(key, NOT_SET), new.get(key, NOT_SET))
+        for key in old | new
+        if old.get(key) != new.get(key)
+    ]
+
+
+def _flat(value: Any, key: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from _flat(inner, dotted(key, name))
+    elif key == "event" and isinstance(value, list):
+        yield from ((f"event #{number}", inline(each)) for number, each in enumerate(value, 1))
+    else:
+        yield key, inline(value)

@@ -1,0 +1,132 @@
+"""Two trials side by side, in the terminal and as a page."""
+
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from rich.console import Console
+from rich.text import Text
+
+from hil.record.folder import REPORT, Result
+from hil.record.samples import Samples
+from hil.record.summary import Verdict
+from hil.report.pages import write_page
+from hil.report.plots import Figure, Line, Panel, stacked, track
+from hil.report.terminal import figure, print_facts, print_table, print_verdict
+
+WORDS: dict[Verdict, str] = {
+    "PASS": "NO REGRESSION",
+    "FAIL": "REGRESSION",
+    "INVALID": "NOT COMPARABLE",
+}
+_PANELS = {
+    "rudder_deg": "Rudder (°)",
+    "order_deg": "Order (°)",
+    "yaw_rate_deg_s": "Yaw rate (°/s)",
+    "cross_track_m": "Cross-track (m)",
+    "depth_m": "Depth (m)",
+}
+
+
+class Setting(NamedTuple):
+    key: str
+    before: str
+    after: str
+
+
+@dataclass
+class Change:
+    name: str
+    before: float | None
+    after: float | None
+    tolerance: float | None = None  # None if it is not compared
+    regression: str = ""
+
+    @property
+    def difference(self) -> float | None:
+        return None if self.before is None or self.after is None else self.after - self.before
+
+
+@dataclass
+class Comparison:
+    before: Result
+    after: Result
+    settings: list[Setting]  # those that differ
+    measures: list[Change]
+    verdict: Verdict = "INVALID"
+    reasons: list[str] = field(default_factory=list)
+
+    @property
+    def trials(self) -> dict[str, Result]:
+        return {"A": self.before, "B": self.after}
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "reasons": self.reasons,
+            "settings": [setting._asdict() for setting in self.settings],
+            "measures": [asdict(change) for change in self.measures],
+        }
+
+
+def print_comparison(out: Console, comparison: Comparison) -> None:
+    print_facts(out, {name: f"{t.folder} ({t.verdict})" for name, t in comparison.trials.items()})
+    out.print()
+    if comparison.settings:
+        print_table(out, ("setting", "A", "B"), comparison.settings, left=3)
+    else:
+        out.print("The settings are the same.")
+    out.print()
+    if changed := [change for change in comparison.measures if change.before != change.after]:
+        print_table(out, ("measure", "A", "B", "change", "tolerance", ""), map(_row, changed))
+    else:
+        out.print("The measures are the same.")
+    out.print()
+    print_verdict(out, WORDS[comparison.verdict], comparison.reasons)
+
+
+def write_comparison(comparison: Comparison, folder: Path) -> Path:
+    trials = {
+        name: trial.samples
+        for name, trial in comparison.trials.items()
+        if len(trial.samples.get("t_s", ())) > 1
+    }
+    return write_page(
+        folder / REPORT,
+        "studies/compare/page.html",
+        comparison=comparison,
+        word=WORDS[comparison.verdict],
+        history=_history(trials) if trials else None,
+        track=track(Line(name, rows["east_m"], rows["north_m"]) for name, rows in trials.items()),
+    )
+
+
+def _history(trials: dict[str, Samples]) -> list[Figure]:
+    def lines(column: str) -> list[Line]:
+        return [
+            Line(name, rows["t_s"], rows[column])
+            for name, rows in trials.items()
+            if column in rows and np.isfinite(rows[column]).any()
+        ]
+
+    setpoints = lines("setpoint_deg")
+    if len(setpoints) == 2 and np.array_equal(setpoints[0].y, setpoints[1].y):
+        setpoints = [replace(setpoints[0], name="both")]
+    setpoints = [
+        replace(line, name=f"Set-point of {line.name}", style="faint" if index else "reference")
+        for index, line in enumerate(setpoints)
+    ]
+    heading = Panel("Heading (°)", lines("heading_deg") + setpoints, compass=True, height=230)
+    others = [Panel(title, lines(c), downward=c == "depth_m") for c, title in _PANELS.items()]
+    return stacked([heading, *(panel for panel in others if panel.lines)])
+
+
+def _row(change: Change) -> list[str | Text]:
+    difference = change.difference
+    sign = "+" if difference and difference > 0 else ""
+    cells = [figure(change.before), figure(change.after), sign + figure(difference)]
+    flag = Text("WORSE", "bold red") if change.regression else ""
+    if change.tolerance is None:
+        cells[2], flag = "", "not compared"
+    return [change.name, *cells, "" if change.tolerance is None else figure(change.tolerance), flag]

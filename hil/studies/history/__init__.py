@@ -1,0 +1,1 @@
+"""List stored trials, and follow a measure over them."""

@@ -1,0 +1,148 @@
+"""The textbook methods. Each returns the equation's a, b, e, g and n, then c for each run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import ndimage, optimize, signal
+
+from hil.base.errors import UsageError
+from hil.base.units import DEG
+from hil.record.samples import Array
+from hil.studies.identify.fitting.equation import Smoother
+from hil.studies.identify.fitting.likelihood import COEFFICIENTS, FREE
+from hil.studies.identify.fitting.model import Model
+from hil.studies.identify.fitting.run import Run
+
+
+def step(runs: list[Run]) -> Array:
+    """K from the steady yaw rate after a rudder step, and T from the time to 63.2 % of it."""
+    readings = np.array([_read_step(run) for run in runs])
+    K, T, _ = readings.mean(axis=0)
+    return np.asarray(np.r_[1 / T, K / T, 0, 0, 0, readings[:, 2] * K / T])
+
+
+def _read_step(run: Run) -> tuple[float, float, float]:
+    part = run.busiest
+    rate, rudder = run.rate(part), part.rudder
+    before, start, end = _longest_hold(rudder)
+    late = slice((start + 3 * end) // 4, end)
+    travel = rudder[late].mean() - rudder[before].mean()
+    gained = rate[late].mean() - rate[before].mean()
+    if abs(travel) > DEG and gained * travel > 0:
+        after = slice(before.stop - 1, end)
+        moved = _crossing((rudder[after] - rudder[before].mean()) / travel, 0.5)
+        answered = _crossing((rate[after] - rate[before].mean()) / gained, 1 - np.exp(-1))
+        K, lag = gained / travel, answered - moved
+        steady = (
+            np.std(rudder[before]) < abs(travel) / 10 and np.std(rate[before]) < abs(gained) / 5
+        )
+        if steady and 0 < lag < (end - start) / 4:
+            return K, lag * run.dt, rate[late].mean() / K - rudder[late].mean()
+    raise UsageError(
+        f"{run.name}: no step to read. That takes a steady course, then one rudder angle held "
+        "until the rate of turn has settled (4·T or more). Leave out --method for this log."
+    )
+
+
+def _longest_hold(rudder: Array) -> tuple[slice, int, int]:
+    """The samples before the rudder went to its largest angle, and the ends of its stay there."""
+    away = ndimage.median_filter(rudder, 5, mode="nearest") - rudder[0]
+    share = away / (away[np.argmax(np.abs(away))] or 1)
+    holds = ndimage.find_objects(ndimage.label(share > 0.85)[0]) or [(slice(1, 2),)]
+    (hold,) = max(holds, key=lambda spans: spans[0].stop - spans[0].start)
+    halfway = np.flatnonzero(share[: hold.start] < 0.5)[-1]
+    left = max(1, halfway - 2 * (hold.start - halfway))
+    return slice(max(0, left - (hold.stop - hold.start) // 4), left), hold.start, hold.stop
+
+
+def _crossing(values: Array, level: float) -> float:
+    k = max(1, int(np.argmax(values >= level)))
+    return float(k - (values[k] - level) / ((values[k] - values[k - 1]) or 1))
+
+
+def differences(runs: list[Run]) -> Array:
+    """Least squares of (r[i+1] − r[i−1]) / 2Δt on r[i] and δ[i]."""
+    rows = []
+    for own, run in zip(np.eye(len(runs)), runs, strict=True):
+        for part in run.stretches:
+            rate = run.rate(part)
+            slope = (rate[2:] - rate[:-2]) / (2 * run.dt)
+            ones = np.broadcast_to(own, (len(slope), len(own)))
+            rows.append(np.column_stack([slope, -rate[1:-1], part.rudder[1:-1], ones]))
+    table = np.vstack(rows)
+    fitted = np.linalg.lstsq(table[:, 1:], table[:, 0])[0]
+    return np.asarray(np.r_[fitted[:2], 0, 0, 0, fitted[2:]])
+
+
+def response(runs: list[Run], model: str, start: Array) -> Array:
+    """Least squares of the simulated heading, in spans short enough for errors not to run away."""
+    free = np.r_[FREE[model], len(COEFFICIENTS) + np.arange(len(runs))]
+    lag = Model.of(start[: len(COEFFICIENTS)]).T
+    span_s = 20 * lag if lag > 0 else -3 * lag
+
+    def filled(x: Array) -> Array:
+        values = start.copy()
+        values[free] = x
+        return values
+
+    def errors(x: Array) -> Array:
+        coefficients, moments = np.split(filled(x), [len(COEFFICIENTS)])
+        ship, found = Model.of(coefficients), []
+        for run, offset in zip(runs, moments / coefficients[1], strict=True):
+            for part in run.stretches:
+                count = int(np.ceil(len(part.time) / max(span_s / run.dt, 30)))
+                span = len(part.time) // count
+                push, heading = (
+                    sliding_window_view(values, span)[::span]
+                    for values in (ship.push(part.rudder, run.dt), part.heading)
+                )
+                found.append((ship.follow(push + offset, heading, run.dt, span) - heading).ravel())
+        return np.concatenate(found) / DEG
+
+    low = np.where(np.isin(free, [2, 3, 4]), 0, -np.inf)
+    fit = optimize.least_squares(
+        errors, start[free], bounds=(low, np.inf), x_scale="jac", diff_step=1e-4, max_nfev=40
+    )
+    return filled(fit.x)
+
+
+@dataclass(frozen=True)
+class Drift:
+    """First-order coefficients along a run."""
+
+    time: Array
+    coefficients: Array  # a row each for a, b and c
+    memory_s: float
+
+
+def drift(run: Run, overall: Array) -> Drift:
+    """Recursive least squares with forgetting, in its information form.
+
+    A weak pull towards the `overall` a, b and c keeps it from winding up on a straight course.
+    """
+    smoother = Smoother(run.dt, run.grain, order=2)
+    table = np.hstack(smoother.terms(run))
+    memory = 3 * run.swing / run.grain
+    columns = np.column_stack([-table[1], table[3], table[-2]])
+    surprise = table[2] - columns @ overall
+
+    def remembered(values: Array) -> Array:
+        return np.asarray(signal.lfilter([1], [1, -np.exp(-1 / memory)], values, axis=0))
+
+    pull = np.diag(np.mean(columns**2, axis=0)) * memory / 100
+    information = remembered(columns[:, :, None] * columns[:, None, :]) + pull
+    change = np.linalg.solve(information, remembered(columns * surprise[:, None])[..., None])
+    return Drift(table[-1], (overall + change[..., 0]).T, memory * smoother.step)
+
+
+def recursive(runs: list[Run], start: Array) -> Array:
+    """Where the recursion stands at the end of each run."""
+    moments = start[len(COEFFICIENTS) :]
+    ends = np.array(
+        [
+            drift(run, np.r_[start[:2], c]).coefficients[:, -1]
+            for run, c in zip(runs, moments, strict=True)
+        ]
+    )
+    return np.asarray(np.r_[ends[:, :2].mean(axis=0), 0, 0, 0, ends[:, 2]])

@@ -1,0 +1,139 @@
+"""A fitted ship, in the terminal and as a page of measured against predicted."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from rich.console import Console
+from rich.text import Text
+
+from hil.base.text import printable
+from hil.base.units import DEG
+from hil.record.samples import Array
+from hil.report import plots
+from hil.report.pages import write_page
+from hil.report.plots import Line, Panel
+from hil.report.terminal import figure, print_facts, print_table, print_verdict
+from hil.studies.identify.fitting.findings import UNITS, Case, Findings, Source
+from hil.studies.identify.fitting.fit import Figure
+from hil.studies.identify.fitting.methods import Drift
+
+_TONES = {"good": "pass", "no good": "fail"}
+_FIGURE_HEADINGS = ("figure", "unit", "value", "95 % from", "to")
+
+Row = list[str | float | None]
+
+
+def print_findings(out: Console, findings: Findings, assumed: list[str]) -> None:
+    for case in findings.cases:
+        print_facts(out, {_use(case): case.source.run.name} | _taken(case.source))
+        _print_notes(out, case.source.notes)
+        out.print()
+    out.print(Text(f"{findings.fit.model}, by the {findings.fit.method} method", "bold"))
+    print_table(out, _FIGURE_HEADINGS, _figure_rows(findings), left=2)
+    out.print()
+    out.print(Text("RMS heading error, °", "bold"))
+    rows = [[c if isinstance(c, str) else figure(c) for c in row] for row in _error_rows(findings)]
+    print_table(out, _error_headings(findings), rows, left=2)
+    out.print()
+    print_verdict(out, findings.verdict.upper(), findings.reasons + assumed)
+    out.print()
+
+
+def _print_notes(out: Console, notes: Iterable[str]) -> None:
+    for note in notes:
+        out.print(printable(note), soft_wrap=True)
+
+
+def write_report(path: Path, findings: Findings, config: str) -> Path:
+    drifts = [*findings.fit.drifts, *(None for _ in findings.validated)]
+    return write_page(
+        path,
+        "studies/identify/page.html",
+        findings=findings,
+        tone=_TONES.get(findings.verdict, "invalid"),
+        figures=(_FIGURE_HEADINGS, _figure_rows(findings)),
+        errors=(_error_headings(findings), _error_rows(findings)),
+        logs=[
+            {
+                "name": case.source.run.name,
+                "use": _use(case),
+                "taken": _taken(case.source),
+                "notes": case.source.notes,
+                "plots": plots.stacked(_panels(case, drift, findings), "Time (s)"),
+                "memory_s": drift and drift.memory_s,
+            }
+            for case, drift in zip(findings.cases, drifts, strict=True)
+        ],
+        config=config,
+    )
+
+
+def _use(case: Case) -> str:
+    return "fitted" if case.offset_deg else "validation"
+
+
+def _taken(source: Source) -> dict[str, str]:
+    window = "{:g} to {:g} s".format(*source.window_s) + f", at {1 / source.run.dt:.3g} Hz"
+    columns = {role.replace("_", " "): text for role, text in source.taken.items()}
+    return columns | {"window": window}
+
+
+def _figure_rows(findings: Findings) -> list[list[str]]:
+    def row(name: str, unit: str, each: Figure) -> list[str]:
+        form = "z.2f" if unit == "°" else "#.4g"
+        ends = [f"{end:{form}}" for end in each.interval] if each.interval else ["unbounded"] * 2
+        return [name, unit, f"{each.value:{form}}", *ends]
+
+    fit, several = findings.fit, len(findings.fitted) > 1
+    rows = [row(name, UNITS[name], each) for name, each in fit.parameters.items()]
+    rows.append(row("K/T", "1/s²", fit.K_over_T))
+    for case, offset in zip(findings.fitted, fit.offsets_deg, strict=True):
+        rows.append(row(f"offset of {case.source.run.name}" if several else "offset", "°", offset))
+    return rows
+
+
+def _error_headings(findings: Findings) -> list[str]:
+    ahead = f"{findings.fitted[0].score.ahead.horizon_s:g} s ahead"
+    return ["log", "use", "whole run", "offset refitted", "no model", ahead, "no model"]
+
+
+def _error_rows(findings: Findings) -> list[Row]:
+    rows: list[Row] = []
+    for case in findings.cases:
+        whole, ahead = case.score.whole, case.score.ahead
+        over_run = [whole.kept_deg, whole.refitted_deg, whole.no_model_deg] if whole else [None] * 3
+        name = case.source.run.name
+        rows.append([name, _use(case), *over_run, ahead.error_deg, ahead.no_model_deg])
+    return rows
+
+
+def _panels(case: Case, drift: Drift | None, findings: Findings) -> list[Panel]:
+    run, whole = case.source.run, case.score.whole
+    time = _joined(part.time for part in run.stretches)
+    measured = _joined(part.heading for part in run.stretches) / DEG
+    headings, errors = [Line("measured", time, measured, "reference")], []
+    if whole:
+        for name, parts in (("predicted", whole.kept), ("offset refitted", whole.refitted)):
+            predicted = _joined(parts) / DEG
+            headings.append(Line(name, time, predicted))
+            errors.append(Line(name, time, predicted - measured))
+    rudder = _joined(part.rudder for part in run.stretches) / DEG
+    panels = [Panel("Heading (°)", headings, height=260)]
+    panels += [Panel("Error (°)", errors, levels=[0], height=150)] if errors else []
+    panels.append(Panel("Rudder (°)", [Line("rudder", time, rudder)], height=150))
+    if drift:
+        a, b, _ = drift.coefficients
+        for name, values in (("K", b / a), ("T", 1 / a)):
+            # Near neutral stability both run off to infinity, which would flatten the rest.
+            shown = np.where(np.abs(values) < 5 * np.median(np.abs(values)), values, np.nan)
+            overall = findings.fit.parameters.get(name)
+            line = Line(f"{name}, recursive", drift.time, shown)
+            levels = [overall.value] if overall else []
+            panels.append(Panel(f"{name} ({UNITS[name]})", [line], levels=levels, height=130))
+    return panels
+
+
+def _joined(parts: Iterable[Array]) -> Array:
+    """With a NaN between parts, so that no line crosses a gap."""
+    return np.concatenate([np.append(part, np.nan) for part in parts])[:-1]

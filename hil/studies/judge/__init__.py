@@ -1,0 +1,1 @@
+"""Hold a stored trial to new criteria."""

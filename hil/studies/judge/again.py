@@ -1,0 +1,67 @@
+"""Hold a stored trial to new criteria. Its folder is only read."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from hil.base.errors import SettingError, UsageError
+from hil.config.sources import Layer, Source, command_line_layer, read_layer
+from hil.record.folder import Result
+from hil.record.samples import Samples
+from hil.record.summary import Ending
+from hil.trial.assess import assess
+from hil.trial.build import log_columns
+from hil.trial.load import load_config
+from hil.trial.stored import stored_layer
+from hil.verdict.limits import awaited_sentences
+
+
+def judge_again(stored: Result, *sources: Source, sets: Iterable[str] = ()) -> Result:
+    """The new criteria are layers over the trial's own."""
+    layers = [*map(read_layer, sources), command_line_layer(sets)]
+    _check_only_criteria(layers)
+    own = stored_layer(stored)
+    config = load_config(own, *layers)
+    as_run = load_config(own)
+    listened_for = awaited_sentences(as_run.criteria)
+    # Without a column, its criteria would have no value, and the autopilot would get the blame.
+    logged = log_columns(as_run)
+    pushed = "push_deg" in (stored.config.get("probe") or {})  # earlier releases did not push
+    stored.require_columns(name for name in logged if pushed or name != "push_deg")
+    samples = _renumbered(stored.samples, listened_for, awaited_sentences(config.criteria))
+    summary = replace(stored, config=config.as_layer())
+    if stored.verdict == "INVALID" and stored.ending.kind == "completed":
+        # Whatever the cause was, no criterion mends it.
+        code = next(iter(stored.codes), "")
+        summary.ending = Ending("invalid", tuple(stored.reasons[:1]), code=code)
+    return Result.of(assess(config, summary, samples), stored.folder)
+
+
+def _check_only_criteria(layers: Sequence[Layer]) -> None:
+    for layer in layers:
+        for key in layer.table:
+            if key.lower() != "criteria":
+                problem = (
+                    "is not under [criteria], and a stored trial can only be given new criteria. "
+                    "Remove it, or run the trial again with `hil rerun`."
+                )
+                raise SettingError(key, problem, layer.name)
+    if not any(table for layer in layers for table in layer.table.values()):
+        raise UsageError(
+            "There are no new criteria. Give a file with a [criteria] table, or use --set, as in "
+            "--set criteria.overshoot_deg.max=2."
+        )
+
+
+def _renumbered(samples: Samples, listened_for: Sequence[str], wanted: Sequence[str]) -> Samples:
+    """The `heard_` columns, in the order of the new criteria."""
+    renumbered = dict(samples)
+    for number, sentence in enumerate(wanted, 1):
+        if sentence not in listened_for:
+            raise SettingError(
+                "criteria.reaction_s",
+                f"the trial did not listen for {sentence!r}. Run it again with this criterion.",
+            )
+        if samples:
+            renumbered[f"heard_{number}"] = samples[f"heard_{listened_for.index(sentence) + 1}"]
+    return renumbered

@@ -1,0 +1,124 @@
+"""Where a rudder order or a change of course takes the ship, and how close another passes."""
+
+import dataclasses
+import math
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from hil.base.errors import UsageError
+from hil.base.maths import FLOATS
+from hil.base.units import DEG, compass_deg, short_way
+from hil.config.model import Config
+from hil.control.pid import HeadingPid
+from hil.studies.manoeuvre import standard
+from hil.studies.manoeuvre.encounter import Target, following, standing_on
+from hil.studies.manoeuvre.figures import Track
+from hil.studies.manoeuvre.helm import Helm, Orders, without_backlash
+from hil.studies.manoeuvre.result import Manoeuvre
+from hil.trial.emulator import emulator_gains
+
+ON_COURSE = 1 * DEG
+LEAST_TURN_DEG = 0.5
+TRACK_POINTS = 100
+
+
+def rudder_order(
+    config: Config, rudder_deg: float, for_s: float, target: Target | None = None
+) -> Manoeuvre:
+    """Hold the rudder for a time, then steady on the heading that the ship has reached."""
+    helm = Helm(without_backlash(config))
+    angle = helm.angle(rudder_deg)
+    if not helm.dt <= for_s <= helm.longest_wait_s:
+        raise UsageError(f"Give --for-s from {helm.dt:.2g} to {helm.longest_wait_s:g} s.")
+    ticks = round(for_s / helm.dt)
+
+    def script() -> Orders:
+        yield from [angle] * ticks
+        yield from _steady_on(helm, helm.state.heading)
+
+    track = helm.sail(script())
+    heading = float(track.heading[min(ticks, len(track.heading) - 1)])
+    title = f"{_to_side(rudder_deg)} rudder for {for_s:g} s"
+    return _prediction(title, config, track, heading, rudder_deg, target)
+
+
+def course_change(
+    config: Config, turn_deg: float, rudder_deg: float | None = None, target: Target | None = None
+) -> Manoeuvre:
+    """The built-in autopilot makes the turn, with no more rudder than `rudder_deg`."""
+    if not LEAST_TURN_DEG <= abs(turn_deg) <= 360:
+        raise UsageError(
+            f"That is a turn of {turn_deg:g}° from the ship's heading of "
+            f"{config.ship.heading_deg:g}°. Ask for {LEAST_TURN_DEG:g}° to 360°, to either side."
+        )
+    if rudder_deg is not None:
+        Helm(config).angle(rudder_deg)
+        config = replace(config, rudder=replace(config.rudder, limit_deg=abs(rudder_deg)))
+    helm = Helm(without_backlash(config))
+    heading = helm.first_heading + turn_deg * DEG
+    track = helm.sail(_steady_on(helm, heading))
+    most_deg = round(float(np.max(track.rudder * np.sign(turn_deg))) / DEG, 6)
+    used_deg = math.copysign(max(most_deg, helm.least_deg), turn_deg)
+    return _prediction(f"{_to_side(turn_deg)} turn", config, track, heading, used_deg, target)
+
+
+def turn_to(config: Config, course_deg: float) -> float:
+    """The turn that reaches a course the short way. For the reciprocal, it is to starboard."""
+    return -round(short_way((config.ship.heading_deg - course_deg) * DEG) / DEG, 9) + 0.0
+
+
+def _steady_on(helm: Helm, heading: float) -> Orders:
+    config, state = helm.config, helm.state
+    gains = emulator_gains(config, helm.dt)
+    # Calm water needs no integral, whose slow tail would bend the track for minutes.
+    law = HeadingPid(dataclasses.replace(gains, ki=0.0), config.rudder.limit_deg * DEG)
+
+    def pilot() -> float:
+        to_go = FLOATS.clip(heading - state.heading, -3.0, 3.0)  # the law would go the short way
+        return law.step(state.heading + to_go, state.heading, state.yaw_rate, helm.dt)
+
+    yield from helm.until_steady(pilot, lambda: abs(heading - state.heading) < ON_COURSE)
+
+
+def _to_side(degrees: float) -> str:
+    return f"{abs(degrees):g}° {'starboard' if degrees > 0 else 'port'}"
+
+
+def _prediction(
+    title: str,
+    config: Config,
+    track: Track,
+    heading: float,
+    rudder_deg: float,
+    target: Target | None,
+) -> Manoeuvre:
+    result = Manoeuvre("predict", title, {}, {"own ship": track}, target=target)
+    if track.problem:
+        return result
+    off_course = np.flatnonzero(abs(track.heading - heading) > ON_COURSE)
+    circle = standard.turn(without_backlash(config), rudder_deg)
+    result.notes = circle.notes + [f"With the rudder held over: {p}" for p in circle.problems]
+    result.figures = {
+        "new_heading_deg": compass_deg(heading, 6),
+        "turned_deg": (heading - float(track.heading[0])) / DEG,
+        "on_course_s": float(track.time[off_course[-1]]) if len(off_course) else 0.0,
+        **circle.figures,
+    }
+    if target:
+        result.figures |= {"before": standing_on(track, target), "after": following(track, target)}
+    result.figures["track"] = _points(track)
+    return result
+
+
+def _points(track: Track) -> list[dict[str, Any]]:
+    return [
+        {
+            "t_s": round(float(track.time[row]), 3),
+            "north_m": round(float(track.position[row].real), 3),
+            "east_m": round(float(track.position[row].imag), 3),
+            "heading_deg": compass_deg(float(track.heading[row]), 3),
+        }
+        for row in track.thinned(TRACK_POINTS)
+    ]

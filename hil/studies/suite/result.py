@@ -1,0 +1,187 @@
+"""A suite's trials and what came of each. Every output of a suite is made from this."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from hil.record.folder import Result, program_facts
+from hil.record.summary import EXIT_CODES, EXIT_INTERRUPTED, FORMAT, Cause, Verdict, worst
+from hil.report.reasons import sentence
+
+INDEX, RECORD, MARKDOWN = "index.html", "record.html", "summary.md"
+
+Outcome = Verdict | Literal["SKIPPED"]
+
+
+@dataclass(eq=False)
+class Entry:
+    """One trial of a suite. Until it has a result it is INVALID, so a killed suite is no pass."""
+
+    name: str
+    folder_name: str = ""
+    title: str = ""
+    requirement: str = ""
+    config: dict[str, Any] = field(default_factory=dict)  # empty if it cannot be run
+    setup: dict[str, str] = field(default_factory=dict)
+    skipped: str = ""  # why this wiring cannot perform it
+    problem: str = "The trial was not run: the suite was stopped, or is still running."
+    result: Result | None = None
+    reused: bool = False
+    chosen: bool = True  # false if only its stored result may count
+    earlier: list[Result] = field(default_factory=list)  # attempts that no longer count
+    regressions: list[str] = field(default_factory=list)
+    not_compared: list[str] = field(default_factory=list)  # measures that the baseline has
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.regressions:
+            return "FAIL"
+        if self.skipped:
+            return "SKIPPED"
+        return self.result.verdict if self.result else "INVALID"
+
+    @property
+    def reasons(self) -> list[str]:
+        if self.result:
+            own = [] if self.result.passed and self.regressions else self.result.reasons
+        else:
+            own = [self.skipped or self.problem] if self.skipped or self.config else []
+        return [*own, *self.regressions]
+
+    @property
+    def notes(self) -> list[str]:
+        """What else a reader must know of how the result was come by."""
+        notes = ["Kept from an earlier run."] if self.reused else []
+        if self.not_compared:
+            names = ", ".join(self.not_compared)
+            notes.append(f"Not held to the baseline, for another length or a mere bound: {names}.")
+        return notes + [
+            f"The attempt {each.folder.name} was {each.verdict}: {' '.join(each.reasons[:1])}"
+            for each in self.earlier
+        ]
+
+
+@dataclass
+class Suite:
+    name: str
+    entries: list[Entry]
+    left_out: list[str] = field(default_factory=list)  # by --only
+    folder: Path = Path()
+    started: str = ""
+    interrupted: bool = False
+    baseline_notes: list[str] = field(default_factory=list)
+    # For each data file that a `link.command` names, whether it was written in every trial.
+    written: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def outputs(self) -> set[str]:
+        """The files that the program itself writes. A person's edit falls in only some trials."""
+        return {name for name, always in self.written.items() if always}
+
+    @property
+    def results(self) -> list[Result]:
+        return [entry.result for entry in self.entries if entry.result]
+
+    @property
+    def counts(self) -> Counter[Outcome]:
+        return Counter(entry.outcome for entry in self.entries)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.interrupted:
+            return "INVALID"
+        return worst(outcome for outcome in self.counts if outcome != "SKIPPED")
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_INTERRUPTED if self.interrupted else EXIT_CODES[self.verdict]
+
+    @property
+    def reasons(self) -> list[str]:
+        counts = self.counts
+        reasons = [f"{counts['PASS']} of {len(self.entries)} trials passed."]
+        if self.interrupted:
+            reasons.append("The suite was interrupted. Finish it with --resume.")
+        for outcome, words in (
+            ("FAIL", "Failed"),
+            ("INVALID", "Invalid or not run"),
+            ("SKIPPED", "Skipped, so not tested"),
+        ):
+            if names := [entry.name for entry in self.entries if entry.outcome == outcome]:
+                reasons.append(f"{words}: {', '.join(names)}.")
+        if self.left_out:
+            reasons.append(f"Left out by --only: {', '.join(self.left_out)}.")
+        return reasons + self.baseline_notes + self._scope()
+
+    @property
+    def rig(self) -> dict[str, str]:
+        """The set-up. Where trials differ, it says which had what."""
+        rigs = {entry.name: self.rig_of(entry) for entry in self.entries if entry.setup}
+        ran = {entry.name for entry in self.entries if entry.result}
+        return {
+            part: _by_trial(
+                {n: r.get(part, "") for n, r in rigs.items() if part != "files" or n in ran}
+            )
+            for part in dict.fromkeys(part for rig in rigs.values() for part in rig)
+        }
+
+    def rig_of(self, entry: Entry) -> dict[str, str]:
+        programs = entry.result.programs if entry.result else {}
+        tested = {name: digest for name, digest in programs.items() if name not in self.outputs}
+        clock = entry.setup["clock"].rpartition(",")[0]  # the duration is part of the procedure
+        return entry.setup | {"clock": clock} | program_facts(tested)
+
+    def shared(self, table: str) -> dict[str, str]:
+        """One table of the trials' configs."""
+        return _merged([entry.config.get(table, {}) for entry in self.entries])
+
+    def as_json(self) -> dict[str, Any]:
+        trials = [
+            {
+                "name": entry.name,
+                "verdict": entry.outcome,
+                "reasons": entry.reasons,
+                "folder": entry.result.folder.name if entry.result else None,
+                "measures": entry.result.measures if entry.result else {},
+                "regressions": entry.regressions,
+                "reused": entry.reused,
+                "earlier": [each.folder.name for each in entry.earlier],
+            }
+            for entry in self.entries
+        ]
+        head: dict[str, Any] = {"format": FORMAT, "name": self.name, "started": self.started}
+        head |= {"setup": self.rig, "written": self.written}
+        return head | {"verdict": self.verdict, "reasons": self.reasons, "trials": trials}
+
+    def _scope(self) -> list[str]:
+        links = [result.config["link"] for result in self.results]
+        emulated = sum(link["port"] == "loopback" and not link["command"] for link in links)
+        if not emulated:
+            return []
+        if emulated == len(links):
+            return [sentence(Cause("emulated"))]
+        return [f"The built-in emulator steered in {emulated} of them, and no device."]
+
+
+def _by_trial(texts: dict[str, str]) -> str:
+    """What most trials had, and then what each of the others had."""
+    trials: dict[str, list[str]] = {}
+    for name, text in texts.items():
+        trials.setdefault(text, []).append(name)
+    usual = next((text for text, names in trials.items() if 2 * len(names) > len(texts)), None)
+    others = [
+        f"In {', '.join(names)}: {text or 'the defaults'}"
+        for text, names in trials.items()
+        if text != usual
+    ]
+    return ". ".join(filter(None, [usual, *others]))
+
+
+def _merged(tables: list[dict[str, Any]]) -> dict[str, str]:
+    """Where the tables differ, every value is given."""
+    names = dict.fromkeys(name for table in tables for name in table)
+    return {
+        name: "; ".join(dict.fromkeys(str(table[name]) for table in tables if table.get(name)))
+        for name in names
+    }

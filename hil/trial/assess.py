@@ -1,0 +1,83 @@
+"""Have a trial's rows judged by what its config asks, and put the result in its summary."""
+
+from collections.abc import Mapping
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
+
+from msgspec.structs import replace
+
+from hil.config.model import Config
+from hil.record.samples import Array
+from hil.record.summary import Cause, Summary
+from hil.report.reasons import sentence
+from hil.trial.goals import setpoints
+from hil.trial.notes import notes
+from hil.verdict.judge import Terms, judge
+from hil.verdict.limits import FINAL_MEASURES
+from hil.verdict.measures import as_number
+from hil.verdict.series import Series
+from hil.verdict.timing import timing_faults, with_row_timing
+
+
+def probe_study() -> Any:
+    """The module that reads the rows of a trial with a `[probe]`. It is slow to load."""
+    return resolve_name("hil.studies.margins.judging")
+
+
+def series_of(config: Config, columns: Mapping[str, Array]) -> Series:
+    return Series(
+        columns,
+        first_setpoint_deg=config.ship.heading_deg,
+        limit_deg=config.rudder.limit_deg,
+        rate_deg_s=config.rudder.rate_deg_s,
+        end_s=config.loop.last_tick / config.loop.rate_hz,
+        stepped=config.route is None,
+        events_s=tuple(event.at_s + (event.for_s or 0.0) for event in config.event),
+    )
+
+
+def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Summary:
+    """The summary with all that the rows tell. It takes `ending`, `link` and `timing` as given."""
+    loop, link, ticks = config.loop, summary.link, len(samples.get("t_s", ()))
+    series, timing = series_of(config, samples) if ticks else None, summary.timing
+    faults = [Cause(link.bench_fault_code, text=link.bench_fault)] if link.bench_fault else []
+    if series:
+        timing = with_row_timing(timing, samples, loop.rate_hz)
+        faults += timing_faults(timing, ticks, loop.max_late_s, loop.max_overrun_pct)
+    prompted = setpoints(config) if config.link.setpoint == "pilot" else []
+    terms = Terms(
+        config.criteria,
+        rows=loop.last_tick + 1,
+        prompted_deg=[heading for _, heading in prompted],
+        changed_by_hand_s=_changed_by_hand_s(config, series) if series else 0.0,
+        study=partial(probe_study().measure, config, summary) if config.probe else None,
+    )
+    judgement = judge(terms, series, summary.ending, faults)
+    verdict, causes = judgement.verdict()
+    summary = replace(
+        summary,
+        verdict=verdict,
+        ticks=ticks,
+        timing=timing,
+        measures={name: as_number(value) for name, value in judgement.measures.items()}
+        | {name: each.value for name, each in judgement.estimates.items()},
+        criteria=[outcome.check() for outcome in judgement.outcomes],
+    )
+    passed = Cause("passed", {"lockstep": loop.lockstep, "limits": len(summary.criteria)})
+    causes = (causes or [passed]) + notes(config, summary, series if ticks > 1 else None)
+    worded = {sentence(cause): cause for cause in causes}
+    summary.reasons, summary.causes = list(worded), list(worded.values())
+    return summary
+
+
+def _changed_by_hand_s(config: Config, series: Series) -> float:
+    judged = [keys for name, keys in FINAL_MEASURES.items() if config.criteria.get(name)]
+    times = [
+        event.at_s
+        for event in config.event
+        if event.live and any(getattr(event, key) is not None for keys in judged for key in keys)
+    ]
+    if config.link.setpoint == "pilot":
+        times += series.time[series.step_rows].tolist()
+    return max(times, default=0.0)

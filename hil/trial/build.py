@@ -1,0 +1,79 @@
+"""The parts of a trial, built from its config."""
+
+from msgspec.structs import replace
+
+from hil.base.maths import FLOATS, Maths
+from hil.base.state import SENSORS
+from hil.config.model import Config
+from hil.link.protocols.interface import Context, Need
+from hil.plant.sea import SeaSettings
+from hil.plant.sensors import SensorsSettings
+from hil.plant.ships.interface import Ship
+from hil.sim.events import SENSOR_FAULTS
+from hil.sim.simulation import COLUMNS, Simulation
+from hil.verdict.limits import awaited_sentences
+
+
+def build_simulation(config: Config, xp: Maths = FLOATS, live: bool = False) -> Simulation:
+    scenario, link = config, config.link
+    if link.setpoint == "pilot":  # set-point events are then only prompts
+        events = [replace(event, turn_deg=None, setpoint_deg=None) for event in config.event]
+        scenario = replace(config, event=events)
+    # Runs that step as arrays have a link that sends every sensor in every tick.
+    spiky = xp is FLOATS and (live or any(event.fault == "spike" for event in config.event))
+    return Simulation(
+        scenario,
+        config.loop.rate_hz,
+        xp,
+        signals=link.sent_signals(),
+        sent_every_s=link.sensor_periods_s(link_context(config)) if spiky else None,
+        live=live,
+    )
+
+
+def initial_ship(config: Config) -> Ship:
+    """To look at, and not to step."""
+    with config.ship.build(1 / config.loop.rate_hz, FLOATS) as ship:
+        return ship
+
+
+def link_context(config: Config) -> Context:
+    faulty = {event.subject for event in config.event if event.fault in SENSOR_FAULTS}
+    channels, route = config.ship.channels(), config.route
+    needs: dict[Need, object] = {sensor: sensor in faulty for sensor in SENSORS}
+    needs["validity"] = any(event.fault == "invalid" for event in config.event)
+    needs["route"] = route and route.guidance == "pilot"
+    needs["station"] = "force_x" in channels
+    needs["depth"] = "stern_plane" in channels
+    needs["speed"] = "thrust" in channels
+    needs["motion"] = "roll_deg" in initial_ship(config).columns
+    if route and route.guidance == "bench":
+        needs["position"] = False  # the bench's own guidance is what reads it
+    return Context(
+        rate_hz=config.loop.rate_hz,
+        lockstep=config.loop.lockstep,
+        channels=config.channels(),
+        needs=frozenset(need for need, needed in needs.items() if needed),
+        listen_for=awaited_sentences(config.criteria),
+    )
+
+
+def log_columns(config: Config, live: bool = False) -> tuple[str, ...]:
+    """Those of `samples.csv`."""
+    with build_simulation(config, live=live) as simulation:
+        more = simulation.columns[len(COLUMNS) :]
+    heard = (f"heard_{n}" for n, _ in enumerate(awaited_sentences(config.criteria), 1))
+    return (*COLUMNS, "late_us", "reply_us", *more, *config.link.received_signals(), *heard)
+
+
+def ship_alone(config: Config, rate_hz: float) -> Config:
+    """Its ship and gear in calm water, with true sensors and nothing that happens."""
+    return replace(
+        config,
+        loop=replace(config.loop, rate_hz=rate_hz),
+        sea=SeaSettings(),
+        sensors=SensorsSettings(),
+        route=None,
+        probe=None,
+        event=[],
+    )

@@ -1,0 +1,99 @@
+"""Refuse a trial whose parts, once built, do not fit together. No port has opened yet."""
+
+import math
+import re
+
+import msgspec
+
+from hil.base.errors import SettingError, Unperformable, suggest
+from hil.base.maths import anywhere
+from hil.base.mismatch import Mismatch, RouteMismatch
+from hil.config.criteria_checks import check_criteria
+from hil.config.model import Config
+from hil.config.vessel_checks import check_event_suits_vessel
+from hil.link.ports import check_address
+from hil.sim.events import Event, tick_at
+from hil.trial.build import link_context, log_columns
+from hil.trial.turn_time import can_stop_turning
+from hil.verdict.measures import MEASURES
+
+
+def check_whole(config: Config) -> None:
+    config.loop.check()
+    if config.hard_turn and "rudder" in config.ship.channels() and not can_stop_turning(config):
+        raise Mismatch(
+            "hard_turn",
+            "needs a vessel that can stop a hard turn, and this model's yaw rate grows without "
+            "end. Choose a nonlinear model, such as norrbin or mmg.",
+        )
+    link, context = config.link, link_context(config)
+    columns = log_columns(config)
+    for name in (*link.sent_signals(), *link.received_signals()):
+        if not re.fullmatch("[a-z][a-z0-9_]*", name) or columns.count(name) > 1 or name in MEASURES:
+            raise SettingError(
+                "link",
+                f"the signal {name!r} needs a name of its own for its column in the log: "
+                "small letters, digits and underscores.",
+            )
+    for index, event in enumerate(config.event):
+        _check_event_time(config, event, f"event[{index}]")
+        check_event_fits(config, event, f"event[{index}]")
+    check_criteria(config, columns)
+    _check_probe_time(config)
+    if config.loop.lockstep and link.setpoint == "person":
+        raise SettingError("link.setpoint", 'a person needs time. Set loop.clock = "realtime".')
+    if config.route and link.setpoint != "bench":
+        raise Unperformable("link.setpoint", 'a route needs "bench", which steers along it.')
+    check_address(link)
+    link.check_trial(context)
+    period_s = link.update_period_s(context)
+    if 0 < link.timeout_s <= period_s and period_s > 1 / config.loop.rate_hz:
+        raise SettingError(
+            "link.timeout_s",
+            f"the pilot gets a heading only every {period_s:g} s, and may answer no more often. "
+            "Raise the time-out, or send faster.",
+        )
+
+
+def check_event_fits(config: Config, event: Event, key: str) -> None:
+    if config.route and event.changes_setpoint:
+        raise RouteMismatch(key, "changes the set-point, which the route gives. Remove one.")
+    check_event_suits_vessel(config, event, key)
+    sent = config.link.sent_signals()
+    for name in event.signals.keys() - sent.keys():
+        advice = suggest(name, sent) if sent else "Map it under [link]."
+        raise Unperformable(f"{key}.signals.{name}", f"is not sent by this link. {advice}")
+
+
+def _check_event_time(config: Config, event: Event, key: str) -> None:
+    loop = config.loop
+    # A fault on the last tick would be logged, and meet no pilot.
+    last = loop.last_tick - bool(event.fault and not event.live)
+    if tick_at(event.at_s, loop.rate_hz) > last:
+        raise SettingError(
+            f"{key}.at_s",
+            f"{event.at_s:g} s is at or after the end, at {loop.duration_s:g} s. "
+            "Move it, or raise loop.duration_s.",
+        )
+
+
+def _check_probe_time(config: Config) -> None:
+    needed = config.last_event_s() + config.probe.duration_s() if config.probe else 0.0
+    if 0 < config.loop.duration_s < needed - 1e-6:
+        raise SettingError(
+            "loop.duration_s",
+            f"is too short for the probe, which needs {needed:g} s. "
+            "Raise it, or shorten probe.period_s.",
+        )
+
+
+def check_step(config: Config) -> None:
+    speeds = {config.ship.speed_kn, *(event.speed_kn for event in config.event if event.speed_kn)}
+    pole = max(msgspec.structs.replace(config.ship, speed_kn=kn).fastest_pole() for kn in speeds)
+    if anywhere(config.loop.rate_hz < 10 * pole * (1 - 1e-9)):
+        raise SettingError(
+            "loop.rate_hz",
+            f"a step of {1 / config.loop.rate_hz:.3g} s is too long for a ship whose fastest time "
+            f"constant is {1 / pole:.3g} s. Set it to {math.ceil(min(10 * pole - 1e-9, 1e18))} Hz "
+            "or more.",
+        )

@@ -1,0 +1,135 @@
+"""Defaults that depend on the rest of the config. Filling them in twice changes nothing."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+
+import msgspec
+
+from hil.base.errors import SettingError
+from hil.base.units import DEG, KNOT
+from hil.config.model import Config
+from hil.realtime.settings import MAX_TICKS
+from hil.sim.events import Event
+from hil.sim.probe import ProbeSettings
+from hil.sim.route import Straight
+from hil.trial.build import initial_ship
+from hil.trial.goals import goals, setpoints, turn_between
+from hil.trial.turn_time import DEFAULT_SHIP_TURN_S, turn_time
+from hil.verdict.limits import Limit, each_limit
+
+SCALED_LIMITS = ("rise_s", "settling_s", "recovery_s")  # an alarm is due whatever the ship
+RUN_ON_TURNS, RUN_ON_S = 60, 600.0  # enough for half a circle at 20° a minute
+
+
+def fill_in(config: Config, given: Collection[str]) -> None:
+    """`given` has the dotted keys that a layer set, and `event` if any had that."""
+    turn_s = turn_time(config)
+    if config.loop.scale_to_ship:
+        _stretch(config, turn_s / DEFAULT_SHIP_TURN_S, "loop.duration_s" in given)
+    if "event" not in given and not config.probe:
+        config.event = _default_events(config)
+    speed = config.ship_at(min).speed_kn * KNOT
+    if config.route and config.route.lookahead_m is None:
+        config.route.lookahead_m = float(f"{max(3 * turn_s * speed, 1.0):.3g}")
+    asked = list(goals(config, turn_s))
+    if "loop.duration_s" not in given:
+        needed = max([3 * turn_s, *_criteria_times(config, turn_s)])
+        if config.route and speed:
+            needed = _route_time(config, config.route.legs(), speed, turn_s)
+        settled = max(goal.settled_by(config.last_event_s()) for goal in asked) / 0.9
+        config.loop.duration_s = max(
+            config.loop.duration_s, float(math.ceil(max(needed, settled) - 1e-9))
+        )
+        if not (config.probe or config.loop.max_duration_s):
+            longest = config.loop.duration_s + max(RUN_ON_TURNS * turn_s, RUN_ON_S)
+            config.loop.max_duration_s = min(longest, MAX_TICKS // config.loop.rate_hz)
+    if config.probe:
+        config.probe = fitted_probe(config, config.probe)
+        if "loop.duration_s" not in given:
+            config.loop.duration_s = config.last_event_s() + config.probe.duration_s()
+    for goal in asked:
+        criterion = config.criteria.get(goal.measure)
+        if isinstance(criterion, Limit) and criterion.max is None:
+            criterion.max = goal.limit()
+        probed = config.probe and goal.measure == "final_error_deg" and not goal.changes
+        if criterion is None and not probed:
+            config.criteria[goal.measure] = goal.criterion()
+        for name, _, limit in each_limit(config.criteria):
+            if name == goal.measure and limit.settled is None and not limit.has_window:
+                limit.settled = True
+
+
+def fitted_probe(config: Config, probe: ProbeSettings) -> ProbeSettings:
+    return probe.fitted(config.ship_at(min), config.rudder, turn_time(config), config.loop.rate_hz)
+
+
+def follows_turn_time(config: Config, loop: Mapping[str, object]) -> bool:
+    """Whether `fill_in` might have given another ship other times or criteria. `loop` is that
+    table as it was given."""
+    return bool(
+        "duration_s" not in loop
+        or loop.get("scale_to_ship")
+        or config.route
+        or len(setpoints(config)) > 1
+        or config.ship.channels() != ("rudder",)
+    )
+
+
+def _default_events(config: Config) -> list[Event]:
+    """A change in each thing that a pilot could otherwise hold by doing nothing."""
+    channels, length = config.ship.channels(), config.ship.length_m or 0.0
+    events = [] if config.route else [Event(at_s=1.0, turn_deg=20.0)]
+    if "force_x" in channels:
+        move = max(round(length / 8), 1.0)
+        events.append(Event(at_s=1.0, north_m=move, east_m=move))
+    if "stern_plane" in channels:
+        events.append(
+            Event(at_s=1.0, depth_m=initial_ship(config).depth + max(round(2 * length), 1))
+        )
+    return events
+
+
+def _criteria_times(config: Config, turn_s: float) -> Iterator[float]:
+    """Every window must fit, and with it the time that a criterion allows."""
+    for name, _, limit in each_limit(config.criteria):
+        allowed_s = (limit.max or 0.0) if name in (*SCALED_LIMITS, "reaction_s") else 0.0
+        start_s = config.last_event_s() if limit.from_s is None and allowed_s else limit.from_s
+        yield limit.to_s or ((start_s or 0.0) + max(allowed_s, turn_s)) / 0.9
+
+
+def _route_time(config: Config, legs: list[Straight], speed: float, turn_s: float) -> float:
+    """To the last waypoint. The last tenth is judged, so it comes well after the last corner."""
+    setting_off = turn_s * turn_between(config.ship.heading_deg, legs[0].bearing / DEG) / 20
+    current, sets_to = (config.sea.current_kn or 0) * KNOT, (config.sea.current_to_deg or 0) * DEG
+
+    def time_on(leg: Straight) -> float:
+        along, across = (current * f(sets_to - leg.bearing) for f in (math.cos, math.sin))
+        headway = math.sqrt(max(speed**2 - across**2, 0)) + along
+        if abs(across) > speed or headway < speed / 20:
+            raise SettingError(
+                "sea.current_kn",
+                "is too strong for this vessel to make its way along the route. "
+                "Lower it, or raise ship.speed_kn.",
+            )
+        return leg.length / headway
+
+    last_corner = setting_off + sum(map(time_on, legs[:-1]))
+    return max(last_corner + time_on(legs[-1]), (last_corner + 12 * turn_s) / 0.9)
+
+
+def _stretch(config: Config, factor: float, duration_given: bool) -> None:
+    def stretched(seconds: float | None) -> float | None:
+        return None if seconds is None else round(seconds * factor, 6)
+
+    config.loop.scale_to_ship = False  # the times are now the real ones
+    if duration_given:
+        config.loop.duration_s = round(config.loop.duration_s * factor, 6)
+    config.loop.max_duration_s = stretched(config.loop.max_duration_s)
+    config.event = [
+        msgspec.structs.replace(event, at_s=stretched(event.at_s), for_s=stretched(event.for_s))
+        for event in config.event
+    ]
+    for name, _, limit in each_limit(config.criteria):
+        limit.from_s, limit.to_s = stretched(limit.from_s), stretched(limit.to_s)
+        if name in SCALED_LIMITS:
+            limit.max, limit.min = stretched(limit.max), stretched(limit.min)

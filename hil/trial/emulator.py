@@ -1,0 +1,71 @@
+"""The built-in autopilot for a config, and its job in a worker."""
+
+import contextlib
+import gc
+from collections.abc import Sequence
+
+from hil.base import system
+from hil.base.errors import PortError
+from hil.base.pipe import Pipe
+from hil.base.units import KNOT
+from hil.config.model import Config
+from hil.control.pid import Gains
+from hil.control.track import TrackLaw
+from hil.emulator.pilot import HeadingPilot
+from hil.emulator.serve import serve
+from hil.emulator.track import TrackPilot
+from hil.emulator.vessel import Laws, VesselPilot
+from hil.link.ports import Port, open_device_port
+from hil.link.protocols.interface import Pilot
+from hil.link.settings import LOOPBACK
+from hil.trial.build import link_context
+from hil.trial.turn_time import turn_time
+
+
+def emulator_gains(config: Config, period_s: float | None = None) -> Gains:
+    """`period_s` is the time between the headings that it gets, if not the link's."""
+    ship, period_s = config.ship_at(max), period_s or _update_period_s(config)
+    return config.emulator.gains(ship, config.rudder, turn_time(config, ship), period_s)
+
+
+def build_emulator(config: Config) -> Pilot:
+    ship, period_s, route = config.ship_at(max), _update_period_s(config), config.route
+    helm = None
+    if "rudder" in ship.channels():
+        helm = HeadingPilot(emulator_gains(config), config.rudder, period_s)
+    pilot: Pilot
+    if helm and len(ship.channels()) == 1:
+        pilot = helm
+    else:
+        laws = Laws(ship, config.actuators(), turn_time(config, ship), period_s)
+        pilot = VesselPilot(laws, helm, period_s)
+    if not route or route.guidance == "bench":
+        return pilot
+    assert route.lookahead_m, "it is among the defaults"
+    return TrackPilot(TrackLaw(route.lookahead_m, config.ship.speed_kn * KNOT), pilot, period_s)
+
+
+def emulate(config: Config, port: Port, until: Sequence[int] = ()) -> None:
+    link, byte_s = config.link, None
+    paced = link.port == LOOPBACK and not config.loop.lockstep  # where it would only cost time
+    if paced and link.line_baud and link.order_line_baud:
+        byte_s = link.character_bits / link.line_baud, link.character_bits / link.order_line_baud
+    side = link.device_side(link_context(config), build_emulator(config))
+    gc.freeze()
+    system.wake_promptly()
+    serve(side, port, until, byte_s)
+
+
+def emulator_job(parent: Pipe, config: Config) -> None:
+    """Answers with its port, and steers until the parent's next message."""
+    # If the port goes, the bench sees that too, and says so.
+    address = None
+    with contextlib.suppress(PortError), contextlib.closing(open_device_port(config.link)) as port:
+        parent.send(address := port.address)
+        emulate(config, port, until=[parent.fileno()])
+    if not address:
+        parent.send(None)
+
+
+def _update_period_s(config: Config) -> float:
+    return config.link.update_period_s(link_context(config))

@@ -1,0 +1,75 @@
+"""An autopilot that is a Python function."""
+
+import math
+import numbers
+import traceback
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from hil.base.errors import PilotExited, suggest
+from hil.base.state import Order, State
+from hil.base.text import printable
+from hil.base.units import DEG, short_way
+from hil.config.model import Config
+from hil.link.protocols.quantities import QUANTITIES
+
+_FIELDS = {
+    f"{name}_{quantity.unit.replace('/', '_')}": quantity
+    for name, quantity in QUANTITIES.items()
+    if quantity.unit not in ("", "ms")
+}
+
+
+class Readings:
+    """What the link has told the autopilot, by names that end in their units, such as
+    `heading_deg`. A sensor that is off or invalid reads None."""
+
+    def __init__(self, state: State, time_s: float, dt_s: float) -> None:
+        self.time_s, self.dt_s, self.signals = time_s, dt_s, dict(state.signals)
+        lost = state.off | state.invalid
+        for name, quantity in _FIELDS.items():
+            setattr(self, name, None if quantity.sensor in lost else quantity.read(state))
+        error = short_way(state.setpoint - state.heading) / DEG
+        self.error_deg = None if "heading" in lost else error
+        """The set-point less the heading, the short way round."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"{name} is not a reading. {suggest(name, vars(self))}")
+
+    def __repr__(self) -> str:
+        return f"Readings({vars(self)})"
+
+
+Law = Callable[[Readings], float | Mapping[str, float] | None]
+"""Gives the rudder order, or an order for each channel by its name, or no new order."""
+
+
+class LawPilot:
+    """A `Pilot` that calls a law. An exception there is the autopilot's crash."""
+
+    def __init__(self, law: Law, config: Config, period_s: float) -> None:
+        self._law, self._channels, self._period_s = law, config.ship.channels(), period_s
+        self._time_s = 0.0
+
+    def __call__(self, state: State) -> Order | None:
+        if not state.time and state.sequence:  # connecting, which would make repeats differ
+            return dict.fromkeys(self._channels, 0.0)
+        time_s = self._time_s + self._period_s if math.isnan(state.time) else state.time
+        readings, self._time_s = Readings(state, time_s, time_s - self._time_s), time_s
+        try:
+            return self._as_order(self._law(readings))
+        except Exception as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            where = "" if frame.filename == __file__ else f" ({frame.filename}:{frame.lineno})"
+            what = printable(f"{type(error).__name__}: {error}{where}")
+            raise PilotExited(f"The autopilot's function failed at {time_s:g} s: {what}") from error
+
+    def _as_order(self, given: object) -> Order | None:
+        if given is None:
+            return None
+        order: Mapping[str, Any] = given if isinstance(given, Mapping) else {"rudder": given}
+        numeric = all(isinstance(value, numbers.Real) for value in order.values())
+        if not numeric or order.keys() != set(self._channels):
+            wanted = ", ".join(self._channels)
+            raise TypeError(f"it returned {given!r}. Return a number for each of: {wanted}.")
+        return {name: float(value) for name, value in order.items()}

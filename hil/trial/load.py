@@ -1,0 +1,61 @@
+"""From layers to a config that is checked, and has the defaults that follow its ship."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+
+from hil.base.errors import SettingError
+from hil.config.checks import check_parts
+from hil.config.decode import convert, decode
+from hil.config.layers import stack_layers
+from hil.config.model import Config
+from hil.config.sources import Source
+from hil.config.spelling import respell, shape_of
+from hil.sim.events import Event
+from hil.trial.build import link_context
+from hil.trial.checks import check_event_fits, check_step, check_whole
+from hil.trial.defaults import fill_in
+
+
+class Loaded(NamedTuple):
+    config: Config
+    origins: Mapping[str, str]  # dotted key → the layer that set it
+
+
+def load_config(*sources: Source, port: str | None = None, sets: Iterable[str] = ()) -> Config:
+    """The resolved and checked config. `sets` are `KEY=VALUE` strings, applied last."""
+    return load_with_origins(*sources, port=port, sets=sets).config
+
+
+def load_with_origins(
+    *sources: Source,
+    port: str | None = None,
+    sets: Iterable[str] = (),
+    adapt: Callable[[Config], None] = lambda _: None,
+) -> Loaded:
+    """`adapt` may edit the config in place, before the defaults are filled in."""
+    stack = stack_layers(*sources, port=port, sets=sets)
+    try:
+        config = decode(stack)
+        check_parts(config)
+        check_step(config)
+        adapt(config)
+        fill_in(config, {*stack.origins, *stack.table})
+        check_whole(config)
+    except SettingError as error:
+        raise stack.blame(error) from None
+    return Loaded(config, stack.origins)
+
+
+def live_event(config: Config, table: Mapping[str, Any]) -> Event:
+    """An event that a person asks for during a trial, checked like one in a file."""
+    event = convert(respell({**table, "at_s": 0}, shape_of(Event), "event"), Event, "event")
+    event.check_alone("event", config.ship.channels())
+    check_event_fits(config, event, "event")
+    if event.changes_setpoint and config.link.setpoint == "pilot":
+        raise SettingError("event", "the set-point is the pilot's own. Change it there.")
+    with_it = msgspec.structs.replace(config, event=[*config.event, event])
+    check_step(with_it)
+    config.link.check_trial(link_context(with_it))
+    return event

@@ -1,0 +1,80 @@
+"""The loop's job: connect, run the ticks, check the autopilot's clock, and close the link."""
+
+import gc
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from hil.base.errors import HilError
+from hil.base.maths import FLOATS
+from hil.base.pipe import Pipe
+from hil.config.model import Config
+from hil.link.link import Link
+from hil.link.ports import Port, open_bench_port, reset_board
+from hil.realtime.connect import Connector
+from hil.realtime.endings import PROGRAM_LOST, TrialEnded, ending_for
+from hil.realtime.loop import Loop
+from hil.realtime.messages import ClockChecked, ClockFinding, Ended
+from hil.realtime.parent import Parent
+from hil.record.summary import Timing
+from hil.sim.actuators import Actuators
+from hil.trial.build import build_simulation, link_context
+
+
+def loop_job(pipe: Pipe, config: Config, address: str | None, log: Path, live: bool) -> None:
+    """In a worker. `address` is the emulator's, and `log` takes a program's output."""
+    gc.freeze()
+    gc.disable()  # the loop collects, just after a tick
+    open_port = partial(open_bench_port, config.link, address=address, command_log=log)
+    run_loop(Parent(pipe), config, open_port, live)
+
+
+def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live: bool) -> None:
+    simulation, context = build_simulation(config, live=live), link_context(config)
+    connector = Connector(config.link, config.loop.rate_hz, simulation.state, parent)
+
+    def open_link() -> Link:
+        return Link(open_port(), config.link, context, parent.tap, config.seed)
+
+    def close_link() -> bool:
+        link, connector.link = connector.link, None
+        if not link:
+            return True
+        with closing(link.port):
+            return link.end()
+
+    def check_clock(loop: Loop, restart: bool, trial_s: float) -> ClockFinding:
+        parent.tap.remark("end of the trial; checking the autopilot's clock")
+        try:
+            if restart:
+                close_link()
+            link = connector.link or connector.connect(open_link)
+            gear = Actuators(config, config.loop.rate_hz, FLOATS)
+            return loop.check_clock(link, gear, context, trial_s)
+        except (TrialEnded, HilError) as error:
+            if ending_for(error).kind == "interrupted":
+                raise
+            return "no answer"
+
+    figures, timing = None, Timing()
+    try:
+        parent.tell(f"Opening {config.link.port}")
+        reset_board(config.link, parent.listen)
+        loop = Loop(simulation, connector.connect(open_link), parent, config.loop, config.link)
+        ending, timing = loop.run()
+        figures = loop.figures()
+        parent.hand_over(figures)
+        restart = ending.code in PROGRAM_LOST  # which only a program can be given
+        can_check = ending.kind in ("completed", "failed") and (config.link.command or not restart)
+        if can_check and config.loop.lockstep and parent.wants_clock_check():
+            parent.pipe.send(ClockChecked(check_clock(loop, restart, timing.wall_s)))
+    except (TrialEnded, HilError) as error:
+        ending = ending_for(error)
+    finally:
+        figures = figures or connector.figures()
+        figures.closed_in_order = close_link()
+        simulation.ship.close()
+    parent.hand_over(figures)
+    parent.pipe.send(Ended(ending, timing))
+    parent.pipe.flush()

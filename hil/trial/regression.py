@@ -1,0 +1,113 @@
+"""When a measure has got worse by more than a team will bear."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import msgspec
+
+from hil.base.errors import SettingError, suggest
+from hil.base.settings import NotNegative, Settings
+from hil.config.decode import convert
+from hil.config.spelling import respell, shape_of
+from hil.record.summary import Summary
+from hil.verdict.criteria import REACTIONS
+from hil.verdict.limits import MARGINS
+from hil.verdict.measures import MEASURES, STEP_MEASURES
+
+KNOWN = (*MEASURES, *REACTIONS, *MARGINS)
+DEFAULT_TOLERANCE_PCT = 10.0
+_MORE_IS_BETTER = set(MARGINS) - {"peak_sensitivity"}
+
+
+def figures(summary: Summary) -> dict[str, float | None]:
+    """The measures, and what the criteria found in their own windows."""
+    judged = {check.name: check.value for check in summary.criteria if check.measure in KNOWN}
+    return summary.measures | judged
+
+
+def measure_of(figure: str) -> str:
+    """A figure's name without its window."""
+    return figure.partition(" ")[0]
+
+
+def check_measures(key: str, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in KNOWN:
+            raise SettingError(key, f"{name} is not a measure. {suggest(name, KNOWN)}")
+
+
+def depends_on_length(figure: str) -> bool:
+    """Sums, means and final values do, unless their window has an end. Peaks and times do not."""
+    measure = measure_of(figure)
+    peak_or_time = "_max_" in measure or measure in (*STEP_MEASURES, *REACTIONS, *MARGINS)
+    return not (peak_or_time or " to " in figure)
+
+
+class Task(Settings, kw_only=True):
+    """What a trial asked of the autopilot. Only trials with the same task can be compared."""
+
+    events: str
+    """A hash of the events, the route and the probe."""
+    duration_s: float
+    may_run_on: bool = False
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> Self:
+        events = [{**event, "live": False} for event in config["event"]]
+        route = config.get("route", {})
+        # A turn is the same from any heading, but a course to steer is not.
+        absolute = route or any("setpoint_deg" in event for event in events)
+        asked = [
+            sorted(events, key=lambda event: event["at_s"]),
+            [route.get("start_m"), route.get("waypoints_m")],
+            config["ship"]["heading_deg"] % 360 if absolute else None,
+            "probe" in config,
+        ]
+        return cls(
+            events=hashlib.sha256(msgspec.json.encode(asked, order="sorted")).hexdigest()[:12],
+            duration_s=float(config["loop"]["duration_s"]),
+            may_run_on="max_duration_s" in config["loop"],
+        )
+
+    def differences(self, other: "Task") -> str:
+        """In words. Two trials that may run on were both asked to last as long as it takes."""
+        found = ["events or routes"] if self.events != other.events else []
+        if self.duration_s != other.duration_s and not (self.may_run_on and other.may_run_on):
+            found.append(f"lengths ({self.duration_s:g} s and {other.duration_s:g} s)")
+        return " and ".join(f"different {each}" for each in found)
+
+
+class Tolerances(Settings, kw_only=True):
+    tolerance_pct: NotNegative = DEFAULT_TOLERANCE_PCT
+    """How much worse a measure may get: a share of its old value, or of one unit if more."""
+    tolerance: dict[str, NotNegative] = {}
+    """For single measures, in their own units, in place of that."""
+
+    @classmethod
+    def of(cls, table: Mapping[str, Any]) -> Self:
+        """Checked as a config's table is."""
+        settings = convert(respell(table, shape_of(cls), ""), cls, "")
+        settings.check()
+        return settings
+
+    def check(self) -> None:
+        check_measures("tolerance", self.tolerance)
+
+    def allowed(self, figure: str, before: float) -> float:
+        share = self.tolerance_pct / 100 * max(abs(before), 1.0)
+        return self.tolerance.get(measure_of(figure), share)
+
+    def regression(self, figure: str, before: float | None, after: float | None) -> str:
+        """What got worse, as a sentence, or else nothing."""
+        if before is None:
+            return ""
+        if after is None:
+            return f"{figure} was {before:.4g}, and now has no value."
+        worse_by = before - after if measure_of(figure) in _MORE_IS_BETTER else after - before
+        allowed = self.allowed(figure, before)
+        if worse_by <= allowed + 1e-9:
+            return ""
+        return (
+            f"{figure} went from {before:.4g} to {after:.4g}, past its tolerance of {allowed:.3g}."
+        )

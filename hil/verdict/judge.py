@@ -1,0 +1,119 @@
+"""The one verdict: from rows and an ending, for one run or for an array of them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from hil.record.samples import Array
+from hil.record.summary import Cause, Ending, Verdict, worst
+from hil.verdict import steering
+from hil.verdict.criteria import Outcome, hold_to
+from hil.verdict.estimate import Estimate
+from hil.verdict.limits import Criteria
+from hil.verdict.measures import TARGET_ERRORS, measure_all
+from hil.verdict.series import Flags, Series, short_way_deg
+from hil.verdict.settling import approaches
+
+
+class Problem(NamedTuple):
+    """Something that keeps runs from passing."""
+
+    verdict: Verdict
+    cause: Cause
+    runs: Flags | bool = True
+
+
+class Measured(NamedTuple):
+    """What a study finds in the rows beyond the usual measures, or why it finds nothing."""
+
+    estimates: Mapping[str, Estimate]
+    obstacle: Cause | None = None
+    autopilot_at_fault: bool = False
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a run is held to."""
+
+    criteria: Criteria
+    rows: int  # of a whole run
+    prompted_deg: Sequence[float] = ()  # set-points that a person was to give the autopilot
+    changed_by_hand_s: float = 0.0  # when a person last changed a target that is judged
+    study: Callable[[Series], Measured] | None = None
+
+
+@dataclass
+class Judgement:
+    problems: list[Problem]
+    measures: dict[str, Array] = field(default_factory=dict)
+    outcomes: list[Outcome] = field(default_factory=list)
+    estimates: Mapping[str, Estimate] = field(default_factory=dict)
+
+    def verdict(self, run: int = 0) -> tuple[Verdict, list[Cause]]:
+        """An INVALID says nothing of the autopilot, so the causes of a FAIL are left out of it."""
+        found = [p for p in self.problems if (p.runs[run] if np.ndim(p.runs) else p.runs)]  # type: ignore[index]
+        verdict = worst(["PASS", *(problem.verdict for problem in found)])
+        return verdict, [problem.cause for problem in found if problem.verdict == verdict]
+
+
+def judge(
+    terms: Terms, series: Series | None, ending: Ending, bench_faults: Sequence[Cause] = ()
+) -> Judgement:
+    """`bench_faults` are the ways in which the bench was not true, such as in its timing."""
+    rows, problems = len(series.time) if series else 0, list[Problem]()
+    if ending.kind != "completed":
+        blame: Verdict = "FAIL" if ending.kind == "failed" else "INVALID"
+        problems += [Problem(blame, cause) for cause in ending.causes()]
+    elif rows != terms.rows:
+        problems.append(Problem("INVALID", Cause("rows-missing", {"rows": rows})))
+    problems += [Problem("INVALID", cause) for cause in bench_faults]
+    if not series:
+        return Judgement(problems)
+
+    measured = terms.study(series) if terms.study and not problems else Measured({})
+    outcomes = hold_to(terms.criteria, series, measured.estimates)
+    if not problems:
+        problems = _of_study(measured, outcomes) + _of_steering(terms, series, outcomes)
+    return Judgement(problems, measure_all(series), outcomes, measured.estimates)
+
+
+def _of_study(measured: Measured, outcomes: list[Outcome]) -> list[Problem]:
+    if measured.obstacle:
+        return [Problem("FAIL" if measured.autopilot_at_fault else "INVALID", measured.obstacle)]
+    unmet = [each for each in outcomes if each.estimate and not each.met]
+    missed = [Problem("FAIL", each.cause()) for each in unmet if not each.undecided]
+    return missed or [Problem("INVALID", each.cause()) for each in unmet]
+
+
+def _of_steering(terms: Terms, series: Series, outcomes: list[Outcome]) -> list[Problem]:
+    missed = {each.measure: np.False_ for each in outcomes if not each.estimate}
+    problems = []
+    for outcome in outcomes:
+        if not outcome.estimate and not outcome.met.all():
+            missed[outcome.measure] = missed[outcome.measure] | ~outcome.met  # type: ignore[assignment]
+            problems.append(Problem("FAIL", outcome.cause(), ~outcome.met))
+    for name, approach in approaches(terms.criteria, series):
+        if (unsettled := ~approach.settled() & ~missed[name]).any():
+            inside_s = float(approach.inside_s.min())
+            figures = {"measure": name, "limit": approach.band, "inside_s": inside_s}
+            problems.append(Problem("FAIL", Cause("not-settled", figures), unsettled))
+    any_missed = np.any(np.broadcast_arrays(False, *(each.runs for each in problems)), axis=0)
+    off_target = any(each.cause.figures["measure"] in TARGET_ERRORS for each in problems)
+    problems.append(
+        Problem("FAIL", Cause("idle"), steering.idle(terms.criteria, series, any_missed))
+    )
+    if terms.prompted_deg and not _kept_setpoints(terms.prompted_deg, series):
+        problems.append(Problem("INVALID", Cause("setpoint-not-kept")))
+    elif off_target and terms.changed_by_hand_s > 0.9 * series.end_s:
+        problems.append(Problem("INVALID", Cause("changed-too-late")))
+    return problems
+
+
+def _kept_setpoints(prompted_deg: Sequence[float], series: Series) -> bool:
+    """Whether the autopilot reported about what the person was asked to give it."""
+    start, reported = series.first_setpoint_deg, series.columns["setpoint_deg"]
+    half = abs(short_way_deg(np.array(prompted_deg) - start)).max() / 2
+    left = abs(short_way_deg(reported - start)).max() >= half
+    return bool(left and abs(short_way_deg(reported[-1] - prompted_deg[-1])) <= half)

@@ -1,0 +1,75 @@
+"""The `[criteria]` table. It is apart from the judging so that the loop need not load numpy."""
+
+from collections.abc import Iterator
+
+from hil.base.settings import NotNegative, Positive, Settings
+
+MARGINS = (
+    "phase_margin_deg",
+    "gain_margin_db",
+    "downward_gain_margin_db",
+    "crossover_rad_s",
+    "delay_margin_s",
+    "peak_sensitivity",
+)
+"""Measures that only a trial with a probe has."""
+
+FINAL_MEASURES = {
+    "final_error_deg": ("turn_deg", "setpoint_deg"),
+    "final_position_error_m": ("north_m", "east_m"),
+    "final_depth_error_m": ("depth_m",),
+    "final_speed_error_kn": ("speed_kn",),
+}
+"""The keys of an event that change each one's target."""
+
+ALARM_MEASURES = ("reaction_s", "alarm_count")
+
+
+class Limit(Settings, kw_only=True, omit_defaults=True):
+    """A criterion, under the name of a measure or of a signal. A list gives several windows, and
+    `false` removes one that an earlier layer set."""
+
+    max: float | None = None
+    """The largest value that passes."""
+    min: float | None = None
+    """The smallest value that passes."""
+    from_s: NotNegative | None = None
+    """Start of the window that is judged."""
+    to_s: Positive | None = None
+    """End of that window."""
+    settled: bool | None = None
+    """For a final error of the whole trial: the vessel must also have settled within `max`, and
+    not just be swinging through. True if not given."""
+    band_deg: Positive | None = None
+    """For `recovery_s`: the heading error that counts as back on course; 2 if not given."""
+    sentence: str | None = None
+    """For `reaction_s` and `alarm_count`: text to find in a line from the pilot.
+    `*` stands for anything."""
+    signal: str | None = None
+    """For the same: a named signal from the pilot."""
+    value: float | bool | None = None
+    """For the same: the value that the signal must take; 1 if not given."""
+
+    def __post_init__(self) -> None:
+        self.signal = self.signal and self.signal.lower()
+
+    @property
+    def has_window(self) -> bool:
+        return (self.from_s, self.to_s) != (None, None)
+
+
+Criteria = dict[str, Limit | list[Limit] | bool]
+
+
+def each_limit(criteria: Criteria) -> Iterator[tuple[str, str, Limit]]:
+    """Each one's measure, its key in the config, and the limit."""
+    for name, given in criteria.items():
+        if isinstance(given, Limit):
+            yield name, f"criteria.{name}", given
+        elif isinstance(given, list):
+            yield from ((name, f"criteria.{name}[{i}]", limit) for i, limit in enumerate(given))
+
+
+def awaited_sentences(criteria: Criteria) -> tuple[str, ...]:
+    """In the order of their `heard_` columns."""
+    return tuple(dict.fromkeys(one.sentence for _, _, one in each_limit(criteria) if one.sentence))

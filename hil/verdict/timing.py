@@ -1,0 +1,40 @@
+"""How true the bench's own timing was."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec.structs import replace
+
+from hil.record.samples import Array
+from hil.record.summary import Cause, Percentiles, Timing
+
+
+def percentiles(values: Array) -> Percentiles:
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return Percentiles()
+    figures = np.percentile(known, [50, 99, 99.9, 100], method="inverted_cdf")
+    return Percentiles(*(round(float(figure), 3) for figure in figures))
+
+
+def count_overruns(late_us: Array, rate_hz: float) -> int:
+    return int((late_us >= 1e6 / rate_hz).sum())
+
+
+def with_row_timing(timing: Timing, samples: Mapping[str, Array], rate_hz: float) -> Timing:
+    return replace(
+        timing,
+        overruns=count_overruns(samples["late_us"], rate_hz),
+        late_us=percentiles(samples["late_us"]),
+        reply_us=percentiles(samples["reply_us"]),
+    )
+
+
+def timing_faults(
+    timing: Timing, ticks: int, max_late_s: float, max_overrun_pct: float
+) -> list[Cause]:
+    late_s, overrun_pct = (timing.late_us.max or 0.0) / 1e6, 100 * timing.overruns / ticks
+    if late_s <= max_late_s and overrun_pct <= max_overrun_pct:
+        return []
+    limits = {"max_late_s": max_late_s, "max_overrun_pct": max_overrun_pct}
+    return [Cause("timing", {"late_s": late_s, "overrun_pct": overrun_pct} | limits)]

@@ -1,0 +1,150 @@
+"""The server alone, fed by hand."""
+
+import asyncio
+import http.client
+import math
+import socket
+from contextlib import closing
+from urllib.parse import urlsplit
+
+import aiohttp
+import numpy as np
+import pytest
+
+from hil.live import serve
+from hil.live.actions import offers
+from hil.live.feed import Feed
+from hil.record.summary import LinkFigures
+from hil.sim.simulation import COLUMNS
+from hil.trial.control import Control
+from hil.trial.load import load_config
+
+NAMES = (*COLUMNS, "late_us", "reply_us")
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "MDEyMzQ1Njc4OWFiY2RlZg==",
+}
+
+
+def rows_at(*times):
+    rows = np.zeros((len(times), len(NAMES)))
+    rows[:, 0] = times
+    return rows
+
+
+@pytest.fixture
+def control():
+    return Control()
+
+
+@pytest.fixture
+def feed(control, tmp_path):
+    config = load_config("demo")
+    with serve(config, control) as feed:
+        feed.begin(config, tmp_path, NAMES)
+        yield feed
+
+
+def ask(feed, *actions):
+    """The answer to each action."""
+
+    async def converse():
+        address = feed.address.replace("/?", "/socket?")
+        async with aiohttp.ClientSession() as session, session.ws_connect(address) as page:
+            for action in actions:
+                await (page.send_str if isinstance(action, str) else page.send_json)(action)
+            answers = []
+            while len(answers) < len(actions):
+                if "instruments" not in (message := await page.receive_json()):
+                    answers.append(message)
+            return answers
+
+    return asyncio.run(converse())
+
+
+@pytest.mark.parametrize(("path", "accepted"), [("/", 200), ("/socket", 101)])
+def test_only_the_printed_address_gets_in(feed, path, accepted):
+    address = urlsplit(feed.address)
+
+    def status(query=address.query, **headers):
+        with closing(http.client.HTTPConnection(address.netloc)) as connection:
+            upgrade = UPGRADE if path == "/socket" else {}
+            connection.request("GET", f"{path}?{query}", headers=upgrade | headers)
+            return connection.getresponse().status
+
+    assert address.hostname == "127.0.0.1"
+    assert status(Origin=f"http://{address.netloc}") == accepted
+    assert status(Host="localhost:8000", Origin="http://localhost:8000") == accepted  # a tunnel
+    for query in ("", "token=", address.query[:-1], "token=%C3%A9"):
+        assert status(query) == 403
+    for origin in ("http://example.test", "null", "http://127.0.0.1:1"):
+        assert status(Origin=origin) == 403
+    assert status(Host="localhost.example.test", Origin="http://localhost.example.test") == 403
+
+
+def test_a_wrong_action_is_refused_with_its_cause_and_the_next_is_taken(feed, control):
+    turn = {"do": "event", "event": {"turn_deg": -5}}
+    assert ask(feed, turn) == [{"refused": "The trial has not started yet."}]
+    feed.rows(rows_at(0), [], LinkFigures())
+    wrong = {
+        "does nothing": {},
+        "setpoint_deg": {"setpoint_deg": 1000},
+        "wind_kn": {"sea": {"wind_kn": -1}},
+        "cannot act on compass": {"fault": "off", "target": "compass"},
+        "stern_plane": {"depth_m": 5},
+    }
+    actions = [{"do": "event", "event": event} for event in wrong.values()]
+    *refusals, last = ask(feed, *actions, '{"do": "event", "event": {"turn_deg": NaN}}', turn)
+    for cause, refusal in zip([*wrong, "malformed"], refusals, strict=True):
+        assert cause in refusal["refused"]
+    assert last == {"done": "Sent. Turn 5° to port."}
+    assert [event.turn_deg for event in control.commands] == [-5]
+
+
+def test_a_browser_that_never_reads_holds_up_neither_others_nor_the_exit(control, tmp_path):
+    config = load_config("demo")
+    with socket.socket() as stuck, serve(config, control) as feed:
+        feed.begin(config, tmp_path, NAMES)
+        for tick in range(600):
+            feed.rows(rows_at(tick / 7), [], LinkFigures())
+        address = urlsplit(feed.address)
+        stuck.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        stuck.connect((address.hostname, address.port))
+        headers = "".join(f"{name}: {value}\r\n" for name, value in UPGRADE.items())
+        stuck.sendall(
+            f"GET /socket?{address.query} HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n".encode()
+        )
+        assert b" 101 " in stuck.recv(20)
+        request = b'{"do":"plots"}'
+        stuck.sendall((bytes([0x81, 0x80 | len(request), 0, 0, 0, 0]) + request) * 120)
+        assert ask(feed, {"do": "end"}) == [{"done": "Ending the trial."}]
+    assert control.ended
+
+
+def test_the_feed_is_bounded_and_keeps_the_start_and_the_latest_peaks(tmp_path, monkeypatch):
+    monkeypatch.setattr("hil.live.feed.MAX_ROWS", 100)
+    feed = Feed(load_config("demo"))
+    feed.begin(feed.config, tmp_path, NAMES)
+    for second in range(1000):
+        rows = rows_at(*second + np.arange(10) / 10)
+        rows[3, NAMES.index("late_us")] = 60_000 + second
+        feed.rows(rows, ["x" * 10_000], LinkFigures())
+    kept = feed.samples(math.inf)
+    assert len(kept["t_s"]) <= 100
+    assert (kept["t_s"][0], kept["t_s"][-1]) == (0, 999.9)
+    assert set(feed.samples(5)["late_us"]) == {0, *range(60_995, 61_000)}
+    assert feed.overruns == 1000
+    assert len("".join(feed.wire)) < 10_000
+
+
+def test_the_wire_is_shown_one_sentence_a_line():
+    feed = Feed(load_config("demo"))
+    feed.rows(np.empty((0, 0)), [r"1.5 > $A*41\r\n$B*42\r\n", "1.6 < 01 03 0a"], LinkFigures())
+    assert feed.wire == [r"1.5 > $A*41\r\n", r"1.5 > $B*42\r\n", "1.6 < 01 03 0a"]
+
+
+def test_on_a_route_the_page_offers_no_set_point():
+    assert offers(load_config("demo"))["keys"] == ["setpoint_deg"]
+    assert offers(load_config({"route": {"waypoints_m": [[500, 0]]}}))["keys"] == []

@@ -1,0 +1,129 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from hil.cli import main
+from hil.studies.identify import identify
+from hil.studies.identify.fitting.fit import fit
+from hil.studies.identify.logs.column import Choices
+from hil.studies.identify.logs.reading import read
+from hil.trial.load import load_config
+from tests.support import esso, run_cli
+from tests.support.browser import open_page
+from tests.support.voyages import save, square_wave, voyage, zigzag
+
+
+def hil_identify(*arguments):
+    return CliRunner().invoke(main, ["identify", *map(str, arguments)])
+
+
+@pytest.fixture
+def log(tmp_path):
+    return save(tmp_path / "zigzag.csv", voyage(zigzag(), gear_deg_s=3))
+
+
+def test_json_and_config(log, tmp_path):
+    other = save(tmp_path / "other.csv", voyage(square_wave))
+    out = tmp_path / "ship"
+    done = hil_identify(log, "--validate", other, "--speed-kn", 14, "--out", out, "--json")
+    found = json.loads(done.stdout)
+    assert [found[key] for key in ("K", "T", "offset_deg")] == pytest.approx([0.15, 12, 1], 0.02)
+    assert found["verdict"] == "good"
+    assert found["logs"][0]["columns"]["rudder"] == "column 3 'rudder [deg]', in deg"
+    config = load_config(found["config"])
+    assert (config.ship.speed_kn, config.rudder.rate_deg_s) == (14, 3)
+    assert config.ship.nomoto() == pytest.approx((found["K"], found["T"]), 0.001)
+    assert "zigzag.csv" in config.ship.source
+
+
+def test_a_bare_time_column_is_seconds_only_if_that_gives_a_likely_ship(tmp_path):
+    time, heading, rudder, _ = voyage(zigzag(), dt=0.3, duration_s=200)
+    header = "time,heading [deg],rudder [deg]"
+    seconds = save(tmp_path / "s.csv", (time, heading, rudder), header)
+    minutes = save(tmp_path / "min.csv", (time / 60, heading, rudder), header)
+    done = hil_identify(minutes, "--out", tmp_path / "refused")
+    assert done.exit_code == 2 and "--unit time=min" in done.stderr
+    for log, *more in ((seconds,), (minutes, "--unit", "time=min")):
+        done = hil_identify(log, *more, "--json", "--out", tmp_path / log.stem)
+        assert json.loads(done.stdout)["K"] == pytest.approx(0.15, 0.05)
+
+
+def test_nothing_is_overwritten(log):
+    before = log.read_bytes()
+    done = hil_identify(log, "--out", log)
+    assert (done.exit_code, "overwritten" in done.stderr) == (2, True)
+    assert log.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["missing.csv"], "missing.csv: No such file"),
+        (["--unit", "ruder=deg"], "Did you mean rudder?"),
+        (["--column", "rudder=9"], "The columns are"),
+        (["--from-s", 900], "no rows in the window"),
+        (["--invert-rudder"], "sign looks reversed"),
+        (["--model", "nomoto2", "--method", "step"], "only nomoto1"),
+        (["--validate", "zigzag.csv"], "the same run"),
+    ],
+)
+def test_mistakes_exit_2_and_write_nothing(log, monkeypatch, arguments, cause):
+    monkeypatch.chdir(log.parent)
+    done = hil_identify(log, *arguments)
+    assert (done.exit_code, cause in done.stderr) == (2, True), done.output
+    assert list(log.parent.iterdir()) == [log]
+
+
+@pytest.mark.parametrize(
+    "ship",
+    [
+        {"model": "nomoto1", "K": 0.2, "T": 8},
+        {"model": "nomoto2", "K": 0.2, "T1": 14, "T2": 2, "T3": 5},
+        {"model": "norrbin", "K": 0.2, "T": 8, "n3": 0.1},
+    ],
+    ids=lambda ship: ship["model"],
+)
+def test_a_trial_gives_its_ship_back(trial, tmp_path, ship):
+    turns = [{"at_s": 1, "turn_deg": 30}, {"at_s": 30, "turn_deg": -50}]
+    layer = {"ship": ship | {"speed_kn": 7}, "rudder": {"rate_deg_s": 9}, "event": turns}
+    folder = trial(layer, sets=["loop.duration_s=70"]).folder
+    config = load_config(identify(folder, model=ship["model"], out=tmp_path / "s").files["config"])
+    for key in ship.keys() - {"model"}:
+        assert getattr(config.ship, key) == pytest.approx(ship[key], 0.02)
+    assert (config.ship.speed_kn, config.rudder.rate_deg_s) == (7, 9)
+
+
+def test_a_quick_boat_gets_the_loop_rate_it_needs(trial, tmp_path):
+    boat = voyage(zigzag(), K=1, T=0.3, dt=0.02, duration_s=30, gear_deg_s=60)
+    result = trial(identify(save(tmp_path / "boat.csv", boat), out=tmp_path / "s").files["config"])
+    assert result.config["loop"]["rate_hz"] == 40
+    result.assert_passed()
+
+
+def test_the_page_draws_and_names_stay_text(tmp_path):
+    log = save(tmp_path / "<img src=x onerror=y>.csv", voyage(zigzag()))
+    with open_page(identify(log, out=tmp_path / "ship").files["report"]) as page:
+        assert page.inner_text("h1") == log.name
+        assert page.locator(".js-plotly-plot").count() == 5
+
+
+def test_the_default_predicts_other_real_runs_as_well_as_either_baseline():
+    def default(run):
+        ship = fit([read(esso.path_of(run), run, Choices()).source.run]).ship
+        return ship.K, ship.T
+
+    own, *baselines = (
+        np.median([esso.error_deg(*method(fitted), other) for fitted, other in esso.PAIRS])
+        for method in (default, esso.equation_error, esso.output_error)
+    )
+    assert own <= min(baselines)
+
+
+def test_the_emulator_passes_acceptance_on_a_real_ship(tmp_path):
+    config = identify(esso.path_of("14_03_39"), out=tmp_path / "ship").files["config"]
+    quick = ["--set", "loop.clock=lockstep", "--set", "output.report=false"]
+    quick += ["--set", "link.connect_timeout_s=60"]
+    done = run_cli("suite", "acceptance", "--with", config, *quick, "--out", tmp_path / "suite")
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,166 @@
+from datetime import datetime, timedelta
+from functools import reduce
+
+import numpy as np
+import pytest
+
+from hil.base.errors import UsageError
+from hil.studies.identify.logs.column import Choices
+from hil.studies.identify.logs.reading import read
+from tests.support.voyages import voyage, zigzag
+
+TIME, HEADING, RUDDER, RATE = LOG = voyage(zigzag(), duration_s=100, dt=0.25, noise_deg=0.01)
+HEADER = "time [s],heading [deg],rudder [deg],yaw rate [deg/s]"
+MIDNIGHT = datetime(2025, 6, 15, 23, 59, 30)
+
+
+def table(header=HEADER, row="{t:.2f},{h:.3f},{d:.3f},{r:.3f}"):
+    lines = [header] if header else []
+    for t, h, d, r in LOG.T.tolist():
+        radians = {"hr": (np.radians(h) + np.pi) % (2 * np.pi) - np.pi, "dr": np.radians(d)}
+        times = {"at": MIDNIGHT + timedelta(seconds=t), "ms": round(t * 1000)}
+        lines.append(row.format(t=t, h=h % 360, d=d, r=r, rot=r * 60, **radians, **times))
+    return "\n".join(lines) + "\n"
+
+
+def sentence(body, start="$"):
+    return f"{start}{body}*{reduce(lambda total, c: total ^ ord(c), body, 0):02X}"
+
+
+def nmea(heading="HEHDT,{:.3f},T", rmc=False, tag=None):
+    lines = []
+    for t, h, d, r in LOG.T.tolist():
+        if rmc and t % 1 == 0:
+            at = MIDNIGHT + timedelta(seconds=t)
+            lines.append(sentence(f"GPRMC,{at:%H%M%S}.00,A,5430.0,N,01015.0,E,12.0,1.0,150625,,,A"))
+        block = sentence(f"s:gyro,c:{tag(t)}", "\\") + "\\" if tag else ""
+        bodies = f"IIRSA,{d:.3f},A,,V", heading.format(h % 360), f"TIROT,{r * 60:.2f},A"
+        lines += [block + sentence(body) for body in bodies]
+    return "\r\n".join(lines) + "\r\n"
+
+
+@pytest.fixture
+def source(tmp_path):
+    def read_text(text, **choices):
+        path = tmp_path / "log.txt"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read(path, "log", Choices(**choices)).source
+
+    return read_text
+
+
+def assert_is_the_log(source, with_rate=True):
+    (part,) = source.run.stretches
+    assert len(part.time) >= len(TIME) - 8
+    turned = np.degrees(part.heading) - np.interp(part.time, TIME, HEADING)
+    assert np.abs((turned + 180) % 360 - 180).max() < 0.05
+    assert np.degrees(part.rudder) == pytest.approx(np.interp(part.time, TIME, RUDDER), abs=0.05)
+    if with_rate:
+        assert np.degrees(part.yaw_rate) == pytest.approx(
+            np.interp(part.time, TIME, RATE), abs=0.02
+        )
+
+
+def with_rows(change):
+    header, *rows = table().splitlines()
+    return "\n".join([header, *change(rows)])
+
+
+TABLES = {
+    "clean": table(),
+    "BOM and CRLF": "\ufeff" + table().replace("\n", "\r\n"),
+    "decimal commas": table().replace(",", ";").replace(".", ","),
+    "quoted decimal commas": table(row='"{t}","{h}","{d}","{r}"').replace(".", ","),
+    "tabs": table().replace(",", "\t"),
+    "aligned": table(HEADER.replace(",", "  ").replace("yaw r", "yaw_r"), "{t:8} {h:9.3f} {d} {r}"),
+    "titles": "Sea trial\n2025-06-15,14:30\n\n" + table() + ",,,\n,,,\nEnd of log\n",
+    "a row of units": table("Time,HDG,Rudder,ROT\ns,°,°,°/min", "{t},{h},{d},{rot}"),
+    "Windows-1252": table("t (s),Heading (°),Rudder (°),ROT (°/s)").encode("cp1252"),
+    "radians": table("t_s,psi_rad,delta_rad,r_deg_s", "{t},{hr},{dr},{r}"),
+    "no units": table("time,heading,rudder,rot", "{t},{h},{d},{rot}"),
+    "milliseconds": table("millis,headingDeg,rudderDeg,yawRate", "{ms},{h},{d},{r}"),
+    "Unix time": table("timestamp,heading,rudder,rot", "1750000{ms:06},{h},{d},{r}"),
+    "dates over midnight": table("UTC,heading,rudder,rot", "{at:%FT%T.%f}Z,{h},{d},{r}"),
+    "whole seconds": table("Date,Time,heading,rudder,rot", "{at:%d/%m/%Y,%r},{h},{d},{r}"),
+    "orders beside": table("t,set heading,rudder order,heading,rudder,rot", "{t},9,9,{h},{d},{r}"),
+    "doubled rows": with_rows(lambda rows: sorted(rows * 2, key=rows.index)),
+    "newest first": with_rows(lambda rows: rows[::-1]),
+    "rows missing": with_rows(lambda rows: rows[:3] + rows[5:9] + rows[10:]),
+    "a row for each sensor": table(row="{t},{h},,\n{t},,{d},{r}"),
+    "tag blocks in ms": nmea(tag=lambda t: 1_750_000_000_000 + round(t * 1000)),
+    "tag blocks in s": nmea(tag=lambda t: 1_750_000_000 + int(t)),
+    "RMC over midnight": nmea(rmc=True),
+    "HDG": nmea("HCHDG,{:.3f},0.0,E,3.0,W", rmc=True),
+}
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_every_form_gives_the_same_log(source, form):
+    assert_is_the_log(source(TABLES[form]))
+
+
+def test_options_settle_a_bare_table(source):
+    text = table("", "{dr},{h},{t}").replace("\n-", "\n+").replace("\n0", "\n-0")
+    columns = {"rudder": "1", "heading": "2", "time": "3"}
+    found = source(text, columns=columns, units={"rudder": "rad"}, invert_rudder=True, from_s=2)
+    assert found.window_s == (2, 100)
+    assert np.degrees(found.run.busiest.rudder) == pytest.approx(RUDDER[8:], abs=0.05)
+    assert found.taken["rudder"] == "column 1, in rad, inverted"
+
+
+def test_logs_with_no_times_take_a_rate(source):
+    assert_is_the_log(source(nmea(), rate_hz=4))
+    assert_is_the_log(source(table("heading,rudder", "{h},{d}"), rate_hz=4), with_rate=False)
+
+
+def test_spoiled_sentences_and_a_second_compass_are_left_out(source):
+    noise = "\r\n".join(["$IIRSA,30.0,A,,V*00", sentence("IIRSA,30.0,V,,V"), sentence("GPHDT,9,T")])
+    found = source(nmea(rmc=True).replace("$GPRMC,000005", noise + "\r\n$GPRMC,000005"))
+    assert found.taken["heading"] == "HEHDT, in deg"
+    assert found.notes == ["Sentences left out for bad checksum: 1."]
+    assert found.speed_kn == pytest.approx(12)
+    assert np.abs(np.degrees(found.run.busiest.rudder)).max() < 21
+
+
+def test_the_run_up_is_left_out_unless_asked_for(source):
+    text = table("t,heading,rudder,speed (kn)", "{t},{h},{d},{t}")
+    assert source(text).window_s[0] == pytest.approx(33, abs=1)
+    assert source(text, from_s=0).window_s[0] == 0
+
+
+def test_an_unreadable_cell_is_named(source):
+    found = source(with_rows(lambda rows: [*rows[:7], "1.75,#REF!,0,0", *rows[8:]]))
+    assert "'#REF!' on line 9" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (table("t,heading,rudder", "{t},{h},{dr}"), "--unit rudder="),
+        (table("t,heading,rudder [%]", "{t},{h},{d}"), "--unit rudder="),
+        (table("t,heading,rudder", "{t},{hr},{d}"), "--unit heading="),
+        (table("t,heading [rad],rudder", "{t},{h},{d}"), "--unit heading="),
+        (table("t,heading,rudder", "{ms},{h},{d}"), "--unit time="),
+        (table("t,heading,rudder [rad]", "{t},{h},{d}"), "puts the rudder at"),
+        (table(HEADER, "{t},{h},{d},{rot}"), "a unit or a sign is wrong"),
+        (table("t,heading,port rudder,stbd rudder", "{t},{h},{d},{r}"), "could each be the rudder"),
+        (table("t,heading,wheel", "{t},{h},{d}"), "no rudder column.*3 'wheel'"),
+        (table().replace(".", ","), "semicolons"),
+        (with_rows(lambda rows: rows * 2), "time runs back"),
+        (table().encode("utf-16"), "not UTF-8"),
+        (HEADER, "no rows"),
+        (nmea(), "--rate-hz"),
+        (nmea(rmc=True).replace("IIRSA", "IIXXX"), "no valid RSA"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_doubt_is_refused_with_its_cause(source, text, cause):
+    with pytest.raises(UsageError, match=f"log.txt: .*{cause}"):
+        source(text)
+
+
+@pytest.mark.parametrize("form", ["{:%Y-%m-%dT%H:%M:%S.%f}Z ", "{:%F %T.%f}+01:00,", "[{:%T.%f}] "])
+def test_nmea_with_a_time_before_each_line(source, form):
+    times = (MIDNIGHT + timedelta(seconds=t) for t in np.repeat(TIME, 3))
+    lines = zip(times, nmea().splitlines(keepends=True), strict=True)
+    assert_is_the_log(source("".join(form.format(at) + line for at, line in lines)))

@@ -1,0 +1,57 @@
+import json
+import re
+from collections import Counter
+
+import numpy as np
+
+from hil.studies.sweep.maps import Key, Runs, write_sweep_report
+from tests.support.browser import browser, page_in
+from tests.support.sweeps import swept
+
+PAGE = {"output": {"report": True}, "loop": {"duration_s": 20}, "title": "<b>Mine</b>"}
+
+
+def figures_in(path):
+    groups = re.findall(r'<script type="application/json">(.*?)</script>', path.read_text("utf-8"))
+    return [figure for group in groups for figure in json.loads(group)]
+
+
+def test_the_map_has_each_verdict_in_its_place(tmp_path):
+    _, rows = swept(tmp_path, "emulator.kp=4:0.1:5 ship.T=3:30:4", PAGE)
+    mapped = {
+        run: (x, y, trace["name"])
+        for trace in figures_in(tmp_path / "report.html")[0]["data"]
+        for y, cells, runs in zip(trace["y"], trace["z"], trace["customdata"], strict=True)
+        for x, cell, run in zip(trace["x"], cells, runs, strict=True)
+        if cell
+    }
+    assert mapped == {
+        int(row["run"]): (float(row["emulator.kp"]), float(row["ship.T"]), row["verdict"])
+        for row in rows
+    }
+    assert {row["verdict"] for row in rows} == {"PASS", "FAIL"}
+
+
+def test_each_kind_of_sweep_draws(tmp_path):
+    kinds = [
+        ("emulator.kp=0.1:9:12:log", None, 5),
+        ("ship.K=0.1:0.5 ship.T=10~2 rudder.lag_s=0", 40, 9),
+    ]
+    with browser() as chromium:
+        for vary, samples, plots in kinds:
+            swept(tmp_path / f"{plots}", vary, PAGE, samples=samples)
+            with page_in(chromium, tmp_path / f"{plots}/report.html") as page:
+                assert page.locator(".js-plotly-plot").count() == plots
+                assert page.inner_text("h1") == "<b>Mine</b>"
+
+
+def test_a_million_runs_make_a_small_page_that_hides_no_failure(tmp_path):
+    x, y = np.indices((1000, 1000), dtype=float).reshape(2, -1)
+    verdicts = np.zeros(len(x), dtype=np.int8)
+    verdicts[123_456] = 1
+    keys = [Key("x", x, "", log=False), Key("y", y, "", log=False)]
+    runs = Runs(keys, verdicts, {"overshoot_deg": np.float32(x * y)}, Counter(), drawn=False)
+    page = write_sweep_report(tmp_path / "report.html", runs, {}, "", {}, "")
+    assert page.stat().st_size < 6e6
+    (trace,) = figures_in(page)[0]["data"]
+    assert np.array(trace["customdata"])[np.array(trace["z"]) < 100].tolist() == [123_456]
