@@ -22,14 +22,15 @@ _SENTENCES = {
     "idle": "The pilot's order never changed, or hardly, although the ship was off course.",
     "reversed": "The pilot orders port rudder when it should turn to starboard, and the reverse. "
     "Positive is starboard here: change its sign, or set link.invert_rudder = true.",
-    "still-closing": "The ship was still closing on its set-point when loop.duration_s ran out.",
+    "still-closing": "The ship was still closing on its set-point when the trial ended. "
+    "A longer loop.duration_s gives it more time.",
     "radians": "No order was above {largest:.2g}. If those are radians, send degrees.",
     "margins-not-limited": "The loop has a phase margin, and no criterion limits its margins.",
     "no-criterion": "It has no criterion, so only the link was tested.",
     "nothing-asked": "Nothing asked the pilot to steer, so only the link was tested.",
     "short-of-route": "It ended {to_go_m:.0f} m short of the route's last waypoint.",
     "silence-excused": "The pilot gave no order for {gap_s:.3g} s, which a fault excuses.",
-    "rejected": "Some of the pilot's messages were rejected: {counts}.",
+    "rejected": "Some of what the pilot sent was rejected: {counts}.",
     "frames-lost": "The port could not take {frames} of the bench's frames.",
     "not-closed": "link.at_end may not have reached the pilot: see that it is not left engaged.",
     "emulated": "The built-in emulator steered; no device was tested.",

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from hil.verdict.series import TOLERANCE, Flags
 
 MAX_REPEAT_S = 65.0  # alarms that stand are commonly repeated every 30 or 60 s
 QUICK_REPEAT_S = 2.0
-NEIGHBOURS, JITTER = 4, 0.1  # the gaps to each side that show a beat, and how true it must be
+MIN_QUICK_RUN_S = 0.9  # lines within less than this may be several alarms, each sent once
+JITTER = 0.2  # of the time between repeats
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,17 @@ class Alarm:
         return float(raised_s[0]) - from_s if len(raised_s) else math.nan
 
     def count(self, from_s: float, to_s: float) -> float:
-        """One that stood before the window counts too, if it shows within it."""
-        raised = self.raised[self._within(from_s, to_s)]
-        return float(len(raised) and 1 + raised[1:].sum()) if self.known else math.nan
+        """With one that stood as the window began, even if no repeat of it falls within."""
+        after = int(np.searchsorted(self.shown_s, from_s + TOLERANCE))
+        if after < len(self.shown_s):
+            stood = not self.raised[after]
+        else:  # the trial may have ended before its next repeat
+            beat = np.diff(self.shown_s[-2:]).sum()
+            stood = (
+                beat > QUICK_REPEAT_S and not self.raised[-1] and from_s < self.shown_s[-1] + beat
+            )
+        raised = self.raised[self._within(from_s, to_s)].sum()
+        return float(stood + raised) if self.known else math.nan
 
     def _within(self, from_s: float, to_s: float) -> Flags:
         return (self.shown_s > from_s + TOLERANCE) & (self.shown_s <= to_s + TOLERANCE)
@@ -39,18 +49,27 @@ def of_signal(time: Array, values: Array, value: float) -> Alarm:
     return Alarm(time[rows], (before != value) & ~np.isnan(before), not np.isnan(values).all())
 
 
-def of_sentence(time: Array, counts: Array) -> Alarm:
-    """A sentence does not say whether it is news, but repeats come quickly or keep a beat."""
-    heard_s = time[np.diff(counts, prepend=0.0) > 0]
-    gaps = np.diff(heard_s, prepend=-math.inf)
-    raised = gaps > MAX_REPEAT_S
-    for index in np.flatnonzero((gaps > QUICK_REPEAT_S) & ~raised):
-        gap, left_s = gaps[index], time[-1] - heard_s[index]
-        others = np.r_[gaps[max(index - NEIGHBOURS, 1) : index], gaps[index + 1 :][:NEIGHBOURS]]
-        beats = gap / others[others <= MAX_REPEAT_S]
-        on_beat = (abs(beats - 1) < JITTER) | (abs(beats - 2) < JITTER)  # one may be lost
-        if not heard_s[index - 1]:  # it was heard while connecting, at a time that is not known
-            on_beat = beats < 1 + JITTER
-        too_soon_to_tell = left_s < gap * (1 + JITTER) and not (others <= QUICK_REPEAT_S).any()
-        raised[index] = not (on_beat.any() or too_soon_to_tell)
+def of_sentence(time: Array, counts: Array, faults: Array) -> Alarm:
+    """A sentence does not say whether it is news, so it is a repeat unless the rows show that the
+    alarm before it had ceased. `faults` counts those in force."""
+    rows = np.flatnonzero(np.diff(counts, prepend=0.0) > 0)
+    heard_s, end_s = time[rows], float(time[-1])
+    gaps = np.diff(heard_s, prepend=-math.inf, append=math.inf)  # before each, and after the last
+    starts = np.flatnonzero(gaps > QUICK_REPEAT_S)  # of each run of quick repeats
+    runs = [range(start, end) for start, end in pairwise(starts)]
+    quick = [heard_s[run[-1]] - heard_s[run[0]] >= MIN_QUICK_RUN_S for run in runs]
+    caused = [faults[rows[run[0]]] > 0 for run in runs]
+    raised = gaps[:-1] > MAX_REPEAT_S
+    for number, run in enumerate(runs[1:], 1):
+        gap, following = gaps[run[0]], gaps[run.stop]
+        again = following <= MAX_REPEAT_S
+        on_beat = again and abs(following - gap) < JITTER * gap and not caused[number + 1]
+        fault_ended = not faults[rows[run[0] - 1] : rows[run[0]]].all()
+        never_repeated = raised[runs[number - 1][0]] and not again
+        raised[run[0]] |= (
+            quick[number - 1]
+            or quick[number]
+            or (caused[number - 1] and fault_ended and caused[number] and not on_beat)
+            or (never_repeated and end_s - heard_s[run[-1]] > (1 + JITTER) * gap)
+        )
     return Alarm(heard_s, raised)

@@ -122,7 +122,7 @@ def _value(
 def _alarm(limit: Limit, series: Series, heard: tuple[str, ...]) -> alarms.Alarm | None:
     if limit.sentence:
         counts = series.columns[f"heard_{heard.index(limit.sentence) + 1}"]
-        return alarms.of_sentence(series.time, counts)
+        return alarms.of_sentence(series.time, counts, series.columns.get("faults", 0 * counts))
     if limit.signal and limit.signal in series.columns:
         value = 1 if limit.value is None else limit.value
         return alarms.of_signal(series.time, series.columns[limit.signal], value)

@@ -11,6 +11,7 @@ from hil.verdict.measures import TARGET_ERRORS
 from hil.verdict.series import TOLERANCE, Flags, Series
 
 USUAL_BAND_DEG, LOST_DEG = 5.0, 45.0
+FEEBLE_GAIN = 0.1  # of rudder for each degree of error
 SLOWEST_TURN_DEG = 100.0  # in the longest time that the trial may take
 # Movements in a sixth of the time since the last event, as shares of the band.
 NEARLY_AT_REST, AT_REST, STUCK = 0.25, 0.1, 0.02
@@ -56,7 +57,9 @@ class Approach:
         """It is neither at rest in the band, nor stuck outside it, running off or swinging."""
         first, second, last = self._trend(self._sixth_s)
         earlier, moved = abs(second - first) / self.band, abs(last - second) / self.band
-        at_rest = moved < np.where(moved < earlier / 2, NEARLY_AT_REST, AT_REST)
+        at_rest = ~self._opening_faster() & (
+            moved < np.where(moved < earlier / 2, NEARLY_AT_REST, AT_REST)
+        )
         closing = (moved + earlier / 2 > STUCK) & (
             (abs(last) < abs(second)) | (moved < 0.95 * earlier)
         )
@@ -72,6 +75,11 @@ class Approach:
         slow = abs(last - second) < slowest * self._sixth_s
         outside = abs(self._error[..., self._row_at(self._since_s) :]) > self.band
         return np.asarray(outside.all(axis=-1) & slow & ~self._just_asked)
+
+    def _opening_faster(self) -> Flags:
+        """As an unstable loop's error does, while it is still small."""
+        first, second, last = map(abs, self._trend(self._end_s / 30))
+        return np.asarray(last - second > np.maximum(second - first, STUCK / 20 * self.band))
 
     def _swings(self) -> Flags:
         """It left the band on one side by over half of what it had been off on the other."""
@@ -106,9 +114,11 @@ def approaches(criteria: Criteria, series: Series) -> Iterator[tuple[str, Approa
 def runs_on(criteria: Criteria, series: Series, longest_s: float) -> Flags:
     """Whether a trial that may end here should go on. The heading counts even with no limit.
 
-    Given long enough, an autopilot that sends radians for degrees would get there too.
+    It does not wait for an autopilot that hardly steers, such as one that sends radians.
     """
     heading = Approach(series, series.error_less_waves, USUAL_BAND_DEG)
     found = {"final_error_deg": heading} | dict(approaches(criteria, series))
     undecided = np.any([each.undecided() for each in found.values()], axis=0)
-    return np.asarray(undecided & ~(series.stepped & heading.creeps(SLOWEST_TURN_DEG / longest_s)))
+    feeble = abs(series.columns["order_deg"]).max(-1) < FEEBLE_GAIN * abs(series.error).max(-1)
+    creeps = series.stepped & feeble & heading.creeps(SLOWEST_TURN_DEG / longest_s)
+    return np.asarray(undecided & ~creeps)

@@ -20,7 +20,7 @@ def test_a_swing_through_the_set_point_is_no_pass(trial, layer):
     result = trial(SWINGING, layer)
     assert result.measures["final_error_deg"] < 5 and result.measures["overshoot_deg"] > 15
     assert result.verdict == "FAIL"
-    assert "not settled" in result.reasons[0]
+    assert result.codes[0] == "not-settled"
 
 
 @pytest.mark.parametrize("criterion", [False, {"settled": False}])
@@ -109,4 +109,13 @@ def test_any_target_that_a_person_changes_too_late_is_invalid(trial, vessel, cha
     late = {"loop": {"duration_s": 200}, "event": [{"at_s": 195, "live": True, **change}]}
     result = trial(vessel, late)
     assert result.verdict == "INVALID"
-    assert "last tenth" in result.reasons[0]
+    assert result.codes[0] == "changed-too-late"
+
+
+def test_a_trial_runs_on_while_a_small_error_grows_ever_faster(trial):
+    result = trial({"emulator": {"ki": -0.1}})
+    assert result.verdict == "FAIL" and result.ticks > 601
+
+
+def test_a_trial_runs_on_for_a_sluggish_autopilot(trial):
+    trial({"emulator": {"kp": 0.2, "ki": 0, "kd": 6}}).assert_passed()

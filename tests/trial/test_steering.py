@@ -46,7 +46,7 @@ def test_the_rows_obey_the_three_equations(trial):
     assert rate[1:] == pytest.approx(expected, abs=2e-6)
     assert heading[1:] == pytest.approx(heading[:-1] + dt * (rate[1:] + rate[:-1]) / 2, abs=2e-6)
     assert result.passed
-    assert "emulator" in said(result)
+    assert "emulated" in result.codes
 
 
 def test_the_textbook_pid_settles_only_with_an_instant_rudder(trial):
@@ -60,7 +60,7 @@ def test_the_textbook_pid_settles_only_with_an_instant_rudder(trial):
 def test_an_outside_pilot_passes_in_both_clocks(trial):
     lockstep = steer(trial, scaled(1))
     assert (lockstep.verdict, lockstep.link.orders) == ("PASS", 600)
-    assert "emulator" not in said(lockstep)
+    assert "emulated" not in lockstep.codes
     real_time = steer(
         trial,
         scaled(1),
@@ -73,13 +73,13 @@ def test_an_outside_pilot_passes_in_both_clocks(trial):
 
 
 @pytest.mark.parametrize(
-    ("factor", "hint"), [(-1, "invert_rudder"), (np.pi / 180, "radians"), (0, "never changed")]
+    ("factor", "hint"), [(-1, "reversed"), (np.pi / 180, "radians"), (0, "idle")]
 )
 @pytest.mark.parametrize("layer", [{}, THERE_AND_BACK])
 def test_a_wrong_pilot_fails_under_the_default_criteria(trial, factor, hint, layer):
     result = steer(trial, scaled(factor), layer)
     assert result.verdict == "FAIL"
-    assert hint in said(result) or layer
+    assert hint in result.codes or layer
 
 
 def test_turning_there_and_back_passes_a_good_pilot(trial):
@@ -91,7 +91,7 @@ def test_invert_rudder_cures_a_reversed_pilot(trial):
 
 
 def test_a_trial_with_nothing_to_steer_says_so(trial):
-    assert "only the link was tested" in said(trial({"event": []}))
+    assert "nothing-asked" in trial({"event": []}).codes
 
 
 def test_bad_orders_are_counted_and_never_move_the_rudder(trial):
@@ -124,7 +124,7 @@ def silent_between(start, end):
 def test_silence_is_a_fail_and_the_rudder_keeps_its_order(trial):
     result = steer(trial, silent_between(5, 99))
     assert (result.verdict, result.ticks) == ("FAIL", 162)
-    assert "No valid order came for 3 s" in said(result)
+    assert result.ending.code == "silence"
     assert len(set(result.samples["order_deg"][100:])) == 1
     assert result.measures["final_error_deg"] is None
 
@@ -139,7 +139,7 @@ def test_silence_is_excused_during_a_fault_or_by_the_config(trial):
 def test_lockstep_without_an_echo_is_invalid(trial):
     result = steer(trial, lambda *_: sentence("AGROR,0,A,,V,B"), {"link": {"timeout_s": 0.3}})
     assert result.verdict == "INVALID"
-    assert "$PHILA" in said(result)
+    assert result.ending.code == "never-echoes" and "$PHILA" in said(result)
 
 
 def test_an_echo_from_another_trial_does_not_connect(trial):
@@ -156,7 +156,7 @@ def test_orders_that_answer_old_frames_count_as_silence(trial):
         trial, stuck, REAL_TIME, {"link": {"timeout_s": 0.3}, "loop": {"duration_s": 30}}
     )
     assert result.verdict == "FAIL"
-    assert "No valid order" in said(result)
+    assert result.ending.code == "silence"
 
 
 def test_a_pilot_can_report_its_own_setpoint(trial):
@@ -237,7 +237,7 @@ def test_a_pilot_that_hangs_is_not_called_reversed(trial):
     layer = {"link": {"timeout_s": 0}, "loop": {"duration_s": 150}}
     result = steer(trial, silent_between(3, 999), layer)
     assert result.verdict == "FAIL"
-    assert "invert_rudder" not in said(result)
+    assert "reversed" not in result.codes
 
 
 def test_a_pilot_that_drops_to_standby_fails(trial):
@@ -247,7 +247,7 @@ def test_a_pilot_that_drops_to_standby_fails(trial):
 
     result = steer(trial, answer, {"link": {"start": "engaged"}})
     assert result.verdict == "FAIL"
-    assert "not engaged" in said(result)
+    assert result.ending.code == "not-engaged"
 
 
 def test_a_board_that_boots_late_still_hears_the_opening_lines(trial):

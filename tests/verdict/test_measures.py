@@ -108,8 +108,14 @@ def test_an_alarm_must_come_after_its_cause(on_at, value):
     assert [(check.value, check.met) for check in checks] == [(value, value is not None)] * 2
 
 
-def heard_at(*times):
-    return series(0, 0 * TIME, heard_1=sum((time <= TIME + 1e-9) * 1.0 for time in (*times, 99)))
+def heard_at(*times, faults=()):
+    in_force = sum(((start <= TIME) & (start + 3 > TIME) for start in faults), 0.0 * TIME)
+    return series(
+        0,
+        0 * TIME,
+        faults=in_force,
+        heard_1=sum((time <= TIME + 1e-9) * 1.0 for time in (*times, 99)),
+    )
 
 
 @pytest.mark.parametrize(
@@ -117,6 +123,7 @@ def heard_at(*times):
     [
         ((1, 31), None),  # too soon to tell from a repeat
         ((1, 11, 21, 31, 41, 51), None),
+        ((0, 12, 21, 35, 44), None),  # not on time
         ((0, 21, 51), None),  # first heard while connecting
         ((1, 11, 31, 41, 51), None),  # one repeat was lost
         ((3, 3.05, 21, 21.05, 39, 39.05, 57), None),  # two alarms at a time
@@ -130,6 +137,28 @@ def test_a_repeat_of_a_standing_alarm_is_no_reaction(times, reaction_s):
     limit = Limit(max=15, from_s=20, sentence="ALR")
     (check,) = judge({"reaction_s": limit}, heard_at(*times))
     assert check.value == reaction_s
+
+
+@pytest.mark.parametrize(
+    ("times", "faults", "reaction_s"),
+    [
+        ((11, 51), (10, 50), 1),
+        ((31, 41, 51), (30, 40, 50), 1),
+        ((11, 31, 51), (10, 50), None),  # the first fault's alarm went on
+        ((47, 51, 55, 59), (46, 50), None),
+    ],
+)
+def test_each_fault_may_raise_the_alarm_once(times, faults, reaction_s):
+    limit = Limit(max=3, from_s=50, sentence="ALR")
+    (check,) = judge({"reaction_s": limit}, heard_at(*times, faults=faults))
+    assert check.value == reaction_s
+
+
+@pytest.mark.parametrize("times", [(0, 25, 50), (5, 27), (0, 13, 26)])
+def test_a_standing_alarm_counts_between_its_repeats(times):
+    limit = Limit(max=0, from_s=30, to_s=35, sentence="ALR")
+    (check,) = judge({"alarm_count": limit}, heard_at(*times))
+    assert check.value == (times != (5, 27))  # which was sent twice, and then no more
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,46 @@
+"""Trials that share workers."""
+
+import os
+import signal
+
+import pytest
+
+from hil.base import system
+from hil.trial.batch import Batch
+from hil.trial.control import Control
+from hil.trial.load import load_config
+from tests.conftest import QUICK
+
+
+@pytest.fixture
+def started(monkeypatch):
+    processes, spawn = [], system.spawn
+
+    def spy(module):
+        process, connection = spawn(module)
+        processes.append(process)
+        return process, connection
+
+    monkeypatch.setattr(system, "spawn", spy)
+    return processes
+
+
+def test_workers_start_once_and_keep_nothing_of_a_trial(started, tmp_path):
+    layers = [{}, {"link": {"protocol": "modbus-tcp"}}, "textbook-pid", "dp-vessel", {}]
+    with Batch(Control(), jobs=1) as batch:
+        results = [
+            batch.run(load_config(QUICK, layer), tmp_path / str(number))
+            for number, layer in enumerate(layers)
+        ]
+    assert [each.verdict for each in results] == ["PASS", "PASS", "FAIL", "PASS", "PASS"]
+    assert (results[0].samples["order_deg"] == results[-1].samples["order_deg"]).all()
+    assert [process.poll() for process in started] == [0, 0]
+
+
+def test_a_worker_that_has_died_is_replaced(started, tmp_path):
+    with Batch(Control(), jobs=1) as batch:
+        batch.run(load_config(QUICK), tmp_path / "first")
+        for process in started:
+            os.kill(process.pid, signal.SIGKILL)
+            process.wait()
+        batch.run(load_config(QUICK), tmp_path / "second").assert_passed()
