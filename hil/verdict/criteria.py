@@ -49,7 +49,7 @@ class Outcome:
         at_best = self.estimate and self._within(self.estimate.span[self.bound == "min"])
         return bool(at_best and not self.met)
 
-    def check(self) -> Check:
+    def check(self, run: int = 0) -> Check:
         """For one run, as it is stored."""
         estimate, limit = self.estimate, self.limit
         only_bounds = estimate and estimate.value is None and estimate.at_least is not None
@@ -57,19 +57,20 @@ class Outcome:
             measure=self.measure,
             bound=self.bound,
             limit=self.edge,
-            value=estimate.value if estimate else as_number(self.value.flat[0]),
-            met=bool(self.met.all()),
+            value=estimate.value if estimate else as_number(self.value.flat[run]),
+            met=bool(self.met.flat[run]),
             from_s=limit.from_s,
             to_s=limit.to_s,
             subject=limit.sentence or limit.signal or "",
             known_to_be=str(estimate) if only_bounds else "",
         )
 
-    def cause(self) -> Cause:
+    def cause(self, run: int = 0) -> Cause:
         """Of its not being met."""
-        check = self.check()
-        figures = {"measure": self.measure, "name": check.name, "bound": self.bound}
-        figures |= {"limit": self.edge, "value": check.value}  # type: ignore[dict-item]
+        check = self.check(run)
+        figures = {
+            key: getattr(check, key) for key in ("measure", "name", "bound", "limit", "value")
+        }
         if self.estimate:
             code = "limit-undecided" if self.undecided else "limit-missed"
             return Cause(code, figures | {"estimate": str(self.estimate)})

@@ -16,13 +16,15 @@ from hil.verdict.measures import TARGET_ERRORS, measure_all
 from hil.verdict.series import Flags, Series, short_way_deg
 from hil.verdict.settling import approaches
 
+_ALL = np.array(True)
+
 
 class Problem(NamedTuple):
     """Something that keeps runs from passing."""
 
     verdict: Verdict
     cause: Cause
-    runs: Flags | bool = True
+    runs: Flags = _ALL
 
 
 class Measured(NamedTuple):
@@ -53,7 +55,7 @@ class Judgement:
 
     def verdict(self, run: int = 0) -> tuple[Verdict, list[Cause]]:
         """An INVALID says nothing of the autopilot, so the causes of a FAIL are left out of it."""
-        found = [p for p in self.problems if (p.runs[run] if np.ndim(p.runs) else p.runs)]  # type: ignore[index]
+        found = [each for each in self.problems if each.runs.flat[run if each.runs.ndim else 0]]
         verdict = worst(["PASS", *(problem.verdict for problem in found)])
         return verdict, [problem.cause for problem in found if problem.verdict == verdict]
 
@@ -88,27 +90,30 @@ def _of_study(measured: Measured, outcomes: list[Outcome]) -> list[Problem]:
 
 
 def _of_steering(terms: Terms, series: Series, outcomes: list[Outcome]) -> list[Problem]:
-    missed = {each.measure: np.False_ for each in outcomes if not each.estimate}
     problems = []
-    for outcome in outcomes:
-        if not outcome.estimate and not outcome.met.all():
-            missed[outcome.measure] = missed[outcome.measure] | ~outcome.met  # type: ignore[assignment]
-            problems.append(Problem("FAIL", outcome.cause(), ~outcome.met))
+    for outcome in (each for each in outcomes if not each.estimate):
+        for runs in (~outcome.met & np.isfinite(outcome.value), ~np.isfinite(outcome.value)):
+            if runs.any():
+                problems.append(Problem("FAIL", outcome.cause(int(runs.argmax())), runs))
     for name, approach in approaches(terms.criteria, series):
-        if (unsettled := ~approach.settled() & ~missed[name]).any():
+        missed = _any_of([each for each in problems if each.cause.figures["measure"] == name])
+        if (unsettled := ~approach.settled() & ~missed).any():
             inside_s = float(approach.inside_s.min())
             figures = {"measure": name, "limit": approach.band, "inside_s": inside_s}
             problems.append(Problem("FAIL", Cause("not-settled", figures), unsettled))
-    any_missed = np.any(np.broadcast_arrays(False, *(each.runs for each in problems)), axis=0)
     off_target = any(each.cause.figures["measure"] in TARGET_ERRORS for each in problems)
     problems.append(
-        Problem("FAIL", Cause("idle"), steering.idle(terms.criteria, series, any_missed))
+        Problem("FAIL", Cause("idle"), steering.idle(terms.criteria, series, _any_of(problems)))
     )
     if terms.prompted_deg and not _kept_setpoints(terms.prompted_deg, series):
         problems.append(Problem("INVALID", Cause("setpoint-not-kept")))
     elif off_target and terms.changed_by_hand_s > 0.9 * series.end_s:
         problems.append(Problem("INVALID", Cause("changed-too-late")))
     return problems
+
+
+def _any_of(problems: list[Problem]) -> Flags:
+    return np.asarray(np.any(np.broadcast_arrays(False, *(each.runs for each in problems)), axis=0))
 
 
 def _kept_setpoints(prompted_deg: Sequence[float], series: Series) -> bool:

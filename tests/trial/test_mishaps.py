@@ -119,7 +119,7 @@ def test_a_stalled_bench_is_invalid_and_loses_no_row(tmp_path):
     result = hil.load(tmp_path)
     assert (process.returncode, result.verdict) == (3, "INVALID")
     assert result.timing.overruns >= 18
-    assert "late" in " ".join(result.reasons)
+    assert "timing" in result.codes
     assert list(result.samples["t_s"][:21]) == [tick / 20 for tick in range(21)]
 
 
@@ -178,7 +178,7 @@ def test_a_full_disk_is_invalid_and_keeps_what_fitted(tmp_path):
     done = run_cli(*arguments, preexec_fn=limit_files)
     result = hil.load(tmp_path)
     assert (done.returncode, result.verdict) == (3, "INVALID")
-    assert "could not be written" in result.reasons[0]
+    assert result.ending.code == "log"
     assert result.ticks > 0
     assert "Traceback" not in done.stderr
 
@@ -194,7 +194,7 @@ def test_an_existing_trial_is_never_overwritten(trial):
 def test_a_ship_that_diverges_fails_with_finite_rows(trial):
     result = trial({"ship": {"K": -0.25, "T": -2}, "emulator": {"kp": 5, "kd": 0}})
     assert result.verdict == "FAIL"
-    assert "diverged" in result.reasons[0]
+    assert result.ending.code == "diverged"
     assert abs(result.samples["yaw_rate_deg_s"]).max() < 360
 
 

@@ -72,7 +72,7 @@ def test_a_row_is_its_trial(case, tmp_path, trial):
     result = trial(plan.config(plan.settings_of(run)).as_layer())
     assert_same(rows[run], result)
     if case == "divergence":
-        assert rows[run]["reason"] == "the ship diverged" and "diverged" in result.reasons[0]
+        assert rows[run]["reason"] == "the ship diverged" and result.ending.code == "diverged"
     if case == "a capsize":
         assert rows[run]["reason"] == "the ship capsized" and result.ending.code == "capsized"
     if case == "running on":
