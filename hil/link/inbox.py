@@ -6,18 +6,25 @@ Every protocol reports here, so the same orders count as valid and as fresh on a
 import math
 from array import array
 from collections import Counter
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from hil.base.state import SEQUENCES, Order
 from hil.link.faults import LinkFaults
 from hil.link.protocols.interface import Context
-from hil.link.settings import LinkSettings
 
 SAME_ANSWER_S = 0.05  # lines this close together answer one frame
 
 
 class Inbox:
-    def __init__(self, settings: LinkSettings, context: Context, faults: LinkFaults) -> None:
+    def __init__(
+        self,
+        context: Context,
+        faults: LinkFaults,
+        signals: Iterable[str],
+        rudder_sign: int,
+        timeout_s: float,
+    ) -> None:
         self.now = 0.0  # the link sets this before it calls the protocol
         self.in_force: dict[str, float] = {channel.name: 0.0 for channel in context.channels}
         self.orders = 0
@@ -30,7 +37,7 @@ class Inbox:
         self.echoes = False  # whether the pilot has echoed anything at all
         self.echo_trouble = ""  # why orders count as silence at present
         self.reply_s = math.nan
-        self.signals = dict.fromkeys(settings.received_signals(), math.nan)
+        self.signals = dict.fromkeys(signals, math.nan)
         self.heard_counts = dict.fromkeys(context.listen_for, 0)
         self.pilot_setpoint_deg: float | None = None
         self.is_engaged = False
@@ -39,9 +46,9 @@ class Inbox:
 
         self._channels = {channel.name: channel for channel in context.channels}
         self._to_si = {channel.name: channel.to_si for channel in context.channels}
-        if "rudder" in self._to_si:
-            self._to_si["rudder"] *= settings.rudder_sign
-        self._oldest_echo_s = (not context.lockstep and settings.timeout_s) or math.inf
+        if context.rudder:
+            self._to_si[context.rudder.name] *= rudder_sign
+        self._oldest_echo_s = (not context.lockstep and timeout_s) or math.inf
         self._faults = faults
         self._sent_at = array("d", [math.nan]) * SEQUENCES
         self._polled_echo: int | None = None
@@ -135,11 +142,13 @@ class Inbox:
     def engaged(self, engaged: bool) -> None:
         self.is_engaged = engaged
 
-    def heard(self, line: str) -> None:
-        for pattern in self.heard_counts:
-            if fnmatchcase(line.upper(), f"*{pattern.upper()}*"):
-                self.heard_counts[pattern] += 1
-                self._heard_at[pattern] = self.now
+    def heard(self, line: str) -> bool:
+        """Take a good line. Returns whether a criterion waits for it."""
+        matches = [p for p in self.heard_counts if fnmatchcase(line.upper(), f"*{p.upper()}*")]
+        for pattern in matches:
+            self.heard_counts[pattern] += 1
+            self._heard_at[pattern] = self.now
+        return bool(matches)
 
     def keep_standing(self) -> None:
         """Count 1 for a sentence that came with or after the first order, and 0 for one that came

@@ -6,7 +6,6 @@ from time import perf_counter
 from hil.base.errors import HilError
 from hil.base.state import State
 from hil.link.faults import LinkFaults
-from hil.link.inbox import Inbox
 from hil.link.ports import Port
 from hil.link.protocols.interface import Context, Message
 from hil.link.sender import Sender
@@ -28,7 +27,7 @@ class Link:
         self.port, self.tap = port, tap
         self.to_pilot = LinkFaults(seed, "to-pilot")
         self.from_pilot = LinkFaults(seed, "from-pilot")
-        self.inbox = Inbox(settings, context, self.from_pilot)
+        self.inbox = settings.new_inbox(context, self.from_pilot)
         self.sender = Sender(port)
         self._side = settings.bench_side(context, self.inbox, self.to_pilot)
         self._unexplained = b""

@@ -1,17 +1,15 @@
 """The `[link]` keys that every protocol has, and what a protocol's settings class provides."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
 
 from hil.base.errors import SettingError
 from hil.base.settings import NotNegative, Positive, Settings
 from hil.base.state import SENSORS, Sensor
-
-if TYPE_CHECKING:
-    from hil.link.faults import LinkFaults
-    from hil.link.inbox import Inbox
-    from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
+from hil.link.faults import LinkFaults
+from hil.link.inbox import Inbox
+from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
 
 LOOPBACK = "loopback"
 PYTHON = "python"  # the scheme of the port of an autopilot that is a function
@@ -98,6 +96,9 @@ class LinkSettings(Settings, kw_only=True):
         """The same for the line that orders come in on."""
         return self._baud_on(self.order_port or self.port, self.order_baud or self.baud)
 
+    def new_inbox(self, context: Context, faults: LinkFaults) -> Inbox:
+        return Inbox(context, faults, self.received_signals(), self.rudder_sign, self.timeout_s)
+
     def _baud_on(self, port: str, baud: int | None) -> int | None:
         if self.transport != "serial" or "://" in port:
             return None
@@ -126,19 +127,19 @@ class LinkSettings(Settings, kw_only=True):
         only round them. Sweeps can then leave the link out."""
         return None
 
-    def check_trial(self, context: "Context") -> None:
+    def check_trial(self, context: Context) -> None:
         """Raise `Unperformable` if this wiring cannot carry what the trial needs, and in real
         time `SettingError` if its traffic cannot fit the baud rate."""
 
-    def omissions(self, context: "Context") -> list[str]:
+    def omissions(self, context: Context) -> list[str]:
         """Sentences on what this wiring keeps from the pilot, and most pilots need."""
         return []
 
-    def update_period_s(self, context: "Context") -> float:
+    def update_period_s(self, context: Context) -> float:
         """The time between the headings that the pilot gets, for the emulator's gains."""
         return 1 / context.rate_hz
 
-    def sensor_periods_s(self, context: "Context") -> dict[Sensor, float]:
+    def sensor_periods_s(self, context: Context) -> dict[Sensor, float]:
         """The same for each sensor that is sent."""
         return dict.fromkeys(SENSORS, self.update_period_s(context))
 
@@ -150,8 +151,8 @@ class LinkSettings(Settings, kw_only=True):
         """Named extras that come from the pilot."""
         return ()
 
-    def bench_side(self, context: "Context", inbox: "Inbox", faults: "LinkFaults") -> "BenchSide":
+    def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         raise NotImplementedError
 
-    def device_side(self, context: "Context", pilot: "Pilot") -> "DeviceSide":
+    def device_side(self, context: Context, pilot: Pilot) -> DeviceSide:
         raise NotImplementedError

@@ -6,7 +6,6 @@ import pytest
 
 from hil.diagnose.variants import other_lines
 from hil.link.faults import LinkFaults
-from hil.link.inbox import Inbox
 from hil.link.link_diagnosis import detect_protocol, explain_silence
 from hil.trial.build import link_context
 from hil.trial.load import load_config
@@ -20,7 +19,7 @@ ORDER = b"$AGROR,5.0,A,,V,B*1B\r\n"
 def explained(heard, *configs, port="/dev/ttyUSB0"):
     config = load_config(*configs, port=port)
     faults, context = LinkFaults(0, "test"), link_context(config)
-    inbox = Inbox(config.link, context, faults)
+    inbox = config.link.new_inbox(context, faults)
     if heard:
         config.link.bench_side(context, inbox, faults).receive(heard, 0.0)
     return " ".join(explain_silence(config.link, heard, inbox))

@@ -9,7 +9,6 @@ import msgspec
 from hil.base.state import State
 from hil.base.units import DEG
 from hil.link.faults import LinkFaults
-from hil.link.inbox import Inbox
 from hil.link.protocols.interface import Context
 from hil.link.protocols.modbus.settings import ModbusRtuSettings, ModbusTcpSettings
 from tests.support.protocol_rig import RUDDER
@@ -52,7 +51,7 @@ class Bench:
     def __init__(self, toml="", kind="rtu", **context):
         self.settings, self.context = configure(toml, kind, **context)
         self.faults = LinkFaults(1, "out")
-        self.inbox = Inbox(self.settings, self.context, LinkFaults(1, "in"))
+        self.inbox = self.settings.new_inbox(self.context, LinkFaults(1, "in"))
         self.side = self.settings.bench_side(self.context, self.inbox, self.faults)
         self.now = 0.0
 

@@ -5,7 +5,6 @@ import copy
 from hil.base.state import FIRST_CONNECT_SEQUENCE, Channel, Leg, State
 from hil.base.units import DEG, KNOT
 from hil.link.faults import LinkFaults
-from hil.link.inbox import Inbox
 from hil.link.protocols.interface import Context
 
 RUDDER = Channel("rudder", "deg", DEG, 35, 180)
@@ -56,7 +55,7 @@ class Rig:
         settings.check()
         settings.check_trial(self.context)
         self.faults, self.order_faults = LinkFaults(1, "out"), LinkFaults(1, "in")
-        self.inbox = Inbox(settings, self.context, self.order_faults)
+        self.inbox = settings.new_inbox(self.context, self.order_faults)
         self.bench = settings.bench_side(self.context, self.inbox, self.faults)
         self.device = settings.device_side(self.context, self._pilot)
         self.order = {channel.name: -channel.limit / 7 for channel in self.context.channels}

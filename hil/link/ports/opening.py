@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TypeVar
 
 from hil.link.ports import tcp
@@ -16,7 +15,6 @@ from hil.link.settings import LOOPBACK, LinkSettings
 T = TypeVar("T")
 
 _ANY_LOCAL_PORT = Endpoint(LOCALHOST, 0)
-_OPEN_CAN_PORT = "hil.link.protocols.nmea2000.can_port:open_can_port"
 
 
 def open_bench_port(
@@ -89,8 +87,9 @@ def _device_end(address: str, settings: LinkSettings) -> Port:
 
 def _bus_or_line(address: str, settings: LinkSettings, reset: bool) -> Port:
     if kind_of(address) == "can":
-        port: Port = resolve_name(_OPEN_CAN_PORT)(address)
-        return port
+        from hil.link.ports.can_bus import open_can_port
+
+        return open_can_port(address)
     from hil.link.ports.serial_line import open_serial
 
     return open_serial(address, settings, reset)

@@ -2,8 +2,10 @@
 
 import errno
 import os
+import socket
 import time
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import serial
@@ -12,6 +14,8 @@ from hil.base.errors import PortError
 from hil.base.text import printable
 from hil.link.ports.address import is_portable
 from hil.link.ports.interface import Port, PortAbsent
+from hil.link.ports.tcp import SEND_BUFFER
+from hil.link.ports.threaded import ThreadedPort
 from hil.link.settings import DEFAULT_BAUD, LinkSettings
 
 if TYPE_CHECKING:
@@ -19,6 +23,36 @@ if TYPE_CHECKING:
 
 _PARITIES = {"none": serial.PARITY_NONE, "even": serial.PARITY_EVEN, "odd": serial.PARITY_ODD}
 _RESET_PULSE_S = 0.1
+
+
+class ThreadedSerial(ThreadedPort):
+    """For systems that cannot `select` on a serial port."""
+
+    _DRAIN_S = 2.0
+
+    def __init__(self, address: str, line: serial.Serial) -> None:
+        self._line = line
+        super().__init__(address)
+        self._far.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
+
+    def retune(self, settings: LinkSettings) -> None:
+        tune(self._line, settings)
+
+    def _carry_in(self) -> None:
+        while self._open:
+            if data := self._line.read(self._line.in_waiting or 1):
+                self._far.sendall(data)
+
+    def _carry_out(self) -> None:
+        while self._open and (data := self._far.recv(SEND_BUFFER)):
+            self._line.write(data)
+
+    def _interrupt(self) -> None:
+        self._line.cancel_write()
+        self._line.cancel_read()
+
+    def _release(self) -> None:
+        self._line.close()
 
 
 def serial_devices() -> list["ListPortInfo"]:
@@ -69,12 +103,10 @@ def open_serial(address: str, settings: LinkSettings, reset: bool = False) -> Po
     if reset:
         _pulse_dtr(line)
     if is_portable():
-        from hil.link.ports.threaded import ThreadedSerial
-
         return ThreadedSerial(address, line)
     from hil.link.ports.terminal import SerialTerminal
 
-    return SerialTerminal(address, line)
+    return SerialTerminal(address, line, partial(tune, line))
 
 
 def _configured(path: str, settings: LinkSettings) -> serial.Serial:

@@ -5,13 +5,13 @@ import select
 import termios
 import tty
 from abc import abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from hil.base.errors import PortError
 from hil.link.ports.interface import wait_until
-from hil.link.ports.serial_line import tune
 from hil.link.ports.stream import Stream
 from hil.link.settings import LinkSettings
 
@@ -40,13 +40,13 @@ class Terminal(Stream):
 class SerialTerminal(Terminal):
     """A serial device that pyserial has opened and configured."""
 
-    def __init__(self, address: str, line: "Serial") -> None:
+    def __init__(self, address: str, line: "Serial", tune: Callable[[LinkSettings], None]) -> None:
         super().__init__(address, line.fileno())
-        self._line = line
+        self._line, self._tune = line, tune
 
     def retune(self, settings: LinkSettings) -> None:
         self.drain()
-        tune(self._line, settings)
+        self._tune(settings)
 
     def drain(self) -> None:
         with suppress(OSError, termios.error):

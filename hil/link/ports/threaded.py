@@ -1,64 +1,62 @@
-"""A serial port for systems that cannot `select` on one: two threads carry it to a socket."""
+"""A port for a device that cannot be waited on: two threads carry its bytes to a socket."""
 
 import socket
-import threading
+from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
+from threading import Thread
 
-from serial import Serial
-
-from hil.link.ports.serial_line import tune
-from hil.link.ports.tcp import SEND_BUFFER, Connection
-from hil.link.settings import LinkSettings
+from hil.link.ports.tcp import Connection
 
 
-class ThreadedSerial(Connection):
-    def __init__(self, address: str, line: Serial) -> None:
+class ThreadedPort(Connection):
+    _DRAIN_S = 0.0  # how long closing waits for a device that takes no more
+
+    def __init__(self, address: str, errors: tuple[type[Exception], ...] = (OSError,)) -> None:
+        """`errors` are those that mean that the device is lost."""
         near, self._far = socket.socketpair()
-        for end in (near, self._far):
-            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
         super().__init__(address, near)
-        self._line = line
-        self._stopped = False
-        self._reader = self._start(self._carry_in)
-        self._writer = self._start(self._carry_out)
+        self._errors, self._open, self._trouble = errors, True, ""
+        self._reader, self._writer = self._start(self._carry_in), self._start(self._carry_out)
 
-    def retune(self, settings: LinkSettings) -> None:
-        tune(self._line, settings)
+    @abstractmethod
+    def _carry_in(self) -> None:
+        """From the device to `_far`, while `_open`."""
+
+    @abstractmethod
+    def _carry_out(self) -> None:
+        """From `_far` to the device, until that socket ends."""
+
+    @abstractmethod
+    def _release(self) -> None: ...
+
+    def _interrupt(self) -> None:
+        """Make the threads' calls to the device return."""
 
     def close(self) -> None:
-        if self._stopped:
+        if not self._open:
             return
         with suppress(OSError):
             self.socket.shutdown(socket.SHUT_WR)
-        self._writer.join(2.0)
-        self._stopped = True
-        self.socket.close()
-        self._line.cancel_write()
-        self._line.cancel_read()
+        self._writer.join(self._DRAIN_S)
+        self._open = False
+        self._interrupt()
         self._writer.join(1.0)
+        self.socket.close()
         self._reader.join(1.0)
         self._far.close()
-        with suppress(OSError):
-            self._line.close()
+        with suppress(*self._errors):
+            self._release()
 
-    def _start(self, carry: Callable[[], None]) -> threading.Thread:
+    def _start(self, carry: Callable[[], None]) -> Thread:
         def run() -> None:
             try:
                 carry()
-            except OSError:
+            except self._errors as error:
+                self._trouble = str(error)
                 with suppress(OSError):
                     self._far.shutdown(socket.SHUT_RDWR)  # the near end reads that as the loss
 
-        thread = threading.Thread(target=run, name=self.address, daemon=True)
+        thread = Thread(target=run, name=self.address, daemon=True)
         thread.start()
         return thread
-
-    def _carry_in(self) -> None:
-        while not self._stopped:
-            if data := self._line.read(self._line.in_waiting or 1):
-                self._far.sendall(data)
-
-    def _carry_out(self) -> None:
-        while not self._stopped and (data := self._far.recv(SEND_BUFFER)):
-            self._line.write(data)

@@ -1,9 +1,13 @@
 """Protocols. A new one is a module and a line here, or an entry point in `hil.protocols`."""
 
-from hil.base.registry import Registry
-from hil.link.settings import LinkSettings
+from typing import TYPE_CHECKING
 
-PROTOCOLS: Registry[type[LinkSettings]] = Registry(
+from hil.base.registry import Registry
+
+if TYPE_CHECKING:
+    from hil.link.settings import LinkSettings
+
+PROTOCOLS: Registry["type[LinkSettings]"] = Registry(
     "hil.protocols",
     {
         "nmea": "hil.link.protocols.nmea.settings:NmeaSettings",

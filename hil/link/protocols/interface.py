@@ -11,7 +11,10 @@ from typing import Literal
 
 import msgspec
 
-from hil.base.state import Channel, Order, State
+from hil.base.state import CHANNELS, Channel, Order, State
+
+STEERING_CHANNEL = CHANNELS[0]
+"""The order that `link.invert_rudder` acts on, and the only one that NMEA carries."""
 
 Need = Literal[
     "heading",
@@ -45,6 +48,10 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
 
     listen_for: tuple[str, ...] = ()
     """Sentences that criteria wait for. If there are any, pass each good line to `Inbox.heard`."""
+
+    @property
+    def rudder(self) -> Channel | None:
+        return next((each for each in self.channels if each.name == STEERING_CHANNEL), None)
 
 
 Message = tuple[Hashable, bytes]

@@ -47,7 +47,7 @@ class MarineSettings(LinkSettings, kw_only=True):
             raise SettingError("link.send_hz", "sends nothing. Give a message a rate above 0.")
 
     def check_trial(self, context: Context) -> None:
-        beyond = [f"a {c.name} order" for c in context.channels if c.name != "rudder"]
+        beyond = [f"a {c.name} order" for c in context.channels if c != context.rudder]
         beyond += [f"a target {need}" for need in ("station", "depth") if need in context.needs]
         if beyond:
             problem = f"{self.protocol} cannot carry {', '.join(beyond)}."

@@ -9,9 +9,9 @@ from time import perf_counter
 import pytest
 
 from hil.link.link import JUNK, Link
+from hil.link.ports.can_frames import Frame
 from hil.link.ports.tcp import Connection
 from hil.link.protocols.nmea.settings import NmeaSettings
-from hil.link.protocols.nmea2000.records import Frame
 from hil.link.tap import Tap
 from hil.record.recorder import wire_lines
 from hil.trial.build import link_context

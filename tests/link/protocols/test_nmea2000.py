@@ -10,7 +10,7 @@ import pytest
 
 from hil.base.errors import PortError, SettingError
 from hil.base.units import DEG
-from hil.link.protocols.nmea2000.can_port import open_can_port
+from hil.link.ports.can_bus import open_can_port
 from hil.link.protocols.nmea2000.pgns import CATALOGUE
 from hil.link.protocols.nmea2000.settings import Nmea2000Settings
 from tests.support.protocol_rig import MOTOR, Rig, context, ship

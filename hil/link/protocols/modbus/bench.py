@@ -12,9 +12,9 @@ from hil.link.protocols.interface import BenchSide, Context
 from hil.link.protocols.modbus.bench_data import OrderReader, StateWriter
 from hil.link.protocols.modbus.client import Client
 from hil.link.protocols.modbus.exchange import Request
+from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.register import Field
 from hil.link.protocols.modbus.server import Server
-from hil.link.protocols.modbus.settings import ModbusSettings
 
 _QUIET_AFTER_CORRUPT_S = 0.02
 
@@ -23,7 +23,7 @@ class BenchClient(Client, BenchSide):
     """Writes each state to the device, then reads its order."""
 
     def __init__(
-        self, settings: ModbusSettings, context: Context, inbox: Inbox, faults: LinkFaults
+        self, settings: ModbusKeys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         super().__init__(settings, settings.update_period_s(context), inbox.reject)
         layout = settings.layout(context)
@@ -119,7 +119,7 @@ class BenchServer(Server, BenchSide):
     """Holds the newest state for the controller to read, and takes the orders that it writes."""
 
     def __init__(
-        self, settings: ModbusSettings, context: Context, inbox: Inbox, faults: LinkFaults
+        self, settings: ModbusKeys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         layout = settings.layout(context)
         own = [*layout.to_pilot.values(), *settings.command_fields()]

@@ -10,9 +10,9 @@ from hil.base.state import Channel, Sensor, State
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import Context
+from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.register import ByteOrder, Field, Memory
 from hil.link.protocols.modbus.register_map import ALL_SOUND, STATUS_BITS, RegisterMap
-from hil.link.protocols.modbus.settings import ModbusSettings
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 
 _TINY = 1e-30  # what a round number becomes when its words are swapped
@@ -23,7 +23,7 @@ class StateWriter:
 
     def __init__(
         self,
-        settings: ModbusSettings,
+        settings: ModbusKeys,
         context: Context,
         layout: RegisterMap,
         inbox: Inbox,
@@ -105,7 +105,7 @@ class OrderReader:
     """Reports the pilot's registers to the inbox."""
 
     def __init__(
-        self, settings: ModbusSettings, context: Context, layout: RegisterMap, inbox: Inbox
+        self, settings: ModbusKeys, context: Context, layout: RegisterMap, inbox: Inbox
     ) -> None:
         self._inbox = inbox
         self._orders = layout.orders

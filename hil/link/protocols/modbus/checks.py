@@ -1,10 +1,10 @@
 """Refuse a map that is wrong in itself, or that cannot carry a trial."""
 
 import re
-from typing import TYPE_CHECKING
 
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.link.protocols.interface import Context
+from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.register import (
     ADDRESSES,
     BIT_TABLES,
@@ -30,9 +30,6 @@ from hil.link.protocols.quantities import (
     without_own_setpoint,
 )
 
-if TYPE_CHECKING:
-    from hil.link.protocols.modbus.settings import ModbusSettings
-
 _MAP = "link.registers"
 _MEASURED = {*QUANTITIES, *ORDERS, "pilot_setpoint"} - {"sequence", "time"}
 _NEVER_NEGATIVE = (
@@ -41,7 +38,7 @@ _NEVER_NEGATIVE = (
 )
 
 
-def check_entries(settings: "ModbusSettings") -> None:
+def check_entries(settings: ModbusKeys) -> None:
     """What can be said without knowing the trial."""
     for name, entry in settings.entries.items():
         key = f"{_MAP}.{name}"
@@ -122,7 +119,7 @@ def _check_value(key: str, field: Field) -> None:
         raise SettingError(key, f"holds {low:g} to {high:g}, not {entry.value:g}. Change its type.")
 
 
-def check_layout(settings: "ModbusSettings", layout: RegisterMap) -> None:
+def check_layout(settings: ModbusKeys, layout: RegisterMap) -> None:
     """Entries must not overlap, and the client must be able to write its own."""
     named = {f"{_MAP}.{name}": f for name, f in (layout.to_pilot | layout.from_pilot).items()}
     sent = set(layout.to_pilot.values())
@@ -146,13 +143,13 @@ def check_layout(settings: "ModbusSettings", layout: RegisterMap) -> None:
         _check_writable(f"{_MAP}.{name}", field, settings)
 
 
-def _overlap(settings: "ModbusSettings", other: str, field: Field) -> str:
+def _overlap(settings: ModbusKeys, other: str, field: Field) -> str:
     name = other.removeprefix(f"{_MAP}.")
     whose = "" if name in settings.entries else " of the default map"
     return f"overlaps {name}{whose}, at {describe(field.cells)}. Move one, or set {name} = false."
 
 
-def _check_writable(key: str, field: Field, settings: "ModbusSettings") -> None:
+def _check_writable(key: str, field: Field, settings: ModbusKeys) -> None:
     if field.entry.table not in WRITABLE_TABLES:
         client = "bench" if settings.role == "client" else "controller"
         raise SettingError(
@@ -162,7 +159,7 @@ def _check_writable(key: str, field: Field, settings: "ModbusSettings") -> None:
         )
 
 
-def check_steering(settings: "ModbusSettings", layout: RegisterMap) -> None:
+def check_steering(settings: ModbusKeys, layout: RegisterMap) -> None:
     """A pilot must not be failed for what the map forgot to tell it."""
     wanted = ["heading"]
     if settings.setpoint == "bench" and "heading" in layout.to_pilot:
@@ -186,7 +183,7 @@ def check_steering(settings: "ModbusSettings", layout: RegisterMap) -> None:
         raise SettingError("link.setpoint", f"is pilot, so {_MAP} needs a pilot_setpoint entry.")
 
 
-def check_carries(settings: "ModbusSettings", layout: RegisterMap, context: Context) -> None:
+def check_carries(settings: ModbusKeys, layout: RegisterMap, context: Context) -> None:
     channels = {channel.name for channel in context.channels}
     for name, entry in settings.entries.items():
         if entry and name in ORDERS:

@@ -1,30 +1,18 @@
 """The end of a Modbus link that asks: the bench by default, or else the emulator."""
 
 import math
-import struct
 from abc import abstractmethod
 from array import array
 from collections import deque
 from collections.abc import Sequence
 
-from pymodbus.pdu import ModbusPDU, bit_message, register_message
-
 from hil.link.protocols.interface import Side
 from hil.link.protocols.modbus.exchange import Request
 from hil.link.protocols.modbus.framing import Complain, Frame
-from hil.link.protocols.modbus.register import Memory, address_of, new_memory
-from hil.link.protocols.modbus.settings import ModbusSettings
+from hil.link.protocols.modbus.keys import ModbusKeys
+from hil.link.protocols.modbus.pdu import encode_request, unpack_values
+from hil.link.protocols.modbus.register import Memory, new_memory
 
-_PDUS: dict[int, type[ModbusPDU]] = {
-    1: bit_message.ReadCoilsRequest,
-    2: bit_message.ReadDiscreteInputsRequest,
-    3: register_message.ReadHoldingRegistersRequest,
-    4: register_message.ReadInputRegistersRequest,
-    5: bit_message.WriteSingleCoilRequest,
-    6: register_message.WriteSingleRegisterRequest,
-    15: bit_message.WriteMultipleCoilsRequest,
-    16: register_message.WriteMultipleRegistersRequest,
-}
 _EXCEPTIONS = {
     1: "(illegal function). Check link.write_function, and each entry's table",
     2: "(illegal address). Addresses in link.registers count from 0: a manual's 40001 is usually "
@@ -41,7 +29,7 @@ _PAUSE_AFTER_REFUSAL_S = 0.02
 class Client(Side):
     """Runs one exchange, a list of requests, at a time. A request that fails ends its exchange."""
 
-    def __init__(self, settings: ModbusSettings, period_s: float, complain: Complain) -> None:
+    def __init__(self, settings: ModbusKeys, period_s: float, complain: Complain) -> None:
         self.memory: Memory = new_memory()
         self._settings = settings
         self._line = settings.line
@@ -51,7 +39,7 @@ class Client(Side):
         self._pause_s = 0.0
         self._waiting: deque[Request] = deque()
         self._asked: Request | None = None
-        self._transaction = 0
+        self._transaction, self._body = 0, b""  # of the last request
         self._free_at = -math.inf
         self._now = 0.0
         self._heard = False  # any bytes since the request went out
@@ -103,23 +91,10 @@ class Client(Side):
         return frame
 
     def _frame(self, request: Request) -> bytes:
-        values = self._written_by(request)
-        pdu: ModbusPDU
-        if request.function == 23:
-            pdu = register_message.ReadWriteMultipleRegistersRequest(
-                address_of(request.read), len(request.read), address_of(request.write), values
-            )
-        else:
-            pdu = _PDUS[request.function](address=address_of(request.write or request.read))
-            pdu.count, pdu.registers = len(request.write or request.read), values
-            if request.function in (5, 15):
-                pdu.bits = [bool(value) for value in values]
+        values = request.values or self.memory[request.write.start : request.write.stop]
+        self._body = encode_request(request, values)
         self._transaction = self._transaction % 0xFFFF + 1
-        pdu.dev_id, pdu.transaction_id = self._settings.unit, self._transaction
-        return self._framing.wrap(pdu)
-
-    def _written_by(self, request: Request) -> Sequence[int]:
-        return request.values or self.memory[request.write.start : request.write.stop]
+        return self._framing.wrap(self._transaction, self._settings.unit, self._body)
 
     def _consider(self, frame: Frame, now: float) -> None:
         request, body, numbered = self._asked, frame.body, self._framing.numbered
@@ -143,15 +118,11 @@ class Client(Side):
     def _fits(self, request: Request, body: bytes) -> bool:
         if request.read:
             return body[:2] == _head_of_reply(request) and len(body) == 2 + request.read_bytes
-        told = len(request.write)
-        if request.function in (5, 6):
-            told = self._written_by(request)[0] * (0xFF00 if request.function == 5 else 1)
-        return body == struct.pack(">BHH", request.function, address_of(request.write), told)
+        return body == self._body[:5]
 
     def _take(self, request: Request, body: bytes, now: float) -> None:
         if cells := request.read:
-            reply = self._framing.decoder.decode(body)
-            values = reply.registers or reply.bits[: len(cells)]
+            values = unpack_values(request.function, body[2:], len(cells))
             self.memory[cells.start : cells.stop] = array("H", values)
             if body[:2] in self._owed and not self._is_surely_current(request):
                 return self._doubt(request, body, now)

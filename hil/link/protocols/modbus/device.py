@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 
 from hil.base.state import SENSORS, SEQUENCES, State
-from hil.link.protocols.interface import Context, DeviceSide, Pilot
+from hil.link.protocols.interface import STEERING_CHANNEL, Context, DeviceSide, Pilot
 from hil.link.protocols.modbus.client import Client
 from hil.link.protocols.modbus.exchange import Request, plan_reads, plan_writes
+from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.register import Memory
 from hil.link.protocols.modbus.register_map import ALL_SOUND, STATUS_BITS
 from hil.link.protocols.modbus.server import Server
-from hil.link.protocols.modbus.settings import ModbusSettings
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 
 _MAX_TICKS_SKIPPED = 4096  # a longer jump in the sequence is a new trial
@@ -23,7 +23,7 @@ def _ignore(cause: str, advice: str) -> None:
 class _ControlTask:
     """Reads a state from the registers, asks the pilot, and stores its answer."""
 
-    def __init__(self, settings: ModbusSettings, context: Context, pilot: Pilot) -> None:
+    def __init__(self, settings: ModbusKeys, context: Context, pilot: Pilot) -> None:
         layout = settings.layout(context)
         self._pilot, self._rate_hz = pilot, context.rate_hz
         self._inputs, self._outputs = layout.to_pilot, layout.from_pilot
@@ -48,7 +48,7 @@ class _ControlTask:
         self._steps += 1
         for channel, value in (self._pilot(state) or {}).items():
             self._orders[channel].put(
-                memory, value * (self._rudder_sign if channel == "rudder" else 1)
+                memory, value * (self._rudder_sign if channel == STEERING_CHANNEL else 1)
             )
         beat = self._outputs.get("heartbeat")
         reports = {
@@ -90,7 +90,7 @@ class _ControlTask:
 
 
 class DeviceServer(Server, DeviceSide):
-    def __init__(self, settings: ModbusSettings, context: Context, pilot: Pilot) -> None:
+    def __init__(self, settings: ModbusKeys, context: Context, pilot: Pilot) -> None:
         layout = settings.layout(context)
         written = [*layout.to_pilot.values(), *settings.command_fields()]
         super().__init__(settings, layout.from_pilot.values(), written, _ignore)
@@ -105,7 +105,7 @@ class DeviceServer(Server, DeviceSide):
 class DeviceClient(Client, DeviceSide):
     """Polls the bench, as a controller does."""
 
-    def __init__(self, settings: ModbusSettings, context: Context, pilot: Pilot) -> None:
+    def __init__(self, settings: ModbusKeys, context: Context, pilot: Pilot) -> None:
         self._period_s = settings.update_period_s(context)
         super().__init__(settings, self._period_s, _ignore)
         layout = settings.layout(context)

@@ -1,22 +1,37 @@
 """Find Modbus frames in a stream of bytes, and wrap PDUs into them.
 
-pymodbus builds the frames and knows their sizes and CRC. The search is done here, because its
-own throws away a good frame that follows a stray byte.
+Only the CRC is pymodbus's. Its framers change with each minor release, and throw away a good frame
+that follows a stray byte.
 """
 
 import re
 import struct
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
-
-from pymodbus.framer import FramerRTU, FramerSocket
-from pymodbus.pdu import DecodePDU, ModbusPDU
+from contextlib import suppress
+from functools import cache
+from pkgutil import resolve_name
+from typing import NamedTuple, cast
 
 from hil.link.protocols.interface import Message
 
+Crc = Callable[[bytes], int]
 Complain = Callable[[str, str], None]
 """Takes the cause of a bad message, and advice."""
+
+# By function: an RTU frame's size without its data, and where its byte count is, if it has one.
+_REQUEST_SIZES = {
+    **dict.fromkeys((1, 2, 3, 4, 5, 6, 8), (8, 0)),
+    **dict.fromkeys((7, 11, 12, 17), (4, 0)),
+    **{15: (9, 6), 16: (9, 6), 20: (5, 2), 21: (5, 2)},
+    **{22: (10, 0), 23: (13, 10), 24: (6, 0), 43: (7, 0)},
+}
+_REPLY_SIZES = {
+    **dict.fromkeys((1, 2, 3, 4, 12, 17, 20, 21, 23), (5, 2)),
+    **dict.fromkeys((5, 6, 8, 11, 15, 16), (8, 0)),
+    **{7: (5, 0), 22: (10, 0), 24: (6, 3)},
+    **{function | 0x80: (5, 0) for function in _REQUEST_SIZES},
+}
 
 
 class Frame(NamedTuple):
@@ -29,14 +44,13 @@ class Framing(ABC):
     numbered: bool
     """Whether a reply says which request it answers."""
 
-    def __init__(self, serving: bool, complain: Complain) -> None:
-        self.decoder = DecodePDU(serving)
+    def __init__(self, complain: Complain) -> None:
         self.messages: list[Message] | None = None  # given a list, it adds each frame that it finds
         self._complain = complain
         self._buffer = b""
 
     @abstractmethod
-    def wrap(self, pdu: ModbusPDU) -> bytes: ...
+    def wrap(self, transaction: int, unit: int, body: bytes) -> bytes: ...
 
     @abstractmethod
     def feed(self, data: bytes, now: float) -> list[Frame]: ...
@@ -53,14 +67,10 @@ class TcpFraming(Framing):
     numbered = True
     _HEADER = struct.Struct(">HHHB")
     _STALE_S = 0.5
+    _heard_at = 0.0
 
-    def __init__(self, serving: bool, complain: Complain) -> None:
-        super().__init__(serving, complain)
-        self._framer = FramerSocket(self.decoder)
-        self._heard_at = 0.0
-
-    def wrap(self, pdu: ModbusPDU) -> bytes:
-        return self._framer.buildFrame(pdu)
+    def wrap(self, transaction: int, unit: int, body: bytes) -> bytes:
+        return self._HEADER.pack(transaction, 0, len(body) + 1, unit) + body
 
     def feed(self, data: bytes, now: float) -> list[Frame]:
         # Half a frame, as a dropped connection leaves, must not swallow the next one.
@@ -95,21 +105,20 @@ class RtuFraming(Framing):
     _MAX_FALSE_STARTS = 4
 
     def __init__(self, serving: bool, complain: Complain, unit: int, echoes: bool) -> None:
-        super().__init__(serving, complain)
-        self._framer = FramerRTU(self.decoder)
-        self._unit = unit
-        functions = list(DecodePDU.pdu_table)
-        if not serving:
-            functions += [function | 0x80 for function in functions]
+        super().__init__(complain)
+        self._unit, self._crc = unit, pymodbus_crc()
+        self._sizes = _REQUEST_SIZES if serving else _REPLY_SIZES
         # Another unit's frame is only looked for at the start: enough to say that it came.
         self._starts = re.compile(
-            rb"(?s)(?:\A.|%b)(?=[%b])" % (re.escape(bytes([unit])), re.escape(bytes(functions)))
+            rb"(?s)(?:\A.|%b)(?=[%b])"
+            % (re.escape(bytes([unit])), re.escape(bytes(self._sizes.keys())))
         )
         self._adapter_echoes = echoes
         self._own_frame = b""
 
-    def wrap(self, pdu: ModbusPDU) -> bytes:
-        return self._framer.buildFrame(pdu)
+    def wrap(self, transaction: int, unit: int, body: bytes) -> bytes:
+        frame = bytes([unit]) + body
+        return frame + self._crc(frame).to_bytes(2)
 
     def sending(self, frame: bytes) -> None:
         self._buffer = b""
@@ -148,7 +157,7 @@ class RtuFraming(Framing):
             start = match.start()
             if start < taken:
                 continue
-            end = start + self._size(buffer[start : start + 256])
+            end = start + _size(self._sizes, buffer[start : start + 11])
             if end > len(buffer):
                 unfinished = start if unfinished is None else unfinished
             elif false_starts < self._MAX_FALSE_STARTS or end == len(buffer):
@@ -170,13 +179,22 @@ class RtuFraming(Framing):
         self._buffer = buffer[max(taken, len(buffer) - 1) if unfinished is None else unfinished :]
         return frames
 
-    def _size(self, head: bytes) -> int:
-        try:
-            return self.decoder.calculateRtuFrameSize(head)
-        except (IndexError, struct.error):  # the byte that gives the size has not come yet
-            return len(head) + 1
+
+def _size(sizes: dict[int, tuple[int, int]], head: bytes) -> int:
+    """If the byte count has not come yet, this is still more than has."""
+    size, count_at = sizes[head[1]]
+    return size + head[count_at] if 0 < count_at < len(head) else size
+
+
+@cache
+def pymodbus_crc() -> Crc:
+    """It is slow to import, and has had three homes: since 3.7, late in 3.6, and before."""
+    for home in ("framer.rtu:FramerRTU", "message.rtu:MessageRTU"):
+        with suppress(ImportError, AttributeError):
+            return cast(Crc, resolve_name(f"pymodbus.{home}.compute_CRC"))
+    return cast(Crc, resolve_name("pymodbus.utilities:computeCRC"))
 
 
 def is_whole(frame: bytes) -> bool:
     """Whether an RTU frame ends in its own CRC."""
-    return len(frame) >= FramerRTU.MIN_SIZE and FramerRTU.compute_CRC(frame) == 0
+    return len(frame) >= 4 and pymodbus_crc()(frame) == 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hil.base.state import CHANNELS, Sensor
-from hil.link.protocols.interface import Context
+from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.protocols.modbus.register import ByteOrder, Field, Register, cells_at
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, offered_quantities
 
@@ -14,7 +14,7 @@ ALL_SOUND = 0b0011
 STATUS_BITS: dict[Sensor, int] = {"heading": 1, "yaw_rate": 2, "rudder": 4, "position": 8}
 """The bit of `status` that flips when a sensor is off or invalid."""
 
-ORDERS = {"order" if channel == "rudder" else f"order_{channel}": channel for channel in CHANNELS}
+ORDERS = {"order" if name == STEERING_CHANNEL else f"order_{name}": name for name in CHANNELS}
 """The channel of each order entry."""
 
 PLAIN_INTEGERS = ("sequence", "echo", "status")

@@ -1,38 +1,23 @@
 """The end of a Modbus link that answers: the emulator by default, or else the bench."""
 
 import math
-import struct
 from abc import abstractmethod
 from array import array
 from collections.abc import Iterable, Sequence
-
-from pymodbus.constants import ExcCodes
-from pymodbus.exceptions import ModbusIOException
-from pymodbus.pdu import DecodePDU, ExceptionResponse, ModbusPDU
-from pymodbus.pdu.register_message import ReadWriteMultipleRegistersRequest
+from itertools import groupby
 
 from hil.link.protocols.interface import Side
-from hil.link.protocols.modbus.exchange import READ_FUNCTIONS
 from hil.link.protocols.modbus.framing import Complain, Frame
-from hil.link.protocols.modbus.register import (
-    ADDRESSES,
-    TABLES,
-    Field,
-    Memory,
-    Table,
-    cells_at,
-    describe,
-    new_memory,
-)
-from hil.link.protocols.modbus.settings import ModbusSettings
+from hil.link.protocols.modbus.keys import ModbusKeys
+from hil.link.protocols.modbus.pdu import FUNCTION_TABLES, decode_request, pack_values
+from hil.link.protocols.modbus.register import Field, Memory, Table, describe, new_memory, table_of
 
-_TABLES: dict[int, Table] = {function: table for table, function in READ_FUNCTIONS.items()}
-_TABLES |= {5: "coil", 15: "coil", 6: "holding", 16: "holding", 23: "holding"}
+_ILLEGAL_FUNCTION, _ILLEGAL_ADDRESS, _ILLEGAL_VALUE = 1, 2, 3
 _NOISE_BYTES = 64
 
 
 class _Refusal(Exception):
-    def __init__(self, code: ExcCodes, why: str) -> None:
+    def __init__(self, code: int, why: str) -> None:
         self.code, self.why = code, why
 
 
@@ -41,7 +26,7 @@ class Server(Side):
 
     def __init__(
         self,
-        settings: ModbusSettings,
+        settings: ModbusKeys,
         own: Iterable[Field],
         written: Iterable[Field],
         complain: Complain,
@@ -98,81 +83,50 @@ class Server(Side):
 
     def _answer(self, frame: Frame, now: float) -> bytes:
         try:
-            reply = self._serve(self._decode(frame.body), now)
+            reply = self._serve(frame.body, now)
         except _Refusal as refusal:
-            reply = ExceptionResponse(frame.body[0], refusal.code)
+            reply = bytes([frame.body[0] | 0x80, refusal.code])
             self._complain(
                 "exception",
-                f"The controller's function {frame.body[0]} got exception {refusal.code:d}: "
+                f"The controller's function {frame.body[0]} got exception {refusal.code}: "
                 f"{refusal.why}.",
             )
-        reply.dev_id, reply.transaction_id = frame.unit, frame.transaction
-        return self._framing.wrap(reply)
+        return self._framing.wrap(frame.transaction, frame.unit, reply)
 
-    def _decode(self, body: bytes) -> ModbusPDU:
-        if body[0] not in _TABLES:
-            served = ", ".join(map(str, sorted(_TABLES)))
-            raise _Refusal(ExcCodes.ILLEGAL_FUNCTION, f"the functions served are {served}")
-        try:
-            request = self._framing.decoder.decode(body)
-            # Counts that disagree with the data do not survive a round trip.
-            if request.x_encode() == body[1:] and _counts_agree(request):
-                return request
-        except (ModbusIOException, ValueError, struct.error):
-            pass
-        raise _Refusal(ExcCodes.ILLEGAL_VALUE, "its counts or values are not valid")
+    def _serve(self, body: bytes, now: float) -> bytes:
+        if body[0] not in FUNCTION_TABLES:
+            served = ", ".join(map(str, sorted(FUNCTION_TABLES)))
+            raise _Refusal(_ILLEGAL_FUNCTION, f"the functions served are {served}")
+        if not (request := decode_request(body)):
+            raise _Refusal(_ILLEGAL_VALUE, "its counts or values are not valid")
+        for cells in filter(None, (request.write, request.read)):
+            self._check_served(cells)
+        if request.write:
+            self._write(request.write, request.values, now)
+        if not (read := request.read):
+            return body[:5]
+        self._read(read)
+        return body[:1] + pack_values(request.function, self.memory[read.start : read.stop])
 
-    def _serve(self, request: ModbusPDU, now: float) -> ModbusPDU:
-        table = _TABLES[request.function_code]
-        values: Sequence[int]
-        if isinstance(request, ReadWriteMultipleRegistersRequest):
-            values = request.write_registers
-            write = self._cells(table, request.write_address, len(values))
-            read = self._cells(table, request.read_address, request.read_count)
-        elif values := request.registers or request.bits:
-            write, read = self._cells(table, request.address, len(values)), range(0)
-        else:
-            write, read = range(0), self._cells(table, request.address, request.count)
-        reply = DecodePDU.pdu_table[request.function_code][1]()
-        if write:
-            self._write(write, values, now)
-            reply.address, reply.count = request.address, len(write)
-        if read:
-            self._read(read)
-            values = self.memory[read.start : read.stop]
-        reply.registers, reply.bits = values, [bool(value) for value in values]
-        return reply
-
-    def _cells(self, table: Table, address: int, count: int) -> range:
-        cells, served = cells_at(table, address, count), self._served[table]
+    def _check_served(self, cells: range) -> None:
+        served = self._served.get(table := table_of(cells), range(0))
         if cells[0] not in served or cells[-1] not in served:
             has = describe(served) if served else f"no {table} address"
             raise _Refusal(
-                ExcCodes.ILLEGAL_ADDRESS,
+                _ILLEGAL_ADDRESS,
                 f"it asked for {describe(cells)}, and the map has {has}. Addresses count from 0, "
                 "so a controller's 40001 is usually address 0",
             )
-        return cells
 
     def _write(self, cells: range, values: Sequence[int], now: float) -> None:
         if not self._read_only.isdisjoint(cells):
             why = f"it wrote {describe(cells)}, where the map has values for it to read"
-            raise _Refusal(ExcCodes.ILLEGAL_ADDRESS, why)
+            raise _Refusal(_ILLEGAL_ADDRESS, why)
         self.memory[cells.start : cells.stop] = array("H", values)
         self._written(cells, now)
 
 
-def _counts_agree(request: ModbusPDU) -> bool:
-    if isinstance(request, ReadWriteMultipleRegistersRequest):
-        return request.write_count == len(request.write_registers)
-    return request.function_code != 16 or 0 < request.count == len(request.registers)
-
-
 def _extents(cells: set[int]) -> dict[Table, range]:
-    """For each table, the cells from the first in use to the last."""
-    extents = {}
-    for table in TABLES:
-        whole = cells_at(table, 0, ADDRESSES)
-        used = [cell for cell in cells if cell in whole]
-        extents[table] = range(min(used), max(used) + 1) if used else range(0)
-    return extents
+    """For each table in use, the cells from its first in use to its last."""
+    tables = groupby(sorted(cells), lambda cell: table_of(range(cell, cell)))
+    return {table: range((used := list(group))[0], used[-1] + 1) for table, group in tables}

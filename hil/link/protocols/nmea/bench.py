@@ -2,21 +2,17 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from hil.base.errors import SettingError
 from hil.base.state import State
 from hil.base.text import escape_bytes
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.awaited import is_awaited
-from hil.link.protocols.interface import BenchSide, Context, Message
+from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, Message
 from hil.link.protocols.nmea.framing import SentenceReader, checksum, frame, kind_of, number
-from hil.link.protocols.nmea.sentences import SENTENCES, Fields
+from hil.link.protocols.nmea.keys import NmeaKeys
+from hil.link.protocols.nmea.sentences import SENTENCES, Fields, address_of
 from hil.link.protocols.schedule import Schedule
-
-if TYPE_CHECKING:
-    from hil.link.protocols.nmea.settings import NmeaSettings
 
 ENGAGED_MODES = (b"S", b"H", b"T", b"R")
 ALARMS = (b"ALR", b"ALF", b"ALC", b"ALA")
@@ -41,13 +37,13 @@ class NmeaBench(BenchSide):
     messages: list[Message]
 
     def __init__(
-        self, settings: "NmeaSettings", context: Context, inbox: Inbox, faults: LinkFaults
+        self, settings: NmeaKeys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         self._settings, self._inbox, self._faults = settings, inbox, faults
         self._fields = Fields(settings, context)
         self._schedule = Schedule(
             (
-                ((settings.address(name) + b",", *SENTENCES[name][1:]), hz)
+                ((address_of(name, settings) + b",", *SENTENCES[name][1:]), hz)
                 for name, hz in settings.rates_hz(context).items()
             ),
             context.rate_hz,
@@ -88,7 +84,9 @@ class NmeaBench(BenchSide):
             kind, orders = kind_of(fields[0]), inbox.orders
             if handler := self._handlers.get(kind):
                 handler(fields)
-            awaited = self._listening and is_awaited(inbox, b"$" + body + checksum(body))
+            awaited = self._listening and inbox.heard(
+                (b"$" + body + checksum(body)).decode("latin-1")
+            )
             if handler or awaited or kind in ALARMS:
                 self.messages.append(((kind, awaited, inbox.orders > orders), whole))
         return b""
@@ -106,7 +104,7 @@ class NmeaBench(BenchSide):
             advice = "The status after the angle in ROR must be A, as in $AGROR,5.0,A,,V,B."
             self._inbox.reject("flagged invalid", advice)
         else:
-            self._inbox.order({"rudder": value * self._settings.rudder_unit_deg})
+            self._inbox.order({STEERING_CHANNEL: value * self._settings.rudder_unit_deg})
 
     def _htd(self, fields: list[bytes]) -> None:
         fields = [field.strip().upper() for field in fields] + [b""] * 13
@@ -127,7 +125,7 @@ class NmeaBench(BenchSide):
             advice = "HTD gives the rudder angle without a sign, and then L or R."
             self._inbox.reject("no side", advice)
         else:
-            self._inbox.order({"rudder": -value if side == b"L" else value})
+            self._inbox.order({STEERING_CHANNEL: -value if side == b"L" else value})
 
     def _phila(self, fields: list[bytes]) -> None:
         sequence = fields[1].strip() if len(fields) > 1 else b""

@@ -1,17 +1,14 @@
 """The autopilot's end of an NMEA link."""
 
 import math
-from typing import TYPE_CHECKING
 
 from hil.base.state import Order, State
-from hil.link.protocols.interface import Context, Pilot
+from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
 from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of
+from hil.link.protocols.nmea.keys import NmeaKeys
 from hil.link.protocols.nmea.readings import Readings
-from hil.link.protocols.nmea.sentences import TICK, Figures
+from hil.link.protocols.nmea.sentences import CATALOGUE, TICK, Figures
 from hil.link.protocols.steering import SteeringDevice
-
-if TYPE_CHECKING:
-    from hil.link.protocols.nmea.settings import NmeaSettings
 
 HEADING_ALARM = frame(b"AGALR,,001,A,V,Heading lost")
 ALARM_PERIOD_S = 1.0
@@ -20,7 +17,7 @@ ALARM_PERIOD_S = 1.0
 class Answers:
     """What the device sends: ROR, or HTD where the bench waits for the pilot's own report."""
 
-    def __init__(self, settings: "NmeaSettings") -> None:
+    def __init__(self, settings: NmeaKeys) -> None:
         self._figures = Figures(settings.decimals)
         self._sign, self._unit_deg = settings.rudder_sign, settings.rudder_unit_deg
         self._as_htd = settings.awaits_report
@@ -38,12 +35,12 @@ class Answers:
 
 
 class NmeaDevice(SteeringDevice):
-    def __init__(self, settings: "NmeaSettings", context: Context, pilot: Pilot) -> None:
-        tick_hz = settings.rates_hz(context).get(TICK, 0)
-        super().__init__(pilot, settings.sensor_rates_hz(context), tick_hz)
+    def __init__(self, settings: NmeaKeys, context: Context, pilot: Pilot) -> None:
+        rates = settings.rates_hz(context)
+        super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(TICK, 0))
         self._readers = Readings(settings, self.watch).by_kind()
         self._sentences, self._answers = SentenceReader(), Answers(settings)
-        self._compass = settings.compass(context).encode()
+        self._compass = max(CATALOGUE.carriers["heading"], key=lambda n: rates.get(n, 0)).encode()
         self._alarmed_at = -math.inf
 
     def receive(self, data: bytes, now: float) -> bytes:
@@ -63,7 +60,7 @@ class NmeaDevice(SteeringDevice):
         return b"".join(answers)
 
     def answer(self, order: Order | None, echo: bool) -> bytes:
-        lines = self._answers.order(order["rudder"], self.state) if order else b""
+        lines = self._answers.order(order[STEERING_CHANNEL], self.state) if order else b""
         if not self.heading_lost:
             self._alarmed_at = -math.inf
         elif abs(self.watch.clock - self._alarmed_at) >= ALARM_PERIOD_S - 1e-9:

@@ -2,15 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.nmea.framing import number
+from hil.link.protocols.nmea.keys import NmeaKeys
 from hil.link.protocols.quantities import leg_of
 from hil.link.protocols.steering import SensorWatch
-
-if TYPE_CHECKING:
-    from hil.link.protocols.nmea.settings import NmeaSettings
 
 
 def _degrees(field: bytes, side: bytes) -> float:
@@ -21,7 +18,7 @@ def _degrees(field: bytes, side: bytes) -> float:
 class Readings:
     """Each public method takes the fields of one sentence. Too few raise `IndexError`."""
 
-    def __init__(self, settings: "NmeaSettings", watch: SensorWatch) -> None:
+    def __init__(self, settings: NmeaKeys, watch: SensorWatch) -> None:
         self._watch, self._set, self._sense = watch, watch.take, watch.sense
         self._chart = settings.chart
         self._variation_deg = settings.variation_deg

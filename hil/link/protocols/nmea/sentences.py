@@ -3,15 +3,13 @@
 import math
 from collections.abc import Callable
 from datetime import UTC, timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from hil.base.state import Leg, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import Context
 from hil.link.protocols.marine import Catalogue
-
-if TYPE_CHECKING:
-    from hil.link.protocols.nmea.settings import NmeaSettings
+from hil.link.protocols.nmea.keys import NmeaKeys
 
 TICK = "PHILT"
 NAME_LENGTH = 5  # of a waypoint, so that RMB stays within 82 bytes
@@ -56,7 +54,7 @@ def _waypoint_name(name: str) -> bytes:
 class Fields:
     """Each public method gives the fields of one sentence, or nothing if it has nothing to say."""
 
-    def __init__(self, settings: "NmeaSettings", context: Context) -> None:
+    def __init__(self, settings: NmeaKeys, context: Context) -> None:
         figures = Figures(settings.decimals)
         self._signed, self._bearing = figures.signed, figures.bearing
         self._short = Figures(min(settings.decimals, 1))  # where 82 bytes leave no more room
@@ -227,6 +225,12 @@ SENTENCES = {
     "HDT": Sentence("HE", Fields.hdt, "heading"),
     TICK: Sentence("", Fields.philt),
 }
+
+
+def address_of(name: str, settings: NmeaKeys) -> bytes:
+    usual = SENTENCES[name].talker
+    return ((usual and (settings.talkers.get(name) or settings.talker or usual)) + name).encode()
+
 
 CATALOGUE = Catalogue(
     names=list(SENTENCES),

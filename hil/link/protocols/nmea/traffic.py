@@ -1,7 +1,5 @@
 """Refuses sentences that cannot fit the baud rate."""
 
-from typing import TYPE_CHECKING
-
 from hil.base.errors import SettingError
 from hil.base.state import SEQUENCES, Leg, State
 from hil.base.units import DEG, KNOT
@@ -9,13 +7,11 @@ from hil.link.protocols.budget import line_load, overload, rate_that_fits, too_f
 from hil.link.protocols.interface import Context
 from hil.link.protocols.nmea.device import Answers
 from hil.link.protocols.nmea.framing import frame
-from hil.link.protocols.nmea.sentences import SENTENCES, TICK, Fields
-
-if TYPE_CHECKING:
-    from hil.link.protocols.nmea.settings import NmeaSettings
+from hil.link.protocols.nmea.keys import NmeaKeys
+from hil.link.protocols.nmea.sentences import SENTENCES, TICK, Fields, address_of
 
 
-def _widest_state(settings: "NmeaSettings") -> State:
+def _widest_state(settings: NmeaKeys) -> State:
     """A state that fills every field: three digits in each bearing, and a minus where one fits."""
     bearing, speed = (230 + settings.variation_deg / 2) * DEG, 60 * KNOT
     leg = Leg("origin", "destination", 0.0, 0.0, bearing, bearing, 1e7, 1e5, -speed, False)
@@ -36,11 +32,11 @@ def _widest_state(settings: "NmeaSettings") -> State:
     )
 
 
-def check_traffic(settings: "NmeaSettings", context: Context) -> None:
+def check_traffic(settings: NmeaKeys, context: Context) -> None:
     rates, state = settings.rates_hz(context), _widest_state(settings)
     fields, answers = Fields(settings, context), Answers(settings)
     sent = sum(
-        len(frame(settings.address(name) + b"," + body)) * hz
+        len(frame(address_of(name, settings) + b"," + body)) * hz
         for name, hz in rates.items()
         if (body := SENTENCES[name].fields(fields, state))
     )

@@ -2,20 +2,17 @@
 
 import math
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
 
 from hil.base.state import State
 from hil.base.units import DEG
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.interface import BenchSide, Context, Message
+from hil.link.ports.can_frames import Frame, typed_frame
+from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, Message
 from hil.link.protocols.nmea2000 import pgns
 from hil.link.protocols.nmea2000.codec import Codec, Heard
-from hil.link.protocols.nmea2000.records import Frame, typed_frame
+from hil.link.protocols.nmea2000.keys import Nmea2000Keys
 from hil.link.protocols.schedule import Schedule
-
-if TYPE_CHECKING:
-    from hil.link.protocols.nmea2000.settings import Nmea2000Settings
 
 MOTOR_ORDERS = {words: float(order) for order, words in pgns.DIRECTIONS.items()}
 ENGAGED_MODES = ("Heading Control Standalone", "Heading Control", "Track Control")
@@ -35,7 +32,7 @@ class Nmea2000Bench(BenchSide):
     messages: list[Message]
 
     def __init__(
-        self, settings: "Nmea2000Settings", context: Context, inbox: Inbox, faults: LinkFaults
+        self, settings: Nmea2000Keys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         self._settings, self._inbox, self._faults = settings, inbox, faults
         self._codec = Codec(settings.source, (*_ORDER_FIELDS, pgns.ECHO), self._list_frame)
@@ -108,4 +105,4 @@ class Nmea2000Bench(BenchSide):
             if self._drives_motor:
                 order = MOTOR_ORDERS.get(heard.fields[direction], math.nan)
             if not math.isnan(order):  # otherwise it is feedback, or a report
-                inbox.order({"rudder": order})
+                inbox.order({STEERING_CHANNEL: order})

@@ -9,8 +9,8 @@ from can import Message
 from nmea2000 import NMEA2000Decoder, NMEA2000Field, NMEA2000Message, create_encoder
 from nmea2000.input_formats import N2KFormat
 
+from hil.link.ports.can_frames import Frame, FrameReader
 from hil.link.protocols.nmea2000.pgns import ADDRESS_CLAIM, ECHO, ISO_REQUEST, TICK, Values
-from hil.link.protocols.nmea2000.records import Frame, FrameReader
 
 MANUFACTURER = 2046  # the project has no code of its own, and canboat lists no maker with this one
 MARINE_INDUSTRY = 4

@@ -1,18 +1,15 @@
 """The autopilot's end of an NMEA 2000 link."""
 
 import math
-from typing import TYPE_CHECKING
 
 from hil.base.state import Order
 from hil.base.units import DEG
-from hil.link.protocols.interface import Context, Pilot
+from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
 from hil.link.protocols.nmea2000 import pgns
 from hil.link.protocols.nmea2000.codec import Codec, Heard
+from hil.link.protocols.nmea2000.keys import Nmea2000Keys
 from hil.link.protocols.quantities import leg_of
 from hil.link.protocols.steering import SteeringDevice
-
-if TYPE_CHECKING:
-    from hil.link.protocols.nmea2000.settings import Nmea2000Settings
 
 _REFERENCE = "courseBearingReference"
 _COPIED_FIELDS = {
@@ -23,7 +20,7 @@ _COPIED_FIELDS = {
 
 
 class Nmea2000Device(SteeringDevice):
-    def __init__(self, settings: "Nmea2000Settings", context: Context, pilot: Pilot) -> None:
+    def __init__(self, settings: Nmea2000Keys, context: Context, pilot: Pilot) -> None:
         rates = settings.rates_hz(context)
         super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(str(pgns.TICK), 0))
         self._settings, self._chart = settings, settings.chart
@@ -52,7 +49,7 @@ class Nmea2000Device(SteeringDevice):
             report = self._fields.control(self.state) | {"commandedRudderDirection": None}
             records += self._codec.encode(pgns.CONTROL, report)
         if order:
-            value = order["rudder"] * self._settings.rudder_sign
+            value = order[STEERING_CHANNEL] * self._settings.rudder_sign
             fields: pgns.Values = {"instance": 0, "angleOrder": value * DEG}
             if self._drives_motor:
                 fields = {"instance": 0, "directionOrder": pgns.DIRECTIONS.get(round(value))}

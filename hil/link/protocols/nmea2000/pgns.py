@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from hil.base.state import Sensor, State
 from hil.base.units import DEG
 from hil.link.protocols.interface import Context
 from hil.link.protocols.marine import Catalogue
-
-if TYPE_CHECKING:
-    from hil.link.protocols.nmea2000.settings import Nmea2000Settings
+from hil.link.protocols.nmea2000.keys import Nmea2000Keys
 
 ISO_REQUEST, ADDRESS_CLAIM = 59904, 60928
 TICK, ECHO = 65488, 65489  # in the proprietary range
@@ -28,7 +26,7 @@ Values = dict[str, float | str | None]
 class Fields:
     """Each public method gives the fields of one PGN, or none if it has nothing to say."""
 
-    def __init__(self, settings: "Nmea2000Settings", context: Context) -> None:
+    def __init__(self, settings: Nmea2000Keys, context: Context) -> None:
         self._chart, self._rudder_sign = settings.chart, settings.rudder_sign
         self._variation = settings.variation_deg * DEG
         self._north = self._variation if settings.magnetic else 0.0

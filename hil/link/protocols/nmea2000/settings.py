@@ -1,42 +1,24 @@
-"""The `[link]` keys of NMEA 2000."""
+"""NMEA 2000: its checks and its two sides."""
 
 from importlib.util import find_spec
-from typing import Annotated, Literal
-
-from msgspec import Meta
+from typing import Literal
 
 from hil.base.errors import SettingError
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
+from hil.link.ports.can_frames import BIT_RATE, typed_frame
 from hil.link.protocols.budget import overload, too_fast
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
-from hil.link.protocols.marine import MarineSettings
+from hil.link.protocols.nmea2000.keys import Nmea2000Keys
 from hil.link.protocols.nmea2000.pgns import CATALOGUE, CONTROL, PGNS, TICK
-from hil.link.protocols.nmea2000.records import typed_frame
 
-BIT_RATE = 250_000
 FRAME_BITS = 160  # 29-bit identifier, 8 bytes, the most stuff bits, and the gap
-ADDRESSES = 252
-
-Address = Annotated[int, Meta(ge=0, lt=ADDRESSES)]
 
 
-class Nmea2000Settings(MarineSettings, kw_only=True):
+class Nmea2000Settings(Nmea2000Keys, kw_only=True):
     """NMEA 2000 on `can://INTERFACE/CHANNEL`. The order comes back in PGN 127245 or 127237."""
 
     catalogue = CATALOGUE
-
-    protocol: str = "nmea2000"
-    source: Address = 100
-    """The bench's address on the bus. No other device may have it."""
-    pilot_source: Address | None = None
-    """Take orders only from this address."""
-    magnetic: bool = False
-    """Send magnetic headings in place of true ones."""
-    at_start: list[str] = []
-    """Frames to send before the trial, and again until the pilot answers, as `09F10D64#00FF`."""
-    at_end: list[str] = []
-    """Frames to send after the trial, also after Ctrl-C."""
 
     @property
     def transport(self) -> Literal["can"]:
@@ -45,10 +27,6 @@ class Nmea2000Settings(MarineSettings, kw_only=True):
     @property
     def binary(self) -> bool:
         return True
-
-    @property
-    def emulator_source(self) -> int:
-        return (self.source + 1) % ADDRESSES if self.pilot_source is None else self.pilot_source
 
     def check(self) -> None:
         super().check()

@@ -1,21 +1,17 @@
 """The bench's end of a text link."""
 
 import math
-from typing import TYPE_CHECKING
 
 from hil.base.state import SEQUENCES, State
 from hil.base.text import escape_bytes
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.awaited import is_awaited
 from hil.link.protocols.interface import BenchSide, Context, Message
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 from hil.link.protocols.schedule import Schedule
+from hil.link.protocols.text.keys import TextKeys
 from hil.link.protocols.text.layout import Layout
 from hil.link.protocols.text.lines import LONGEST_LINE, LineFormat, LineReader
-
-if TYPE_CHECKING:
-    from hil.link.protocols.text.settings import TextSettings
 
 BANNER_LINES = 30  # more foreign lines than this, and no order, point to a wrong format
 CLOCK = {"sequence", "time"}
@@ -27,7 +23,7 @@ class TextBench(BenchSide):
     messages: list[Message]
 
     def __init__(
-        self, settings: "TextSettings", context: Context, inbox: Inbox, faults: LinkFaults
+        self, settings: TextKeys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         self._settings, self._inbox, self._faults = settings, inbox, faults
         self._layout = layout = Layout(settings, context)
@@ -103,7 +99,7 @@ class TextBench(BenchSide):
         return self._faults.flip_bit(line) if isinstance(line, bytes) else None
 
     def _take_line(self, line: bytes) -> None:
-        awaited = self._listening and is_awaited(self._inbox, line)
+        awaited = self._listening and self._inbox.heard(line.decode("latin-1"))
         meant = None
         for order in self._layout.order:
             if order.resembles(line):

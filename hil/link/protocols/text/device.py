@@ -1,21 +1,18 @@
 """The autopilot's end of a text link."""
 
 import math
-from typing import TYPE_CHECKING
 
 from hil.base.state import Order, Sensor
 from hil.link.protocols.interface import Context, Pilot
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 from hil.link.protocols.steering import SteeringDevice
+from hil.link.protocols.text.keys import TextKeys
 from hil.link.protocols.text.layout import Layout
 from hil.link.protocols.text.lines import LineReader
 
-if TYPE_CHECKING:
-    from hil.link.protocols.text.settings import TextSettings
-
 
 class TextDevice(SteeringDevice):
-    def __init__(self, settings: "TextSettings", context: Context, pilot: Pilot) -> None:
+    def __init__(self, settings: TextKeys, context: Context, pilot: Pilot) -> None:
         self._layout = layout = Layout(settings, context)
         rates: dict[Sensor, float] = {
             quantity.sensor: layout.rate_of(name)

@@ -1,10 +1,8 @@
-"""The `[link]` keys of the text protocol."""
+"""The text protocol: its checks and its two sides."""
 
 import re
-from typing import Literal
 
 from hil.base.errors import SettingError, Unperformable, suggest
-from hil.base.settings import Positive
 from hil.base.state import SEQUENCES
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
@@ -13,6 +11,7 @@ from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, check_orders
 from hil.link.protocols.text.bench import TextBench
 from hil.link.protocols.text.device import TextDevice
+from hil.link.protocols.text.keys import TextKeys
 from hil.link.protocols.text.layout import (
     ORDER_STYLES,
     SEND_STYLES,
@@ -22,35 +21,12 @@ from hil.link.protocols.text.layout import (
     required_quantities,
     send_formats,
 )
-from hil.link.settings import LinkSettings
 
 _WIDEST_BY_UNIT = {"": SEQUENCES - 1, "ms": 86_400_000, "m": -99_999, "deg": -99, "deg/s": -99}
 
 
-class TextSettings(LinkSettings, kw_only=True):
+class TextSettings(TextKeys, kw_only=True):
     """Lines of plain numbers, for home-made boards."""
-
-    protocol: str = "text"
-    send: str | list[str] = []
-    """The line, or lines, that each state goes out as, such as `"H{heading:.1f} S{setpoint:.1f}"`.
-    If not given, `name=value` for all that the trial needs."""
-    order: str | list[str] = []
-    """The line, or lines, that the pilot answers with, such as `"R{rudder}"`. If not given,
-    `name=value` for each channel, and then a line with the echo."""
-    send_hz: Positive | None = None
-    """How often the state goes out, if not on every tick."""
-    scale: dict[str, Positive] = {}
-    """Factors from the usual unit to the number on the line: `{ heading = 10 }` for tenths."""
-    line_end: Literal["lf", "crlf", "cr"] = "lf"
-    """What ends the lines that are sent. The pilot may end its own with any."""
-    signals: dict[str, float] = {}
-    """Named extras for `send`, with their first values. Events can set them."""
-    reports: list[str] = []
-    """Named extras in `order`, such as an alarm, for the log and for criteria."""
-    at_start: list[str] = []
-    """Lines to send before the trial, and again until the pilot answers."""
-    at_end: list[str] = []
-    """Lines to send after the trial, also after Ctrl-C."""
 
     def __post_init__(self) -> None:
         self.scale = {name.lower(): factor for name, factor in self.scale.items()}

@@ -1,19 +1,13 @@
-"""A CAN bus as a `Port`. Few of python-can's buses can be waited on, or written to without
-blocking, so two threads carry records between the bus and a socket."""
+"""A CAN bus as a `Port`. Few of python-can's buses can be waited on, or never block."""
 
-import socket
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from threading import Thread
 
 import can
 
 from hil.base.errors import PortError
+from hil.link.ports.can_frames import BIT_RATE, SIZE, Frame, FrameReader
 from hil.link.ports.interface import Port
-from hil.link.ports.tcp import Connection
-from hil.link.protocols.nmea2000.records import SIZE, Frame, FrameReader
-from hil.link.protocols.nmea2000.settings import BIT_RATE
+from hil.link.ports.threaded import ThreadedPort
 
 _PATIENCE_S = 0.05
 
@@ -39,43 +33,19 @@ def open_can_port(address: str) -> Port:
     return CanPort(address, bus)
 
 
-class CanPort(Connection):
+class CanPort(ThreadedPort):
     def __init__(self, address: str, bus: can.BusABC) -> None:
-        near, self._far = socket.socketpair()
-        super().__init__(address, near)
-        self._bus, self._open, self._trouble = bus, True, ""
-        self._threads = [
-            Thread(target=self._carry, args=[way], daemon=True) for way in (self._out, self._in)
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._bus = bus
+        super().__init__(address, (can.CanError, OSError, ValueError))
 
-    def close(self) -> None:
-        if not self._open:
-            return
-        self._open = False
-        with suppress(OSError):
-            self.socket.shutdown(socket.SHUT_WR)
-        self._threads[0].join(1.0)
-        self.socket.close()
-        self._threads[1].join(1.0)
-        self._far.close()
-        with suppress(can.CanError, OSError):
-            self._bus.shutdown()
+    def _release(self) -> None:
+        self._bus.shutdown()
 
     def _lost(self) -> PortError:
         remedy = "Check the adapter and the terminators, and that the pilot has power."
         return PortError(f"The CAN bus {self.address} was lost ({self._trouble}). {remedy}")
 
-    def _carry(self, way: Callable[[], None]) -> None:
-        try:
-            way()
-        except (can.CanError, OSError, ValueError) as error:
-            self._trouble = str(error)
-            with suppress(OSError):
-                self._far.shutdown(socket.SHUT_RDWR)
-
-    def _in(self) -> None:
+    def _carry_in(self) -> None:
         while self._open:
             frame = self._bus.recv(_PATIENCE_S)
             if (
@@ -86,7 +56,7 @@ class CanPort(Connection):
             ):
                 self._far.sendall(Frame(frame.arbitration_id, bytes(frame.data)).record())
 
-    def _out(self) -> None:
+    def _carry_out(self) -> None:
         reader = FrameReader()
         while data := self._far.recv(SIZE):
             for frame in reader.feed(data):

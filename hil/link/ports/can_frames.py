@@ -4,6 +4,7 @@ import re
 import struct
 from typing import NamedTuple
 
+BIT_RATE = 250_000
 EXTENDED = 1 << 31
 SIZE = 16
 
