@@ -2,57 +2,54 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 from hil.base.errors import PilotExited, PortError
 from hil.config.model import Config
-from hil.diagnose.examination import Examination
-from hil.diagnose.findings import Diagnosis, Finding
-from hil.link.ports import Port, PortAbsent, check_command, open_bench_port, reset_board
-from hil.link.settings import LinkSettings
+from hil.diagnose.examination import BOOT_S, WiringCheck
+from hil.diagnose.findings import CheckFinding, Diagnosis, fault
+from hil.link.ports import Port, check_command, open_bench_port, reset_board
+from hil.realtime.connect import retry_while_absent
+from hil.trial.load import Loaded
 from hil.trial.workers import Workers
 
-Show = Callable[[Finding], None]
+Show = Callable[[CheckFinding], None]
 
 
-def check_wiring(config: Config, show: Show = lambda finding: None) -> Diagnosis:
+def check_wiring(loaded: Loaded, show: Show = lambda finding: None) -> Diagnosis:
     """`show` gets each finding as it is made."""
-    check_command(config.link)
-    findings: list[Finding] = []
+    config, link = loaded.config, loaded.config.link
+    check_command(link)
+    starts_up = link.command or link.emulated or link.listens or link.reset != "none"
+    is_patient = starts_up or "link.connect_timeout_s" in loaded.origins
+    findings: list[CheckFinding] = []
 
-    def report(finding: Finding) -> None:
+    def report(finding: CheckFinding) -> None:
         findings.append(finding)
         show(finding)
 
     try:
-        with _opened(config) as port:
-            Examination(config, port).run(report)
+        with ExitStack() as stack:
+            examination = WiringCheck(config, _open(config, stack))
+            examination.run(link.connect_timeout_s if is_patient else BOOT_S, report)
     except PortError as error:
-        report(Finding("port", "fault", str(error)))
+        report(fault("port", "port-failed", str(error)))
     except PilotExited as error:
-        report(Finding("program", "fault", str(error)))
+        report(fault("program", "program-ended", str(error)))
     ok = all(finding.status != "fault" for finding in findings)
-    return Diagnosis(ok=ok, port=config.link.port, findings=findings)
+    return Diagnosis(ok=ok, port=link.port, findings=findings)
 
 
-@contextmanager
-def _opened(config: Config) -> Iterator[Port]:
-    with ExitStack() as stack:
-        address = None
-        if config.link.emulated:
-            address = stack.enter_context(stack.enter_context(Workers()).emulator(config))
-        log = Path(stack.enter_context(tempfile.TemporaryDirectory()), "output")
-        yield stack.enter_context(closing(_open(config.link, address, log)))
-
-
-def _open(settings: LinkSettings, address: str | None, log: Path) -> Port:
+def _open(config: Config, stack: ExitStack) -> Port:
     """Only a board that has just been reset is waited for."""
-    reset_board(settings)
-    deadline = time.monotonic() + settings.connect_timeout_s
-    while isinstance(settings.reset, list) and time.monotonic() < deadline:
-        with suppress(PortAbsent):
-            return open_bench_port(settings, address=address, command_log=log)
-        time.sleep(0.1)
-    return open_bench_port(settings, address=address, command_log=log)
+    link, address = config.link, None
+    if link.emulated:
+        address = stack.enter_context(stack.enter_context(Workers()).emulator(config))
+    log = Path(stack.enter_context(tempfile.TemporaryDirectory()), "output")
+    reset_board(link)
+    deadline = time.perf_counter() + link.connect_timeout_s if isinstance(link.reset, list) else 0
+    attempt = partial(open_bench_port, link, address=address, command_log=log)
+    return stack.enter_context(closing(retry_while_absent(attempt, deadline, time.sleep)))

@@ -13,9 +13,9 @@ from hil.base.system import STOP_SIGNALS
 from hil.base.text import printable
 from hil.cli import options
 from hil.diagnose.check import check_wiring
-from hil.diagnose.findings import Diagnosis, Finding
+from hil.diagnose.findings import CheckFinding, Diagnosis
 from hil.report.terminal import console
-from hil.trial.load import load_config
+from hil.trial.load import load_with_origins
 
 MARKS = {
     "ok": Text("ok", "green"),
@@ -42,21 +42,21 @@ def command(
     Example:
       hil check --port /dev/ttyUSB0 modbus-rtu
     """
-    config, out = load_config(*configs, port=port, sets=sets), console()
+    loaded, out = load_with_origins(*configs, port=port, sets=sets), console()
     for number in STOP_SIGNALS:  # so that link.at_end is still sent
         signal.signal(number, signal.default_int_handler)
     if as_json:
-        diagnosis = check_wiring(config)
+        diagnosis = check_wiring(loaded)
         click.echo(json_text(diagnosis), nl=False)
     else:
-        diagnosis = check_wiring(config, show=partial(_print_finding, out))
+        diagnosis = check_wiring(loaded, show=partial(_print_finding, out))
         given = [*configs, *(["--port", port] if port else [])]
         out.print()
         out.print(printable(_next_step(diagnosis, given, sets)), soft_wrap=True)
     sys.exit(diagnosis.exit_code)
 
 
-def _print_finding(out: Console, finding: Finding) -> None:
+def _print_finding(out: Console, finding: CheckFinding) -> None:
     mark, text = MARKS[finding.status], printable(finding.text)
     if not out.is_terminal:
         out.print(f"{mark.plain:<7}{finding.topic:<11}{text}", soft_wrap=True)

@@ -4,7 +4,7 @@ import click
 
 from hil.base.json_text import json_text
 from hil.cli import options
-from hil.diagnose.host import RATES_HZ, Health, Run, examine_host
+from hil.diagnose.host import RATES_HZ, HostReport, RateResult, examine_host
 from hil.report.terminal import console, figure, print_facts, print_table
 
 HEADINGS = ("rate", "priority", "late p50 µs", "p99", "max", "overruns", "core", "")
@@ -49,12 +49,12 @@ def command(
     sys.exit(0 if health.holds_hz else 3)
 
 
-def _tell(run: Run) -> None:
+def _tell(run: RateResult) -> None:
     if sys.stderr.isatty():
         click.echo(f"Measured {run.rate_hz:g} Hz …\r", nl=False, err=True)
 
 
-def _print(health: Health, seconds: float) -> None:
+def _print(health: HostReport, seconds: float) -> None:
     out, host = console(), health.host
     print_facts(out, {"computer": f"{host['system']}, {host['machine']}, {host['cores']} cores"})
     out.print()
@@ -66,7 +66,7 @@ def _print(health: Health, seconds: float) -> None:
         out.print(f"- {advice}", soft_wrap=True)
 
 
-def _row(run: Run) -> list[str]:
+def _row(run: RateResult) -> list[str]:
     late = run.late_us
     return [
         f"{run.rate_hz:g} Hz",

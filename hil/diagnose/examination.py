@@ -2,22 +2,26 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import islice
 
 from msgspec.structs import replace
 
 from hil.base.errors import PortError, SettingError
 from hil.config.model import Config
-from hil.diagnose.findings import Finding
-from hil.diagnose.probe import Probe
+from hil.diagnose.findings import CheckFinding, fault, note, ok
+from hil.diagnose.probe import WiringProbe
 from hil.diagnose.replies import judge_replies
 from hil.diagnose.search import search
-from hil.diagnose.steering import Steering
+from hil.diagnose.steering import SteeringCheck
 from hil.diagnose.variants import BAUDS, Variant, other_byte_orders
 from hil.emulator.settings import EmulatorSettings
-from hil.link.link import JUNK
-from hil.link.link_diagnosis import PROTOCOL_NAMES, SEE_CHECK, detect_protocol, explain_silence
+from hil.link.link_diagnosis import (
+    detect_protocol,
+    display_name,
+    explain_silence,
+    recognisable_protocols,
+)
 from hil.link.ports import Port
 from hil.link.ports.address import kind_of
 from hil.link.settings import LinkSettings
@@ -28,49 +32,41 @@ ROUND_RATES_HZ = (200, 100, 50, 20, 10, 5, 2, 1)
 BOOT_S = 3.0  # a board that restarts when its port opens takes about two
 
 
-def _patience_s(settings: LinkSettings) -> float:
-    starts_up = (
-        settings.command or settings.emulated or settings.listens or settings.reset != "none"
-    )
-    is_default = settings.connect_timeout_s == LinkSettings().connect_timeout_s
-    return BOOT_S if is_default and not starts_up else settings.connect_timeout_s
-
-
-class Examination:
+class WiringCheck:
     def __init__(self, config: Config, port: Port) -> None:
         self._config, self._settings, self._context = config, config.link, link_context(config)
         self._working = config.link  # the settings under which the closing lines are understood
-        self._probe = Probe(port, config.link, self._context, build_simulation(config).state)
+        self._probe = WiringProbe(port, config.link, self._context, build_simulation(config).state)
 
-    def run(self, report: Callable[[Finding], None]) -> None:
+    def run(self, patience_s: float, report: Callable[[CheckFinding], None]) -> None:
         try:
-            for finding in self._examine():
+            for finding in self._examine(patience_s):
                 report(finding)
         finally:
-            with closing(self._probe), suppress(PortError):
+            with suppress(PortError):
                 if self._probe.settings is not self._working:
                     self._probe.switch(self._working)
-                if not self._probe.end():
+                if not self._probe.link.end():
                     text = "link.at_end may not have reached the pilot: is it left engaged?"
-                    report(Finding("link", "fault", text))
+                    report(fault("link", "closing-failed", text))
+            self._probe.port.close()  # which `switch` may have opened anew
 
-    def _examine(self) -> Iterator[Finding]:
+    def _examine(self, patience_s: float) -> Iterator[CheckFinding]:
         probe = self._probe
         if self._settings.emulated:
-            yield Finding(
-                "port", "note", "This is the built-in emulator. For a device, give --port."
+            yield note(
+                "port", "emulator", "This is the built-in emulator. For a device, give --port."
             )
         else:
             done = "Started" if self._settings.command else "Opened"
-            yield Finding("port", "ok", f"{done} {probe.port.address}.")
-        if not self._connect(_patience_s(self._settings)):
+            yield ok("port", "opened", f"{done} {probe.port.address}.")
+        if not self._connect(patience_s):
             yield from self._find_the_line()
-        if not probe.is_up:
+        if not probe.inbox.link_is_up:
             return
         settings = probe.settings
         at = f" at {settings.line_baud} baud" if settings.line_baud else ""
-        name = PROTOCOL_NAMES.get(settings.protocol, settings.protocol)
-        yield Finding("link", "ok", f"Orders come over {name}{at}.")
+        yield ok("link", "connected", f"Orders come over {display_name(settings.protocol)}{at}.")
         yield from self._examine_orders()
 
     def _connect(self, patience_s: float) -> bool:
@@ -81,20 +77,23 @@ class Examination:
                 raise
             return False  # a server may hang up on a protocol that it does not speak
 
-    def _find_the_line(self) -> Iterator[Finding]:
+    def _find_the_line(self) -> Iterator[CheckFinding]:
         """No order came. This leaves the probe connected if other settings cure that."""
         probe, settings = self._probe, self._settings
-        sound, reason = detect_protocol(probe.heard), self._why_no_order()
+        detected, reason = detect_protocol(probe.heard), self._why_no_order()
         if probe.orders_are_absurd:
-            yield self._find_byte_order() or Finding("link", "fault", reason)
-        elif sound in PROTOCOL_NAMES and sound != settings.protocol and not probe.heard_itself:
-            yield Finding("link", "fault", reason, (f"link.protocol={sound}",))
-        elif (sound == settings.protocol and not probe.heard_itself) or settings.command:
-            yield Finding("link", "fault", reason)
+            yield self._find_byte_order() or reason
+        elif (
+            detected in recognisable_protocols().keys() - {settings.protocol}
+            and not probe.heard_itself
+        ):
+            yield replace(reason, settings=(f"link.protocol={detected}",))
+        elif (detected == settings.protocol and not probe.heard_itself) or settings.command:
+            yield reason
         else:
             yield from self._search(reason)
 
-    def _search(self, reason: str) -> Iterator[Finding]:
+    def _search(self, reason: CheckFinding) -> Iterator[CheckFinding]:
         probe, settings = self._probe, self._settings
         found = search(probe, settings)
         probe.switch(settings)
@@ -103,30 +102,29 @@ class Examination:
         if found:
             yield from self._adopt(found)
             return
-        yield Finding("link", "fault", reason)
+        yield reason
         if kind_of(settings.port) == "serial":
             tried = ", ".join(map(str, sorted(BAUDS)))
-            yield Finding("search", "note", f"No order came at any of {tried} baud.")
+            yield note("search", "search-failed", f"No order came at any of {tried} baud.")
 
-    def _adopt(self, found: Variant) -> Iterator[Finding]:
+    def _adopt(self, found: Variant) -> Iterator[CheckFinding]:
         probe, settings = self._probe, self._settings
-        yield Finding("link", "fault", _wrong_line(settings, found), found.cure)
+        yield _wrong_line(settings, found)
         if "protocol" in found.changes:
             return
         probe.switch(found.settings)
         self._working = found.settings
         if refusal := self._refusal(found.settings, self._context.rate_hz):
             fitting = (hz for hz in ROUND_RATES_HZ if not self._refusal(found.settings, hz))
-            cure = tuple(f"loop.rate_hz={hz}" for hz in islice(fitting, 1))
-            yield Finding("traffic", "fault", refusal, cure)
+            cure = (f"loop.rate_hz={hz}" for hz in islice(fitting, 1))
+            yield fault("traffic", "line-too-slow", refusal, *cure)
         if not probe.connect(BOOT_S):
-            yield Finding("link", "fault", self._why_no_order())
+            yield self._why_no_order()
 
-    def _why_no_order(self) -> str:
-        """In a trial's words, less the advice to run this very check."""
+    def _why_no_order(self) -> CheckFinding:
         probe = self._probe
-        reason = " ".join(explain_silence(probe.settings, probe.heard, probe.inbox))
-        return reason.removesuffix(f" {SEE_CHECK}")
+        code, sentences = explain_silence(probe.settings, probe.heard, probe.inbox)
+        return fault("link", code, " ".join(sentences))
 
     def _refusal(self, settings: LinkSettings, rate_hz: float) -> str:
         """Why a trial at this rate would be refused, if it would."""
@@ -136,16 +134,16 @@ class Examination:
             return str(error)
         return ""
 
-    def _examine_orders(self) -> Iterator[Finding]:
+    def _examine_orders(self) -> Iterator[CheckFinding]:
         probe, steering = self._probe, None
         probe.start_ship_time()
-        if any(channel.name == "rudder" for channel in self._context.channels):
-            steering = Steering(probe)
+        if self._context.rudder:
+            steering = SteeringCheck(probe)
             steering.measure()
         else:
             probe.talk(1.0)
-            yield Finding("sign", "note", "This vessel has no rudder, so signs are not checked.")
-        troubles = self._troubles()
+            yield note("sign", "no-rudder", "This vessel has no rudder, so signs are not checked.")
+        troubles = list(self._troubles())
         if probe.has_fallen_silent and not (steering and probe.orders_are_absurd):
             yield from troubles
             return
@@ -161,56 +159,59 @@ class Examination:
     def _usual_gain(self, period_s: float) -> float:
         return emulator_gains(replace(self._config, emulator=EmulatorSettings()), period_s).kp
 
-    def _troubles(self) -> list[Finding]:
-        probe, settings = self._probe, self._probe.settings
-        texts = probe.inbox.troubles() if probe.inbox.rejected.keys() - {JUNK} else []
+    def _troubles(self) -> Iterator[CheckFinding]:
+        probe, inbox = self._probe, self._probe.inbox
+        for text in inbox.troubles() if inbox.rejected_messages else ():
+            yield fault("orders", "orders-rejected", text, **inbox.rejected)
         if probe.has_fallen_silent:
-            why = "" if texts else probe.inbox.echo_trouble
-            texts.append(f"The orders stopped for more than link.timeout_s. {why}".strip())
-        if settings.start == "engaged" and not probe.inbox.is_engaged:
-            texts.append("The pilot does not report that it is engaged, as link.start needs.")
-        if self._context.lockstep and not probe.inbox.echoes:
-            texts.append('It sends no echo, and lockstep needs one: set loop.clock = "realtime".')
-        return [Finding("orders", "fault", text) for text in texts]
+            why = "" if inbox.rejected_messages else inbox.echo_trouble
+            text = f"The orders stopped for more than link.timeout_s. {why}".strip()
+            yield fault("orders", "orders-stopped", text, timeout_s=probe.settings.timeout_s)
+        if probe.settings.start == "engaged" and not inbox.is_engaged:
+            text = "The autopilot does not report that it is engaged, as link.start needs."
+            yield fault("orders", "not-engaged", text)
+        if self._context.lockstep and not inbox.echoes:
+            text = 'It sends no echo, and lockstep needs one: set loop.clock = "realtime".'
+            yield fault("orders", "no-echo", text)
 
-    def _find_byte_order(self) -> Finding | None:
+    def _find_byte_order(self) -> CheckFinding | None:
         probe = self._probe
-        orders_move = bool(probe.inbox.rejected.keys() - {JUNK}) or any(
-            order for _, order in probe.orders
-        )
+        orders_move = probe.inbox.rejected_messages or any(order for _, order in probe.orders)
         for variant in other_byte_orders(probe.settings, probe.context, orders_move):
             probe.switch(variant.settings)
             if probe.connect(0.5) and self._steers():
                 probe.switch(self._working)
-                return Finding("registers", "fault", _wrong_byte_order(variant), variant.cure)
+                return _wrong_byte_order(variant)
         probe.switch(self._working)
         return None
 
     def _steers(self) -> bool:
         self._probe.start_ship_time()
-        return Steering(self._probe).glance()
+        return SteeringCheck(self._probe).is_proportional()
 
 
-def _wrong_line(settings: LinkSettings, found: Variant) -> str:
+def _wrong_line(settings: LinkSettings, found: Variant) -> CheckFinding:
     changes = found.changes
     said = []
     if protocol := changes.get("protocol"):
-        said.append(f"The device speaks another protocol, {PROTOCOL_NAMES[str(protocol)]}.")
+        said.append(f"The device speaks another protocol, {display_name(str(protocol))}.")
     if baud := changes.get("baud") or changes.get("order_baud"):
         given = settings.line_baud if "baud" in changes else settings.order_line_baud
         said.append(f"The baud rate is wrong: it works at {baud}, not at {given}.")
     if parity := changes.get("parity"):
         said.append(f"The parity is wrong: it works with {parity}.")
-    return " ".join([*said, _settings_to_make(found)])
+    code = "wrong-protocol" if protocol else "wrong-parity" if parity else "wrong-baud"
+    figures = {key: value for key, value in changes.items() if isinstance(value, int)}
+    return fault("link", code, " ".join([*said, _settings_to_make(found)]), *found.cure, **figures)
 
 
-def _wrong_byte_order(found: Variant) -> str:
+def _wrong_byte_order(found: Variant) -> CheckFinding:
     whole_map = "byte_order" in found.changes
     order = found.changes["byte_order" if whole_map else "registers.order.byte_order"]
     swapped = "words" if order in ("ABCD", "CDAB") else "bytes"
     where = "32-bit values" if whole_map else "the order"
-    fault = f"The {swapped} of {where} are swapped: it steers with word order {order}."
-    return f"{fault} {_settings_to_make(found)}"
+    text = f"The {swapped} of {where} are swapped: it steers with word order {order}."
+    return fault("registers", "wrong-byte-order", f"{text} {_settings_to_make(found)}", *found.cure)
 
 
 def _settings_to_make(found: Variant) -> str:

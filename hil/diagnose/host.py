@@ -22,7 +22,7 @@ PRIORITY = 50
 CPU_FOLDER = Path("/sys/devices/system/cpu")
 
 
-class Run(Struct, kw_only=True):
+class RateResult(Struct, kw_only=True):
     rate_hz: float
     priority: Grant
     late_us: Percentiles
@@ -31,9 +31,9 @@ class Run(Struct, kw_only=True):
     holds: bool  # by the rule that makes a trial INVALID
 
 
-class Health(Struct, kw_only=True):
+class HostReport(Struct, kw_only=True):
     host: dict[str, str]
-    runs: list[Run]
+    runs: list[RateResult]
     holds_hz: float | None  # the highest rate that held, with all below it
     advice: list[str]
 
@@ -42,8 +42,8 @@ def examine_host(
     rates_hz: Sequence[float] = RATES_HZ,
     seconds: float = 1.0,
     sets: Sequence[str] = (),
-    show: Callable[[Run], None] = lambda run: None,
-) -> Health:
+    show: Callable[[RateResult], None] = lambda run: None,
+) -> HostReport:
     """Each rate as configured. Then the first that failed, or the last, again with priority."""
     busy_cores = _load()  # before the trials add to it
     runs = []
@@ -59,10 +59,10 @@ def examine_host(
             runs.append(raised)
             show(raised)
     advice = [*advise_on_priority(hardest, raised or hardest), *advise_on_system(busy_cores)]
-    return Health(host=describe.host(), runs=runs, holds_hz=holds_hz, advice=advice)
+    return HostReport(host=describe.host(), runs=runs, holds_hz=holds_hz, advice=advice)
 
 
-def measure(rate_hz: float, seconds: float, sets: Sequence[str]) -> Run:
+def measure(rate_hz: float, seconds: float, sets: Sequence[str]) -> RateResult:
     layer = {
         "ship": {"T": max(10.0, 20 / rate_hz)},  # slow enough for any step
         "loop": {"rate_hz": rate_hz, "duration_s": max(seconds, 2 / rate_hz)},
@@ -80,7 +80,7 @@ def measure(rate_hz: float, seconds: float, sets: Sequence[str]) -> Run:
     if result.ending.kind != "completed":
         raise HilError(f"The trial at {rate_hz:g} Hz did not run: {result.reasons[0]}")
     timing = result.timing
-    return Run(
+    return RateResult(
         rate_hz=config.loop.rate_hz,
         priority=timing.priority,
         late_us=timing.late_us,
@@ -92,7 +92,7 @@ def measure(rate_hz: float, seconds: float, sets: Sequence[str]) -> Run:
     )
 
 
-def highest_held(runs: Sequence[Run]) -> float | None:
+def highest_held(runs: Sequence[RateResult]) -> float | None:
     """A rate that held above one that did not was lucky, and does not count."""
     highest = None
     for run in runs:
@@ -102,7 +102,7 @@ def highest_held(runs: Sequence[Run]) -> float | None:
     return highest
 
 
-def advise_on_priority(plain: Run, raised: Run) -> list[str]:
+def advise_on_priority(plain: RateResult, raised: RateResult) -> list[str]:
     if not raised.priority.granted:
         return [
             f"Real-time priority was refused ({raised.priority.refusal}). On Linux, put "

@@ -5,8 +5,8 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from hil.diagnose.findings import Finding
-from hil.diagnose.probe import Probe
+from hil.diagnose.findings import CheckFinding, fault, note, ok
+from hil.diagnose.probe import WiringProbe
 from hil.link.ports.address import kind_of
 from hil.link.ports.serial_line import device_path, is_pseudo_terminal
 from hil.link.protocols.budget import rate_that_fits
@@ -16,35 +16,36 @@ NOTICEABLE_S = 0.012  # an FTDI adapter adds up to 16 ms
 USB_SERIAL = Path("/sys/bus/usb-serial/devices")
 
 
-def judge_replies(probe: Probe, period_s: float, lag_s: float | None) -> Finding:
+def judge_replies(probe: WiringProbe, period_s: float, lag_s: float | None) -> CheckFinding:
     """`period_s` is the time between a trial's headings. `lag_s` stands in if there is no echo."""
     no_echo = "" if probe.inbox.echoes else " It sends no echo, which only lockstep needs."
     reply_s = median(probe.replies_s) if probe.replies_s else lag_s
     if reply_s is None:
-        return Finding("reply", "note", f"The reply time could not be measured.{no_echo}")
+        return note("reply", "reply-unmeasured", f"The reply time could not be measured.{no_echo}")
     delay_s = reply_s - _line_time_s(probe)
     if delay_s > NOTICEABLE_S and (pace_s := _own_pace_s(probe, reply_s)):
         text = f"It speaks unasked, every {pace_s * 1000:.0f} ms, so its reply time is not judged."
-        return Finding("reply", "note", text + no_echo)
-    took = f"{reply_s * 1000:.1f} ms"
+        return note("reply", "own-pace", text + no_echo, period_s=pace_s)
+    took, suspect = f"{reply_s * 1000:.1f} ms", _suspect(probe.settings)
     if delay_s > period_s:
         text = f"The reply is slow: {took}, and a heading comes every {period_s * 1000:.3g} ms."
-        lower = f"Or lower loop.rate_hz to {rate_that_fits(1, 1.25 * reply_s)}."
-        return Finding("reply", "fault", f"{text} {_suspect(probe.settings)} {lower}")
+        text += f" {suspect} Or lower loop.rate_hz to {rate_that_fits(1, 1.25 * reply_s)}."
+        return fault("reply", "reply-too-slow", text, reply_s=reply_s, period_s=period_s)
     if delay_s > NOTICEABLE_S:
         text = f"The reply is slow, though in time for this trial: {took}."
-        return Finding("reply", "note", f"{text} {_suspect(probe.settings)}{no_echo}")
-    return Finding("reply", "ok", f"It replies in {took}.{no_echo}")
+        return note("reply", "reply-slow", f"{text} {suspect}{no_echo}", reply_s=reply_s)
+    return ok("reply", "reply-in-time", f"It replies in {took}.{no_echo}", reply_s=reply_s)
 
 
-def _line_time_s(probe: Probe) -> float:
+def _line_time_s(probe: WiringProbe) -> float:
     settings = probe.settings
     if not settings.line_baud or is_pseudo_terminal(device_path(settings.port)):
         return 0.0
-    return probe.bytes_moved / probe.exchanges * settings.character_bits / settings.line_baud
+    tap = probe.link.tap
+    return settings.line_time_s((tap.bytes_sent + tap.bytes_received) / probe.handshake.offers)
 
 
-def _own_pace_s(probe: Probe, reply_s: float) -> float | None:
+def _own_pace_s(probe: WiringProbe, reply_s: float) -> float | None:
     """The time between orders, if they keep coming at that pace when the bench says nothing."""
     pace_s = median([b[0] - a[0] for a, b in pairwise(probe.orders)] or [0.0])
     probe.listen(1.2 * reply_s)  # for the answers that are still due

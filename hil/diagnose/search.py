@@ -3,18 +3,17 @@
 from contextlib import suppress
 
 from hil.base.errors import PortError
-from hil.diagnose.probe import Probe
+from hil.diagnose.probe import WiringProbe
 from hil.diagnose.variants import Variant, other_lines
-from hil.link.link_diagnosis import PROTOCOL_NAMES, detect_protocol
-from hil.link.protocols.modbus.settings import ModbusSettings
+from hil.link.link_diagnosis import detect_protocol, recognisable_protocols
 from hil.link.settings import LinkSettings
 
 QUICK_S = 0.18
 PATIENT_S = 1.2  # a pilot that speaks unasked does so at least once a second
-ENOUGH_NOISE = 12  # bytes
+MIN_NOISE_BYTES = 12  # bytes
 
 
-def search(probe: Probe, settings: LinkSettings) -> Variant | None:
+def search(probe: WiringProbe, settings: LinkSettings) -> Variant | None:
     """A variant under which the device is understood. Its changes are those that were needed."""
     heard_noise, undecided = detect_protocol(probe.heard) == "noise", []
     for variant in other_lines(settings):
@@ -28,21 +27,19 @@ def search(probe: Probe, settings: LinkSettings) -> Variant | None:
     return None
 
 
-def _try(probe: Probe, variant: Variant, seconds: float) -> Variant | None:
-    settings, is_binary = variant.settings, isinstance(variant.settings, ModbusSettings)
-    if settings.line_baud:
-        characters = 50 if is_binary else 180  # in one exchange
-        seconds += characters * settings.character_bits / settings.line_baud
+def _try(probe: WiringProbe, variant: Variant, seconds: float) -> Variant | None:
+    settings = variant.settings
+    seconds += settings.line_time_s(50 if settings.binary else 180)  # the bytes of one exchange
     with suppress(PortError):  # a server may hang up on a foreign protocol, or a driver refuse
         probe.switch(settings)
-        probe.talk(seconds, until=lambda: probe.is_up or (not is_binary and _is_garbled(probe)))
-        sound = "nothing" if probe.heard_itself else detect_protocol(probe.heard)
-        if probe.is_up or sound == settings.protocol:
+        is_up = probe.connect(seconds, give_up=lambda: not settings.binary and _is_garbled(probe))
+        detected = "nothing" if probe.heard_itself else detect_protocol(probe.heard)
+        if is_up or detected == settings.protocol:
             return variant
-        if sound in PROTOCOL_NAMES:
-            return Variant(settings, variant.changes | {"protocol": sound})
+        if detected in recognisable_protocols():
+            return Variant(settings, variant.changes | {"protocol": detected})
     return None
 
 
-def _is_garbled(probe: Probe) -> bool:
-    return len(probe.heard) >= ENOUGH_NOISE and detect_protocol(probe.heard) == "noise"
+def _is_garbled(probe: WiringProbe) -> bool:
+    return len(probe.heard) >= MIN_NOISE_BYTES and detect_protocol(probe.heard) == "noise"

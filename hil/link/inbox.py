@@ -13,6 +13,7 @@ from hil.base.state import SEQUENCES, Order
 from hil.link.faults import LinkFaults
 from hil.link.protocols.interface import Context
 
+JUNK = "junk bytes"
 SAME_ANSWER_S = 0.05  # lines this close together answer one frame
 
 
@@ -60,6 +61,10 @@ class Inbox:
     def link_is_up(self) -> bool:
         """A valid order has come and, if the pilot echoes, an echo of this trial's sequence."""
         return self.orders > 0 and (self.last_echo is not None or not self.echoes)
+
+    @property
+    def rejected_messages(self) -> bool:
+        return any(cause != JUNK for cause in self.rejected)
 
     def sent(self, sequence: int) -> None:
         """The protocol is putting this sequence number on the wire."""
@@ -117,9 +122,9 @@ class Inbox:
         if not self.echo_trouble:
             self.order(values, hint)
 
-    def reject(self, cause: str, advice: str = "") -> None:
+    def reject(self, cause: str, advice: str = "", count: int = 1) -> None:
         """Count a bad message. `cause` comes from a fixed set; `advice` is safe to print."""
-        self.rejected[cause] += 1
+        self.rejected[cause] += count
         if advice:
             self.advice[cause] = advice.strip()
 

@@ -6,6 +6,7 @@ from time import perf_counter
 from hil.base.errors import HilError
 from hil.base.state import State
 from hil.link.faults import LinkFaults
+from hil.link.inbox import JUNK
 from hil.link.ports import Port
 from hil.link.protocols.interface import Context, Message
 from hil.link.sender import Sender
@@ -13,11 +14,8 @@ from hil.link.settings import LinkSettings
 from hil.link.tap import MAX_UNFINISHED_BYTES, Tap
 
 READ_BYTES = 4096
-CLOSING_S = 2.0
-REPEAT_OPENING_S = 2.0
-FASTEST_CONNECT_HZ = 20.0  # more would only pile up in front of a board that is still booting
-JUNK = "junk bytes"
 JUNK_ADVICE = "They are noise, or a flood that the trial has no use for. See wire.log."
+CLOSING_S = 2.0
 
 
 class Link:
@@ -38,8 +36,7 @@ class Link:
         frame = self._side.offer(state, now)
         taken = frame and self.sender.send(frame)  # first, so that the log never delays a frame
         if junk := self.tap.tick(now):
-            self.inbox.rejected[JUNK] += junk
-            self.inbox.advice[JUNK] = JUNK_ADVICE
+            self.inbox.reject(JUNK, JUNK_ADVICE, junk)
         if taken:
             self.tap.sent(now, frame)
 

@@ -1,6 +1,8 @@
 """The `[link]` keys that every protocol has, and what a protocol's settings class provides."""
 
-from typing import Annotated, Literal, NamedTuple
+import math
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from msgspec import Meta
 
@@ -25,8 +27,17 @@ class Rounding(NamedTuple):
     rate_deg_s: float
 
 
+class Cause(NamedTuple):
+    """Why no valid order came."""
+
+    code: str
+    sentences: Sequence[str]
+
+
 class LinkSettings(Settings, kw_only=True):
     """Keys that every protocol has."""
+
+    display_name: ClassVar[str] = ""  # for messages; the value of `protocol` if empty
 
     protocol: str = "nmea"
     """The protocol. A layer that changes it drops the keys that the new one lacks."""
@@ -96,6 +107,10 @@ class LinkSettings(Settings, kw_only=True):
         """The same for the line that orders come in on."""
         return self._baud_on(self.order_port or self.port, self.order_baud or self.baud)
 
+    def line_time_s(self, size: float) -> float:
+        """How long this many bytes take on `port`; 0 where no baud rate bounds that."""
+        return size * self.character_bits / (self.line_baud or math.inf)
+
     def new_inbox(self, context: Context, faults: LinkFaults) -> Inbox:
         return Inbox(context, faults, self.received_signals(), self.rudder_sign, self.timeout_s)
 
@@ -125,6 +140,15 @@ class LinkSettings(Settings, kw_only=True):
     def rounding(self) -> Rounding | None:
         """For a protocol whose default settings carry the state and the order in every tick, and
         only round them. Sweeps can then leave the link out."""
+        return None
+
+    @classmethod
+    def recognises(cls, heard: bytes) -> bool | None:
+        """Whether the latest input is in this protocol. None if its bytes cannot show that."""
+        return None
+
+    def explain_no_order(self, heard: bytes, inbox: Inbox) -> Cause | None:
+        """Why this input holds no order, if the protocol knows more than its rejects say."""
         return None
 
     def check_trial(self, context: Context) -> None:

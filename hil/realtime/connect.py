@@ -1,15 +1,15 @@
-"""Everything before tick 0: open the port, and repeat the initial state until the pilot answers."""
+"""Everything before tick 0: open the port, and repeat the initial state until an order comes."""
 
 import copy
 import math
-from collections.abc import Callable
-from itertools import cycle
+from collections.abc import Callable, Sequence
 from time import perf_counter
+from typing import TypeVar
 
 from hil.base.errors import PortError
 from hil.base.state import FIRST_CONNECT_SEQUENCE, SEQUENCES, State
 from hil.link.inbox import Inbox
-from hil.link.link import FASTEST_CONNECT_HZ, REPEAT_OPENING_S, Link
+from hil.link.link import Link
 from hil.link.link_diagnosis import HEARD_BYTES, explain_silence
 from hil.link.ports import PortAbsent
 from hil.link.settings import LinkSettings
@@ -17,10 +17,147 @@ from hil.realtime.endings import TrialEnded
 from hil.realtime.parent import Parent
 from hil.record.summary import LinkFigures
 
+T = TypeVar("T")
+
+MAX_CONNECT_HZ = 20.0  # more would only pile up in front of a board that is still booting
+REPEAT_OPENING_S = 2.0
 REOPEN_S = 0.1
 SETTLE_S = 0.25
 LINGER_S = 0.05
 MAX_UNANSWERED = 2
+
+
+def retry_while_absent(
+    attempt: Callable[[], T], deadline: float, pause: Callable[[float], None]
+) -> T:
+    while True:
+        try:
+            return attempt()
+        except PortAbsent:
+            if perf_counter() > deadline:
+                raise
+        pause(REOPEN_S)
+
+
+class Handshake:
+    """Repeats a state on an open link until the autopilot answers, for trials and `hil check`.
+
+    `poll` is called after each wait, and may raise. A descriptor in `also` cuts a wait short.
+    """
+
+    def __init__(
+        self,
+        link: Link,
+        settings: LinkSettings,
+        rate_hz: float,
+        state: State,
+        poll: Callable[[], None],
+        also: Sequence[int] = (),
+    ) -> None:
+        self.link, self.offers = link, 0
+        self.offered_at = self.line_free_at = -math.inf
+        self._settings, self._state, self._poll, self._also = settings, state, poll, also
+        self._period = 1 / min(rate_hz, MAX_CONNECT_HZ)
+        self._opening_heard = False
+        self._next_opening = self._draining_s = 0.0
+
+    def await_order(self, deadline: float, give_up: Callable[[], bool] = lambda: False) -> bool:
+        """Whether a valid order came. If so, no frame is left in a queue."""
+        inbox = self.link.inbox
+        self._draining_s = 0.0  # the bench's own backlog does not use up the autopilot's time
+        while not (inbox.link_is_up and self._settle()):
+            if perf_counter() > deadline + self._draining_s or give_up():
+                return False
+            self.repeat_state()
+        if not self._opening_heard:  # the board may have been booting when it went out
+            self.link.begin()
+            self.offer()
+            self._settle()
+        if inbox.heard_counts or inbox.signals:
+            until = perf_counter() + LINGER_S  # for lines that follow the echo
+            while perf_counter() < until:
+                self.serve(until)
+            inbox.keep_standing()
+        return True
+
+    def repeat_state(self) -> None:
+        inbox, now = self.link.inbox, perf_counter()
+        if now >= self._next_opening:
+            self._opening_heard = not self.link.begin() or inbox.link_is_up
+            self._next_opening = now + REPEAT_OPENING_S
+        if self._opening_heard and inbox.link_is_up:
+            self._next_opening = math.inf
+        if now >= self.next_offer(self._period):
+            self.offer()
+        answered = inbox.last_answered
+        self.serve(self.next_offer(self._period))
+        if inbox.last_answered != answered and _unanswered(inbox) > MAX_UNANSWERED:
+            self._drain_by_echo()
+
+    def next_offer(self, period_s: float) -> float:
+        return max(self.offered_at + period_s, self.line_free_at)
+
+    def offer(self) -> None:
+        state, tap, now = self._state, self.link.tap, perf_counter()
+        state.sequence = max((state.sequence + 1) % SEQUENCES, FIRST_CONNECT_SEQUENCE)
+        before = tap.bytes_sent
+        self.link.offer(state, now)
+        self.offered_at, self.offers = now, self.offers + 1
+        self.line_free_at = now + self._settings.line_time_s(tap.bytes_sent - before)
+
+    def serve(self, until: float) -> None:
+        self.link.serve(min(until - perf_counter(), REOPEN_S), self._also)
+        self.link.port.check()
+        self._poll()
+
+    def _settle(self) -> bool:
+        """Let the first order's echo come, which may show it stale, and queued frames drain."""
+        inbox, until = self.link.inbox, perf_counter() + SETTLE_S
+        while inbox.last_answered is None and perf_counter() < until:
+            self.serve(until)
+        if inbox.last_answered is not None:
+            self._drain_by_echo()
+        elif not inbox.echoes:
+            self._drain_by_count()
+        return inbox.link_is_up
+
+    def _drain_by_echo(self) -> None:
+        """Wait for the echo of the last frame, for as long as echoes keep coming.
+
+        If they stop, that frame may have been lost, so another goes out. The patience doubles
+        each time, or a slow autopilot would never catch up.
+        """
+        inbox, started, patience_s = self.link.inbox, perf_counter(), SETTLE_S
+        added, fewest, until = 0, _unanswered(inbox), started + patience_s
+        while inbox.last_answered != inbox.last_sent:
+            self.serve(until)
+            if _unanswered(inbox) - added < fewest:
+                fewest, until = _unanswered(inbox) - added, perf_counter() + patience_s
+            elif perf_counter() >= until:
+                if fewest <= 0 or patience_s > (self._settings.timeout_s or REPEAT_OPENING_S):
+                    break
+                before = _unanswered(inbox)
+                self.offer()
+                added, patience_s = added + _unanswered(inbox) - before, 2 * patience_s
+                until = perf_counter() + patience_s
+        self._draining_s += perf_counter() - started
+
+    def _drain_by_count(self) -> None:
+        """With no echo, wait until the orders stop, or there has been one for each frame.
+
+        An autopilot that orders at a rate of its own never stops, so it still gets a few frames.
+        """
+        inbox, quiet_s = self.link.inbox, max(SETTLE_S, self._period)
+        deadline = perf_counter() + self._settings.connect_timeout_s
+        until = next_offer = perf_counter() + quiet_s
+        while inbox.orders < self.offers and (now := perf_counter()) < min(until, deadline):
+            if now >= next_offer:
+                self.offer()
+                next_offer = now + 1.6 * quiet_s
+            before = inbox.orders
+            self.serve(min(until, next_offer))
+            if inbox.orders != before:
+                until = perf_counter() + quiet_s
 
 
 class Connector:
@@ -30,31 +167,26 @@ class Connector:
         self, settings: LinkSettings, rate_hz: float, state: State, parent: Parent
     ) -> None:
         self.link: Link | None = None
-        self._settings, self._parent, self._state = settings, parent, copy.copy(state)
-        self._period = 1 / min(rate_hz, FASTEST_CONNECT_HZ)
-        self._sequences = cycle(range(FIRST_CONNECT_SEQUENCE, SEQUENCES))
-        self._heard = b""
-        self._opening_heard = False
-        self._next_opening = self._next_offer = self._draining_s = 0.0
-        self._offers = 0
+        self._settings, self._rate_hz, self._parent = settings, rate_hz, parent
+        self._state, self._heard = copy.copy(state), b""
+        self._state.sequence = 0
 
     def connect(self, open_link: Callable[[], Link]) -> Link:
         """A port that is missing, or drops off as a board reboots, gets until the time-out."""
         deadline = perf_counter() + self._settings.connect_timeout_s
-        while True:
+
+        def attempt() -> Link:
+            link = self.link = open_link()
             try:
-                self.link = open_link()
-                self._await_start(self.link, deadline)
-                return self.link
+                self._await_start(link, deadline)
             except PortError as error:
-                if self.link:
-                    self.link.port.close()
-                may_return = self.link or isinstance(error, PortAbsent)
+                self._hand_over()
+                link.port.close()
                 self.link = None
-                if not may_return or perf_counter() > deadline:
-                    raise
-                self._parent.tell(f"Waiting for {self._settings.port}")
-                self._parent.listen(REOPEN_S)
+                raise PortAbsent(str(error)) from error
+            return link
+
+        return retry_while_absent(attempt, deadline, self._pause)
 
     def figures(self) -> LinkFigures:
         tap, rejected = self._parent.tap, self.link.inbox.rejected if self.link else {}
@@ -63,135 +195,56 @@ class Connector:
         )
 
     def _await_start(self, link: Link, deadline: float) -> None:
-        settings, inbox, parent = self._settings, link.inbox, self._parent
-        self._next_opening = self._next_offer = perf_counter()
-        self._offers = 0
+        settings, pipe = self._settings, [self._parent.pipe.fileno()]
+        handshake = Handshake(link, settings, self._rate_hz, self._state, self._poll, pipe)
         if settings.start != "order":
-            self._await_person(link)
+            self._await_person(handshake)
             deadline = perf_counter() + settings.connect_timeout_s
-        self._draining_s = 0.0  # the bench's own backlog does not use up the autopilot's time
-        parent.tell(f"Waiting for the first order on {link.port.address}")
-        while not (link.inbox.link_is_up and self._settle(link)):
-            if perf_counter() > deadline + self._draining_s:
-                raise TrialEnded.invalid(
-                    "no-first-order", *explain_silence(settings, self._heard, inbox)
-                )
-            self._repeat_state(link)
-        if not self._opening_heard:  # the board may have been booting when it went out
-            link.begin()
-            self._offer(link)
-            self._settle(link)
-        if inbox.heard_counts or inbox.signals:
-            self._linger(link)
-            inbox.keep_standing()
+        self._parent.tell(f"Waiting for the first order on {link.port.address}")
+        if not handshake.await_order(deadline):
+            code, sentences = explain_silence(settings, self._heard, link.inbox)
+            if code == "garbled-line":
+                sentences = [" ".join([*sentences, "`hil check` tries the usual rates."])]
+            raise TrialEnded.invalid("no-first-order", *sentences)
 
-    def _await_person(self, link: Link) -> None:
-        parent, patience_s = self._parent, self._settings.start_timeout_s
+    def _await_person(self, handshake: Handshake) -> None:
+        parent, inbox, patience_s = (
+            self._parent,
+            handshake.link.inbox,
+            self._settings.start_timeout_s,
+        )
         by_enter, deadline = self._settings.start == "enter", perf_counter() + patience_s
         parent.tell("Waiting for Enter" if by_enter else "Waiting for the pilot to engage")
-        while not (parent.said_go if by_enter else link.inbox.is_engaged):
+        while not (parent.said_go if by_enter else inbox.is_engaged):
             if perf_counter() > deadline:
                 awaited = "Enter was not pressed" if by_enter else "The pilot did not engage"
                 raise TrialEnded.invalid(
                     "not-started",
                     f"{awaited} in {patience_s:g} s (link.start_timeout_s).",
-                    *(() if by_enter else self._why_not_engaged(link)),
+                    *(() if by_enter else self._why_not_engaged(inbox)),
                 )
-            self._repeat_state(link)
+            handshake.repeat_state()
 
-    def _why_not_engaged(self, link: Link) -> list[str]:
+    def _why_not_engaged(self, inbox: Inbox) -> Sequence[str]:
         if not self._heard:
-            return explain_silence(self._settings, self._heard, link.inbox)
+            return explain_silence(self._settings, self._heard, inbox).sentences
         return [
             "It must report that itself: in HTD's steering mode, or by a signal named `engaged`. "
             'For one that cannot, set link.start = "enter".'
         ]
 
-    def _settle(self, link: Link) -> bool:
-        """Let the first order's echo come, which may show it stale, and queued frames drain."""
-        inbox, until = link.inbox, perf_counter() + SETTLE_S
-        while inbox.last_answered is None and perf_counter() < until:
-            self._serve(link, until)
-        if inbox.last_answered is not None:
-            self._drain_by_echo(link)
-        elif not inbox.echoes:
-            self._drain_by_count(link)
-        return inbox.link_is_up
+    def _pause(self, seconds: float) -> None:
+        self._parent.tell(f"Waiting for {self._settings.port}")
+        self._parent.listen(seconds)
 
-    def _drain_by_echo(self, link: Link) -> None:
-        """Wait for the echo of the last frame, for as long as echoes keep coming.
+    def _hand_over(self) -> None:
+        self._heard = (self._heard + self._parent.tap.unread_input())[-HEARD_BYTES:]
+        self._parent.hand_over(self.figures())
 
-        If they stop, that frame may have been lost, so another goes out. The patience doubles
-        each time, or a slow autopilot would never catch up.
-        """
-        inbox, started, patience_s = link.inbox, perf_counter(), SETTLE_S
-        added, fewest, until = 0, _unanswered(inbox), started + patience_s
-        while inbox.last_answered != inbox.last_sent:
-            self._serve(link, until)
-            if _unanswered(inbox) - added < fewest:
-                fewest, until = _unanswered(inbox) - added, perf_counter() + patience_s
-            elif perf_counter() >= until:
-                if fewest <= 0 or patience_s > (self._settings.timeout_s or REPEAT_OPENING_S):
-                    break
-                before = _unanswered(inbox)
-                self._offer(link)
-                added, patience_s = added + _unanswered(inbox) - before, 2 * patience_s
-                until = perf_counter() + patience_s
-        self._draining_s += perf_counter() - started
-
-    def _drain_by_count(self, link: Link) -> None:
-        """With no echo, wait until the orders stop, or there has been one for each frame.
-
-        An autopilot that orders at a rate of its own never stops, so it still gets a few frames.
-        """
-        inbox, quiet_s = link.inbox, max(SETTLE_S, self._period)
-        deadline = perf_counter() + self._settings.connect_timeout_s
-        until = next_offer = perf_counter() + quiet_s
-        while inbox.orders < self._offers and (now := perf_counter()) < min(until, deadline):
-            if now >= next_offer:
-                self._offer(link)
-                next_offer = now + 1.6 * quiet_s
-            before = inbox.orders
-            self._serve(link, min(until, next_offer))
-            if inbox.orders != before:
-                until = perf_counter() + quiet_s
-
-    def _linger(self, link: Link) -> None:
-        """For lines that follow the echo."""
-        until = perf_counter() + LINGER_S
-        while perf_counter() < until:
-            self._serve(link, until)
-
-    def _offer(self, link: Link) -> None:
-        self._state.sequence = next(self._sequences)
-        self._offers += 1
-        link.offer(self._state, perf_counter())
-
-    def _repeat_state(self, link: Link) -> None:
-        now = perf_counter()
-        if now >= self._next_opening:
-            self._opening_heard = not link.begin() or link.inbox.link_is_up
-            self._next_opening = now + REPEAT_OPENING_S
-        if self._opening_heard and link.inbox.link_is_up:
-            self._next_opening = math.inf
-        if now >= self._next_offer:
-            self._offer(link)
-            self._next_offer = now + self._period
-        answered = link.inbox.last_answered
-        self._serve(link, self._next_offer)
-        if link.inbox.last_answered != answered and _unanswered(link.inbox) > MAX_UNANSWERED:
-            self._drain_by_echo(link)
-
-    def _serve(self, link: Link, until: float) -> None:
-        parent = self._parent
-        try:
-            link.serve(min(until - perf_counter(), REOPEN_S), [parent.pipe.fileno()])
-            link.port.check()
-        finally:
-            self._heard = (self._heard + parent.tap.unread_input())[-HEARD_BYTES:]
-            parent.hand_over(self.figures())
-        parent.check_backlog()
-        parent.listen()
+    def _poll(self) -> None:
+        self._hand_over()
+        self._parent.check_backlog()
+        self._parent.listen()
 
 
 def _unanswered(inbox: Inbox) -> int:

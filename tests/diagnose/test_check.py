@@ -15,8 +15,9 @@ import pytest
 from hil.diagnose import probe, replies, steering
 from hil.diagnose.check import check_wiring
 from hil.link import link
+from hil.realtime import connect
 from hil.trial.build import link_context
-from hil.trial.load import load_config
+from hil.trial.load import load_config, load_with_origins
 from tests.support import run_cli
 from tests.support.outside import sentence
 from tests.support.ports import eventually
@@ -38,14 +39,14 @@ def check(monkeypatch):
         clock.now += 0 if ready[0] else min(timeout_s, 0.002)
         return ready
 
-    for module in (probe, link):
+    for module in (probe, link, connect):
         monkeypatch.setattr(module, "perf_counter", now)
     monkeypatch.setattr("hil.link.ports.interface.select", SimpleNamespace(select=wait))
 
     def run(device, *configs, sets=()):
         devices.append(device)
         start = clock.now
-        diagnosis = check_wiring(load_config(*configs, port=device.port, sets=sets))
+        diagnosis = check_wiring(load_with_origins(*configs, port=device.port, sets=sets))
         device.step(clock.now)
         speaks_seldom = getattr(device, "every_s", None) == 1
         assert clock.now - start < (25 if speaks_seldom else 12), "in simulated seconds"
@@ -58,6 +59,10 @@ def check(monkeypatch):
 
 def faults(diagnosis):
     return [finding for finding in diagnosis.findings if finding.status == "fault"]
+
+
+def codes(diagnosis):
+    return [finding.code for finding in diagnosis.findings]
 
 
 def said(diagnosis):
@@ -88,33 +93,48 @@ def test_a_sound_pilot_is_found_sound(check, case):
 
 
 WRONG = {
-    "silent": ("No bytes", Device, {}),
-    "hangs": ("orders stopped", Nmea, {"hangs_s": 0.5}),
-    "hears itself": ("own sentences", Device, {"adapter_echo": True}),
-    "odd baud": ("baud rate is probably wrong", Printer, {"baud": 300}),
-    "plain text": ('link.protocol = "text"', Printer, {}),
-    "rsa": ("sends RSA.*ROR", Nmea, {"form": "AGRSA,{:.1f},A,,V"}),
-    "a gps": ("sends GGA, but no", Printer, {"line": sentence("GPGGA,,,,,,0,,,,,,,,")}),
-    "no checksum": ("link.require_checksum", Nmea, {"checksums": False, "echoes": False}),
-    "radians": ("radians", Nmea, {"gain": math.radians(2)}),
-    "radians, high gain": ("radians", Nmea, {"gain": math.radians(8)}),
-    "radians on modbus": ("radians", Modbus, {"gain": math.radians(2)}, "modbus-rtu"),
-    "always midships": ("stays at 0", Nmea, {"gain": 0}),
-    "always midships on modbus": ("stays at 0", Modbus, {"gain": 0}, "modbus-rtu"),
-    "ignores the set-point": ("link.setpoint", Nmea, {"reads_setpoint": False}),
-    "slow": (r"slow: 12\d.*FTDI.*latency timer", Nmea, {"delay_s": 0.12}),
-    "slow, no echo": (r"slow: 3\d\d.*FTDI", Nmea, {"delay_s": 0.3, "echoes": False}),
-    "slow on modbus": ("slow.*FTDI", Modbus, {"delay_s": 0.04}, "modbus-rtu"),
-    "no echo in lockstep": ("lockstep", Nmea, {"echoes": False}, {"loop": {"clock": "lockstep"}}),
+    "silent": ("no-bytes", Device, {}),
+    "hangs": ("orders-stopped", Nmea, {"hangs_s": 0.5}),
+    "hears itself": ("hears-itself", Device, {"adapter_echo": True}),
+    "odd baud": ("garbled-line", Printer, {"baud": 300}),
+    "plain text": ("plain-text", Printer, {}),
+    "rsa": ("sends-rsa", Nmea, {"form": "AGRSA,{:.1f},A,,V"}),
+    "a gps": ("other-sentences", Printer, {"line": sentence("GPGGA,,,,,,0,,,,,,,,")}),
+    "no checksum": ("orders-rejected", Nmea, {"checksums": False, "echoes": False}),
+    "radians": ("order-in-radians", Nmea, {"gain": math.radians(2)}),
+    "radians, high gain": ("order-in-radians", Nmea, {"gain": math.radians(8)}),
+    "radians on modbus": ("order-in-radians", Modbus, {"gain": math.radians(2)}, "modbus-rtu"),
+    "always midships": ("no-response", Nmea, {"gain": 0}),
+    "always midships on modbus": ("no-response", Modbus, {"gain": 0}, "modbus-rtu"),
+    "ignores the set-point": ("ignores-set-point", Nmea, {"reads_setpoint": False}),
+    "slow": ("reply-too-slow", Nmea, {"delay_s": 0.12}),
+    "slow, no echo": ("reply-too-slow", Nmea, {"delay_s": 0.3, "echoes": False}),
+    "slow on modbus": ("reply-too-slow", Modbus, {"delay_s": 0.04}, "modbus-rtu"),
+    "no echo in lockstep": ("no-echo", Nmea, {"echoes": False}, {"loop": {"clock": "lockstep"}}),
+}
+
+ADVICE = {  # where a code does not say what to look at
+    "plain text": 'link.protocol = "text"',
+    "rsa": "ROR",
+    "a gps": "GGA",
+    "no checksum": "link.require_checksum",
+    "always midships": "stays at 0",
+    "ignores the set-point": "link.setpoint",
+    "slow": r"slow: 12\d.*FTDI.*latency timer",
+    "slow, no echo": r"slow: 3\d\d.*FTDI",
+    "slow on modbus": "FTDI",
 }
 
 
 @pytest.mark.parametrize("case", WRONG)
 def test_a_fault_is_named_and_no_other(check, case):
-    words, kind, traits, *configs = WRONG[case]
+    code, kind, traits, *configs = WRONG[case]
     diagnosis = check(kind(**traits), *configs)
     (fault,) = faults(diagnosis)
-    assert re.search(words, fault.text), fault.text
+    assert fault.code == code, fault.text
+    assert re.search(ADVICE.get(case, "."), fault.text)
+    if "delay_s" in traits:
+        assert fault.figures["reply_s"] >= traits["delay_s"] - 0.001
     assert diagnosis.exit_code == 1
 
 
@@ -165,7 +185,17 @@ def test_a_baud_rate_too_low_for_the_trial_is_reported_with_what_fits(check):
     baud, traffic = faults(check(device := Nmea(baud=4800)))
     assert check(device, sets=baud.settings + traffic.settings).ok
     assert baud.settings == ("link.baud=4800",)
-    assert "Hz fits" in traffic.text
+    assert (baud.code, baud.figures, traffic.code) == (
+        "wrong-baud",
+        {"baud": 4800},
+        "line-too-slow",
+    )
+
+
+def test_a_connect_time_out_that_is_given_counts_even_if_it_equals_the_default(check):
+    given = f"link.connect_timeout_s={load_config().link.connect_timeout_s}"
+    assert check(Nmea(boot_s=9), sets=[given]).ok
+    assert "no-bytes" in codes(check(Nmea(boot_s=9)))
 
 
 def test_it_does_not_advise_running_itself(check):
@@ -181,18 +211,22 @@ def test_a_set_point_that_is_sent_seldom_is_waited_for(protocol, message):
 
 def test_two_faults_are_both_named(check):
     diagnosis = check(Nmea(gain=-math.radians(2), baud=38400))
-    assert [fault.topic for fault in faults(diagnosis)] == ["link", "sign", "unit"]
+    assert [(fault.topic, fault.code) for fault in faults(diagnosis)] == [
+        ("link", "wrong-baud"),
+        ("sign", "rudder-reversed"),
+        ("unit", "order-in-radians"),
+    ]
 
 
 def test_an_ftdi_delay_within_the_tick_is_a_note_and_at_a_higher_rate_a_fault(check):
     diagnosis = check(Nmea(delay_s=0.016))
-    assert diagnosis.ok and "latency timer" in said(diagnosis)
+    assert diagnosis.ok and "reply-slow" in codes(diagnosis) and "latency timer" in said(diagnosis)
     (fault,) = faults(check(Nmea(delay_s=0.016), sets=["loop.rate_hz=80"]))
-    assert "latency timer" in fault.text
+    assert fault.code == "reply-too-slow" and "latency timer" in fault.text
 
 
 def test_a_pilot_that_is_hard_over_at_once_may_take_degrees_for_radians(check):
-    assert "take degrees for radians" in said(check(Nmea(gain=math.degrees(2))))
+    assert "order-too-large" in codes(check(Nmea(gain=math.degrees(2))))
 
 
 def test_the_latency_timer_is_read_where_the_system_shows_it(check, monkeypatch, tmp_path):
@@ -232,11 +266,13 @@ def test_a_missing_port_says_nothing_of_the_pilot(tmp_path):
     done = run_cli("check", "--port", tmp_path / "ttyUSB0", "--json")
     (finding,) = json.loads(done.stdout)["findings"]
     assert (done.returncode, finding["topic"], finding["status"]) == (3, "port", "fault")
+    assert (finding["code"], finding["figures"], finding["settings"]) == ("port-failed", {}, [])
 
 
 def test_a_crashed_program_is_reported_with_its_last_words():
     command = ["sh", "-c", "echo out of memory >&2; exit 9"]
-    (fault,) = faults(check_wiring(load_config({"link": {"command": command}})))
+    (fault,) = faults(check_wiring(load_with_origins({"link": {"command": command}})))
+    assert fault.code == "program-ended"
     assert "status 9" in fault.text and "out of memory" in fault.text
 
 

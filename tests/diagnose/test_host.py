@@ -12,7 +12,7 @@ from tests.support import run_cli
 
 
 def run(rate_hz, holds, priority=None):
-    return host.Run(
+    return host.RateResult(
         rate_hz=rate_hz,
         priority=priority or Grant(),
         late_us=Percentiles(1, 2, 3, 4),

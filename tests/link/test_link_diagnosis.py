@@ -1,12 +1,18 @@
 """What a trial that never connects says."""
 
+import os
 import random
+import subprocess
+import sys
+from types import SimpleNamespace
 
 import pytest
 
 from hil.diagnose.variants import other_lines
+from hil.link import link_diagnosis
 from hil.link.faults import LinkFaults
 from hil.link.link_diagnosis import detect_protocol, explain_silence
+from hil.link.settings import LinkSettings
 from hil.trial.build import link_context
 from hil.trial.load import load_config
 
@@ -22,35 +28,51 @@ def explained(heard, *configs, port="/dev/ttyUSB0"):
     inbox = config.link.new_inbox(context, faults)
     if heard:
         config.link.bench_side(context, inbox, faults).receive(heard, 0.0)
-    return " ".join(explain_silence(config.link, heard, inbox))
+    code, sentences = explain_silence(config.link, heard, inbox)
+    return code, " ".join(sentences)
 
 
 @pytest.mark.parametrize(
-    ("heard", "preset", "words"),
+    ("heard", "preset", "code", "advice"),
     [
-        (b"", "demo", "No bytes"),
-        (WRONG_BAUD, "demo", "baud rate is probably wrong (link.baud = 115200)"),
-        (WRONG_BAUD, "demo", "`hil check` tries the usual rates"),
-        (WRONG_BAUD, "modbus-rtu", "baud rate is probably wrong"),
-        (b"\0" + RTU_REQUEST, "demo", 'link.protocol = "modbus-rtu"'),
-        (RTU_REPLY, "demo", 'link.protocol = "modbus-rtu"'),
-        (ORDER, "modbus-rtu", 'link.protocol = "nmea"'),
-        (b"$IIRSA,-10.5,A,,V*60\r\n" * 3, "demo", "sends RSA"),
-        (b"$AGROR,5.0,A,,V,B\r\n", "demo", "link.require_checksum"),
-        (b"$AGROR,nan,A,,V,B*51\r\n", "demo", "not a number"),
-        (b"\xff\x00boot v1.2\r\nready\r\n", "demo", '"ready"'),
+        (b"", "demo", "no-bytes", "TX"),
+        (WRONG_BAUD, "demo", "garbled-line", "link.baud = 115200"),
+        (WRONG_BAUD, "modbus-rtu", "garbled-line", "link.baud"),
+        (b"\0" + RTU_REQUEST, "demo", "wrong-protocol", 'link.protocol = "modbus-rtu"'),
+        (RTU_REPLY, "demo", "wrong-protocol", 'link.protocol = "modbus-rtu"'),
+        (ORDER, "modbus-rtu", "wrong-protocol", 'link.protocol = "nmea"'),
+        (b"$IIRSA,-10.5,A,,V*60\r\n" * 3, "demo", "sends-rsa", "ROR"),
+        (b"$AGROR,5.0,A,,V,B\r\n", "demo", "orders-rejected", "link.require_checksum"),
+        (b"$AGROR,nan,A,,V,B*51\r\n", "demo", "orders-rejected", "not a number"),
+        (b"\xff\x00boot v1.2\r\nready\r\n", "demo", "plain-text", '"ready"'),
     ],
 )
-def test_the_cause_is_told_from_the_bytes(heard, preset, words):
-    assert words in explained(heard, preset)
+def test_the_cause_is_told_from_the_bytes(heard, preset, code, advice):
+    found, text = explained(heard, preset)
+    assert found == code and advice in text
 
 
 def test_a_silent_udp_pilot_points_to_the_order_port():
-    assert "link.order_port" in explained(b"", port="udp://127.0.0.1:10110")
+    assert "link.order_port" in explained(b"", port="udp://127.0.0.1:10110")[1]
 
 
 def test_modbus_tcp_is_recognised():
     assert detect_protocol(bytes.fromhex("00 07 00 00 00 06 01 03 00 00 00 02")) == "modbus-tcp"
+
+
+def test_a_plug_in_is_recognised_only_if_it_says_how(monkeypatch):
+    class Marked(LinkSettings):
+        @classmethod
+        def recognises(cls, heard):
+            return heard.startswith(b"@@")
+
+    installed = {"plain": LinkSettings, "marked": Marked}
+    table = SimpleNamespace(names=installed.keys, get=installed.get)
+    monkeypatch.setattr(link_diagnosis, "PROTOCOLS", table)
+    uncached = link_diagnosis.recognisable_protocols.__wrapped__
+    monkeypatch.setattr(link_diagnosis, "recognisable_protocols", uncached)
+    assert [detect_protocol(heard) for heard in (b"@@ 5\n", b"5\n")] == ["marked", "text"]
+    assert explained(b"@@ 5\n")[0] == "wrong-protocol"
 
 
 def test_noise_is_not_taken_for_a_protocol_and_is_safe_to_print():
@@ -59,7 +81,7 @@ def test_noise_is_not_taken_for_a_protocol_and_is_safe_to_print():
         # A talker slower than the listener gives runs of zeros and a few other values.
         noise = bytes(rng.choices(b"\0\0\0\x06\x1b\x1e\x80\x86\xe0\xf8", k=400))
         assert detect_protocol(noise) == "noise"
-    assert explained(noise).isprintable()
+    assert explained(noise)[1].isprintable()
 
 
 def test_modbus_is_also_tried_with_its_usual_even_parity():
@@ -72,3 +94,17 @@ def test_a_trial_that_never_connects_gives_the_diagnosis(trial):
     result = trial({"link": {"command": pilot, "connect_timeout_s": 3}})
     assert result.verdict == "INVALID"
     assert "sends RSA" in result.reasons[0]
+
+
+def test_a_trial_on_a_garbled_line_points_to_the_check(trial):
+    near, far = os.openpty()
+    noise = f"import os, time\nwhile True: os.write({near}, {WRONG_BAUD[:8]}); time.sleep(0.02)"
+    with subprocess.Popen([sys.executable, "-c", noise], pass_fds=[near]) as device:
+        try:
+            result = trial({"link": {"connect_timeout_s": 2}}, port=os.ttyname(far))
+        finally:
+            device.kill()
+            os.close(near)
+            os.close(far)
+    assert result.ending.code == "no-first-order"
+    assert "`hil check` tries the usual rates" in result.reasons[0]

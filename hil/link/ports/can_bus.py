@@ -5,7 +5,7 @@ import time
 import can
 
 from hil.base.errors import PortError
-from hil.link.ports.can_frames import BIT_RATE, SIZE, Frame, FrameReader
+from hil.link.ports.can_frames import BIT_RATE, SIZE, CanFrame, CanFrameReader
 from hil.link.ports.interface import Port
 from hil.link.ports.threaded import ThreadedPort
 
@@ -54,10 +54,10 @@ class CanPort(ThreadedPort):
                 and len(frame.data) <= 8
                 and not (frame.is_error_frame or frame.is_remote_frame)
             ):
-                self._far.sendall(Frame(frame.arbitration_id, bytes(frame.data)).record())
+                self._far.sendall(CanFrame(frame.arbitration_id, bytes(frame.data)).record())
 
     def _carry_out(self) -> None:
-        reader = FrameReader()
+        reader = CanFrameReader()
         while data := self._far.recv(SIZE):
             for frame in reader.feed(data):
                 self._send(can.Message(arbitration_id=frame.identifier, data=frame.data))

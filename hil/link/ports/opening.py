@@ -9,7 +9,7 @@ from hil.link.ports.address import LOCALHOST, Endpoint, endpoint_of, is_portable
 from hil.link.ports.command import CommandPort, Program, names_port, with_port
 from hil.link.ports.interface import Port, wait_until
 from hil.link.ports.split import SplitPort, for_order_port
-from hil.link.ports.udp import Datagrams
+from hil.link.ports.udp import UdpPort
 from hil.link.settings import LOOPBACK, LinkSettings
 
 T = TypeVar("T")
@@ -37,11 +37,11 @@ def open_device_port(settings: LinkSettings, *, address: str | None = None) -> P
     if not orders:
         return _device_end(address or settings.port, settings)
     if kind_of(settings.port) == kind_of(orders) == "udp":
-        return Datagrams(endpoint_of(settings.port), endpoint_of(orders))
+        return UdpPort(endpoint_of(settings.port), endpoint_of(orders))
     inward = _device_end(settings.port, settings)
     outward: Port
     if kind_of(orders) == "udp":
-        outward = _open_beside(inward, lambda: Datagrams(None, endpoint_of(orders)))
+        outward = _open_beside(inward, lambda: UdpPort(None, endpoint_of(orders)))
     else:
         outward = _open_beside(inward, lambda: _device_end(orders, for_order_port(settings)))
     return SplitPort(inward.address, outward=outward, inward=inward)
@@ -50,13 +50,13 @@ def open_device_port(settings: LinkSettings, *, address: str | None = None) -> P
 def _bench_wiring(settings: LinkSettings) -> Port:
     orders = None if settings.port == LOOPBACK else settings.order_port
     if orders and kind_of(settings.port) == kind_of(orders) == "udp":
-        return Datagrams(endpoint_of(orders), endpoint_of(settings.port))
+        return UdpPort(endpoint_of(orders), endpoint_of(settings.port))
     outward = _bench_end(settings.port, settings, reset=settings.reset == "dtr")
     if not orders:
         return outward
     inward: Port
     if kind_of(orders) == "udp":
-        inward = _open_beside(outward, lambda: Datagrams(endpoint_of(orders), None))
+        inward = _open_beside(outward, lambda: UdpPort(endpoint_of(orders), None))
     else:
         inward = _open_beside(outward, lambda: _bench_end(orders, for_order_port(settings)))
     return SplitPort(f"{outward.address} and {inward.address}", outward=outward, inward=inward)
@@ -65,11 +65,11 @@ def _bench_wiring(settings: LinkSettings) -> Port:
 def _bench_end(address: str, settings: LinkSettings, reset: bool = False) -> Port:
     kind = kind_of(address)
     if kind == LOOPBACK:
-        return tcp.Listener(_ANY_LOCAL_PORT)
+        return tcp.TcpServer(_ANY_LOCAL_PORT)
     if kind == "tcp":
-        return (tcp.Listener if settings.listens else tcp.connect)(endpoint_of(address))
+        return (tcp.TcpServer if settings.listens else tcp.connect)(endpoint_of(address))
     if kind == "udp":
-        return Datagrams(None, endpoint_of(address))
+        return UdpPort(None, endpoint_of(address))
     return _bus_or_line(address, settings, reset)
 
 
@@ -79,9 +79,9 @@ def _device_end(address: str, settings: LinkSettings) -> Port:
         return _pseudo_terminal()
     if kind in (LOOPBACK, "tcp"):
         at = _ANY_LOCAL_PORT if kind == LOOPBACK else endpoint_of(address)
-        return tcp.Caller(at) if settings.listens else tcp.Listener(at)
+        return tcp.TcpClient(at) if settings.listens else tcp.TcpServer(at)
     if kind == "udp":
-        return Datagrams(endpoint_of(address), None)
+        return UdpPort(endpoint_of(address), None)
     return _bus_or_line(address, settings, reset=False)
 
 
@@ -114,7 +114,7 @@ def _start_command(settings: LinkSettings, log: Path | None) -> Port:
     line, port_word, stdio = _line_for_command(settings)
     command = with_port(settings.command, port_word)
     program = _open_beside(line, lambda: Program("link.command", command, log, **stdio))
-    if isinstance(line, tcp.Caller):  # a request lost now would cost a whole reply time-out
+    if isinstance(line, tcp.TcpClient):  # a request lost now would cost a whole reply time-out
         wait_until(lambda: line.connect() or program.status() is not None, 1.0)
     return CommandPort(line, program, log)
 
@@ -125,7 +125,7 @@ def _line_for_command(settings: LinkSettings) -> tuple[Port, object, dict[str, o
     kind = kind_of(settings.port)
     if kind == LOOPBACK and (settings.transport == "serial" or not names_port(settings.command)):
         if is_portable():
-            line = tcp.Listener(_ANY_LOCAL_PORT)
+            line = tcp.TcpServer(_ANY_LOCAL_PORT)
             return line, "", {"socket": endpoint_of(line.address)}
         line = _pseudo_terminal()
         if names_port(settings.command):
@@ -136,7 +136,7 @@ def _line_for_command(settings: LinkSettings) -> tuple[Port, object, dict[str, o
     at = _ANY_LOCAL_PORT if kind == LOOPBACK else endpoint_of(settings.port)
     if kind == "udp":
         orders = endpoint_of(settings.order_port) if settings.order_port else None
-        line = Datagrams(orders, at)
+        line = UdpPort(orders, at)
     else:
-        line = tcp.Listener(at) if settings.listens else tcp.Caller(at)
+        line = tcp.TcpServer(at) if settings.listens else tcp.TcpClient(at)
     return line, endpoint_of(line.address).port, {}

@@ -37,7 +37,7 @@ class Connection(Stream):
         self.socket.close()
 
 
-class Listener(Port):
+class TcpServer(Port):
     """Serves clients as they come and go. What is written goes to the one that last spoke.
 
     Several may be connected: a PLC often has one connection for reading and one for writing,
@@ -95,7 +95,7 @@ class Listener(Port):
         client.socket.close()
 
 
-class Caller(Port):
+class TcpClient(Port):
     """Connects to a peer that may not be listening yet, and again whenever it goes."""
 
     def __init__(self, to: Endpoint) -> None:

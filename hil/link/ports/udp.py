@@ -8,10 +8,10 @@ from hil.link.ports.address import Endpoint
 from hil.link.ports.interface import Port
 from hil.link.ports.sockets import bound_socket, resolve
 
-_LARGEST_DATAGRAM = 65535
+_MAX_DATAGRAM_BYTES = 65535
 
 
-class Datagrams(Port):
+class UdpPort(Port):
     """Listens at `local` and sends to `remote`; at least one of them is given.
 
     With no `local` it takes a free port on the interface that leads to `remote`. With no
@@ -32,7 +32,7 @@ class Datagrams(Port):
 
     def read(self, limit: int) -> bytes:
         try:
-            data, sender = self._socket.recvfrom(_LARGEST_DATAGRAM)
+            data, sender = self._socket.recvfrom(_MAX_DATAGRAM_BYTES)
         except (BlockingIOError, ConnectionError):  # Windows reports an absent peer here
             return b""
         except OSError as error:

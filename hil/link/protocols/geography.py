@@ -8,7 +8,7 @@ EQUATOR_RADIUS = 6378137.0  # WGS 84
 ECCENTRICITY_SQUARED = 0.00669437999014
 
 
-class Chart:
+class TangentPlane:
     """The plane that touches the globe at the origin."""
 
     def __init__(self, origin_lat_deg: float, origin_lon_deg: float) -> None:

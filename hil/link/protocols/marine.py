@@ -8,7 +8,7 @@ from msgspec import Meta
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.base.settings import NotNegative
 from hil.base.state import SENSORS, Sensor
-from hil.link.protocols.geography import Chart
+from hil.link.protocols.geography import TangentPlane
 from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
 
@@ -93,8 +93,8 @@ class MarineSettings(LinkSettings, kw_only=True):
         return 1 / (self.sensor_rates_hz(context)["heading"] or context.rate_hz)
 
     @property
-    def chart(self) -> Chart:
-        return Chart(self.origin_lat_deg, self.origin_lon_deg)
+    def chart(self) -> TangentPlane:
+        return TangentPlane(self.origin_lat_deg, self.origin_lon_deg)
 
     @property
     def awaits_report(self) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from hil.base.state import SENSORS, Order, Sensor, State
 from hil.link.protocols.interface import DeviceSide, Pilot
 
-LEAST_PATIENCE_S = 1.0
+MIN_TIMEOUT_S = 1.0
 MISSED_MESSAGES = 3
 
 
@@ -17,7 +17,7 @@ class SensorWatch:
     def __init__(self, state: State, rates_hz: Mapping[Sensor, float]) -> None:
         self.state = state
         self.patience_s = {
-            sensor: max(MISSED_MESSAGES / (rates_hz.get(sensor) or math.inf), LEAST_PATIENCE_S)
+            sensor: max(MISSED_MESSAGES / (rates_hz.get(sensor) or math.inf), MIN_TIMEOUT_S)
             for sensor in SENSORS
         }
         self.fresh: set[Sensor] = set()

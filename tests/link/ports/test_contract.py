@@ -10,7 +10,7 @@ import pytest
 from hil.base.errors import PortError
 from hil.link.ports import open_bench_port, open_device_port
 from hil.link.ports.split import SplitPort
-from hil.link.ports.tcp import Endpoint, Listener
+from hil.link.ports.tcp import Endpoint, TcpServer
 from hil.link.ports.terminal import PseudoTerminal
 from hil.link.settings import LinkSettings
 from tests.support.ports import PATIENCE_S, Listening, OverTcp, eventually, free_port, receive, send
@@ -65,7 +65,7 @@ def udp_with_order_port():
 
 
 def command(*arguments):
-    device = Listener(Endpoint("127.0.0.1", 0))
+    device = TcpServer(Endpoint("127.0.0.1", 0))
     words = [sys.executable, "-S", "-c", BRIDGE, device.address.rpartition(":")[2], *arguments]
     return open_bench_port(LinkSettings(command=words)), device
 

@@ -8,8 +8,9 @@ from time import perf_counter
 
 import pytest
 
-from hil.link.link import JUNK, Link
-from hil.link.ports.can_frames import Frame
+from hil.link.inbox import JUNK
+from hil.link.link import Link
+from hil.link.ports.can_frames import CanFrame
 from hil.link.ports.tcp import Connection
 from hil.link.protocols.nmea.settings import NmeaSettings
 from hil.link.tap import Tap
@@ -66,7 +67,7 @@ def room(result):
         ("text", NOISE + b"\n", 0),
         ("text", b"debug: all is well\n" * 200, 0),
         ("modbus-rtu", NOISE, None),
-        ("nmea2000", Frame(0x09F80123, bytes(8)).record() * 250, 16),
+        ("nmea2000", CanFrame(0x09F80123, bytes(8)).record() * 250, 16),
     ],
     ids=["noise", "irrelevant", "spoiled", "text noise", "text prints", "modbus", "busy bus"],
 )

@@ -10,7 +10,7 @@ import pytest
 
 from hil.base.units import DEG
 from hil.link.ports.address import Endpoint, endpoint_of
-from hil.link.ports.tcp import Listener
+from hil.link.ports.tcp import TcpServer
 from hil.link.ports.terminal import PseudoTerminal
 from tests.support import require_tool
 from tests.support.modbus import Bench, Rig
@@ -40,7 +40,7 @@ def kind(request):
 def mbpoll(kind):
     """Runs mbpoll once against a side, and returns the values that it read, or its error."""
     program = require_tool("mbpoll")
-    port = PseudoTerminal() if kind == "rtu" else Listener(Endpoint("127.0.0.1", 0))
+    port = PseudoTerminal() if kind == "rtu" else TcpServer(Endpoint("127.0.0.1", 0))
     where = ["-P", "none", port.address]
     if kind == "tcp":
         where = ["-p", str(endpoint_of(port.address).port), "127.0.0.1"]

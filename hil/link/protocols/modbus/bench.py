@@ -10,16 +10,16 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import BenchSide, Context
 from hil.link.protocols.modbus.bench_data import OrderReader, StateWriter
-from hil.link.protocols.modbus.client import Client
+from hil.link.protocols.modbus.client import ModbusClient
 from hil.link.protocols.modbus.exchange import Request
 from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.register import Field
-from hil.link.protocols.modbus.server import Server
+from hil.link.protocols.modbus.server import ModbusServer
 
 _QUIET_AFTER_CORRUPT_S = 0.02
 
 
-class BenchClient(Client, BenchSide):
+class BenchClient(ModbusClient, BenchSide):
     """Writes each state to the device, then reads its order."""
 
     def __init__(
@@ -115,7 +115,7 @@ class BenchClient(Client, BenchSide):
         return has_echo and self._reader.echo(self.memory) == sequence != self._unanswered
 
 
-class BenchServer(Server, BenchSide):
+class BenchServer(ModbusServer, BenchSide):
     """Holds the newest state for the controller to read, and takes the orders that it writes."""
 
     def __init__(

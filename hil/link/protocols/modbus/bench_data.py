@@ -12,7 +12,7 @@ from hil.link.inbox import Inbox
 from hil.link.protocols.interface import Context
 from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.register import ByteOrder, Field, Memory
-from hil.link.protocols.modbus.register_map import ALL_SOUND, STATUS_BITS, RegisterMap
+from hil.link.protocols.modbus.register_map import ALL_VALID, STATUS_BITS, RegisterMap
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 
 _TINY = 1e-30  # what a round number becomes when its words are swapped
@@ -72,26 +72,26 @@ class StateWriter:
     def store(self, memory: Memory) -> None:
         state = self._newest
         assert state is not None
-        unsound = state.off | state.invalid
+        invalid = state.off | state.invalid
         for name, field, quantity in self._quantities:
             value = quantity.read(state) * (self._rudder_sign if name == "rudder" else 1)
             if not field.put(memory, value):
                 self._out_of_range(name, value)
-                unsound |= {quantity.sensor} if quantity.sensor else set()
+                invalid |= {quantity.sensor} if quantity.sensor else set()
         for name, first in self._first_signals.items():
             value = state.signals.get(name, first)
             if not self._fields[name].put(memory, value):
                 self._out_of_range(name, value)
-        self._store_validity(memory, unsound)
+        self._store_validity(memory, invalid)
         if state.sequence != self.sequence:
             self.sequence = state.sequence
             self._inbox.sent(state.sequence)
 
-    def _store_validity(self, memory: Memory, unsound: frozenset[Sensor]) -> None:
+    def _store_validity(self, memory: Memory, invalid: frozenset[Sensor]) -> None:
         if status := self._fields.get("status"):
-            status.put(memory, ALL_SOUND ^ sum(STATUS_BITS[sensor] for sensor in unsound))
+            status.put(memory, ALL_VALID ^ sum(STATUS_BITS[sensor] for sensor in invalid))
         for field, sensor in self._flags:
-            field.put(memory, sensor not in unsound)
+            field.put(memory, sensor not in invalid)
 
     def _out_of_range(self, name: str, value: float) -> None:
         low, high = self._fields[name].span

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from hil.link.protocols.interface import Side
 from hil.link.protocols.modbus.exchange import Request
-from hil.link.protocols.modbus.framing import Complain, Frame
+from hil.link.protocols.modbus.framing import ModbusFrame, Reject
 from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.pdu import encode_request, unpack_values
 from hil.link.protocols.modbus.register import Memory, new_memory
@@ -26,14 +26,14 @@ _EXCEPTIONS = {
 _PAUSE_AFTER_REFUSAL_S = 0.02
 
 
-class Client(Side):
+class ModbusClient(Side):
     """Runs one exchange, a list of requests, at a time. A request that fails ends its exchange."""
 
-    def __init__(self, settings: ModbusKeys, period_s: float, complain: Complain) -> None:
+    def __init__(self, settings: ModbusKeys, period_s: float, reject: Reject) -> None:
         self.memory: Memory = new_memory()
         self._settings = settings
         self._line = settings.line
-        self._complain = complain
+        self._reject = reject
         self._framing = settings.framing(False, self._garbled)
         self._longest_pause_s = min(period_s / 4, 0.005)
         self._pause_s = 0.0
@@ -96,7 +96,7 @@ class Client(Side):
         self._transaction = self._transaction % 0xFFFF + 1
         return self._framing.wrap(self._transaction, self._settings.unit, self._body)
 
-    def _consider(self, frame: Frame, now: float) -> None:
+    def _consider(self, frame: ModbusFrame, now: float) -> None:
         request, body, numbered = self._asked, frame.body, self._framing.numbered
         if not numbered and frame.unit != self._settings.unit:
             self._mismatch("wrong unit", f"Unit {frame.unit} answered. Check link.unit.")
@@ -136,7 +136,7 @@ class Client(Side):
             if owed[0] == request.function:
                 return self._doubt(request, owed, now)
         why = _EXCEPTIONS.get(code, "(see the device's manual)")
-        self._complain("exception", f"The answer to {request} was exception {code} {why}.")
+        self._reject("exception", f"The answer to {request} was exception {code} {why}.")
         self._fail(now + _PAUSE_AFTER_REFUSAL_S)
 
     def _doubt(self, request: Request, body: bytes, now: float) -> None:
@@ -148,7 +148,7 @@ class Client(Side):
     def _late(self, body: bytes) -> None:
         if body[:2] in self._owed:
             self._owed.remove(body[:2])
-        self._complain(
+        self._reject(
             "late reply",
             "A reply came after its request was given up. If the device is that slow, raise "
             "link.reply_timeout_s.",
@@ -156,7 +156,7 @@ class Client(Side):
 
     def _mismatch(self, cause: str, advice: str) -> None:
         self._counted = True
-        self._complain(cause, advice)
+        self._reject(cause, advice)
 
     def _garbled(self, cause: str, advice: str) -> None:
         """What came was probably the reply, so do not wait the whole time-out for another."""
@@ -178,7 +178,7 @@ class Client(Side):
         if not self._counted:
             line = "" if self._framing.numbered else ", link.baud, link.parity and the cable"
             came = "Bytes came, but no whole reply" if self._heard else "No reply came"
-            self._complain(
+            self._reject(
                 "noise" if self._heard else "no reply",
                 f"{came} to {request} in {self._settings.reply_timeout_s:g} s. "
                 f"Check link.unit ({self._settings.unit}){line}.",

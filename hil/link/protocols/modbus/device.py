@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from hil.base.state import SENSORS, SEQUENCES, State
 from hil.link.protocols.interface import STEERING_CHANNEL, Context, DeviceSide, Pilot
-from hil.link.protocols.modbus.client import Client
+from hil.link.protocols.modbus.client import ModbusClient
 from hil.link.protocols.modbus.exchange import Request, plan_reads, plan_writes
 from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.register import Memory
-from hil.link.protocols.modbus.register_map import ALL_SOUND, STATUS_BITS
-from hil.link.protocols.modbus.server import Server
+from hil.link.protocols.modbus.register_map import ALL_VALID, STATUS_BITS
+from hil.link.protocols.modbus.server import ModbusServer
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 
 _MAX_TICKS_SKIPPED = 4096  # a longer jump in the sequence is a new trial
@@ -79,7 +79,7 @@ class _ControlTask:
                 state.signals[name] = value
             elif name in VALID_FLAGS:
                 state.invalid |= set() if value else {VALID_FLAGS[name]}
-            elif flipped := int(value) ^ ALL_SOUND:
+            elif flipped := int(value) ^ ALL_VALID:
                 state.invalid |= {sensor for sensor, bit in STATUS_BITS.items() if flipped & bit}
         state.rudder *= self._rudder_sign
         if "setpoint" not in self._inputs:  # with nobody at its keypad, it holds its heading
@@ -89,7 +89,7 @@ class _ControlTask:
         return state
 
 
-class DeviceServer(Server, DeviceSide):
+class DeviceServer(ModbusServer, DeviceSide):
     def __init__(self, settings: ModbusKeys, context: Context, pilot: Pilot) -> None:
         layout = settings.layout(context)
         written = [*layout.to_pilot.values(), *settings.command_fields()]
@@ -102,7 +102,7 @@ class DeviceServer(Server, DeviceSide):
             self._task.step(self.memory)
 
 
-class DeviceClient(Client, DeviceSide):
+class DeviceClient(ModbusClient, DeviceSide):
     """Polls the bench, as a controller does."""
 
     def __init__(self, settings: ModbusKeys, context: Context, pilot: Pilot) -> None:

@@ -36,7 +36,7 @@ class Request(NamedTuple):
         return asked.get(self.function, 8) + (5 + self.read_bytes if self.read else 8)
 
 
-class Line(NamedTuple):
+class LineTiming(NamedTuple):
     """The timing of a serial line. Both are 0 where nothing bounds the speed."""
 
     byte_s: float = 0.0

@@ -16,7 +16,7 @@ from typing import NamedTuple, cast
 from hil.link.protocols.interface import Message
 
 Crc = Callable[[bytes], int]
-Complain = Callable[[str, str], None]
+Reject = Callable[[str, str], None]
 """Takes the cause of a bad message, and advice."""
 
 # By function: an RTU frame's size without its data, and where its byte count is, if it has one.
@@ -34,7 +34,7 @@ _REPLY_SIZES = {
 }
 
 
-class Frame(NamedTuple):
+class ModbusFrame(NamedTuple):
     transaction: int
     unit: int
     body: bytes  # the function code and its data
@@ -44,16 +44,16 @@ class Framing(ABC):
     numbered: bool
     """Whether a reply says which request it answers."""
 
-    def __init__(self, complain: Complain) -> None:
+    def __init__(self, reject: Reject) -> None:
         self.messages: list[Message] | None = None  # given a list, it adds each frame that it finds
-        self._complain = complain
+        self._reject = reject
         self._buffer = b""
 
     @abstractmethod
     def wrap(self, transaction: int, unit: int, body: bytes) -> bytes: ...
 
     @abstractmethod
-    def feed(self, data: bytes, now: float) -> list[Frame]: ...
+    def feed(self, data: bytes, now: float) -> list[ModbusFrame]: ...
 
     def sending(self, frame: bytes) -> None:  # noqa: B027
         """This frame is going out now."""
@@ -72,7 +72,7 @@ class TcpFraming(Framing):
     def wrap(self, transaction: int, unit: int, body: bytes) -> bytes:
         return self._HEADER.pack(transaction, 0, len(body) + 1, unit) + body
 
-    def feed(self, data: bytes, now: float) -> list[Frame]:
+    def feed(self, data: bytes, now: float) -> list[ModbusFrame]:
         # Half a frame, as a dropped connection leaves, must not swallow the next one.
         buffer = self._buffer + data if now - self._heard_at < self._STALE_S else data
         frames, start = [], 0
@@ -80,7 +80,7 @@ class TcpFraming(Framing):
             transaction, protocol, length, unit = self._HEADER.unpack_from(buffer, start)
             end = start + 6 + length
             if protocol or not 2 <= length <= 254:
-                self._complain(
+                self._reject(
                     "noise",
                     "Bytes came that are not Modbus TCP. For a serial gateway that passes RTU "
                     'frames as they are, set link.protocol = "modbus-rtu".',
@@ -89,7 +89,9 @@ class TcpFraming(Framing):
             elif end > len(buffer):
                 break
             else:
-                frames.append(Frame(transaction, unit, buffer[start + self._HEADER.size : end]))
+                frames.append(
+                    ModbusFrame(transaction, unit, buffer[start + self._HEADER.size : end])
+                )
                 self._list((frames[-1].body[0], length), buffer[start:end])
             start = end
         self._buffer, self._heard_at = buffer[start:], now
@@ -104,8 +106,8 @@ class RtuFraming(Framing):
     _MAX_KEPT = 600
     _MAX_FALSE_STARTS = 4
 
-    def __init__(self, serving: bool, complain: Complain, unit: int, echoes: bool) -> None:
-        super().__init__(complain)
+    def __init__(self, serving: bool, reject: Reject, unit: int, echoes: bool) -> None:
+        super().__init__(reject)
         self._unit, self._crc = unit, pymodbus_crc()
         self._sizes = _REQUEST_SIZES if serving else _REPLY_SIZES
         # Another unit's frame is only looked for at the start: enough to say that it came.
@@ -125,7 +127,7 @@ class RtuFraming(Framing):
         # Functions 5 and 6 are answered with a copy, which is an echo only if others were too.
         self._own_frame = frame if self._adapter_echoes or frame[1] not in (5, 6) else b""
 
-    def feed(self, data: bytes, now: float) -> list[Frame]:
+    def feed(self, data: bytes, now: float) -> list[ModbusFrame]:
         self._buffer = (self._buffer + data[-self._MAX_KEPT :])[-self._MAX_KEPT :]
         if self._own_frame and self._amid_echo():
             return []
@@ -148,7 +150,7 @@ class RtuFraming(Framing):
             return False
         return self._own_frame.startswith(heard)
 
-    def _search(self, first_new: int) -> list[Frame]:
+    def _search(self, first_new: int) -> list[ModbusFrame]:
         buffer, frames = self._buffer, []
         taken = false_starts = 0
         unfinished: int | None = None
@@ -162,7 +164,7 @@ class RtuFraming(Framing):
                 unfinished = start if unfinished is None else unfinished
             elif false_starts < self._MAX_FALSE_STARTS or end == len(buffer):
                 if is_whole(buffer[start:end]):
-                    frames.append(Frame(0, buffer[start], buffer[start + 1 : end - 2]))
+                    frames.append(ModbusFrame(0, buffer[start], buffer[start + 1 : end - 2]))
                     taken, unfinished = end, None
                     kind = (buffer[start + 1], end - start) if buffer[start] == self._unit else None
                     self._list(kind, buffer[start:end])
@@ -171,7 +173,7 @@ class RtuFraming(Framing):
                     ours = buffer[start] == self._unit
                     corrupt |= ours and unfinished is None and end > first_new
         if corrupt and not frames:
-            self._complain(
+            self._reject(
                 "bad checksum",
                 "A frame failed its CRC. Check the cable, link.baud, link.parity and "
                 "link.stop_bits.",
@@ -193,6 +195,12 @@ def pymodbus_crc() -> Crc:
         with suppress(ImportError, AttributeError):
             return cast(Crc, resolve_name(f"pymodbus.{home}.compute_CRC"))
     return cast(Crc, resolve_name("pymodbus.utilities:computeCRC"))
+
+
+def whole_frame_size(data: bytes) -> int:
+    """Of the RTU request or reply that the data starts with; 0 if there is none."""
+    sizes = [_size(each, data) for each in (_REQUEST_SIZES, _REPLY_SIZES) if data[1] in each]
+    return next((size for size in sizes if size <= len(data) and is_whole(data[:size])), 0)
 
 
 def is_whole(frame: bytes) -> bool:

@@ -8,14 +8,14 @@ from msgspec import Meta
 from hil.base.settings import Positive
 from hil.link.protocols.interface import Context
 from hil.link.protocols.modbus.exchange import (
-    Line,
+    LineTiming,
     Request,
     WriteFunction,
     combine,
     plan_reads,
     plan_writes,
 )
-from hil.link.protocols.modbus.framing import Complain, Framing
+from hil.link.protocols.modbus.framing import Framing, Reject
 from hil.link.protocols.modbus.register import ByteOrder, Field, Register, new_memory
 from hil.link.protocols.modbus.register_map import (
     FROM_PILOT,
@@ -106,8 +106,8 @@ class ModbusKeys(LinkSettings, kw_only=True):
         return requests
 
     @property
-    def line(self) -> Line:
-        return Line()
+    def line(self) -> LineTiming:
+        return LineTiming()
 
-    def framing(self, serving: bool, complain: Complain) -> Framing:
+    def framing(self, serving: bool, reject: Reject) -> Framing:
         raise NotImplementedError

@@ -10,7 +10,7 @@ from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.protocols.modbus.register import ByteOrder, Field, Register, cells_at
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, offered_quantities
 
-ALL_SOUND = 0b0011
+ALL_VALID = 0b0011
 STATUS_BITS: dict[Sensor, int] = {"heading": 1, "yaw_rate": 2, "rudder": 4, "position": 8}
 """The bit of `status` that flips when a sensor is off or invalid."""
 

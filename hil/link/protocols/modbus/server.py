@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from hil.link.protocols.interface import Side
-from hil.link.protocols.modbus.framing import Complain, Frame
+from hil.link.protocols.modbus.framing import ModbusFrame, Reject
 from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.pdu import FUNCTION_TABLES, decode_request, pack_values
 from hil.link.protocols.modbus.register import Field, Memory, Table, describe, new_memory, table_of
@@ -16,12 +16,12 @@ _ILLEGAL_FUNCTION, _ILLEGAL_ADDRESS, _ILLEGAL_VALUE = 1, 2, 3
 _NOISE_BYTES = 64
 
 
-class _Refusal(Exception):
+class _ModbusException(Exception):
     def __init__(self, code: int, why: str) -> None:
         self.code, self.why = code, why
 
 
-class Server(Side):
+class ModbusServer(Side):
     """Serves a map. Unmapped addresses between its entries read as 0 and take writes."""
 
     def __init__(
@@ -29,13 +29,13 @@ class Server(Side):
         settings: ModbusKeys,
         own: Iterable[Field],
         written: Iterable[Field],
-        complain: Complain,
+        reject: Reject,
     ) -> None:
         self.memory: Memory = new_memory()
         self._unit = settings.unit
         self._gap_s = settings.line.gap_s
-        self._complain = complain
-        self._framing = settings.framing(True, complain)
+        self._reject = reject
+        self._framing = settings.framing(True, reject)
         own_cells = {cell for field in own for cell in field.cells}
         written_cells = {cell for field in written for cell in field.cells}
         self._read_only = own_cells - written_cells
@@ -56,7 +56,7 @@ class Server(Side):
         self._unframed = 0 if frames else self._unframed + len(data)
         if self._unframed > _NOISE_BYTES and not self._found and not self._framing.numbered:
             self._unframed = 0
-            self._complain("noise", "Bytes came, but no request. Check link.baud and link.parity.")
+            self._reject("noise", "Bytes came, but no request. Check link.baud and link.parity.")
         replies = [self._answer(frame, now) for frame in frames if self._is_for_us(frame)]
         if not replies:
             return b""
@@ -72,21 +72,21 @@ class Server(Side):
         self._framing.sending(self._reply)
         return self._reply
 
-    def _is_for_us(self, frame: Frame) -> bool:
+    def _is_for_us(self, frame: ModbusFrame) -> bool:
         if frame.unit == self._unit or (self._framing.numbered and frame.unit in (0, 255)):
             self._found = True
             return True
         if not self._found:  # after that, other units are the normal traffic of a shared line
             asks = f"The controller asks for unit {frame.unit}, and link.unit is {self._unit}."
-            self._complain("wrong unit", asks)
+            self._reject("wrong unit", asks)
         return False
 
-    def _answer(self, frame: Frame, now: float) -> bytes:
+    def _answer(self, frame: ModbusFrame, now: float) -> bytes:
         try:
             reply = self._serve(frame.body, now)
-        except _Refusal as refusal:
+        except _ModbusException as refusal:
             reply = bytes([frame.body[0] | 0x80, refusal.code])
-            self._complain(
+            self._reject(
                 "exception",
                 f"The controller's function {frame.body[0]} got exception {refusal.code}: "
                 f"{refusal.why}.",
@@ -96,9 +96,9 @@ class Server(Side):
     def _serve(self, body: bytes, now: float) -> bytes:
         if body[0] not in FUNCTION_TABLES:
             served = ", ".join(map(str, sorted(FUNCTION_TABLES)))
-            raise _Refusal(_ILLEGAL_FUNCTION, f"the functions served are {served}")
+            raise _ModbusException(_ILLEGAL_FUNCTION, f"the functions served are {served}")
         if not (request := decode_request(body)):
-            raise _Refusal(_ILLEGAL_VALUE, "its counts or values are not valid")
+            raise _ModbusException(_ILLEGAL_VALUE, "its counts or values are not valid")
         for cells in filter(None, (request.write, request.read)):
             self._check_served(cells)
         if request.write:
@@ -112,7 +112,7 @@ class Server(Side):
         served = self._served.get(table := table_of(cells), range(0))
         if cells[0] not in served or cells[-1] not in served:
             has = describe(served) if served else f"no {table} address"
-            raise _Refusal(
+            raise _ModbusException(
                 _ILLEGAL_ADDRESS,
                 f"it asked for {describe(cells)}, and the map has {has}. Addresses count from 0, "
                 "so a controller's 40001 is usually address 0",
@@ -121,7 +121,7 @@ class Server(Side):
     def _write(self, cells: range, values: Sequence[int], now: float) -> None:
         if not self._read_only.isdisjoint(cells):
             why = f"it wrote {describe(cells)}, where the map has values for it to read"
-            raise _Refusal(_ILLEGAL_ADDRESS, why)
+            raise _ModbusException(_ILLEGAL_ADDRESS, why)
         self.memory[cells.start : cells.stop] = array("H", values)
         self._written(cells, now)
 

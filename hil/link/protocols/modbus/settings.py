@@ -1,6 +1,7 @@
 """Modbus RTU and Modbus TCP: their checks, their sides, and how to recognise them."""
 
 import math
+import re
 from typing import Literal
 
 from hil.base.errors import SettingError
@@ -12,13 +13,22 @@ from hil.link.protocols.modbus import checks
 from hil.link.protocols.modbus.bench import BenchClient, BenchServer
 from hil.link.protocols.modbus.device import DeviceClient, DeviceServer
 from hil.link.protocols.modbus.exchange import (
-    Line,
+    LineTiming,
     Request,
 )
-from hil.link.protocols.modbus.framing import Complain, Framing, RtuFraming, TcpFraming
+from hil.link.protocols.modbus.framing import (
+    Framing,
+    Reject,
+    RtuFraming,
+    TcpFraming,
+    whole_frame_size,
+)
 from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.settings import Rounding
 
+_FUNCTION = rb"[\x01-\x06\x0f\x10\x17\x81-\x86\x8f\x90\x97]"
+_RTU_START = re.compile(rb"(?=[\x01-\xf7]" + _FUNCTION + rb")")
+_TCP_HEADER = re.compile(rb"(?=\0\0\0([\x03-\xfe])." + _FUNCTION + rb")", re.DOTALL)
 _USUAL_BAUDS = (1200, 2400, 4800, 9600, 19200, 38400, 57600, 115200, 230400, 460800, 921600)
 
 
@@ -58,8 +68,15 @@ class ModbusSettings(ModbusKeys, kw_only=True):
 class ModbusTcpSettings(ModbusSettings, kw_only=True):
     """Modbus TCP."""
 
+    display_name = "Modbus TCP"
+
     protocol: str = "modbus-tcp"
     """The protocol."""
+
+    @classmethod
+    def recognises(cls, heard: bytes) -> bool:
+        """There is no checksum, so a header must at least give the length that is left."""
+        return any(at.start() + 4 + at[1][0] == len(heard) for at in _TCP_HEADER.finditer(heard))
 
     @property
     def transport(self) -> Literal["tcp"]:
@@ -69,12 +86,14 @@ class ModbusTcpSettings(ModbusSettings, kw_only=True):
     def listens(self) -> bool:
         return self.role == "server"
 
-    def framing(self, serving: bool, complain: Complain) -> Framing:
-        return TcpFraming(complain)
+    def framing(self, serving: bool, reject: Reject) -> Framing:
+        return TcpFraming(reject)
 
 
 class ModbusRtuSettings(ModbusSettings, kw_only=True):
     """Modbus RTU, on a serial line or through a gateway that passes its bytes."""
+
+    display_name = "Modbus RTU"
 
     protocol: str = "modbus-rtu"
     """The protocol."""
@@ -84,6 +103,14 @@ class ModbusRtuSettings(ModbusSettings, kw_only=True):
     adapter_echo: bool = False
     """The RS-485 adapter returns what is sent. The bench finds that out by itself, unless the
     first request uses function 5 or 6."""
+
+    @classmethod
+    def recognises(cls, heard: bytes) -> bool:
+        """Noise passes a CRC now and then, so one frame counts only if it came last."""
+        data = heard[-512:]
+        starts = (match.start() for match in _RTU_START.finditer(data))
+        ends = [start + size for start in starts if (size := whole_frame_size(data[start:]))]
+        return len(ends) > 1 or any(end >= len(data) - 1 for end in ends)
 
     def check(self) -> None:
         super().check()
@@ -112,12 +139,16 @@ class ModbusRtuSettings(ModbusSettings, kw_only=True):
         )
 
     @property
-    def line(self) -> Line:
-        return self._line_at(self.line_baud) if self.line_baud else Line(0, self.frame_gap_s or 0)
+    def line(self) -> LineTiming:
+        return (
+            self._line_at(self.line_baud)
+            if self.line_baud
+            else LineTiming(0, self.frame_gap_s or 0)
+        )
 
-    def _line_at(self, baud: int) -> Line:
+    def _line_at(self, baud: int) -> LineTiming:
         gap_s = max(3.5 * 11 / baud, 0.00175) if self.frame_gap_s is None else self.frame_gap_s
-        return Line(self.character_bits / baud, gap_s)
+        return LineTiming(self.character_bits / baud, gap_s)
 
-    def framing(self, serving: bool, complain: Complain) -> Framing:
-        return RtuFraming(serving, complain, self.unit, self.adapter_echo)
+    def framing(self, serving: bool, reject: Reject) -> Framing:
+        return RtuFraming(serving, reject, self.unit, self.adapter_echo)

@@ -11,7 +11,7 @@ from hil.link.inbox import Inbox
 from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, Message
 from hil.link.protocols.nmea.framing import SentenceReader, checksum, frame, kind_of, number
 from hil.link.protocols.nmea.keys import NmeaKeys
-from hil.link.protocols.nmea.sentences import SENTENCES, Fields, address_of
+from hil.link.protocols.nmea.sentences import SENTENCES, SentenceFields, address_of
 from hil.link.protocols.schedule import Schedule
 
 ENGAGED_MODES = (b"S", b"H", b"T", b"R")
@@ -40,7 +40,7 @@ class NmeaBench(BenchSide):
         self, settings: NmeaKeys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         self._settings, self._inbox, self._faults = settings, inbox, faults
-        self._fields = Fields(settings, context)
+        self._fields = SentenceFields(settings, context)
         self._schedule = Schedule(
             (
                 ((address_of(name, settings) + b",", *SENTENCES[name][1:]), hz)
@@ -62,7 +62,7 @@ class NmeaBench(BenchSide):
         fields, off, tick = self._fields, state.off, b""
         sentences = []
         for address, fill, sensor in self._schedule.due(state, now):
-            if fill is Fields.philt:
+            if fill is SentenceFields.philt:
                 tick = frame(address + fill(fields, state))
                 self._inbox.sent(state.sequence)
             elif sensor not in off and (body := fill(fields, state)):

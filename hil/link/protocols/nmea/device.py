@@ -6,28 +6,28 @@ from hil.base.state import Order, State
 from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
 from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of
 from hil.link.protocols.nmea.keys import NmeaKeys
-from hil.link.protocols.nmea.readings import Readings
-from hil.link.protocols.nmea.sentences import CATALOGUE, TICK, Figures
+from hil.link.protocols.nmea.readings import SentenceParser
+from hil.link.protocols.nmea.sentences import CATALOGUE, TICK, NumberFormat
 from hil.link.protocols.steering import SteeringDevice
 
 HEADING_ALARM = frame(b"AGALR,,001,A,V,Heading lost")
 ALARM_PERIOD_S = 1.0
 
 
-class Answers:
+class AnswerWriter:
     """What the device sends: ROR, or HTD where the bench waits for the pilot's own report."""
 
     def __init__(self, settings: NmeaKeys) -> None:
-        self._figures = Figures(settings.decimals)
+        self._numbers = NumberFormat(settings.decimals)
         self._sign, self._unit_deg = settings.rudder_sign, settings.rudder_unit_deg
         self._as_htd = settings.awaits_report
 
     def order(self, rudder_deg: float, state: State) -> bytes:
-        figures, angle = self._figures, rudder_deg * self._sign
+        numbers, angle = self._numbers, rudder_deg * self._sign
         if not self._as_htd:
-            return frame(b"AGROR,%b,A,,V,B" % figures.signed(angle / self._unit_deg))
-        order = figures.signed(abs(angle)), b"L" if angle < 0 else b"R"
-        headings = figures.bearing(state.setpoint), figures.bearing(state.heading)
+            return frame(b"AGROR,%b,A,,V,B" % numbers.signed(angle / self._unit_deg))
+        order = numbers.signed(abs(angle)), b"L" if angle < 0 else b"R"
+        headings = numbers.bearing(state.setpoint), numbers.bearing(state.heading)
         return frame(b"AGHTD,V,%b,%b,H,N,,,,,%b,,,T,A,A,A,%b" % (*order, *headings))
 
     def echo(self, state: State) -> bytes:
@@ -38,8 +38,8 @@ class NmeaDevice(SteeringDevice):
     def __init__(self, settings: NmeaKeys, context: Context, pilot: Pilot) -> None:
         rates = settings.rates_hz(context)
         super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(TICK, 0))
-        self._readers = Readings(settings, self.watch).by_kind()
-        self._sentences, self._answers = SentenceReader(), Answers(settings)
+        self._readers = SentenceParser(settings, self.watch).by_kind()
+        self._sentences, self._answers = SentenceReader(), AnswerWriter(settings)
         self._compass = max(CATALOGUE.carriers["heading"], key=lambda n: rates.get(n, 0)).encode()
         self._alarmed_at = -math.inf
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Container
 
-LONGEST_SENTENCE = 400  # the standard says 82, which real devices exceed
+MAX_SENTENCE_BYTES = 400  # the standard says 82, which real devices exceed
 
 _CHECKS = [b"*%02X" % value for value in range(256)]
 # The whole, its body, its checksum, and the line's end, which is missing where a "$" cuts in.
@@ -15,7 +15,7 @@ _DECIMAL = re.compile(rb" *[+-]?(?:\d+(?:\.\d*)?|\.\d+) *")
 _PROPRIETARY = ord("P")
 
 _ADVICE = {
-    "too long": f"A sentence ran past {LONGEST_SENTENCE} bytes. End each with CR LF.",
+    "too long": f"A sentence ran past {MAX_SENTENCE_BYTES} bytes. End each with CR LF.",
     "partial sentence": "A sentence was cut off by the next one. Bytes are being lost.",
     "no checksum": "Its sentences have no checksum. To take them as they are, set "
     "link.require_checksum = false.",
@@ -73,18 +73,18 @@ class SentenceReader:
             start = data.rfind(b"$")
             last = data[start:]
             open_ended = start >= 0 and b"\r" not in last and b"\n" not in last
-            if open_ended and len(last) <= LONGEST_SENTENCE + 1:
+            if open_ended and len(last) <= MAX_SENTENCE_BYTES + 1:
                 data, self._unfinished = data[:start], last
         sentences = []
         for whole, body, check, end in _SENTENCE.findall(data):
-            if len(body) + len(check) <= LONGEST_SENTENCE and check == checksum(body):
+            if len(body) + len(check) <= MAX_SENTENCE_BYTES and check == checksum(body):
                 sentences.append((body, whole))
-            elif mended := self._second_look(body, check, end):
+            elif mended := self._repair_or_reject(body, check, end):
                 sentences.append((mended, whole))
         return sentences
 
-    def _second_look(self, body: bytes, check: bytes, end: bytes) -> bytes | None:
-        if len(body) + len(check) > LONGEST_SENTENCE:
+    def _repair_or_reject(self, body: bytes, check: bytes, end: bytes) -> bytes | None:
+        if len(body) + len(check) > MAX_SENTENCE_BYTES:
             cause, counts = "too long", bool(_ADDRESS.match(body))
         elif check:
             if check.rstrip(b" \t\0").upper() == checksum(body):

@@ -15,7 +15,7 @@ def _degrees(field: bytes, side: bytes) -> float:
     return (degrees + minutes / 60) * (-1 if side in (b"S", b"W") else 1)
 
 
-class Readings:
+class SentenceParser:
     """Each public method takes the fields of one sentence. Too few raise `IndexError`."""
 
     def __init__(self, settings: NmeaKeys, watch: SensorWatch) -> None:

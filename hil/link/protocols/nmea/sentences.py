@@ -15,7 +15,7 @@ TICK = "PHILT"
 NAME_LENGTH = 5  # of a waypoint, so that RMB stays within 82 bytes
 
 
-class Figures:
+class NumberFormat:
     """Numbers with a fixed count of decimals. None prints as -0.0, and no bearing as 360.0."""
 
     def __init__(self, decimals: int) -> None:
@@ -51,13 +51,13 @@ def _waypoint_name(name: str) -> bytes:
     return "".join(c for c in name if c.isascii() and c.isalnum())[:NAME_LENGTH].encode()
 
 
-class Fields:
+class SentenceFields:
     """Each public method gives the fields of one sentence, or nothing if it has nothing to say."""
 
     def __init__(self, settings: NmeaKeys, context: Context) -> None:
-        figures = Figures(settings.decimals)
-        self._signed, self._bearing = figures.signed, figures.bearing
-        self._short = Figures(min(settings.decimals, 1))  # where 82 bytes leave no more room
+        numbers = NumberFormat(settings.decimals)
+        self._signed, self._bearing = numbers.signed, numbers.bearing
+        self._short = NumberFormat(min(settings.decimals, 1))  # where 82 bytes leave no more room
         self._chart = settings.chart
         start = settings.start_utc
         self._start = start.astimezone(UTC) if start.tzinfo else start
@@ -200,30 +200,30 @@ class Fields:
 
 class Sentence(NamedTuple):
     talker: str
-    fields: Callable[[Fields, State], bytes]
+    fields: Callable[[SentenceFields, State], bytes]
     sensor: Sensor | None = None  # it falls silent with this one
 
 
 # In the order of sending. Headings come late, so that a pilot that acts on one has all the rest.
 SENTENCES = {
-    "HTC": Sentence("IN", Fields.htc),
-    "HSC": Sentence("IN", Fields.hsc),
-    "RMC": Sentence("GP", Fields.rmc, "position"),
-    "GGA": Sentence("GP", Fields.gga, "position"),
-    "VTG": Sentence("GP", Fields.vtg, "position"),
-    "XTE": Sentence("GP", Fields.xte, "position"),
-    "RMB": Sentence("GP", Fields.rmb, "position"),
-    "APB": Sentence("GP", Fields.apb, "position"),
-    "MWV": Sentence("WI", Fields.mwv),
-    "XDR": Sentence("II", Fields.xdr),
-    "RSA": Sentence("II", Fields.rsa, "rudder"),
-    "ROT": Sentence("TI", Fields.rot, "yaw_rate"),
-    "VHW": Sentence("VW", Fields.vhw),
-    "HDM": Sentence("HC", Fields.hdm, "heading"),
-    "HDG": Sentence("HC", Fields.hdg, "heading"),
-    "THS": Sentence("HE", Fields.ths, "heading"),
-    "HDT": Sentence("HE", Fields.hdt, "heading"),
-    TICK: Sentence("", Fields.philt),
+    "HTC": Sentence("IN", SentenceFields.htc),
+    "HSC": Sentence("IN", SentenceFields.hsc),
+    "RMC": Sentence("GP", SentenceFields.rmc, "position"),
+    "GGA": Sentence("GP", SentenceFields.gga, "position"),
+    "VTG": Sentence("GP", SentenceFields.vtg, "position"),
+    "XTE": Sentence("GP", SentenceFields.xte, "position"),
+    "RMB": Sentence("GP", SentenceFields.rmb, "position"),
+    "APB": Sentence("GP", SentenceFields.apb, "position"),
+    "MWV": Sentence("WI", SentenceFields.mwv),
+    "XDR": Sentence("II", SentenceFields.xdr),
+    "RSA": Sentence("II", SentenceFields.rsa, "rudder"),
+    "ROT": Sentence("TI", SentenceFields.rot, "yaw_rate"),
+    "VHW": Sentence("VW", SentenceFields.vhw),
+    "HDM": Sentence("HC", SentenceFields.hdm, "heading"),
+    "HDG": Sentence("HC", SentenceFields.hdg, "heading"),
+    "THS": Sentence("HE", SentenceFields.ths, "heading"),
+    "HDT": Sentence("HE", SentenceFields.hdt, "heading"),
+    TICK: Sentence("", SentenceFields.philt),
 }
 
 

@@ -5,10 +5,10 @@ from hil.base.state import SEQUENCES, Leg, State
 from hil.base.units import DEG, KNOT
 from hil.link.protocols.budget import line_load, overload, rate_that_fits, too_fast
 from hil.link.protocols.interface import Context
-from hil.link.protocols.nmea.device import Answers
+from hil.link.protocols.nmea.device import AnswerWriter
 from hil.link.protocols.nmea.framing import frame
 from hil.link.protocols.nmea.keys import NmeaKeys
-from hil.link.protocols.nmea.sentences import SENTENCES, TICK, Fields, address_of
+from hil.link.protocols.nmea.sentences import SENTENCES, TICK, SentenceFields, address_of
 
 
 def _widest_state(settings: NmeaKeys) -> State:
@@ -34,7 +34,7 @@ def _widest_state(settings: NmeaKeys) -> State:
 
 def check_traffic(settings: NmeaKeys, context: Context) -> None:
     rates, state = settings.rates_hz(context), _widest_state(settings)
-    fields, answers = Fields(settings, context), Answers(settings)
+    fields, answers = SentenceFields(settings, context), AnswerWriter(settings)
     sent = sum(
         len(frame(address_of(name, settings) + b"," + body)) * hz
         for name, hz in rates.items()

@@ -7,10 +7,10 @@ from hil.base.state import State
 from hil.base.units import DEG
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.ports.can_frames import Frame, typed_frame
+from hil.link.ports.can_frames import CanFrame, parse_frame
 from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, Message
 from hil.link.protocols.nmea2000 import pgns
-from hil.link.protocols.nmea2000.codec import Codec, Heard
+from hil.link.protocols.nmea2000.codec import PgnCodec, ReceivedPgn
 from hil.link.protocols.nmea2000.keys import Nmea2000Keys
 from hil.link.protocols.schedule import Schedule
 
@@ -25,7 +25,7 @@ _FAST_PACKETS = {pgns.CONTROL, *pgns.ALERTS}
 
 
 def _records(frames: list[str]) -> bytes:
-    return b"".join(frame.record() for frame in map(typed_frame, frames) if frame)
+    return b"".join(frame.record() for frame in map(parse_frame, frames) if frame)
 
 
 class Nmea2000Bench(BenchSide):
@@ -35,9 +35,9 @@ class Nmea2000Bench(BenchSide):
         self, settings: Nmea2000Keys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         self._settings, self._inbox, self._faults = settings, inbox, faults
-        self._codec = Codec(settings.source, (*_ORDER_FIELDS, pgns.ECHO), self._list_frame)
+        self._codec = PgnCodec(settings.source, (*_ORDER_FIELDS, pgns.ECHO), self._list_frame)
         self.messages = []
-        self._fields = pgns.Fields(settings, context)
+        self._fields = pgns.PgnFields(settings, context)
         rates = [(int(name), hz) for name, hz in settings.rates_hz(context).items()]
         self._schedule = Schedule(rates, context.rate_hz)
         self._drives_motor = context.channels[0].unit != "deg"
@@ -73,7 +73,7 @@ class Nmea2000Bench(BenchSide):
                 self._take(heard)
         return self._codec.address_claim() if claim_asked else b""
 
-    def _list_frame(self, pgn: int, source: int, frame: Frame) -> None:
+    def _list_frame(self, pgn: int, source: int, frame: CanFrame) -> None:
         useful = self._settings.pilot_source in (None, source) and (
             pgn in _USEFUL
             or any(fnmatchcase(str(pgn), f"*{each}*") for each in self._inbox.heard_counts)
@@ -82,13 +82,13 @@ class Nmea2000Bench(BenchSide):
         part = frame.data[0] % 32 if frame.data and pgn in _FAST_PACKETS else 0
         self.messages.append(((pgn, source, part) if useful or is_own else None, frame.record()))
 
-    def _own_address(self, heard: Heard) -> None:
+    def _own_address(self, heard: ReceivedPgn) -> None:
         """Some adapters hand back the bench's own frames, but those never hold an order."""
         if heard.pgn in _ORDER_FIELDS and not math.isnan(heard.number(_ORDER_FIELDS[heard.pgn][0])):
             advice = f"The pilot has the bench's address, {heard.source}. Change link.source."
             self._inbox.reject("same address", advice)
 
-    def _take(self, heard: Heard) -> None:
+    def _take(self, heard: ReceivedPgn) -> None:
         inbox = self._inbox
         inbox.heard(str(heard.pgn))
         if heard.pgn == pgns.ECHO:

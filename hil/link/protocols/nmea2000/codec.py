@@ -9,12 +9,12 @@ from can import Message
 from nmea2000 import NMEA2000Decoder, NMEA2000Field, NMEA2000Message, create_encoder
 from nmea2000.input_formats import N2KFormat
 
-from hil.link.ports.can_frames import Frame, FrameReader
+from hil.link.ports.can_frames import CanFrame, CanFrameReader
 from hil.link.protocols.nmea2000.pgns import ADDRESS_CLAIM, ECHO, ISO_REQUEST, TICK, Values
 
 MANUFACTURER = 2046  # the project has no code of its own, and canboat lists no maker with this one
 MARINE_INDUSTRY = 4
-EVERYONE = 255
+BROADCAST = 255
 
 _PROPRIETARY = struct.Struct("<HHI")  # whose it is, the sequence, and ship time in ms
 _OURS = MANUFACTURER | 0b11 << 11 | MARINE_INDUSTRY << 13
@@ -22,7 +22,7 @@ _PRIORITY = 2
 _LAST_PRIORITY = 3  # so that a tick or an echo never wins the bus from what it closes
 
 
-class Heard(NamedTuple):
+class ReceivedPgn(NamedTuple):
     pgn: int
     source: int
     fields: dict[str, Any]
@@ -36,35 +36,37 @@ class Heard(NamedTuple):
         return self.number(name) + (variation if self.fields.get(reference) == "Magnetic" else 0)
 
 
-class Codec:
+class PgnCodec:
     """`on_frame` gets the PGN and source of every frame, and the frame."""
 
     def __init__(
         self,
         source: int,
         wanted: Container[int],
-        on_frame: Callable[[int, int, Frame], None] = lambda pgn, source, frame: None,
+        on_frame: Callable[[int, int, CanFrame], None] = lambda pgn, source, frame: None,
     ) -> None:
         self._source, self._wanted, self._on_frame = source, wanted, on_frame
         self._encoder = create_encoder(N2KFormat.PYTHON_CAN)
         self._decoder = NMEA2000Decoder(N2KFormat.PYTHON_CAN)
-        self._frames = FrameReader()
+        self._frames = CanFrameReader()
 
     def encode(self, pgn: int, values: Values, priority: int = _PRIORITY) -> bytes:
         """The records of one message, or none if a value is beyond its field."""
         fields = [NMEA2000Field(id=name, value=v) for name, v in values.items() if v is not None]
         message = NMEA2000Message(
-            PGN=pgn, priority=priority, source=self._source, destination=EVERYONE, fields=fields
+            PGN=pgn, priority=priority, source=self._source, destination=BROADCAST, fields=fields
         )
         try:
             frames = self._encoder.encode(message)
         except ValueError:
             return b""
-        return b"".join(Frame(frame.arbitration_id, bytes(frame.data)).record() for frame in frames)
+        return b"".join(
+            CanFrame(frame.arbitration_id, bytes(frame.data)).record() for frame in frames
+        )
 
     def proprietary(self, pgn: int, sequence: int, time: float = 0.0) -> bytes:
         data = _PROPRIETARY.pack(_OURS, sequence, round(time * 1000) % 2**32)
-        return Frame(_LAST_PRIORITY << 26 | pgn << 8 | self._source, data).record()
+        return CanFrame(_LAST_PRIORITY << 26 | pgn << 8 | self._source, data).record()
 
     def address_claim(self) -> bytes:
         name: Values = {
@@ -80,22 +82,22 @@ class Codec:
         }
         return self.encode(ADDRESS_CLAIM, name, priority=6)
 
-    def feed(self, data: bytes) -> Iterator[Heard]:
+    def feed(self, data: bytes) -> Iterator[ReceivedPgn]:
         """The messages that this data completes. Those that are not wanted have no fields."""
         for frame in self._frames.feed(data):
             pgn, source, destination, _ = NMEA2000Decoder.extract_header(frame.identifier)
             self._on_frame(pgn, source, frame)
-            if pgn == ISO_REQUEST and destination in (self._source, EVERYONE):
-                yield Heard(pgn, source, {"pgn": int.from_bytes(frame.data[:3], "little")})
+            if pgn == ISO_REQUEST and destination in (self._source, BROADCAST):
+                yield ReceivedPgn(pgn, source, {"pgn": int.from_bytes(frame.data[:3], "little")})
             elif pgn not in self._wanted:
-                yield Heard(pgn, source, {})
+                yield ReceivedPgn(pgn, source, {})
             elif len(frame.data) < 8:
                 continue
             elif pgn in (TICK, ECHO):
                 owner, sequence, time_ms = _PROPRIETARY.unpack(frame.data)
                 if owner == _OURS:
-                    yield Heard(pgn, source, {"sequence": sequence, "time": time_ms / 1000})
+                    yield ReceivedPgn(pgn, source, {"sequence": sequence, "time": time_ms / 1000})
             elif message := self._decoder.decode(
                 Message(arbitration_id=frame.identifier, data=frame.data)
             ):
-                yield Heard(pgn, source, {field.id: field.value for field in message.fields})
+                yield ReceivedPgn(pgn, source, {field.id: field.value for field in message.fields})

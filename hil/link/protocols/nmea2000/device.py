@@ -6,7 +6,7 @@ from hil.base.state import Order
 from hil.base.units import DEG
 from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
 from hil.link.protocols.nmea2000 import pgns
-from hil.link.protocols.nmea2000.codec import Codec, Heard
+from hil.link.protocols.nmea2000.codec import PgnCodec, ReceivedPgn
 from hil.link.protocols.nmea2000.keys import Nmea2000Keys
 from hil.link.protocols.quantities import leg_of
 from hil.link.protocols.steering import SteeringDevice
@@ -24,8 +24,8 @@ class Nmea2000Device(SteeringDevice):
         rates = settings.rates_hz(context)
         super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(str(pgns.TICK), 0))
         self._settings, self._chart = settings, settings.chart
-        self._codec = Codec(settings.emulator_source, (*pgns.PGNS, pgns.TICK))
-        self._fields = pgns.Fields(settings, context)
+        self._codec = PgnCodec(settings.emulator_source, (*pgns.PGNS, pgns.TICK))
+        self._fields = pgns.PgnFields(settings, context)
         self._drives_motor = context.channels[0].unit != "deg"
         self._gets_setpoint = str(pgns.CONTROL) in rates
         self._gets_cross_track = str(pgns.CROSS_TRACK) in rates
@@ -56,7 +56,7 @@ class Nmea2000Device(SteeringDevice):
             records += self._codec.encode(pgns.RUDDER, fields)
         return records + self._codec.proprietary(pgns.ECHO, self.state.sequence) * echo
 
-    def _take(self, heard: Heard) -> None:
+    def _take(self, heard: ReceivedPgn) -> None:
         watch, variation = self.watch, self._settings.variation_deg * DEG
         match heard.pgn:
             case pgns.HEADING:
@@ -80,7 +80,7 @@ class Nmea2000Device(SteeringDevice):
                 for name, field in _COPIED_FIELDS.get(heard.pgn, {}).items():
                     watch.take(name, heard.number(field))
 
-    def _take_waypoint(self, heard: Heard, variation: float) -> None:
+    def _take_waypoint(self, heard: ReceivedPgn, variation: float) -> None:
         track, to_go = (
             heard.true_bearing(f"bearing{start}ToDestinationWaypoint", _REFERENCE, variation)
             for start in ("Origin", "Position")

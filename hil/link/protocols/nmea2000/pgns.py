@@ -23,7 +23,7 @@ Values = dict[str, float | str | None]
 """By canboat's field names, in radians and SI. None is "not available"."""
 
 
-class Fields:
+class PgnFields:
     """Each public method gives the fields of one PGN, or none if it has nothing to say."""
 
     def __init__(self, settings: Nmea2000Keys, context: Context) -> None:
@@ -106,24 +106,24 @@ class Fields:
 
 
 class Pgn(NamedTuple):
-    fields: Callable[[Fields, State], Values]
+    fields: Callable[[PgnFields, State], Values]
     sensor: Sensor | None = None  # it falls silent with this one
     frames: int = 1
 
 
 # In the order of sending. The heading comes late, so that a pilot that acts on it has the rest.
 PGNS = {
-    CONTROL: Pgn(Fields.control, frames=4),
-    POSITION: Pgn(Fields.position, "position"),
-    COURSE: Pgn(Fields.course, "position"),
-    CROSS_TRACK: Pgn(Fields.cross_track, "position"),
-    NAVIGATION: Pgn(Fields.navigation, "position", frames=5),
-    WIND: Pgn(Fields.wind),
-    SPEED: Pgn(Fields.speed),
-    ATTITUDE: Pgn(Fields.attitude),
-    RUDDER: Pgn(Fields.rudder, "rudder"),
-    RATE_OF_TURN: Pgn(Fields.rate_of_turn, "yaw_rate"),
-    HEADING: Pgn(Fields.heading, "heading"),
+    CONTROL: Pgn(PgnFields.control, frames=4),
+    POSITION: Pgn(PgnFields.position, "position"),
+    COURSE: Pgn(PgnFields.course, "position"),
+    CROSS_TRACK: Pgn(PgnFields.cross_track, "position"),
+    NAVIGATION: Pgn(PgnFields.navigation, "position", frames=5),
+    WIND: Pgn(PgnFields.wind),
+    SPEED: Pgn(PgnFields.speed),
+    ATTITUDE: Pgn(PgnFields.attitude),
+    RUDDER: Pgn(PgnFields.rudder, "rudder"),
+    RATE_OF_TURN: Pgn(PgnFields.rate_of_turn, "yaw_rate"),
+    HEADING: Pgn(PgnFields.heading, "heading"),
 }
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from hil.base.errors import SettingError
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.ports.can_frames import BIT_RATE, typed_frame
+from hil.link.ports.can_frames import BIT_RATE, parse_frame
 from hil.link.protocols.budget import overload, too_fast
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
 from hil.link.protocols.nmea2000.keys import Nmea2000Keys
@@ -34,7 +34,7 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
             raise SettingError("link.source", "is the pilot's address too. Choose a free one.")
         for key, frames in (("at_start", self.at_start), ("at_end", self.at_end)):
             for frame in frames:
-                if not typed_frame(frame):
+                if not parse_frame(frame):
                     form = "8 hex digits, # and up to 8 bytes in hex, such as 09F10D64#00FF"
                     raise SettingError(f"link.{key}", f"{frame!r} is no CAN frame. Write {form}.")
 

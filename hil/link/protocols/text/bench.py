@@ -11,7 +11,7 @@ from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 from hil.link.protocols.schedule import Schedule
 from hil.link.protocols.text.keys import TextKeys
 from hil.link.protocols.text.layout import Layout
-from hil.link.protocols.text.lines import LONGEST_LINE, LineFormat, LineReader
+from hil.link.protocols.text.lines import MAX_LINE_BYTES, LineFormat, LineReader
 
 BANNER_LINES = 30  # more foreign lines than this, and no order, point to a wrong format
 CLOCK = {"sequence", "time"}
@@ -65,7 +65,7 @@ class TextBench(BenchSide):
     def receive(self, data: bytes, now: float) -> bytes:
         for line in self._reader.feed(data):
             if line is None:
-                self._inbox.reject("too long", f"A line ran past {LONGEST_LINE} bytes.")
+                self._inbox.reject("too long", f"A line ran past {MAX_LINE_BYTES} bytes.")
             elif line:
                 self._take_line(line)
         return b""

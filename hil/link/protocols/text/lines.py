@@ -12,7 +12,7 @@ from typing import NamedTuple
 from hil.base.errors import SettingError, suggest
 from hil.link.protocols.nmea.framing import checksum
 
-LONGEST_LINE = 1024
+MAX_LINE_BYTES = 1024
 CHECKSUM = "*{checksum}"
 SKIPPED = "_"
 
@@ -134,6 +134,6 @@ class LineReader:
     def feed(self, data: bytes) -> list[bytes | None]:
         data = self._unfinished + data
         end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
-        self._unfinished = data[end : end + LONGEST_LINE + 1]
+        self._unfinished = data[end : end + MAX_LINE_BYTES + 1]
         lines = _LINE.findall(data, 0, end)
-        return [line.strip(_BLANKS) if len(line) <= LONGEST_LINE else None for line in lines]
+        return [line.strip(_BLANKS) if len(line) <= MAX_LINE_BYTES else None for line in lines]
