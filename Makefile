@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench qemu reference
+.PHONY: run test test-oldest lint bench qemu reference
 
 run: .venv/has-base  ## The demo trial, in real time
 	@$(BIN)/hil run
 
 test: .venv/has-test
 	$(BIN)/pytest -n auto
+
+OLDEST_PYMODBUS := $(shell sed -n 's/.*"pymodbus>=\([0-9.]*\),<.*/\1/p' pyproject.toml)
+OLDEST := .venv/pymodbus-$(OLDEST_PYMODBUS)
+
+test-oldest: .venv/has-test  ## The tests of the code that calls pymodbus, on its oldest release
+	test -d $(OLDEST) || $(BIN)/pip install --quiet --disable-pip-version-check --target $(OLDEST) pymodbus==$(OLDEST_PYMODBUS)
+	PYTHONPATH=$(abspath $(OLDEST)) $(BIN)/python -c 'import pymodbus; assert pymodbus.__version__ == "$(OLDEST_PYMODBUS)"'
+	PYTHONPATH=$(abspath $(OLDEST)) $(BIN)/pytest $(addprefix tests/link/protocols/test_modbus_,client.py server.py mbpoll.py) tests/link/test_link_diagnosis.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

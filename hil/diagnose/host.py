@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
@@ -94,12 +95,7 @@ def measure(rate_hz: float, seconds: float, sets: Sequence[str]) -> RateResult:
 
 def highest_held(runs: Sequence[RateResult]) -> float | None:
     """A rate that held above one that did not was lucky, and does not count."""
-    highest = None
-    for run in runs:
-        if not run.holds:
-            break
-        highest = run.rate_hz
-    return highest
+    return max((run.rate_hz for run in takewhile(lambda run: run.holds, runs)), default=None)
 
 
 def advise_on_priority(plain: RateResult, raised: RateResult) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from hil.base.state import SENSORS, Order, Sensor, State
 from hil.link.protocols.interface import DeviceSide, Pilot
+from hil.link.protocols.quantities import leg_of
 
 MIN_TIMEOUT_S = 1.0
 MISSED_MESSAGES = 3
@@ -40,6 +41,15 @@ class SensorWatch:
     def sense(self, sensor: Sensor, value: float, valid: bool = True) -> None:
         """A reading for the field of the sensor's name."""
         self.heard(sensor, self.take(sensor, value) and valid)
+
+    def fix(self, north: float, east: float, valid: bool = True) -> None:
+        self.heard("position", self.take("north", north) & self.take("east", east) & valid)
+
+    def cross_track(self, metres: float, valid: bool = True) -> bool:
+        self.heard("position", valid := valid and math.isfinite(metres))
+        if valid:
+            leg_of(self.state).cross_track = metres
+        return valid
 
     def update(self, clock: float) -> None:
         """Stamp the fresh sensors with this time, and put those long silent in `State.off`."""

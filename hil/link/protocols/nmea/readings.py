@@ -6,7 +6,7 @@ from collections.abc import Callable
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.nmea.framing import number
 from hil.link.protocols.nmea.keys import NmeaKeys
-from hil.link.protocols.quantities import leg_of
+from hil.link.protocols.nmea.sentences import SENTENCES
 from hil.link.protocols.steering import SensorWatch
 
 
@@ -26,11 +26,8 @@ class SentenceParser:
         self._gets_apb = self._gets_heading_order = False
 
     def by_kind(self) -> dict[bytes, Callable[[list[bytes]], None]]:
-        readers = (
-            *(self.htc, self.hsc, self.rsa, self.rot, self.hdt, self.ths, self.hdm, self.hdg),
-            *(self.vhw, self.rmc, self.gga, self.mwv, self.xdr, self.xte, self.apb, self.rmb),
-        )
-        return {reader.__name__.upper().encode(): reader for reader in readers}
+        readers = {name.encode(): getattr(self, name.lower(), None) for name in SENTENCES}
+        return {kind: reader for kind, reader in readers.items() if reader}
 
     def htc(self, fields: list[bytes]) -> None:
         self._gets_heading_order = True
@@ -97,16 +94,11 @@ class SentenceParser:
 
     def _cross_track(self, status: bytes, miles: bytes, side: bytes) -> bool:
         distance = number(miles) * NAUTICAL_MILE
-        valid = status == b"A" and math.isfinite(distance)
-        self._watch.heard("position", valid)
-        if valid:
-            leg_of(self._watch.state).cross_track = distance if side == b"L" else -distance
-        return valid
+        return self._watch.cross_track(distance if side == b"L" else -distance, status == b"A")
 
     def _fix(self, fields: list[bytes], valid: bool) -> None:
         lat, lon = _degrees(fields[0], fields[1]), _degrees(fields[2], fields[3])
-        north, east = self._chart.north_east(lat, lon)
-        self._watch.heard("position", self._set("north", north) & self._set("east", east) & valid)
+        self._watch.fix(*self._chart.north_east(lat, lon), valid)
 
     def _steer(self, field: bytes) -> None:
         self._set("setpoint", number(field) * DEG)

@@ -37,14 +37,8 @@ def _degrees_minutes(degrees: float, digits: int, sides: bytes, decimals: int) -
         return b","
     unit = 10**decimals
     whole, parts = divmod(round(abs(degrees) * 60 * unit), 60 * unit)  # so that 60′ carries
-    return b"%0*d%0*.*f,%c" % (
-        digits,
-        whole,
-        decimals + 3,
-        decimals,
-        parts / unit,
-        sides[degrees < 0],
-    )
+    side = sides[degrees < 0]
+    return b"%0*d%0*.*f,%c" % (digits, whole, decimals + 3, decimals, parts / unit, side)
 
 
 def _waypoint_name(name: str) -> bytes:

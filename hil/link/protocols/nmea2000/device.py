@@ -8,7 +8,6 @@ from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
 from hil.link.protocols.nmea2000 import pgns
 from hil.link.protocols.nmea2000.codec import PgnCodec, ReceivedPgn
 from hil.link.protocols.nmea2000.keys import Nmea2000Keys
-from hil.link.protocols.quantities import leg_of
 from hil.link.protocols.steering import SteeringDevice
 
 _REFERENCE = "courseBearingReference"
@@ -72,10 +71,9 @@ class Nmea2000Device(SteeringDevice):
                 self._take_waypoint(heard, variation)
             case pgns.POSITION:
                 lat, lon = heard.number("latitude"), heard.number("longitude")
-                north, east = self._chart.north_east(lat, lon)
-                watch.heard("position", watch.take("north", north) & watch.take("east", east))
+                watch.fix(*self._chart.north_east(lat, lon))
             case pgns.CROSS_TRACK:
-                self._take_cross_track(heard.number("xte"))
+                watch.cross_track(heard.number("xte"))
             case _:
                 for name, field in _COPIED_FIELDS.get(heard.pgn, {}).items():
                     watch.take(name, heard.number(field))
@@ -88,9 +86,4 @@ class Nmea2000Device(SteeringDevice):
         if not self._gets_setpoint:
             self.watch.take("setpoint", track if self._keeps_track else to_go)
         if not self._gets_cross_track:
-            self._take_cross_track(heard.number("distanceToWaypoint") * math.sin(track - to_go))
-
-    def _take_cross_track(self, metres: float) -> None:
-        self.watch.heard("position", valid := math.isfinite(metres))
-        if valid:
-            leg_of(self.state).cross_track = metres
+            self.watch.cross_track(heard.number("distanceToWaypoint") * math.sin(track - to_go))
