@@ -1,7 +1,17 @@
 """Nothing sent while connecting counts against the autopilot, or changes a repeat."""
 
+from contextlib import closing
+from time import perf_counter
+
 import pytest
 
+from hil.base.state import State
+from hil.link.link import Link
+from hil.link.ports.terminal import PseudoTerminal
+from hil.link.tap import Tap
+from hil.realtime.connect import Handshake
+from hil.trial.build import link_context
+from hil.trial.load import load_config
 from tests.support import REAL_TIME, emulated_pilot
 from tests.support.outside import OutsidePilot, order_and_echo, sentence
 from tests.support.timed_pilot import command
@@ -18,6 +28,19 @@ def test_the_frames_queued_during_a_slow_boot_are_waited_for(trial):
     result = trial(SHORT, program(boot_s=2, line_s=0.04))
     assert (result.verdict, result.link.orders, result.link.rejected) == ("PASS", 10, {})
     assert result.timing.reply_us.max < 3e6
+
+
+def test_the_handshake_sends_no_more_than_a_slow_line_carries():
+    config = load_config({"link": {"baud": 300}, "loop": {"clock": "lockstep"}})
+    with closing(PseudoTerminal()) as port:
+        link = Link(port, config.link, link_context(config), Tap())
+        handshake = Handshake(link, config.link, 20, State(), poll=lambda: None)
+        started = perf_counter()
+        handshake.repeat_state()
+        frame_s = config.link.line_time_s(link.tap.bytes_sent)
+        assert not handshake.await_order(started + 0.3)
+    assert frame_s > 3
+    assert handshake.offers == 1
 
 
 def test_working_off_the_queue_does_not_use_up_the_time_to_connect(trial):

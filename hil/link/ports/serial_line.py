@@ -93,13 +93,7 @@ def tune(line: serial.Serial, settings: LinkSettings) -> None:
 
 def open_serial(address: str, settings: LinkSettings, reset: bool = False) -> Port:
     path = device_path(address)
-    line = serial.Serial(exclusive=True)
-    line.port = path
-    tune(line, settings)
-    if is_portable():
-        line.timeout = 0.1
-    else:
-        line.inter_byte_timeout = 0  # VMIN = 1, so that an empty read can only mean a hang-up
+    line = _configured(path, settings)
     try:
         line.open()  # this also drops stale input
     except Exception as error:
@@ -113,6 +107,17 @@ def open_serial(address: str, settings: LinkSettings, reset: bool = False) -> Po
     from hil.link.ports.terminal import SerialTerminal
 
     return SerialTerminal(address, line, partial(tune, line))
+
+
+def _configured(path: str, settings: LinkSettings) -> serial.Serial:
+    line = serial.Serial(exclusive=True)
+    line.port = path
+    tune(line, settings)
+    if is_portable():
+        line.timeout = 0.1
+    else:
+        line.inter_byte_timeout = 0  # VMIN = 1, so that an empty read can only mean a hang-up
+    return line
 
 
 def _pulse_dtr(line: serial.Serial) -> None:
