@@ -8,30 +8,32 @@ from hil.base.text import escape_bytes
 from hil.link.inbox import Inbox
 from hil.link.ports.address import kind_of
 from hil.link.protocols import PROTOCOLS
-from hil.link.settings import Cause, LinkSettings
+from hil.link.settings import LinkSettings, NoOrderCause
 
 _NOT_TEXT = re.compile(rb"[^ -~\t\r\n]")
 HEARD_BYTES = 4096  # of the latest input, which is enough to judge by
 
 
-def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> Cause:
+def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrderCause:
     """The likely cause, and what to change. `heard` is the latest input."""
     if not heard and not settings.timeout_s:
         first = (
             "Even an autopilot that speaks only on a change must give one order to start the trial."
         )
-        return Cause(
+        return NoOrderCause(
             "no-bytes", [f"No bytes came from the autopilot. {first} {_silence_advice(settings)}"]
         )
     if not heard:
         silent = f"No bytes came from the autopilot. {_silence_advice(settings)}"
-        return Cause("no-bytes", [silent, *inbox.advice.values()])
+        return NoOrderCause("no-bytes", [silent, *inbox.advice.values()])
     if cause := _mismatch(settings, heard, inbox) or settings.explain_no_order(heard, inbox):
         return cause
     if inbox.echo_trouble or inbox.rejected_messages:
-        return Cause("orders-rejected", inbox.troubles())
+        return NoOrderCause("orders-rejected", inbox.troubles())
     advice = "Check that the autopilot is engaged, and link.protocol."
-    return Cause("no-order", [f"Bytes came but no order, such as {_sample(heard)}. {advice}"])
+    return NoOrderCause(
+        "no-order", [f"Bytes came but no order, such as {_sample(heard)}. {advice}"]
+    )
 
 
 @cache
@@ -61,7 +63,7 @@ def display_name(protocol: str) -> str:
     return (PROTOCOLS.get(protocol) or LinkSettings).display_name or protocol
 
 
-def _mismatch(settings: LinkSettings, heard: bytes, inbox: Inbox) -> Cause | None:
+def _mismatch(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
     """For bytes that are not this protocol at all."""
     if settings.transport == "can" or inbox.echoes or inbox.orders or inbox.echo_trouble:
         return None
@@ -79,9 +81,9 @@ def _mismatch(settings: LinkSettings, heard: bytes, inbox: Inbox) -> Cause | Non
             f"The device prints text, such as {_sample(heard)}, in another protocol than "
             f'{settings.protocol}. If its orders are plain numbers, set link.protocol = "text".'
         )
-        return Cause("plain-text", [text])
+        return NoOrderCause("plain-text", [text])
     speaks = f"The device speaks another protocol, {display_name(detected)}"
-    return Cause("wrong-protocol", [f'{speaks}: set link.protocol = "{detected}".'])
+    return NoOrderCause("wrong-protocol", [f'{speaks}: set link.protocol = "{detected}".'])
 
 
 def _silence_advice(settings: LinkSettings) -> str:
@@ -102,13 +104,13 @@ def _silence_advice(settings: LinkSettings) -> str:
     return f"Check link.port, that it is engaged, and that it speaks {settings.protocol}."
 
 
-def _garbled(settings: LinkSettings, seen: str) -> Cause:
+def _garbled(settings: LinkSettings, seen: str) -> NoOrderCause:
     if kind_of(settings.order_port or settings.port) != "serial":
         advice = "Check link.protocol, and the baud rate of any serial line behind this port."
-        return Cause("noise", [f"{seen} {advice}"])
+        return NoOrderCause("noise", [f"{seen} {advice}"])
     given = f"link.{'order_baud' if settings.order_port else 'baud'} = {settings.order_line_baud}"
     advice = f"The baud rate is probably wrong ({given}), or else link.parity."
-    return Cause("garbled-line", [f"{seen} {advice}"])
+    return NoOrderCause("garbled-line", [f"{seen} {advice}"])
 
 
 def _sample(heard: bytes) -> str:

@@ -27,7 +27,7 @@ class Rounding(NamedTuple):
     rate_deg_s: float
 
 
-class Cause(NamedTuple):
+class NoOrderCause(NamedTuple):
     """Why no valid order came."""
 
     code: str
@@ -147,7 +147,7 @@ class LinkSettings(Settings, kw_only=True):
         """Whether the latest input is in this protocol. None if its bytes cannot show that."""
         return None
 
-    def explain_no_order(self, heard: bytes, inbox: Inbox) -> Cause | None:
+    def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
         """Why this input holds no order, if the protocol knows more than its rejects say."""
         return None
 

@@ -13,7 +13,7 @@ from hil.link.protocols.nmea.framing import kind_of
 from hil.link.protocols.nmea.keys import NmeaKeys
 from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK
 from hil.link.protocols.nmea.traffic import check_traffic
-from hil.link.settings import Cause, Rounding
+from hil.link.settings import NoOrderCause, Rounding
 
 _SENTENCE = re.compile(rb"[$!](P[A-Z]{3,}|[A-Z][A-Z0-9][A-Z]{3}),[ -~]*[\r\n]")
 
@@ -56,22 +56,22 @@ class NmeaSettings(NmeaKeys, kw_only=True):
     def recognises(cls, heard: bytes) -> bool:
         return bool(_SENTENCE.search(heard))
 
-    def explain_no_order(self, heard: bytes, inbox: Inbox) -> Cause | None:
+    def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
         kinds = {kind_of(address).decode() for address in _SENTENCE.findall(heard)}
         spoiled = inbox.rejected.keys() & {"no checksum", "bad checksum"}
         if not kinds or kinds & {"ROR", "HTD"} or spoiled:
             return None
         if TICK in kinds:
             why = "its TX is joined to its RX, or the device echoes what it gets"
-            return Cause(
+            return NoOrderCause(
                 "hears-itself", [f"The bench hears its own sentences and no order: {why}."]
             )
         cure = "it send its order as ROR or HTD."
         if "RSA" in kinds:
             sends = "The autopilot sends RSA, which reports where a rudder is and orders nothing."
-            return Cause("sends-rsa", [f"{sends} Make {cure}"])
+            return NoOrderCause("sends-rsa", [f"{sends} Make {cure}"])
         sends = f"The autopilot sends {', '.join(sorted(kinds)[:12])}, but no rudder order."
-        return Cause("other-sentences", [f"{sends} Engage it, and make {cure}"])
+        return NoOrderCause("other-sentences", [f"{sends} Engage it, and make {cure}"])
 
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         return NmeaBench(self, context, inbox, faults)
