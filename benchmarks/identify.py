@@ -12,7 +12,7 @@ import numpy as np
 
 from hil.base.errors import UsageError
 from hil.studies.identify.fitting.fit import fit
-from hil.studies.identify.logs.column import Choices
+from hil.studies.identify.logs.column import LogOptions
 from hil.studies.identify.logs.reading import read
 from tests.support import esso, voyages
 
@@ -45,7 +45,7 @@ def higher_orders(logs=40):
 def pairs():
     def own(method):
         def figures(run):
-            ship = fit([read(esso.path_of(run), run, Choices()).source.run], method=method).ship
+            ship = fit([read(esso.path_of(run), run, LogOptions()).run], method=method).ship
             return ship.K, ship.T
 
         return figures

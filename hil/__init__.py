@@ -6,6 +6,7 @@ child processes start quickly.
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from hil.base.errors import HilError, UsageError
@@ -16,9 +17,16 @@ if TYPE_CHECKING:
 
     from hil.config.sources import Source
     from hil.record.folder import Result
+    from hil.studies.identify.study import identify as identify
+    from hil.studies.manoeuvre.study import manoeuvre as manoeuvre
+    from hil.studies.margins.study import margins as margins
+    from hil.studies.suite.study import suite as suite
+    from hil.studies.sweep.study import sweep as sweep
     from hil.trial.law import Law
 
+_STUDIES = ("identify", "manoeuvre", "margins", "suite", "sweep")
 __all__ = ["HilError", "UsageError", "load", "run"]
+__all__ += _STUDIES
 
 
 def run(
@@ -44,3 +52,16 @@ def load(folder: str | PathLike[str]) -> Result:
     from hil.record import folder as stored
 
     return stored.load(folder)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if not TYPE_CHECKING:  # or a type checker would take any name
+
+    def __getattr__(name):
+        """A study's function is the one that its command calls."""
+        if name not in _STUDIES:
+            raise AttributeError(f"module 'hil' has no attribute {name!r}")
+        return getattr(import_module(f"hil.studies.{name}.study"), name)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-import hil
 from hil.base.errors import Unperformable
 from hil.base.mismatch import Mismatch
 from hil.base.text import printable
@@ -50,6 +49,8 @@ class Bench:
         """As `hil.run`. The test is skipped if the wiring cannot perform the trial."""
         __tracebackhide__ = True
         from hil.config.sources import command_line_layer
+        from hil.trial import describe
+        from hil.trial.api import run_from_python
         from hil.trial.batch import has_own_pilot
         from hil.trial.load import load_config
 
@@ -64,8 +65,8 @@ class Bench:
             pytest.skip(f"The test needs the clock {clock}, and this run has {config.loop.clock}.")
         if self._workers > 1 and not has_own_pilot(config.link):
             pytest.fail(f"Workers cannot share {config.link.port}. Run pytest without -n.", False)
-        result = hil.run(config.as_layer(), out=self._new_folder())
-        facts = f"{result.setup['link']}; {result.setup['clock'].partition(',')[0]}"
+        result = run_from_python([config.as_layer()], None, self._new_folder(), (), None)
+        facts = f"{result.setup['link']}; {describe.clock_name(config)}"
         self._test.user_properties += [(_TRIAL, facts), ("hil.folder", str(result.folder))]
         return result
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -80,6 +81,12 @@ class Commands(click.Group):
         except Exception:
             sys.excepthook(*sys.exc_info())
             leave(3, "This is a bug in hil-bench, and says nothing of the autopilot.")
+
+
+def say(text: str) -> None:
+    """On standard error. A closed terminal must not cost the night's trials."""
+    with suppress(OSError):
+        click.echo("\n".join(map(printable, text.split("\n"))), err=True)
 
 
 def leave(code: int, message: str = "") -> NoReturn:

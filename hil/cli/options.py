@@ -3,23 +3,24 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 from click.decorators import FC
 
-from hil.base.errors import UsageError
-from hil.config.sources import Layer
-
 PATH = click.Path(path_type=Path)
+
+
+def repeated(name: str, into: str, metavar: str, text: str, **more: Any) -> Callable[[FC], FC]:
+    return click.option(name, into, multiple=True, metavar=metavar, help=text, **more)
+
 
 folder = click.argument("folder", metavar="DIR", type=PATH)
 configs = click.argument("configs", nargs=-1, metavar="[CONFIG]...")
 port = click.option(
     "--port", metavar="PORT", help="A serial device, usb:SERIAL, tcp://HOST:PORT or loopback."
 )
-sets = click.option(
-    "--set", "sets", multiple=True, metavar="KEY=VALUE", help="Change one setting. May be repeated."
-)
+sets = repeated("--set", "sets", "KEY=VALUE", "Change one setting. May be repeated.")
 out = click.option(
     "--out",
     type=PATH,
@@ -27,12 +28,8 @@ out = click.option(
     help="A new or empty folder for the results, in place of a dated one under trials/.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON, alone.")
-labels = click.option(
-    "--label",
-    "labels",
-    multiple=True,
-    metavar="NAME=TEXT",
-    help="A mark of your own, such as firmware=1.4. May be repeated.",
+labels = repeated(
+    "--label", "labels", "NAME=TEXT", "A mark of your own, such as firmware=1.4. May be repeated."
 )
 
 
@@ -47,9 +44,6 @@ def number(name: str, text: str, within: click.FloatRange | None = None) -> Call
     return click.option(name, type=within or float, callback=finite, metavar="N", help=text)
 
 
-def label_layer(given: tuple[str, ...]) -> Layer:
-    """A label with no `=` is a name with no text."""
-    pairs = {name.strip(): text for name, _, text in (each.partition("=") for each in given)}
-    if "" in pairs:
-        raise UsageError("--label needs a name, as in --label firmware=1.4.")
-    return Layer("--label", {"labels": pairs} if pairs else {})
+def trial(command: FC) -> FC:
+    """The options of every command that runs trials and stores them."""
+    return port(sets(out(labels(as_json(command)))))

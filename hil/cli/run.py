@@ -1,7 +1,7 @@
 import json
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -12,19 +12,17 @@ from hil.config.model import Config
 from hil.config.presets import DEFAULT_PRESET
 from hil.record.folder import Result, summary_json
 from hil.report.terminal import console, print_result
+from hil.trial.caller import label_layer
 from hil.trial.control import Control, Watcher
 from hil.trial.load import load_with_origins
 from hil.trial.prompts import Prompter
 from hil.trial.run import run_trial
+from hil.trial.workers import Workers
 
 
 @click.command()
 @options.configs
-@options.port
-@options.sets
-@options.out
-@options.labels
-@options.as_json
+@options.trial
 @click.option("--live", is_flag=True, help="Serve a page to watch and steer the trial from.")
 @click.option(
     "--live-port", type=click.IntRange(1, 65535), metavar="N", help="The same, on this TCP port."
@@ -32,14 +30,13 @@ from hil.trial.run import run_trial
 @click.option("--dry-run", is_flag=True, help="Print the resolved config, and run nothing.")
 def command(
     configs: tuple[str, ...],
-    port: str | None,
-    sets: tuple[str, ...],
     out: Path | None,
     labels: tuple[str, ...],
     as_json: bool,
     live: bool,
     live_port: int | None,
     dry_run: bool,
+    **changes: Any,
 ) -> None:
     """Run one trial. A CONFIG is a TOML file or a preset; later ones override earlier ones.
 
@@ -50,17 +47,20 @@ def command(
     Example:
       hil run mariner wiring.toml --port /dev/ttyUSB0 --set loop.rate_hz=10
     """
-    layers = (*(configs or [DEFAULT_PRESET]), options.label_layer(labels))
-    config, origins = load_with_origins(*layers, port=port, sets=sets)
+    layers = (*(configs or [DEFAULT_PRESET]), label_layer(labels))
+    config, origins = load_with_origins(*layers, **changes)
     if dry_run and as_json:
         click.echo(json.dumps(config.as_layer(), indent=2))
     elif dry_run:
         click.echo(to_toml(config.as_layer(), origins), nl=False)
     else:
-        print_and_exit(run_with_progress(config, out, live_port or (0 if live else None)), as_json)
+        result = run_with_progress(config, out, live_port=live_port or (0 if live else None))
+        print_and_exit(result, as_json)
 
 
-def run_with_progress(config: Config, out: Path | None, live_port: int | None = None) -> Result:
+def run_with_progress(
+    config: Config, out: Path | None, workers: Workers | None = None, live_port: int | None = None
+) -> Result:
     """With a `live_port` it serves the live page; 0 takes any free one."""
     control, live = Control(), live_port is not None
     with ExitStack() as stack:
@@ -72,7 +72,9 @@ def run_with_progress(config: Config, out: Path | None, live_port: int | None = 
             page = stack.enter_context(serve(config, control, live_port))
             progress.say(f"Live page: {page.address}")
             watchers.append(page)
-        return run_trial(config, out, control=control, watchers=watchers, live=live)
+        return run_trial(
+            config, out, control=control, watchers=watchers, live=live, workers=workers
+        )
 
 
 def print_and_exit(result: Result, as_json: bool) -> NoReturn:

@@ -36,7 +36,7 @@ def setup(config: Config, but: Collection[str] = ()) -> dict[str, str]:
         "ship": [ship.describe(), f"{ship.speed_kn:.3g} kn"],
         "gear": [_gear(config, but)],
         "link": _link(config),
-        "clock": _clock(config),
+        "clock": [clock_and_rate(config), _duration(config)],
     }
     for name, table in msgspec.structs.asdict(config).items():
         is_gear = isinstance(table, ActuatorSettings)
@@ -75,12 +75,20 @@ def _link(config: Config) -> list[str]:
     ]
 
 
-def _clock(config: Config) -> list[str]:
+def clock_name(config: Config) -> str:
+    return "lockstep" if config.loop.lockstep else "real time"
+
+
+def clock_and_rate(config: Config) -> str:
+    return f"{clock_name(config)}, {config.loop.rate_hz:g} Hz"
+
+
+def _duration(config: Config) -> str:
     loop = config.loop
     duration = f"{loop.duration_s:g} s" if loop.duration_s else "until ended"
     if len(loop.possible_ends) > 1:
         duration += f" (may run on to {loop.max_duration_s:g} s)"
-    return ["lockstep" if loop.lockstep else "real time", f"{loop.rate_hz:g} Hz", duration]
+    return duration
 
 
 def programs(config: Config) -> dict[str, str]:

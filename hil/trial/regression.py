@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 
@@ -20,15 +20,29 @@ DEFAULT_TOLERANCE_PCT = 10.0
 _MORE_IS_BETTER = set(MARGINS) - {"peak_sensitivity"}
 
 
-def figures(summary: Summary) -> dict[str, float | None]:
-    """The measures, and what the criteria found in their own windows."""
-    judged = {check.name: check.value for check in summary.criteria if check.measure in KNOWN}
-    return summary.measures | judged
+class TrialFigure(NamedTuple):
+    """A measure of the whole trial, or what a criterion found in its own window."""
+
+    name: str  # as baselines and tables have it
+    measure: str
+    value: float | None = None
+    window_ends: bool = False
+
+    @property
+    def depends_on_length(self) -> bool:
+        """Sums, means and final values do, unless their window ends. Peaks and times do not."""
+        times = (*STEP_MEASURES, *REACTIONS, *MARGINS)
+        return not ("_max_" in self.measure or self.measure in times or self.window_ends)
 
 
-def measure_of(figure: str) -> str:
-    """A figure's name without its window."""
-    return figure.partition(" ")[0]
+def figures(summary: Summary) -> dict[str, TrialFigure]:
+    found = [TrialFigure(name, name, value) for name, value in summary.measures.items()]
+    found += [
+        TrialFigure(check.name, check.measure, check.value, check.to_s is not None)
+        for check in summary.criteria
+        if check.measure in KNOWN
+    ]
+    return {figure.name: figure for figure in found}
 
 
 def check_measures(key: str, names: Iterable[str]) -> None:
@@ -37,14 +51,7 @@ def check_measures(key: str, names: Iterable[str]) -> None:
             raise SettingError(key, f"{name} is not a measure. {suggest(name, KNOWN)}")
 
 
-def depends_on_length(figure: str) -> bool:
-    """Sums, means and final values do, unless their window has an end. Peaks and times do not."""
-    measure = measure_of(figure)
-    peak_or_time = "_max_" in measure or measure in (*STEP_MEASURES, *REACTIONS, *MARGINS)
-    return not (peak_or_time or " to " in figure)
-
-
-class Task(Settings, kw_only=True):
+class TrialTask(Settings, kw_only=True):
     """What a trial asked of the autopilot. Only trials with the same task can be compared."""
 
     events: str
@@ -70,7 +77,7 @@ class Task(Settings, kw_only=True):
             may_run_on="max_duration_s" in config["loop"],
         )
 
-    def differences(self, other: "Task") -> str:
+    def differences(self, other: "TrialTask") -> str:
         """In words. Two trials that may run on were both asked to last as long as it takes."""
         found = ["events or routes"] if self.events != other.events else []
         if self.duration_s != other.duration_s and not (self.may_run_on and other.may_run_on):
@@ -94,20 +101,17 @@ class Tolerances(Settings, kw_only=True):
     def check(self) -> None:
         check_measures("tolerance", self.tolerance)
 
-    def allowed(self, figure: str, before: float) -> float:
-        share = self.tolerance_pct / 100 * max(abs(before), 1.0)
-        return self.tolerance.get(measure_of(figure), share)
+    def allowed(self, measure: str, before: float) -> float:
+        return self.tolerance.get(measure, self.tolerance_pct / 100 * max(abs(before), 1.0))
 
-    def regression(self, figure: str, before: float | None, after: float | None) -> str:
+    def regression(self, before: float | None, now: TrialFigure) -> str:
         """What got worse, as a sentence, or else nothing."""
         if before is None:
             return ""
+        name, after, allowed = now.name, now.value, self.allowed(now.measure, before)
         if after is None:
-            return f"{figure} was {before:.4g}, and now has no value."
-        worse_by = before - after if measure_of(figure) in _MORE_IS_BETTER else after - before
-        allowed = self.allowed(figure, before)
+            return f"{name} was {before:.4g}, and now has no value."
+        worse_by = before - after if now.measure in _MORE_IS_BETTER else after - before
         if worse_by <= allowed + 1e-9:
             return ""
-        return (
-            f"{figure} went from {before:.4g} to {after:.4g}, past its tolerance of {allowed:.3g}."
-        )
+        return f"{name} went from {before:.4g} to {after:.4g}, past its tolerance of {allowed:.3g}."

@@ -6,9 +6,9 @@ from collections import deque
 import control
 import numpy as np
 
+import hil
 from hil.base.units import DEG, short_way
 from hil.record.folder import Result
-from hil.studies.margins.study import measure_margins
 from tests.support.simulate import judged
 
 
@@ -65,11 +65,11 @@ def study(folder, pilot, *layers):
         error, yaw_rate = short_way(state.setpoint - state.heading) / DEG, state.yaw_rate / DEG
         return {"rudder": pilot(state.time, error, yaw_rate)}
 
-    def run(config, out):
+    def run(config, out, workers):
         summary, samples = judged(config, pilot and steer)
         result = Result.of(summary, out)
         result.samples = samples
         return result
 
     quick = {"loop": {"clock": "lockstep"}, "output": {"report": False}}
-    return measure_margins(quick, *layers, out=folder, run=run)
+    return hil.margins(quick, *layers, out=folder, run=run)

@@ -1,14 +1,18 @@
 """Small suites, and the command line run in this process."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
 from click.testing import CliRunner
 
 from hil.cli import main
+from tests.support import ROOT
 
 PLAIN_PILOT = [sys.executable, "-I", str(Path(__file__).with_name("plain_pilot.py"))]
+FIRST_RELEASE = ROOT / "tests" / "stored" / "format-1"
+SLOW = {"kp": 0.25, "ki": 0, "kd": 4}  # gains with which a trial runs on
 
 QUICK = """\
 [loop]
@@ -55,3 +59,10 @@ def verdicts(folder):
 
 def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def edited(folder, **changes):
+    copy = Path(shutil.copytree(folder, "copy"))
+    stored = json.loads((copy / "trial.json").read_text())
+    (copy / "trial.json").write_text(json.dumps(stored | changes))
+    return copy

@@ -91,7 +91,7 @@ def _coloured(rng, rows, numerator, denominator):
 
 
 def as_run(columns, name="log", with_rate=False):
-    from hil.studies.identify.fitting.run import resample
+    from hil.studies.identify.fitting.resample import resample
 
     heading, rudder, rate = np.radians(columns[1:])
     return resample(name, columns[0], heading, rudder, rate if with_rate else None)

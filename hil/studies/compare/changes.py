@@ -7,8 +7,8 @@ from hil.base.toml import inline
 from hil.config.spelling import dotted
 from hil.record.folder import Result
 from hil.report.trial import BASIC_COLUMNS
-from hil.studies.compare.page import Change, Comparison, Setting
-from hil.trial.regression import Task, Tolerances, depends_on_length, figures
+from hil.studies.compare.result import ChangedSetting, Comparison, MeasureChange
+from hil.trial.regression import Tolerances, TrialFigure, TrialTask, figures
 
 NOT_SET = "not set"
 
@@ -16,12 +16,13 @@ NOT_SET = "not set"
 def compare(before: Result, after: Result, tolerances: Tolerances) -> Comparison:
     for trial in (before, after):
         trial.require_columns(BASIC_COLUMNS)
-    changes = _changes(before, after)
+    old, new = figures(before), _later_figures(before, after)
+    changes = [MeasureChange(n, old[n].value if n in old else None, new[n].value) for n in new]
     comparison = Comparison(before, after, _changed_settings(before, after), changes)
     if obstacles := _obstacles(before, after):
         comparison.reasons = obstacles
         return comparison
-    notes = _judge(changes, before, after, tolerances)
+    notes = _judge(comparison, new, tolerances)
     regressions = [change.regression for change in changes if change.regression]
     other_limits = _other_limits(before, after)
     if not other_limits:
@@ -42,7 +43,7 @@ def _obstacles(before: Result, after: Result) -> list[str]:
             f"{each.folder} is INVALID, so nothing can be said: {' '.join(each.reasons)}"
             for each in invalid
         ]
-    if unlike := Task.of(before.config).differences(Task.of(after.config)):
+    if unlike := TrialTask.of(before.config).differences(TrialTask.of(after.config)):
         return [
             f"The trials have {unlike}, so their measures and verdicts cannot be compared. "
             f"Repeat A on the autopilot of B, with `hil rerun {before.folder}`."
@@ -69,22 +70,24 @@ def _other_limits(before: Result, after: Result) -> list[str]:
 
 
 def _judge(
-    changes: list[Change], before: Result, after: Result, tolerances: Tolerances
+    comparison: Comparison, new: dict[str, TrialFigure], tolerances: Tolerances
 ) -> list[str]:
     """Hold to its tolerance each measure for which A is a yardstick, and say which are not."""
+    before, after = comparison.before, comparison.after
     if after.passed and not before.passed:
         return ["A failed and B passed. A failed trial's measures are no yardstick for B."]
     if before.ending.kind != "completed":
         return ["A stopped early, so its measures are no yardstick for B."]
-    lengths = [Task.of(each.config).duration_s for each in (before, after)]
+    lengths = [TrialTask.of(each.config).duration_s for each in (before, after)]
     same_length = lengths[0] == lengths[1] and after.ending.kind == "completed"
     left_out = []
-    for change in changes:
-        if not same_length and depends_on_length(change.name):
+    for change in comparison.measures:
+        now = new[change.name]
+        if not same_length and now.depends_on_length:
             left_out.append(change.name)
         elif change.before is not None:
-            change.regression = tolerances.regression(change.name, change.before, change.after)
-            change.tolerance = tolerances.allowed(change.name, change.before)
+            change.regression = tolerances.regression(change.before, now)
+            change.tolerance = tolerances.allowed(now.measure, change.before)
     if not left_out:
         return []
     return [f"Not compared, since the trials ran for different times: {', '.join(left_out)}."]
@@ -97,21 +100,21 @@ def _worse_ending(before: Result, after: Result) -> list[str]:
     return []
 
 
-def _changes(before: Result, after: Result) -> list[Change]:
+def _later_figures(before: Result, after: Result) -> dict[str, TrialFigure]:
     """A criterion's own window counts only if both trials have it."""
     old, new = figures(before), figures(after)
     measures = before.measures | after.measures
     names = [name for name in old | new if name in measures or (name in old and name in new)]
-    return [Change(name, old.get(name), new.get(name)) for name in names]
+    return {name: new.get(name, TrialFigure(name, name)) for name in names}
 
 
-def _changed_settings(before: Result, after: Result) -> list[Setting]:
+def _changed_settings(before: Result, after: Result) -> list[ChangedSetting]:
     old, new = (
         dict(_flat(trial.config | {"versions": trial.versions, "files": trial.programs}, ""))
         for trial in (before, after)
     )
     return [
-        Setting(key, old.get(key, NOT_SET), new.get(key, NOT_SET))
+        ChangedSetting(key, old.get(key, NOT_SET), new.get(key, NOT_SET))
         for key in old | new
         if old.get(key) != new.get(key)
     ]

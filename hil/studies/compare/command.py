@@ -1,6 +1,7 @@
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -24,23 +25,15 @@ from hil.trial.regression import DEFAULT_TOLERANCE_PCT, Tolerances
     show_default=True,
     help="How much worse a measure may get, as a share of its value in A, or of one unit if more.",
 )
-@click.option(
+@options.repeated(
     "--tolerance",
-    "tolerances",
-    multiple=True,
-    metavar="MEASURE=AMOUNT",
-    help="The same for one measure, in its own unit. May be repeated.",
+    "tolerance",
+    "MEASURE=AMOUNT",
+    "The same for one measure, in its own unit. May be repeated.",
 )
 @options.out
 @options.as_json
-def command(
-    before: Path,
-    after: Path,
-    tolerance_pct: float,
-    tolerances: tuple[str, ...],
-    out: Path | None,
-    as_json: bool,
-) -> None:
+def command(before: Path, after: Path, out: Path | None, as_json: bool, **table: Any) -> None:
     """Show what changed from trial A to trial B, and write a page with their plots overlaid.
 
     The exit code is 1 if B is worse past a tolerance or newly fails, 3 if either trial is INVALID
@@ -50,7 +43,7 @@ def command(
     Example:
       hil compare trials/old trials/new --tolerance overshoot_deg=0.5
     """
-    table = {"tolerance_pct": tolerance_pct, "tolerance": dict(map(_amount, tolerances))}
+    table["tolerance"] = dict(map(_amount, table["tolerance"]))
     allowed, trials = Tolerances.of(table), (load(before), load(after))
     with reading_config(*trials):
         comparison = compare(*trials, allowed)

@@ -1,19 +1,19 @@
 """Two trials side by side, in the terminal and as a page."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 from rich.console import Console
 from rich.text import Text
 
-from hil.record.folder import REPORT, Result
+from hil.record.folder import REPORT
 from hil.record.samples import Samples
 from hil.record.summary import Verdict
 from hil.report.pages import write_page
 from hil.report.plots import Figure, Line, Panel, stacked, track
 from hil.report.terminal import figure, print_facts, print_table, print_verdict
+from hil.studies.compare.result import Comparison, MeasureChange
 
 WORDS: dict[Verdict, str] = {
     "PASS": "NO REGRESSION",
@@ -27,47 +27,6 @@ _PANELS = {
     "cross_track_m": "Cross-track (m)",
     "depth_m": "Depth (m)",
 }
-
-
-class Setting(NamedTuple):
-    key: str
-    before: str
-    after: str
-
-
-@dataclass
-class Change:
-    name: str
-    before: float | None
-    after: float | None
-    tolerance: float | None = None  # None if it is not compared
-    regression: str = ""
-
-    @property
-    def difference(self) -> float | None:
-        return None if self.before is None or self.after is None else self.after - self.before
-
-
-@dataclass
-class Comparison:
-    before: Result
-    after: Result
-    settings: list[Setting]  # those that differ
-    measures: list[Change]
-    verdict: Verdict = "INVALID"
-    reasons: list[str] = field(default_factory=list)
-
-    @property
-    def trials(self) -> dict[str, Result]:
-        return {"A": self.before, "B": self.after}
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "verdict": self.verdict,
-            "reasons": self.reasons,
-            "settings": [setting._asdict() for setting in self.settings],
-            "measures": [asdict(change) for change in self.measures],
-        }
 
 
 def print_comparison(out: Console, comparison: Comparison) -> None:
@@ -122,7 +81,7 @@ def _history(trials: dict[str, Samples]) -> list[Figure]:
     return stacked([heading, *(panel for panel in others if panel.lines)])
 
 
-def _row(change: Change) -> list[str | Text]:
+def _row(change: MeasureChange) -> list[str | Text]:
     difference = change.difference
     sign = "+" if difference and difference > 0 else ""
     cells = [figure(change.before), figure(change.after), sign + figure(difference)]

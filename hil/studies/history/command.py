@@ -10,23 +10,16 @@ from hil.cli import options
 from hil.record.folder import DEFAULT_PARENT, Result
 from hil.report.terminal import console, print_table, verdict_text
 from hil.studies.history.search import as_csv, find_trials
+from hil.trial.caller import label_layer
 
 
 @click.command()
 @click.argument("folders", nargs=-1, metavar="[DIR]...", type=options.PATH)
-@click.option(
-    "--label",
-    "labels",
-    multiple=True,
-    metavar="NAME[=TEXT]",
-    help="Only trials with this label. May be repeated.",
+@options.repeated(
+    "--label", "labels", "NAME[=TEXT]", "Only trials with this label. May be repeated."
 )
-@click.option(
-    "--measure",
-    "measures",
-    multiple=True,
-    metavar="NAME",
-    help="Print CSV, with this measure over time. May be repeated.",
+@options.repeated(
+    "--measure", "measures", "NAME", "Print CSV, with this measure over time. May be repeated."
 )
 @options.as_json
 def command(
@@ -42,7 +35,7 @@ def command(
         raise UsageError("--measure prints CSV, and --json has every measure. Choose one.")
     if not folders and DEFAULT_PARENT.exists():
         folders = (DEFAULT_PARENT,)
-    trials, problems = find_trials(folders, options.label_layer(labels).table.get("labels", {}))
+    trials, problems = find_trials(folders, label_layer(labels).table.get("labels", {}))
     for problem in problems:
         click.echo(f"Left out: {printable(problem)}", err=True)
     if as_json:

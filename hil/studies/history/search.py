@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hil.base.errors import UsageError, suggest
 from hil.base.text import printable
 from hil.record.folder import SUMMARY, Result, load
-from hil.trial.regression import KNOWN, figures, measure_of
+from hil.trial.regression import KNOWN, TrialFigure, figures
 
 
 class History(NamedTuple):
@@ -55,12 +55,17 @@ def as_csv(trials: Sequence[Result], measures: Sequence[str]) -> str:
     for trial, found in zip(trials, values, strict=True):
         words = [trial.started, str(trial.folder), trial.verdict]
         words += [trial.labels.get(name, "") for name in labels]
-        writer.writerow([*map(_as_text, words), *map(found.get, columns)])
+        writer.writerow(
+            [
+                *map(_as_text, words),
+                *(found[name].value if name in found else None for name in columns),
+            ]
+        )
     return text.getvalue()
 
 
-def _columns(measure: str, values: Sequence[Mapping[str, object]]) -> list[str]:
-    windows = dict.fromkeys(n for each in values for n in each if measure_of(n) == measure)
+def _columns(measure: str, values: Sequence[Mapping[str, TrialFigure]]) -> list[str]:
+    windows = dict.fromkeys(n for each in values for n in each if each[n].measure == measure)
     return [measure] if measure in windows or not windows else list(windows)
 
 

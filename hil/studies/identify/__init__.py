@@ -1,5 +1,19 @@
-"""Fit a ship to logs of its steering, and write it as a config."""
+"""Fit a ship to logs of its steering. Start at `study`, which is slow to load."""
 
-from hil.studies.identify.study import Identified, identify
+from typing import TYPE_CHECKING
 
-__all__ = ["Identified", "identify"]
+if TYPE_CHECKING:
+    from hil.studies.identify.study import identify as identify
+else:
+
+    def __getattr__(name):
+        if name != "identify":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from hil.studies.identify.study import identify
+
+        return identify
+
+
+MODELS = ("nomoto1", "nomoto2", "norrbin")
+METHODS = ("likelihood", "response", "differences", "recursive", "step")
+MAX_VALUES = {"rate_hz": 100_000, "speed_kn": 200, "horizon_s": 100_000}

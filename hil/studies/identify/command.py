@@ -1,10 +1,13 @@
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
+from click.decorators import FC
 
 from hil.cli import options
+from hil.studies.identify import MAX_VALUES, METHODS, MODELS
 
 
 def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -14,70 +17,46 @@ def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) ->
     return {role.strip().lower().replace("-", "_"): value.strip() for role, _, value in pairs}
 
 
-def _up_to(most: float) -> click.FloatRange:
-    return click.FloatRange(0, most, min_open=True)
+def _choice(name: str, choices: tuple[str, ...]) -> Callable[[FC], FC]:
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.option(name, type=kind, default=choices[0], show_default=True)
+
+
+def _positive(option: str, text: str) -> Callable[[FC], FC]:
+    most = MAX_VALUES[option.removeprefix("--").replace("-", "_")]
+    return options.number(option, text, click.FloatRange(0, most, min_open=True))
 
 
 @click.command()
 @click.argument("logs", nargs=-1, required=True, type=options.PATH, metavar="LOG...")
-@click.option(
-    "--model",
-    type=click.Choice(["nomoto1", "nomoto2", "norrbin"], case_sensitive=False),
-    default="nomoto1",
-    show_default=True,
+@_choice("--model", MODELS)
+@_choice("--method", METHODS)
+@options.repeated(
+    "--validate", "validate", "LOG", "Another run to predict. May be repeated.", type=options.PATH
 )
-@click.option(
-    "--method",
-    type=click.Choice(
-        ["likelihood", "response", "differences", "recursive", "step"], case_sensitive=False
-    ),
-    default="likelihood",
-    show_default=True,
-)
-@click.option(
-    "--validate",
-    multiple=True,
-    type=options.PATH,
-    metavar="LOG",
-    help="Another run to predict. May be repeated.",
-)
-@click.option(
+@options.repeated(
     "--column",
     "columns",
-    multiple=True,
+    "ROLE=NAME_OR_NUMBER",
+    "The column, from 1, for time, heading, rudder, yaw_rate or speed; none leaves it out.",
     callback=_pairs,
-    metavar="ROLE=NAME_OR_NUMBER",
-    help="The column, from 1, for time, heading, rudder, yaw_rate or speed; none leaves it out.",
 )
-@click.option(
+@options.repeated(
     "--unit",
     "units",
-    multiple=True,
+    "ROLE=UNIT",
+    "A column's unit, such as rudder=deg, yaw_rate=deg/min or time=ms.",
     callback=_pairs,
-    metavar="ROLE=UNIT",
-    help="A column's unit, such as rudder=deg, yaw_rate=deg/min or time=ms.",
 )
 @click.option("--invert-rudder", is_flag=True, help="The logs count port rudder as positive.")
 @options.number("--from-s", "Start of the window, on each log's clock.")
 @options.number("--to-s", "End of the window.")
-@options.number("--rate-hz", "Rows or headings a second, for logs with no times.", _up_to(100_000))
-@options.number(
-    "--speed-kn", "The ship's speed for the config, in place of the logs' own.", _up_to(200)
-)
-@options.number("--horizon-s", "How far ahead to predict; about 2·T if not given.", _up_to(100_000))
+@_positive("--rate-hz", "Rows or headings a second, for logs with no times.")
+@_positive("--speed-kn", "The ship's speed for the config, in place of the logs' own.")
+@_positive("--horizon-s", "How far ahead to predict; about 2·T if not given.")
 @options.out
 @options.as_json
-def command(
-    logs: tuple[Path, ...],
-    model: str,
-    method: str,
-    validate: tuple[Path, ...],
-    speed_kn: float | None,
-    horizon_s: float | None,
-    out: Path | None,
-    as_json: bool,
-    **choices: Any,
-) -> None:
+def command(logs: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Fit a ship to logs of its steering, and write ship.toml and a page of the fit.
 
     A LOG is a table, a file of NMEA sentences or a trial's folder. Several logs share the ship,
@@ -89,20 +68,10 @@ def command(
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # threads slow the fit's small matrices down
     from hil.report.terminal import console, print_facts
-    from hil.studies.identify import identify
-    from hil.studies.identify.logs.column import Choices
     from hil.studies.identify.page import print_findings
+    from hil.studies.identify.study import identify
 
-    result = identify(
-        *logs,
-        validate=validate,
-        model=model,
-        method=method,
-        choices=Choices(**choices),
-        speed_kn=speed_kn,
-        horizon_s=horizon_s,
-        out=out,
-    )
+    result = identify(*logs, **given)
     if as_json:
         click.echo(result.json(), nl=False)
     else:

@@ -14,9 +14,9 @@ from hil.report import plots
 from hil.report.pages import write_page
 from hil.report.plots import Line, Panel
 from hil.report.terminal import figure, print_facts, print_table, print_verdict
-from hil.studies.identify.fitting.findings import UNITS, Case, Findings, Source
-from hil.studies.identify.fitting.fit import Figure
+from hil.studies.identify.fitting.fit import FittedValue
 from hil.studies.identify.fitting.methods import Drift
+from hil.studies.identify.result import UNITS, LogSource, ScoredLog, ValidatedFit
 
 _TONES = {"good": "pass", "no good": "fail"}
 _FIGURE_HEADINGS = ("figure", "unit", "value", "95 % from", "to")
@@ -24,7 +24,7 @@ _FIGURE_HEADINGS = ("figure", "unit", "value", "95 % from", "to")
 Row = list[str | float | None]
 
 
-def print_findings(out: Console, findings: Findings, assumed: list[str]) -> None:
+def print_findings(out: Console, findings: ValidatedFit, assumed: list[str]) -> None:
     for case in findings.cases:
         print_facts(out, {_use(case): case.source.run.name} | _taken(case.source))
         _print_notes(out, case.source.notes)
@@ -45,7 +45,7 @@ def _print_notes(out: Console, notes: Iterable[str]) -> None:
         out.print(printable(note), soft_wrap=True)
 
 
-def write_report(path: Path, findings: Findings, config: str) -> Path:
+def write_report(path: Path, findings: ValidatedFit, config: str) -> Path:
     drifts = [*findings.fit.drifts, *(None for _ in findings.validated)]
     return write_page(
         path,
@@ -69,18 +69,18 @@ def write_report(path: Path, findings: Findings, config: str) -> Path:
     )
 
 
-def _use(case: Case) -> str:
+def _use(case: ScoredLog) -> str:
     return "fitted" if case.offset_deg else "validation"
 
 
-def _taken(source: Source) -> dict[str, str]:
+def _taken(source: LogSource) -> dict[str, str]:
     window = "{:g} to {:g} s".format(*source.window_s) + f", at {1 / source.run.dt:.3g} Hz"
     columns = {role.replace("_", " "): text for role, text in source.taken.items()}
     return columns | {"window": window}
 
 
-def _figure_rows(findings: Findings) -> list[list[str]]:
-    def row(name: str, unit: str, each: Figure) -> list[str]:
+def _figure_rows(findings: ValidatedFit) -> list[list[str]]:
+    def row(name: str, unit: str, each: FittedValue) -> list[str]:
         form = "z.2f" if unit == "°" else "#.4g"
         ends = [f"{end:{form}}" for end in each.interval] if each.interval else ["unbounded"] * 2
         return [name, unit, f"{each.value:{form}}", *ends]
@@ -93,12 +93,12 @@ def _figure_rows(findings: Findings) -> list[list[str]]:
     return rows
 
 
-def _error_headings(findings: Findings) -> list[str]:
+def _error_headings(findings: ValidatedFit) -> list[str]:
     ahead = f"{findings.fitted[0].score.ahead.horizon_s:g} s ahead"
     return ["log", "use", "whole run", "offset refitted", "no model", ahead, "no model"]
 
 
-def _error_rows(findings: Findings) -> list[Row]:
+def _error_rows(findings: ValidatedFit) -> list[Row]:
     rows: list[Row] = []
     for case in findings.cases:
         whole, ahead = case.score.whole, case.score.ahead
@@ -108,7 +108,7 @@ def _error_rows(findings: Findings) -> list[Row]:
     return rows
 
 
-def _panels(case: Case, drift: Drift | None, findings: Findings) -> list[Panel]:
+def _panels(case: ScoredLog, drift: Drift | None, findings: ValidatedFit) -> list[Panel]:
     run, whole = case.source.run, case.score.whole
     time = _joined(part.time for part in run.stretches)
     measured = _joined(part.heading for part in run.stretches) / DEG

@@ -4,27 +4,27 @@ import math
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from hil.base.errors import SettingError, UsageError
 from hil.base.text import printable
 from hil.base.toml import to_toml
+from hil.base.units import DEG
 from hil.config.sources import Layer
 from hil.plant.gear import RudderSettings
 from hil.plant.ships import SHIPS
 from hil.plant.ships.interface import ShipSettings
 from hil.realtime.settings import LoopSettings
-from hil.studies.identify.fitting import gear
-from hil.studies.identify.fitting.findings import Findings
+from hil.studies.identify.fitting.resample import ResampledLog
+from hil.studies.identify.result import ValidatedFit
 from hil.trial.load import load_config
 
 
-def ship_config(
-    findings: Findings, speed_kn: float | None, trial_config: dict[str, Any]
-) -> tuple[str, list[str]]:
+def ship_config(findings: ValidatedFit, speed_kn: float | None) -> tuple[str, list[str]]:
     """The file's text, and a sentence on each thing in it that the logs could not give."""
     speeds = [case.source.speed_kn for case in findings.fitted if case.source.speed_kn]
     speed_kn = speed_kn or (sum(speeds) / len(speeds) if speeds else None)
-    rudder = trial_config.get("rudder") or _gear(findings)
+    rudder = findings.fitted[0].source.trial_config.get("rudder") or _gear(findings)
     assumed = []
     if speed_kn is None:
         speed_kn = ShipSettings().speed_kn
@@ -49,7 +49,7 @@ def ship_config(
     return f"{head}\n{to_toml(layer)}", assumed
 
 
-def _ship(findings: Findings, speed_kn: float) -> dict[str, Any]:
+def _ship(findings: ValidatedFit, speed_kn: float) -> dict[str, Any]:
     fit, names = findings.fit, ", ".join(case.source.run.name for case in findings.fitted)
     return {
         "model": fit.model,
@@ -59,9 +59,9 @@ def _ship(findings: Findings, speed_kn: float) -> dict[str, Any]:
     }
 
 
-def _gear(findings: Findings) -> dict[str, Any]:
+def _gear(findings: ValidatedFit) -> dict[str, Any]:
     runs = [case.source.run for case in findings.fitted]
-    largest, rate = round(gear.largest_angle_deg(runs)), gear.rate_deg_s(runs)
+    largest, rate = round(largest_angle_deg(runs)), rate_deg_s(runs)
     limit = {"limit_deg": min(max(float(largest), RudderSettings().limit_deg), 90.0)}
     return limit | ({"rate_deg_s": _rounded(rate, 2)} if rate else {})
 
@@ -73,7 +73,7 @@ def _loop(ship: dict[str, Any]) -> dict[str, Any]:
     return {"rate_hz": 10 * math.ceil(needed / 10)} if needed > LoopSettings().rate_hz else {}
 
 
-def _intervals(findings: Findings) -> list[str]:
+def _intervals(findings: ValidatedFit) -> list[str]:
     return [
         f"{name} {round(figure.value, 6):z.4g}, "
         + (
@@ -87,3 +87,27 @@ def _intervals(findings: Findings) -> list[str]:
 
 def _rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
+
+
+def largest_angle_deg(runs: list[ResampledLog]) -> float:
+    angles = np.concatenate([part.rudder for run in runs for part in run.stretches])
+    return float(np.percentile(np.abs(angles), 99.9)) / DEG
+
+
+def rate_deg_s(runs: list[ResampledLog]) -> float | None:
+    """The rate at which the rudder ramps, if its large moves share one. An order shows none."""
+    rates = []
+    for run in runs:
+        rudder = run.busiest.rudder
+        low, high = np.percentile(rudder, [0.5, 99.5])
+        # Time each passage across the rudder's range, in three parts.
+        levels = low + (high - low) * np.linspace(0.1, 0.9, 4)
+        outside = np.flatnonzero((rudder <= levels[0]) | (rudder >= levels[-1]))
+        for k in np.flatnonzero(np.diff(rudder[outside] > levels[1])):
+            passage = np.sort(rudder[outside[k] : outside[k + 1] + 1])
+            parts = np.diff(np.interp(levels, passage, np.arange(len(passage))))
+            straight = len(passage) > 3 and np.ptp(parts) < 0.1 * parts.max()
+            rates.append((levels[-1] - levels[0]) / parts.sum() / run.dt if straight else 0.0)
+    fastest = max(rates, default=0.0)
+    alike = [rate for rate in rates if rate > 0.9 * fastest]
+    return float(np.median(alike)) / DEG if len(alike) >= max(2, len(rates) / 2) else None

@@ -1,74 +1,120 @@
 """Read the logs, fit the ship, and store what was found."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from os import PathLike
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from hil.base.errors import UsageError
-from hil.base.json_text import json_text
-from hil.record.folder import REPORT, claim_folder, write_atomically
-from hil.studies.identify.fitting.findings import Findings, Source, find
-from hil.studies.identify.logs.column import Choices
-from hil.studies.identify.logs.reading import Reading, read
+from hil.base.units import DEG
+from hil.record.folder import claim_folder, write_atomically
+from hil.studies.identify import MAX_VALUES, METHODS, MODELS
+from hil.studies.identify.fitting import validate as scoring
+from hil.studies.identify.fitting.fit import Fit, fit, screen
+from hil.studies.identify.logs.column import LogOptions
+from hil.studies.identify.logs.reading import read
 from hil.studies.identify.page import write_report
+from hil.studies.identify.result import SUMMARY, IdentifyResult, LogSource, ScoredLog, ValidatedFit
 from hil.studies.identify.ship_file import ship_config
+from hil.trial.caller import PathName, as_path, check_choice, check_number, several
 
-SHIP, SUMMARY = "ship.toml", "identify.json"
 # K/T in 1/s², from a laden tanker at slow speed to a launch. Minutes make it 3600 times too large.
 USUAL_K_OVER_T = (1e-6, 0.1)
 
 
-@dataclass(frozen=True)
-class Identified:
-    findings: Findings
-    assumed: list[str]  # what the config holds that the logs could not give
-    folder: Path
-
-    @property
-    def files(self) -> dict[str, Path]:
-        return {"config": self.folder / SHIP, "report": self.folder / REPORT}
-
-    def json(self) -> bytes:
-        paths = {name: str(path) for name, path in self.files.items()}
-        summary = self.findings.as_dict() | {"assumed": self.assumed} | paths
-        return json_text(summary)
-
-
 def identify(
-    *logs: str | PathLike[str],
-    validate: Sequence[str | PathLike[str]] = (),
+    *logs: PathName,
+    validate: Iterable[PathName] = (),
     model: str = "nomoto1",
     method: str = "likelihood",
-    choices: Choices | None = None,
+    columns: Mapping[str, str | int] | None = None,
+    units: Mapping[str, str] | None = None,
+    invert_rudder: bool = False,
+    from_s: float | None = None,
+    to_s: float | None = None,
+    rate_hz: float | None = None,
     speed_kn: float | None = None,
     horizon_s: float | None = None,
-    out: str | PathLike[str] | None = None,
-) -> Identified:
-    """A log is a table, a file of NMEA sentences or a trial's folder."""
-    paths = [Path(log) for log in (*logs, *validate)]
+    out: PathName | None = None,
+) -> IdentifyResult:
+    """Fit a ship to tables, files of NMEA sentences or trials' folders, as `hil identify` does."""
+    if not logs:
+        raise UsageError("There is no log to fit. Name a table, an NMEA file or a trial's folder.")
+    check_choice("model", model, MODELS)
+    check_choice("method", method, METHODS)
+    for name, number in (("from_s", from_s), ("to_s", to_s)):
+        check_number(name, number)
+    for name, number in (("rate_hz", rate_hz), ("speed_kn", speed_kn), ("horizon_s", horizon_s)):
+        check_number(name, number, MAX_VALUES[name])
+    named = {role: str(column) for role, column in (columns or {}).items()}
+    choices = LogOptions(named, units or {}, invert_rudder, from_s, to_s, rate_hz)
+    paths = [Path(log) for log in (*logs, *several(validate))]
     names = [path.resolve().name for path in paths]
-    readings = [
-        read(path, name if names.count(name) == 1 else str(path), choices or Choices())
+    sources = [
+        read(path, name if names.count(name) == 1 else str(path), choices)
         for path, name in zip(paths, names, strict=True)
     ]
-    sources = [reading.source for reading in readings]
     _refuse_copies(sources)
     findings = find(sources[: len(logs)], sources[len(logs) :], model, method, horizon_s)
-    _refuse_wrong_clock(findings, readings[: len(logs)])
-    config, assumed = ship_config(findings, speed_kn, readings[0].trial_config)
-    result = Identified(findings, assumed, claim_folder(Path(out) if out else None, "identify"))
+    _refuse_wrong_clock(findings)
+    config, assumed = ship_config(findings, speed_kn)
+    result = IdentifyResult(findings, assumed, claim_folder(as_path(out), "identify"))
     write_atomically(result.files["config"], config.encode())
     write_atomically(result.folder / SUMMARY, result.json())
     write_report(result.files["report"], findings, config)
     return result
 
 
-def _refuse_wrong_clock(findings: Findings, readings: list[Reading]) -> None:
+def find(
+    fitted: list[LogSource],
+    others: list[LogSource],
+    model: str,
+    method: str,
+    horizon_s: float | None,
+) -> ValidatedFit:
+    runs, other_runs = [each.run for each in fitted], [each.run for each in others]
+    for run in other_runs:
+        screen(run)
+    result = fit(runs, model, method)
+    horizon_s = horizon_s or scoring.usual_horizon(result.ship, runs + other_runs)
+
+    def score(source: LogSource, offset_deg: float) -> scoring.Score:
+        return scoring.score(result.ship, offset_deg * DEG, source.run, horizon_s)
+
+    if better := scoring.better_model(result, runs, other_runs or runs, horizon_s):
+        result = _allow_for(better, result, horizon_s)
+    offsets = result.offsets_deg
+    kept = sum(each.value for each in offsets) / len(offsets)
+    return ValidatedFit(
+        result,
+        [
+            ScoredLog(one, score(one, own.value), own)
+            for one, own in zip(fitted, offsets, strict=True)
+        ],
+        [ScoredLog(one, score(one, kept)) for one in others],
+        better.model if better else None,
+    )
+
+
+def _allow_for(better: scoring.BetterModel, result: Fit, horizon_s: float) -> Fit:
+    """Intervals take the model as true. Where it is not, they reach to the better one's figures."""
+    ship = better.ship
+    theirs = {"K": ship.K, "T": ship.T + ship.T2 - ship.T3}
+    stretched = {
+        name: figure.stretched_to(theirs.get(name, figure.value))
+        for name, figure in result.parameters.items()
+    }
+    note = (
+        f"A higher order would help: --model {better.model} is off by {better.error_deg:.2f}° "
+        f"after {horizon_s:g} s, against {better.present_error_deg:.2f}°."
+    )
+    return replace(result, parameters=stretched, notes=[note, *result.notes])
+
+
+def _refuse_wrong_clock(findings: ValidatedFit) -> None:
     """Any unit of time fits equally well, so only the result can show that the guess was wrong."""
-    guessed = [reading.source.run.name for reading in readings if reading.seconds_assumed]
+    guessed = [case.source.run.name for case in findings.fitted if case.source.seconds_assumed]
     size, (least, most) = abs(findings.fit.K_over_T.value), USUAL_K_OVER_T
     if guessed and not least <= size <= most:
         raise UsageError(
@@ -79,7 +125,7 @@ def _refuse_wrong_clock(findings: Findings, readings: list[Reading]) -> None:
         )
 
 
-def _refuse_copies(sources: list[Source]) -> None:
+def _refuse_copies(sources: list[LogSource]) -> None:
     """A log given twice would narrow the intervals, or pass for its own validation."""
     for k, source in enumerate(sources):
         for other in sources[:k]:

@@ -7,7 +7,7 @@ from hil.cli import options
 from hil.record.folder import load, summary_json
 from hil.record.summary import EXIT_CODES
 from hil.report.terminal import console, print_criteria, print_facts, print_verdict
-from hil.studies.judge.again import judge_again
+from hil.studies.judge.study import judge_again
 
 
 @click.command()

@@ -1,1 +1,1 @@
-"""Standard manoeuvres and predictions, with no autopilot. Start at `standard`."""
+"""Standard manoeuvres and predictions, with no autopilot. Start at `study`."""

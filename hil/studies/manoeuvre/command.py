@@ -1,18 +1,14 @@
 import sys
-from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from hil.cli import options
-from hil.config.model import Config
-from hil.record.folder import REPORT
-from hil.report.terminal import console, print_facts
+from hil.report.terminal import console
 from hil.studies.manoeuvre.page import print_manoeuvre
-from hil.studies.manoeuvre.result import Manoeuvre
+from hil.studies.manoeuvre.result import ManoeuvreResult
 from hil.studies.manoeuvre.standard import MANOEUVRES
-from hil.studies.manoeuvre.store import setup, store, summary
-from hil.trial.load import load_config
+from hil.studies.manoeuvre.study import manoeuvre
 
 
 @click.command()
@@ -27,14 +23,7 @@ from hil.trial.load import load_config
 @options.sets
 @options.out
 @options.as_json
-def command(
-    kind: str,
-    configs: tuple[str, ...],
-    rudder_deg: float | None,
-    sets: tuple[str, ...],
-    out: Path | None,
-    as_json: bool,
-) -> None:
+def command(kind: str, configs: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Run a standard manoeuvre in calm water, with no autopilot, and plot it.
 
     imo runs the turn and both zig-zags to each side, and sets them beside the limits of
@@ -44,18 +33,12 @@ def command(
     Example:
       hil manoeuvre zigzag kvlcc2 --rudder-deg 20
     """
-    config = load_config(*configs, sets=sets)
-    show_and_exit(config, MANOEUVRES[kind](config, rudder_deg), out, as_json)
+    show_and_exit(manoeuvre(kind, *configs, **given), as_json)
 
 
-def show_and_exit(config: Config, result: Manoeuvre, out: Path | None, as_json: bool) -> NoReturn:
-    folder = store(config, result, out)
+def show_and_exit(result: ManoeuvreResult, as_json: bool) -> NoReturn:
     if as_json:
-        click.echo(summary(config, result, folder), nl=False)
+        click.echo(result.as_json(), nl=False)
     else:
-        terminal = console()
-        print_manoeuvre(terminal, result, setup(config, result), config.ship.length_m)
-        terminal.print()
-        report = {"report": folder / REPORT} if config.output.report else {}
-        print_facts(terminal, {"folder": folder} | report)
+        print_manoeuvre(console(), result)
     sys.exit(1 if result.problems else 0)

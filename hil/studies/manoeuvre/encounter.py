@@ -16,7 +16,7 @@ SAME_VELOCITY = 1e-6  # m/s
 
 
 @dataclass(frozen=True)
-class Target:
+class TargetShip:
     """The other ship, at the moment of the order. Bearing and course are true."""
 
     range_nm: float
@@ -33,7 +33,7 @@ class Target:
         return cmath.rect(self.speed_kn * KNOT, self.course_deg * DEG)
 
 
-class Approach(msgspec.Struct):
+class ClosestApproach(msgspec.Struct):
     """`tcpa_s` counts from the order. It is negative when the closest point is already past."""
 
     dcpa_m: float
@@ -41,12 +41,12 @@ class Approach(msgspec.Struct):
     tcpa_s: float
 
 
-def standing_on(track: Track, target: Target) -> Approach:
+def standing_on(track: Track, target: TargetShip) -> ClosestApproach:
     """If the ship kept its first course and speed."""
     return _straight(target.position, target.velocity - track.velocity[0], 0.0)
 
 
-def following(track: Track, target: Target) -> Approach:
+def following(track: Track, target: TargetShip) -> ClosestApproach:
     """If the ship follows the track, and then keeps its last course and speed."""
     apart = target.position + target.velocity * track.time - track.position
     hops = np.diff(apart)
@@ -61,11 +61,11 @@ def following(track: Track, target: Target) -> Approach:
     return past if during.tcpa_s == 0 and past.tcpa_s < 0 else during
 
 
-def _straight(apart: complex, closing: complex, now: float) -> Approach:
+def _straight(apart: complex, closing: complex, now: float) -> ClosestApproach:
     wait = -(apart / closing).real if abs(closing) > SAME_VELOCITY else 0.0
     return _approach(abs(apart + closing * wait), now + wait)
 
 
-def _approach(distance: float, time: float) -> Approach:
+def _approach(distance: float, time: float) -> ClosestApproach:
     metres = round(float(distance), 3)
-    return Approach(metres, metres / NAUTICAL_MILE, round(float(time), 3) + 0.0)
+    return ClosestApproach(metres, metres / NAUTICAL_MILE, round(float(time), 3) + 0.0)

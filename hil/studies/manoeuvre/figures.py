@@ -25,6 +25,21 @@ class Track:
     position: Points  # north + i·east
     velocity: Points
     problem: str = ""  # why the run ended early
+    code: str = ""  # of that problem
+
+    @property
+    def samples(self) -> dict[str, Array]:
+        """In the units of a trial's columns."""
+        return {
+            "t_s": self.time,
+            "order_deg": self.order / DEG,
+            "rudder_deg": self.rudder / DEG,
+            "heading_deg": self.heading / DEG,
+            "yaw_rate_deg_s": self.yaw_rate / DEG,
+            "north_m": self.position.real,
+            "east_m": self.position.imag,
+            "speed_kn": np.asarray(abs(self.velocity) / KNOT),
+        }
 
     @property
     def dt(self) -> float:
@@ -53,7 +68,7 @@ class Track:
         return float(np.interp(degrees * DEG, swing[row - 1 : row + 1], values[row - 1 : row + 1]))
 
 
-class Step(msgspec.Struct):
+class StepFigures(msgspec.Struct):
     """K and T as they are read from a step: steady rate over rudder, and the time to 63.2 %."""
 
     steady_yaw_rate_deg_s: float | None
@@ -61,7 +76,7 @@ class Step(msgspec.Struct):
     time_to_63_pct_s: float | None
 
 
-class Turn(msgspec.Struct):
+class TurnFigures(msgspec.Struct):
     advance_m: float | None
     transfer_m: float | None
     tactical_diameter_m: float | None
@@ -72,13 +87,13 @@ class Turn(msgspec.Struct):
     steady_speed_kn: float | None
 
 
-class Zigzag(msgspec.Struct):
+class ZigzagFigures(msgspec.Struct):
     overshoots_deg: list[float]
     reversals_s: list[float]
     initial_turning_m: float | None  # along the track, up to the first reversal
 
 
-class Spiral(msgspec.Struct):
+class SpiralFigures(msgspec.Struct):
     """A course-unstable ship has a loop: two steady yaw rates for the same rudder angle."""
 
     rudder_angles_deg: list[float]
@@ -88,21 +103,21 @@ class Spiral(msgspec.Struct):
     loop_width_deg: float | None = None
 
 
-def measure_step(track: Track) -> Step:
+def measure_step(track: Track) -> StepFigures:
     if track.problem:
-        return Step(None, None, None)
+        return StepFigures(None, None, None)
     steady = float(track.yaw_rate[-1])
     shares, share = track.yaw_rate / steady, 1 - np.exp(-1)
     row = int((shares >= share).argmax())
     time = np.interp(share, shares[row - 1 : row + 1], track.time[row - 1 : row + 1])
-    return Step(steady / DEG, steady / float(track.rudder[-1]), float(time))
+    return StepFigures(steady / DEG, steady / float(track.rudder[-1]), float(time))
 
 
-def measure_turn(track: Track) -> Turn:
+def measure_turn(track: Track) -> TurnFigures:
     ahead, aside = track.from_start.real, track.from_start.imag * np.sign(track.order[1])
     rate, speed = float(track.yaw_rate[-1]), float(abs(track.velocity[-1]))
     steady = not track.problem
-    return Turn(
+    return TurnFigures(
         advance_m=track.at_swing(90, ahead),
         transfer_m=track.at_swing(90, aside),
         tactical_diameter_m=track.at_swing(180, aside),
@@ -114,7 +129,7 @@ def measure_turn(track: Track) -> Turn:
     )
 
 
-def measure_zigzag(track: Track, switch_deg: float) -> Zigzag:
+def measure_zigzag(track: Track, switch_deg: float) -> ZigzagFigures:
     """Each overshoot is the farthest swing after a reversal, if the ship came back from it."""
     last_before = np.flatnonzero(np.diff(track.order[1:])) + 1
     overshoots = []
@@ -123,10 +138,12 @@ def measure_zigzag(track: Track, switch_deg: float) -> Zigzag:
         if swing[-1] < swing.max():
             overshoots.append(float(swing.max() / DEG - switch_deg))
     sailed = np.r_[0, np.cumsum(abs(np.diff(track.position)))]
-    return Zigzag(overshoots, track.time[last_before].tolist(), track.at_swing(switch_deg, sailed))
+    return ZigzagFigures(
+        overshoots, track.time[last_before].tolist(), track.at_swing(switch_deg, sailed)
+    )
 
 
-def measure_spiral(track: Track) -> Spiral:
+def measure_spiral(track: Track) -> SpiralFigures:
     """The rudder went in steps from one side to the other and back, each held until steady."""
     ends = np.flatnonzero(np.diff(track.order[1:])) + 1
     if not track.problem:
@@ -134,13 +151,13 @@ def measure_spiral(track: Track) -> Spiral:
     angles, rates = track.order[ends] / DEG, track.yaw_rate[ends] / DEG
     points = angles.round(6).tolist(), rates.tolist()
     if track.problem:
-        return Spiral(*points)
+        return SpiralFigures(*points)
     side = np.sign(angles[0])
     going, returning = rates[angles == 0] * side
     if going - returning < 0.01 * abs(rates).max():
-        return Spiral(*points, course_stable=True, loop_height_deg_s=0.0, loop_width_deg=0.0)
+        return SpiralFigures(*points, course_stable=True, loop_height_deg_s=0.0, loop_width_deg=0.0)
     # The ship jumps to the other side somewhere between two steps.
     jumps = np.flatnonzero(np.diff(np.sign(rates)))
     edges = (angles[jumps] + angles[jumps + 1]) / 2
     width = float(np.ptp(edges)) if len(edges) == 2 else None
-    return Spiral(*points, False, float(going - returning), width)
+    return SpiralFigures(*points, False, float(going - returning), width)

@@ -19,14 +19,18 @@ from hil.trial.turn_time import turn_time
 
 # Times are in turn times, the time that full rudder takes to turn the ship 20°.
 FINE_STEPS = 1000  # a reversal then comes within about 0.02° of its heading
-LONGEST_WAIT = 300
+MAX_WAIT = 300
 STEADY = 1e-4  # the change over one turn time, as a share
 
 Orders = Iterator[float]
 
 
-class NeverHappened(HilError):
+class ScriptTimeout(HilError):
     """A script waited in vain."""
+
+    def __init__(self, text: str, code: str = "unfinished") -> None:
+        super().__init__(text)
+        self.code = code
 
 
 def without_backlash(config: Config) -> Config:
@@ -34,7 +38,7 @@ def without_backlash(config: Config) -> Config:
     return replace(config, rudder=replace(config.rudder, backlash_deg=0.0))
 
 
-class Helm:
+class ScriptedHelm:
     """One run. A script is a generator: it reads `state`, and yields a rudder angle each tick."""
 
     def __init__(self, config: Config, steps_a_turn: int = FINE_STEPS) -> None:
@@ -60,8 +64,8 @@ class Helm:
         return self.state.heading - self.first_heading
 
     @property
-    def longest_wait_s(self) -> float:
-        return LONGEST_WAIT * self.turn_s
+    def max_wait_s(self) -> float:
+        return MAX_WAIT * self.turn_s
 
     def angle(self, degrees: float) -> float:
         """In radians, if this gear can give it."""
@@ -74,19 +78,21 @@ class Helm:
         return degrees * DEG
 
     def until(self, done: Callable[[], bool], angle: float) -> Orders:
-        deadline, heading = self.state.time + self.longest_wait_s, self.state.heading
+        deadline, heading = self.state.time + self.max_wait_s, self.state.heading
         while not done():
             if abs(self.state.heading - heading) > math.tau:
-                raise NeverHappened("The ship diverged: it swung a full circle against the rudder.")
+                raise ScriptTimeout(
+                    "The ship diverged: it swung a full circle against the rudder.", "diverged"
+                )
             if self.state.time > deadline:
-                raise NeverHappened(f"The ship did not come round in {self.longest_wait_s:g} s.")
+                raise ScriptTimeout(f"The ship did not come round in {self.max_wait_s:g} s.")
             yield angle
 
     def until_steady(
         self, pilot: Callable[[], float], arrived: Callable[[], bool] = lambda: True
     ) -> Orders:
         state, slight_turn = self.state, DEG / self.turn_s
-        for _ in range(LONGEST_WAIT):
+        for _ in range(MAX_WAIT):
             rate, speed = state.yaw_rate, state.speed
             for _ in range(math.ceil(self.turn_s / self.dt)):
                 yield pilot()
@@ -96,34 +102,34 @@ class Helm:
                 and arrived()
             ):
                 return
-        raise NeverHappened(f"The ship's motion was not steady after {self.longest_wait_s:g} s.")
+        raise ScriptTimeout(f"The ship's motion was not steady after {self.max_wait_s:g} s.")
 
     def sail(self, script: Iterable[float]) -> Track:
-        angles, others, problem = iter(script), self._other_orders(), ""
+        angles, others, problem, code = iter(script), self._other_orders(), "", ""
         velocities: list[complex] = []
 
         def helm(state: State) -> Order | None:
-            nonlocal problem
+            nonlocal problem, code
             self.state = state
             velocities.append(complex(state.north_rate, state.east_rate))
             try:
                 return others() | {"rudder": next(angles)}
-            except (StopIteration, NeverHappened) as end:
-                problem = str(end)
+            except (StopIteration, ScriptTimeout) as end:
+                problem, code = str(end), getattr(end, "code", "")
                 return None
 
         rows, ending = run_one(self.config, helm, MAX_TICKS)
         if ending.reasons and len(velocities) == 1:
             raise SettingError("ship", "spins at once. Check its figures' units.")
         if ending.reasons:
-            problem = ending.reasons[0]
+            problem, code = ending.reasons[0], ending.code
             if self.config.ship.nomoto()[1] < 0:
                 problem += " It is course-unstable, and its model does not limit the yaw rate."
         names = ("order_deg", "rudder_deg", "heading_deg", "yaw_rate_deg_s")
         order, rudder, heading, rate = (rows[name] * DEG for name in names)
         position = rows["north_m"] + 1j * rows["east_m"]
         return Track(
-            rows["t_s"], order, rudder, heading, rate, position, np.array(velocities), problem
+            rows["t_s"], order, rudder, heading, rate, position, np.array(velocities), problem, code
         )
 
     def _other_orders(self) -> Callable[[], dict[str, float]]:

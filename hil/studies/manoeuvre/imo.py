@@ -2,10 +2,10 @@
 
 import msgspec
 
-from hil.studies.manoeuvre.figures import Turn, Zigzag
+from hil.studies.manoeuvre.figures import TurnFigures, ZigzagFigures
 
 
-class Limit(msgspec.Struct):
+class ImoLimit(msgspec.Struct):
     """A figure that has no value has not met its limit."""
 
     name: str
@@ -17,15 +17,19 @@ class Limit(msgspec.Struct):
 
 
 def imo_limits(
-    turns: list[Turn], tens: list[Zigzag], twenties: list[Zigzag], length: float, length_s: float
-) -> list[Limit]:
+    turns: list[TurnFigures],
+    tens: list[ZigzagFigures],
+    twenties: list[ZigzagFigures],
+    length: float,
+    length_s: float,
+) -> list[ImoLimit]:
     """Each list has starboard, then port. `length_s` is L/V at full scale."""
     length_s = min(max(length_s, 10), 30)
 
-    def lengths(name: str, distances: list[float | None], limit: float) -> Limit:
+    def lengths(name: str, distances: list[float | None], limit: float) -> ImoLimit:
         return _limit(name, [d if d is None else d / length for d in distances], limit, "L")
 
-    def overshoot(name: str, zigzags: list[Zigzag], index: int, limit: float) -> Limit:
+    def overshoot(name: str, zigzags: list[ZigzagFigures], index: int, limit: float) -> ImoLimit:
         angles = [dict(enumerate(zigzag.overshoots_deg)).get(index) for zigzag in zigzags]
         return _limit(name, angles, limit, "deg")
 
@@ -39,7 +43,7 @@ def imo_limits(
     ]
 
 
-def _limit(name: str, values: list[float | None], limit: float, unit: str) -> Limit:
+def _limit(name: str, values: list[float | None], limit: float, unit: str) -> ImoLimit:
     starboard, port = values
     met = all(value is not None and value <= limit for value in values)
-    return Limit(name, starboard, port, limit, unit, met)
+    return ImoLimit(name, starboard, port, limit, unit, met)

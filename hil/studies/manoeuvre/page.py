@@ -2,21 +2,23 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rich.console import Console
 from rich.text import Text
 
 from hil.base.units import DEG, KNOT
+from hil.record.folder import REPORT
 from hil.report import plots
 from hil.report.pages import write_page
 from hil.report.plots import Figure, Line, Panel
 from hil.report.terminal import figure, print_facts, print_table
-from hil.studies.manoeuvre.encounter import Approach, Target
+from hil.studies.manoeuvre.encounter import ClosestApproach, TargetShip
 from hil.studies.manoeuvre.figures import Points, Track
-from hil.studies.manoeuvre.imo import Limit
-from hil.studies.manoeuvre.result import Manoeuvre
+from hil.studies.manoeuvre.imo import ImoLimit
+from hil.studies.manoeuvre.result import ManoeuvreResult
+from hil.studies.manoeuvre.standard import SIDES
 
 Row = tuple[str | float | None, ...]
 Table = tuple[tuple[str, ...], list[Row]]
@@ -25,31 +27,24 @@ ORDINALS = ("first", "second", "third", "fourth")
 UNITS = {"L": "L", "deg": "°"}
 
 
-def print_manoeuvre(
-    out: Console, result: Manoeuvre, setup: Mapping[str, str], length_m: float | None
-) -> None:
+def print_manoeuvre(out: Console, result: ManoeuvreResult) -> None:
     out.print(Text(result.title, "bold"))
-    print_facts(out, setup)
-    for headings, rows in _tables(result, length_m):
+    print_facts(out, result.setup)
+    for headings, rows in _tables(result):
         out.print()
         print_table(out, headings, ([_cell(value) for value in row] for row in rows))
     for sentences, style in ((result.problems, "bold red"), (result.notes, "")):
         if sentences:
             out.print(Text("\n" + "\n".join(sentences), style))
+    out.print()
+    report = {"report": result.folder / REPORT} if result.config.output.report else {}
+    print_facts(out, {"folder": result.folder} | report)
 
 
-def write_manoeuvre_page(
-    path: Path, result: Manoeuvre, setup: Mapping[str, str], length_m: float | None
-) -> Path:
-    tables, drawings = list(_tables(result, length_m)), list(_drawings(result))
-    return write_page(
-        path,
-        "studies/manoeuvre/page.html",
-        result=result,
-        setup=setup,
-        tables=tables,
-        drawings=drawings,
-    )
+def write_manoeuvre_page(result: ManoeuvreResult) -> None:
+    parts: dict[str, Any] = {"tables": list(_tables(result)), "drawings": list(_drawings(result))}
+    template = "studies/manoeuvre/page.html"
+    write_page(result.folder / REPORT, template, result=result, setup=result.setup, **parts)
 
 
 def _cell(value: str | float | None) -> str | Text:
@@ -58,29 +53,29 @@ def _cell(value: str | float | None) -> str | Text:
     return figure(value)
 
 
-def _tables(result: Manoeuvre, length_m: float | None) -> Iterator[Table]:
+def _tables(result: ManoeuvreResult) -> Iterator[Table]:
     if result.limits:
         headings = ("criterion", "starboard", "port", "limit", "result")
         yield headings, [_limit_row(limit) for limit in result.limits]
-    approaches = [(when, a) for when, a in result.figures.items() if isinstance(a, Approach)]
+    approaches = [(when, a) for when, a in result.figures.items() if isinstance(a, ClosestApproach)]
     if approaches:
         yield (
             ("closest approach", "dcpa_m", "dcpa_nm", "tcpa_s"),
             [(when, a.dcpa_m, a.dcpa_nm, a.tcpa_s) for when, a in approaches],
         )
-    rows = list(_figure_rows(result))
+    rows, length_m = list(_figure_rows(result)), result.config.ship.length_m
     if length_m and any(str(name).endswith("_m") for name, _ in rows):
         yield ("figure", "value", "in lengths"), [(*row, _lengths(row, length_m)) for row in rows]
     elif rows:
         yield ("figure", "value"), rows
 
 
-def _limit_row(limit: Limit) -> Row:
+def _limit_row(limit: ImoLimit) -> Row:
     name = f"{limit.name} ({UNITS[limit.unit]})"
     return name, limit.starboard, limit.port, limit.limit, "met" if limit.met else "MISSED"
 
 
-def _figure_rows(result: Manoeuvre) -> Iterator[Row]:
+def _figure_rows(result: ManoeuvreResult) -> Iterator[Row]:
     for name, value in result.figures.items():
         if name == "overshoots_deg":
             yield from (
@@ -99,7 +94,7 @@ def _lengths(row: Row, length_m: float) -> str | float:
     return value / length_m if str(name).endswith("_m") and isinstance(value, float) else ""
 
 
-def _drawings(result: Manoeuvre) -> Iterator[tuple[str, Figure | list[Figure]]]:
+def _drawings(result: ManoeuvreResult) -> Iterator[tuple[str, Figure | list[Figure]]]:
     first = next(iter(result.tracks.values()))
     if result.kind == "imo":
         yield from _imo_drawings(result.tracks)
@@ -115,7 +110,7 @@ def _drawings(result: Manoeuvre) -> Iterator[tuple[str, Figure | list[Figure]]]:
 
 def _imo_drawings(tracks: Mapping[str, Track]) -> Iterator[tuple[str, Figure | list[Figure]]]:
     def runs(prefix: str) -> list[tuple[str, Track]]:
-        return [(name.split()[1], run) for name, run in tracks.items() if name.startswith(prefix)]
+        return [(side, tracks[f"{prefix} {side}"]) for side in SIDES]
 
     yield "Turning circles", plots.track(_path(side, run.position) for side, run in runs("turn"))
     for name in ("10/10", "20/20"):
@@ -133,14 +128,9 @@ def _zigzag_lines(run: Track) -> list[Line]:
 def _panels(run: Track, zigzag: bool) -> list[Panel]:
     turned, rudder = _zigzag_lines(run)
     order = Line("order", run.time, run.order / DEG, "reference")
-    panels = (
-        [Panel("Angle (°)", [turned, rudder], height=260)]
-        if zigzag
-        else [
-            Panel("Turned (°)", [turned]),
-            Panel("Rudder (°)", [order, rudder]),
-        ]
-    )
+    panels = [Panel("Turned (°)", [turned]), Panel("Rudder (°)", [order, rudder])]
+    if zigzag:
+        panels = [Panel("Angle (°)", [turned, rudder], height=260)]
     panels.append(Panel("Yaw rate (°/s)", [Line("yaw rate", run.time, run.yaw_rate / DEG)]))
     speed = abs(run.velocity) / KNOT
     if np.ptp(speed) > 1e-6:
@@ -148,7 +138,7 @@ def _panels(run: Track, zigzag: bool) -> list[Panel]:
     return panels
 
 
-def _spiral(result: Manoeuvre) -> Figure:
+def _spiral(result: ManoeuvreResult) -> Figure:
     angles, rates = result.figures["rudder_angles_deg"], result.figures["yaw_rates_deg_s"]
     half, marked = len(angles) // 2, {"mode": "lines+markers"}
     lines = [
@@ -173,7 +163,7 @@ def _quarters(run: Track) -> list[Line]:
     return [_marks("", {"start": 0j} | {name: run.position[i] for name, i in rows.items() if i})]
 
 
-def _chart(run: Track, target: Target | None, closest: Approach | None) -> list[Line]:
+def _chart(run: Track, target: TargetShip | None, closest: ClosestApproach | None) -> list[Line]:
     """With a target, both tracks run on a little past the closest point."""
     if target is None or closest is None:
         return [_path("own ship", run.position), _marks("", {"start": 0j})]

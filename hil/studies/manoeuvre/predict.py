@@ -13,25 +13,25 @@ from hil.base.units import DEG, compass_deg, short_way
 from hil.config.model import Config
 from hil.control.pid import HeadingPid
 from hil.studies.manoeuvre import standard
-from hil.studies.manoeuvre.encounter import Target, following, standing_on
+from hil.studies.manoeuvre.encounter import TargetShip, following, standing_on
 from hil.studies.manoeuvre.figures import Track
-from hil.studies.manoeuvre.helm import Helm, Orders, without_backlash
-from hil.studies.manoeuvre.result import Manoeuvre
+from hil.studies.manoeuvre.helm import Orders, ScriptedHelm, without_backlash
+from hil.studies.manoeuvre.result import ManoeuvreResult
 from hil.trial.emulator import emulator_gains
 
 ON_COURSE = 1 * DEG
-LEAST_TURN_DEG = 0.5
+MIN_TURN_DEG = 0.5
 TRACK_POINTS = 100
 
 
 def rudder_order(
-    config: Config, rudder_deg: float, for_s: float, target: Target | None = None
-) -> Manoeuvre:
+    config: Config, rudder_deg: float, for_s: float, target: TargetShip | None = None
+) -> ManoeuvreResult:
     """Hold the rudder for a time, then steady on the heading that the ship has reached."""
-    helm = Helm(without_backlash(config))
+    helm = ScriptedHelm(without_backlash(config))
     angle = helm.angle(rudder_deg)
-    if not helm.dt <= for_s <= helm.longest_wait_s:
-        raise UsageError(f"Give --for-s from {helm.dt:.2g} to {helm.longest_wait_s:g} s.")
+    if not helm.dt <= for_s <= helm.max_wait_s:
+        raise UsageError(f"Give --for-s from {helm.dt:.2g} to {helm.max_wait_s:g} s.")
     ticks = round(for_s / helm.dt)
 
     def script() -> Orders:
@@ -45,18 +45,21 @@ def rudder_order(
 
 
 def course_change(
-    config: Config, turn_deg: float, rudder_deg: float | None = None, target: Target | None = None
-) -> Manoeuvre:
+    config: Config,
+    turn_deg: float,
+    rudder_deg: float | None = None,
+    target: TargetShip | None = None,
+) -> ManoeuvreResult:
     """The built-in autopilot makes the turn, with no more rudder than `rudder_deg`."""
-    if not LEAST_TURN_DEG <= abs(turn_deg) <= 360:
+    if not MIN_TURN_DEG <= abs(turn_deg) <= 360:
         raise UsageError(
             f"That is a turn of {turn_deg:g}° from the ship's heading of "
-            f"{config.ship.heading_deg:g}°. Ask for {LEAST_TURN_DEG:g}° to 360°, to either side."
+            f"{config.ship.heading_deg:g}°. Ask for {MIN_TURN_DEG:g}° to 360°, to either side."
         )
     if rudder_deg is not None:
-        Helm(config).angle(rudder_deg)
+        ScriptedHelm(config).angle(rudder_deg)
         config = replace(config, rudder=replace(config.rudder, limit_deg=abs(rudder_deg)))
-    helm = Helm(without_backlash(config))
+    helm = ScriptedHelm(without_backlash(config))
     heading = helm.first_heading + turn_deg * DEG
     track = helm.sail(_steady_on(helm, heading))
     most_deg = round(float(np.max(track.rudder * np.sign(turn_deg))) / DEG, 6)
@@ -69,7 +72,7 @@ def turn_to(config: Config, course_deg: float) -> float:
     return -round(short_way((config.ship.heading_deg - course_deg) * DEG) / DEG, 9) + 0.0
 
 
-def _steady_on(helm: Helm, heading: float) -> Orders:
+def _steady_on(helm: ScriptedHelm, heading: float) -> Orders:
     config, state = helm.config, helm.state
     gains = emulator_gains(config, helm.dt)
     # Calm water needs no integral, whose slow tail would bend the track for minutes.
@@ -92,9 +95,9 @@ def _prediction(
     track: Track,
     heading: float,
     rudder_deg: float,
-    target: Target | None,
-) -> Manoeuvre:
-    result = Manoeuvre("predict", title, {}, {"own ship": track}, target=target)
+    target: TargetShip | None,
+) -> ManoeuvreResult:
+    result = ManoeuvreResult("predict", title, config, {}, {"own ship": track}, target=target)
     if track.problem:
         return result
     off_course = np.flatnonzero(abs(track.heading - heading) > ON_COURSE)

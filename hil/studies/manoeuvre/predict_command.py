@@ -7,7 +7,8 @@ from hil.base.errors import UsageError
 from hil.cli import options
 from hil.studies.manoeuvre import predict
 from hil.studies.manoeuvre.command import show_and_exit
-from hil.studies.manoeuvre.encounter import Target
+from hil.studies.manoeuvre.encounter import TargetShip
+from hil.studies.manoeuvre.study import stored
 from hil.trial.load import load_config
 
 HOLD_S = 60.0
@@ -67,12 +68,12 @@ def command(
         )
     else:
         raise UsageError("Say what to predict, with --rudder-deg, --turn-deg or --course-deg.")
-    show_and_exit(config, result, out, as_json)
+    show_and_exit(stored(result, out), as_json)
 
 
-def _target(sighting: dict[str, float | None]) -> Target | None:
+def _target(sighting: dict[str, float | None]) -> TargetShip | None:
     given = {name.removeprefix("target_"): v for name, v in sighting.items() if v is not None}
     missing = ["--" + name.replace("_", "-") for name, value in sighting.items() if value is None]
     if given and missing:
         raise UsageError(f"The other ship also needs {', '.join(missing)}.")
-    return Target(**given) if given else None
+    return TargetShip(**given) if given else None

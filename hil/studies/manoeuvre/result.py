@@ -1,23 +1,44 @@
 """What a manoeuvre or a prediction gives."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from hil.base.json_text import json_text
-from hil.studies.manoeuvre.encounter import Target
+from hil.config.model import Config
+from hil.studies.manoeuvre.encounter import TargetShip
 from hil.studies.manoeuvre.figures import Track
-from hil.studies.manoeuvre.imo import Limit
+from hil.studies.manoeuvre.imo import ImoLimit
+from hil.trial import describe
 
 
 @dataclass
-class Manoeuvre:
+class ManoeuvreResult:
     kind: str
     title: str
+    config: Config = field(repr=False)
     figures: dict[str, Any]  # by names with units; None where a run gave no value
-    tracks: dict[str, Track]
+    tracks: dict[str, Track] = field(repr=False)
     notes: list[str] = field(default_factory=list)
-    limits: list[Limit] = field(default_factory=list)
-    target: Target | None = None
+    limits: list[ImoLimit] = field(default_factory=list)
+    target: TargetShip | None = None
+    folder: Path = Path()
+
+    @property
+    def codes(self) -> list[str]:
+        """Of the problems. There are none if every run finished."""
+        return list(dict.fromkeys(track.code for track in self.tracks.values() if track.problem))
+
+    @property
+    def setup(self) -> dict[str, str]:
+        facts = describe.setup(self.config)
+        facts = {"ship": facts["ship"], "gear": facts["gear"], "source": self.config.ship.source}
+        if target := self.target:
+            facts["target"] = (
+                f"{target.range_nm:g} nm, bearing {target.bearing_deg:g}°, "
+                f"course {target.course_deg:g}°, {target.speed_kn:g} kn"
+            )
+        return {name: fact for name, fact in facts.items() if fact}
 
     @property
     def problems(self) -> list[str]:
@@ -30,9 +51,10 @@ class Manoeuvre:
             return list(runs)
         return [f"{', '.join(names)}: {problem}" for problem, names in runs.items()]
 
-    def as_json(self, **more: Any) -> bytes:
+    def as_json(self) -> bytes:
         fields = {"manoeuvre": self.kind, **self.figures}
         if self.limits:
             fields["limits"] = self.limits
-        fields |= {"problems": self.problems, "notes": self.notes, **more}
-        return json_text(fields)
+        fields |= {"problems": self.problems, "notes": self.notes}
+        config = {key: self.config.as_layer()[key] for key in ("ship", "rudder")}
+        return json_text(fields | {"config": config, "folder": str(self.folder)})

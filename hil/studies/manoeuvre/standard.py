@@ -13,30 +13,30 @@ from hil.config.model import Config
 from hil.studies.manoeuvre import scripts
 from hil.studies.manoeuvre.figures import (
     Track,
-    Turn,
-    Zigzag,
+    TurnFigures,
+    ZigzagFigures,
     measure_spiral,
     measure_step,
     measure_turn,
     measure_zigzag,
 )
-from hil.studies.manoeuvre.helm import Helm, without_backlash
+from hil.studies.manoeuvre.helm import ScriptedHelm, without_backlash
 from hil.studies.manoeuvre.imo import imo_limits
-from hil.studies.manoeuvre.result import Manoeuvre
+from hil.studies.manoeuvre.result import ManoeuvreResult
 
 SPIRAL_STEPS_A_TURN = 10  # only steady states are read, and the step does not change those
 SIDES = {"starboard": 1, "port": -1}
 
-Figures = TypeVar("Figures")
+FiguresT = TypeVar("FiguresT")
 
 
-def step(config: Config, rudder_deg: float | None = None) -> Manoeuvre:
-    helm, degrees = Helm(config), _or_default(rudder_deg, 10, config)
+def step(config: Config, rudder_deg: float | None = None) -> ManoeuvreResult:
+    helm, degrees = ScriptedHelm(config), _or_default(rudder_deg, 10, config)
     track = helm.sail(scripts.step(helm, helm.angle(degrees)))
     return _single("step", "Rudder step", config, degrees, track, measure_step(track))
 
 
-def turn(config: Config, rudder_deg: float | None = None) -> Manoeuvre:
+def turn(config: Config, rudder_deg: float | None = None) -> ManoeuvreResult:
     degrees = _or_default(rudder_deg, 35, config)
     track, figures = _turn(config, degrees)
     result = _single("turn", "Turning circle", config, degrees, track, figures)
@@ -44,19 +44,19 @@ def turn(config: Config, rudder_deg: float | None = None) -> Manoeuvre:
     return result
 
 
-def zigzag(config: Config, rudder_deg: float | None = None) -> Manoeuvre:
+def zigzag(config: Config, rudder_deg: float | None = None) -> ManoeuvreResult:
     degrees = _or_default(rudder_deg, 10, config)
     return _single("zigzag", "Zig-zag", config, degrees, *_zigzag(config, degrees, overshoots=4))
 
 
-def spiral(config: Config, rudder_deg: float | None = None) -> Manoeuvre:
-    helm = Helm(without_backlash(config), SPIRAL_STEPS_A_TURN)
+def spiral(config: Config, rudder_deg: float | None = None) -> ManoeuvreResult:
+    helm = ScriptedHelm(without_backlash(config), SPIRAL_STEPS_A_TURN)
     degrees = _or_default(rudder_deg, 25, config)
     track = helm.sail(scripts.spiral(helm, helm.angle(degrees)))
     return _single("spiral", "Spiral", config, degrees, track, measure_spiral(track))
 
 
-def imo(config: Config, rudder_deg: float | None = None) -> Manoeuvre:
+def imo(config: Config, rudder_deg: float | None = None) -> ManoeuvreResult:
     """The turning circle and both zig-zags, to each side."""
     ship, hard_over = config.ship, min(35, config.rudder.limit_deg)
     if rudder_deg is not None:
@@ -84,10 +84,12 @@ def imo(config: Config, rudder_deg: float | None = None) -> Manoeuvre:
     notes = calm_water_notes(config) + _rough_turn_notes(tracks["turn starboard"])
     if ship.length_m * ship.model_scale < 100:
         notes.append("Under 100 m, the limits apply only to gas and chemical carriers.")
-    return Manoeuvre("imo", "Manoeuvres beside IMO MSC.137(76)", figures, tracks, notes, limits)
+    return ManoeuvreResult(
+        "imo", "Manoeuvres beside IMO MSC.137(76)", config, figures, tracks, notes, limits
+    )
 
 
-MANOEUVRES: dict[str, Callable[[Config, float | None], Manoeuvre]] = {
+MANOEUVRES: dict[str, Callable[[Config, float | None], ManoeuvreResult]] = {
     run.__name__: run for run in (step, turn, zigzag, spiral, imo)
 }
 
@@ -100,28 +102,28 @@ def _or_default(given: float | None, default: float, config: Config) -> float:
     return float(min(default, config.rudder.limit_deg) if given is None else given)
 
 
-def _turn(config: Config, degrees: float) -> tuple[Track, Turn]:
-    helm = Helm(config)
+def _turn(config: Config, degrees: float) -> tuple[Track, TurnFigures]:
+    helm = ScriptedHelm(config)
     track = helm.sail(scripts.turn(helm, helm.angle(degrees)))
     return track, measure_turn(track)
 
 
-def _zigzag(config: Config, degrees: float, overshoots: int) -> tuple[Track, Zigzag]:
-    helm = Helm(config)
+def _zigzag(config: Config, degrees: float, overshoots: int) -> tuple[Track, ZigzagFigures]:
+    helm = ScriptedHelm(config)
     track = helm.sail(scripts.zigzag(helm, helm.angle(degrees), overshoots))
     return track, measure_zigzag(track, abs(degrees))
 
 
-def _figures(runs: dict[str, tuple[Track, Figures]]) -> list[Figures]:
+def _figures(runs: dict[str, tuple[Track, FiguresT]]) -> list[FiguresT]:
     return [figures for _, figures in runs.values()]
 
 
 def _single(
     kind: str, name: str, config: Config, degrees: float, track: Track, figures: Struct
-) -> Manoeuvre:
+) -> ManoeuvreResult:
     title = f"{name}, {abs(degrees):g}° to {'starboard' if degrees > 0 else 'port'}"
     measured = {"rudder_deg": degrees} | asdict(figures)
-    return Manoeuvre(kind, title, measured, {kind: track}, calm_water_notes(config))
+    return ManoeuvreResult(kind, title, config, measured, {kind: track}, calm_water_notes(config))
 
 
 def _rough_turn_notes(track: Track) -> list[str]:

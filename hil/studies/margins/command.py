@@ -1,31 +1,20 @@
 import sys
-from pathlib import Path
+from typing import Any
 
 import click
 
-from hil.cli import options
+from hil.cli import options, say
 from hil.cli.run import run_with_progress
-from hil.config.presets import DEFAULT_PRESET
 from hil.report.terminal import console
-from hil.studies.margins.page import margins_json, print_margins
-from hil.studies.margins.study import measure_margins
+from hil.studies.margins.page import print_margins
+from hil.studies.margins.result import margins_json
+from hil.studies.margins.study import margins
 
 
 @click.command()
 @options.configs
-@options.port
-@options.sets
-@options.out
-@options.labels
-@options.as_json
-def command(
-    configs: tuple[str, ...],
-    port: str | None,
-    sets: tuple[str, ...],
-    out: Path | None,
-    labels: tuple[str, ...],
-    as_json: bool,
-) -> None:
+@options.trial
+def command(configs: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Measure the stability margins of an autopilot, knowing nothing of its law.
 
     The ship holds its course while a small multisine is added to the rudder order. In real time
@@ -38,15 +27,7 @@ def command(
     Example:
       hil margins mariner --port /dev/ttyUSB0 --set criteria.phase_margin_deg.min=45
     """
-    layers = (*(configs or [DEFAULT_PRESET]), options.label_layer(labels))
-    result = measure_margins(
-        *layers,
-        port=port,
-        sets=sets,
-        out=out,
-        run=run_with_progress,
-        say=lambda text: click.echo(text, err=True),
-    )
+    result = margins(*configs, run=run_with_progress, say=say, **given)
     if as_json:
         click.echo(margins_json(result), nl=False)
     else:

@@ -7,7 +7,7 @@ from scipy.interpolate import CubicSpline, PchipInterpolator
 
 from hil.control.margins import DB, Complex, Margins, read_margins
 from hil.record.samples import Array
-from hil.studies.margins.response import Indices, Response
+from hil.studies.margins.response import Indices, LoopResponse
 from hil.verdict.estimate import Estimate
 from hil.verdict.limits import MARGINS
 
@@ -15,8 +15,8 @@ DRAWS = 200
 COVERAGE = 2.2  # 95 %, with a noise level that is itself an estimate
 POINTS = 800
 BIAS = 4.0  # a dead band shifts the response by about this many times the distortion that it shows
-VAGUEST = {"phase_margin_deg": 10.0, "gain_margin_db": 3.0, "downward_gain_margin_db": 3.0}
-VAGUEST_SHARE = 0.3  # for the others
+MAX_UNCERTAINTY = {"phase_margin_deg": 10.0, "gain_margin_db": 3.0, "downward_gain_margin_db": 3.0}
+MAX_UNCERTAINTY_SHARE = 0.3  # for the others
 
 
 def curve(
@@ -34,7 +34,7 @@ def curve(
     return np.exp(log_w), np.exp(gain + 1j * phase)
 
 
-def estimate(response: Response, lines: Indices, nyquist_rad_s: float) -> dict[str, Estimate]:
+def estimate(response: LoopResponse, lines: Indices, nyquist_rad_s: float) -> dict[str, Estimate]:
     """From the clear `lines`, which must take in the crossover."""
     rad_s, loop, error = response.rad_s[lines], response.loop[lines], response.error[lines]
 
@@ -67,13 +67,13 @@ def _spread(name: str, best: Margins, draws: list[Margins], others: list[Margins
     uncertainty = math.hypot(random, *np.nan_to_num(shifted - value), 0.002 * value)
     if np.isnan(drawn).mean() > 0.05:
         return Estimate(at_least=value - uncertainty)
-    if uncertainty > VAGUEST.get(name, VAGUEST_SHARE * abs(value)):
+    if uncertainty > MAX_UNCERTAINTY.get(name, MAX_UNCERTAINTY_SHARE * abs(value)):
         return Estimate(at_least=value - uncertainty, at_most=value + uncertainty)
     return Estimate(value, uncertainty)
 
 
 def _with_what_lies_outside(
-    found: dict[str, Estimate], response: Response, lines: Indices, nyquist_rad_s: float
+    found: dict[str, Estimate], response: LoopResponse, lines: Indices, nyquist_rad_s: float
 ) -> dict[str, Estimate]:
     """Outside the clear lines the phase could be anything, but the gain is bounded: a ship's
     response falls with frequency, unless a line shows otherwise."""

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 
 from hil.studies.margins.estimates import estimate
-from hil.studies.margins.growth import Growth
+from hil.studies.margins.growth import ErrorGrowth
 from hil.studies.margins.response import (
     Indices,
-    Response,
-    Signals,
+    LoopResponse,
+    ProbeSignals,
     frequency_response,
     order_interval_s,
 )
@@ -40,41 +40,49 @@ MIN_LINES = 4
 
 
 @dataclass(frozen=True)
-class Finding:
+class MarginsFinding:
     status: Status
     reason: str = ""  # why there are no margins
     margins: dict[str, Estimate] = field(default_factory=dict)
-    response: Response | None = None
+    response: LoopResponse | None = None
     lines: Indices = field(default_factory=lambda: np.empty(0, np.intp))  # the clear ones
     nyquist_rad_s: float = math.inf
     order_interval_s: float | None = None  # of a slow pilot that the probe was not in step with
     slowly_unstable: bool = False  # which no other probe could excuse
 
     @property
-    def pilot_at_fault(self) -> bool:
+    def autopilot_at_fault(self) -> bool:
         return self.status in ("unstable", "no-answer")
 
 
 def examine(
-    signals: Signals, harmonics: list[int], hold_s: float, weather: bool, growth: Growth | None
-) -> Finding:
+    signals: ProbeSignals,
+    harmonics: list[int],
+    hold_s: float,
+    weather: bool,
+    growth: ErrorGrowth | None,
+) -> MarginsFinding:
     """`weather` is whether waves or gusts moved the ship. Rows with no push have no `growth`."""
     worst = float(np.abs(signals.off_course).max())
     if not np.ptp(signals.rudder):
-        return Finding("nonlinear", "The rudder did not follow the probe. Is the gear jammed?")
+        return MarginsFinding(
+            "nonlinear", "The rudder did not follow the probe. Is the gear jammed?"
+        )
     if not np.ptp(signals.order):
-        return Finding(
+        return MarginsFinding(
             "no-answer",
             f"The pilot's order never changed while it was measured, although the ship was up to "
             f"{worst:.2g}° off course, so there is no loop. See that the pilot is engaged.",
         )
     if worst > LOST_DEG:
-        return Finding("unstable", f"The loop is unstable: the ship went {worst:.0f}° off course.")
+        return MarginsFinding(
+            "unstable", f"The loop is unstable: the ship went {worst:.0f}° off course."
+        )
 
     response = frequency_response(signals, harmonics)
     finding = _read(response, signals, hold_s)
     status, reason = _doubt(finding, response, signals)
-    if status == "measured" and response.pilot_lead_deg > MAX_LEAD_DEG:
+    if status == "measured" and response.autopilot_lead_deg > MAX_LEAD_DEG:
         status = "too-slow"
         reason = (
             "The autopilot answers the yaw rate and hardly the heading: it has a wide dead band, "
@@ -111,7 +119,7 @@ def examine(
     return replace(finding, status=status, reason=reason, margins=margins)
 
 
-def _read(response: Response, signals: Signals, hold_s: float) -> Finding:
+def _read(response: LoopResponse, signals: ProbeSignals, hold_s: float) -> MarginsFinding:
     nyquist = math.pi / max(hold_s, 1 / signals.rate_hz)
     interval = order_interval_s(signals)
     if interval and interval < 1.2 * hold_s:
@@ -121,10 +129,12 @@ def _read(response: Response, signals: Signals, hold_s: float) -> Finding:
     above = np.abs(response.loop[lines]) > 1
     crosses = len(lines) >= MIN_LINES and above[0] and not above[-1]
     margins = estimate(response, lines, nyquist) if crosses else {}
-    return Finding("measured", "", margins, response, lines, nyquist, interval)
+    return MarginsFinding("measured", "", margins, response, lines, nyquist, interval)
 
 
-def _doubt(finding: Finding, response: Response, signals: Signals) -> tuple[Status, str]:
+def _doubt(
+    finding: MarginsFinding, response: LoopResponse, signals: ProbeSignals
+) -> tuple[Status, str]:
     nonlinear = "The loop is too nonlinear to measure: "
     if (levels := len(np.unique(signals.order))) < MIN_LEVELS:
         return "nonlinear", f"{nonlinear}the order takes only {levels} values, as a relay's does."
@@ -143,7 +153,7 @@ def _doubt(finding: Finding, response: Response, signals: Signals) -> tuple[Stat
     return ("measured", "") if low > 0 else _why_no_crossover(finding, response)
 
 
-def _why_no_crossover(finding: Finding, response: Response) -> tuple[Status, str]:
+def _why_no_crossover(finding: MarginsFinding, response: LoopResponse) -> tuple[Status, str]:
     size, rad_s = np.abs(response.loop[finding.lines]), response.rad_s[finding.lines]
     if len(size) and size[0] <= 1 and finding.lines[0] == 0:
         return "too-slow", (
@@ -161,7 +171,7 @@ def _why_no_crossover(finding: Finding, response: Response) -> tuple[Status, str
     )
 
 
-def _grows(growth: Growth) -> str:
+def _grows(growth: ErrorGrowth) -> str:
     first, *_, last = growth.means_deg
     pace = f", doubling every {math.log(2) / growth.rate:.0f} s" if growth.shown else ""
     return (
@@ -170,14 +180,14 @@ def _grows(growth: Growth) -> str:
     )
 
 
-def _may_yet_settle(finding: Finding, response: Response, signals: Signals) -> bool:
+def _may_yet_settle(finding: MarginsFinding, response: LoopResponse, signals: ProbeSignals) -> bool:
     """A swing that has met no limit, in a short trial, may be on its way up or down."""
     clipped = np.mean(np.abs(signals.order) == np.abs(signals.order).max()) > 0.01
     _, high = finding.margins.get("phase_margin_deg", Estimate()).span
     return bool(signals.periods < 6 and high > 0 and response.gear_effect < 0.02 and not clipped)
 
 
-def _hunting(signals: Signals, clean: bool) -> str:
+def _hunting(signals: ProbeSignals, clean: bool) -> str:
     """A sentence, if the loop swings at one frequency, and by far more than the probe drives it.
 
     A `clean` response may do that too, at a sharp resonance, but then only on a line.

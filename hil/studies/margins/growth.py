@@ -24,7 +24,7 @@ MIN_RUNAWAY_DEG = 1.0
 
 
 @dataclass(frozen=True)
-class Growth:
+class ErrorGrowth:
     rate: float  # 1/s; negative for an error that dies away
     uncertainty: float
     means_deg: tuple[float, ...]  # the size of the mean error in the first, middle and last period
@@ -47,7 +47,7 @@ class Growth:
 
 def error_growth(
     error: Array, order: Array, period: int, rate_hz: float, max_unseen: float
-) -> Growth:
+) -> ErrorGrowth:
     """From two or more periods, of `period` ticks each, with the push on. In degrees."""
     window = np.hanning(round(SMOOTHING * period))
 
@@ -65,7 +65,7 @@ def error_growth(
     _, rate, uncertainty = min(fits)
     spare = len(error) - period
     means = tuple(abs(float(error[at : at + period].mean())) for at in (0, spare // 2, spare))
-    return Growth(rate, uncertainty, means, max_unseen)
+    return ErrorGrowth(rate, uncertainty, means, max_unseen)
 
 
 def _fit(helm: Array, recent: Array, total: Array) -> tuple[float, float, float]:

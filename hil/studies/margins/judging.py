@@ -13,9 +13,10 @@ from hil.plant.gear import RudderSettings
 from hil.record.folder import Result
 from hil.record.samples import Array
 from hil.record.summary import Cause, Summary
-from hil.studies.margins.finding import Finding, examine
-from hil.studies.margins.growth import Growth, error_growth
-from hil.studies.margins.response import Signals
+from hil.studies.margins.finding import MarginsFinding, examine
+from hil.studies.margins.growth import ErrorGrowth, error_growth
+from hil.studies.margins.response import ProbeSignals
+from hil.studies.margins.result import MarginsResult
 from hil.trial.turn_time import turn_time
 from hil.verdict.estimate import Estimate
 from hil.verdict.judge import Measured
@@ -29,7 +30,7 @@ RELAY = (
 )
 
 
-def find_margins(config: Config, samples: Mapping[str, Array]) -> Finding:
+def find_margins(config: Config, samples: Mapping[str, Array]) -> MarginsFinding:
     assert config.probe
     rate_hz, rows = config.loop.rate_hz, len(samples.get("probe_deg", ()))
     probe = config.probe
@@ -37,9 +38,9 @@ def find_margins(config: Config, samples: Mapping[str, Array]) -> Finding:
     periods = int((rows - config.last_event_s() * rate_hz) / period - 0.5)
     if periods < 2:
         needed = f"it needs {probe.duration_s():g} s after the last event"
-        return Finding("incomplete", f"The probe did not run long enough: {needed}.")
+        return MarginsFinding("incomplete", f"The probe did not run long enough: {needed}.")
     if config.rudder.drive == "relay":
-        return Finding("nonlinear", RELAY)
+        return MarginsFinding("nonlinear", RELAY)
 
     periods -= min(periods // 4, 4)  # a long trial can give a ringing loop longer to settle
     part = slice(-periods * period, None)
@@ -54,7 +55,7 @@ def find_margins(config: Config, samples: Mapping[str, Array]) -> Finding:
     waves = "wave_yaw_deg" in samples and samples["wave_yaw_deg"][part].any()
     gusts = any(sea and sea.gust_pct for sea in (config.sea, *(e.sea for e in config.event)))
     pushed = "push_deg" in samples  # a trial stored by an earlier release was not
-    signals = Signals(rate_hz, periods, pushed, *logged)
+    signals = ProbeSignals(rate_hz, periods, pushed, *logged)
     growth = _growth(config, samples, order, period) if pushed else None
     return examine(signals, probe.harmonics(rate_hz), probe.hold_s, bool(waves or gusts), growth)
 
@@ -64,23 +65,23 @@ def measure(config: Config, stored: Summary, series: Series) -> Measured:
     found_none = all(stored.measures.get(name, 0) is None for name in MARGINS)
     if "push_deg" not in series.columns and finding.margins and found_none:
         # Rows with no push cannot show again the slow instability that an earlier release saw.
-        finding = Finding("unstable", stored.reasons[0])
+        finding = MarginsFinding("unstable", stored.reasons[0])
     estimates = {name: finding.margins.get(name, Estimate()) for name in MARGINS}
     if finding.status == "measured":
         return Measured(estimates)
     obstacle = Cause(f"margins-{finding.status}", text=finding.reason)
-    return Measured(estimates, obstacle, finding.pilot_at_fault)
+    return Measured(estimates, obstacle, finding.autopilot_at_fault)
 
 
 def write_page(config: Config, result: Result, script_folder: Path | None) -> None:
-    from hil.studies.margins.page import MarginsResult, write_margins_page
+    from hil.studies.margins.page import write_margins_page
 
     if MARGINS[0] in result.measures:  # a trial with bad timing has none
         shown = MarginsResult(result, find_margins(config, result.samples), result.folder)
         write_margins_page(result.folder / "margins.html", shown, script_folder)
 
 
-def _growth(config: Config, samples: Mapping[str, Array], order: Array, period: int) -> Growth:
+def _growth(config: Config, samples: Mapping[str, Array], order: Array, period: int) -> ErrorGrowth:
     rate_hz = config.loop.rate_hz
     # The error as the autopilot was told it: a compass that wanders is not its doing.
     sensed = samples.get("sensed_heading_deg", samples["heading_deg"])

@@ -1,100 +1,32 @@
-"""Margins as JSON, in the terminal, and as a page with Bode and Nyquist plots."""
+"""Margins in the terminal, and as a page with Bode and Nyquist plots."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from rich.console import Console
 
-from hil.base.json_text import json_text
 from hil.control.margins import DB
-from hil.record.folder import REPORT, Result
+from hil.record.folder import REPORT
 from hil.report import terminal
-from hil.report.measure_descriptions import DESCRIPTIONS
 from hil.report.pages import write_page
 from hil.report.plots import COLOURS, GREY, Figure, Line, Mark, Panel, stacked, track
 from hil.studies.margins.estimates import curve
-from hil.studies.margins.finding import Finding
+from hil.studies.margins.finding import MarginsFinding
+from hil.studies.margins.result import MarginsResult
 from hil.verdict.estimate import Estimate
-from hil.verdict.limits import MARGINS
 
-MARGINS_JSON = "margins.json"
 _HOLLOW = {"marker": {"color": GREY, "symbol": "circle-open"}}
 _DOTS = {"marker": {"color": COLOURS[0], "symbol": "circle", "size": 5}}
-
-
-@dataclass(frozen=True)
-class MarginsResult:
-    trial: Result  # the one that the figures are from
-    finding: Finding
-    folder: Path
-    notes: Sequence[str] = ()
-    runs: Sequence[tuple[Result, str, str]] = ()  # every trial, with its status and purpose
-
-    @property
-    def reasons(self) -> list[str]:
-        return [*self.trial.reasons, *self.notes]
-
-    @property
-    def figures(self) -> list[tuple[str, str, str]]:
-        """Name, value and meaning. Most loops have no downward margin to speak of."""
-        wanted = {check.measure for check in self.trial.criteria}
-        return [
-            (name, str(margin), DESCRIPTIONS[name])
-            for name, margin in self.finding.margins.items()
-            if not name.startswith("downward") or margin.span[1] < np.inf or name in wanted
-        ]
-
-    @property
-    def scope(self) -> str:
-        assert self.finding.response
-        band = self.finding.response.rad_s[self.finding.lines]
-        tick_ms = 1000 / self.trial.config["loop"]["rate_hz"]
-        push_deg = abs(self.trial.config["probe"]["push_deg"])
-        return (
-            f"Measured from {band[0]:.2g} to {band[-1]:.3g} rad/s, with uncertainties at 95 %. "
-            f"The bench's own tick of delay, {tick_ms:g} ms, is part of the loop. "
-            f"The heading error did not go on growing under a steady push of {push_deg:g}°."
-        )
-
-
-def margins_json(result: MarginsResult) -> bytes:
-    trial, finding = result.trial, result.finding
-    margins = {name: finding.margins.get(name, Estimate()) for name in MARGINS}
-    table = {
-        "format": 1,
-        "verdict": trial.verdict,
-        "status": finding.status,
-        "reasons": result.reasons,
-        **{name: margin.value for name, margin in margins.items()},
-        "uncertainty": {name: margin.uncertainty for name, margin in margins.items()},
-        "bounds": {
-            name: {"at_least": margin.at_least, "at_most": margin.at_most}
-            for name, margin in margins.items()
-            if margin.at_least is not None
-        },
-        "criteria": trial.criteria,
-        "bench_delay_s": 1 / trial.config["loop"]["rate_hz"],
-        "setup": trial.facts,
-        "trial": trial.folder.name,
-        "runs": [
-            {"trial": run.folder.name, "status": status, "purpose": purpose}
-            for run, status, purpose in result.runs
-        ],
-        "response": _response_table(finding),
-    }
-    return json_text(table)
 
 
 def print_margins(out: Console, result: MarginsResult) -> None:
     terminal.print_facts(out, result.trial.facts)
     out.print()
     terminal.print_verdict(out, result.trial.verdict, result.reasons)
-    if result.figures:
+    if result.table:
         out.print()
-        terminal.print_facts(out, {name: value for name, value, _ in result.figures})
+        terminal.print_facts(out, {name: value for name, value, _ in result.table})
         out.print(result.scope, style="dim")
         if result.trial.criteria and result.trial.verdict != "INVALID":
             out.print()
@@ -122,22 +54,7 @@ def write_margins_page(
     )
 
 
-def _response_table(finding: Finding) -> list[dict[str, float]]:
-    if not (finding.response and finding.margins):
-        return []
-    response = finding.response
-    return [
-        {
-            "rad_s": float(response.rad_s[line]),
-            "real": float(response.loop[line].real),
-            "imag": float(response.loop[line].imag),
-            "error": float(response.error[line]),
-        }
-        for line in finding.lines
-    ]
-
-
-def _bode(finding: Finding) -> list[Figure]:
+def _bode(finding: MarginsFinding) -> list[Figure]:
     response, lines = finding.response, finding.lines
     assert response
     rad_s, loop = response.rad_s[lines], response.loop[lines]
@@ -175,7 +92,7 @@ def _bode(finding: Finding) -> list[Figure]:
     )
 
 
-def _nyquist(finding: Finding) -> Figure:
+def _nyquist(finding: MarginsFinding) -> Figure:
     assert finding.response
     loop = finding.response.loop[finding.lines]
     _, smooth = curve(finding.response.rad_s[finding.lines], loop, np.inf)

@@ -9,7 +9,7 @@ import msgspec
 from hil.config.model import Config
 from hil.record.folder import Result
 from hil.sim.probe import CROSSOVER_HARMONIC, ProbeSettings
-from hil.studies.margins.finding import Finding
+from hil.studies.margins.finding import MarginsFinding
 from hil.trial.defaults import fitted_probe
 from hil.verdict.estimate import Estimate
 
@@ -21,7 +21,7 @@ MAX_PERIODS, MAX_AVERAGED_TICKS = 32, 200_000
 
 
 @dataclass(frozen=True)
-class Plan:
+class ProbePlan:
     period_s: float
     periods: int
     hold_s: float
@@ -54,10 +54,10 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Run:
-    plan: Plan
+class ProbedRun:
+    plan: ProbePlan
     trial: Result
-    finding: Finding
+    finding: MarginsFinding
     purpose: str  # what it changed, and why
 
     @property
@@ -70,14 +70,14 @@ class Run:
         return max((high - low) / 4, (min(most, USEFUL_GAIN_MARGIN_DB + 2) - least) / 2)
 
 
-def first_plan(config: Config) -> Plan:
+def first_plan(config: Config) -> ProbePlan:
     assert config.probe
     period_s, hold_s = _timing(config.probe)
     periods = (config.loop.duration_s - config.last_event_s()) / period_s - 0.5
-    return Plan(period_s, max(int(periods + 1e-6), 2), hold_s)
+    return ProbePlan(period_s, max(int(periods + 1e-6), 2), hold_s)
 
 
-def remedies(run: Run, config: Config) -> Iterator[tuple[Plan, str]]:
+def remedies(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
     """The likeliest first, each with its purpose. There are none for a run that is good enough."""
     plan, finding, status = run.plan, run.finding, run.finding.status
     if not finding.response:  # it ran off, or did not answer
@@ -103,7 +103,7 @@ def remedies(run: Run, config: Config) -> Iterator[tuple[Plan, str]]:
         yield from _clearer(run, config)
 
 
-def _better_bands(run: Run, config: Config, vague: bool) -> Iterator[tuple[Plan, str]]:
+def _better_bands(run: ProbedRun, config: Config, vague: bool) -> Iterator[tuple[ProbePlan, str]]:
     plan, margins = run.plan, run.finding.margins
     harmonic = sum(margins["crossover_rad_s"].span) / 2 * plan.period_s / math.tau
     if harmonic < (CROSSOVER_HARMONIC / 1.5 if vague else 2):
@@ -116,7 +116,7 @@ def _better_bands(run: Run, config: Config, vague: bool) -> Iterator[tuple[Plan,
         yield faster, "with faster waves, as the pilot is faster than expected"
 
 
-def _clearer(run: Run, config: Config) -> Iterator[tuple[Plan, str]]:
+def _clearer(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
     plan, status, interval = run.plan, run.finding.status, run.finding.order_interval_s
     if interval and status != "unstable":
         yield (
@@ -152,7 +152,7 @@ def _timing(probe: ProbeSettings) -> tuple[float, float]:
     return probe.period_s, probe.hold_s
 
 
-def _stretched(plan: Plan, factor: float) -> Plan:
+def _stretched(plan: ProbePlan, factor: float) -> ProbePlan:
     return replace(plan, period_s=float(f"{plan.period_s * factor:.2g}"))
 
 

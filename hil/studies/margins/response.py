@@ -17,7 +17,7 @@ MAX_TURN = 2.0  # and the same between their phases, in radians
 
 
 @dataclass(frozen=True)
-class Signals:
+class ProbeSignals:
     """Whole periods of the probe, in degrees."""
 
     rate_hz: float
@@ -35,7 +35,7 @@ class Signals:
 
 
 @dataclass(frozen=True)
-class Response:
+class LoopResponse:
     """L at each line of the probe."""
 
     rad_s: Array
@@ -43,7 +43,7 @@ class Response:
     error: Array  # RMS of the complex error, from noise and distortion
     gear: Complex  # what the gear's limits and play multiplied that by in this trial
     distortion: float  # share of the order, up to a few times the crossover, that is not linear
-    pilot_lead_deg: float  # of its answer to the heading, at the lowest line; 90 is rate alone
+    autopilot_lead_deg: float  # of its answer to the heading, at the lowest line; 90 is rate alone
 
     @property
     def gear_effect(self) -> float:
@@ -63,7 +63,7 @@ class Response:
         return max(crossing or runs, key=len)
 
 
-def frequency_response(signals: Signals, harmonics: list[int]) -> Response:
+def frequency_response(signals: ProbeSignals, harmonics: list[int]) -> LoopResponse:
     periods, lines = signals.periods, np.array(harmonics) * signals.periods
     logged = signals.order, signals.demand, signals.rudder, signals.ideal_rudder, signals.off_course
     time = np.linspace(-1, 1, len(signals.order))
@@ -96,17 +96,17 @@ def frequency_response(signals: Signals, harmonics: list[int]) -> Response:
         _mean_near(lines, gaps, left_over, DISTORTION_BINS),
     )
     band = 4 * max(lines[np.abs(loop) > 1].max(initial=0), lines[3])
-    return Response(
+    return LoopResponse(
         rad_s=2 * np.pi * lines * signals.rate_hz / len(signals.order),
         loop=loop,
         error=np.sqrt(power) * np.abs(ideal_gear / _not_zero(rudder[lines])),
         gear=rudder[lines] / _not_zero(ideal[lines]),
         distortion=_distortion(left_over, gaps[gaps <= band], order[lines]),
-        pilot_lead_deg=float(np.angle(-order[lines[0]] * heading[lines[0]].conj(), deg=True)),
+        autopilot_lead_deg=float(np.angle(-order[lines[0]] * heading[lines[0]].conj(), deg=True)),
     )
 
 
-def order_interval_s(signals: Signals) -> float | None:
+def order_interval_s(signals: ProbeSignals) -> float | None:
     """The time between a pilot's orders, if they come at a beat that is slower than the ticks."""
     moves = np.abs(np.diff(signals.order[-(1 << 16) :]))
     if np.count_nonzero(moves) < 20:

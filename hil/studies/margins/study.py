@@ -1,10 +1,11 @@
 """Measure an autopilot's margins: probed trials, until one of them is clear enough."""
 
+import signal
 from collections.abc import Callable, Iterable
-from os import PathLike
 from pathlib import Path
 
 from hil.config.model import Config, OutputSettings
+from hil.config.presets import DEFAULT_PRESET
 from hil.config.sources import Source
 from hil.link.ports import check_command
 from hil.plant.ships.interface import FAILURES
@@ -12,13 +13,18 @@ from hil.realtime.settings import MAX_TICKS
 from hil.record.folder import REPORT, Result, claim_folder, write_atomically
 from hil.sim.events import Event
 from hil.sim.probe import ProbeSettings
-from hil.studies.margins.finding import Finding
+from hil.studies.margins.finding import MarginsFinding
 from hil.studies.margins.judging import find_margins
-from hil.studies.margins.page import MARGINS_JSON, MarginsResult, margins_json, write_margins_page
-from hil.studies.margins.plan import Plan, Run, first_plan, remedies
+from hil.studies.margins.page import write_margins_page
+from hil.studies.margins.plan import ProbedRun, ProbePlan, first_plan, remedies
+from hil.studies.margins.result import MARGINS_JSON, MarginsResult, margins_json
+from hil.trial.caller import PathName, as_path, label_layer, several
+from hil.trial.control import Control
 from hil.trial.defaults import fitted_probe
 from hil.trial.load import load_with_origins
+from hil.trial.prompts import Prompter
 from hil.trial.run import run_trial
+from hil.trial.workers import Workers
 from hil.verdict.limits import MARGINS
 
 MAX_RUNS = {"lockstep": 6, "realtime": 3}
@@ -27,34 +33,47 @@ LOCKSTEP_TICKS = 300_000  # which all runs may always take in lockstep
 SETTING_UP_S = 5.0
 
 
-def measure_margins(
-    *sources: Source,
+def _run_quietly(config: Config, out: Path, workers: Workers) -> Result:
+    """Ctrl-C saves the trial, and then takes its usual course."""
+    control = Control()
+    trial = run_trial(config, out, control=control, watchers=[Prompter(control)], workers=workers)
+    if control.signal:
+        signal.raise_signal(control.signal)
+    return trial
+
+
+def margins(
+    *configs: Source,
     port: str | None = None,
     sets: Iterable[str] = (),
-    out: str | PathLike[str] | None = None,
-    run: Callable[[Config, Path], Result] = run_trial,
+    out: PathName | None = None,
+    labels: Iterable[str] = (),
+    run: Callable[[Config, Path, Workers], Result] = _run_quietly,
     say: Callable[[str], None] = lambda _: None,
 ) -> MarginsResult:
-    """The configs are as for `hil.run`. Each run is a trial, in a folder under `out`."""
+    """Measure an autopilot's stability margins, as `hil margins` does.
+
+    Each probed trial has a folder under `out`. It is announced to `say`, and performed by `run`.
+    """
+    layers = (*(configs or [DEFAULT_PRESET]), label_layer(labels))
     notes: list[str] = []
     config, _ = load_with_origins(
-        *sources, port=port, sets=sets, adapt=lambda given: notes.extend(_hold_course(given))
+        *layers, port=port, sets=several(sets), adapt=lambda one: notes.extend(_hold_course(one))
     )
     check_command(config.link)
-    folder, runs = claim_folder(None if out is None else Path(out), "margins"), list[Run]()
-    step = first_plan(config), ""
-    while True:
-        plan, purpose = step
-        this = plan.applied_to(config)
-        this.output = OutputSettings(report=False)
-        say(_announcement(this, len(runs) + 1, purpose))
-        trial = run(this, folder / f"run-{len(runs) + 1}")
-        judged = MARGINS[0] in trial.measures  # it ran to its end, on time
-        finding = find_margins(this, trial.samples) if judged else _cut_short(trial)
-        runs.append(Run(plan, trial, finding, purpose))
-        if not judged or not (further := _next_step(runs, config)):
-            break
-        step = further
+    folder, runs = claim_folder(as_path(out), "margins"), list[ProbedRun]()
+    step: tuple[ProbePlan, str] | None = first_plan(config), ""
+    with Workers() as workers:
+        while step:
+            plan, purpose = step
+            this = plan.applied_to(config)
+            this.output = OutputSettings(report=False)
+            say(_announcement(this, len(runs) + 1, purpose))
+            trial = run(this, folder / f"run-{len(runs) + 1}", workers)
+            judged = MARGINS[0] in trial.measures  # it ran to its end, on time
+            finding = find_margins(this, trial.samples) if judged else _cut_short(trial)
+            runs.append(ProbedRun(plan, trial, finding, purpose))
+            step = _next_step(runs, config) if judged else None
 
     best = _best(runs) if judged else runs[-1]
     history = [(each.trial, each.finding.status, each.purpose) for each in runs]
@@ -103,12 +122,12 @@ def _announcement(config: Config, number: int, purpose: str) -> str:
     )
 
 
-def _cut_short(trial: Result) -> Finding:
+def _cut_short(trial: Result) -> MarginsFinding:
     diverged = trial.ending.code in FAILURES
-    return Finding("unstable" if diverged else "incomplete", trial.reasons[0])
+    return MarginsFinding("unstable" if diverged else "incomplete", trial.reasons[0])
 
 
-def _next_step(runs: list[Run], config: Config) -> tuple[Plan, str] | None:
+def _next_step(runs: list[ProbedRun], config: Config) -> tuple[ProbePlan, str] | None:
     if len(runs) >= MAX_RUNS[config.loop.clock] or runs[-1].finding.slowly_unstable:
         return None
     ticks = min(MAX_GROWTH * config.loop.last_tick, MAX_TICKS)
@@ -124,7 +143,7 @@ def _next_step(runs: list[Run], config: Config) -> tuple[Plan, str] | None:
     return None
 
 
-def _best(runs: list[Run]) -> Run:
+def _best(runs: list[ProbedRun]) -> ProbedRun:
     """The clearest. A loop that swings is excused only by a later run with a smaller probe."""
     measured = [run for run in runs if run.finding.margins]
     for run in runs:
@@ -136,7 +155,7 @@ def _best(runs: list[Run]) -> Run:
     return next((run for run in runs if run.finding.status == "nonlinear"), runs[-1])
 
 
-def _shortfall(run: Run) -> tuple[bool, bool, float]:
+def _shortfall(run: ProbedRun) -> tuple[bool, bool, float]:
     low, high = run.finding.margins["phase_margin_deg"].span
     downward = run.finding.margins["downward_gain_margin_db"].value
     return (
@@ -146,7 +165,7 @@ def _shortfall(run: Run) -> tuple[bool, bool, float]:
     )
 
 
-def _caveats(runs: list[Run], best: Run) -> list[str]:
+def _caveats(runs: list[ProbedRun], best: ProbedRun) -> list[str]:
     notes = []
     if best.plan.calm:
         notes.append("This was in calm water: the loop could not be measured in the given weather.")

@@ -1,30 +1,21 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from hil.cli import options
+from hil.cli import options, say
 from hil.cli.run import print_and_exit, run_with_progress
 from hil.studies.rerun.consent import config_to_rerun
+from hil.trial.caller import label_layer
 
 
 @click.command()
 @options.folder
-@options.port
-@options.sets
-@options.out
-@options.labels
-@options.as_json
+@options.trial
 @click.option("--allow-command", is_flag=True, help="Run the programs that the trial names.")
 @click.option("--allow-port", is_flag=True, help="Open the ports that the trial names.")
 def command(
-    folder: Path,
-    port: str | None,
-    sets: tuple[str, ...],
-    out: Path | None,
-    labels: tuple[str, ...],
-    as_json: bool,
-    allow_command: bool,
-    allow_port: bool,
+    folder: Path, out: Path | None, labels: tuple[str, ...], as_json: bool, **given: Any
 ) -> None:
     """Repeat a stored trial, with its seed and with what a person did during it.
 
@@ -36,13 +27,5 @@ def command(
     Example:
       hil rerun trials/2026-03-02_101500 --port /dev/ttyUSB0
     """
-    config = config_to_rerun(
-        folder,
-        options.label_layer(labels),
-        port=port,
-        sets=sets,
-        allow_command=allow_command,
-        allow_port=allow_port,
-        say=lambda text: click.echo(text, err=True),
-    )
+    config = config_to_rerun(folder, label_layer(labels), say=say, **given)
     print_and_exit(run_with_progress(config, out), as_json)

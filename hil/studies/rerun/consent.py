@@ -11,9 +11,8 @@ from hil.base.toml import inline
 from hil.config.model import Config
 from hil.config.sources import Layer
 from hil.link.settings import LOOPBACK, LinkSettings
-from hil.record.folder import load
+from hil.record.folder import SUMMARY, load
 from hil.trial.load import load_with_origins
-from hil.trial.stored import stored_layer
 
 _OWN_PORT = "tcp://127.0.0.1:0"  # the bench picks a free one, for the program that it starts
 
@@ -27,7 +26,7 @@ def config_to_rerun(
     allow_port: bool = False,
     say: Callable[[str], None] = lambda _: None,
 ) -> Config:
-    stored = stored_layer(load(folder))
+    stored = Layer(str(folder / SUMMARY), load(folder).config)
     config, origins = load_with_origins(stored, *layers, port=port, sets=sets)
     link = config.as_layer()["link"]
     programs = [key for key in ("command", "reset") if isinstance(link[key], list) and link[key]]

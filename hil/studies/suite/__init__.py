@@ -1,1 +1,1 @@
-"""Many trials as one: plan them, run them, and hold them to a baseline."""
+"""Many trials as one, held to a baseline. Start at `study`."""

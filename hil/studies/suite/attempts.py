@@ -14,7 +14,7 @@ import msgspec
 from hil.base.errors import UsageError
 from hil.realtime.settings import LoopSettings
 from hil.record.folder import SAMPLES, SUITE, SUMMARY, Result, claim_folder, load, read_json
-from hil.studies.suite.result import Entry
+from hil.studies.suite.result import SuiteEntry
 from hil.trial import describe, programs
 
 
@@ -57,7 +57,7 @@ def stored_written(folder: Path) -> dict[str, bool]:
     return {}
 
 
-def check_none_dropped(parent: Path, entries: Iterable[Entry]) -> None:
+def check_none_dropped(parent: Path, entries: Iterable[SuiteEntry]) -> None:
     """Resuming without a trial that has run would take its result, even a FAIL, off the record."""
     counted = {folder for entry in entries for folder in _attempts(parent, entry).values()}
     stored = {summary.parent for summary in parent.glob(f"*/{SUMMARY}")}
@@ -73,13 +73,13 @@ def is_settled(result: Result) -> bool:
     return result.verdict != "INVALID" or result.ending.final
 
 
-def next_folder(parent: Path, entry: Entry) -> Path:
+def next_folder(parent: Path, entry: SuiteEntry) -> Path:
     numbers = count(max(_attempts(parent, entry), default=0) + 1)
     paths = (parent / (f"{entry.folder_name}.{n}" if n > 1 else entry.folder_name) for n in numbers)
     return next(path for path in paths if not os.path.lexists(path))  # letter case may not count
 
 
-def recall(parent: Path, entry: Entry, outputs: Collection[str]) -> None:
+def recall(parent: Path, entry: SuiteEntry, outputs: Collection[str]) -> None:
     """Give the entry its stored attempts, and as its result the first that still stands.
 
     `outputs` are files that the program itself writes.
@@ -93,13 +93,13 @@ def recall(parent: Path, entry: Entry, outputs: Collection[str]) -> None:
                 entry.earlier.append(stored)
 
 
-def _attempts(parent: Path, entry: Entry) -> dict[int, Path]:
+def _attempts(parent: Path, entry: SuiteEntry) -> dict[int, Path]:
     form = re.compile(re.escape(entry.folder_name) + r"(?:\.([0-9]+))?")
     found = ((form.fullmatch(path.name), path) for path in parent.iterdir())
     return {int(match[1] or 1): path for match, path in found if match}
 
 
-def drop_other_builds(entries: Iterable[Entry], outputs: Collection[str]) -> None:
+def drop_other_builds(entries: Iterable[SuiteEntry], outputs: Collection[str]) -> None:
     """If a program was rebuilt as the suite ran, only passes by the present build count."""
     results = {entry: entry.result for entry in entries if entry.result}
     builds = {pair for result in results.values() for pair in result.programs.items()}
@@ -117,7 +117,7 @@ def drop_other_builds(entries: Iterable[Entry], outputs: Collection[str]) -> Non
             )
 
 
-def _stands(stored: Result, entry: Entry, outputs: Collection[str]) -> bool:
+def _stands(stored: Result, entry: SuiteEntry, outputs: Collection[str]) -> bool:
     return (
         is_settled(stored)
         and _ran_as_planned(stored.config, msgspec.json.decode(msgspec.json.encode(entry.config)))

@@ -8,15 +8,8 @@ from hil.base.errors import SettingError, UsageError
 from hil.base.toml import to_toml
 from hil.config.sources import read_toml
 from hil.record.summary import Summary
-from hil.studies.suite.result import Entry, Suite
-from hil.trial.regression import (
-    Task,
-    Tolerances,
-    check_measures,
-    depends_on_length,
-    figures,
-    measure_of,
-)
+from hil.studies.suite.result import SuiteEntry, SuiteResult
+from hil.trial.regression import KNOWN, Tolerances, TrialFigure, TrialTask, check_measures, figures
 
 _HEAD = """\
 # The measures that `hil suite --baseline` holds each trial to. Each may get worse by
@@ -28,26 +21,29 @@ _HEAD = """\
 class Baseline(Tolerances, kw_only=True):
     measures: dict[str, dict[str, float]] = {}
     """By trial."""
-    trials: dict[str, Task] = {}
+    trials: dict[str, TrialTask] = {}
 
     def check(self) -> None:
         super().check()
         for trial, held in self.measures.items():
-            check_measures(f"measures.{trial}", map(measure_of, held))
+            # In this file a key is a measure, and then any window of it.
+            check_measures(f"measures.{trial}", (key.partition(" ")[0] for key in held))
 
-    def check_alike(self, suite: Suite) -> None:
+    def check_alike(self, suite: SuiteResult) -> None:
         for entry in suite.entries:
             task = self.trials.get(entry.name) if self.measures.get(entry.name) else None
-            if task and entry.config and (unlike := task.differences(Task.of(entry.config))):
+            if task and entry.config and (unlike := task.differences(TrialTask.of(entry.config))):
                 raise UsageError(
                     f"The baseline's trial {entry.name} and this one have {unlike}, so their "
                     "measures cannot be compared. Write the baseline again with --update-baseline."
                 )
 
-    def begin(self, suite: Suite) -> None:
+    def begin(self, suite: SuiteResult) -> None:
         """Add what is known before anything runs: trials that the baseline has, but not the run."""
         names = [entry.name for entry in suite.entries]
-        suite.entries += [Entry(n) for n in self.measures if n not in (*names, *suite.left_out)]
+        suite.entries += [
+            SuiteEntry(n) for n in self.measures if n not in (*names, *suite.left_out)
+        ]
         for entry in suite.entries:
             if entry.name in self.measures and not entry.config:
                 fate = "was skipped" if entry.skipped else "is not in the suite"
@@ -55,24 +51,22 @@ class Baseline(Tolerances, kw_only=True):
         if unheld := [e.name for e in suite.entries if e.config and not self.measures.get(e.name)]:
             suite.baseline_notes.append(f"Not in the baseline: {', '.join(unheld)}.")
 
-    def hold(self, entry: Entry, result: Summary) -> None:
+    def hold(self, entry: SuiteEntry, result: Summary) -> None:
         """Give the entry its regressions."""
         held = {} if result.verdict == "INVALID" else self.measures.get(entry.name, {})
         # A baseline that does not say how long a trial was is taken to be of the planned length.
-        then = self.trials.get(entry.name) or Task.of(entry.config)
+        then = self.trials.get(entry.name) or TrialTask.of(entry.config)
         whole = result.ending.kind == "completed"
-        same_length = whole and then.duration_s == Task.of(result.config).duration_s
-        entry.not_compared = [] if same_length else list(filter(depends_on_length, held))
+        same_length = whole and then.duration_s == TrialTask.of(result.config).duration_s
+        # A window that the trial no longer has is a regression at any length.
+        now = {name: TrialFigure(name, name, None, name not in KNOWN) for name in held}
+        now |= figures(result)
+        entry.not_compared = [n for n in held if now[n].depends_on_length and not same_length]
         entry.not_compared += [c.name for c in result.criteria if c.known_to_be and c.name in held]
-        now = figures(result)
-        found = (
-            self.regression(name, value, now.get(name))
-            for name, value in held.items()
-            if name not in entry.not_compared
-        )
+        found = (self.regression(held[n], now[n]) for n in held if n not in entry.not_compared)
         entry.regressions = [f"Regression: {sentence}" for sentence in found if sentence]
 
-    def updated(self, suite: Suite) -> str:
+    def updated(self, suite: SuiteResult) -> str:
         """The file with this run's measures. Tolerances stay, and so do trials left out.
 
         A trial that the file has gains no measure, since the user may have deleted it.
@@ -81,8 +75,8 @@ class Baseline(Tolerances, kw_only=True):
         trials = {name: task for name, task in self.trials.items() if name in measures}
         for entry in suite.entries:
             if entry.result:
-                trials[entry.name] = Task.of(entry.result.config)
-                now = figures(entry.result)
+                trials[entry.name] = TrialTask.of(entry.result.config)
+                now = {name: figure.value for name, figure in figures(entry.result).items()}
                 held = self.measures.get(entry.name, now)
                 measures[entry.name] = {k: v for k, v in now.items() if k in held and v is not None}
         tables = {

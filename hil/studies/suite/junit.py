@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from hil.base.text import printable
-from hil.studies.suite.result import Entry, Suite
+from hil.studies.suite.result import SuiteEntry, SuiteResult
 
 _TAGS = {"FAIL": "failure", "INVALID": "error", "SKIPPED": "skipped"}
 
 
-def junit_xml(suite: Suite) -> bytes:
+def junit_xml(suite: SuiteResult) -> bytes:
     root = Element("testsuites")
     group = _add(root, "testsuite", name=suite.name, timestamp=suite.started[:19])
     labels = {f"label.{name}": text for name, text in suite.shared("labels").items()}
@@ -31,7 +31,7 @@ def junit_xml(suite: Suite) -> bytes:
     return xml + b"\n"
 
 
-def _add_case(group: Element, suite_name: str, entry: Entry) -> None:
+def _add_case(group: Element, suite_name: str, entry: SuiteEntry) -> None:
     result, outcome = entry.result, entry.outcome
     time = f"{result.timing.wall_s if result else 0:.3f}"
     case = _add(group, "testcase", classname=suite_name, name=entry.name, time=time)

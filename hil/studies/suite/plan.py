@@ -14,13 +14,13 @@ from hil.config.layers import stack_layers
 from hil.config.model import Config
 from hil.config.presets import find
 from hil.config.sources import Layer, Source, read_layer, read_toml
-from hil.studies.suite.result import Entry, Suite
+from hil.studies.suite.result import SuiteEntry, SuiteResult
 from hil.trial import describe
 from hil.trial.load import load_config
 
 
-class Plan(NamedTuple):
-    suite: Suite
+class SuitePlan(NamedTuple):
+    suite: SuiteResult
     configs: dict[str, Config]  # by name, for the chosen trials that can be performed
 
 
@@ -37,7 +37,7 @@ def plan_suite(
     only: Sequence[str] = (),
     not_trials: Collection[Path] = (),
     stored: Collection[str] = (),
-) -> Plan:
+) -> SuitePlan:
     """`layers` go over each trial. They and `not_trials` may lie in a suite's folder.
 
     `only` chooses what runs. The `stored` trials of a resumed suite count all the same.
@@ -48,9 +48,11 @@ def plan_suite(
     named = dict(zip(_names(files), files, strict=True))
     chosen = _chosen(named, only)
     counted = [name for name in named if name in chosen or name in stored]
-    plan = Plan(Suite(", ".join(sources), [], [name for name in named if name not in counted]), {})
+    plan = SuitePlan(
+        SuiteResult(", ".join(sources), [], [name for name in named if name not in counted]), {}
+    )
     for name in counted:
-        entry = Entry(name, _folder_name(name), chosen=name in chosen)
+        entry = SuiteEntry(name, _folder_name(name), chosen=name in chosen)
         trial = Layer(named[name].shown, read_toml(*named[name]))
         try:
             config = _load(entry, trial, over, port, sets)
@@ -82,13 +84,15 @@ def _reason_to_skip(
 
 
 def _load(
-    entry: Entry, trial: Layer, over: list[Layer], port: str | None, sets: Sequence[str]
+    entry: SuiteEntry, trial: Layer, over: list[Layer], port: str | None, sets: Sequence[str]
 ) -> Config:
     config = load_config(trial, *over, port=port, sets=sets)
     if not config.loop.duration_s:
         raise SettingError("loop.duration_s", "0 never ends, which a suite needs. Give a duration.")
     entry.title, entry.requirement = config.title, config.requirement
-    entry.config, entry.setup = config.as_layer(), describe.setup(config)
+    entry.config = config.as_layer()
+    # The duration is part of the procedure, and not of the rig.
+    entry.setup = describe.setup(config) | {"clock": describe.clock_and_rate(config)}
     return config
 
 

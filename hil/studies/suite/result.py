@@ -11,11 +11,11 @@ from hil.report.reasons import sentence
 
 INDEX, RECORD, MARKDOWN = "index.html", "record.html", "summary.md"
 
-Outcome = Verdict | Literal["SKIPPED"]
+EntryVerdict = Verdict | Literal["SKIPPED"]
 
 
 @dataclass(eq=False)
-class Entry:
+class SuiteEntry:
     """One trial of a suite. Until it has a result it is INVALID, so a killed suite is no pass."""
 
     name: str
@@ -34,7 +34,7 @@ class Entry:
     not_compared: list[str] = field(default_factory=list)  # measures that the baseline has
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> EntryVerdict:
         if self.regressions:
             return "FAIL"
         if self.skipped:
@@ -62,10 +62,10 @@ class Entry:
         ]
 
 
-@dataclass
-class Suite:
+@dataclass(repr=False)
+class SuiteResult:
     name: str
-    entries: list[Entry]
+    entries: list[SuiteEntry]
     left_out: list[str] = field(default_factory=list)  # by --only
     folder: Path = Path()
     started: str = ""
@@ -84,7 +84,7 @@ class Suite:
         return [entry.result for entry in self.entries if entry.result]
 
     @property
-    def counts(self) -> Counter[Outcome]:
+    def counts(self) -> Counter[EntryVerdict]:
         return Counter(entry.outcome for entry in self.entries)
 
     @property
@@ -92,6 +92,14 @@ class Suite:
         if self.interrupted:
             return "INVALID"
         return worst(outcome for outcome in self.counts if outcome != "SKIPPED")
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "PASS"
+
+    @property
+    def trials(self) -> dict[str, SuiteEntry]:
+        return {entry.name: entry for entry in self.entries}
 
     @property
     def exit_code(self) -> int:
@@ -126,11 +134,13 @@ class Suite:
             for part in dict.fromkeys(part for rig in rigs.values() for part in rig)
         }
 
-    def rig_of(self, entry: Entry) -> dict[str, str]:
+    def __repr__(self) -> str:
+        return f"<{self.verdict} in {self.folder}>"
+
+    def rig_of(self, entry: SuiteEntry) -> dict[str, str]:
         programs = entry.result.programs if entry.result else {}
         tested = {name: digest for name, digest in programs.items() if name not in self.outputs}
-        clock = entry.setup["clock"].rpartition(",")[0]  # the duration is part of the procedure
-        return entry.setup | {"clock": clock} | program_facts(tested)
+        return entry.setup | program_facts(tested)
 
     def shared(self, table: str) -> dict[str, str]:
         """One table of the trials' configs."""

@@ -13,75 +13,70 @@ from hil.base.system import usable_cores
 from hil.link.ports import check_command
 from hil.record.folder import Result
 from hil.record.lock import locked
-from hil.studies.suite.attempts import (
-    check_none_dropped,
-    claim_suite_folder,
-    drop_other_builds,
-    is_settled,
-    next_folder,
-    recall,
-    stored_written,
-)
+from hil.studies.suite import attempts
 from hil.studies.suite.baseline import Baseline
-from hil.studies.suite.outputs import save
-from hil.studies.suite.plan import Plan
-from hil.studies.suite.result import Entry, Suite
+from hil.studies.suite.plan import SuitePlan
+from hil.studies.suite.result import SuiteEntry, SuiteResult
+from hil.studies.suite.store import save
 from hil.trial import programs
 from hil.trial.batch import Batch, may_run_beside_others
 from hil.trial.control import Control, Watcher
+from hil.trial.prompts import Prompter
 
 
 class SuiteObserver:
     """Is told how the suite goes, on the thread that runs it."""
 
-    def watch(self, entry: Entry, control: Control) -> AbstractContextManager[Sequence[Watcher]]:
+    def watch(
+        self, entry: SuiteEntry, control: Control
+    ) -> AbstractContextManager[Sequence[Watcher]]:
         """Around a trial that runs alone."""
-        return nullcontext(())
+        return nullcontext([Prompter(control)])
 
-    def done(self, entry: Entry) -> None:
+    def done(self, entry: SuiteEntry, suite: SuiteResult) -> None:
         pass
 
 
 @dataclass
 class SuiteRun:
-    plan: Plan
-    out: Path | None = None
-    junit: Path | None = None
-    baseline: Baseline = field(default_factory=Baseline)
-    resume: bool = False
-    retry_invalid: int = 0
-    jobs: int | None = None
-    observer: SuiteObserver = field(default_factory=SuiteObserver)
+    plan: SuitePlan
+    out: Path | None
+    junit: Path | None
+    baseline: Baseline
+    resume: bool
+    retry_invalid: int
+    jobs: int | None
+    observer: SuiteObserver
     control: Control = field(default_factory=Control)
     _lock: Lock = field(default_factory=Lock, init=False)
 
-    def run(self) -> Suite:
+    def run(self) -> SuiteResult:
         suite = self.plan.suite
         for config in self.plan.configs.values():
             check_command(config.link)
         self.baseline.check_alike(suite)
-        suite.folder = claim_suite_folder(self.out, self.resume)
+        suite.folder = attempts.claim_suite_folder(self.out, self.resume)
         with locked(suite.folder), self.control.taking_signals():
             self._begin(suite)
             due = [e for e in suite.entries if e.name in self.plan.configs and not e.result]
             with closing(self._perform_all(due)) as performed:
                 for entry in performed:
                     save(suite, self.junit)
-                    self.observer.done(entry)
+                    self.observer.done(entry, suite)
             suite.interrupted = self._stopping
-            drop_other_builds(suite.entries, suite.outputs)
+            attempts.drop_other_builds(suite.entries, suite.outputs)
             save(suite, self.junit)
         return suite
 
-    def _begin(self, suite: Suite) -> None:
-        suite.written = stored_written(suite.folder)
-        check_none_dropped(suite.folder, suite.entries)
+    def _begin(self, suite: SuiteResult) -> None:
+        suite.written = attempts.stored_written(suite.folder)
+        attempts.check_none_dropped(suite.folder, suite.entries)
         suite.started = datetime.now().astimezone().isoformat(timespec="seconds")
         if self.baseline.measures:
             self.baseline.begin(suite)
         for entry in suite.entries:
             if entry.config or entry.skipped:
-                recall(suite.folder, entry, suite.outputs)
+                attempts.recall(suite.folder, entry, suite.outputs)
             if entry.result:
                 self.baseline.hold(entry, entry.result)
         save(suite, self.junit)
@@ -90,7 +85,7 @@ class SuiteRun:
     def _stopping(self) -> bool:
         return bool(self.control.signal or self.control.ended)
 
-    def _perform_all(self, due: list[Entry]) -> Generator[Entry, None, None]:
+    def _perform_all(self, due: list[SuiteEntry]) -> Generator[SuiteEntry, None, None]:
         together = [e for e in due if may_run_beside_others(self.plan.configs[e.name])]
         with Batch(self.control, self.jobs or usable_cores(), self.plan.suite.folder) as batch:
             futures = [batch.threads.submit(self._perform, batch, entry) for entry in together]
@@ -103,20 +98,22 @@ class SuiteRun:
                         self._perform(batch, entry, watchers)
                     yield entry
 
-    def _perform(self, batch: Batch, entry: Entry, watchers: Sequence[Watcher] = ()) -> Entry:
+    def _perform(
+        self, batch: Batch, entry: SuiteEntry, watchers: Sequence[Watcher] = ()
+    ) -> SuiteEntry:
         folder, config = self.plan.suite.folder, self.plan.configs[entry.name]
         for _ in range(1 + self.retry_invalid):
-            if self._stopping or (entry.result and is_settled(entry.result)):
+            if self._stopping or (entry.result and attempts.is_settled(entry.result)):
                 break
             if entry.result:
                 entry.earlier.append(entry.result)
             stamps = programs.data_stamps(config.link.command)
             try:
-                result = batch.run(config, next_folder(folder, entry), watchers)
+                result = batch.run(config, attempts.next_folder(folder, entry), watchers)
             except HilError as error:
                 entry.result, entry.problem = None, str(error)
             else:
-                if is_settled(result):
+                if attempts.is_settled(result):
                     self._note_written(programs.written_since(stamps, config.link.command))
                 # Regressions first, since another thread may be saving the suite.
                 self.baseline.hold(entry, result)

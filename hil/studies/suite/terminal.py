@@ -4,11 +4,11 @@ from rich.console import Console
 
 from hil.base.text import printable
 from hil.report.terminal import print_facts, print_table, print_verdict, verdict_text
-from hil.studies.suite.result import INDEX, RECORD, Suite
+from hil.studies.suite.result import INDEX, RECORD, SuiteResult
 from hil.studies.suite.words import limits, may_run_on, procedure, remark
 
 
-def print_suite(out: Console, suite: Suite) -> None:
+def print_suite(out: Console, suite: SuiteResult) -> None:
     print_facts(out, suite.rig)
     out.print()
     rows = [
@@ -22,7 +22,7 @@ def print_suite(out: Console, suite: Suite) -> None:
     print_facts(out, {"index": suite.folder / INDEX, "record": suite.folder / RECORD})
 
 
-def print_procedure(out: Console, suite: Suite) -> None:
+def print_procedure(out: Console, suite: SuiteResult) -> None:
     print_facts(out, {k.replace("_", " "): v for k, v in suite.shared("report").items() if v})
     print_facts(out, suite.rig)
     for number, entry in enumerate(suite.entries, 1):

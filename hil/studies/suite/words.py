@@ -9,11 +9,11 @@ from hil.report.measure_descriptions import DESCRIPTIONS, unit_of
 from hil.report.terminal import figure
 from hil.report.trial_events import describe, pairs
 from hil.sim.events import Event
-from hil.studies.suite.result import Entry
+from hil.studies.suite.result import SuiteEntry
 from hil.verdict.limits import Criteria, Limit, each_limit
 
 
-def procedure(entry: Entry) -> list[tuple[str, str]]:
+def procedure(entry: SuiteEntry) -> list[tuple[str, str]]:
     """Each step's ship time, and what happens then."""
     config = entry.config
     if not config:
@@ -31,12 +31,12 @@ def may_run_on(loop: dict[str, Any]) -> bool:
     return bool(loop.get("max_duration_s", 0) > loop["duration_s"])
 
 
-def limits(entry: Entry) -> list[str]:
+def limits(entry: SuiteEntry) -> list[str]:
     criteria = msgspec.convert(entry.config.get("criteria", {}), Criteria)
     return [_limit(name, limit) for name, _, limit in each_limit(criteria)]
 
 
-def remark(entry: Entry) -> str:
+def remark(entry: SuiteEntry) -> str:
     """Why the trial did not pass, or else the limit that it came nearest to."""
     reasons = entry.reasons
     if entry.result and "emulated" in entry.result.codes:  # the suite says so once

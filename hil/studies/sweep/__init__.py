@@ -1,1 +1,1 @@
-"""Many runs of one config, with some of its numbers varied. Start at `plan`, and then `run`."""
+"""Many runs of one config, with some of its numbers varied. Start at `study`."""

@@ -18,7 +18,7 @@ _FORMS = (
 )
 
 
-class Axis(msgspec.Struct, frozen=True, omit_defaults=True):
+class SweepAxis(msgspec.Struct, frozen=True, omit_defaults=True):
     key: str
     low: float
     high: float
@@ -38,8 +38,8 @@ class Axis(msgspec.Struct, frozen=True, omit_defaults=True):
         return f"{f'{self.count:,} values' if self.count else 'uniform'} {span}{scale}"
 
 
-def parse_axes(texts: tuple[str, ...], samples: int | None) -> list[Axis]:
-    if not 1 <= len(texts) <= MAX_AXES:
+def parse_axes(texts: tuple[str, ...], samples: int | None) -> list[SweepAxis]:
+    if not (1 <= len(texts) <= MAX_AXES and all(isinstance(text, str) for text in texts)):
         raise UsageError(f"A sweep needs --vary, for 1 to {MAX_AXES} keys. {_FORMS}")
     axes = [_parse(text, bool(samples)) for text in texts]
     if (runs := count_runs(axes, samples)) > MAX_RUNS:
@@ -50,11 +50,11 @@ def parse_axes(texts: tuple[str, ...], samples: int | None) -> list[Axis]:
     return axes
 
 
-def count_runs(axes: list[Axis], samples: int | None) -> int:
+def count_runs(axes: list[SweepAxis], samples: int | None) -> int:
     return samples or math.prod(axis.count for axis in axes)
 
 
-def _parse(text: str, drawn: bool) -> Axis:
+def _parse(text: str, drawn: bool) -> SweepAxis:
     key, _, values = (part.strip() for part in text.partition("="))
     key = re.sub(r"\[(\d+)]", r".\1", key)
     try:
@@ -68,21 +68,21 @@ def _parse(text: str, drawn: bool) -> Axis:
     return axis
 
 
-def _axis(key: str, values: str) -> Axis:
+def _axis(key: str, values: str) -> SweepAxis:
     if "~" in values:
         mean, deviation = map(_number, values.split("~", 1))
         if deviation <= 0:
             raise ValueError("the standard deviation must be above 0")
         ends = (float(f"{mean + side * NORMAL_CUT * deviation:.12g}") for side in (-1, 1))
-        return Axis(key, next(ends), next(ends), spread="normal")
+        return SweepAxis(key, next(ends), next(ends), spread="normal")
     if ":" not in values:
         listed = tuple(dict.fromkeys(map(_number, values.split(","))))
-        return Axis(key, min(listed), max(listed), len(listed), listed=listed)
+        return SweepAxis(key, min(listed), max(listed), len(listed), listed=listed)
     numbers = [_number(text) for text in values.removesuffix(":log").split(":")]
     return _range(key, numbers, log=values.endswith(":log"))
 
 
-def _range(key: str, numbers: list[float], log: bool) -> Axis:
+def _range(key: str, numbers: list[float], log: bool) -> SweepAxis:
     if len(numbers) < 2:
         raise ValueError("it needs both ends")
     low, high, *more = numbers
@@ -90,10 +90,10 @@ def _range(key: str, numbers: list[float], log: bool) -> Axis:
         raise ValueError("N is the number of values, and not a step")
     count = int(more[0]) if more else 0
     if low == high or count == 1:
-        return Axis(key, low, low, 1, listed=(low,))
+        return SweepAxis(key, low, low, 1, listed=(low,))
     if log and low * high <= 0:
         raise ValueError("a log scale cannot reach 0")
-    return Axis(key, low, high, count, "log" if log else "even")
+    return SweepAxis(key, low, high, count, "log" if log else "even")
 
 
 def _number(text: str) -> float:
@@ -103,3 +103,6 @@ def _number(text: str) -> float:
     except ValueError:
         pass
     raise ValueError(f"{text.strip()!r} is not a number")
+
+
+Axis = SweepAxis  # as fidelity.py imports it

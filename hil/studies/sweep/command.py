@@ -1,24 +1,28 @@
+import contextlib
 import sys
-from pathlib import Path
+import time
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from hil.base.system import usable_cores
 from hil.cli import options
-from hil.studies.sweep.axes import count_runs, parse_axes
-from hil.trial.workers import Workers
+from hil.studies.sweep.axes import parse_axes
+from hil.studies.sweep.study import MAX_JOBS, sweep
 
-RUNS_WORTH_A_WORKER = 4000
+if TYPE_CHECKING:
+    from hil.studies.sweep.result import SweepResult
+
+REDRAW_S, PLAIN_LINE_S = 0.2, 2.0
 
 
 @click.command()
 @options.configs
-@click.option(
+@options.repeated(
     "--vary",
-    multiple=True,
-    metavar="KEY=LOW:HIGH:N",
-    help="N values of a setting; add :log for a log scale, or list them as KEY=A,B,C. "
-    "May be repeated.",
+    "vary",
+    "KEY=LOW:HIGH:N",
+    "N values of a setting; add :log for a log scale, or list them as KEY=A,B,C. May be repeated.",
 )
 @click.option(
     "--samples",
@@ -31,7 +35,7 @@ RUNS_WORTH_A_WORKER = 4000
 @options.sets
 @options.out
 @click.option(
-    "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Cores to use; all if not given."
+    "--jobs", type=click.IntRange(1, MAX_JOBS), metavar="N", help="Cores to use; all if not given."
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Send the work to a Dask cluster.")
 @click.option(
@@ -42,18 +46,7 @@ RUNS_WORTH_A_WORKER = 4000
 )
 @click.option("--resume", is_flag=True, hidden=True, expose_value=False)  # as a suite needs
 @options.as_json
-def command(
-    configs: tuple[str, ...],
-    vary: tuple[str, ...],
-    samples: int | None,
-    port: str | None,
-    sets: tuple[str, ...],
-    out: Path | None,
-    jobs: int | None,
-    scheduler: str | None,
-    row: int | None,
-    as_json: bool,
-) -> None:
+def command(configs: tuple[str, ...], row: int | None, as_json: bool, **given: Any) -> None:
     """Map where an autopilot passes, over a grid of settings or random draws of them.
 
     Every run is in lockstep. The same command with the same --out resumes a sweep. The exit code
@@ -63,23 +56,57 @@ def command(
     Example:
       hil sweep --vary ship.K=0.05:0.5:40 --vary ship.T=2:40:40 --out map
     """
-    axes = parse_axes(vary, samples)
-    with Workers() as workers:
-        if row is None and not scheduler:  # so that they load numpy while this process does
-            worth = count_runs(axes, samples) // RUNS_WORTH_A_WORKER
-            workers.start_mapping(
-                min(jobs or usable_cores(), worth) - 1, "hil.studies.sweep.loading"
-            )
-        from hil.studies.sweep.plan import make_plan
-        from hil.studies.sweep.run import SweepRun, config_of_row
-        from hil.studies.sweep.terminal import SweepProgress, print_sweep
+    if row is not None:
+        _run_row(configs, row, as_json, **given)
+    with SweepProgress() as progress:
+        result = sweep(*configs, observer=progress.show, **given)
+    from hil.studies.sweep.terminal import print_sweep
 
-        plan = make_plan(*configs, axes=axes, samples=samples, port=port, sets=sets)
-        if row is not None:
-            from hil.cli.run import print_and_exit, run_with_progress
+    print_sweep(result, as_json)
+    sys.exit(0 if result.complete else 130)
 
-            print_and_exit(run_with_progress(config_of_row(plan, row, out), None), as_json)
-        with SweepProgress() as progress:
-            sweep = SweepRun(plan, out, jobs, scheduler, progress.show, workers).run()
-    print_sweep(sweep, as_json)
-    sys.exit(0 if sweep.complete else 130)
+
+def _run_row(configs: tuple[str, ...], row: int, as_json: bool, **given: Any) -> NoReturn:
+    from hil.cli.run import print_and_exit, run_with_progress
+    from hil.studies.sweep.plan import make_plan
+    from hil.studies.sweep.run import config_of_row
+
+    axes = parse_axes(given["vary"], given["samples"])
+    plan = make_plan(*configs, axes=axes, **{k: given[k] for k in ("samples", "port", "sets")})
+    print_and_exit(run_with_progress(config_of_row(plan, row, given["out"]), None), as_json)
+
+
+class SweepProgress:
+    """On standard error: one line that updates, or plain lines in a log."""
+
+    def __init__(self) -> None:
+        self._terminal = sys.stderr.isatty()
+        self._start = self._next_draw = 0.0
+        self._width = 0
+
+    def __enter__(self) -> "SweepProgress":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._terminal:
+            self._write("")
+
+    def show(self, sweep: "SweepResult") -> None:
+        now, done, runs = time.monotonic(), sweep.verdicts.total(), sweep.plan.runs
+        self._start = self._start or now
+        if now < self._next_draw and done < runs:
+            return
+        self._next_draw = now + (REDRAW_S if self._terminal else PLAIN_LINE_S)
+        line = f"{done:,} of {runs:,} runs"
+        if done:
+            line += f", {sweep.verdicts['PASS']:,} passed"
+        if sweep.resumed_at < done < runs:
+            left = (now - self._start) * (runs - done) / (done - sweep.resumed_at)
+            line += f", {timedelta(seconds=round(left))} to go"
+        self._write(line)
+
+    def _write(self, line: str) -> None:
+        with contextlib.suppress(OSError):  # a closed terminal must not cost the sweep
+            text = f"\r{' ' * self._width}\r{line}" if self._terminal else f"{line}\n"
+            click.echo(text, err=True, nl=False)
+            self._width = len(line)

@@ -11,7 +11,7 @@ from hil.base.text import printable
 from hil.record.samples import DECIMALS, format_rows
 from hil.record.summary import Cause, Verdict
 from hil.report.reasons import sentence
-from hil.studies.sweep.plan import Plan, Values
+from hil.studies.sweep.plan import SweepPlan, Values
 from hil.trial.array_runs import Outcomes
 
 _BRIEF = {
@@ -23,13 +23,13 @@ _BRIEF = {
 _MISSED = ("limit-missed", "no-value", "no-step")
 
 
-class Lines(NamedTuple):
+class ResultLines(NamedTuple):
     text: bytes
     verdicts: Counter[str]
     unreached: str = ""  # why the autopilot could not be reached
 
 
-def lines_of(outcomes: Outcomes, plan: Plan, values: Values, runs: range) -> Lines:
+def lines_of(outcomes: Outcomes, plan: SweepPlan, values: Values, runs: range) -> ResultLines:
     settings = [values[a.key].astype(int) if a.whole else values[a.key] for a in plan.axes]
     figures = np.column_stack(list(outcomes.figures.values())).round(DECIMALS) + 0.0
     places = outcomes.verdict_of.tolist()
@@ -43,7 +43,7 @@ def lines_of(outcomes: Outcomes, plan: Plan, values: Values, runs: range) -> Lin
         _numbers(list(runs)),
     ]
     text = b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n"
-    return Lines(text, Counter(verdicts))
+    return ResultLines(text, Counter(verdicts))
 
 
 def refusal(error: SettingError) -> tuple[Verdict, list[Cause]]:
@@ -51,7 +51,7 @@ def refusal(error: SettingError) -> tuple[Verdict, list[Cause]]:
     return "INVALID", [Cause("refused", text=f"{error.key}: {error.problem}")]
 
 
-def header(plan: Plan) -> bytes:
+def header(plan: SweepPlan) -> bytes:
     return (
         b",".join(map(_cell, (*plan.varied(), "verdict", *plan.figures, "reason", "run"))) + b"\n"
     )

@@ -28,10 +28,10 @@ _SHARE_SCALE = [[0, _FAILING], [0.5, _MIXED], [0.99, "#9ccfa4"], [0.99, _PASSING
 _COLOURS = (_PASSING, _FAILING, plots.GREY)
 _SIGNS = ("circle", "x", "diamond-open")
 
-Figures = NDArray[np.float32]
+MeasureValues = NDArray[np.float32]
 
 
-class Key(NamedTuple):
+class VariedKey(NamedTuple):
     name: str
     values: Array  # in each run
     described: str
@@ -39,10 +39,10 @@ class Key(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Runs:
-    keys: Sequence[Key]
+class StoredRuns:
+    keys: Sequence[VariedKey]
     verdicts: NDArray[np.int8]  # places in VERDICTS
-    measures: Mapping[str, Figures]
+    measures: Mapping[str, MeasureValues]
     reasons: Counter[tuple[str, str]]  # by verdict and reason
     drawn: bool
 
@@ -50,7 +50,7 @@ class Runs:
 class Cells:
     """The runs gathered by one or two keys. Arrays have the last key first, as heatmaps do."""
 
-    def __init__(self, keys: Sequence[Key], most: int) -> None:
+    def __init__(self, keys: Sequence[VariedKey], most: int) -> None:
         self.centres, places = zip(*(_bins(key, most) for key in keys), strict=True)
         self._shape = [len(centres) for centres in reversed(self.centres)]
         self._cell = np.ravel_multi_index(places[::-1], self._shape)
@@ -63,7 +63,7 @@ class Cells:
         """Rounded down, so that 100 means all."""
         return np.asarray(1000 * self.count(which) // np.where(self.runs, self.runs, np.nan) / 10)
 
-    def worst(self, values: Figures) -> Array:
+    def worst(self, values: MeasureValues) -> Array:
         """A run with no value, such as one that never settled, is worse than any that has one."""
         return np.where(self.count(np.isnan(values)), np.nan, self.extreme(values))
 
@@ -75,7 +75,7 @@ class Cells:
 
 def write_sweep_report(
     path: Path,
-    runs: Runs,
+    runs: StoredRuns,
     limits: Mapping[str, Sequence[float]],
     title: str,
     setup: Mapping[str, str],
@@ -102,7 +102,7 @@ def write_sweep_report(
 
 
 def _along_one(
-    runs: Runs, shown: Mapping[str, Figures], limits: Mapping[str, Sequence[float]]
+    runs: StoredRuns, shown: Mapping[str, MeasureValues], limits: Mapping[str, Sequence[float]]
 ) -> dict[str, Any]:
     (key,) = runs.keys
     cells = Cells([key], 4 * _side(runs))
@@ -118,7 +118,7 @@ def _along_one(
 
 
 def _over_pairs(
-    runs: Runs, shown: Mapping[str, Figures], limits: Mapping[str, Sequence[float]]
+    runs: StoredRuns, shown: Mapping[str, MeasureValues], limits: Mapping[str, Sequence[float]]
 ) -> dict[str, Any]:
     passed = runs.verdicts == PASS
     alone = [Cells([key], _side(runs)) for key in runs.keys]
@@ -144,14 +144,14 @@ def _over_pairs(
     }
 
 
-def _side(runs: Runs) -> int:
+def _side(runs: StoredRuns) -> int:
     """Drawn runs need enough of them in a cell for a share to mean something."""
     if not runs.drawn:
         return MAX_CELLS_A_SIDE
     return int(np.clip(np.sqrt(len(runs.verdicts) / 10), 6, MAX_CELLS_A_SIDE // 2))
 
 
-def _bins(key: Key, most: int) -> tuple[Array, NDArray[np.intp]]:
+def _bins(key: VariedKey, most: int) -> tuple[Array, NDArray[np.intp]]:
     levels = np.unique(key.values)
     if len(levels) <= most:
         return levels, np.searchsorted(levels, key.values)
@@ -163,14 +163,16 @@ def _dots(cells: Cells) -> dict[str, Any]:
     return {"mode": "lines+markers", "marker": {"size": 5}} if cells.runs.size <= 60 else {}
 
 
-def _figure(traces: list[plots.Trace], keys: Sequence[Key], **layout: Any) -> plots.Figure:
+def _figure(traces: list[plots.Trace], keys: Sequence[VariedKey], **layout: Any) -> plots.Figure:
     for name, key in zip(("xaxis", "yaxis"), keys, strict=False):
         layout[name] = {"type": "log" if key.log and key.values[0] > 0 else "linear"}
         layout[name] |= {"zeroline": False, "minorloglabels": "complete"}
     return plots.figure(traces, *(key.name for key in keys), **layout)
 
 
-def _heatmap(keys: Sequence[Key], cells: Cells, z: Array, told: str, **more: Any) -> plots.Trace:
+def _heatmap(
+    keys: Sequence[VariedKey], cells: Cells, z: Array, told: str, **more: Any
+) -> plots.Trace:
     places = [f"{plots.plain(key.name)} %{{{axis}}}" for key, axis in zip(keys, "xy", strict=False)]
     return {
         "type": "heatmap",
@@ -181,7 +183,7 @@ def _heatmap(keys: Sequence[Key], cells: Cells, z: Array, told: str, **more: Any
     } | more
 
 
-def _verdict_map(runs: Runs, keys: Sequence[Key], cells: Cells) -> plots.Figure:
+def _verdict_map(runs: StoredRuns, keys: Sequence[VariedKey], cells: Cells) -> plots.Figure:
     numbers = np.arange(len(runs.verdicts))
     failing = cells.extreme(np.where(runs.verdicts == PASS, np.nan, numbers))
     example = np.atleast_2d(np.where(np.isnan(failing), cells.extreme(numbers), failing))
@@ -204,7 +206,7 @@ def _verdict_map(runs: Runs, keys: Sequence[Key], cells: Cells) -> plots.Figure:
     return _figure(traces, keys, height=440 if len(runs.keys) == 2 else 340)
 
 
-def _scatter(runs: Runs, keys: Sequence[Key]) -> plots.Figure:
+def _scatter(runs: StoredRuns, keys: Sequence[VariedKey]) -> plots.Figure:
     traces = []
     for verdict, word in enumerate(VERDICTS):
         numbers = np.flatnonzero(runs.verdicts == verdict)
@@ -215,13 +217,15 @@ def _scatter(runs: Runs, keys: Sequence[Key]) -> plots.Figure:
     return _figure(traces, keys, height=440 if len(runs.keys) == 2 else 340)
 
 
-def _share(key: Key, cells: Cells, passed: NDArray[np.bool_]) -> plots.Figure:
+def _share(key: VariedKey, cells: Cells, passed: NDArray[np.bool_]) -> plots.Figure:
     line = plots.Line("pass", cells.centres[0], cells.percent(passed), extra=_dots(cells))
     y_axis = {"range": [-4, 104], "title": {"text": "Runs that pass (%)"}}
     return _figure(plots.traces([line]), [key], height=210, yaxis=y_axis, showlegend=False)
 
 
-def _measure_map(name: str, keys: Sequence[Key], cells: Cells, values: Figures) -> plots.Figure:
+def _measure_map(
+    name: str, keys: Sequence[VariedKey], cells: Cells, values: MeasureValues
+) -> plots.Figure:
     worst = cells.worst(values)
     least, top = np.nanpercentile(cells.extreme(values), [0, 98])  # or a wild run washes out all
     look = {"colorscale": "Viridis", "reversescale": True, "zmin": least, "zmax": top}
@@ -230,7 +234,7 @@ def _measure_map(name: str, keys: Sequence[Key], cells: Cells, values: Figures) 
     return _figure([trace], keys, height=300)
 
 
-def _extremes(name: str, values: Figures) -> tuple[object, ...]:
+def _extremes(name: str, values: MeasureValues) -> tuple[object, ...]:
     known = np.flatnonzero(np.isfinite(values))
     spread: list[float | None] = [None] * 3
     largest = "–"

@@ -15,7 +15,7 @@ from hil.config.layers import stack_layers
 from hil.config.model import Config
 from hil.config.sources import Layer, Source, Table
 from hil.record.samples import Array
-from hil.studies.sweep.axes import Axis, count_runs
+from hil.studies.sweep.axes import SweepAxis, count_runs
 from hil.studies.sweep.fidelity import Role, role_of, why_trials
 from hil.studies.sweep.values import drawn, on_grid
 from hil.trial.build import log_columns
@@ -31,9 +31,9 @@ Values = dict[str, Array]
 """For each varied key, its value in each of some runs."""
 
 
-class Plan(msgspec.Struct, kw_only=True):
+class SweepPlan(msgspec.Struct, kw_only=True):
     table: Table  # the layers merged, with the gains fixed and no other default filled in
-    axes: list[Axis]
+    axes: list[SweepAxis]
     samples: int | None  # runs drawn at random, in place of the grid
     seed: int
     roles: dict[str, Role] = {}
@@ -74,11 +74,11 @@ def pick(values: Values, index: int) -> dict[str, float]:
 
 def make_plan(
     *sources: Source,
-    axes: Sequence[Axis],
+    axes: Sequence[SweepAxis],
     samples: int | None = None,
     port: str | None = None,
     sets: Iterable[str] = (),
-) -> Plan:
+) -> SweepPlan:
     sets = (*sets, "loop.clock=lockstep")
     base = load_config(*sources, port=port, sets=sets)
     table = stack_layers(*sources, port=port, sets=sets).table
@@ -90,7 +90,7 @@ def make_plan(
         gains = emulator_gains(base)
         table = with_values(table, {f"emulator.{k}": gain for k, gain in asdict(gains).items()})
 
-    plan = Plan(table=table, axes=_respelled(table, axes), samples=samples, seed=base.seed)
+    plan = SweepPlan(table=table, axes=_respelled(table, axes), samples=samples, seed=base.seed)
     for axis in plan.axes:
         _check_axis(axis, plan.varied(), base)
     corner, *_ = map(plan.config, _corners(plan.axes))
@@ -110,7 +110,7 @@ def _load(table: Table, settings: Mapping[str, float]) -> Config:
     return load_config(Layer(f"With {place}", with_values(table, settings)))
 
 
-def _respelled(table: Table, axes: Sequence[Axis]) -> list[Axis]:
+def _respelled(table: Table, axes: Sequence[SweepAxis]) -> list[SweepAxis]:
     layer = _load(table, {axis.key: _plain(axis.low) for axis in axes}).as_layer()
     found = [look_up(layer, axis.key) for axis in axes]
     for key, value in found:
@@ -122,7 +122,7 @@ def _respelled(table: Table, axes: Sequence[Axis]) -> list[Axis]:
     ]
 
 
-def _check_axis(axis: Axis, keys: list[str], base: Config) -> None:
+def _check_axis(axis: SweepAxis, keys: list[str], base: Config) -> None:
     if keys.count(axis.key) > 1:
         raise SettingError(axis.key, "is varied twice. Keep one.", "--vary")
     if axis.key.startswith("emulator.") and not base.link.emulated:
@@ -135,7 +135,7 @@ def _check_axis(axis: Axis, keys: list[str], base: Config) -> None:
         raise SettingError(axis.key, problem, "--vary")
 
 
-def _corners(axes: Sequence[Axis]) -> Iterator[dict[str, float]]:
+def _corners(axes: Sequence[SweepAxis]) -> Iterator[dict[str, float]]:
     """Most wrong ranges show here. What shows only within them makes INVALID rows."""
     every = list(product(*(dict.fromkeys((axis.low, axis.high)) for axis in axes)))
     chosen = stream(0, "corners").sample(every, min(len(every), MAX_CORNERS))
@@ -148,3 +148,6 @@ def _figures(config: Config) -> list[str]:
     measures = [name for name, measure in MEASURES.items() if measure.column in columns]
     judged = [name for name, _, _ in each_limit(config.criteria) if name in REACTIONS]
     return list(dict.fromkeys((*measures, *(MARGINS if config.probe else ()), *judged)))
+
+
+Plan = SweepPlan  # as loading.py imports it

@@ -1,7 +1,6 @@
 """Run a planned sweep into its folder, from wherever it had got to."""
 
 import signal
-from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -12,8 +11,9 @@ from hil.base.system import STOP_SIGNALS, usable_cores
 from hil.config.model import Config
 from hil.link.ports import check_command
 from hil.studies.sweep import spread
-from hil.studies.sweep.lines import Lines
-from hil.studies.sweep.plan import Plan
+from hil.studies.sweep.lines import ResultLines
+from hil.studies.sweep.plan import SweepPlan
+from hil.studies.sweep.result import SweepResult
 from hil.studies.sweep.store import PLAN, check_same, claim_sweep_folder, open_results
 from hil.trial.array_runs import MIN_TOGETHER
 from hil.trial.batch import may_run_beside_others
@@ -24,28 +24,16 @@ MAX_UNREACHED = 5
 
 
 @dataclass
-class Sweep:
-    plan: Plan
-    folder: Path
-    verdicts: Counter[str]
-    resumed_at: int
-
-    @property
-    def complete(self) -> bool:
-        return self.verdicts.total() >= self.plan.runs
-
-
-@dataclass
 class SweepRun:
-    plan: Plan
+    plan: SweepPlan
     out: Path | None = None
     jobs: int | None = None
     scheduler: str | None = None
-    on_progress: Callable[[Sweep], None] = lambda sweep: None
+    on_progress: Callable[[SweepResult], None] = lambda sweep: None
     workers: Workers = field(default_factory=Workers)
     control: Control = field(default_factory=Control)
 
-    def run(self) -> Sweep:
+    def run(self) -> SweepResult:
         """After Ctrl-C the sweep is not complete, and all its rows so far are saved."""
         plan, config = self.plan, self.plan.first_config()
         check_command(config.link)
@@ -54,7 +42,7 @@ class SweepRun:
         with self.control.taking_signals(), self.workers:
             folder = claim_sweep_folder(self.out, plan)
             with open_results(folder, plan) as results:
-                sweep = Sweep(plan, folder, results.verdicts, results.verdicts.total())
+                sweep = SweepResult(plan, folder, results.verdicts, results.verdicts.total())
                 self.on_progress(sweep)
                 due = range(sweep.resumed_at, plan.runs)
                 with suppress(KeyboardInterrupt), closing(self._perform(due)) as performed:
@@ -69,7 +57,7 @@ class SweepRun:
             write_sweep_page(plan, folder, method(plan))
         return sweep
 
-    def _perform(self, due: range) -> Generator[Lines, None, None]:
+    def _perform(self, due: range) -> Generator[ResultLines, None, None]:
         jobs = self.jobs or usable_cores()
         if self.scheduler:
             return spread.on_cluster(self.plan, due, self.scheduler, self.control)
@@ -86,9 +74,9 @@ class SweepRun:
                     signal.signal(number, signal.default_int_handler)
 
 
-def _while_reached(performed: Iterable[Lines]) -> Iterator[Lines]:
+def _while_reached(performed: Iterable[ResultLines]) -> Iterator[ResultLines]:
     """A cable that came out must not turn the rest of the sweep INVALID."""
-    held: list[Lines] = []
+    held: list[ResultLines] = []
     for lines in performed:
         held.append(lines)
         if not lines.unreached:
@@ -103,7 +91,7 @@ def _while_reached(performed: Iterable[Lines]) -> Iterator[Lines]:
         )
 
 
-def config_of_row(plan: Plan, row: int, folder: Path | None) -> Config:
+def config_of_row(plan: SweepPlan, row: int, folder: Path | None) -> Config:
     if folder and (folder / PLAN).exists():
         check_same(folder, plan)
     if row >= plan.runs:
@@ -111,7 +99,7 @@ def config_of_row(plan: Plan, row: int, folder: Path | None) -> Config:
     return plan.config(plan.settings_of(row))
 
 
-def method(plan: Plan) -> str:
+def method(plan: SweepPlan) -> str:
     """How the runs are done, and what a reader might wrongly take a PASS to cover."""
     config = plan.first_config()
     if plan.why_trials:

@@ -7,31 +7,39 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
 from functools import partial
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
 
-from hil.base.errors import HilError, UsageError
+from hil.base.errors import HilError, SettingError, UsageError
+from hil.config.keys import with_values
+from hil.config.model import Config
+from hil.record.folder import Result
 from hil.studies.sweep.fidelity import Role
-from hil.studies.sweep.lines import Lines, lines_of
+from hil.studies.sweep.lines import ResultLines, lines_of, refusal
 from hil.studies.sweep.loading import run_directly
-from hil.studies.sweep.plan import Plan
-from hil.trial.array_runs import MAX_CELLS, MIN_TOGETHER
+from hil.studies.sweep.plan import SweepPlan, pick
+from hil.trial.array_runs import MAX_CELLS, MIN_TOGETHER, Outcomes
 from hil.trial.batch import Batch, may_run_beside_others
 from hil.trial.control import Control
 from hil.trial.workers import Workers
 
+Done = TypeVar("Done")
+
 CONNECT_S = 10
+TRIALS_A_TASK = 8  # on a cluster, where they share the workers that the task starts
 FULL_SIZED_JOBS = 3  # more jobs take smaller chunks, to spare the memory
 ALONE_COST = 100  # a tick of a run that steps alone, in ticks of one among thousands
 LOAD_COST = 10_000  # loading a config, in the same
 WORKER_COST = 2_000_000  # starting a worker, in the same
 
 
-def direct_lines(plan: Plan, runs: range) -> Lines:
+def direct_lines(plan: SweepPlan, runs: range) -> ResultLines:
     values = plan.values(runs)
     return lines_of(run_directly(plan, values), plan, values, runs)
 
 
-def together(plan: Plan) -> int:
+def together(plan: SweepPlan) -> int:
     """About how many neighbouring runs can step together."""
     fitting = MAX_CELLS // _ticks(plan)
     groups = math.prod(
@@ -42,35 +50,43 @@ def together(plan: Plan) -> int:
     return min((min(plan.runs, fitting) if plan.samples else plan.runs) // groups, fitting)
 
 
-def locally(plan: Plan, due: range, jobs: int, workers: Workers) -> Generator[Lines, None, None]:
+def locally(
+    plan: SweepPlan, due: range, jobs: int, workers: Workers
+) -> Generator[ResultLines, None, None]:
     jobs = max(min(jobs, len(due) * _cost(plan) // WORKER_COST), 1)
     cells = MAX_CELLS * FULL_SIZED_JOBS // min(max(jobs, FULL_SIZED_JOBS), 16)
     yield from workers.map(partial(direct_lines, plan), _chunks(plan, due, jobs, cells), jobs)
 
 
-def as_trials(plan: Plan, due: range, jobs: int, control: Control) -> Generator[Lines, None, None]:
-    from hil.studies.sweep.trials import trial_line
-
+def as_trials(
+    plan: SweepPlan, due: range, jobs: int, control: Control
+) -> Generator[ResultLines, None, None]:
     jobs = jobs if may_run_beside_others(plan.first_config()) else 1
     with Batch(control, jobs) as batch:
         submit = partial(batch.threads.submit, partial(trial_line, plan, perform=batch.run))
-        yield from _in_order(submit, _singly(due), 2 * jobs - 1, control)
+        yield from _in_order(submit, _in_sizes(due, 1), 2 * jobs - 1, control)
 
 
 def on_cluster(
-    plan: Plan, due: range, address: str, control: Control
-) -> Generator[Lines, None, None]:
-    from hil.studies.sweep.trials import trial_line
-
+    plan: SweepPlan, due: range, address: str, control: Control
+) -> Generator[ResultLines, None, None]:
     with _client(address) as client:
         jobs = max(sum(client.nthreads().values()), 1)
-        work = partial(trial_line if plan.why_trials else direct_lines, plan)
-        chunks = _singly(due) if plan.why_trials else _chunks(plan, due, jobs)
-        submit = partial(client.get_executor(pure=False).submit, work)
-        yield from _in_order(submit, chunks, 2 * jobs, control)
+        size = min(max(len(due) // jobs, 1), TRIALS_A_TASK)
+        chunks = _in_sizes(due, size) if plan.why_trials else _chunks(plan, due, jobs)
+        submit = partial(client.get_executor(pure=False).submit, _cluster_task, plan)
+        for lines in _in_order(submit, chunks, 2 * jobs, control):
+            yield from lines
 
 
-def check_cluster(plan: Plan) -> None:
+def _cluster_task(plan: SweepPlan, runs: range) -> list[ResultLines]:
+    if not plan.why_trials:
+        return [direct_lines(plan, runs)]
+    with Batch(Control(), 1) as batch:
+        return [trial_line(plan, run, batch.run) for run in _in_sizes(runs, 1)]
+
+
+def check_cluster(plan: SweepPlan) -> None:
     from importlib.util import find_spec
 
     if not find_spec("distributed"):
@@ -101,8 +117,8 @@ def _client(address: str) -> Iterator[Any]:
 
 
 def _in_order(
-    submit: Callable[[range], Future[Lines]], chunks: Iterable[range], ahead: int, control: Control
-) -> Iterator[Lines]:
+    submit: Callable[[range], Future[Done]], chunks: Iterable[range], ahead: int, control: Control
+) -> Iterator[Done]:
     chunks = iter(chunks)
     pending = deque(map(submit, islice(chunks, ahead)))
     while pending and not control.signal:
@@ -111,11 +127,11 @@ def _in_order(
             pending.extend(map(submit, islice(chunks, 1)))
 
 
-def _ticks(plan: Plan) -> int:
+def _ticks(plan: SweepPlan) -> int:
     return plan.first_config().loop.last_tick + 1
 
 
-def _cost(plan: Plan) -> int:
+def _cost(plan: SweepPlan) -> int:
     """Of one run, roughly."""
     ticks = _ticks(plan)
     if together(plan) < MIN_TOGETHER:
@@ -124,12 +140,31 @@ def _cost(plan: Plan) -> int:
     return ticks + (LOAD_COST if each_loaded else 0)
 
 
-def _singly(due: range) -> Iterator[range]:
-    return (range(run, run + 1) for run in due)
+def _in_sizes(due: range, size: int) -> Iterator[range]:
+    return (due[start : start + size] for start in range(0, len(due), size))
 
 
-def _chunks(plan: Plan, due: range, jobs: int, cells: int = MAX_CELLS) -> list[range]:
+def _chunks(plan: SweepPlan, due: range, jobs: int, cells: int = MAX_CELLS) -> list[range]:
     """Of equal size, and as many for each job."""
     rounds = math.ceil(len(due) * _cost(plan) / (jobs * cells))
     size = max(math.ceil(len(due) / max(rounds * jobs, 1)), 1)
-    return [due[start : start + size] for start in range(0, len(due), size)]
+    return list(_in_sizes(due, size))
+
+
+def trial_line(
+    plan: SweepPlan, run: range, perform: Callable[[Config, Path], Result]
+) -> ResultLines:
+    """A run as a whole lockstep trial, in a folder that is thrown away."""
+    values, outcomes = plan.values(run), Outcomes(plan.figures, 1)
+    try:
+        config = with_values(plan.config(pick(values, 0)), {"output.report": False})
+    except SettingError as error:
+        outcomes.judged(0, *refusal(error))
+        return lines_of(outcomes, plan, values, run)
+    with TemporaryDirectory(prefix="hil-sweep-") as folder:
+        result = perform(config, Path(folder))
+    judged = {check.measure: check.value for check in reversed(result.criteria)}
+    outcomes.measured(0, judged | result.measures)
+    outcomes.judged(0, result.verdict, result.causes)
+    unreached = result.reasons[0] if result.ending.kind in ("invalid", "interrupted") else ""
+    return lines_of(outcomes, plan, values, run)._replace(unreached=unreached)

@@ -1,27 +1,31 @@
 """A sweep's folder. Rows are written in order, so its whole lines are the runs that are done."""
 
 import contextlib
+import csv
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from hil.base.errors import HilError, LogError, UsageError
 from hil.base.json_text import json_text
 from hil.base.toml import to_toml
 from hil.record.folder import REPORT, claim_folder, open_in_place, read_json, write_atomically
 from hil.record.lock import locked
-from hil.studies.sweep.lines import Lines, header
-from hil.studies.sweep.plan import Plan
+from hil.studies.sweep.lines import ResultLines, header
+from hil.studies.sweep.plan import SweepPlan
 from hil.trial import describe, programs
 
 PLAN, BASE, RESULTS = "sweep.json", "base.toml", "results.csv"
 FORMAT = 1
+ROWS_AT_A_TIME = 20_000
 
 
 class Builds(msgspec.Struct):
@@ -32,7 +36,7 @@ class Builds(msgspec.Struct):
     outputs: list[str] = []  # those files that the program itself writes
 
 
-def claim_sweep_folder(out: Path | None, plan: Plan) -> Path:
+def claim_sweep_folder(out: Path | None, plan: SweepPlan) -> Path:
     """A new folder, or one that this same sweep began."""
     if out and (out / PLAN).is_file():
         check_same(out, plan)
@@ -56,7 +60,7 @@ def stored_programs(folder: Path) -> dict[str, str]:
     return {name: each for name, each in builds.programs.items() if name not in builds.outputs}
 
 
-def check_same(folder: Path, plan: Plan) -> None:
+def check_same(folder: Path, plan: SweepPlan) -> None:
     stored, _ = _read_plan(folder)
     if difference := _difference(stored, msgspec.json.decode(json_text(_settings(plan)))):
         raise UsageError(
@@ -65,7 +69,7 @@ def check_same(folder: Path, plan: Plan) -> None:
         )
 
 
-def _settings(plan: Plan) -> dict[str, Any]:
+def _settings(plan: SweepPlan) -> dict[str, Any]:
     head = {"format": FORMAT, "vary": plan.axes, "samples": plan.samples}
     config = {name: table for name, table in plan.table.items() if name != "output"}
     return head | {"config": config}
@@ -78,8 +82,8 @@ def _difference(stored: Any, given: Any, key: str = "") -> str:
     return next(filter(None, found), "")
 
 
-class Results:
-    def __init__(self, file: BinaryIO, folder: Path, plan: Plan, builds: Builds) -> None:
+class ResultsFile:
+    def __init__(self, file: BinaryIO, folder: Path, plan: SweepPlan, builds: Builds) -> None:
         self.verdicts: Counter[str] = Counter()
         self._file, self._folder, self._plan, self._builds = file, folder, plan, builds
         self._command = plan.table["link"].get("command", [])
@@ -99,7 +103,7 @@ class Results:
                 f"Name another folder with --out. {programs.LOG_ADVICE}"
             )
 
-    def add(self, lines: Lines) -> None:
+    def add(self, lines: ResultLines) -> None:
         if not self.verdicts:
             written = programs.written_since(self._stamps, self._command)
             self._builds.outputs = [name for name, was in written.items() if was]
@@ -140,7 +144,7 @@ class Results:
 
 
 @contextlib.contextmanager
-def open_results(folder: Path, plan: Plan) -> Iterator[Results]:
+def open_results(folder: Path, plan: SweepPlan) -> Iterator[ResultsFile]:
     path = folder / RESULTS
     with locked(folder):
         _, builds = _read_plan(folder)
@@ -150,11 +154,26 @@ def open_results(folder: Path, plan: Plan) -> Iterator[Results]:
             file = open_in_place(path)
         try:
             with _writing(path):
-                results = Results(file, folder, plan, builds)
+                results = ResultsFile(file, folder, plan, builds)
             yield results
         finally:
             with _writing(path):
                 file.close()
+
+
+def read_columns(folder: Path) -> Iterator[dict[str, NDArray[Any]]]:
+    """Of some rows at a time, to spare the memory. An empty figure is NaN."""
+    with (folder / RESULTS).open(encoding="utf-8", newline="") as file:
+        rows = csv.reader(file)
+        names = next(rows)
+        while columns := list(zip(*islice(rows, ROWS_AT_A_TIME), strict=True)):
+            yield {name: _array(name, cells) for name, cells in zip(names, columns, strict=True)}
+
+
+def _array(name: str, cells: tuple[str, ...]) -> NDArray[Any]:
+    if name in ("verdict", "reason"):
+        return np.array(cells, dtype=object)
+    return np.array([float(c) if c else np.nan for c in cells], int if name == "run" else float)
 
 
 def _bench_version() -> str:

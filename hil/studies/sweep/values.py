@@ -6,18 +6,18 @@ import numpy as np
 
 from hil.base.rng import stream
 from hil.record.samples import Array
-from hil.studies.sweep.axes import NORMAL_CUT, Axis
+from hil.studies.sweep.axes import NORMAL_CUT, SweepAxis
 
 GRID_DIGITS, DRAWN_DIGITS = 9, 5  # of the range, so that a value prints as what it is
 
 
-def on_grid(axis: Axis, places: Array) -> Array:
+def on_grid(axis: SweepAxis, places: Array) -> Array:
     if axis.listed:
         return np.take(axis.listed, places.astype(int))
     return _along(axis, places / (axis.count - 1), GRID_DIGITS)
 
 
-def drawn(axis: Axis, seed: int, runs: range) -> Array:
+def drawn(axis: SweepAxis, seed: int, runs: range) -> Array:
     bits = np.random.PCG64(stream(seed, f"sweep.{axis.key}").getrandbits(64))
     shares = np.random.Generator(bits.advance(runs.start)).random(len(runs))
     if axis.count:
@@ -38,7 +38,7 @@ def _bell(shares: Array) -> Array:
     return np.array([normal.inv_cdf(share) for share in tail + shares * (1 - 2 * tail)])
 
 
-def _along(axis: Axis, shares: Array, digits: int) -> Array:
+def _along(axis: SweepAxis, shares: Array, digits: int) -> Array:
     low, high = axis.low, axis.high
     values, scale = low + (high - low) * shares, abs(high - low)
     if axis.spread == "log":

@@ -27,7 +27,7 @@ RUN_TURNS = 12  # the length of each run
 
 
 @dataclass(frozen=True)
-class Figures:
+class TuningFigures:
     """For one ship, or the worst of several. NaN stands for no value."""
 
     overshoot_deg: list[float]  # for each of TURNS_DEG
@@ -40,8 +40,8 @@ class Figures:
 @dataclass(frozen=True)
 class Proposal:
     gains: Gains
-    nominal: Figures
-    worst: Figures
+    nominal: TuningFigures
+    worst: TuningFigures
 
 
 class CornerCases:
@@ -141,7 +141,7 @@ def _uncertain(ship: ShipSettings) -> list[str]:
     return [key for key in ("speed_kn", "gyration", "Iz") if hasattr(ship, key)]
 
 
-def _figures(found: dict[str, Array], margins: list[Margins]) -> Figures:
+def _figures(found: dict[str, Array], margins: list[Margins]) -> TuningFigures:
     """The worst of some ships. Each of `found` has a row a ship, and a column a case."""
     worst = {name: each.max(axis=0).tolist() for name, each in found.items()}
     tightest = min(margins, key=lambda each: each.phase_margin_deg or 0.0)
@@ -150,7 +150,7 @@ def _figures(found: dict[str, Array], margins: list[Margins]) -> Figures:
         for name in ("delay_margin_s", "gain_margin_db", "downward_gain_margin_db")
     }
     peak = max(each.peak_sensitivity for each in margins)
-    return Figures(
+    return TuningFigures(
         **{name: worst[name][:-1] for name in ("overshoot_deg", "rise_s", "settling_s")},
         helm_rms_deg=worst["heading_rms_deg"][-1],
         margins=replace(tightest, peak_sensitivity=peak, **least),

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from hil.base.toml import to_toml
 from hil.report.terminal import figure
-from hil.studies.tune.corner_cases import TURNS_DEG, Figures
+from hil.studies.tune.corner_cases import TURNS_DEG, TuningFigures
 from hil.studies.tune.search import Tuning
 
 
@@ -35,7 +35,7 @@ def _comments(tuning: Tuning) -> Iterator[str]:
             yield f"{name:<28}" + "".join(f"{cell:>10}" for cell in cells)
 
 
-def _named(figures: Figures) -> dict[str, float | None]:
+def _named(figures: TuningFigures) -> dict[str, float | None]:
     steps = {
         f"{name}, {turn:g} deg turn": getattr(figures, name)[index]
         for index, turn in enumerate(TURNS_DEG)

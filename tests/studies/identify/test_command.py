@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from hil.cli import main
 from hil.studies.identify import identify
 from hil.studies.identify.fitting.fit import fit
-from hil.studies.identify.logs.column import Choices
+from hil.studies.identify.logs.column import LogOptions
 from hil.studies.identify.logs.reading import read
 from hil.trial.load import load_config
 from tests.support import esso, run_cli
@@ -111,7 +111,7 @@ def test_the_page_draws_and_names_stay_text(tmp_path):
 
 def test_the_default_predicts_other_real_runs_as_well_as_either_baseline():
     def default(run):
-        ship = fit([read(esso.path_of(run), run, Choices()).source.run]).ship
+        ship = fit([read(esso.path_of(run), run, LogOptions()).run]).ship
         return ship.K, ship.T
 
     own, *baselines = (

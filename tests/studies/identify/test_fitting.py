@@ -9,10 +9,12 @@ from hil.base.maths import FLOATS
 from hil.base.units import DEG
 from hil.plant.ships import SHIPS
 from hil.plant.ships.interface import Weather
-from hil.studies.identify.fitting import gear, validate
-from hil.studies.identify.fitting.findings import Source, find
+from hil.studies.identify import ship_file
+from hil.studies.identify.fitting import validate
 from hil.studies.identify.fitting.fit import fit
-from hil.studies.identify.fitting.model import Model
+from hil.studies.identify.fitting.model import FittedShip
+from hil.studies.identify.result import LogSource
+from hil.studies.identify.study import find
 from tests.support import voyages
 from tests.support.voyages import as_run, autopilot, holds, square_wave, step, voyage, zigzag
 
@@ -25,7 +27,7 @@ def values(found):
 
 def findings(fitted, other=None):
     def sources(log):
-        return [] if log is None else [Source(as_run(log), {}, [], None)]
+        return [] if log is None else [LogSource(as_run(log), {}, [], None)]
 
     return find(sources(fitted), sources(other), "nomoto1", "likelihood", None)
 
@@ -33,10 +35,10 @@ def findings(fitted, other=None):
 @pytest.mark.parametrize(
     ("keys", "model"),
     [
-        ({"model": "nomoto1", "K": 0.2, "T": 9}, Model(0.2, 9)),
-        ({"model": "nomoto1", "K": -0.05, "T": -80}, Model(-0.05, -80)),
-        ({"model": "nomoto2", "K": 0.2, "T1": 30, "T2": 3, "T3": 7}, Model(0.2, 30, 3, 7)),
-        ({"model": "norrbin", "K": 0.2, "T": 9, "n3": 0.4}, Model(0.2, 9, n3=0.4 / DEG**2)),
+        ({"model": "nomoto1", "K": 0.2, "T": 9}, FittedShip(0.2, 9)),
+        ({"model": "nomoto1", "K": -0.05, "T": -80}, FittedShip(-0.05, -80)),
+        ({"model": "nomoto2", "K": 0.2, "T1": 30, "T2": 3, "T3": 7}, FittedShip(0.2, 30, 3, 7)),
+        ({"model": "norrbin", "K": 0.2, "T": 9, "n3": 0.4}, FittedShip(0.2, 9, n3=0.4 / DEG**2)),
     ],
 )
 @pytest.mark.parametrize("rows", [1, 2])
@@ -180,14 +182,16 @@ def test_a_higher_order_is_proposed_and_widens_the_intervals():
 def test_no_model_is_the_better_of_two_guesses():
     time = np.arange(0, 200, 0.2)
     steady_turn = as_run(np.array([time, 2 * time, np.sin(time), 0 * time]))
-    assert validate.ahead(Model(0.1, 10), steady_turn, 10).no_model_deg < 1e-6
+    assert validate.ahead(FittedShip(0.1, 10), steady_turn, 10).no_model_deg < 1e-6
 
 
 @pytest.mark.parametrize("rate", [2.3, 12])
 def test_the_gear_rate_is_read_from_ramps(rate):
-    assert gear.rate_deg_s([as_run(voyage(zigzag(), gear_deg_s=rate))]) == pytest.approx(rate, 0.03)
+    assert ship_file.rate_deg_s([as_run(voyage(zigzag(), gear_deg_s=rate))]) == pytest.approx(
+        rate, 0.03
+    )
 
 
 def test_a_rudder_that_sways_or_jumps_shows_no_gear_rate():
-    assert gear.rate_deg_s([as_run(voyage(lambda t, *_: 10 * np.sin(t / 8)))]) is None
-    assert gear.rate_deg_s([as_run(voyage(zigzag(), gear_deg_s=999))]) is None
+    assert ship_file.rate_deg_s([as_run(voyage(lambda t, *_: 10 * np.sin(t / 8)))]) is None
+    assert ship_file.rate_deg_s([as_run(voyage(zigzag(), gear_deg_s=999))]) is None

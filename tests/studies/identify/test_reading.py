@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hil.base.errors import UsageError
-from hil.studies.identify.logs.column import Choices
+from hil.studies.identify.logs.column import LogOptions
 from hil.studies.identify.logs.reading import read
 from tests.support.voyages import voyage, zigzag
 
@@ -44,7 +44,7 @@ def source(tmp_path):
     def read_text(text, **choices):
         path = tmp_path / "log.txt"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read(path, "log", Choices(**choices)).source
+        return read(path, "log", LogOptions(**choices))
 
     return read_text
 

@@ -12,7 +12,7 @@ from hil.base.units import KNOT
 from hil.cli import main
 from hil.record.samples import read_samples
 from hil.studies.manoeuvre import standard as manoeuvre
-from hil.studies.manoeuvre.figures import Turn, Zigzag
+from hil.studies.manoeuvre.figures import TurnFigures, ZigzagFigures
 from hil.studies.manoeuvre.imo import imo_limits
 from hil.trial.load import load_config
 from tests.support.browser import open_page
@@ -111,8 +111,8 @@ def test_spiral_finds_the_loop_of_an_unstable_ship(first_deg):
     ("length_s", "first", "second"), [(5, 10, 25), (20, 15, 32.5), (45, 20, 40)]
 )
 def test_imo_limits_follow_length_over_speed(length_s, first, second):
-    turns = [Turn(advance, 1, 400, *[None] * 5) for advance in (440, 460)]
-    zigzags = [Zigzag([9.0], [], 100)] * 2
+    turns = [TurnFigures(advance, 1, 400, *[None] * 5) for advance in (440, 460)]
+    zigzags = [ZigzagFigures([9.0], [], 100)] * 2
     limits = imo_limits(turns, zigzags, zigzags, 100, length_s)
     assert [limit.limit for limit in limits[3:5]] == [first, second]
     assert [limit.met for limit in limits] == [False, True, True, True, False, True]
@@ -145,7 +145,7 @@ def test_a_diverging_ship_gives_a_reason_and_no_steady_figure(tmp_path):
 
 def test_the_linear_tanker_is_lost_in_a_zigzag():
     result = manoeuvre.zigzag(load_config("tanker"), 20)
-    assert "diverged" in result.problems[0]
+    assert result.codes == ["diverged"]
     assert result.figures["overshoots_deg"] == []
 
 

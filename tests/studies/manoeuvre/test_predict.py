@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from hil.base.units import KNOT
 from hil.cli import main
 from hil.studies.manoeuvre import predict
-from hil.studies.manoeuvre.encounter import Target
+from hil.studies.manoeuvre.encounter import TargetShip
 from hil.trial.load import load_config
 
 
@@ -46,11 +46,11 @@ def test_course_changes(tmp_path, words, turned, heading):
 @pytest.mark.parametrize(
     ("target", "dcpa_m", "tcpa_s"),
     [
-        (Target(2, 0, 180, 10), 0, 360),  # head on
-        (Target(2, 30, 0, 0), 1852, 360 * math.sqrt(3)),  # at anchor
-        (Target(0.1, 20, 200, 12), 29.23, 16.41),  # passes during the turn
-        (Target(1, 180, 180, 10), 0, -180),  # already astern
-        (Target(1, 270, 0, 10), 1852, 0),  # keeps station
+        (TargetShip(2, 0, 180, 10), 0, 360),  # head on
+        (TargetShip(2, 30, 0, 0), 1852, 360 * math.sqrt(3)),  # at anchor
+        (TargetShip(0.1, 20, 200, 12), 29.23, 16.41),  # passes during the turn
+        (TargetShip(1, 180, 180, 10), 0, -180),  # already astern
+        (TargetShip(1, 270, 0, 10), 1852, 0),  # keeps station
     ],
 )
 def test_closest_approach(target, dcpa_m, tcpa_s):

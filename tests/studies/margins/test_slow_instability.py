@@ -3,7 +3,8 @@
 import msgspec
 import pytest
 
-from hil.studies.judge.again import judge_again
+from hil.studies.judge.study import judge_again
+from hil.studies.margins.judging import find_margins
 from hil.trial.load import load_config
 from tests.support import run_cli
 from tests.support.margins import Pid, dead_band, study, theory
@@ -18,7 +19,7 @@ MOTOR = {"rudder": {"drive": "speed"}}
 
 def assert_slowly_unstable(result):
     assert (result.trial.verdict, result.finding.margins) == ("FAIL", {})
-    assert "slowly unstable" in result.reasons[0]
+    assert result.trial.codes[0] == "margins-unstable" and result.finding.slowly_unstable
 
 
 @pytest.mark.parametrize("ki", [-0.03, -0.002])
@@ -77,7 +78,8 @@ def test_any_trial_with_a_probe_is_pushed_after_its_last_event(trial):
     trial(SLOW_LOOP, turn, {"emulator": {"ki": 0}}).assert_passed()
     result = trial(SLOW_LOOP, turn, {"emulator": {"ki": -0.002}})
     assert result.verdict == "FAIL"
-    assert "slowly unstable" in result.reasons[0]
+    assert result.codes[0] == "margins-unstable"
+    assert find_margins(load_config(result.config), result.samples).slowly_unstable
     time, push = result.samples["t_s"], result.samples["push_deg"]
     assert not push[time <= 20].any()
     assert push[-1] == result.config["probe"]["push_deg"]
@@ -100,16 +102,12 @@ def test_an_outside_autopilot_that_rounds_its_orders_fails(tmp_path):
     assert "slowly unstable" in done.stdout
 
 
-@pytest.mark.parametrize(
-    ("verdict", "reason"),
-    [
-        ("PASS", "The trial ran to its end in lockstep."),
-        ("FAIL", "The loop is slowly unstable: its mean heading error doubles every 139 s."),
-    ],
-)
-def test_a_stored_trial_with_no_push_keeps_its_verdict(tmp_path, verdict, reason):
+@pytest.mark.parametrize(("verdict", "margin"), [("PASS", 60.0), ("FAIL", None)])
+def test_a_stored_trial_with_no_push_keeps_its_verdict(tmp_path, verdict, margin):
+    """An earlier release stored no margins for a loop that it found slowly unstable."""
     ran = study(tmp_path, Pid(2, -0.01, 14), {"probe": {"push_deg": 1e-9}}).runs[0][0]
     del ran.samples["push_deg"], ran.config["probe"]["push_deg"]
-    stored = msgspec.structs.replace(ran, verdict=verdict, reasons=[reason])
+    measures = ran.measures | {"phase_margin_deg": margin}
+    stored = msgspec.structs.replace(ran, verdict=verdict, measures=measures)
     stored.samples = ran.samples
     assert judge_again(stored, sets=["criteria.heading_rms_deg.max=5"]).verdict == verdict

@@ -5,7 +5,7 @@ import pytest
 
 from hil.base.errors import UsageError
 from hil.studies.suite.baseline import read_baseline
-from hil.trial.regression import Tolerances
+from hil.trial.regression import Tolerances, TrialFigure
 from tests.support.suites import FAILS, PASSES, SKIPPED, suite, trials_in, verdicts, write_suite
 
 BASELINE = ("--baseline", "suite/baseline.toml")
@@ -52,7 +52,7 @@ def test_what_the_baseline_has_and_the_run_lacks_is_a_regression():
 
 
 @pytest.mark.parametrize(
-    ("figure", "before", "after", "worse"),
+    ("measure", "before", "after", "worse"),
     [
         ("rise_s", 20, 22, False),
         ("rise_s", 20, 22.01, True),
@@ -61,7 +61,7 @@ def test_what_the_baseline_has_and_the_run_lacks_is_a_regression():
         ("rise_s", 0, 0.11, True),
         ("rise_s", 20, None, True),
         ("rise_s", None, 20, False),
-        ("recovery_s from 5 s", 20, 21.5, True),
+        ("recovery_s", 20, 21.5, True),
         ("phase_margin_deg", 60, 50, True),
         ("phase_margin_deg", 60, 80, False),
         ("downward_gain_margin_db", 12, 3, True),
@@ -69,8 +69,9 @@ def test_what_the_baseline_has_and_the_run_lacks_is_a_regression():
         ("peak_sensitivity", 1.3, 2, True),
     ],
 )
-def test_tolerances(figure, before, after, worse):
-    assert bool(Tolerances(tolerance={"recovery_s": 1}).regression(figure, before, after)) == worse
+def test_tolerances(measure, before, after, worse):
+    now = TrialFigure(f"{measure} from 5 s", measure, after)
+    assert bool(Tolerances(tolerance={"recovery_s": 1}).regression(before, now)) == worse
 
 
 @pytest.mark.parametrize(

@@ -1,73 +1,15 @@
-"""Comparisons, baselines and resuming, among trials of different lengths, events and verdicts."""
+"""Baselines and resuming, among trials of different lengths, events and releases."""
 
-import json
 import shutil
 from pathlib import Path
 
-import pytest
-
 import hil as bench
 from tests.support import ROOT
-from tests.support.suites import PASSES, hil, suite, trials_in, verdicts, write_suite
+from tests.support.suites import PASSES, SLOW, hil, suite, trials_in, verdicts, write_suite
 
-QUICK = {
-    "loop": {"clock": "lockstep", "rate_hz": 5},
-    "link": {"connect_timeout_s": 60, "timeout_s": 20},
-    "output": {"report": False},
-}
-SLOW = {"kp": 0.25, "ki": 0, "kd": 4}
 SLOW_SETS = [word for key, gain in SLOW.items() for word in ("--set", f"emulator.{key}={gain}")]
 BASELINE = ("--baseline", "baseline.toml")
 STORED = ROOT / "tests" / "stored" / "format-1-studies"
-
-
-@pytest.fixture(scope="module")
-def log(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("log")
-    for name, layer in {
-        "good": {},
-        "swings": {"emulator": {"kp": 3, "ki": 0, "kd": -2}},
-        "slow": {"emulator": SLOW},
-        "long": {"loop": {"duration_s": 90}},
-        "other-turn": {"event": [{"at_s": 1, "turn_deg": 15}]},
-        "strict": {"criteria": {"rise_s": {"max": 1}}},
-    }.items():
-        bench.run(QUICK, layer, out=folder / name)
-    return folder
-
-
-def compared(log, before, after):
-    done = hil("compare", log / before, log / after, "--json")
-    found = json.loads(done.stdout)
-    return done.exit_code, " ".join(found["reasons"]), {m["name"]: m for m in found["measures"]}
-
-
-def test_a_failed_trial_is_no_yardstick_for_a_passed_one(log):
-    code, reasons, measures = compared(log, "swings", "good")
-    assert measures["rise_s"]["after"] > 1.5 * measures["rise_s"]["before"]
-    assert code == 0 and "A failed and B passed" in reasons
-    assert compared(log, "good", "swings")[0] == 1
-
-
-@pytest.mark.parametrize(
-    ("other", "words"),
-    [("long", "different lengths"), ("other-turn", "different events"), ("strict", "not held to")],
-)
-def test_unlike_trials_are_not_compared(log, other, words):
-    for pair in (("good", other), (other, "good")):
-        code, reasons, measures = compared(log, *pair)
-        assert code == 3 and words in reasons
-        assert not any(measure["regression"] for measure in measures.values())
-
-
-def test_trials_that_ran_on_are_compared_only_where_length_plays_no_part(log):
-    assert bench.load(log / "slow").ticks > bench.load(log / "good").ticks
-    code, reasons, measures = compared(log, "good", "slow")
-    assert code == 1 and "rise_s went from" in reasons
-    assert measures["heading_max_deg"]["tolerance"]
-    for name in ("rudder_travel_deg", "heading_rms_deg", "final_error_deg", "saturated_pct"):
-        assert measures[name]["tolerance"] is None
-    assert "rudder_rms_deg went" not in compared(log, "slow", "good")[1]
 
 
 def test_resume_keeps_a_trial_that_ran_on():
@@ -100,13 +42,3 @@ def test_a_suite_and_baseline_of_the_first_release_keep_working():
     assert hil("compare", "suite/turn", "suite/turn.2").exit_code == 0
     worse = hil("suite", "trials", "--only", "turn", *BASELINE, "--set", "emulator.kp=1")
     assert "Regression: rudder_travel_deg" in worse.stdout
-
-
-def test_a_sweep_of_the_first_release_is_judged_again_and_its_rows_are_kept():
-    shutil.copytree(STORED, ".", dirs_exist_ok=True)
-    old = Path("sweep/results.csv").read_bytes()
-    run = ("sweep", "trials/turn.toml", "--vary", "ship.K=0.3:0.6:4", "--out")
-    assert hil(*run, "sweep").exit_code == hil(*run, "fresh").exit_code == 0
-    assert Path("sweep/results.1.csv").read_bytes() == old
-    assert Path("sweep/results.csv").read_bytes() == Path("fresh/results.csv").read_bytes()
-    assert "4 were done before" in hil(*run, "sweep").stdout

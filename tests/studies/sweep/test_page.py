@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from hil.studies.sweep.maps import Key, Runs, write_sweep_report
+from hil.studies.sweep.maps import StoredRuns, VariedKey, write_sweep_report
 from tests.support.browser import browser, page_in
 from tests.support.sweeps import swept
 
@@ -49,8 +49,8 @@ def test_a_million_runs_make_a_small_page_that_hides_no_failure(tmp_path):
     x, y = np.indices((1000, 1000), dtype=float).reshape(2, -1)
     verdicts = np.zeros(len(x), dtype=np.int8)
     verdicts[123_456] = 1
-    keys = [Key("x", x, "", log=False), Key("y", y, "", log=False)]
-    runs = Runs(keys, verdicts, {"overshoot_deg": np.float32(x * y)}, Counter(), drawn=False)
+    keys = [VariedKey("x", x, "", log=False), VariedKey("y", y, "", log=False)]
+    runs = StoredRuns(keys, verdicts, {"overshoot_deg": np.float32(x * y)}, Counter(), drawn=False)
     page = write_sweep_report(tmp_path / "report.html", runs, {}, "", {}, "")
     assert page.stat().st_size < 6e6
     (trace,) = figures_in(page)[0]["data"]

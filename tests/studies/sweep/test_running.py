@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import socket
 import subprocess
@@ -11,7 +12,8 @@ import pytest
 from hil.base.errors import PortError, UsageError
 from hil.studies.sweep import spread
 from hil.studies.sweep.run import SweepRun
-from tests.support import run_cli
+from tests.support import ROOT, run_cli
+from tests.support.suites import hil
 from tests.support.sweeps import plan_of, rows_in, swept
 
 GRID = "ship.K=0.05:0.5:8 ship.T=3:30:8"
@@ -129,3 +131,13 @@ def test_workers_end_with_a_stopped_sweep(stop, code, tmp_path):
         time.sleep(0.05)
     if code == 130:
         assert f"Interrupted after {len(rows_in(tmp_path)):,} runs".encode() in printed
+
+
+def test_a_sweep_of_the_first_release_is_judged_again_and_its_rows_are_kept():
+    shutil.copytree(ROOT / "tests" / "stored" / "format-1-studies", ".", dirs_exist_ok=True)
+    old = Path("sweep/results.csv").read_bytes()
+    run = ("sweep", "trials/turn.toml", "--vary", "ship.K=0.3:0.6:4", "--out")
+    assert hil(*run, "sweep").exit_code == hil(*run, "fresh").exit_code == 0
+    assert Path("sweep/results.1.csv").read_bytes() == old
+    assert Path("sweep/results.csv").read_bytes() == Path("fresh/results.csv").read_bytes()
+    assert "4 were done before" in hil(*run, "sweep").stdout

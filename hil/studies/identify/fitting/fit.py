@@ -3,45 +3,46 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy import ndimage, stats
 
 from hil.base.errors import UsageError
 from hil.base.units import DEG
 from hil.record.samples import Array
 from hil.studies.identify.fitting import methods
 from hil.studies.identify.fitting.likelihood import COEFFICIENTS, Solution, solve
-from hil.studies.identify.fitting.model import Model, parameters
-from hil.studies.identify.fitting.run import Run
-from hil.studies.identify.fitting.screen import screen
+from hil.studies.identify.fitting.model import FittedShip, parameters
+from hil.studies.identify.fitting.resample import ResampledLog
 
 _SHIP = len(COEFFICIENTS)
 
+_ADVICE = "Log a zig-zag, a rudder step or a few course changes of 10° or more."
+
 
 @dataclass(frozen=True)
-class Figure:
+class FittedValue:
     value: float
     interval: tuple[float, float] | None  # 95 %; None where the logs set no bounds
 
-    def stretched_to(self, *values: float) -> "Figure":
+    def stretched_to(self, *values: float) -> "FittedValue":
         if self.interval is None:
             return self
         ends = (*self.interval, *values)
-        return Figure(self.value, (min(ends), max(ends)))
+        return FittedValue(self.value, (min(ends), max(ends)))
 
 
 @dataclass(frozen=True)
 class Fit:
     model: str
     method: str
-    ship: Model
-    parameters: dict[str, Figure]
-    K_over_T: Figure
-    offsets_deg: list[Figure]
+    ship: FittedShip
+    parameters: dict[str, FittedValue]
+    K_over_T: FittedValue
+    offsets_deg: list[FittedValue]
     drifts: list[methods.Drift]
     notes: list[str]
 
 
-def fit(runs: list[Run], model: str = "nomoto1", method: str = "likelihood") -> Fit:
+def fit(runs: list[ResampledLog], model: str = "nomoto1", method: str = "likelihood") -> Fit:
     """The runs share the ship, and each has its own offset."""
     if model != "nomoto1" and method not in ("likelihood", "response"):
         raise UsageError(f"--method {method} fits only nomoto1. Leave out --method or --model.")
@@ -66,7 +67,7 @@ def fit(runs: list[Run], model: str = "nomoto1", method: str = "likelihood") -> 
     return Fit(
         model,
         method,
-        Model.of(values[:_SHIP]),
+        FittedShip.of(values[:_SHIP]),
         K_over_T=figures.pop("K/T"),
         offsets_deg=[figures.pop(f"offset {k}") for k in range(len(runs))],
         parameters=figures,
@@ -78,7 +79,7 @@ def fit(runs: list[Run], model: str = "nomoto1", method: str = "likelihood") -> 
     )
 
 
-def _by_method(method: str, runs: list[Run], model: str, likeliest: Array) -> Array:
+def _by_method(method: str, runs: list[ResampledLog], model: str, likeliest: Array) -> Array:
     match method:
         case "response":
             return methods.response(runs, model, likeliest)
@@ -99,7 +100,7 @@ def _named(model: str, values: Array) -> dict[str, Array]:
 
 def _figures(
     model: str, solution: Solution, values: Array, dt: float
-) -> tuple[dict[str, Figure], list[str]]:
+) -> tuple[dict[str, FittedValue], list[str]]:
     """Only the default method knows its own error, so its intervals serve the others too."""
     draws = stats.multivariate_t.rvs(
         shape=np.eye(len(values)), df=solution.freedom, size=20_000, random_state=0
@@ -115,7 +116,7 @@ def _figures(
     for name, estimate in _named(model, values).items():
         value, (low, high) = float(estimate), np.percentile(named[name], [2.5, 97.5]).tolist()
         margin = 0.005 if name.startswith("offset") else abs(value) * least
-        figure = Figure(value, None if name in unbounded else (low, high))
+        figure = FittedValue(value, None if name in unbounded else (low, high))
         figures[name] = figure.stretched_to(value - margin, value + margin)
     return figures, notes
 
@@ -142,7 +143,7 @@ def _unbounded(model: str, draws: Array, named: dict[str, Array]) -> tuple[set[s
 
 
 def _allow_for_disagreement(
-    figures: dict[str, Figure], model: str, each: list[Solution], runs: list[Run]
+    figures: dict[str, FittedValue], model: str, each: list[Solution], runs: list[ResampledLog]
 ) -> list[str]:
     """Where one log alone rules out the shared figure, stretch its interval to that log's."""
     alone = [
@@ -160,3 +161,54 @@ def _allow_for_disagreement(
                 "its interval spans that. Speed, draught or rudder angle may differ between them."
             )
     return notes
+
+
+def screen(run: ResampledLog) -> Solution:
+    """The first-order fit of this run alone, unless any number from it would be wrong."""
+    for name, least, values in (
+        ("rudder", 1.0, [part.rudder for part in run.stretches]),
+        ("heading", 2.0, [part.mended for part in run.stretches]),
+    ):
+        moved = max(np.ptp(ndimage.median_filter(part, 5, mode="mirror")) for part in values) / DEG
+        if moved < least:
+            raise UsageError(
+                f"{run.name}: no steering in this log: the {name} moves by only {moved:.1f}°. "
+                f"Check the column, its unit and the window. {_ADVICE}"
+            )
+    if _only_keeps_course(run):
+        raise UsageError(
+            f"{run.name}: no steering in this log but course keeping. The rudder only answers "
+            f"the heading, so a fit would describe the autopilot and not the ship. {_ADVICE}"
+        )
+    solution = solve([run], "nomoto1")
+    certainty = solution.values[1] / np.sqrt(solution.covariance[1, 1])
+    if not abs(certainty) > 3.5:
+        raise UsageError(
+            f"{run.name}: no steering that stands out from the noise: the heading does not "
+            f"follow the rudder clearly enough. Check the columns. {_ADVICE}"
+        )
+    if certainty < 0:
+        raise UsageError(
+            f"{run.name}: the rudder's sign looks reversed: positive rudder turns the ship to "
+            "port. If the log counts port as positive, add --invert-rudder; if you gave that, "
+            "leave it out."
+        )
+    return solution
+
+
+def _only_keeps_course(run: ResampledLog) -> bool:
+    """Whether the heading wanders about one course, and a PID law explains the rudder."""
+    part = run.busiest
+    heading, rudder = (
+        ndimage.uniform_filter1d(values - values.mean(), max(run.grain, 3))
+        for values in (part.mended, part.rudder)
+    )
+    # Noise is small and bell-shaped. A lone turn in a long log is far more peaked than that.
+    if np.std(heading) > 6 * DEG or stats.kurtosis(heading) > 3:
+        return False
+    law = np.column_stack([heading, np.gradient(heading), np.cumsum(heading)])
+    law = stats.zscore(law)
+    gains = np.linalg.lstsq(law, rudder)[0]
+    explained = np.var(law @ gains) / np.var(rudder)
+    # Rudder that drives a turn goes with the yaw rate; rudder that checks one goes against it.
+    return bool(explained > 0.5 and gains[1] < 0.2 * np.std(rudder))

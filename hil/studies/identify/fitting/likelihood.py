@@ -11,9 +11,9 @@ from scipy import linalg, optimize, special
 
 from hil.base.errors import UsageError
 from hil.record.samples import Array
-from hil.studies.identify.fitting import noise
+from hil.studies.identify.fitting import equation
 from hil.studies.identify.fitting.equation import Smoother
-from hil.studies.identify.fitting.run import Run
+from hil.studies.identify.fitting.resample import ResampledLog
 
 MIN_STEPS = 20
 
@@ -32,13 +32,13 @@ class Solution:
 class _Log:
     """One run's terms, laid out as blocks of equal length."""
 
-    def __init__(self, run: Run, order: int) -> None:
+    def __init__(self, run: ResampledLog, order: int) -> None:
         self.smoother = Smoother(run.dt, max(1, run.grain // (order - 1)), order)
         parts = [table[:-1] for table in self.smoother.terms(run)]
         blocks = [
             block
             for part in parts
-            for block in np.array_split(part, -(-part.shape[1] // noise.BLOCK), axis=1)
+            for block in np.array_split(part, -(-part.shape[1] // equation.BLOCK), axis=1)
         ]
         if sum(block.shape[1] for block in blocks) < MIN_STEPS:
             raise UsageError(
@@ -51,7 +51,7 @@ class _Log:
         self.terms[:, self.used] = np.hstack(blocks)
         self.rows = int(lengths.sum())
         self._squared_rate = float(np.mean(self.terms[1, self.used] ** 2))
-        self._noise = noise.Noise(self.smoother, int(lengths.max()))
+        self._noise = equation.NoiseModel(self.smoother, int(lengths.max()))
 
     def residuals(self, ship: Array, c: float, skew: float, shape: Array) -> tuple[Array, float]:
         """Uncorrelated residuals, and the scale that turns their squares into a likelihood.
@@ -89,7 +89,7 @@ def _gain(a: float, e: float, step: float) -> float:
 class _Problem:
     """The unknowns are the free coefficients, each log's c and skew, and the noise's shape."""
 
-    def __init__(self, runs: list[Run], model: str) -> None:
+    def __init__(self, runs: list[ResampledLog], model: str) -> None:
         self.free = FREE[model]
         self.logs = [_Log(run, 3 if model == "nomoto2" else 2) for run in runs]
         self.rows = sum(log.rows for log in self.logs)
@@ -125,14 +125,14 @@ class _Problem:
         def size(x: Array) -> float:
             return _rms(self._misfit(x))
 
-        seas = noise.starts(self._step)
+        seas = equation.noise_starts(self._step)
         starts = [min((np.r_[self._start, shape] for shape in sea), key=size) for sea in seas]
         return min(map(self._descend, starts), key=size)
 
     def _descend(self, start: Array) -> Array:
         each = np.ones(len(self.logs))
         least = np.array([-np.inf, -np.inf, self._step / 10, 0, 0])[self.free]
-        calmest, roughest = noise.bounds(self._step)
+        calmest, roughest = equation.noise_bounds(self._step)
         low = np.r_[least, -np.inf * each, -each, calmest]
         high = np.r_[np.full(self.cuts[1], np.inf), each, roughest]
         size = _rms(self._misfit(start))
@@ -155,7 +155,7 @@ class _Problem:
         known, shape = np.split(x, self.cuts[-1:])
         weights, spreads, strength = [], [], 0.0
         for wind in np.arange(-1.5, 40, 1.5):
-            windy = shape + wind * noise.WIND
+            windy = shape + wind * equation.WIND
             evidence, spread = self._refit(known, windy)
             # Beforehand, any strength of wind is as likely as any other.
             level = _rms(np.concatenate([white for white, _ in self._parts(np.r_[known, windy])]))
@@ -188,7 +188,7 @@ def _rms(values: Array) -> float:
     return float(np.sqrt(np.mean(values**2))) + 1e-30
 
 
-def solve(runs: list[Run], model: str) -> Solution:
+def solve(runs: list[ResampledLog], model: str) -> Solution:
     problem = _Problem(runs, model)
     x = problem.likeliest()
     places = np.r_[problem.free, len(COEFFICIENTS) + np.arange(len(runs))]

@@ -11,18 +11,18 @@ from hil.base.units import DEG
 from hil.record.samples import Array
 from hil.studies.identify.fitting.equation import Smoother
 from hil.studies.identify.fitting.likelihood import COEFFICIENTS, FREE
-from hil.studies.identify.fitting.model import Model
-from hil.studies.identify.fitting.run import Run
+from hil.studies.identify.fitting.model import FittedShip
+from hil.studies.identify.fitting.resample import ResampledLog
 
 
-def step(runs: list[Run]) -> Array:
+def step(runs: list[ResampledLog]) -> Array:
     """K from the steady yaw rate after a rudder step, and T from the time to 63.2 % of it."""
     readings = np.array([_read_step(run) for run in runs])
     K, T, _ = readings.mean(axis=0)
     return np.asarray(np.r_[1 / T, K / T, 0, 0, 0, readings[:, 2] * K / T])
 
 
-def _read_step(run: Run) -> tuple[float, float, float]:
+def _read_step(run: ResampledLog) -> tuple[float, float, float]:
     part = run.busiest
     rate, rudder = run.rate(part), part.rudder
     before, start, end = _longest_hold(rudder)
@@ -61,7 +61,7 @@ def _crossing(values: Array, level: float) -> float:
     return float(k - (values[k] - level) / ((values[k] - values[k - 1]) or 1))
 
 
-def differences(runs: list[Run]) -> Array:
+def differences(runs: list[ResampledLog]) -> Array:
     """Least squares of (r[i+1] − r[i−1]) / 2Δt on r[i] and δ[i]."""
     rows = []
     for own, run in zip(np.eye(len(runs)), runs, strict=True):
@@ -75,10 +75,10 @@ def differences(runs: list[Run]) -> Array:
     return np.asarray(np.r_[fitted[:2], 0, 0, 0, fitted[2:]])
 
 
-def response(runs: list[Run], model: str, start: Array) -> Array:
+def response(runs: list[ResampledLog], model: str, start: Array) -> Array:
     """Least squares of the simulated heading, in spans short enough for errors not to run away."""
     free = np.r_[FREE[model], len(COEFFICIENTS) + np.arange(len(runs))]
-    lag = Model.of(start[: len(COEFFICIENTS)]).T
+    lag = FittedShip.of(start[: len(COEFFICIENTS)]).T
     span_s = 20 * lag if lag > 0 else -3 * lag
 
     def filled(x: Array) -> Array:
@@ -88,7 +88,7 @@ def response(runs: list[Run], model: str, start: Array) -> Array:
 
     def errors(x: Array) -> Array:
         coefficients, moments = np.split(filled(x), [len(COEFFICIENTS)])
-        ship, found = Model.of(coefficients), []
+        ship, found = FittedShip.of(coefficients), []
         for run, offset in zip(runs, moments / coefficients[1], strict=True):
             for part in run.stretches:
                 count = int(np.ceil(len(part.time) / max(span_s / run.dt, 30)))
@@ -116,7 +116,7 @@ class Drift:
     memory_s: float
 
 
-def drift(run: Run, overall: Array) -> Drift:
+def drift(run: ResampledLog, overall: Array) -> Drift:
     """Recursive least squares with forgetting, in its information form.
 
     A weak pull towards the `overall` a, b and c keeps it from winding up on a straight course.
@@ -136,7 +136,7 @@ def drift(run: Run, overall: Array) -> Drift:
     return Drift(table[-1], (overall + change[..., 0]).T, memory * smoother.step)
 
 
-def recursive(runs: list[Run], start: Array) -> Array:
+def recursive(runs: list[ResampledLog], start: Array) -> Array:
     """Where the recursion stands at the end of each run."""
     moments = start[len(COEFFICIENTS) :]
     ends = np.array(

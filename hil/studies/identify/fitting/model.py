@@ -36,7 +36,7 @@ def _fast_lag(a: Any, e: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Model:
+class FittedShip:
     """T·ṙ + r + n3·r³ = K·w, where w is the rudder through (1 + T3·s) / (1 + T2·s)."""
 
     K: float
@@ -46,7 +46,7 @@ class Model:
     n3: float = 0.0  # for r in rad/s
 
     @classmethod
-    def of(cls, coefficients: Array) -> "Model":
+    def of(cls, coefficients: Array) -> "FittedShip":
         a, b, e, g, n = map(float, coefficients)
         fast = float(_fast_lag(a, e))
         return cls(b / a, 1 / a - fast, fast, g / b, n / a)

@@ -10,15 +10,15 @@ from hil.base.units import DEG
 from hil.record.samples import Array
 from hil.studies.identify.fitting.fit import Fit
 from hil.studies.identify.fitting.likelihood import COEFFICIENTS, solve
-from hil.studies.identify.fitting.model import PARAMETERS, Model
-from hil.studies.identify.fitting.run import Run
+from hil.studies.identify.fitting.model import PARAMETERS, FittedShip
+from hil.studies.identify.fitting.resample import ResampledLog
 
 GOOD, NO_GOOD = 0.3, 0.55  # of the error that no model makes, at the horizon
 _MAX_STARTS = 400
 
 
 @dataclass(frozen=True)
-class WholeRun:
+class WholeRunScore:
     """One simulation of each stretch from the logged rudder alone. Errors are RMS, in degrees."""
 
     kept_deg: float
@@ -30,7 +30,7 @@ class WholeRun:
 
 
 @dataclass(frozen=True)
-class Ahead:
+class HorizonScore:
     """The heading `horizon_s` ahead, from many starts, with the offset refitted."""
 
     horizon_s: float
@@ -40,8 +40,8 @@ class Ahead:
 
 @dataclass(frozen=True)
 class Score:
-    whole: WholeRun | None  # None for an unstable ship, which runs away with no helmsman
-    ahead: Ahead
+    whole: WholeRunScore | None  # None for an unstable ship, which runs away with no helmsman
+    ahead: HorizonScore
 
     @property
     def grade(self) -> str:
@@ -49,19 +49,19 @@ class Score:
         return "good" if share <= GOOD else "rough" if share <= NO_GOOD else "no good"
 
 
-def usual_horizon(ship: Model, runs: list[Run]) -> float:
+def usual_horizon(ship: FittedShip, runs: list[ResampledLog]) -> float:
     """2·T, or |T| for an unstable ship, or as much of that as the shortest log has room for."""
     room = min(len(run.busiest.time) * run.dt for run in runs) / 6
     seconds = min(max(2 * ship.T, -ship.T, 5 * max(run.dt for run in runs)), room)
     return float(f"{seconds:.2g}")
 
 
-def score(ship: Model, offset: float, run: Run, horizon_s: float) -> Score:
+def score(ship: FittedShip, offset: float, run: ResampledLog, horizon_s: float) -> Score:
     runs_away = ship.T < 0 and len(run.busiest.time) * run.dt > -3 * ship.T
     return Score(None if runs_away else _whole(ship, offset, run), ahead(ship, run, horizon_s))
 
 
-def _whole(ship: Model, offset: float, run: Run) -> WholeRun:
+def _whole(ship: FittedShip, offset: float, run: ResampledLog) -> WholeRunScore:
     pushes = [ship.push(part.rudder, run.dt)[None] for part in run.stretches]
     measured = np.concatenate([part.heading for part in run.stretches])
     known = max(4, run.swing // 2)
@@ -74,7 +74,7 @@ def _whole(ship: Model, offset: float, run: Run) -> WholeRun:
 
     best = ship.best_offset(lambda offset: np.concatenate(predicted(offset)) - measured, offset)
     kept, refitted = predicted(offset), predicted(best)
-    return WholeRun(
+    return WholeRunScore(
         _rms_deg(np.concatenate(kept) - measured),
         _rms_deg(np.concatenate(refitted) - measured),
         _rms_deg(np.concatenate([part.heading - part.heading.mean() for part in run.stretches])),
@@ -84,7 +84,7 @@ def _whole(ship: Model, offset: float, run: Run) -> WholeRun:
     )
 
 
-def ahead(ship: Model, run: Run, horizon_s: float) -> Ahead:
+def ahead(ship: FittedShip, run: ResampledLog, horizon_s: float) -> HorizonScore:
     """Each prediction knows the headings of one horizon before its start, and none after."""
     span = max(3, round(horizon_s / run.dt))
     push, heading = _windows(ship, run, span)
@@ -95,14 +95,14 @@ def ahead(ship: Model, run: Run, horizon_s: float) -> Ahead:
     change = heading[:, -1] - heading[:, span]
     recent = max(1, span // 4)
     carried_on = (heading[:, span] - heading[:, span - recent]) * span / recent
-    return Ahead(
+    return HorizonScore(
         horizon_s,
         _rms_deg(errors(ship.best_offset(errors, 0.0))),
         min(_rms_deg(change), _rms_deg(change - carried_on)),
     )
 
 
-def _windows(ship: Model, run: Run, span: int) -> tuple[Array, Array]:
+def _windows(ship: FittedShip, run: ResampledLog, span: int) -> tuple[Array, Array]:
     """Rows of two spans, near turns, in which the rudder moves: a steady turn tests no model."""
     starts = [np.flatnonzero(turning[span:-span]) for turning in run.turning()]
     count = sum(map(len, starts))
@@ -122,22 +122,28 @@ def _windows(ship: Model, run: Run, span: int) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class Richer:
+class BetterModel:
     """A model of higher order that clearly predicts better."""
 
     model: str
-    ship: Model
+    ship: FittedShip
     error_deg: float
     present_error_deg: float
 
 
-def richer_model(fit: Fit, fitted: list[Run], judged: list[Run], horizon_s: float) -> Richer | None:
+def better_model(
+    fit: Fit, fitted: list[ResampledLog], judged: list[ResampledLog], horizon_s: float
+) -> BetterModel | None:
     """Every model is fitted by the default method here, so that only the models differ."""
     ships, errors = {}, {}
     for model in PARAMETERS:
         with suppress(UsageError):  # too few rows for this model
             same = (model, "likelihood") == (fit.model, fit.method)
-            ship = fit.ship if same else Model.of(solve(fitted, model).values[: len(COEFFICIENTS)])
+            ship = (
+                fit.ship
+                if same
+                else FittedShip.of(solve(fitted, model).values[: len(COEFFICIENTS)])
+            )
             scores = [ahead(ship, run, horizon_s) for run in judged]
             ships[model], errors[model] = ship, sum(s.error_deg for s in scores) / len(scores)
     present = errors[fit.model]
@@ -145,7 +151,7 @@ def richer_model(fit: Fit, fitted: list[Run], judged: list[Run], horizon_s: floa
     enough = min(0.75 * present, present - trifle)
     better = [model for model in errors if model != "nomoto1" and errors[model] < enough]
     best = min(better, key=errors.__getitem__, default=None)
-    return Richer(best, ships[best], errors[best], present) if best else None
+    return BetterModel(best, ships[best], errors[best], present) if best else None
 
 
 def _rms_deg(errors: Array) -> float:

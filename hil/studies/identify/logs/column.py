@@ -39,7 +39,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Choices:
+class LogOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
     invert_rudder: bool = False

@@ -10,7 +10,7 @@ from hil.base.errors import UsageError
 from hil.base.units import DEG, KNOT
 from hil.record.samples import Array
 from hil.studies.identify.logs import units
-from hil.studies.identify.logs.column import UNITS, Choices, Column, Columns
+from hil.studies.identify.logs.column import UNITS, Column, Columns, LogOptions
 
 UNDER_WAY = 0.6  # of the usual speed; K and T change with speed, so a run-up is left out
 
@@ -27,7 +27,7 @@ class Log:
     seconds_assumed: bool
 
 
-def assemble(found: Columns, choices: Choices) -> Log:
+def assemble(found: Columns, choices: LogOptions) -> Log:
     columns = {
         role: _in_order(replace(column, unit=choices.units.get(role, column.unit)))
         for role, column in found.by_role.items()
@@ -111,7 +111,7 @@ def _covered(time: Array, column: Column) -> NDArray[np.bool_]:
 
 
 def _window(
-    time: Array, speed: Column | None, choices: Choices, notes: list[str]
+    time: Array, speed: Column | None, choices: LogOptions, notes: list[str]
 ) -> NDArray[np.bool_]:
     start, end = time[0], time[-1]
     if speed and speed.values.max() > 0:

@@ -14,7 +14,7 @@ from hil.base.errors import UsageError
 from hil.link.protocols.nmea.framing import SentenceReader, checksum, kind_of, number
 from hil.record.samples import Array
 from hil.studies.identify.logs.cells import past_midnight, time_of_day
-from hil.studies.identify.logs.column import Choices, Column, Columns
+from hil.studies.identify.logs.column import Column, Columns, LogOptions
 
 Fields = list[bytes]
 
@@ -64,7 +64,7 @@ _CLOCKS = (b"RMC", b"ZDA", b"GGA")
 _TAGS, _STAMPS = "tag blocks", "the time before each line"
 
 
-class Readings:
+class NmeaColumns:
     """Values, each with the line that it stood on."""
 
     def __init__(self) -> None:
@@ -84,7 +84,7 @@ def _start_of(path: Path) -> bytes:
         return file.read(65_536)
 
 
-def read_nmea(path: Path, choices: Choices) -> Columns:
+def read_nmea(path: Path, choices: LogOptions) -> Columns:
     sensors, clocks, spoiled = _scan(path)
     chosen = {kind.role: _choose(kind.role, sensors, choices) for kind in _KINDS.values()}
     for role, kinds in (("heading", "HDT, THS, HDG or HDM"), ("rudder", "RSA")):
@@ -104,9 +104,9 @@ def read_nmea(path: Path, choices: Choices) -> Columns:
     return Columns(columns, clock, notes)
 
 
-def _scan(path: Path) -> tuple[dict[str, Readings], dict[str, Readings], Counter[str]]:
-    sensors: dict[str, Readings] = defaultdict(Readings)
-    clocks: dict[str, Readings] = defaultdict(Readings)
+def _scan(path: Path) -> tuple[dict[str, NmeaColumns], dict[str, NmeaColumns], Counter[str]]:
+    sensors: dict[str, NmeaColumns] = defaultdict(NmeaColumns)
+    clocks: dict[str, NmeaColumns] = defaultdict(NmeaColumns)
     spoiled: Counter[str] = Counter()
     # Where most sentences have a checksum, one without it was cut short.
     start = _start_of(path)
@@ -130,7 +130,7 @@ def _scan(path: Path) -> tuple[dict[str, Readings], dict[str, Readings], Counter
     return sensors, clocks, spoiled
 
 
-def _choose(role: str, sensors: dict[str, Readings], choices: Choices) -> str:
+def _choose(role: str, sensors: dict[str, NmeaColumns], choices: LogOptions) -> str:
     """One talker's sentence, since two compasses never quite agree. Empty if there is none."""
     kinds = [kind.decode() for kind in _KINDS if _KINDS[kind].role == role]
     counts = {
@@ -143,7 +143,7 @@ def _choose(role: str, sensors: dict[str, Readings], choices: Choices) -> str:
 
 
 def _clock(
-    clocks: dict[str, Readings], heading: Readings, choices: Choices
+    clocks: dict[str, NmeaColumns], heading: NmeaColumns, choices: LogOptions
 ) -> tuple[Array, Array, str]:
     """The lines on which the time is known, those times, and their source."""
     if choices.rate_hz:

@@ -1,26 +1,29 @@
 """From a path to a run, whichever kind of log it is."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+
+import numpy as np
 
 from hil.base.errors import UsageError
 from hil.record import folder
-from hil.studies.identify.fitting.findings import Source
-from hil.studies.identify.fitting.run import resample
-from hil.studies.identify.logs.column import Choices
+from hil.record.folder import Result
+from hil.studies.identify.fitting.resample import resample
+from hil.studies.identify.logs.column import LEFT_OUT, Column, Columns, LogOptions
+from hil.studies.identify.logs.headers import Header, candidates
 from hil.studies.identify.logs.log import Log, assemble
 from hil.studies.identify.logs.nmea import is_nmea, read_nmea
 from hil.studies.identify.logs.table import read_table
-from hil.studies.identify.logs.trial import read_trial
+from hil.studies.identify.result import LogSource
+
+_TRUE_VALUES = {
+    "heading": "heading_deg",
+    "rudder": "rudder_deg",
+    "yaw_rate": "yaw_rate_deg_s",
+    "speed": "speed_kn",
+}
 
 
-class Reading(NamedTuple):
-    source: Source
-    trial_config: dict[str, Any]  # empty for other logs
-    seconds_assumed: bool
-
-
-def read(path: Path, name: str, choices: Choices) -> Reading:
+def read(path: Path, name: str, choices: LogOptions) -> LogSource:
     trial = folder.load(path) if path.is_dir() else None
     try:
         log = assemble(read_trial(trial, choices), choices) if trial else _read_file(path, choices)
@@ -34,9 +37,25 @@ def read(path: Path, name: str, choices: Choices) -> Reading:
         notes.append(f"Gaps cut the log into {len(run.stretches)} stretches.")
     config = trial.config if trial else {}
     speed_kn = log.speed_kn or config.get("ship", {}).get("speed_kn")
-    return Reading(Source(run, log.taken, notes, speed_kn), config, log.seconds_assumed)
+    return LogSource(run, log.taken, notes, speed_kn, config, log.seconds_assumed)
 
 
-def _read_file(path: Path, choices: Choices) -> Log:
+def _read_file(path: Path, choices: LogOptions) -> Log:
     reader = read_nmea if is_nmea(path) else read_table
     return assemble(reader(path, choices), choices)
+
+
+def read_trial(trial: Result, choices: LogOptions) -> Columns:
+    samples = trial.samples
+    if "rudder_deg" not in samples:
+        raise UsageError("this trial has no rows with a rudder angle. Name another.")
+    headers = [Header(number, name) for number, name in enumerate(samples, 1)]
+    columns = {}
+    for role, usual in _TRUE_VALUES.items():
+        chosen = choices.columns.get(role, usual if usual in samples else LEFT_OUT)
+        for header in candidates(role, headers, chosen):
+            values = samples[header.text]
+            known = np.isfinite(values)
+            time = samples["t_s"][known]
+            columns[role] = Column(header.label, header.unit(role), time, values[known])
+    return Columns(columns, f"{headers[0].label}, in s")

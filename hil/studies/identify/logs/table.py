@@ -14,7 +14,7 @@ import numpy as np
 from hil.base.errors import UsageError
 from hil.record.samples import Array
 from hil.studies.identify.logs import cells
-from hil.studies.identify.logs.column import UNITS, Choices, Column, Columns
+from hil.studies.identify.logs.column import UNITS, Column, Columns, LogOptions
 from hil.studies.identify.logs.headers import Header, candidates, is_unit, listed, roles_named
 
 _SAMPLE_LINES = 300
@@ -23,7 +23,7 @@ _SEPARATORS = "\t;|, "  # the likelier first, since a comma may be a decimal mar
 Reader = Callable[[str], float]
 
 
-def read_table(path: Path, choices: Choices) -> Columns:
+def read_table(path: Path, choices: LogOptions) -> Columns:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = list(islice(file, _SAMPLE_LINES))
         if any("\0" in line for line in lines[:2]):
@@ -109,7 +109,7 @@ def _cell(row: list[str], header: Header) -> str:
     return row[header.number - 1] if header.number <= len(row) else ""
 
 
-def _choose(headers: list[Header], data: list[list[str]], choices: Choices) -> dict[str, Header]:
+def _choose(headers: list[Header], data: list[list[str]], choices: LogOptions) -> dict[str, Header]:
     chosen: dict[str, Header] = {}
     for role in sorted(UNITS, key=lambda role: role not in choices.columns):
         if role == "time" and choices.rate_hz:
@@ -168,7 +168,7 @@ def _read(
 
 
 def _seconds(
-    values: dict[str, Array], header: Header | None, by_clock: bool, choices: Choices
+    values: dict[str, Array], header: Header | None, by_clock: bool, choices: LogOptions
 ) -> tuple[Array, str, bool]:
     """The times, their source, and whether their unit is a guess."""
     if header is None:

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import os
 import sys
 from pathlib import Path
 
 import pytest
 
+from hil.trial import programs
 from hil.trial.programs import hashes
 from tests.support.suites import PASSES, PLAIN_PILOT, QUICK, hil, suite, trials_in, write_suite
 
@@ -99,3 +101,48 @@ def test_a_sweep_does_not_resume_with_another_build():
     build("# rebuilt\n")
     done = hil(*SWEEP, *command())
     assert done.exit_code == 2 and "pilot.py has changed" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "changed"),
+    [
+        ([sys.executable, "pk"], "__main__.py"),
+        ([sys.executable, "-m", "pk.law"], "inner/gains.c"),
+        (["sh", "-c", "cd pk && python __main__.py"], "__main__.py"),
+        (["bash", "-ec", "cd 'pk'; ./run --gains=gains.ini"], "gains.ini"),
+        (["sh", "-c", "autopilot|cat"], "bin/autopilot"),
+    ],
+)
+def test_a_change_in_a_folder_or_a_shells_line_is_a_rebuild(words, changed, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path('pk/bin').absolute()}:{os.environ['PATH']}")
+    unseen = ("run.log", "notes.txt", "__pycache__/law.pyc", "out/trial.json", "out/plotly.min.js")
+    for path in (Path("pk", name) for name in (changed, "law.py", *unseen)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o755 if path.parent.name == "bin" else 0o644)
+    before = hashes(words)
+    for name in unseen:
+        Path("pk", name).write_text("new")
+    assert hashes(words) == before
+    Path("pk", changed).write_text("new")
+    assert hashes(words) != before
+
+
+def test_a_large_folder_is_read_only_up_to_the_bounds(monkeypatch):
+    monkeypatch.setattr(programs, "MAX_FOLDER_ENTRIES", 1)
+    monkeypatch.setattr(programs, "MAX_FOLDER_BYTES", 0)
+    monkeypatch.setattr(programs, "_file_hash", pytest.fail)
+    Path("pk").mkdir()
+    found = []
+    for name, text in (("a.py", "1"), ("b.py", "1"), ("a.py", "22")):
+        Path("pk", name).write_text(text)
+        found.append(hashes(["./pk"]))
+    assert found[0] == found[1] != found[2]
+
+
+def test_a_suite_runs_again_after_a_change_in_the_programs_folder():
+    write_suite(turn=PASSES)
+    Path("pk").mkdir()
+    run = ("suite", "--out", "out", "--resume", "--set", f"link.command={[sys.executable, 'pk']}")
+    for first_line, folder in (("", "turn"), ("", "turn"), ("# rebuilt\n", "turn.2")):
+        Path("pk/__main__.py").write_text(first_line + SOURCE)
+        assert suite(*run).exit_code == 0 and folders() == [folder]

@@ -6,16 +6,15 @@ from pathlib import Path
 from hil.base.errors import LogError, UsageError
 from hil.record.folder import SUITE, write_atomically
 from hil.studies.suite.junit import junit_xml
-from hil.studies.suite.markdown import markdown
-from hil.studies.suite.pages import write_pages
-from hil.studies.suite.result import MARKDOWN, Suite
+from hil.studies.suite.page import markdown, write_pages
+from hil.studies.suite.result import MARKDOWN, SuiteResult
 
 
-def suite_json(suite: Suite) -> bytes:
+def suite_json(suite: SuiteResult) -> bytes:
     return json.dumps(suite.as_json(), indent=2).encode() + b"\n"
 
 
-def save(suite: Suite, junit: Path | None) -> None:
+def save(suite: SuiteResult, junit: Path | None) -> None:
     write_atomically(suite.folder / SUITE, suite_json(suite))
     write_atomically(suite.folder / MARKDOWN, markdown(suite).encode())
     write_pages(suite)

@@ -1,26 +1,30 @@
 """Everything that identifying a ship found, and the verdict on it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from hil.base.units import DEG
+from hil.base.json_text import json_text
+from hil.record.folder import REPORT
 from hil.studies.identify.fitting import validate
-from hil.studies.identify.fitting.fit import Figure, Fit, fit
-from hil.studies.identify.fitting.run import Run
-from hil.studies.identify.fitting.screen import screen
+from hil.studies.identify.fitting.fit import Fit, FittedValue
+from hil.studies.identify.fitting.resample import ResampledLog
 
 UNITS = {"K": "1/s", "T": "s", "T1": "s", "T2": "s", "T3": "s", "n3": "(s/°)²"}
+SHIP, SUMMARY = "ship.toml", "identify.json"
 _GRADES = ("good", "rough", "no good")
 
 
 @dataclass(frozen=True)
-class Source:
+class LogSource:
     """A run, and what its reader has to say of it."""
 
-    run: Run
+    run: ResampledLog
     taken: dict[str, str]
     notes: list[str]
     speed_kn: float | None
+    trial_config: dict[str, Any] = field(default_factory=dict)  # empty for other logs
+    seconds_assumed: bool = False
 
     @property
     def window_s(self) -> tuple[float, float]:
@@ -37,10 +41,10 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Case:
-    source: Source
+class ScoredLog:
+    source: LogSource
     score: validate.Score
-    offset_deg: Figure | None = None  # only a fitted log has its own
+    offset_deg: FittedValue | None = None  # only a fitted log has its own
 
     def as_dict(self) -> dict[str, Any]:
         whole, ahead = self.score.whole, self.score.ahead
@@ -59,21 +63,21 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Findings:
+class ValidatedFit:
     fit: Fit
-    fitted: list[Case]
-    validated: list[Case]
+    fitted: list[ScoredLog]
+    validated: list[ScoredLog]
     better_model: str | None
 
     @property
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[ScoredLog]:
         return self.fitted + self.validated
 
     @property
-    def figures(self) -> dict[str, Figure]:
+    def figures(self) -> dict[str, FittedValue]:
         """With several logs, the offset is their mean."""
         offsets = self.fit.offsets_deg
-        mean = Figure(sum(each.value for each in offsets) / len(offsets), offsets[0].interval)
+        mean = FittedValue(sum(each.value for each in offsets) / len(offsets), offsets[0].interval)
         offset = mean.stretched_to(*(end for each in offsets for end in each.interval or ()))
         return self.fit.parameters | {"K_over_T": self.fit.K_over_T, "offset_deg": offset}
 
@@ -106,7 +110,7 @@ class Findings:
         }
 
 
-def _reason(case: Case) -> str:
+def _reason(case: ScoredLog) -> str:
     ahead, whole = case.score.ahead, case.score.whole
     opening = {
         "good": "The model follows",
@@ -122,40 +126,33 @@ def _reason(case: Case) -> str:
     return sentence
 
 
-def find(
-    fitted: list[Source], others: list[Source], model: str, method: str, horizon_s: float | None
-) -> Findings:
-    runs, other_runs = [each.run for each in fitted], [each.run for each in others]
-    for run in other_runs:
-        screen(run)
-    result = fit(runs, model, method)
-    horizon_s = horizon_s or validate.usual_horizon(result.ship, runs + other_runs)
+@dataclass(frozen=True)
+class IdentifyResult:
+    findings: ValidatedFit = field(repr=False)
+    assumed: list[str]  # what the config holds that the logs could not give
+    folder: Path
 
-    def score(source: Source, offset_deg: float) -> validate.Score:
-        return validate.score(result.ship, offset_deg * DEG, source.run, horizon_s)
+    @property
+    def verdict(self) -> str:
+        return self.findings.verdict
 
-    if richer := validate.richer_model(result, runs, other_runs or runs, horizon_s):
-        result = _allow_for(richer, result, horizon_s)
-    offsets = result.offsets_deg
-    kept = sum(each.value for each in offsets) / len(offsets)
-    return Findings(
-        result,
-        [Case(one, score(one, own.value), own) for one, own in zip(fitted, offsets, strict=True)],
-        [Case(one, score(one, kept)) for one in others],
-        richer.model if richer else None,
-    )
+    @property
+    def reasons(self) -> list[str]:
+        return self.findings.reasons
 
+    @property
+    def figures(self) -> dict[str, float]:
+        return {name: figure.value for name, figure in self.findings.figures.items()}
 
-def _allow_for(richer: validate.Richer, result: Fit, horizon_s: float) -> Fit:
-    """Intervals take the model as true. Where it is not, they reach to the better one's figures."""
-    ship = richer.ship
-    theirs = {"K": ship.K, "T": ship.T + ship.T2 - ship.T3}
-    stretched = {
-        name: figure.stretched_to(theirs.get(name, figure.value))
-        for name, figure in result.parameters.items()
-    }
-    note = (
-        f"A higher order would help: --model {richer.model} is off by {richer.error_deg:.2f}° "
-        f"after {horizon_s:g} s, against {richer.present_error_deg:.2f}°."
-    )
-    return replace(result, parameters=stretched, notes=[note, *result.notes])
+    @property
+    def intervals(self) -> dict[str, tuple[float, float] | None]:
+        return {name: figure.interval for name, figure in self.findings.figures.items()}
+
+    @property
+    def files(self) -> dict[str, Path]:
+        return {"config": self.folder / SHIP, "report": self.folder / REPORT}
+
+    def json(self) -> bytes:
+        paths = {name: str(path) for name, path in self.files.items()}
+        summary = self.findings.as_dict() | {"assumed": self.assumed} | paths
+        return json_text(summary)

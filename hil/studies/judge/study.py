@@ -1,26 +1,27 @@
 """Hold a stored trial to new criteria. Its folder is only read."""
 
+import copy
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from hil.base.errors import SettingError, UsageError
 from hil.config.sources import Layer, Source, command_line_layer, read_layer
-from hil.record.folder import Result
+from hil.record.folder import SUMMARY, Result
 from hil.record.samples import Samples
 from hil.record.summary import Ending
 from hil.trial.assess import assess
 from hil.trial.build import log_columns
 from hil.trial.load import load_config
-from hil.trial.stored import stored_layer
-from hil.verdict.limits import awaited_sentences
+from hil.verdict.limits import FINAL_MEASURES, awaited_sentences
 
 
 def judge_again(stored: Result, *sources: Source, sets: Iterable[str] = ()) -> Result:
     """The new criteria are layers over the trial's own."""
     layers = [*map(read_layer, sources), command_line_layer(sets)]
     _check_only_criteria(layers)
-    own = stored_layer(stored)
+    own = _on_its_own_terms(stored)
     config = load_config(own, *layers)
     as_run = load_config(own)
     listened_for = awaited_sentences(as_run.criteria)
@@ -35,6 +36,18 @@ def judge_again(stored: Result, *sources: Source, sets: Iterable[str] = ()) -> R
         code = next(iter(stored.codes), "")
         summary.ending = Ending("invalid", tuple(stored.reasons[:1]), code=code)
     return Result.of(assess(config, summary, samples), stored.folder)
+
+
+def _on_its_own_terms(stored: Result) -> Layer:
+    """A trial that was not asked to settle, as none of release 0.1.0 was, keeps its verdict."""
+    config = copy.deepcopy(stored.config)
+    with suppress(AttributeError, TypeError):  # the loader names what is wrong with it
+        for name in FINAL_MEASURES:
+            given = config.get("criteria", {}).get(name) or []
+            for limit in given if isinstance(given, list) else [given]:
+                if limit.keys().isdisjoint(("from_s", "to_s")):
+                    limit.setdefault("settled", False)
+    return Layer(str(stored.folder / SUMMARY), config)
 
 
 def _check_only_criteria(layers: Sequence[Layer]) -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -13,14 +12,13 @@ import pytest
 
 from hil.config.sources import read_layer
 from tests.support import ROOT
-from tests.support.suites import PASSES, QUICK, hil, suite, write_suite
+from tests.support.suites import FIRST_RELEASE, PASSES, QUICK, hil, suite, write_suite
 
-STORED = ROOT / "tests" / "stored" / "format-1"
 SWEEP = ("sweep", "quick.toml", "--vary", "ship.K=0.2,0.25", "--out", "map")
 LINKS = pytest.mark.parametrize("link", [os.symlink, os.link])
 READERS = [
     ("report", "trial"),
-    ("compare", "trial", STORED),
+    ("compare", "trial", FIRST_RELEASE),
     ("judge", "trial", "--set", "criteria.rise_s.max=9"),
     ("rerun", "trial"),
 ]
@@ -29,7 +27,7 @@ READERS = [
 @pytest.fixture(autouse=True)
 def trial(in_scratch_folder):
     Path("quick.toml").write_text(QUICK)
-    return Path(shutil.copytree(STORED, "trial"))
+    return Path(shutil.copytree(FIRST_RELEASE, "trial"))
 
 
 def edit(change):
@@ -79,40 +77,6 @@ def test_a_sweep_is_not_written_through_a_link(link):
     done = hil(*SWEEP)
     assert done.exit_code == 2 and "is a link" in done.stderr
     assert victim.read_bytes() == b""
-
-
-def test_rerun_opens_a_stored_port_only_if_it_is_given_again_or_allowed():
-    with socket.socket(type=socket.SOCK_DGRAM) as gear:
-        gear.bind(("127.0.0.1", 0))
-        gear.setblocking(False)
-        port = f"udp://127.0.0.1:{gear.getsockname()[1]}"
-        link = {"protocol": "nmea", "port": port, "at_start": ["$PXYZ,GO"], "connect_timeout_s": 1}
-        edit(lambda stored: stored["config"].update(link=link))
-        for options in ((), ("--allow-command",)):
-            done = hil("rerun", "trial", *options)
-            assert done.exit_code == 2
-            assert all(words in done.stderr for words in (port, "$PXYZ,GO", "--allow-port"))
-            with pytest.raises(BlockingIOError):
-                gear.recv(9999)
-        hil("report", "trial")
-        assert f"hil rerun trial --port {port}" in Path("trial/report.html").read_text()
-        for options in (("--allow-port",), ("--port", port)):
-            done = hil("rerun", "trial", *options)
-            assert done.exit_code != 2 and "$PXYZ,GO" in done.stderr
-        assert b"$PXYZ,GO" in gear.recv(9999)
-
-
-def test_rerun_asks_for_the_order_port_too():
-    with (
-        socket.create_server(("127.0.0.1", 0)) as one,
-        socket.create_server(("127.0.0.1", 0)) as two,
-    ):
-        port, orders = (f"tcp://127.0.0.1:{each.getsockname()[1]}" for each in (one, two))
-        edit(lambda stored: stored["config"]["link"].update(port=port, order_port=orders))
-        done = hil("rerun", "trial", "--port", port)
-        assert done.exit_code == 2 and f"link.order_port: {orders}" in done.stderr
-        patient = ("--set", "link.connect_timeout_s=60")
-        assert hil("rerun", "trial", "--port", "loopback", *patient).exit_code == 0
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ class Stretch:
 
 
 @dataclass(frozen=True)
-class Run:
+class ResampledLog:
     name: str
     dt: float
     stretches: list[Stretch]
@@ -80,7 +80,9 @@ class Run:
         return self.smooth_rate(stretch) if stretch.yaw_rate is None else stretch.yaw_rate
 
 
-def resample(name: str, time: Array, heading: Array, rudder: Array, yaw_rate: Array | None) -> Run:
+def resample(
+    name: str, time: Array, heading: Array, rudder: Array, yaw_rate: Array | None
+) -> ResampledLog:
     """Times must rise. Nothing is interpolated across a gap, and short scraps are left out."""
     steps = np.diff(time)
     dt = float(np.median(steps)) if len(steps) else 0.0
@@ -107,7 +109,7 @@ def resample(name: str, time: Array, heading: Array, rudder: Array, yaw_rate: Ar
             f"{name}: too short. A fit needs {MIN_ROWS} rows in a row with no gap, "
             f"and the window has {len(time)} in all."
         )
-    return Run(name, dt, stretches)
+    return ResampledLog(name, dt, stretches)
 
 
 def _change(heading: Array, span: int) -> Array:

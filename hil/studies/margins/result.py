@@ -1,0 +1,114 @@
+"""What the margins study gives, and `margins.json`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from hil.base.json_text import json_text
+from hil.record.folder import Result
+from hil.record.summary import Verdict
+from hil.report.measure_descriptions import DESCRIPTIONS
+from hil.studies.margins.finding import MarginsFinding
+from hil.verdict.estimate import Estimate
+from hil.verdict.limits import MARGINS
+
+MARGINS_JSON = "margins.json"
+
+
+@dataclass(frozen=True)
+class MarginsResult:
+    trial: Result  # the one that the figures are from
+    finding: MarginsFinding = field(repr=False)
+    folder: Path
+    notes: Sequence[str] = ()
+    runs: Sequence[tuple[Result, str, str]] = ()  # every trial, with its status and purpose
+
+    @property
+    def reasons(self) -> list[str]:
+        return [*self.trial.reasons, *self.notes]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.trial.verdict
+
+    @property
+    def passed(self) -> bool:
+        return self.trial.passed
+
+    @property
+    def status(self) -> str:
+        return self.finding.status
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return {name: self.finding.margins.get(name, Estimate()) for name in MARGINS}
+
+    @property
+    def figures(self) -> dict[str, float | None]:
+        return {name: margin.value for name, margin in self.estimates.items()}
+
+    @property
+    def table(self) -> list[tuple[str, str, str]]:
+        """Name, value and meaning. Most loops have no downward margin to speak of."""
+        wanted = {check.measure for check in self.trial.criteria}
+        return [
+            (name, str(margin), DESCRIPTIONS[name])
+            for name, margin in self.finding.margins.items()
+            if not name.startswith("downward") or margin.span[1] < np.inf or name in wanted
+        ]
+
+    @property
+    def scope(self) -> str:
+        assert self.finding.response
+        band = self.finding.response.rad_s[self.finding.lines]
+        tick_ms = 1000 / self.trial.config["loop"]["rate_hz"]
+        push_deg = abs(self.trial.config["probe"]["push_deg"])
+        return (
+            f"Measured from {band[0]:.2g} to {band[-1]:.3g} rad/s, with uncertainties at 95 %. "
+            f"The bench's own tick of delay, {tick_ms:g} ms, is part of the loop. "
+            f"The heading error did not go on growing under a steady push of {push_deg:g}°."
+        )
+
+
+def margins_json(result: MarginsResult) -> bytes:
+    trial, finding, margins = result.trial, result.finding, result.estimates
+    table = {
+        "format": 1,
+        "verdict": trial.verdict,
+        "status": finding.status,
+        "reasons": result.reasons,
+        **result.figures,
+        "uncertainty": {name: margin.uncertainty for name, margin in margins.items()},
+        "bounds": {
+            name: {"at_least": margin.at_least, "at_most": margin.at_most}
+            for name, margin in margins.items()
+            if margin.at_least is not None
+        },
+        "criteria": trial.criteria,
+        "bench_delay_s": 1 / trial.config["loop"]["rate_hz"],
+        "setup": trial.facts,
+        "trial": trial.folder.name,
+        "runs": [
+            {"trial": run.folder.name, "status": status, "purpose": purpose}
+            for run, status, purpose in result.runs
+        ],
+        "response": _response_table(finding),
+    }
+    return json_text(table)
+
+
+def _response_table(finding: MarginsFinding) -> list[dict[str, float]]:
+    if not (finding.response and finding.margins):
+        return []
+    response = finding.response
+    return [
+        {
+            "rad_s": float(response.rad_s[line]),
+            "real": float(response.loop[line].real),
+            "imag": float(response.loop[line].imag),
+            "error": float(response.error[line]),
+        }
+        for line in finding.lines
+    ]
