@@ -54,8 +54,8 @@ def test_commands_run(page, tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_python_example_runs(tmp_path):
-    (code,) = blocks(ROOT / "docs/config.md", "python")
+def test_the_python_examples_run(tmp_path):
+    code = "".join(blocks(ROOT / "docs/python.md", "python"))
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert printed.startswith("PASS")
 
