@@ -49,6 +49,10 @@ def anywhere(condition: object) -> bool:
     return bool(condition.any() if hasattr(condition, "any") else condition)
 
 
+def maths_for(*values: object) -> Maths:
+    return arrays() if any(getattr(value, "ndim", 0) for value in values) else FLOATS
+
+
 @cache
 def arrays() -> Maths:
     import numpy  # the loop's process never needs it

@@ -1,18 +1,82 @@
 """What the bench tells an autopilot, and what an autopilot orders."""
 
 from collections.abc import Mapping
-from typing import Literal, get_args
+from typing import NamedTuple
 
 import msgspec
+
+from hil.base.units import DEG, KNOT
 
 SEQUENCES = 65536
 FIRST_CONNECT_SEQUENCE = 32768
 
-Sensor = Literal["heading", "yaw_rate", "rudder", "position"]
-SENSORS: tuple[Sensor, ...] = get_args(Sensor)
+
+class StateField(NamedTuple):
+    """A field of `State`, and how the log shows it."""
+
+    name: str
+    unit: str
+    to_si: float = 1.0
+
+    @property
+    def column(self) -> str:
+        return f"{self.name}_{self.unit}"
+
+
+class SensorKind(NamedTuple):
+    jump: tuple[str, float]  # the event key that sizes a jump or spike, and its default
+    readings: tuple[StateField, ...]
+    measures: tuple[str, ...] = ()  # the fields of the truth, if not those of the readings
+
+
+class TargetKind(NamedTuple):
+    measure: str  # the final error that judges it
+    keys: tuple[str, ...]  # those of an event that change it
+    logged: tuple[StateField, ...] = ()  # beside the set-point, which every log has
+    need: str = ""  # what the link must carry for it, beside the heading
+
+
+class ActuatorKind(NamedTuple):
+    serves: str  # the target that a rigid body holds with it
+    axes: str  # the forces and moments that it gives, of X, Y, Z, K, M and N
+    lifts: bool = False  # a surface, whose force grows with the square of the speed
+
+
+Sensor = str
+SENSORS: dict[Sensor, SensorKind] = {
+    "heading": SensorKind(("by_deg", 10.0), (StateField("heading", "deg", DEG),)),
+    "yaw_rate": SensorKind(("by_deg_s", 2.0), (StateField("yaw_rate", "deg_s", DEG),)),
+    "rudder": SensorKind(("by_deg", 10.0), (StateField("rudder", "deg", DEG),)),
+    "position": SensorKind(("by_m", 50.0), (StateField("north", "m"), StateField("east", "m"))),
+}
+
+TARGETS = {
+    "heading": TargetKind("final_error_deg", ("turn_deg", "setpoint_deg")),
+    "position": TargetKind(
+        "final_position_error_m",
+        ("north_m", "east_m"),
+        (StateField("target_north", "m"), StateField("target_east", "m")),
+        "station",
+    ),
+    "depth": TargetKind(
+        "final_depth_error_m", ("depth_m",), (StateField("target_depth", "m"),), "depth"
+    ),
+    "speed": TargetKind(
+        "final_speed_error_kn", ("speed_kn",), (StateField("target_speed", "kn", KNOT),), "speed"
+    ),
+}
+"""What a vessel may be asked to hold. Its `ShipSettings.holds` says which it can."""
 
 # Modbus's default map has its orders in this sequence, so only ever add at the end.
-CHANNELS = ("rudder", "stern_plane", "thrust", "force_x", "force_y", "moment_n")
+ACTUATORS = {
+    "rudder": ActuatorKind("heading", "YKN", lifts=True),
+    "stern_plane": ActuatorKind("depth", "ZM", lifts=True),
+    "thrust": ActuatorKind("speed", "X"),
+    "force_x": ActuatorKind("position", "X"),
+    "force_y": ActuatorKind("position", "Y"),
+    "moment_n": ActuatorKind("heading", "N"),
+}
+CHANNELS = tuple(ACTUATORS)
 
 Order = Mapping[str, float]
 """A value for each channel, by the channel's name."""
@@ -44,10 +108,8 @@ class Leg(msgspec.Struct):
 
 
 class State(msgspec.Struct, kw_only=True):
-    """The ship as its sensors report it, in radians and SI. Angles may be unwrapped.
-
-    The simulation updates one instance in place, so copy it to keep it.
-    """
+    """The ship as it truly is, or as its sensors report it, in radians and SI. Angles may be
+    unwrapped. The truth moves on with each tick, so copy a state to keep it."""
 
     sequence: int = 0
     time: float = 0.0
@@ -77,4 +139,4 @@ class State(msgspec.Struct, kw_only=True):
     leg: Leg | None = None
     off: frozenset[Sensor] = frozenset()  # silent; the value is the last one reported
     invalid: frozenset[Sensor] = frozenset()  # the value is wrong, and flagged so
-    signals: dict[str, float] = {}  # named extras for the pilot, set by events
+    signals: dict[str, float] = {}  # named extras for the autopilot, set by events

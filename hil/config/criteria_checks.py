@@ -6,15 +6,19 @@ from collections.abc import Sequence
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.config.model import Config
 from hil.verdict.criteria import REACTIONS
-from hil.verdict.limits import ALARM_MEASURES, FINAL_MEASURES, MARGINS, Limit, each_limit
+from hil.verdict.limits import (
+    ALARM_MEASURES,
+    FINAL_MEASURES,
+    MARGINS,
+    RECOVERY_MEASURES,
+    Limit,
+    each_limit,
+)
 from hil.verdict.measures import MEASURES
 
-_OWN_KEYS = {
-    "band_deg": ("recovery_s",),
-    "sentence": ALARM_MEASURES,
-    "signal": ALARM_MEASURES,
-    "value": ALARM_MEASURES,
-}
+_OWN_KEYS = {"band_deg": RECOVERY_MEASURES} | dict.fromkeys(
+    ("sentence", "signal", "value"), ALARM_MEASURES
+)
 
 
 def check_criteria(config: Config, columns: Sequence[str]) -> None:
@@ -80,8 +84,7 @@ def _check_last_tenth(config: Config, name: str, limit: Limit) -> None:
     tenth = end - (end - (limit.from_s or 0.0)) / 10
     for index, event in enumerate(config.event):
         within = tenth - 1e-9 <= event.at_s < (limit.to_s or math.inf)
-        changes = any(getattr(event, key) is not None for key in FINAL_MEASURES[name])
-        if end and within and changes and not event.live:
+        if end and within and event.changes(FINAL_MEASURES[name]) and not event.live:
             raise SettingError(
                 f"event[{index}].at_s",
                 f"the set-point changes at {event.at_s:g} s, in the last tenth, where "

@@ -67,7 +67,7 @@ class Config(Scenario, kw_only=True):
         """A vessel with thrust at the `min` or `max` of the speeds that it is to hold under way.
         Any other is as it starts."""
         speeds = [kn for kn in (self.ship.speed_kn, *(e.speed_kn for e in self.event)) if kn]
-        if speeds and "thrust" in self.ship.channels():
+        if speeds and "speed" in self.ship.holds():
             return msgspec.structs.replace(self.ship, speed_kn=choose(speeds))
         return self.ship
 

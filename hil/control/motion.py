@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from hil.base.maths import FLOATS
 
 CASCADE = 3.0  # how much slower each loop is than the one inside it
-SPARE = 0.4  # the share of its force that a move is planned with; the rest is for the weather
+FORCE_SHARE = 0.4  # that a move is planned with; the rest is for the weather
 
 
 @dataclass(frozen=True)
-class Axis:
+class MotionAxis:
     """inertia·v̇ + damping·v = order + load, with the order within ±limit."""
 
     inertia: float
@@ -20,11 +20,11 @@ class Axis:
 
     @property
     def acceleration(self) -> float:
-        return SPARE * self.limit / self.inertia
+        return FORCE_SHARE * self.limit / self.inertia
 
     @property
     def top_speed(self) -> float:
-        return SPARE * self.limit / self.damping if self.damping > 0 else math.inf
+        return FORCE_SHARE * self.limit / self.damping if self.damping > 0 else math.inf
 
     def approach(self, error: float) -> float:
         """The velocity at which to close an error: one that can still be braked in time."""
@@ -33,17 +33,12 @@ class Axis:
         speed = math.sqrt(2 * braking * abs(error) + near * near) - near
         return math.copysign(min(speed, self.top_speed), error)
 
-    def time_to_move(self, distance: float) -> float:
-        """With time to settle."""
-        travel = distance / self.top_speed + 2 * math.sqrt(distance / self.acceleration)
-        return travel + 4 * CASCADE / self.bandwidth
-
 
 class VelocityLaw:
     """Proportional, with the load observed from the motion. The observer is told the clipped
     order, so it does an integral's work and cannot wind up."""
 
-    def __init__(self, axis: Axis, load: float = 0.0) -> None:
+    def __init__(self, axis: MotionAxis, load: float = 0.0) -> None:
         self.axis, self._first_load = axis, load
         self.reset()
 

@@ -7,14 +7,14 @@ from time import perf_counter
 from hil.base.state import Sensor, State
 from hil.base.units import short_way
 
-LONGEST_STEP_S = 1.0
+MAX_STEP_S = 1.0
 RATE_FILTER_S = 0.5
 
 
 class RateEstimator:
     def __init__(self, period_s: float, on_new_trial: Callable[[], None]) -> None:
         self.yaw_rate = 0.0
-        self._longest_step, self._on_new_trial = max(LONGEST_STEP_S, period_s), on_new_trial
+        self._longest_step, self._on_new_trial = max(MAX_STEP_S, period_s), on_new_trial
         self._time = math.inf
         self._heading: float | None = None
 

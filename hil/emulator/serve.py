@@ -14,7 +14,7 @@ from hil.link.sender import Sender
 CHECK_S = 0.1
 
 
-class PacedLine:
+class SerialLineDelay:
     """Holds bytes for as long as a serial line would take to carry them."""
 
     def __init__(self, byte_s: float) -> None:
@@ -42,9 +42,9 @@ def serve(
     until: Sequence[int] = (),
     byte_s: tuple[float, float] | None = None,
 ) -> None:
-    """Until one of the descriptors is readable. `byte_s` paces the bytes in and out."""
+    """Until one of the descriptors is readable. `byte_s` is a byte's time, in and out."""
     sender, now = Sender(port), perf_counter()
-    inward, outward = (PacedLine(each) for each in byte_s or (0.0, 0.0))
+    inward, outward = (SerialLineDelay(each) for each in byte_s or (0.0, 0.0))
     next_check = now
     while True:
         wake_at = min(side.wake_at, next_check)

@@ -8,7 +8,7 @@ from hil.emulator.rate_estimator import RateEstimator, lost
 from hil.link.protocols.interface import Pilot
 
 
-class TrackPilot:
+class TrackAutopilot:
     """Turns the leg's bearing and the cross-track error into a heading for another `Pilot`."""
 
     def __init__(self, law: TrackLaw, helm: Pilot, period_s: float) -> None:

@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from hil.base.errors import UsageError
 from hil.base.settings import Positive
-from hil.base.state import SENSORS
 from hil.config.model import Config
 from hil.live.feed import Feed
 from hil.report.trial_events import describe, fault_name
-from hil.sim.events import GEAR_FAULTS, LINK_FAULTS, SENSOR_FAULTS, Event
+from hil.sim.events import Event
+from hil.sim.fault_kinds import FAULTS, SIZE_KEYS, fault_targets
 from hil.trial.control import Control
 from hil.trial.load import live_event
 
@@ -41,10 +41,13 @@ def perform(action: Action, feed: Feed, control: Control) -> str:
 def offers(config: Config) -> dict[str, Any]:
     """The page shows only the controls that this vessel and this wiring allow."""
     keys = ("setpoint_deg", "north_m", "east_m", "depth_m")
+    targets = fault_targets(config.ship.channels()) | {"link": ("link",)}
     faults = [
-        *((target, fault) for target in SENSORS for fault in SENSOR_FAULTS),
-        *((target, fault) for target in config.ship.channels() for fault in GEAR_FAULTS),
-        *(("link", fault) for fault in LINK_FAULTS),
+        (target, fault)
+        for part in targets
+        for target in targets[part]
+        for fault, kind in FAULTS.items()
+        if kind.part == part
     ]
     events = (_allowed(config, target=target, fault=fault) for target, fault in faults)
     return {
@@ -62,10 +65,11 @@ def _allowed(config: Config, **table: Any) -> Event | None:
 
 
 def _fault_offer(event: Event) -> dict[str, Any]:
-    key, default, _ = event.sizing()
+    key, default = event.sizing()
     return {
         "name": fault_name(event).capitalize(),
         "event": {"fault": event.fault, "target": event.target},
         "size_key": key,
         "size": default,
+        "label": SIZE_KEYS[key].label if key else "",
     }

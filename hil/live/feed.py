@@ -64,7 +64,7 @@ class Feed(Watcher):
         late_us = rows[:, self._columns.index("late_us")]
         self.overruns += count_overruns(late_us, self.config.loop.rate_hz)
         self.worst_late_us = max(self.worst_late_us, float(late_us.max()))
-        self._keep(self._telling(rows))
+        self._keep(self._peak_rows(rows))
 
     @property
     def started(self) -> bool:
@@ -76,7 +76,7 @@ class Feed(Watcher):
         first = np.searchsorted(kept[:, 0], kept[-1, 0] - last_s)
         return dict(zip(self._columns, kept[first:].T, strict=True))
 
-    def _telling(self, rows: Array) -> Array:
+    def _peak_rows(self, rows: Array) -> Array:
         """Of one batch, the last row and those with a peak."""
         peaked = np.nan_to_num(rows[:, [self._columns.index(name) for name in _PEAKED]])
         return rows[sorted({*peaked.argmax(axis=0), peaked[:, 0].argmin(), len(rows) - 1})]

@@ -183,11 +183,8 @@ function eventFrom(form) {
 const chosenFault = () => facts.faults[$("#fault select").selectedIndex];
 
 function showFaultSize() {
-  const { size_key, size } = chosenFault();
-  const label = {
-    by_deg: "By (°)", by_deg_s: "By (°/s)", by_m: "By (m)", share_pct: "Share (%)", delay_s: "Delay (s)",
-  }[size_key];
-  $("#size span").textContent = label ?? "";
+  const { size_key, size, label } = chosenFault();
+  $("#size span").textContent = label;
   $("#size").hidden = !label;
   Object.assign($("#size input"), { name: size_key, value: size, disabled: !label });
   $("#side").hidden = $("#side select").disabled = size_key !== "side";

@@ -1,7 +1,7 @@
 """The steering gear and the other actuators: saturation, rate limit and lag."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
@@ -75,38 +75,43 @@ class LooseGear(Gear):
 
 
 class ActuatorSettings(Settings, kw_only=True):
+    """Each kind has the keys `limit_UNIT` and `rate_UNIT_s`."""
+
+    unit: ClassVar[str]
+    to_si: ClassVar[float] = 1.0
+
     lag_s: NotNegative = 0.0
     """Time constant of a first-order lag."""
 
     @property
+    def limit_and_rate(self) -> tuple[float, float]:
+        return getattr(self, f"limit_{self.unit}"), getattr(self, f"rate_{self.unit}_s")
+
+    @property
     def hard_over_s(self) -> float:
         """Time from rest to the limit; 0 with no rate limit."""
-        raise NotImplementedError
+        limit, rate = self.limit_and_rate
+        return limit / (rate or math.inf)
 
     def channel(self, name: str) -> Channel:
-        raise NotImplementedError
+        limit, _ = self.limit_and_rate
+        plausible = PLAUSIBLE_DEG if self.unit == "deg" else PLAUSIBLE_TIMES_LIMIT * limit
+        return Channel(name, self.unit, self.to_si, limit, plausible)
 
     def build(self, dt: float, xp: Maths) -> Gear:
-        raise NotImplementedError
+        limit, rate = self.limit_and_rate
+        return Gear(limit * self.to_si, rate * self.to_si, self.lag_s, dt, xp)
 
 
 class SurfaceSettings(ActuatorSettings, kw_only=True):
     """A control surface."""
 
+    unit, to_si = "deg", DEG
+
     limit_deg: Annotated[float, Meta(gt=0, le=90)] = 35.0
     """Largest angle to either side."""
     rate_deg_s: NotNegative = 7.0
     """Fastest movement; 0 for no rate limit."""
-
-    @property
-    def hard_over_s(self) -> float:
-        return self.limit_deg / (self.rate_deg_s or math.inf)
-
-    def channel(self, name: str) -> Channel:
-        return Channel(name, "deg", DEG, self.limit_deg, PLAUSIBLE_DEG)
-
-    def build(self, dt: float, xp: Maths) -> Gear:
-        return Gear(self.limit_deg * DEG, self.rate_deg_s * DEG, self.lag_s, dt, xp)
 
 
 class RudderSettings(SurfaceSettings, kw_only=True):
@@ -124,7 +129,7 @@ class RudderSettings(SurfaceSettings, kw_only=True):
     def check(self) -> None:
         if self.drive != "angle" and anywhere(self.rate_deg_s == 0):
             raise SettingError("rudder.rate_deg_s", "a motor needs a rate. Give its full speed.")
-        if self.drive == "angle" and self.dead_band:
+        if self.drive == "angle" and anywhere(self.dead_band):
             raise SettingError(
                 "rudder.dead_band", 'is for a motor. Remove it, or set rudder.drive = "speed".'
             )
@@ -146,36 +151,20 @@ class RudderSettings(SurfaceSettings, kw_only=True):
 class ForceSettings(ActuatorSettings, kw_only=True):
     """A propeller's thrust, or the force of all thrusters along one axis."""
 
+    unit = "n"
+
     limit_n: Positive
     """Largest force either way."""
     rate_n_s: NotNegative = 0.0
     """Fastest change; 0 for no rate limit."""
 
-    @property
-    def hard_over_s(self) -> float:
-        return self.limit_n / (self.rate_n_s or math.inf)
-
-    def channel(self, name: str) -> Channel:
-        return Channel(name, "n", 1.0, self.limit_n, PLAUSIBLE_TIMES_LIMIT * self.limit_n)
-
-    def build(self, dt: float, xp: Maths) -> Gear:
-        return Gear(self.limit_n, self.rate_n_s, self.lag_s, dt, xp)
-
 
 class MomentSettings(ActuatorSettings, kw_only=True):
     """The turning moment of all thrusters."""
+
+    unit = "nm"
 
     limit_nm: Positive
     """Largest moment either way."""
     rate_nm_s: NotNegative = 0.0
     """Fastest change; 0 for no rate limit."""
-
-    @property
-    def hard_over_s(self) -> float:
-        return self.limit_nm / (self.rate_nm_s or math.inf)
-
-    def channel(self, name: str) -> Channel:
-        return Channel(name, "nm", 1.0, self.limit_nm, PLAUSIBLE_TIMES_LIMIT * self.limit_nm)
-
-    def build(self, dt: float, xp: Maths) -> Gear:
-        return Gear(self.limit_nm, self.rate_nm_s, self.lag_s, dt, xp)

@@ -14,9 +14,9 @@ from hil.plant.ships.interface import Ship, ShipSettings, Weather
 
 STATE_HEIGHT_M = (0.0, 0.05, 0.3, 0.875, 1.875, 3.25, 5.0, 7.5, 11.5, 14.0)  # mid-band
 WAVE_DAMPING = 0.1  # fits a JONSWAP spectrum
-LOWEST_ENCOUNTER = 0.1  # rad/s; in following seas the true frequency passes through zero
+MIN_ENCOUNTER = 0.1  # rad/s; in following seas the true frequency passes through zero
 ASSUMED_LENGTH_M = 50.0
-SLOWEST_STEERAGE = 0.5  # m/s; keeps weather helm finite on a ship that stops
+MIN_STEERAGE = 0.5  # m/s; keeps weather helm finite on a ship that stops
 
 
 class SeaSettings(Settings, kw_only=True):
@@ -90,7 +90,7 @@ class WaveYaw:
         off_course = self._towards - heading
         following = xp.cos(off_course)
         encounter = abs(self._peak - self._wave_number * speed * following)
-        omega = xp.maximum(encounter, LOWEST_ENCOUNTER)
+        omega = xp.maximum(encounter, MIN_ENCOUNTER)
         rms = self._rms
         if self._estimated:  # full in stern-quartering seas, 0.4 from ahead, astern or abeam
             rms = rms * (0.4 + 0.4 * abs(xp.sin(2 * off_course)) * (1 + 0.7 * following))
@@ -146,7 +146,7 @@ class Sea:
         self.weather.wind_north = -self._wind * xp.cos(self._wind_from)
         self.weather.wind_east = -self._wind * xp.sin(self._wind_from)
         speed, angle = self.apparent_wind(ship)
-        ratio = speed / xp.maximum(ship.speed, SLOWEST_STEERAGE)
+        ratio = speed / xp.maximum(ship.speed, MIN_STEERAGE)
         helm = xp.where(self._mean_wind > 0, self._helm_gain * ratio * ratio * xp.sin(angle), 0.0)
         self.helm = self._bias + helm
 

@@ -3,25 +3,15 @@
 import math
 from collections.abc import Mapping
 from random import Random
-from typing import NamedTuple
 
 import msgspec
 
 from hil.base.maths import Maths
 from hil.base.settings import NotNegative, Positive, Settings
-from hil.base.units import DEG
 from hil.plant.delay import Delay, DelaySeconds
+from hil.plant.integrators import Vector
 
 SPIKE_PERIOD_S = 1.0
-
-
-class Errors(NamedTuple):
-    """The errors of one measured value, in radians and SI."""
-
-    noise: float
-    bias: float
-    drift: float
-    resolution: float
 
 
 class SensorSettings(Settings, kw_only=True):
@@ -30,9 +20,11 @@ class SensorSettings(Settings, kw_only=True):
     rate_hz: Positive | None = None
     """New readings a second; one each tick if not given."""
 
-    def errors(self) -> tuple[Errors, ...]:
-        """One for each value that the sensor gives."""
-        raise NotImplementedError
+    def errors(self, index: int) -> list[float]:
+        """Noise, bias, drift and resolution of one of its readings, in the unit of their keys."""
+        given = {key.split("_")[0]: value for key, value in msgspec.structs.asdict(self).items()}
+        errors = (given.get(name, 0.0) for name in ("noise", "bias", "drift", "resolution"))
+        return [each[index] if isinstance(each, tuple | list) else each for each in errors]
 
 
 class AngleSensorSettings(SensorSettings, kw_only=True):
@@ -47,10 +39,6 @@ class AngleSensorSettings(SensorSettings, kw_only=True):
     resolution_deg: NotNegative = 0.0
     """Step to which readings are rounded."""
 
-    def errors(self) -> tuple[Errors, ...]:
-        errors = self.noise_deg, self.bias_deg, self.drift_deg_s, self.resolution_deg
-        return (Errors(*(error * DEG for error in errors)),)
-
 
 class RateSensorSettings(SensorSettings, kw_only=True):
     """A rate gyro."""
@@ -64,10 +52,6 @@ class RateSensorSettings(SensorSettings, kw_only=True):
     resolution_deg_s: NotNegative = 0.0
     """Step to which readings are rounded."""
 
-    def errors(self) -> tuple[Errors, ...]:
-        errors = self.noise_deg_s, self.bias_deg_s, self.drift_deg_s2, self.resolution_deg_s
-        return (Errors(*(error * DEG for error in errors)),)
-
 
 class PositionSensorSettings(SensorSettings, kw_only=True):
     """A position fix."""
@@ -80,12 +64,6 @@ class PositionSensorSettings(SensorSettings, kw_only=True):
     """Growth of that error."""
     resolution_m: NotNegative = 0.0
     """Step to which readings are rounded."""
-
-    def errors(self) -> tuple[Errors, ...]:
-        return tuple(
-            Errors(self.noise_m, bias, drift, self.resolution_m)
-            for bias, drift in zip(self.bias_m, self.drift_m_s, strict=True)
-        )
 
 
 class SensorsSettings(Settings, kw_only=True):
@@ -104,19 +82,14 @@ class Gauge:
     """One measured value, with its errors and faults."""
 
     def __init__(
-        self,
-        timing: SensorSettings,
-        errors: Errors,
-        first: float,
-        rng: Random,
-        dt: float,
-        xp: Maths,
+        self, table: SensorSettings, errors: Vector, first: float, rng: Random, dt: float, xp: Maths
     ) -> None:
+        """`errors` are the settings' own, in radians and SI."""
         self._reported = self._reading = first
         self._errors, self._noise, self._xp = errors, rng.gauss, xp
-        self._noisy, self._rounded = xp.any(errors.noise), xp.any(errors.resolution)
-        self._delay = Delay(timing.delay_s, dt, first)
-        self._rate_hz = timing.rate_hz or 1 / dt
+        self._noisy, _, _, self._rounded = map(xp.any, errors)
+        self._delay = Delay(table.delay_s, dt, first) if table.delay_s else None
+        self._rate_hz = table.rate_hz or 1 / dt
         self._readings = 0
         self._faults: Mapping[str, float] = {}
         self.spike_s = dt  # long enough that the link cannot miss it
@@ -129,11 +102,11 @@ class Gauge:
         self._faults = faults
 
     def read(self, truth: float, time: float) -> float:
-        delayed = self._delay(truth)
+        delayed = self._delay(truth) if self._delay else truth
         due = int(time * self._rate_hz + 1e-6) + 1
         if due > self._readings:
             self._readings, self._reading = due, self._measure(delayed, time)
-        self._reported = self._spoil(self._reading, time) if self._faults else self._reading
+        self._reported = self._with_faults(self._reading, time) if self._faults else self._reading
         return self._reported
 
     def _measure(self, truth: float, time: float) -> float:
@@ -146,7 +119,7 @@ class Gauge:
             value = xp.floor(value / step + 0.5) * step
         return value
 
-    def _spoil(self, value: float, time: float) -> float:
+    def _with_faults(self, value: float, time: float) -> float:
         faults = self._faults
         if "invalid" in faults:
             return 0.0  # wrong as well as flagged, or ignoring the flag would cost nothing

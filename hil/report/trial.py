@@ -19,6 +19,7 @@ from hil.report.plots import POINTS_A_LINE, stacked
 from hil.report.trial_history import panels
 from hil.report.trial_timing import distributions, timing_panels
 from hil.report.trial_track import track_figure
+from hil.sim.event_kinds import pairs
 from hil.sim.events import Event
 from hil.sim.simulation import COLUMNS
 
@@ -96,7 +97,7 @@ def _surroundings(result: Result) -> dict[str, str]:
     return {
         "Ship's data": config.get("ship", {}).get("source", ""),
         **{
-            name.capitalize(): trial_events.pairs(config.get(name, {})) or default
+            name.capitalize(): pairs(config.get(name, {})) or default
             for name, default in (("sea", "calm"), ("sensors", "perfect"))
             if name not in result.setup
         },

@@ -1,60 +1,40 @@
 """Events in words, and as marks on the plots."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hil.record.samples import Samples
 from hil.report.plots import Mark, Span
 from hil.report.plots_data import stretches
-from hil.sim.events import GEAR_FAULTS, SENSOR_FAULTS, Event
+from hil.sim.event_kinds import kinds_in
+from hil.sim.event_kinds import pairs as pairs
+from hil.sim.events import Event
+from hil.sim.fault_kinds import SIZE_KEYS
 
 CHARACTERS_ACROSS = 70  # of the marks' labels, on a narrow plot
 MAX_MARKS = 200
-_PLAIN_KEYS = {
-    "north_m": "hold north {:g} m",
-    "east_m": "hold east {:g} m",
-    "depth_m": "hold depth {:g} m",
-    "speed_kn": "speed {:g} kn",
-}
-_FAULT_DETAILS = {
-    "by_deg": "by {:g}°",
-    "by_deg_s": "by {:g}°/s",
-    "by_m": "by {:g} m",
-    "share_pct": "({:g} %)",
-    "delay_s": "of {:g} s",
-    "side": "to {}",
-    "for_s": "for {:g} s",
-}
 
 
-class Entry(NamedTuple):
+class EventEntry(NamedTuple):
     number: int
     at_s: float
     text: str
 
 
 def describe(event: Event) -> str:
-    parts = []
-    if event.turn_deg is not None:
-        side = "port" if event.turn_deg < 0 else "starboard"
-        parts.append(f"turn {abs(event.turn_deg):g}° to {side}")
-    if event.setpoint_deg is not None:
-        parts.append(f"steer {event.setpoint_deg % 360:g}°")
-    parts += _filled(_PLAIN_KEYS, event)
-    if event.sea:
-        parts.append("weather: " + pairs(event.sea.given()))
-    if event.signals:
-        parts.append("signals: " + pairs(event.signals))
+    parts = [kind.words(value) for _, kind, value in kinds_in(event)]
     if event.fault:
-        parts.append(" ".join([f"fault: {fault_name(event)}", *_filled(_FAULT_DETAILS, event)]))
+        forms = {key: size.words for key, size in SIZE_KEYS.items()} | {"for_s": "for {:g} s"}
+        given = (form.format(v) for key, form in forms.items() if (v := getattr(event, key)))
+        parts.append(" ".join([f"fault: {fault_name(event)}", *given]))
     text = "; ".join(parts)
     return text[:1].upper() + text[1:]
 
 
-def entries(events: Sequence[Event], end_s: float) -> list[Entry]:
+def entries(events: Sequence[Event], end_s: float) -> list[EventEntry]:
     """`events` are in order of time, and `end_s` is as far as the trial got."""
     return [
-        Entry(
+        EventEntry(
             number,
             event.at_s,
             describe(event)
@@ -99,20 +79,6 @@ def fault_spans(rows: Samples) -> list[Span]:
 
 
 def fault_name(event: Event) -> str:
-    subject = event.subject.replace("_", " ")
-    if event.fault in SENSOR_FAULTS:
-        subject += " sensor"
-    elif event.fault in GEAR_FAULTS:
-        subject += " gear"
-    elif subject != "link":
-        subject = "link " + subject.replace("-", " ")
-    return f"{subject} {event.fault}"
-
-
-def _filled(forms: dict[str, str], event: Event) -> list[str]:
-    values = ((form, getattr(event, key)) for key, form in forms.items())
-    return [form.format(value) for form, value in values if value is not None]
-
-
-def pairs(values: Mapping[str, object]) -> str:
-    return ", ".join(f"{name} = {value}".removesuffix(".0") for name, value in values.items())
+    subject = event.subject.replace("_", " ").replace("-", " ")
+    words = ("link", subject) if event.part == "link" else (subject, str(event.part))
+    return f"{' '.join(dict.fromkeys(words))} {event.fault}"

@@ -9,10 +9,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from hil.base.state import TARGETS
 from hil.record.samples import Samples
 from hil.report.plots import COLOURS, Line, Panel, Span, Style
 from hil.report.plots_data import stretches
-from hil.sim.events import GEAR_FAULTS, LINK_FAULTS, SENSOR_FAULTS
+from hil.sim.fault_kinds import FAULTS
 from hil.verdict.limits import Criteria, awaited_sentences
 from hil.verdict.measures import at_full_rate, at_limit
 from hil.verdict.series import short_way_deg
@@ -29,7 +30,7 @@ _UNITS = {
     "m": "m",
 }
 _WITH_UNIT = re.compile(rf"(.+?)_({'|'.join(_UNITS)})")
-_FAULTS = "|".join((*SENSOR_FAULTS, *GEAR_FAULTS, *LINK_FAULTS)).replace("-", "_")
+_FAULTS = "|".join(FAULTS).replace("-", "_")
 _SHOWN_ELSEWHERE = re.compile(
     rf"t_s|late_us|reply_us|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)_m"
     "|sensed_rudder_deg"  # left over only on a vessel with no rudder
@@ -114,8 +115,9 @@ class _History:
         return Panel("Distance (m)", lines, least_range=0.1, height=LOW)
 
     def _targets(self) -> Iterator[Panel]:
-        for column in ("north_m", "east_m", "depth_m", "speed_kn"):
-            target = self._take(f"target_{column}", "Target", "reference", steps=True)
+        for logged in (each.column for kind in TARGETS.values() for each in kind.logged):
+            column = logged.removeprefix("target_")
+            target = self._take(logged, "Target", "reference", steps=True)
             if target or column == "depth_m":
                 lines = self._measured(column) + target
                 yield Panel(_title(column), lines, downward=column == "depth_m")

@@ -6,7 +6,7 @@ from hil.base.maths import Maths
 from hil.base.state import Order
 from hil.base.units import DEG
 from hil.sim.faults import Faults
-from hil.sim.probe import Probe
+from hil.sim.probe import Multisine
 from hil.sim.scenario import Scenario
 
 
@@ -21,7 +21,7 @@ class Actuators:
         self._others = list(enumerate(channels))[self.has_rudder :]
         self._probe = None
         if scenario.probe:
-            self._probe = Probe(scenario.probe, rate_hz, scenario.last_event_s())
+            self._probe = Multisine(scenario.probe, rate_hz, scenario.last_event_s())
 
         columns = ["motor_order"] if self.has_rudder and not self._by_angle else []
         for _, channel in self._others:

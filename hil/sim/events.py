@@ -1,7 +1,7 @@
 """Things that happen at a given ship time."""
 
 import math
-from typing import Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -9,30 +9,14 @@ from msgspec import Meta
 from hil.base.errors import SettingError, suggest
 from hil.base.mismatch import Mismatch
 from hil.base.settings import Bearing, NotNegative, Positive, Settings
-from hil.base.state import CHANNELS, SENSORS
-from hil.base.units import DEG
+from hil.base.state import CHANNELS, SENSORS, TARGETS
 from hil.plant.sea import SeaSettings
+from hil.sim.fault_kinds import FAULTS, SIZE_KEYS, Part, fault_targets
 
-SensorFault = Literal["off", "stuck", "jump", "spike", "invalid"]
-GearFault = Literal["jammed", "slow", "hard-over"]
-LinkFault = Literal["drop", "corrupt", "delay", "duplicate"]
-SENSOR_FAULTS, GEAR_FAULTS, LINK_FAULTS = map(get_args, (SensorFault, GearFault, LinkFault))
-
-# The key that sizes a jump or spike of each sensor, its default, and its unit in SI.
-_SENSOR_SIZES = {
-    "heading": ("by_deg", 10.0, DEG),
-    "rudder": ("by_deg", 10.0, DEG),
-    "yaw_rate": ("by_deg_s", 2.0, DEG),
-    "position": ("by_m", 50.0, 1.0),
-}
-_OTHER_SIZES = {
-    "slow": ("share_pct", 25.0, 0.01),
-    "drop": ("share_pct", 100.0, 0.01),
-    "corrupt": ("share_pct", 100.0, 0.01),
-    "duplicate": ("share_pct", 100.0, 0.01),
-    "delay": ("delay_s", 1.0, 1.0),
-}
-_FAULT_KEYS = ("target", "for_s", "by_deg", "by_deg_s", "by_m", "share_pct", "delay_s", "side")
+if TYPE_CHECKING:
+    FaultName = str
+else:
+    FaultName = Literal[*FAULTS]
 
 
 class Event(Settings, kw_only=True, omit_defaults=True):
@@ -56,7 +40,7 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     """Change the weather: any keys of `[sea]`."""
     signals: dict[str, float | bool] = {}
     """Set named extra signals that the link sends to the pilot."""
-    fault: Literal[SensorFault, GearFault, LinkFault] | None = None
+    fault: FaultName | None = None
     """Start a fault of a sensor, the gear or the link."""
     target: str | None = None
     """A sensor (`heading`, `yaw_rate`, `rudder`, `position`); `gear` or another actuator's name;
@@ -83,43 +67,47 @@ class Event(Settings, kw_only=True, omit_defaults=True):
 
     @property
     def changes_setpoint(self) -> bool:
-        return self.turn_deg is not None or self.setpoint_deg is not None
+        return self.changes("heading")
+
+    def changes(self, target: str) -> bool:
+        return any(getattr(self, key) is not None for key in TARGETS[target].keys)
+
+    @property
+    def part(self) -> Part | None:
+        """What its fault is of."""
+        return FAULTS[self.fault].part if self.fault else None
 
     @property
     def subject(self) -> str:
         """The fault's target, with defaults and aliases settled."""
         target = (self.target or "").lower()
-        if self.fault in GEAR_FAULTS and target in ("", "gear"):
+        if self.part == "gear" and target in ("", "gear"):
             return "rudder"
-        return target or ("link" if self.fault in LINK_FAULTS else "")
+        return target or ("link" if self.part == "link" else "")
 
     @property
     def size(self) -> float:
         """How large the fault is, in SI."""
-        key, default, unit = self.sizing()
-        if key == "side":
+        key, default = self.sizing()
+        if key in ("", "side"):
             return -1.0 if self.side == "port" else 1.0
-        given = getattr(self, key, None)
-        return (default if given is None else given) * unit
+        given: float | None = getattr(self, key)
+        return (default if given is None else given) * SIZE_KEYS[key].to_si
 
-    def sizing(self) -> tuple[str, float, float]:
-        """The key that sizes this fault, its default, and its unit in SI."""
-        if self.fault in ("jump", "spike"):
-            return _SENSOR_SIZES[self.subject]
-        return _OTHER_SIZES.get(
-            self.fault or "", ("side" if self.fault == "hard-over" else "", 1.0, 1.0)
-        )
+    def sizing(self) -> tuple[str, float]:
+        """The key that sizes this fault, and its default."""
+        return FAULTS[self.fault or ""].size or SENSORS[self.subject].jump
 
     def check_alone(self, key: str, actuators: tuple[str, ...]) -> None:
         """Refuse an event that cannot mean anything. `key` is its place in the config."""
         if self.turn_deg is not None and self.setpoint_deg is not None:
             raise SettingError(key, "has both turn_deg and setpoint_deg. Keep one.")
-        if self.fault:
-            self._check_target(f"{key}.target", actuators)
+        if self.part:
+            self._check_target(f"{key}.target", fault_targets(actuators)[self.part])
             if not self.size:
                 raise SettingError(f"{key}.{self.sizing()[0]}", "is 0, which is no fault.")
         allowed = ("target", "for_s", self.sizing()[0]) if self.fault else ()
-        for name in _FAULT_KEYS:
+        for name in ("target", "for_s", *SIZE_KEYS):
             if getattr(self, name) is not None and name not in allowed:
                 keys = f"This one takes {', '.join(filter(None, allowed))}."
                 remedy = keys if self.fault else "Add `fault`, or remove it."
@@ -127,14 +115,9 @@ class Event(Settings, kw_only=True, omit_defaults=True):
         if not msgspec.to_builtins(self).keys() - {"at_s", "live"}:
             raise SettingError(key, "does nothing. Give it turn_deg, a fault or the like.")
 
-    def _check_target(self, key: str, actuators: tuple[str, ...]) -> None:
-        targets: tuple[str, ...] = SENSORS
-        if self.fault in GEAR_FAULTS:
-            targets = actuators
-        elif self.fault in LINK_FAULTS:
-            targets = ("link", "to-pilot", "from-pilot")
+    def _check_target(self, key: str, targets: tuple[str, ...]) -> None:
         if self.subject not in targets:
-            is_elsewhere = self.fault in GEAR_FAULTS and self.subject in CHANNELS
+            is_elsewhere = self.part == "gear" and self.subject in CHANNELS
             raise (Mismatch if is_elsewhere else SettingError)(
                 key,
                 f"the fault {self.fault} cannot act on {self.subject or 'nothing'}. "

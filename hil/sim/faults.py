@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from hil.base.state import SENSORS, Sensor
-from hil.sim.events import GEAR_FAULTS, LINK_FAULTS, SENSOR_FAULTS, Event
+from hil.sim.events import Event
+from hil.sim.fault_kinds import Part
 
 STALE_S = 0.5  # a pilot may well refuse to steer by data this old
 
@@ -18,25 +19,27 @@ class Faults:
         self._planned = tuple(dict.fromkeys(_column(event) for event in planned if event.fault))
         self.columns = ("faults", *self._planned)
 
-    def on_sensor(self, sensor: str) -> dict[str, float]:
-        return self._sizes(SENSOR_FAULTS, sensor)
+    def on(self, part: Part, *subjects: str) -> dict[str, float]:
+        """The size of each."""
+        found = (e for e in self.in_force if e.part == part and e.subject in subjects)
+        return {str(event.fault): event.size for event in found}
 
     def sensors_with(self, fault: str) -> frozenset[Sensor]:
-        return frozenset(sensor for sensor in SENSORS if fault in self.on_sensor(sensor))
+        return frozenset(sensor for sensor in SENSORS if fault in self.on("sensor", sensor))
 
     def on_gear(self, channel: str) -> tuple[float, float]:
         """The share of its rate that is left, and the side that it runs away to."""
-        faults = self._sizes(GEAR_FAULTS, channel)
+        faults = self.on("gear", channel)
         return 0.0 if "jammed" in faults else faults.get("slow", 1.0), faults.get("hard-over", 0.0)
 
     def on_link(self, direction: str) -> dict[str, float]:
-        return self._sizes(LINK_FAULTS, "link", direction)
+        return self.on("link", "link", direction)
 
     def silence_weight(self, timeout_s: float) -> float:
         """How much a tick with no order counts against the pilot: 0 if it may rightly stop."""
         weight = 1.0
         for event in self.in_force:
-            if event.fault in SENSOR_FAULTS:
+            if event.part == "sensor":
                 return 0.0
             if event.fault == "delay" and event.size >= min(STALE_S, timeout_s / 4):
                 return 0.0
@@ -48,10 +51,3 @@ class Faults:
     def row(self) -> tuple[float, ...]:
         active = {_column(event) for event in self.in_force}
         return len(self.in_force), *(column in active for column in self._planned)
-
-    def _sizes(self, kinds: tuple[str, ...], *subjects: str) -> dict[str, float]:
-        return {
-            str(event.fault): event.size
-            for event in self.in_force
-            if event.fault in kinds and event.subject in subjects
-        }

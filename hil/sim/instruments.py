@@ -1,22 +1,14 @@
-"""Puts the sensors between the true ship and the state that the pilot is sent."""
+"""Puts the sensors between the truth and the readings that the autopilot is sent."""
 
+import math
 from collections.abc import Collection, Mapping
 
 from hil.base.maths import Maths
 from hil.base.rng import stream
-from hil.base.state import Sensor, State
-from hil.base.units import DEG
-from hil.plant.sensors import Errors, Gauge, SensorSettings
+from hil.base.state import SENSORS, Sensor, State
+from hil.plant.sensors import Gauge, SensorSettings
 from hil.sim.faults import Faults
 from hil.sim.scenario import Scenario
-
-# For each sensor: the fields of `State` that it gives, with their columns and units.
-_READINGS: dict[Sensor, tuple[tuple[str, str, float], ...]] = {
-    "heading": (("heading", "sensed_heading_deg", DEG),),
-    "yaw_rate": (("yaw_rate", "sensed_yaw_rate_deg_s", DEG),),
-    "rudder": (("rudder", "sensed_rudder_deg", DEG),),
-    "position": (("north", "sensed_north_m", 1.0), ("east", "sensed_east_m", 1.0)),
-}
 
 
 class Instruments:
@@ -26,42 +18,44 @@ class Instruments:
         self,
         scenario: Scenario,
         faulty: Collection[str],
-        state: State,
+        truth: State,
         sent_every_s: Mapping[Sensor, float],
         dt: float,
         xp: Maths,
     ) -> None:
-        self._state = state
-        self._gauges: list[tuple[Sensor, str, float, Gauge]] = []
+        self._gauges: list[tuple[Sensor, str, str, float, Gauge]] = []
+        self._off = self._invalid = frozenset[Sensor]()
         self.columns: tuple[str, ...] = ()
         given = scenario.sensors.given()
-        for sensor, readings in _READINGS.items():
+        for sensor, kind in SENSORS.items():
             if sensor not in given and sensor not in faulty:
                 continue
-            timing = given.get(sensor, SensorSettings())
-            errors = timing.errors() if sensor in given else [Errors(0, 0, 0, 0)] * len(readings)
-            for (field, column, unit), error in zip(readings, errors, strict=True):
-                rng = stream(scenario.seed, f"sensors.{field}")
-                gauge = Gauge(timing, error, getattr(state, field), rng, dt, xp)
+            table = given.get(sensor, SensorSettings())
+            for index, reading in enumerate(kind.readings):
+                measured = kind.measures[index] if kind.measures else reading.name
+                errors = [error * reading.to_si for error in table.errors(index)]
+                rng = stream(scenario.seed, f"sensors.{reading.name}")
+                gauge = Gauge(table, errors, getattr(truth, measured), rng, dt, xp)
                 gauge.spike_s = sent_every_s.get(sensor, dt)
-                self._gauges.append((sensor, field, unit, gauge))
-                self.columns += (column,)
+                self._gauges.append((sensor, measured, reading.name, reading.to_si, gauge))
+                self.columns += (f"sensed_{reading.column}",)
 
     def impair(self, faults: Faults) -> None:
-        self._state.off = faults.sensors_with("off")
-        self._state.invalid = faults.sensors_with("invalid")
-        for sensor, _, _, gauge in self._gauges:
-            gauge.impair(faults.on_sensor(sensor))
+        self._off, self._invalid = faults.sensors_with("off"), faults.sensors_with("invalid")
+        for sensor, *_, gauge in self._gauges:
+            gauge.impair(faults.on("sensor", sensor))
 
-    def read(self) -> None:
-        """Replace the true values in the state by what the sensors report."""
-        state = self._state
-        for _, field, _, gauge in self._gauges:
-            setattr(state, field, gauge.read(getattr(state, field), state.time))
+    def read(self, truth: State) -> State:
+        """A new state, with what the sensors report."""
+        readings: State = truth.__copy__()  # type: ignore[attr-defined]  # quicker than `copy`
+        self._readings, readings.off, readings.invalid = readings, self._off, self._invalid
+        for _, measured, name, _, gauge in self._gauges:
+            setattr(readings, name, gauge.read(getattr(truth, measured), truth.time))
+        return readings
 
     def row(self) -> tuple[float, ...]:
-        state = self._state
-        return tuple(
-            float("nan") if sensor in state.off else getattr(state, field) / unit
-            for sensor, field, unit, _ in self._gauges
-        )
+        row = [
+            math.nan if sensor in self._off else getattr(self._readings, name) / to_si
+            for sensor, _, name, to_si, _ in self._gauges
+        ]
+        return tuple(row)

@@ -70,7 +70,7 @@ class ProbeSettings(Settings, kw_only=True):
         return [1, 2, 3, 4, *(round(6 * (highest / 6) ** (n / steps)) for n in range(steps + 1))]
 
 
-class Probe:
+class Multisine:
     columns = ("probe_deg", "push_deg")
 
     def __init__(self, settings: ProbeSettings, rate_hz: float, push_from_s: float) -> None:

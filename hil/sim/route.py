@@ -25,11 +25,12 @@ class Straight(NamedTuple):
     east: float
     bearing: float
     length: float
+    cos: float  # of the bearing
+    sin: float
 
     def locate(self, north: float, east: float) -> tuple[float, float]:
         """Distance still to run along the leg, and distance to starboard of it."""
-        north, east = north - self.north, east - self.east
-        cos, sin = math.cos(self.bearing), math.sin(self.bearing)
+        north, east, cos, sin = north - self.north, east - self.east, self.cos, self.sin
         return -(north * cos + east * sin), east * cos - north * sin
 
 
@@ -53,9 +54,10 @@ class RouteSettings(Settings, kw_only=True):
 
     def legs(self) -> list[Straight]:
         return [
-            Straight(*end, math.atan2(end[1] - start[1], end[0] - start[0]), math.dist(start, end))
+            Straight(*end, bearing, math.dist(start, end), math.cos(bearing), math.sin(bearing))
             for start, end in pairwise([self.start_m, *self.waypoints_m])
             if start != end
+            for bearing in [math.atan2(end[1] - start[1], end[0] - start[0])]
         ]
 
 
@@ -87,11 +89,11 @@ def _heading_for(course: float, speed: float, weather: Weather) -> float:
 
 
 class Route:
-    """The pilot is guided by the position that is reported, and judged by the true one."""
+    """The autopilot is guided by the position that is reported, and judged by the true one."""
 
     columns = ("cross_track_m", "to_go_m")
 
-    def __init__(self, settings: RouteSettings) -> None:
+    def __init__(self, settings: RouteSettings, heading: float) -> None:
         assert settings.lookahead_m, "the config loader fills it in"
         legs = self._legs = settings.legs()
         self._sensed, self._true = (LineOfSight(legs, settings.lookahead_m) for _ in range(2))
@@ -99,24 +101,25 @@ class Route:
         self._arrival_m = ARRIVAL_SHARE * settings.lookahead_m
         self._bench_guides = settings.guidance == "bench"
         self._sailed = 0
-        self.true_setpoint = self._cross_track = self._to_go = 0.0
+        self._cross_track = self._to_go = 0.0
+        self._guidance: tuple[Leg | None, float] = None, heading  # it stands while the fix is lost
 
-    def guide(self, state: State, ship: Ship, weather: Weather) -> None:
-        """Set the state's leg and set-point. An autopilot that keeps the track itself gets the
+    def guide(self, truth: State, state: State, ship: Ship, weather: Weather) -> None:
+        """Set both set-points, and the leg. An autopilot that keeps the track itself gets the
         leg's bearing, and nothing that allows for the current or for its distance off."""
         course = self._true.course(ship.north, ship.east)
         if self._bench_guides:
-            self.true_setpoint = _heading_for(course, ship.speed, weather)
+            truth.setpoint = _heading_for(course, ship.speed, weather)
         else:  # so the error is that of the course made good, whatever the leeway
             made_good = math.atan2(ship.east_rate, ship.north_rate)
-            self.true_setpoint = ship.heading + short_way(course - made_good)
+            truth.setpoint = ship.heading + short_way(course - made_good)
         self._follow(ship.north, ship.east)
         if "position" not in state.off and "position" not in state.invalid:
             course = self._sensed.course(state.north, state.east)
-            state.leg = self._leg(state, self._sensed.index)
-            state.setpoint = state.leg.bearing
-            if self._bench_guides:
-                state.setpoint = _heading_for(course, state.speed, weather)
+            leg = self._leg(state, self._sensed.index)
+            aim = _heading_for(course, state.speed, weather) if self._bench_guides else leg.bearing
+            self._guidance = leg, aim
+        state.leg, state.setpoint = self._guidance
 
     def row(self) -> tuple[float, ...]:
         return self._cross_track, self._to_go

@@ -23,7 +23,7 @@ from hil.sim.route import RouteSettings
 
 class Scenario(Settings, kw_only=True):
     seed: int = 0
-    """Seeds all chance: waves, gusts, sensor noise and link faults."""
+    """Seeds all that is random: waves, gusts, sensor noise and link faults."""
     ship: ShipSettings = field(default_factory=Nomoto1Settings)
     rudder: RudderSettings = field(default_factory=RudderSettings)
     stern_plane: SurfaceSettings | None = None

@@ -2,17 +2,19 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from itertools import count
 
 from hil.base.errors import HilError
 from hil.base.maths import FLOATS, Maths
-from hil.base.state import SENSORS, SEQUENCES, Order, Sensor, State
+from hil.base.state import SENSORS, SEQUENCES, TARGETS, Order, Sensor, State, StateField
 from hil.base.units import DEG, KNOT
 from hil.plant.sea import Sea
 from hil.plant.ships.interface import FAILURES, Weather
 from hil.sim.actuators import Actuators, with_helm
-from hil.sim.events import SENSOR_FAULTS, Event, tick_at
+from hil.sim.event_kinds import World, kinds_in
+from hil.sim.events import Event, tick_at
 from hil.sim.faults import Faults
 from hil.sim.instruments import Instruments
 from hil.sim.route import Route
@@ -43,10 +45,12 @@ class ShipFailed(HilError):
 class Simulation(AbstractContextManager["Simulation"]):
     """Only `trial`'s runner and the loop call `run`. Leaving a `with` block closes the ship.
 
-    Before `run`, `state` is the initial state with no noise. With `live`, events may be added
-    while it runs, so every part is built and logged. With `maths.arrays()`, numeric settings
-    may be arrays, but for the seed, times, delays and sensors' rates, and there is no route.
-    `sent_every_s` says how seldom the link passes each sensor on.
+    `truth` is the ship as it is, and `state` the readings. Those are a new value each tick, unless
+    they cannot differ: before `run`, or with perfect sensors and no route, `state` is `truth`.
+
+    With `live`, events may be added while it runs, so every part is built and logged. With
+    `maths.arrays()`, numeric settings may be arrays, but for the seed, times, delays and sensors'
+    rates, and there is no route. `sent_every_s` says how seldom the link passes each sensor on.
     """
 
     def __init__(
@@ -60,27 +64,31 @@ class Simulation(AbstractContextManager["Simulation"]):
         live: bool = False,
     ) -> None:
         dt, events = 1 / rate_hz, scenario.event
-        self.tick = 0
-        self.ship = ship = scenario.ship.build(dt, xp)
-        self.state = State(setpoint=ship.heading, target_depth=ship.depth, target_speed=ship.speed)
-        self.state.signals.update(signals or {})
+        self.tick, self._rate_hz, self._xp = 0, rate_hz, xp
         self.faults = Faults(events)
         self.on_fault_change: Callable[[], None] = lambda: None
-
-        self._rate_hz, self._xp = rate_hz, xp
-        self._channels = scenario.ship.channels()
         self._actuators = Actuators(scenario, rate_hz, xp)
-        self._reports_motion = len(self._channels) > 1 or bool(ship.columns)
+        self._channels = scenario.ship.channels()
 
         self._sea = None
         if live or scenario.sea.given() or any(event.sea for event in events):
             self._sea = Sea(scenario.sea, scenario.ship, scenario.seed, dt, xp)
         self._weather = self._sea.weather if self._sea else Weather()
-        ship.meet(self._weather)
-        self._observe()
-        faulty = SENSORS if live else [e.subject for e in events if e.fault in SENSOR_FAULTS]
-        self._instruments = Instruments(scenario, faulty, self.state, sent_every_s or {}, dt, xp)
-        self._route = Route(scenario.route) if scenario.route else None
+
+        with ExitStack() as on_error:
+            self.ship = ship = on_error.enter_context(scenario.ship.build(dt, xp))
+            truth = State(setpoint=ship.heading, target_depth=ship.depth, target_speed=ship.speed)
+            truth.signals.update(signals or {})
+            self.truth = self.state = truth
+            self._reports_motion = len(self._channels) > 1 or bool(ship.columns)
+            ship.meet(self._weather)
+            self._observe()
+            on_error.pop_all()
+        self._world = World(scenario, truth, ship, self._sea)
+        faulty = SENSORS if live else [e.subject for e in events if e.part == "sensor"]
+        self._instruments = Instruments(scenario, faulty, truth, sent_every_s or {}, dt, xp)
+        self._route = Route(scenario.route, truth.setpoint) if scenario.route else None
+        self._readings_differ = bool(self._instruments.columns or self._route)
 
         self._agenda: list[tuple[int, int, Event, bool]] = []
         self._entries = count()
@@ -110,7 +118,8 @@ class Simulation(AbstractContextManager["Simulation"]):
         no order. An order is in radians and SI, for every channel."""
         self._apply_due_events()
         self._observe()
-        self._sense()
+        if self._readings_differ:
+            self._sense()
         yield 0
         while self.tick < last_tick and (order := helm(self.state)) is not None:
             self._step(order)
@@ -134,29 +143,29 @@ class Simulation(AbstractContextManager["Simulation"]):
                 if failed:
                     raise ShipFailed(code, self.tick / self._rate_hz)
         self._observe()
-        self._sense()
+        if self._readings_differ:
+            self._sense()
 
     def row(self) -> Row:
         """The values of `columns`. Headings are not wrapped."""
-        state, ship = self.state, self.ship
+        truth = self.truth
         order_deg, rudder_deg = self._actuators.order_and_rudder_deg()
         row: Row = (
-            state.time,
-            (self._route.true_setpoint if self._route else state.setpoint) / DEG,
+            truth.time,
+            truth.setpoint / DEG,
             order_deg,
             rudder_deg,
-            self._heading / DEG,
-            self._yaw_rate / DEG,
-            ship.north,
-            ship.east,
+            truth.heading / DEG,
+            truth.yaw_rate / DEG,
+            truth.north,
+            truth.east,
         )
         for more in self._more:
             row += more()
         return row
 
     def _observe(self) -> None:
-        """Fill the state with the truth."""
-        state, ship = self.state, self.ship
+        state, ship = self.truth, self.ship
         heading, yaw_rate = ship.heading, ship.yaw_rate
         if self._sea:
             heading, yaw_rate = heading + self._sea.waves.angle, yaw_rate + self._sea.waves.rate
@@ -164,8 +173,7 @@ class Simulation(AbstractContextManager["Simulation"]):
         else:
             state.wind_speed = ship.speed
         state.sequence, state.time = self.tick % SEQUENCES, self.tick / self._rate_hz
-        state.heading = self._heading = heading
-        state.yaw_rate = self._yaw_rate = yaw_rate
+        state.heading, state.yaw_rate = heading, yaw_rate
         state.rudder = self._actuators.positions[0] if self._actuators.has_rudder else 0.0
         state.speed, state.north, state.east = ship.speed, ship.north, ship.east
         state.north_rate, state.east_rate = ship.north_rate, ship.east_rate
@@ -179,38 +187,18 @@ class Simulation(AbstractContextManager["Simulation"]):
             state.pitch_rate = ship.pitch_rate
 
     def _sense(self) -> None:
-        if self._instruments.columns:
-            self._instruments.read()
+        self.state = self._instruments.read(self.truth)
         if self._route:
-            self._route.guide(self.state, self.ship, self._weather)
+            self._route.guide(self.truth, self.state, self.ship, self._weather)
 
     def _apply_due_events(self) -> None:
         while self._agenda and self._agenda[0][0] <= self.tick:
             _, _, event, starts = heapq.heappop(self._agenda)
             if starts:
-                self._apply(event)
+                for _, kind, value in kinds_in(event):
+                    kind.apply(self._world, value)
             if event.fault:
                 self._switch_fault(event, starts)
-
-    def _apply(self, event: Event) -> None:
-        state = self.state
-        if event.turn_deg is not None:
-            state.setpoint = state.setpoint + event.turn_deg * DEG
-        if event.setpoint_deg is not None:
-            state.setpoint = event.setpoint_deg * DEG
-        if event.north_m is not None:
-            state.target_north = event.north_m
-        if event.east_m is not None:
-            state.target_east = event.east_m
-        if event.depth_m is not None:
-            state.target_depth = event.depth_m
-        if event.speed_kn is not None:
-            state.target_speed = event.speed_kn * KNOT
-            if "thrust" not in self._channels:
-                self.ship.set_speed(state.target_speed)
-        if event.sea and self._sea:
-            self._sea.change(event.sea)
-        state.signals.update({name: float(value) for name, value in event.signals.items()})
 
     def _switch_fault(self, event: Event, on: bool) -> None:
         if on:
@@ -223,24 +211,19 @@ class Simulation(AbstractContextManager["Simulation"]):
 
     def _choose_columns(self, speed: bool, faults: bool) -> None:
         """A trial logs only the parts that it has."""
-        state, ship, names = self.state, self.ship, self._channels
+        truth, ship, holds = self.truth, self.ship, self._world.scenario.ship.holds()
+        targets = [each for name in TARGETS if name in holds for each in TARGETS[name].logged]
         parts: list[tuple[tuple[str, ...], Callable[[], Row]]] = [
             (ship.columns, ship.row),
             (self._actuators.columns, self._actuators.row),
             (self._instruments.columns, self._instruments.row),
-            (tuple(state.signals), lambda: tuple(state.signals.values())),
+            (tuple(truth.signals), lambda: tuple(truth.signals.values())),
+            *(((each.column,), partial(_logged, truth, each)) for each in targets),
         ]
-        if "force_x" in names:
-            targets = ("target_north_m", "target_east_m")
-            parts.append((targets, lambda: (state.target_north, state.target_east)))
-        if "stern_plane" in names:
-            parts.append((("target_depth_m",), lambda: (state.target_depth,)))
-        if "thrust" in names:
-            parts.append((("target_speed_kn",), lambda: (state.target_speed / KNOT,)))
         if self._route:
             parts.append((self._route.columns, self._route.row))
         if self._route and "sensed_north_m" in self._instruments.columns:
-            parts.append((("sensed_setpoint_deg",), lambda: (state.setpoint / DEG,)))
+            parts.append((("sensed_setpoint_deg",), lambda: (self.state.setpoint / DEG,)))
         if speed and "speed_kn" not in ship.columns:
             parts.append((("speed_kn",), lambda: (ship.speed / KNOT,)))
         if self._sea:
@@ -249,3 +232,7 @@ class Simulation(AbstractContextManager["Simulation"]):
             parts.append((self.faults.columns, self.faults.row))
         self.columns = COLUMNS + tuple(column for columns, _ in parts for column in columns)
         self._more = [row for columns, row in parts if columns]
+
+
+def _logged(state: State, field: StateField) -> Row:
+    return (getattr(state, field.name) / field.to_si,)

@@ -72,12 +72,8 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
 
 
 def _changed_by_hand_s(config: Config, series: Series) -> float:
-    judged = [keys for name, keys in FINAL_MEASURES.items() if config.criteria.get(name)]
-    times = [
-        event.at_s
-        for event in config.event
-        if event.live and any(getattr(event, key) is not None for keys in judged for key in keys)
-    ]
+    judged = [target for name, target in FINAL_MEASURES.items() if config.criteria.get(name)]
+    times = [event.at_s for event in config.event if event.live and any(map(event.changes, judged))]
     if config.link.setpoint == "pilot":
         times += series.time[series.step_rows].tolist()
     return max(times, default=0.0)

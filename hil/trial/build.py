@@ -1,15 +1,16 @@
 """The parts of a trial, built from its config."""
 
+from typing import cast
+
 from msgspec.structs import replace
 
 from hil.base.maths import FLOATS, Maths
-from hil.base.state import SENSORS
+from hil.base.state import TARGETS
 from hil.config.model import Config
 from hil.link.protocols.interface import Context, Need
 from hil.plant.sea import SeaSettings
 from hil.plant.sensors import SensorsSettings
 from hil.plant.ships.interface import Ship
-from hil.sim.events import SENSOR_FAULTS
 from hil.sim.simulation import COLUMNS, Simulation
 from hil.verdict.limits import awaited_sentences
 
@@ -38,22 +39,19 @@ def initial_ship(config: Config) -> Ship:
 
 
 def link_context(config: Config) -> Context:
-    faulty = {event.subject for event in config.event if event.fault in SENSOR_FAULTS}
-    channels, route = config.ship.channels(), config.route
-    needs: dict[Need, object] = {sensor: sensor in faulty for sensor in SENSORS}
+    guidance = config.route and config.route.guidance
+    needs = {event.subject: True for event in config.event if event.part == "sensor"}
+    needs |= {need: True for name in config.ship.holds() if (need := TARGETS[name].need)}
     needs["validity"] = any(event.fault == "invalid" for event in config.event)
-    needs["route"] = route and route.guidance == "pilot"
-    needs["station"] = "force_x" in channels
-    needs["depth"] = "stern_plane" in channels
-    needs["speed"] = "thrust" in channels
+    needs["route"] = guidance == "pilot"
     needs["motion"] = "roll_deg" in initial_ship(config).columns
-    if route and route.guidance == "bench":
+    if guidance == "bench":
         needs["position"] = False  # the bench's own guidance is what reads it
     return Context(
         rate_hz=config.loop.rate_hz,
         lockstep=config.loop.lockstep,
         channels=config.channels(),
-        needs=frozenset(need for need, needed in needs.items() if needed),
+        needs=frozenset(cast(Need, need) for need, needed in needs.items() if needed),
         listen_for=awaited_sentences(config.criteria),
     )
 

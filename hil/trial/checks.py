@@ -2,11 +2,12 @@
 
 import math
 import re
+from functools import reduce
 
 import msgspec
 
 from hil.base.errors import SettingError, Unperformable, suggest
-from hil.base.maths import anywhere
+from hil.base.maths import anywhere, maths_for
 from hil.base.mismatch import Mismatch, RouteMismatch
 from hil.config.criteria_checks import check_criteria
 from hil.config.model import Config
@@ -88,8 +89,10 @@ def _check_probe_time(config: Config) -> None:
 
 
 def check_step(config: Config) -> None:
-    speeds = {config.ship.speed_kn, *(event.speed_kn for event in config.event if event.speed_kn)}
-    pole = max(msgspec.structs.replace(config.ship, speed_kn=kn).fastest_pole() for kn in speeds)
+    speeds = {event.speed_kn for event in config.event if event.speed_kn}
+    ships = [config.ship, *(msgspec.structs.replace(config.ship, speed_kn=kn) for kn in speeds)]
+    poles = [ship.fastest_pole() for ship in ships]
+    pole = reduce(maths_for(*poles).maximum, poles)
     if anywhere(config.loop.rate_hz < 10 * pole * (1 - 1e-9)):
         raise SettingError(
             "loop.rate_hz",

@@ -77,15 +77,14 @@ def follows_turn_time(config: Config, loop: Mapping[str, object]) -> bool:
 
 def _default_events(config: Config) -> list[Event]:
     """A change in each thing that a pilot could otherwise hold by doing nothing."""
-    channels, length = config.ship.channels(), config.ship.length_m or 0.0
+    holds, length = config.ship.holds(), config.ship.length_m or 0.0
     events = [] if config.route else [Event(at_s=1.0, turn_deg=20.0)]
-    if "force_x" in channels:
+    if "position" in holds:
         move = max(round(length / 8), 1.0)
         events.append(Event(at_s=1.0, north_m=move, east_m=move))
-    if "stern_plane" in channels:
-        events.append(
-            Event(at_s=1.0, depth_m=initial_ship(config).depth + max(round(2 * length), 1))
-        )
+    if "depth" in holds:
+        dive = max(round(2 * length), 1)
+        events.append(Event(at_s=1.0, depth_m=initial_ship(config).depth + dive))
     return events
 
 

@@ -13,8 +13,8 @@ from hil.control.pid import Gains
 from hil.control.track import TrackLaw
 from hil.emulator.pilot import HeadingPilot
 from hil.emulator.serve import serve
-from hil.emulator.track import TrackPilot
-from hil.emulator.vessel import Laws, VesselPilot
+from hil.emulator.track import TrackAutopilot
+from hil.emulator.vessel import VesselAutopilot
 from hil.link.ports import Port, open_device_port
 from hil.link.protocols.interface import Pilot
 from hil.link.settings import LOOPBACK
@@ -37,18 +37,17 @@ def build_emulator(config: Config) -> Pilot:
     if helm and len(ship.channels()) == 1:
         pilot = helm
     else:
-        laws = Laws(ship, config.actuators(), turn_time(config, ship), period_s)
-        pilot = VesselPilot(laws, helm, period_s)
+        pilot = VesselAutopilot(ship, config.actuators(), helm, turn_time(config, ship), period_s)
     if not route or route.guidance == "bench":
         return pilot
     assert route.lookahead_m, "it is among the defaults"
-    return TrackPilot(TrackLaw(route.lookahead_m, config.ship.speed_kn * KNOT), pilot, period_s)
+    return TrackAutopilot(TrackLaw(route.lookahead_m, config.ship.speed_kn * KNOT), pilot, period_s)
 
 
 def emulate(config: Config, port: Port, until: Sequence[int] = ()) -> None:
     link, byte_s = config.link, None
-    paced = link.port == LOOPBACK and not config.loop.lockstep  # where it would only cost time
-    if paced and link.line_baud and link.order_line_baud:
+    timed = link.port == LOOPBACK and not config.loop.lockstep  # lockstep would only lose time
+    if timed and link.line_baud and link.order_line_baud:
         byte_s = link.character_bits / link.line_baud, link.character_bits / link.order_line_baud
     side = link.device_side(link_context(config), build_emulator(config))
     gc.freeze()

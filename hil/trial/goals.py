@@ -1,4 +1,4 @@
-"""What a trial asks the pilot to reach and hold. The default criteria and duration cover each."""
+"""What the autopilot is asked to reach and hold. The default criteria and duration cover each."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Generic, TypeVar
 
+from hil.base.state import TARGETS
 from hil.base.units import DEG, KNOT, short_way
 from hil.config.model import Config
 from hil.trial.build import initial_ship
@@ -22,13 +23,17 @@ SETTLING_TURNS, FORCE_SHARE, DIVE_ANGLE = 3.0, 1 / 3, 13 * DEG
 
 @dataclass(frozen=True)
 class Goal(Generic[T]):
-    measure: str
+    target: str
     first: T
     changes: list[tuple[float, T]]  # the time of each, and the new target
     apart: Callable[[T, T], float]
     usual_limit: float
-    least_time_s: float  # in which any pilot can be seen to set off
+    min_time_s: float  # in which any autopilot can be seen to set off
     time_to_reach: Callable[[float], float]  # a target so far off, and settle
+
+    @property
+    def measure(self) -> str:
+        return TARGETS[self.target].measure
 
     def limit(self) -> float:
         """A vessel that stays as it was must not pass."""
@@ -37,8 +42,8 @@ class Goal(Generic[T]):
 
     def criterion(self) -> Limit | list[Limit]:
         final = Limit(max=self.limit())
-        blind = self.changes and self.apart(self.first, self.changes[-1][1]) <= self.limit()
-        halfway = self._proof_of_moving() if blind else None
+        returns = self.changes and self.apart(self.first, self.changes[-1][1]) <= self.limit()
+        halfway = self._proof_of_moving() if returns else None
         return [final, halfway] if halfway else final
 
     def settled_by(self, last_event_s: float) -> float:
@@ -57,7 +62,7 @@ class Goal(Generic[T]):
         stretches = [
             (end - start, start, end, away)
             for (start, target), (end, _) in pairwise(self.changes)
-            if (away := self.apart(self.first, target)) and end - start >= self.least_time_s
+            if (away := self.apart(self.first, target)) and end - start >= self.min_time_s
         ]
         if not stretches:
             return None
@@ -82,41 +87,41 @@ def turn_between(before_deg: float, after_deg: float) -> float:
 
 def goals(config: Config, turn_s: float) -> Iterator[Goal[float] | Goal[complex]]:
     """Times are those of the hull, with a third of its force, and then time to settle."""
-    channels, gears = config.ship.channels(), config.actuators().values()
+    holds, gears = config.ship.holds(), config.actuators().values()
     slowest_gear_s = max(gear.hard_over_s + gear.lag_s for gear in gears)
     settling_s = SETTLING_TURNS * max(turn_s, 3 * slowest_gear_s)
 
-    def time_to_move(distance: float, *driven_by: str) -> float:
-        axes = (_axis(config, channel) for channel in driven_by)
+    def time_to_move(distance: float, target: str) -> float:
+        axes = (_axis(config, channel) for channel in holds[target])
         return settling_s + max(distance * c + 2 * math.sqrt(distance * m) for m, c in axes)
 
     def time_to_turn(degrees: float) -> float:
-        if "moment_n" in channels:
-            return time_to_move(degrees * DEG, "moment_n")
+        if holds["heading"] != ("rudder",):
+            return time_to_move(degrees * DEG, "heading")
         return turn_s * (2.6 + max(degrees - 20, 0) / 40)
 
     yield Goal(
-        *("final_error_deg", config.ship.heading_deg, setpoints(config), turn_between),
+        *("heading", config.ship.heading_deg, setpoints(config), turn_between),
         FINAL_ERROR_DEG,
-        least_time_s=turn_s,
+        min_time_s=turn_s,
         time_to_reach=time_to_turn,
     )
-    if "force_x" in channels:
+    if "position" in holds:
         yield Goal(
-            *("final_position_error_m", 0j, _positions(config), _gap),
+            *("position", 0j, _positions(config), _gap),
             FINAL_POSITION_ERROR_M,
-            least_time_s=settling_s / 2,
-            time_to_reach=lambda distance: time_to_move(distance, "force_x", "force_y"),
+            min_time_s=settling_s / 2,
+            time_to_reach=lambda distance: time_to_move(distance, "position"),
         )
-    if "stern_plane" in channels:
+    if "depth" in holds:
         sinking = config.ship_at(min).speed_kn * KNOT * math.sin(DIVE_ANGLE)
         yield Goal(
-            *("final_depth_error_m", initial_ship(config).depth, _targets(config, "depth_m"), _gap),
+            *("depth", initial_ship(config).depth, _targets(config, "depth_m"), _gap),
             FINAL_DEPTH_ERROR_M,
-            least_time_s=settling_s,
+            min_time_s=settling_s,
             time_to_reach=lambda distance: distance / sinking + 2 * settling_s,
         )
-    if "thrust" in channels:
+    if "speed" in holds:
         yield _speed(config, settling_s)
 
 
@@ -129,15 +134,16 @@ def _axis(config: Config, channel: str) -> tuple[float, float]:
 
 def _speed(config: Config, settling_s: float) -> Goal[float]:
     changes, fastest = _targets(config, "speed_kn"), config.ship_at(max)
+    (channel,) = config.ship.holds()["speed"]
     last_kn = changes[-1][1] if changes else config.ship.speed_kn
     # Time for a vessel with no thrust to lose a third of its speed, so that it shows.
-    momentum = fastest.response("thrust")[0] * fastest.speed_kn * KNOT
+    momentum = fastest.response(channel)[0] * fastest.speed_kn * KNOT
     settling_s = max(settling_s, 0.5 * momentum / (fastest.holding_thrust() or math.inf))
-    mass, _ = _axis(config, "thrust")
+    mass, _ = _axis(config, channel)
     return Goal(
-        *("final_speed_error_kn", config.ship.speed_kn, changes, _gap),
+        *("speed", config.ship.speed_kn, changes, _gap),
         float(f"{FINAL_SPEED_ERROR_SHARE * (last_kn or 1.0):.3g}"),
-        least_time_s=settling_s,
+        min_time_s=settling_s,
         time_to_reach=lambda kn: settling_s + kn * KNOT * mass,
     )
 
@@ -155,7 +161,7 @@ def _positions(config: Config) -> list[tuple[float, complex]]:
     """As north + east·j."""
     changes, north, east = [], 0.0, 0.0
     for event in sorted(config.event, key=lambda event: event.at_s):
-        if event.north_m is not None or event.east_m is not None:
+        if event.changes("position"):
             north = north if event.north_m is None else event.north_m
             east = east if event.east_m is None else event.east_m
             changes.append((event.at_s, complex(north, east)))

@@ -7,7 +7,6 @@ import numpy as np
 
 from hil.config.model import Config
 from hil.record.summary import Cause, LinkFigures, Summary
-from hil.sim.events import GEAR_FAULTS
 from hil.trial.build import link_context
 from hil.verdict import steering
 from hil.verdict.limits import MARGINS
@@ -21,7 +20,7 @@ def notes(config: Config, summary: Summary, series: Series | None) -> list[Cause
     if series and summary.verdict == "FAIL":
         found += _likely_causes(config, summary, series)
     if series and summary.passed:
-        found += (*_scope(config, summary, series), *_blemishes(config, summary.link))
+        found += (*_scope(config, summary, series), *_link_warnings(config, summary.link))
     if series and summary.verdict != "INVALID" and steering.looks_like_radians(series):
         found.append(Cause("radians", {"largest": float(abs(series.columns["order_deg"]).max())}))
     found += summary.link.notes
@@ -35,7 +34,7 @@ def _likely_causes(config: Config, summary: Summary, series: Series) -> Iterator
         Cause("omission", text=text) for text in config.link.omissions(link_context(config))
     )
     yield from (Cause("hint", text=text) for text in summary.link.hints)
-    if any(event.fault in GEAR_FAULTS for event in config.event):
+    if any(event.part == "gear" for event in config.event):
         return
     if steering.looks_reversed(series):
         yield Cause("reversed")
@@ -56,7 +55,7 @@ def _scope(config: Config, summary: Summary, series: Series) -> Iterator[Cause]:
         yield Cause("short-of-route", {"to_go_m": float(to_go)})
 
 
-def _blemishes(config: Config, link: LinkFigures) -> Iterator[Cause]:
+def _link_warnings(config: Config, link: LinkFigures) -> Iterator[Cause]:
     if 0 < config.link.timeout_s < link.longest_gap_s - 1e-6:
         yield Cause("silence-excused", {"gap_s": link.longest_gap_s})
     if own := {cause: n for cause, n in link.rejected.items() if cause != "injected fault"}:
@@ -70,7 +69,9 @@ def _asks_to_steer(config: Config, series: Series) -> bool:
     columns, seas = series.columns, [config.sea, *(e.sea for e in config.event if e.sea)]
     return bool(
         np.any(columns["setpoint_deg"] != round(config.ship.heading_deg % 360, 6))
-        or any(event.fault == "hard-over" or event.depth_m is not None for event in config.event)
+        or any(event.fault == "hard-over" or event.changes("depth") for event in config.event)
         or any(columns[name].any() for name in _PUSHES if name in columns)
-        or ("target_north_m" in columns and any(sea.wind_kn or sea.current_kn for sea in seas))
+        or (
+            "position" in config.ship.holds() and any(sea.wind_kn or sea.current_kn for sea in seas)
+        )
     )

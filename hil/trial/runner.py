@@ -27,7 +27,7 @@ Helm = Callable[[State], Order | None]
 """Gives an order in radians and SI for every channel, or nothing to end the run."""
 
 
-class Run(NamedTuple):
+class SingleRun(NamedTuple):
     rows: Samples  # as in a trial's log, but not rounded, and with headings not wrapped
     ending: Ending
 
@@ -45,7 +45,9 @@ class ArrayRun(NamedTuple):
         }
 
 
-def run_one(config: Config, helm: Helm, last_tick: int | None = None, log: bool = True) -> Run:
+def run_one(
+    config: Config, helm: Helm, last_tick: int | None = None, log: bool = True
+) -> SingleRun:
     """To the config's end, if no other is given."""
     values, ending = array("d"), COMPLETED
     with build_simulation(config) as simulation:
@@ -56,11 +58,11 @@ def run_one(config: Config, helm: Helm, last_tick: int | None = None, log: bool 
         except ShipFailed as error:
             ending = ending_for(error)
     if not log:
-        return Run({}, ending)
+        return SingleRun({}, ending)
     import numpy as np
 
     rows = np.frombuffer(values).reshape(-1, len(simulation.columns))
-    return Run(dict(zip(simulation.columns, rows.T, strict=True)), ending)
+    return SingleRun(dict(zip(simulation.columns, rows.T, strict=True)), ending)
 
 
 def run_many(

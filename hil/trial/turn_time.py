@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -27,18 +26,13 @@ MAX_STOPPING_TURNS = 20  # times the turn time
 HARD_OVER = 1e300  # past the limit of any actuator
 
 
-def helm_channel(ship: ShipSettings) -> str:
-    """The channel that steers."""
-    return "rudder" if "rudder" in ship.channels() else "moment_n"
-
-
 def turn_time(config: Config, ship: ShipSettings | None = None) -> float:
     """How long full rudder, or full moment, takes to turn the ship 20°, to two figures. A vessel
     with thrust is at its lowest speed, unless `ship` gives another."""
     ship = ship or config.ship_at(min)
     dt = _step_for(ship)
-    alone, order = _hard_over(config, ship, dt)
-    starboard, goal, steps, yaw_rate = order(1), ship.heading_deg * DEG + TURN, 0, 0.0
+    alone, starboard = _alone(config, ship, dt), ship.helm_order(HARD_OVER)
+    goal, steps, yaw_rate = ship.heading_deg * DEG + TURN, 0, 0.0
 
     def helm(state: State) -> Order | None:
         nonlocal steps, yaw_rate
@@ -51,8 +45,8 @@ def turn_time(config: Config, ship: ShipSettings | None = None) -> float:
     if steps == MAX_STEPS or yaw_rate < 0:
         raise SettingError(
             "ship",
-            f"full starboard {helm_channel(ship)} does not turn this ship 20° to starboard in "
-            f"{MAX_STEPS * dt:.0f} s. Check its figures, their signs and their units.",
+            f"full starboard {ship.holds()['heading'][0]} does not turn this ship 20° to "
+            f"starboard in {MAX_STEPS * dt:.0f} s. Check its figures, their signs and their units.",
         )
     return _two_figures(steps * dt)
 
@@ -61,8 +55,8 @@ def turn_times(config: Config, runs: int) -> Array:
     """The same for a config with arrays, at the usual step. NaN where `turn_time` must tell."""
     import numpy as np
 
-    alone, order = _hard_over(config, config.ship, STEP_S)
-    starboard, goal = order(1), config.ship.heading_deg * DEG + TURN
+    alone, starboard = _alone(config, config.ship, STEP_S), config.ship.helm_order(HARD_OVER)
+    goal = config.ship.heading_deg * DEG + TURN
     steps, turning = np.zeros(runs, dtype=int), np.ones(runs, dtype=bool)
 
     def helm(state: State) -> Order | None:
@@ -87,31 +81,24 @@ def can_stop_turning(config: Config) -> bool:
     """After a right angle at full helm, under full opposite helm."""
     ship = config.ship_at(min)
     dt = _step_for(ship)
-    alone, order = _hard_over(config, ship, dt)
+    alone = _alone(config, ship, dt)
+    orders = {side: ship.helm_order(side * HARD_OVER) for side in (1, -1)}
     right_angle, side, stopped = (ship.heading_deg + 90) * DEG, 1, False
 
     def helm(state: State) -> Order | None:
         nonlocal side, stopped
         side = -1 if state.heading > right_angle else side
         stopped = side < 0 and state.yaw_rate <= 0
-        return None if stopped else order(side)
+        return None if stopped else orders[side]
 
     run_one(alone, helm, round(MAX_STOPPING_TURNS * turn_time(config) / dt), log=False)
     return stopped or side > 0
 
 
-def _hard_over(
-    config: Config, ship: ShipSettings, dt: float
-) -> tuple[Config, Callable[[int], Order]]:
-    """The ship alone, and its order for full helm to a side. Thrust holds the speed throughout."""
-    alone, held = (
-        replace(ship_alone(config, 1 / dt), ship=ship),
-        dict.fromkeys(ship.channels(), 0.0),
-    )
-    if alone.thrust:
-        alone.thrust = replace(alone.thrust, lag_s=0.0, rate_n_s=0.0)
-        held["thrust"] = ship.holding_thrust()
-    return alone, lambda side: held | {helm_channel(ship): side * HARD_OVER}
+def _alone(config: Config, ship: ShipSettings, dt: float) -> Config:
+    """With its thrust there at once, to hold the speed throughout."""
+    thrust = config.thrust and replace(config.thrust, lag_s=0.0, rate_n_s=0.0)
+    return replace(ship_alone(config, 1 / dt), ship=ship, thrust=thrust)
 
 
 def _two_figures(seconds: float) -> float:

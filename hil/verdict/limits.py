@@ -3,26 +3,26 @@
 from collections.abc import Iterator
 
 from hil.base.settings import NotNegative, Positive, Settings
+from hil.base.state import TARGETS
 
-MARGINS = (
-    "phase_margin_deg",
-    "gain_margin_db",
-    "downward_gain_margin_db",
-    "crossover_rad_s",
-    "delay_margin_s",
-    "peak_sensitivity",
-)
-"""Measures that only a trial with a probe has."""
-
-FINAL_MEASURES = {
-    "final_error_deg": ("turn_deg", "setpoint_deg"),
-    "final_position_error_m": ("north_m", "east_m"),
-    "final_depth_error_m": ("depth_m",),
-    "final_speed_error_kn": ("speed_kn",),
+MARGIN_MEASURES = {
+    "phase_margin_deg": "Further lag at the crossover that would make the loop unstable",
+    "gain_margin_db": "Rise in gain that would make the loop unstable",
+    "downward_gain_margin_db": "Fall in gain that would make the loop unstable",
+    "crossover_rad_s": "Frequency at which the loop's gain is 1",
+    "delay_margin_s": "Further delay that would make the loop unstable",
+    "peak_sensitivity": "Most that the loop amplifies a disturbance",
 }
-"""The keys of an event that change each one's target."""
+"""Those that only a trial with a probe has, with their descriptions."""
+MARGINS = tuple(MARGIN_MEASURES)
 
-ALARM_MEASURES = ("reaction_s", "alarm_count")
+RECOVERY_MEASURES = {"recovery_s": "Until the heading is back on course, and stays there"}
+ALARM_MEASURES = {
+    "reaction_s": "Until the autopilot reacts",
+    "alarm_count": "Alarms from the autopilot",
+}
+
+FINAL_MEASURES = {kind.measure: target for target, kind in TARGETS.items()}
 
 
 class Limit(Settings, kw_only=True, omit_defaults=True):

@@ -11,7 +11,6 @@ from hil.verdict.series import TOLERANCE, Series
 from hil.verdict.steps import Step, worst_step
 
 REVERSAL_GRID_DEG = 0.1
-STEP_MEASURES = ("overshoot_deg", "rise_s", "settling_s")
 
 
 def _rms(values: Array) -> Array:
@@ -62,18 +61,16 @@ def at_full_rate(positions: Array, full_move: float | Array) -> NDArray[np.bool_
 
 
 def _wanted_angle(series: Series) -> Array:
-    """A motor's order is no angle, so there it is where the pilot has driven the rudder."""
+    """A motor's order is no angle, so there it is where the autopilot has driven the rudder."""
     return series.columns["rudder_deg" if "motor_order" in series.columns else "order_deg"]
 
 
 def _saturated_pct(series: Series) -> Array:
-    wanted = _wanted_angle(series)
-    return _percent(at_limit(wanted[..., 1:], series.limit_deg))
+    return _percent(at_limit(_wanted_angle(series)[..., 1:], series.limit_deg))
 
 
 def _rate_limited_pct(series: Series) -> Array:
-    limited = at_full_rate(series.columns["rudder_deg"], series.rate_deg_s * series.dt)
-    return _percent(limited)
+    return _percent(at_full_rate(series.columns["rudder_deg"], series.rate_deg_s * series.dt))
 
 
 def _position_error(series: Series) -> Array:
@@ -81,61 +78,72 @@ def _position_error(series: Series) -> Array:
     return np.hypot(at["north_m"] - at["target_north_m"], at["east_m"] - at["target_east_m"])
 
 
-def _depth_error(series: Series) -> Array:
-    return series.columns["depth_m"] - series.columns["target_depth_m"]
-
-
-def _speed_error(series: Series) -> Array:
-    return series.columns["speed_kn"] - series.columns["target_speed_kn"]
-
-
-TARGET_ERRORS: dict[str, Callable[[Series], Array]] = {
-    "final_error_deg": lambda series: series.error_less_waves,
-    "final_position_error_m": _position_error,
-    "final_depth_error_m": _depth_error,
-    "final_speed_error_kn": _speed_error,
-}
-"""For each final error, the distance from its target that the autopilot answers for."""
-
-
 class Measure(NamedTuple):
+    description: str
     column: str  # a trial without it lacks the measure
     of: Callable[[Series], Array]
+    of_step: bool = False  # it needs a change of set-point
+    error: Callable[[Series], Array] | None = None  # for a final error, what must settle
 
 
-def _of_column(column: str, reduce: Callable[[Array], Array]) -> Measure:
-    return Measure(column, lambda series: reduce(series.columns[column]))
+class _Trace:
+    """A value in each row, of which measures are taken: the column, unless `values` gives it."""
 
+    def __init__(self, column: str, values: Callable[[Series], Array] | None = None) -> None:
+        self._column, self._values = column, values or (lambda series: series.columns[column])
+
+    def measure(self, reduce: Callable[[Array], Array], description: str) -> Measure:
+        return Measure(description, self._column, lambda series: reduce(self._values(series)))
+
+    def final(self, name: str, error: Callable[[Series], Array] | None = None) -> Measure:
+        return Measure(
+            f"Largest {name} error in the last tenth",
+            self._column,
+            lambda series: _largest(series.last_tenth(self._values(series))),
+            error=error or self._values,
+        )
+
+
+def _of_step(figure: Callable[[Step], Array], description: str) -> Measure:
+    return Measure(description, "heading_deg", worst_step(figure), of_step=True)
+
+
+def _of_rudder(of: Callable[[Series], Array], description: str) -> Measure:
+    return Measure(description, "rudder_deg", of)
+
+
+_HEADING = _Trace("heading_deg", lambda s: s.error)
+_RUDDER, _ORDER = _Trace("rudder_deg"), _Trace("rudder_deg", _wanted_angle)
+_CROSS_TRACK, _POSITION = _Trace("cross_track_m"), _Trace("target_north_m", _position_error)
+_DEPTH = _Trace("target_depth_m", lambda s: s.columns["depth_m"] - s.columns["target_depth_m"])
+_SPEED = _Trace("target_speed_kn", lambda s: s.columns["speed_kn"] - s.columns["target_speed_kn"])
 
 MEASURES = {
-    "final_error_deg": Measure("heading_deg", lambda s: _largest(s.last_tenth(s.error))),
-    "overshoot_deg": Measure("heading_deg", worst_step(Step.overshoot)),
-    "rise_s": Measure("heading_deg", worst_step(Step.rise)),
-    "settling_s": Measure("heading_deg", worst_step(Step.settling)),
-    "heading_rms_deg": Measure("heading_deg", lambda s: _rms(s.error)),
-    "heading_max_deg": Measure("heading_deg", lambda s: _largest(s.error)),
-    "order_max_deg": Measure("rudder_deg", lambda s: _largest(_wanted_angle(s))),
-    "rudder_rms_deg": _of_column("rudder_deg", _rms),
-    "rudder_travel_deg": _of_column("rudder_deg", _travel),
-    "reversals_per_min": Measure("rudder_deg", _reversals_per_min),
-    "saturated_pct": Measure("rudder_deg", _saturated_pct),
-    "rate_limited_pct": Measure("rudder_deg", _rate_limited_pct),
-    "cross_track_rms_m": _of_column("cross_track_m", _rms),
-    "cross_track_max_m": _of_column("cross_track_m", _largest),
-    "final_position_error_m": Measure(
-        "target_north_m", lambda s: _largest(s.last_tenth(_position_error(s)))
-    ),
-    "position_rms_m": Measure("target_north_m", lambda s: _rms(_position_error(s))),
-    "position_max_m": Measure("target_north_m", lambda s: _largest(_position_error(s))),
-    "final_depth_error_m": Measure(
-        "target_depth_m", lambda s: _largest(s.last_tenth(_depth_error(s)))
-    ),
-    "depth_rms_m": Measure("target_depth_m", lambda s: _rms(_depth_error(s))),
-    "final_speed_error_kn": Measure(
-        "target_speed_kn", lambda s: _largest(s.last_tenth(_speed_error(s)))
-    ),
-    "roll_max_deg": _of_column("roll_deg", _largest),
+    "final_error_deg": _HEADING.final("heading", lambda series: series.error_less_waves),
+    "overshoot_deg": _of_step(Step.overshoot, "Farthest past a new set-point"),
+    "rise_s": _of_step(Step.rise, "From 10 to 90 % of a turn"),
+    "settling_s": _of_step(Step.settling, "Until the heading stays within 5 % of a turn"),
+    "heading_rms_deg": _HEADING.measure(_rms, "Heading error, root mean square"),
+    "heading_max_deg": _HEADING.measure(_largest, "Largest heading error"),
+    "order_max_deg": _ORDER.measure(_largest, "Largest rudder order, before clipping"),
+    "rudder_rms_deg": _RUDDER.measure(_rms, "Rudder angle, root mean square"),
+    "rudder_travel_deg": _RUDDER.measure(_travel, "All the rudder's movement, added up"),
+    "reversals_per_min": _of_rudder(_reversals_per_min, "Changes in the rudder's direction"),
+    "saturated_pct": _of_rudder(_saturated_pct, "Time with the rudder ordered to its limit"),
+    "rate_limited_pct": _of_rudder(_rate_limited_pct, "Time with the gear at its full rate"),
+    "cross_track_rms_m": _CROSS_TRACK.measure(_rms, "Distance from the route, root mean square"),
+    "cross_track_max_m": _CROSS_TRACK.measure(_largest, "Largest distance from the route"),
+    "final_position_error_m": _POSITION.final("position"),
+    "position_rms_m": _POSITION.measure(_rms, "Position error, root mean square"),
+    "position_max_m": _POSITION.measure(_largest, "Largest position error"),
+    "final_depth_error_m": _DEPTH.final("depth"),
+    "depth_rms_m": _DEPTH.measure(_rms, "Depth error, root mean square"),
+    "final_speed_error_kn": _SPEED.final("speed"),
+    "roll_max_deg": _Trace("roll_deg").measure(_largest, "Largest heel"),
 }
+STEP_MEASURES = tuple(name for name, each in MEASURES.items() if each.of_step)
+TARGET_ERRORS = {name: each.error for name, each in MEASURES.items() if each.error}
+"""For each final error, the distance from its target that the autopilot answers for."""
 
 
 def has_measure(series: Series, name: str) -> bool:

@@ -10,14 +10,14 @@ from hil.verdict.series import Series, short_way_deg
 ORDER_COLUMNS = ("motor_order", "moment_n_order_nm", "order_deg")
 LARGE_ERROR_DEG = 5.0
 LARGE_DRIFT_M = 0.5
-LEAST_GAIN = 0.05  # of rudder for each degree of turn; radians for degrees give less
+MIN_GAIN = 0.05  # of rudder for each degree of turn; radians for degrees give less
 
 
 def never_steered(series: Series) -> np.ndarray:
     """Turns that end near the first heading, and calm water, could let such a pilot pass."""
     column = next(name for name in ORDER_COLUMNS if name in series.columns)
     effort = np.ptp(series.columns[column][..., 1:], axis=-1)
-    if effort.min() > LEAST_GAIN * 180:
+    if effort.min() > MIN_GAIN * 180:
         return np.zeros(effort.shape, dtype=bool)
 
     def farthest(name: str) -> Array:
@@ -26,7 +26,7 @@ def never_steered(series: Series) -> np.ndarray:
 
     asked = farthest("setpoint_deg")
     frozen = (effort == 0) & (abs(series.error[..., :-1]).max(axis=-1) > LARGE_ERROR_DEG)
-    least = LEAST_GAIN * asked if column == "order_deg" else 0.0
+    least = MIN_GAIN * asked if column == "order_deg" else 0.0
     feeble = (effort <= least) & (farthest("heading_deg") < asked / 2) & (asked > 1)
     return np.asarray(frozen | (feeble & series.stepped))
 
@@ -56,7 +56,7 @@ def looks_reversed(series: Series) -> bool:
 def looks_like_radians(series: Series) -> bool:
     orders, wanted = _when_far_off(series)
     largest = abs(orders).max(initial=0)
-    return bool(0 < largest < np.pi / 2 and largest < 2 * LEAST_GAIN * abs(wanted).max())
+    return bool(0 < largest < np.pi / 2 and largest < 2 * MIN_GAIN * abs(wanted).max())
 
 
 def still_turning(series: Series) -> bool:

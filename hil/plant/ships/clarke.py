@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from hil.base.errors import SettingError
-from hil.base.maths import Maths
+from hil.base.maths import Maths, anywhere
 from hil.base.settings import Positive
-from hil.base.units import KNOT
 from hil.plant.ships.interface import Ship
-from hil.plant.ships.second_order import SecondOrderSettings, SecondOrderShip, Steering
+from hil.plant.ships.linear_steering import LinearSteering
+from hil.plant.ships.second_order import SecondOrderSettings, SecondOrderShip
 
 RUDDER_LIFT = 3.0  # side force coefficient of the rudder's area, for each radian
 
@@ -41,13 +41,13 @@ class ClarkeSettings(SecondOrderSettings, kw_only=True):
             ("beam_m", "length", self.length_m / self.beam_m, 3, 15),
             ("draught_m", "beam", self.beam_m / self.draught_m, 1, 6),
         ):
-            if not low <= ratio <= high:
+            if anywhere((ratio < low) | (ratio > high)):
                 raise SettingError(
                     f"ship.{key}",
                     f"the {name} is {ratio:.3g} times this, and the regression needs {low} to "
                     f"{high}. Check the dimensions, or give K and T with the model nomoto1.",
                 )
-        if abs(self.xg_m) > self.length_m / 10:
+        if anywhere(abs(self.xg_m) > self.length_m / 10):
             raise SettingError("ship.xg_m", "counts from midship: at most a tenth of the length.")
         if not self.steering().steers:
             raise SettingError(
@@ -64,10 +64,7 @@ class ClarkeSettings(SecondOrderSettings, kw_only=True):
         size = f"{self.length_m:g} × {self.beam_m:g} × {self.draught_m:g} m"
         return f"clarke, {size}, about K {K:.3g} 1/s, T {T:.3g} s"
 
-    def steering(self) -> Steering:
-        return self.steering_at(self.speed_kn * KNOT)
-
-    def steering_at(self, speed: float) -> Steering:
+    def steering_at(self, speed: float, xp: Maths) -> LinearSteering:
         """M·ν̇ + N·ν = b·δ solved for ν̇. The second state is the sway speed over the length."""
         length, block = self.length_m, self.block_coefficient
         beam, draught, xg = self.beam_m / length, self.draught_m / length, self.xg_m / length
@@ -90,11 +87,11 @@ class ClarkeSettings(SecondOrderSettings, kw_only=True):
             area = draught * (1 + 25 * beam**2) / 100
         else:
             area = self.rudder_area_m2 / length**2
-        pace = speed / length
-        b1, b2 = -RUDDER_LIFT * area * pace, RUDDER_LIFT * area * pace / 2
+        lengths_s = speed / length
+        b1, b2 = -RUDDER_LIFT * area * lengths_s, RUDDER_LIFT * area * lengths_s / 2
 
-        scale = pace / (m11 * m22 - m12 * m21)
-        return Steering(
+        scale = lengths_s / (m11 * m22 - m12 * m21)
+        return LinearSteering(
             rr=(m21 * n12 - m11 * n22) * scale,
             rx=(m21 * n11 - m11 * n21) * scale,
             rd=(m11 * b2 - m21 * b1) * scale,
@@ -106,16 +103,10 @@ class ClarkeSettings(SecondOrderSettings, kw_only=True):
 
 class Clarke(SecondOrderShip):
     columns = ("sway_m_s",)
-
-    def __init__(self, settings: ClarkeSettings, dt: float, xp: Maths) -> None:
-        self._settings = settings
-        super().__init__(settings, dt, xp)
+    _settings: ClarkeSettings
 
     def row(self) -> tuple[float, ...]:
         return (self._sway(),)
-
-    def _steering_at(self, speed: float) -> Steering:
-        return self._settings.steering_at(speed)
 
     def _sway(self) -> float:
         return self._second * self._settings.length_m

@@ -29,7 +29,7 @@ class CoefficientSettings(ShipSettings, kw_only=True):
         return [self._coefficient(symbol, speed, xp) for symbol in self.symbols]
 
     def at_start(self) -> list[float]:
-        return self.coefficients(self.speed_kn * KNOT)
+        return self.coefficients(self.speed_kn * KNOT, self._maths())
 
     def check(self) -> None:
         if any(low >= high for low, high in pairwise(self.speeds_kn)):
@@ -39,7 +39,7 @@ class CoefficientSettings(ShipSettings, kw_only=True):
         for symbol in self.symbols:
             self._check_given(symbol)
         for speed_kn in (self.speed_kn, *self.speeds_kn):
-            self._check_values(self.coefficients(speed_kn * KNOT))
+            self._check_values(self.coefficients(speed_kn * KNOT, self._maths()))
 
     def describe(self) -> str:
         values = zip(self.symbols.items(), self.at_start(), strict=True)

@@ -4,15 +4,17 @@ import math
 from abc import abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
 from msgspec import Meta
+from msgspec.structs import astuple
 
 from hil.base.errors import SettingError
-from hil.base.maths import Maths, anywhere
+from hil.base.maths import FLOATS, Maths, anywhere, maths_for
 from hil.base.settings import Bearing, Positive, Settings
 from hil.base.units import DEG, KNOT
 from hil.plant.integrators import Vector
+from hil.plant.ships.linear_steering import LinearSteering, fit_steering
 
 MAX_YAW_RATE = 360 * DEG
 FAILURES = {"diverged": "the yaw rate passed 360°/s", "capsized": "its heel passed 90°"}
@@ -54,16 +56,20 @@ class ShipSettings(Settings, kw_only=True):
     """Where the figures come from. Reports quote it."""
 
     def build(self, dt: float, xp: Maths) -> "Ship":
-        """The ship at row 0. In a sweep, numeric fields of `self` may hold arrays."""
+        """The ship at row 0. With `runs_on_arrays`, numeric fields of `self` may hold arrays."""
         raise NotImplementedError
+
+    def steering(self) -> LinearSteering:
+        """On a straight course at `speed_kn`. By default it is fitted to a step of the rudder."""
+        return fit_steering(self._step_response)
 
     def fastest_pole(self) -> float:
         """The largest |λ| of the model, linearised at `speed_kn`. It bounds the step."""
-        raise NotImplementedError
+        return self.steering().fastest_pole()
 
     def nomoto(self) -> tuple[float, float]:
         """K and T of the first-order ship that steers most like this one, for gain rules."""
-        raise NotImplementedError
+        return self.steering().nomoto()
 
     def yaw_response(self, s: complex) -> complex:
         """Yaw rate over rudder angle on a straight course, at a complex frequency or an array."""
@@ -90,6 +96,32 @@ class ShipSettings(Settings, kw_only=True):
     def channels(self) -> tuple[str, ...]:
         """The names of the actuators, in the order in which `Ship.step` takes them."""
         return ("rudder",)
+
+    def holds(self) -> dict[str, tuple[str, ...]]:
+        """Those of `TARGETS` that it can hold, each with the channels that it does so by."""
+        return {"heading": ("rudder",)}
+
+    def helm_order(self, helm: float) -> dict[str, float]:
+        """For each channel: this much for those that steer, and the thrust that holds the speed."""
+        holds, order = self.holds(), dict.fromkeys(self.channels(), 0.0)
+        order |= {name: self.holding_thrust() for name in holds.get("speed", ())}
+        return order | dict.fromkeys(holds["heading"], helm)
+
+    def _maths(self) -> Maths:
+        """For checks, which a sweep makes on all its runs at once."""
+        return maths_for(*astuple(self))
+
+    def _step_response(self, angle: float, period: float, steps: int = 16) -> list[float]:
+        positions = list(self.helm_order(angle).values())
+        with self.build(period / steps, FLOATS) as ship:
+            ship.meet(calm := Weather())
+            rates = [ship.yaw_rate]
+            for _ in range(4 * steps):
+                ship.step(positions, positions, calm)
+                rates.append(ship.yaw_rate)
+                if any(ship.failures().values()):  # the step is too long for it to show anything
+                    return [0.0] * 5
+        return rates[::steps]
 
     def _require_headway(self) -> None:
         if anywhere(self.speed_kn == 0):
@@ -132,6 +164,9 @@ class Ship(AbstractContextManager["Ship"]):
 
     def close(self) -> None:
         """Release what the model holds, such as a file or a library."""
+
+    def __enter__(self) -> Self:
+        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

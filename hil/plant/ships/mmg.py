@@ -6,12 +6,13 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from hil.base.errors import SettingError
-from hil.base.maths import FLOATS, Maths
+from hil.base.maths import Maths, anywhere
 from hil.base.settings import NotNegative, Positive
 from hil.base.units import KNOT
 from hil.plant.integrators import INTEGRATORS, Vector
 from hil.plant.ships.interface import STOPPED, Ship, Weather
-from hil.plant.ships.second_order import SecondOrderSettings, Steering
+from hil.plant.ships.linear_steering import LinearSteering
+from hil.plant.ships.second_order import SecondOrderSettings
 
 Share = Annotated[float, Meta(ge=0, lt=1)]
 
@@ -98,7 +99,7 @@ class MmgSettings(SecondOrderSettings, kw_only=True):
     kappa: NotNegative
     """Share of the propeller's race that has formed at the rudder."""
     tR: Share
-    """Steering resistance deduction."""
+    """LinearSteering resistance deduction."""
     aH: NotNegative
     """Side force that the rudder induces on the hull, as a share of its own."""
     xH: float
@@ -114,11 +115,11 @@ class MmgSettings(SecondOrderSettings, kw_only=True):
 
     def check(self) -> None:
         self._require_headway()
-        if self.displacement_m3 > self.length_m**2 * self.draught_m:
+        if anywhere(self.displacement_m3 > self.length_m**2 * self.draught_m):
             raise SettingError(
                 "ship.displacement_m3", "makes the ship wider than it is long. Give it in m³."
             )
-        if self.propeller_diameter_m > 1.5 * self.rudder_span_m:
+        if anywhere(self.propeller_diameter_m > 1.5 * self.rudder_span_m):
             raise SettingError(
                 "ship.propeller_diameter_m",
                 "is far above rudder_span_m, but the model has the whole race pass the rudder.",
@@ -136,19 +137,19 @@ class MmgSettings(SecondOrderSettings, kw_only=True):
     def describe(self) -> str:
         return f"mmg, {self.length_m:g} m, {self.displacement_m3:g} m³"
 
-    def steering(self) -> Steering:
+    def steering(self) -> LinearSteering:
         """Sway and yaw on a straight course, by central differences. Surge is far slower."""
-        ship = Mmg(self, 1.0, FLOATS)
-        nudge = 1e-6 * ship.speed
 
         def response(r: float, v: float, rudder: float) -> tuple[float, float]:
             _, _, dv, dr = ship.slope((0.0, ship.speed, v, r), (rudder,))
             _, _, back_dv, back_dr = ship.slope((0.0, ship.speed, -v, -r), (-rudder,))
             return (dr - back_dr) / (2 * nudge), (dv - back_dv) / (2 * nudge)
 
-        (rr, xr), (rx, xx) = response(nudge, 0, 0), response(0, nudge, 0)
-        rd, xd = response(0, 0, nudge)
-        return Steering(rr, rx, rd, xr, xx, xd)
+        with Mmg(self, 1.0, self._maths()) as ship:
+            nudge = 1e-6 * ship.speed
+            (rr, xr), (rx, xx) = response(nudge, 0, 0), response(0, nudge, 0)
+            rd, xd = response(0, 0, nudge)
+        return LinearSteering(rr, rx, rd, xr, xx, xd)
 
 
 class Mmg(Ship):

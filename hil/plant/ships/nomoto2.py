@@ -2,10 +2,10 @@
 
 from typing import ClassVar, Literal
 
-from hil.base.maths import Maths
+from hil.base.maths import Maths, anywhere
 from hil.plant.ships.coefficients import Coefficient, CoefficientSettings
-from hil.plant.ships.interface import Ship
-from hil.plant.ships.second_order import SecondOrderSettings, SecondOrderShip, Steering
+from hil.plant.ships.linear_steering import LinearSteering
+from hil.plant.ships.second_order import SecondOrderSettings
 
 
 class Nomoto2Settings(CoefficientSettings, SecondOrderSettings, kw_only=True):
@@ -32,31 +32,16 @@ class Nomoto2Settings(CoefficientSettings, SecondOrderSettings, kw_only=True):
     T3_prime: float | None = None
     """T3′, in place of T3."""
 
-    def build(self, dt: float, xp: Maths) -> Ship:
-        return Nomoto2(self, dt, xp)
-
-    def steering(self) -> Steering:
-        return _steering(*self.at_start())
+    def steering_at(self, speed: float, xp: Maths) -> LinearSteering:
+        """T1·ẋ + x = K·δ and T2·ṙ + r = x + T3·ẋ, so the rudder is never differenced."""
+        K, T1, T2, T3 = self.coefficients(speed, xp)
+        xx, xd = -1 / T1, K / T1
+        return LinearSteering(-1 / T2, (1 + T3 * xx) / T2, T3 * xd / T2, xr=0.0, xx=xx, xd=xd)
 
     def _check_values(self, values: list[float]) -> None:
         K, T1, T2, T3 = values
-        if T2 <= 0:
+        if anywhere(T2 <= 0):
             raise self._wrong("T2", "must be above 0. An unstable ship's negative one is T1.")
-        if T3 < 0:
+        if anywhere(T3 < 0):
             raise self._wrong("T3", "cannot be negative: the bow would first swing the wrong way.")
         self._check_signs(K, T1, "T1")
-
-
-def _steering(K: float, T1: float, T2: float, T3: float) -> Steering:
-    """T1·ẋ + x = K·δ and T2·ṙ + r = x + T3·ẋ, so the rudder is never differenced."""
-    xx, xd = -1 / T1, K / T1
-    return Steering(rr=-1 / T2, rx=(1 + T3 * xx) / T2, rd=T3 * xd / T2, xr=0.0, xx=xx, xd=xd)
-
-
-class Nomoto2(SecondOrderShip):
-    def __init__(self, settings: Nomoto2Settings, dt: float, xp: Maths) -> None:
-        self._settings = settings
-        super().__init__(settings, dt, xp)
-
-    def _steering_at(self, speed: float) -> Steering:
-        return _steering(*self._settings.coefficients(speed, self.xp))

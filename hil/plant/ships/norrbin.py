@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal
 
-from hil.base.maths import Maths
+from hil.base.maths import Maths, anywhere
 from hil.base.units import DEG
 from hil.plant.integrators import Vector
 from hil.plant.ships.coefficients import Coefficient
@@ -28,13 +28,13 @@ class NorrbinSettings(Nomoto1Settings, kw_only=True):
     def fastest_pole(self) -> float:
         # The ship is stiffest in a hard turn. Each term of the damping alone bounds its rate.
         K, T, n3 = map(abs, self.at_start())
-        drive = K * HARD_OVER_DEG
-        return float(1 + 3 * min(n3 * drive**2, (n3 * drive**2) ** (1 / 3))) / T
+        cubic = n3 * (K * HARD_OVER_DEG) ** 2
+        return (1 + 3 * self._maths().minimum(cubic, cubic ** (1 / 3))) / T
 
     def _check_values(self, values: list[float]) -> None:
         super()._check_values(values)
         _, T, n3 = values
-        if n3 * T < 0:
+        if anywhere(n3 * T < 0):
             raise self._wrong(
                 "n3", "differs from T in sign, so it would speed a turn up. Give it the sign of T."
             )

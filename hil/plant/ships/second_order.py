@@ -1,91 +1,38 @@
 """Linear steering with two states: what `nomoto2`, `clarke` and a linearised `mmg` share."""
 
-import cmath
-from abc import abstractmethod
-from typing import NamedTuple
-
 from hil.base.maths import Maths
+from hil.base.units import KNOT
 from hil.plant.integrators import INTEGRATORS, Derivative, Vector
 from hil.plant.ships.interface import Ship, ShipSettings, Weather
-
-
-class Steering(NamedTuple):
-    """ṙ = rr·r + rx·x + rd·δ and ẋ = xr·r + xx·x + xd·δ, where x is the second state."""
-
-    rr: float
-    rx: float
-    rd: float
-    xr: float
-    xx: float
-    xd: float
-
-    @property
-    def determinant(self) -> float:
-        """Positive for a course-stable ship."""
-        return self.rr * self.xx - self.rx * self.xr
-
-    @property
-    def drive(self) -> float:
-        """K times the determinant. Unlike K, it is smooth through neutral stability."""
-        return self.rx * self.xd - self.xx * self.rd
-
-    @property
-    def damping(self) -> float:
-        return -(self.rr + self.xx)
-
-    @property
-    def steers(self) -> bool:
-        """Starboard rudder turns it to starboard, and at most one mode is unstable."""
-        return min(self.rd, self.drive, self.damping) > 0
-
-    def fastest_pole(self) -> float:
-        mean = self.damping / 2
-        spread = cmath.sqrt(mean * mean - self.determinant)
-        return max(abs(mean + spread), abs(mean - spread))
-
-    def nomoto(self) -> tuple[float, float]:
-        """K, and T = T1 + T2 − T3."""
-        K, T3 = self.drive / self.determinant, self.rd / self.drive
-        T = self.damping / self.determinant - T3
-        if T3 * self.fastest_pole() > 1:
-            # A T3 past T1 could make that sum 0. The ship is no quicker than its first swing.
-            T = K * max(T / K, 1 / self.rd)
-        return K, T
-
-    def response(self, s: complex) -> complex:
-        return (self.rd * s + self.drive) / (s * s + self.damping * s + self.determinant)
+from hil.plant.ships.linear_steering import LinearSteering
 
 
 class SecondOrderSettings(ShipSettings, kw_only=True):
     runs_on_arrays = True
 
-    def steering(self) -> Steering:
-        """On a straight course at `speed_kn`."""
+    def steering_at(self, speed: float, xp: Maths) -> LinearSteering:
         raise NotImplementedError
 
-    def fastest_pole(self) -> float:
-        return self.steering().fastest_pole()
+    def steering(self) -> LinearSteering:
+        return self.steering_at(self.speed_kn * KNOT, self._maths())
 
-    def nomoto(self) -> tuple[float, float]:
-        return self.steering().nomoto()
+    def build(self, dt: float, xp: Maths) -> Ship:
+        return SecondOrderShip(self, dt, xp)
 
     def yaw_response(self, s: complex) -> complex:
         return self.steering().response(s)
 
 
 class SecondOrderShip(Ship):
-    def __init__(self, settings: ShipSettings, dt: float, xp: Maths) -> None:
+    def __init__(self, settings: SecondOrderSettings, dt: float, xp: Maths) -> None:
         super().__init__(settings, dt, xp)
-        self._second = 0.0
+        self._settings, self._second = settings, 0.0
         self._integrate = INTEGRATORS.get(settings.method, self._bilinear)
         self.set_speed(self.speed)
 
-    @abstractmethod
-    def _steering_at(self, speed: float) -> Steering: ...
-
     def set_speed(self, speed: float) -> None:
         self.speed = speed
-        self._steering = self._steering_at(speed)
+        self._steering = self._settings.steering_at(speed, self.xp)
 
     def step(self, before: Vector, after: Vector, weather: Weather) -> None:
         self.heading, self.yaw_rate, self._second = self._integrate(

@@ -7,7 +7,6 @@ from enum import Enum
 import msgspec
 
 from hil.config.model import Config
-from hil.sim.events import LINK_FAULTS
 from hil.studies.sweep.axes import Axis
 from hil.verdict.limits import each_limit
 from hil.verdict.measures import MEASURES
@@ -55,11 +54,11 @@ def why_trials(config: Config, keys: Collection[str]) -> str:
         "the autopilot is an outside one": not link.emulated,
         "the vessel has more to order than a rudder": config.ship.channels() != ("rudder",),
         "margins are measured": config.probe,
-        f"{link.protocol} changes what the pilot is told": not link.rounding,
-        f"{min(unusual, default='')} may change what the pilot is told": unusual,
-        "the link has faults": faults & set(LINK_FAULTS),
-        "the pilot learns of a lost sensor over the link": faults & {"off", "invalid"},
-        "the pilot follows the route itself": config.route and config.route.guidance == "pilot",
+        f"{link.protocol} changes what the autopilot is told": not link.rounding,
+        f"{min(unusual, default='')} may change what the autopilot is told": unusual,
+        "the link has faults": any(event.part == "link" for event in config.event),
+        "the autopilot learns of a lost sensor over the link": faults & {"off", "invalid"},
+        "the autopilot follows the route itself": config.route and config.route.guidance == "pilot",
         f"{min(judged, default='')} is heard on the link": judged,
     }
     return next((reason for reason, holds in reasons.items() if holds), "")

@@ -30,9 +30,7 @@ class RigidBody(Ship):
         self._integrate = INTEGRATORS[hull.method]
         self._dives = hull.dof == 6
         self._attitude = Quaternion(xp) if self._dives else Level(xp)
-        self._has_thrust, keeps_station = (
-            name in hull.channels() for name in ("thrust", "force_x")
-        )
+        self._has_thrust, keeps_station = "speed" in hull.holds(), "position" in hull.holds()
         self._keeps_own_speed = not (self._has_thrust or keeps_station)
         self._positions: Vector = [0.0] * len(hull.channels())
         # A vessel on station starts at rest over the ground; any other is carried by the current.

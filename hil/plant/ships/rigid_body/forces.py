@@ -4,6 +4,7 @@ import math
 import re
 
 from hil.base.maths import Maths
+from hil.base.state import ACTUATORS
 from hil.base.units import GRAVITY
 from hil.plant.integrators import Vector
 from hil.plant.ships.rigid_body.hull import Hull
@@ -14,15 +15,13 @@ SURGE, SWAY, HEAVE, ROLL, PITCH, YAW = range(6)
 FREE_AXES = {3: (SURGE, SWAY, YAW), 4: (SURGE, SWAY, ROLL, YAW), 6: tuple(range(6))}
 NO_FORCE = (0.0,) * 6
 
-THRUSTER_AXES = {"thrust": SURGE, "force_x": SURGE, "force_y": SWAY, "moment_n": YAW}
-SURFACE_AXES = {"rudder": (SWAY, ROLL, YAW), "stern_plane": (HEAVE, PITCH)}
-
 WATER_DENSITY, AIR_DENSITY = 1025.0, 1.224
 FRONT_DRAG, SIDE_DRAG = 0.7, 0.9  # usual for ships
 LEAD = 0.18  # lengths that the wind's centre of effort moves for each radian off the beam
 
 # A damping derivative's name gives its term: Y_v is Y from v, and Y_uv is Y from |u|·v.
 _DAMPING = re.compile(f"([{FORCES}])_([{VELOCITIES}]?)([{VELOCITIES}])")
+_INDEX = {letter: index for index, letter in enumerate(VELOCITIES)}
 
 
 def mass_matrix(hull: Hull) -> Matrix:
@@ -55,18 +54,18 @@ class Forces:
 
     def __init__(self, hull: Hull, xp: Maths) -> None:
         self._hull, self._xp = hull, xp
-        self._channels = hull.channels()
         self.mass = mass_matrix(hull)
         self.inverse_mass = inverse(self.mass, FREE_AXES[hull.dof])
         self._damping = [
-            (FORCES.index(name[1]), value, VELOCITIES.index(name[3]), _scaling(name[2]))
+            (FORCES.index(name[1]), value, _INDEX[name[3]], _INDEX.get(name[2]))
             for name in map(_DAMPING.fullmatch, hull.__struct_fields__)
             if name and xp.any(value := getattr(hull, name[0]))
         ]
-        self._lift = {
-            surface: [(axis, getattr(hull, f"{FORCES[axis]}_delta")) for axis in axes]
-            for surface, axes in SURFACE_AXES.items()
-        }
+        self._controls = [
+            (index, FORCES.index(axis), getattr(hull, f"{axis}_delta") if kind.lifts else None)
+            for index, kind in enumerate(ACTUATORS[name] for name in hull.channels())
+            for axis in kind.axes
+        ]
         weight, height = hull.mass_kg * GRAVITY, hull.zg_m if hull.GM_m is None else hull.GM_m
         self._righting = weight * height
         self._more_in_pitch = 0.0 if hull.GML_m is None else weight * (hull.GML_m - height)
@@ -105,12 +104,11 @@ class Forces:
     def control(self, surge: float, positions: Vector, steady_thrust: float) -> Vector:
         """τ."""
         force = [steady_thrust, *NO_FORCE[1:]]
-        for channel, position in zip(self._channels, positions, strict=True):
-            if channel in THRUSTER_AXES:
-                force[THRUSTER_AXES[channel]] = position
-            else:
-                for axis, lift in self._lift[channel]:
-                    force[axis] = force[axis] + lift * abs(surge) * surge * position
+        for index, axis, lift in self._controls:
+            position = positions[index]
+            force[axis] = force[axis] + (
+                position if lift is None else lift * abs(surge) * surge * position
+            )
         return force
 
     def wind(self, ship: Vector, wind: Vector) -> Vector:
@@ -130,7 +128,3 @@ class Forces:
         arm = hull.side_centre_m + LEAD * hull.length_m * before_the_beam
         front = pressure * FRONT_DRAG * hull.front_area_m2 * ahead
         return front, side, 0.0, side * hull.side_height_m, 0.0, side * arm
-
-
-def _scaling(letter: str) -> int | None:
-    return VELOCITIES.index(letter) if letter else None

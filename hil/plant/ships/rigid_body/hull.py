@@ -1,13 +1,17 @@
 """The figures of a rigid body, by their usual names."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
 from hil.base.settings import NotNegative, Positive
+from hil.base.state import ACTUATORS, CHANNELS
 from hil.plant.ships.interface import ShipSettings
 
-Actuator = Literal["rudder", "stern_plane", "thrust", "force_x", "force_y", "moment_n"]
+if TYPE_CHECKING:
+    Actuator = str
+else:
+    Actuator = Literal[*CHANNELS]
 Opposing = Annotated[float, Meta(le=0)]
 
 
@@ -164,6 +168,16 @@ class Hull(ShipSettings, kw_only=True):
     as fast as the ship is worth."""
     log_terms: bool = False
     """Log each term of the equation on each axis, as in `damping_y_n`, to find a wrong sign."""
+
+    def channels(self) -> tuple[str, ...]:
+        return tuple(name for name in CHANNELS if name in self.actuators)
+
+    def holds(self) -> dict[str, tuple[str, ...]]:
+        holds: dict[str, tuple[str, ...]] = {}
+        for name in self.channels():
+            target = ACTUATORS[name].serves
+            holds[target] = (*holds.get(target, ()), name)
+        return holds
 
     def resistance(self, speed: float) -> float:
         return -(self.X_u + self.X_uu * abs(speed)) * speed

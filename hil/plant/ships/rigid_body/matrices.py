@@ -1,9 +1,10 @@
 """The little linear algebra that the model needs. The loop's process does without numpy."""
 
-import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from operator import mul
 
+from hil.base.maths import FLOATS, Maths
 from hil.plant.integrators import Vector
 
 Matrix = Sequence[Vector]
@@ -43,15 +44,13 @@ def inverse(matrix: Matrix, axes: Sequence[int]) -> Matrix:
     return [rows[i][size:] if i in rows else [0.0] * size for i in range(size)]
 
 
-def spectral_radius(matrix: Matrix) -> float:
+def spectral_radius(matrix: Matrix, xp: Maths = FLOATS) -> float:
     """The largest |λ|, as the n-th root of the size of the n-th power."""
-    logarithm = 0.0
+    radius = 1.0
     for squarings in range(_SQUARINGS):
-        size = max(abs(x) for row in matrix for x in row)
-        if not size:
-            return 0.0
-        logarithm += math.log(size) / 2**squarings
+        size = reduce(xp.maximum, (abs(x) for row in matrix for x in row))
+        radius, size = radius * size ** (0.5**squarings), xp.where(size > 0, size, 1.0)
         scaled = [[x / size for x in row] for row in matrix]
         columns = transposed(scaled)
         matrix = [times(columns, row) for row in scaled]
-    return math.exp(logarithm)
+    return radius

@@ -1,0 +1,114 @@
+"""For each key of an event: its words, what it does, and what it asks of the vessel."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from hil.base.errors import SettingError, Unperformable
+from hil.base.mismatch import Mismatch
+from hil.base.state import ACTUATORS, State
+from hil.base.units import DEG, KNOT
+from hil.plant.sea import Sea, SeaSettings
+from hil.plant.ships.interface import Ship
+from hil.sim.events import Event
+from hil.sim.scenario import Scenario
+
+
+class World(NamedTuple):
+    """What an event may change."""
+
+    scenario: Scenario
+    truth: State
+    ship: Ship
+    sea: Sea | None
+
+
+class EventKind(NamedTuple):
+    words: Callable[[Any], str]
+    apply: Callable[[World, Any], None]
+    check: Callable[[Scenario, Any, str], None] = lambda *_: None  # the last is its dotted key
+
+
+def pairs(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} = {value}".removesuffix(".0") for name, value in values.items())
+
+
+def require_target(scenario: Scenario, target: str, key: str) -> None:
+    if target not in scenario.ship.holds():
+        channel = next(name for name, kind in ACTUATORS.items() if kind.serves == target)
+        raise Mismatch(key, f"needs a vessel with a {channel} channel.")
+
+
+def check_speed(scenario: Scenario, speed_kn: float, key: str) -> None:
+    if "position" in scenario.ship.holds():
+        raise Mismatch(key, "means nothing to a vessel on station. Remove it.")
+    if not scenario.thrust:
+        return
+    needed = replace(scenario.ship, speed_kn=speed_kn).holding_thrust()
+    if needed > scenario.thrust.limit_n:
+        raise SettingError(
+            key,
+            f"{speed_kn:g} kn takes {needed:.4g} N of thrust, which is past thrust.limit_n. "
+            "Lower the speed, or raise the limit.",
+        )
+
+
+def check_sea(scenario: Scenario, sea: SeaSettings, key: str) -> None:
+    if sea.rudder_bias_deg and "rudder" not in scenario.ship.channels():
+        raise Mismatch(
+            f"{key}.rudder_bias_deg", "needs a rudder. Push this vessel with wind or current."
+        )
+    if sea.wind_kn and not scenario.ship.feels_wind():
+        raise Unperformable(
+            f"{key}.wind_kn",
+            "would not act on this vessel. Give it ship.front_area_m2 and ship.side_area_m2.",
+        )
+
+
+def _hold(target: str, name: str) -> EventKind:
+    return EventKind(
+        lambda metres: f"hold {name} {metres:g} m",
+        lambda world, metres: setattr(world.truth, f"target_{name}", metres),
+        lambda scenario, _, key: require_target(scenario, target, key),
+    )
+
+
+def _set_speed(world: World, speed_kn: float) -> None:
+    world.truth.target_speed = speed_kn * KNOT
+    if "speed" not in world.scenario.ship.holds():
+        world.ship.set_speed(world.truth.target_speed)
+
+
+def _set_signals(world: World, signals: Mapping[str, float]) -> None:
+    world.truth.signals = world.truth.signals | {name: float(v) for name, v in signals.items()}
+
+
+EVENT_KINDS = {
+    "turn_deg": EventKind(
+        lambda deg: f"turn {abs(deg):g}° to {'port' if deg < 0 else 'starboard'}",
+        lambda world, deg: setattr(world.truth, "setpoint", world.truth.setpoint + deg * DEG),
+    ),
+    "setpoint_deg": EventKind(
+        lambda deg: f"steer {deg % 360:g}°",
+        lambda world, deg: setattr(world.truth, "setpoint", deg * DEG),
+    ),
+    "north_m": _hold("position", "north"),
+    "east_m": _hold("position", "east"),
+    "depth_m": _hold("depth", "depth"),
+    "speed_kn": EventKind("speed {:g} kn".format, _set_speed, check_speed),
+    "sea": EventKind(
+        lambda sea: f"weather: {pairs(sea.given())}",
+        lambda world, sea: world.sea.change(sea) if world.sea else None,
+        check_sea,
+    ),
+    "signals": EventKind(lambda signals: f"signals: {pairs(signals)}", _set_signals),
+}
+"""Faults, which also end, are in `fault_kinds`."""
+
+
+def kinds_in(event: Event) -> Iterator[tuple[str, EventKind, Any]]:
+    """Each key that it gives, with its kind and value."""
+    for key, kind in EVENT_KINDS.items():
+        if (value := getattr(event, key)) is not None and (not isinstance(value, dict) or value):
+            yield key, kind, value
