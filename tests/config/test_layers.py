@@ -44,11 +44,11 @@ def test_a_slower_ship_gets_longer_and_scaled_times():
     }
     assert load_config(layer).loop.duration_s == 100
     slow = load_config("mariner", layer)
-    pace = slow.loop.duration_s / 100
+    factor = slow.loop.duration_s / 100
     limit = slow.criteria["settling_s"]
-    assert pace > 2
+    assert factor > 2
     assert [slow.event[0].at_s, limit.max, limit.to_s] == pytest.approx(
-        [10 * pace, 30 * pace, 90 * pace]
+        [10 * factor, 30 * factor, 90 * factor]
     )
 
 

@@ -1,5 +1,6 @@
-"""The manual's example of a new model, installed the way that it says."""
+"""Models from other packages, installed the way that the manual says."""
 
+import csv
 import json
 import os
 import re
@@ -10,23 +11,96 @@ import pytest
 
 from tests.support import ROOT
 
-MANUAL = ROOT / "docs" / "ships.md"
+MANUAL = (ROOT / "docs" / "ships.md").read_text("utf-8")
+BLOCKS = dict(re.findall(r"```(python|ini)\n(.*?)```", MANUAL, re.DOTALL))
+OWN_FIGURES = """
+BargeSettings.fastest_pole = lambda self: 1 / self.T
+BargeSettings.nomoto = lambda self: (self.K, self.T)
+"""
+WITH_IF = """
+import os
+
+from hil.plant.ships.interface import Ship, ShipSettings
 
 
-def test_the_manuals_model_runs_by_entry_point(tmp_path):
-    blocks = dict(re.findall(r"```(python|ini)\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL))
-    (tmp_path / "my_ships.py").write_text(blocks["python"])
-    installed = tmp_path / "my_ships-1.dist-info"
+def note(word):
+    with open(os.environ["SHIP_LOG"], "a") as log:
+        print(word, file=log)
+
+
+class BargeSettings(ShipSettings, kw_only=True):
+    K: float = 0.2
+    T: float = 8.0
+
+    def build(self, dt, xp):
+        note("built")
+        ship = Barge(self, dt, xp)
+        ship.K, ship.T = self.K, self.T
+        return ship
+
+
+class Barge(Ship):
+    def step(self, before, after, weather):
+        wanted = self.K * after[0]
+        if abs(wanted) > 0.05:
+            wanted = 0.05 if wanted > 0 else -0.05
+        self.yaw_rate += (wanted - self.yaw_rate) * self.dt / self.T
+        self.heading += self.yaw_rate * self.dt
+        self._sail(weather)
+
+    def close(self):
+        note("closed")
+"""
+
+
+def install(folder, source):
+    """Gives a function that runs a command on that model."""
+    (folder / "my_ships.py").write_text(source)
+    installed = folder / "my_ships-1.dist-info"
     installed.mkdir()
     (installed / "METADATA").write_text("Metadata-Version: 2.1\nName: my-ships\nVersion: 1\n")
-    entry_points = blocks["ini"].replace("project.entry-points.", "").replace('"', "")
+    entry_points = BLOCKS["ini"].replace("project.entry-points.", "").replace('"', "")
     (installed / "entry_points.txt").write_text(entry_points)
+    path = os.pathsep.join((str(folder), str(ROOT)))
+    environment = os.environ | {"PYTHONPATH": path, "SHIP_LOG": str(folder / "ships.log")}
 
     def hil(words):
-        quiet = "--set ship.model=barge --set output.report=false --json"
+        quiet = "--set ship.model=barge --set output.report=false --set loop.clock=lockstep --json"
         command = [sys.executable, "-m", "hil", *words.split(), *quiet.split()]
-        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
-        return json.loads(subprocess.check_output(command, cwd=tmp_path, env=environment))
+        return json.loads(subprocess.check_output(command, cwd=folder, env=environment))
 
+    return hil
+
+
+@pytest.mark.parametrize("more", ["", OWN_FIGURES], ids=["fitted", "own figures"])
+def test_the_manuals_model_runs_by_entry_point(tmp_path, more):
+    hil = install(tmp_path, BLOCKS["python"] + more)
     assert hil("manoeuvre turn")["steady_yaw_rate_deg_s"] == pytest.approx(1.0, rel=1e-3)
-    assert hil("run --set loop.clock=lockstep")["verdict"] == "PASS"
+    assert hil("run")["verdict"] == "PASS"
+
+
+@pytest.fixture
+def hil(tmp_path):
+    """For a model that has only `build` and `step`, and uses `if`. Each ship must be closed."""
+    yield install(tmp_path, WITH_IF)
+    words = (tmp_path / "ships.log").read_text().split()
+    assert words.count("closed") == words.count("built") > 0
+
+
+def test_a_model_with_if_passes_a_trial(hil):
+    assert hil("run")["verdict"] == "PASS"
+
+
+def test_a_model_with_if_turns(hil):
+    assert hil("manoeuvre turn")["steady_yaw_rate_deg_s"] == pytest.approx(2.865, rel=1e-3)
+
+
+def test_a_model_with_if_is_swept(hil, tmp_path):
+    hil("sweep --vary ship.T=6:10:12 --out swept")
+    rows = list(csv.DictReader((tmp_path / "swept" / "results.csv").read_text().splitlines()))
+    assert [row["verdict"] for row in rows] == ["PASS"] * 12
+    assert len({row["heading_rms_deg"] for row in rows}) == 12
+
+
+def test_a_model_with_if_is_tuned(hil):
+    assert hil("tune --spread 0 --set loop.rate_hz=2")["settles"]

@@ -81,7 +81,7 @@ def test_events_change_weather_and_speed():
     assert rows["north_m"][-1] == pytest.approx(KNOT * (10 * 20 + 5 * 10), abs=0.2)
 
 
-def test_each_source_of_chance_has_its_own_stream():
+def test_each_random_source_has_its_own_stream():
     waves = {"sea": {"state": 4}}
     more = {"sea": {"wind_kn": 1e-9, "gust_pct": 20}, "sensors": {"heading": {"noise_deg": 1}}}
     alone = drift(waves)["wave_yaw_deg"]
