@@ -1,4 +1,4 @@
-"""The control law with what a real pilot needs around it: time, lost sensors and a motor."""
+"""The control law with what a real autopilot needs around it: time, lost sensors and a motor."""
 
 from hil.base.maths import FLOATS, Maths
 from hil.base.state import Order, State

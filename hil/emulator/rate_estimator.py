@@ -1,4 +1,4 @@
-"""What a pilot works out for itself: the time since its last step, and a missing yaw rate."""
+"""What an autopilot works out for itself: the time since its last step, and a missing yaw rate."""
 
 import math
 from collections.abc import Callable

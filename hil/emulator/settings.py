@@ -23,7 +23,7 @@ class EmulatorSettings(Settings, kw_only=True):
     def gains(
         self, ship: ShipSettings, rudder: RudderSettings, turn_s: float, period_s: float
     ) -> Gains:
-        """`period_s` is the time between the headings that the pilot gets."""
+        """`period_s` is the time between the headings that the autopilot gets."""
         delay_s = period_s + rudder.lag_s + rudder.delay_s
         if rudder.drive != "angle":
             delay_s += servo_time(rudder, period_s)

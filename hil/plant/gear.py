@@ -118,7 +118,7 @@ class RudderSettings(SurfaceSettings, kw_only=True):
     """The steering gear."""
 
     drive: Literal["angle", "speed", "relay"] = "angle"
-    """What the pilot orders: an angle, a motor speed from -1 to 1, or a direction by its sign."""
+    """What is ordered: an angle, a motor speed from -1 to 1, or a direction by its sign."""
     dead_band: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     """A motor order no larger than this does nothing."""
     backlash_deg: NotNegative = 0.0

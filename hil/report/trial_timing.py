@@ -1,4 +1,4 @@
-"""Plots of the bench's lateness and the pilot's reply time."""
+"""Plots of the bench's lateness and the autopilot's reply time."""
 
 from typing import NamedTuple
 
@@ -24,12 +24,7 @@ class Distribution(NamedTuple):
 def timing_panels(rows: Samples, real_time: bool) -> list[Panel]:
     """None in lockstep, where time on the wall means nothing to the ship."""
     lines = [
-        Line(
-            name,
-            rows["t_s"][known],
-            np.maximum(rows[column][known], FLOOR_US),
-            extra=_THIN,
-        )
+        Line(name, rows["t_s"][known], np.maximum(rows[column][known], FLOOR_US), extra=_THIN)
         for column, name, _ in _TIMES
         if real_time and (known := np.isfinite(rows[column])).any()
     ]

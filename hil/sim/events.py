@@ -39,7 +39,7 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     sea: SeaSettings | None = None
     """Change the weather: any keys of `[sea]`."""
     signals: dict[str, float | bool] = {}
-    """Set named extra signals that the link sends to the pilot."""
+    """Set named extra signals that the link sends to the autopilot."""
     fault: FaultName | None = None
     """Start a fault of a sensor, the gear or the link."""
     target: str | None = None
@@ -60,7 +60,7 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     side: Literal["port", "starboard"] | None = None
     """Where a `hard-over` gear runs; starboard if not given."""
     live: bool = False
-    """Set by the bench on an event that a person or the pilot caused during the trial."""
+    """Set by the bench on an event that a person or the autopilot caused during the trial."""
 
     def __post_init__(self) -> None:
         self.signals = {name.lower(): value for name, value in self.signals.items()}

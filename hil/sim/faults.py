@@ -6,7 +6,7 @@ from hil.base.state import SENSORS, Sensor
 from hil.sim.events import Event
 from hil.sim.fault_kinds import Part
 
-STALE_S = 0.5  # a pilot may well refuse to steer by data this old
+STALE_S = 0.5  # an autopilot may well refuse to steer by data this old
 
 
 def _column(event: Event) -> str:
@@ -36,7 +36,7 @@ class Faults:
         return self.on("link", "link", direction)
 
     def silence_weight(self, timeout_s: float) -> float:
-        """How much a tick with no order counts against the pilot: 0 if it may rightly stop."""
+        """How much a tick with no order counts against the autopilot: 0 if it may rightly stop."""
         weight = 1.0
         for event in self.in_force:
             if event.part == "sensor":

@@ -31,8 +31,8 @@ class ProbeSettings(Settings, kw_only=True):
     rms_deg_s: Positive | None = None
     """Its largest rate; a fifth of the gear's if not given."""
     hold_s: Annotated[float, Meta(ge=0, le=60)] = 0.0
-    """For a pilot that orders less often than each tick, the time between its orders. The probe
-    then moves in step with them."""
+    """For an autopilot that orders less often than each tick, the time between its orders. The
+    probe then moves in step with them."""
     push_deg: Annotated[float, Meta(ge=-30, le=30)] = 0.0
     """A steady push on the hull after the last event, as the rudder angle that would do the same.
     The heading error must not go on growing under it. 0 suits it to the ship."""
@@ -89,7 +89,7 @@ class Multisine:
 
     def step(self, tick: int, order: float) -> float:
         self.push = self._full_push * self._fade(tick - self._push_from)
-        if self._hold <= 1 or self._pilot_moved(order) or tick - self._renewed >= self._hold:
+        if self._hold <= 1 or self._order_moved(order) or tick - self._renewed >= self._hold:
             self._renewed, phase = tick, tick % self._period
             waves = sum([a * math.sin(w * phase + p) for a, w, p in self._waves])
             self.angle = self._fade(tick) * waves
@@ -102,7 +102,7 @@ class Multisine:
         """From 0 to 1 in a quarter of a period, so as not to set the loop ringing."""
         return math.sin(math.pi / 2 * min(max(4 * ticks / self._period, 0.0), 1.0)) ** 2
 
-    def _pilot_moved(self, order: float) -> bool:
+    def _order_moved(self, order: float) -> bool:
         """By a new order's worth, and not by the creep of an integral between two of them."""
         move, self._order = abs(order - self._order), order
         self._usual_move += (move * self._hold - self._usual_move) / (10 * self._hold)

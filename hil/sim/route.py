@@ -30,7 +30,8 @@ class Straight(NamedTuple):
 
     def locate(self, north: float, east: float) -> tuple[float, float]:
         """Distance still to run along the leg, and distance to starboard of it."""
-        north, east, cos, sin = north - self.north, east - self.east, self.cos, self.sin
+        end_north, end_east, _, _, cos, sin = self
+        north, east = north - end_north, east - end_east
         return -(north * cos + east * sin), east * cos - north * sin
 
 
@@ -85,7 +86,7 @@ class LineOfSight:
 def _heading_for(course: float, speed: float, weather: Weather) -> float:
     """The heading that makes this course good in the true current."""
     drift = weather.current_east * math.cos(course) - weather.current_north * math.sin(course)
-    return course - math.asin(FLOATS.clip(drift / max(speed, 1e-3), -1, 1))
+    return course - math.asin(FLOATS.clip(drift / max(speed, 1e-3), -1, 1)) if drift else course
 
 
 class Route:
@@ -100,6 +101,7 @@ class Route:
         self._beyond = [*accumulate((leg.length for leg in legs[:0:-1]), initial=0.0)][::-1]
         self._arrival_m = ARRIVAL_SHARE * settings.lookahead_m
         self._bench_guides = settings.guidance == "bench"
+        self._names = [f"WP{index}" for index in range(len(legs) + 1)]
         self._sailed = 0
         self._cross_track = self._to_go = 0.0
         self._guidance: tuple[Leg | None, float] = None, heading  # it stands while the fix is lost
@@ -132,8 +134,8 @@ class Route:
         closing = state.north_rate * math.cos(bearing) + state.east_rate * math.sin(bearing)
         at_end = leg is self._legs[-1] and to_run <= self._arrival_m
         return Leg(
-            origin=f"WP{index}",
-            destination=f"WP{index + 1}",
+            origin=self._names[index],
+            destination=self._names[index + 1],
             north=leg.north,
             east=leg.east,
             bearing=leg.bearing,

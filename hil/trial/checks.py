@@ -51,8 +51,8 @@ def check_whole(config: Config) -> None:
     if 0 < link.timeout_s <= period_s and period_s > 1 / config.loop.rate_hz:
         raise SettingError(
             "link.timeout_s",
-            f"the pilot gets a heading only every {period_s:g} s, and may answer no more often. "
-            "Raise the time-out, or send faster.",
+            f"the autopilot gets a heading only every {period_s:g} s, and may answer no more "
+            "often. Raise the time-out, or send faster.",
         )
 
 
@@ -68,7 +68,7 @@ def check_event_fits(config: Config, event: Event, key: str) -> None:
 
 def _check_event_time(config: Config, event: Event, key: str) -> None:
     loop = config.loop
-    # A fault on the last tick would be logged, and meet no pilot.
+    # A fault on the last tick would be logged, and meet no autopilot.
     last = loop.last_tick - bool(event.fault and not event.live)
     if tick_at(event.at_s, loop.rate_hz) > last:
         raise SettingError(

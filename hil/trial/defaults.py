@@ -76,7 +76,7 @@ def follows_turn_time(config: Config, loop: Mapping[str, object]) -> bool:
 
 
 def _default_events(config: Config) -> list[Event]:
-    """A change in each thing that a pilot could otherwise hold by doing nothing."""
+    """A change in each thing that an autopilot could otherwise hold by doing nothing."""
     holds, length = config.ship.holds(), config.ship.length_m or 0.0
     events = [] if config.route else [Event(at_s=1.0, turn_deg=20.0)]
     if "position" in holds:

@@ -54,7 +54,7 @@ def live_event(config: Config, table: Mapping[str, Any]) -> Event:
     event.check_alone("event", config.ship.channels())
     check_event_fits(config, event, "event")
     if event.changes_setpoint and config.link.setpoint == "pilot":
-        raise SettingError("event", "the set-point is the pilot's own. Change it there.")
+        raise SettingError("event", "the set-point is the autopilot's own. Change it there.")
     with_it = msgspec.structs.replace(config, event=[*config.event, event])
     check_step(with_it)
     config.link.check_trial(link_context(with_it))

@@ -43,10 +43,10 @@ class Limit(Settings, kw_only=True, omit_defaults=True):
     band_deg: Positive | None = None
     """For `recovery_s`: the heading error that counts as back on course; 2 if not given."""
     sentence: str | None = None
-    """For `reaction_s` and `alarm_count`: text to find in a line from the pilot.
+    """For `reaction_s` and `alarm_count`: text to find in a line from the autopilot.
     `*` stands for anything."""
     signal: str | None = None
-    """For the same: a named signal from the pilot."""
+    """For the same: a named signal from the autopilot."""
     value: float | bool | None = None
     """For the same: the value that the signal must take; 1 if not given."""
 

@@ -1,4 +1,4 @@
-"""What the rows show of a pilot that steers wrongly."""
+"""What the rows show of an autopilot that steers wrongly."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ MIN_GAIN = 0.05  # of rudder for each degree of turn; radians for degrees give l
 
 
 def never_steered(series: Series) -> np.ndarray:
-    """Turns that end near the first heading, and calm water, could let such a pilot pass."""
+    """Turns that end near the first heading, and calm water, could let such an autopilot pass."""
     column = next(name for name in ORDER_COLUMNS if name in series.columns)
     effort = np.ptp(series.columns[column][..., 1:], axis=-1)
     if effort.min() > MIN_GAIN * 180:
@@ -47,7 +47,7 @@ def idle(criteria: Criteria, series: Series, missed: bool | np.ndarray) -> np.nd
 
 
 def looks_reversed(series: Series) -> bool:
-    """For one run. A pilot that hangs also ends up wrong, so it must be wrong from the start."""
+    """For one run. One that hangs also ends up wrong, so it must be wrong from the start."""
     orders, wanted = _when_far_off(series)
     wrong = (orders * wanted < 0)[orders != 0]
     return len(wrong) > 0 and wrong.mean() > 0.8 and wrong[:10].mean() > 0.8

@@ -40,11 +40,11 @@ def test_every_target_can_be_set_sent_and_judged():
 
 
 def test_a_second_compass_is_simulated_from_its_entry(monkeypatch):
+    config = load_config(LOCKSTEP, {"ship": {"heading_deg": 30}})
     spare = StateField("pitch", "deg", DEG)  # a field of the state that this ship leaves alone
     monkeypatch.setitem(SENSORS, "compass_2", SensorKind(("by_deg", 7.0), (spare,), ("heading",)))
     event = Event(at_s=0, fault="jump", target="compass_2")
-    config = replace(load_config(LOCKSTEP, {"ship": {"heading_deg": 30}}), event=[event])
-    rows = run_one(config, lambda _: {"rudder": 0.0}).rows
+    rows = run_one(replace(config, event=[event]), lambda _: {"rudder": 0.0}).rows
     assert rows["sensed_pitch_deg"] == pytest.approx(37)
     assert rows["heading_deg"] == pytest.approx(30)
     assert describe(event) == "Fault: compass 2 sensor jump"

@@ -137,5 +137,5 @@ class RigidBody(Ship):
         rotation = self._attitude.rotation(state[9:])
         self.north_rate, self.east_rate, _ = self._over_ground(state, rotation)
         speed = xp.hypot(xp.hypot(u, v), self.heave)
-        # With no sign, a pilot whose thrust is reversed could meet its speed by going astern.
+        # With no sign, an autopilot whose thrust is reversed could meet its speed by going astern.
         self.speed = xp.where(u < 0, -speed, speed) if self._has_thrust else speed

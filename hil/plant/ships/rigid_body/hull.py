@@ -26,7 +26,7 @@ class Hull(ShipSettings, kw_only=True):
     dof: Literal[3, 4, 6] = 3
     """Surge, sway and yaw; those with roll; or all six. Figures for other motions are not used."""
     actuators: Annotated[list[Actuator], Meta(min_length=1)]
-    """What the pilot orders: `rudder` or `moment_n`, with `thrust` and `stern_plane` if wanted;
+    """What the autopilot orders: `rudder` or `moment_n`, with `thrust` and `stern_plane` if wanted;
     or `force_x`, `force_y` and `moment_n`. Each has a table of its name."""
     length_m: Positive
     """Length. The default move and dive follow it."""
