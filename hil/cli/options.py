@@ -44,6 +44,13 @@ def number(name: str, text: str, within: click.FloatRange | None = None) -> Call
     return click.option(name, type=within or float, callback=finite, metavar="N", help=text)
 
 
+def count(
+    name: str, text: str, least: int, most: int | None = None, **more: Any
+) -> Callable[[FC], FC]:
+    more.setdefault("metavar", "N")
+    return click.option(name, type=click.IntRange(least, most), help=text, **more)
+
+
 def trial(command: FC) -> FC:
     """The options of every command that runs trials and stores them."""
     return port(sets(out(labels(as_json(command)))))

@@ -24,9 +24,7 @@ from hil.trial.workers import Workers
 @options.configs
 @options.trial
 @click.option("--live", is_flag=True, help="Serve a page to watch and steer the trial from.")
-@click.option(
-    "--live-port", type=click.IntRange(1, 65535), metavar="N", help="The same, on this TCP port."
-)
+@options.count("--live-port", "The same, on this TCP port.", 1, 65535)
 @click.option("--dry-run", is_flag=True, help="Print the resolved config, and run nothing.")
 def command(
     configs: tuple[str, ...],

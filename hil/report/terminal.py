@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from io import TextIOWrapper
+from pathlib import Path
 
 from rich.console import Console
 from rich.padding import Padding
@@ -59,6 +60,12 @@ def print_facts(out: Console, facts: Mapping[str, object]) -> None:
         out.print(label, printable(str(value)), sep="", soft_wrap=True)
 
 
+def print_paths(out: Console, **paths: Path) -> None:
+    """Those that exist, after an empty line."""
+    out.print()
+    print_facts(out, {name: path for name, path in paths.items() if path.exists()})
+
+
 def print_table(
     out: Console, headings: Sequence[str], rows: Iterable[Sequence[str | Text]], left: int = 1
 ) -> None:
@@ -98,9 +105,7 @@ def print_result(out: Console, result: Result) -> None:
         _print_measures(out, result.measures)
         out.print()
         _print_timing(out, result)
-    report = result.folder / REPORT
-    out.print()
-    print_facts(out, {"trial": result.folder} | ({"report": report} if report.exists() else {}))
+    print_paths(out, trial=result.folder, report=result.folder / REPORT)
 
 
 def _print_measures(out: Console, measures: Mapping[str, float | None]) -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from hil.trial import programs
-from hil.trial.programs import hashes
 from tests.support.suites import PASSES, PLAIN_PILOT, QUICK, hil, suite, trials_in, write_suite
 
 SOURCE = Path(PLAIN_PILOT[-1]).read_text()
@@ -46,7 +45,7 @@ def folders():
 def test_files_are_found_within_words(words, name):
     for file in ("my gains.ini", "fw.py", "run.log"):
         Path(file).write_text(file)
-    found = hashes([sys.executable, *words, ".", "x" * 5000])
+    found = programs.hashes([sys.executable, *words, ".", "x" * 5000])
     assert found.keys() == {sys.executable, name}
     assert found[name] == hashlib.sha256(Path(name).read_bytes()).hexdigest()
 
@@ -119,12 +118,12 @@ def test_a_change_in_a_folder_or_a_shells_line_is_a_rebuild(words, changed, monk
     for path in (Path("pk", name) for name in (changed, "law.py", *unseen)):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(0o755 if path.parent.name == "bin" else 0o644)
-    before = hashes(words)
+    before = programs.hashes(words)
     for name in unseen:
         Path("pk", name).write_text("new")
-    assert hashes(words) == before
+    assert programs.hashes(words) == before
     Path("pk", changed).write_text("new")
-    assert hashes(words) != before
+    assert programs.hashes(words) != before
 
 
 def test_a_large_folder_is_read_only_up_to_the_bounds(monkeypatch):
@@ -135,7 +134,7 @@ def test_a_large_folder_is_read_only_up_to_the_bounds(monkeypatch):
     found = []
     for name, text in (("a.py", "1"), ("b.py", "1"), ("a.py", "22")):
         Path("pk", name).write_text(text)
-        found.append(hashes(["./pk"]))
+        found.append(programs.hashes(["./pk"]))
     assert found[0] == found[1] != found[2]
 
 

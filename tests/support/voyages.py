@@ -5,6 +5,9 @@ import math
 import numpy as np
 from scipy import signal
 
+from hil.studies.identify.fitting.fit import fit
+from hil.studies.identify.fitting.resample import resample
+
 SEAS = {
     "noise": {},
     "gusts": {"gust_deg": 1.5},
@@ -91,8 +94,6 @@ def _coloured(rng, rows, numerator, denominator):
 
 
 def as_run(columns, name="log", with_rate=False):
-    from hil.studies.identify.fitting.resample import resample
-
     heading, rudder, rate = np.radians(columns[1:])
     return resample(name, columns[0], heading, rudder, rate if with_rate else None)
 
@@ -115,8 +116,6 @@ HELMS = {
 
 def covered(helm, sea, seed):
     """Whether the intervals of K, T and the offset each hold the truth."""
-    from hil.studies.identify.fitting.fit import fit
-
     found = fit([as_run(voyage(HELMS[helm](), seed=seed, **SEAS[sea]))])
     figures = [*found.parameters.values(), *found.offsets_deg]
     return [holds(figure, truth) for figure, truth in zip(figures, (0.15, 12, 1), strict=True)]

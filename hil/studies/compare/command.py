@@ -9,7 +9,7 @@ from hil.base.errors import UsageError
 from hil.cli import options
 from hil.record.folder import claim_folder, load, reading_config
 from hil.record.summary import EXIT_CODES
-from hil.report.terminal import console, print_facts
+from hil.report.terminal import console, print_paths
 from hil.studies.compare.changes import compare
 from hil.studies.compare.page import print_comparison, write_comparison
 from hil.trial.regression import DEFAULT_TOLERANCE_PCT, Tolerances
@@ -51,10 +51,8 @@ def command(before: Path, after: Path, out: Path | None, as_json: bool, **table:
     if as_json:
         click.echo(json.dumps(comparison.as_json() | {"report": str(page)}, indent=2))
     else:
-        terminal = console()
-        print_comparison(terminal, comparison)
-        terminal.print()
-        print_facts(terminal, {"report": page})
+        print_comparison(console(), comparison)
+        print_paths(console(), report=page)
     sys.exit(EXIT_CODES[comparison.verdict])
 
 

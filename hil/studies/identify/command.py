@@ -67,7 +67,7 @@ def command(logs: tuple[Path, ...], as_json: bool, **given: Any) -> None:
       hil identify zigzag20.csv --validate zigzag10.csv --out my-ship
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # threads slow the fit's small matrices down
-    from hil.report.terminal import console, print_facts
+    from hil.report.terminal import console, print_paths
     from hil.studies.identify.page import print_findings
     from hil.studies.identify.study import identify
 
@@ -76,4 +76,4 @@ def command(logs: tuple[Path, ...], as_json: bool, **given: Any) -> None:
         click.echo(result.json(), nl=False)
     else:
         print_findings(console(), result.findings, result.assumed)
-        print_facts(console(), result.files)
+        print_paths(console(), **result.files)

@@ -27,7 +27,8 @@ Row = list[str | float | None]
 def print_findings(out: Console, findings: ValidatedFit, assumed: list[str]) -> None:
     for case in findings.cases:
         print_facts(out, {_use(case): case.source.run.name} | _taken(case.source))
-        _print_notes(out, case.source.notes)
+        for note in case.source.notes:
+            out.print(printable(note), soft_wrap=True)
         out.print()
     out.print(Text(f"{findings.fit.model}, by the {findings.fit.method} method", "bold"))
     print_table(out, _FIGURE_HEADINGS, _figure_rows(findings), left=2)
@@ -37,12 +38,6 @@ def print_findings(out: Console, findings: ValidatedFit, assumed: list[str]) -> 
     print_table(out, _error_headings(findings), rows, left=2)
     out.print()
     print_verdict(out, findings.verdict.upper(), findings.reasons + assumed)
-    out.print()
-
-
-def _print_notes(out: Console, notes: Iterable[str]) -> None:
-    for note in notes:
-        out.print(printable(note), soft_wrap=True)
 
 
 def write_report(path: Path, findings: ValidatedFit, config: str) -> Path:

@@ -89,13 +89,13 @@ class ScriptedHelm:
             yield angle
 
     def until_steady(
-        self, pilot: Callable[[], float], arrived: Callable[[], bool] = lambda: True
+        self, autopilot: Callable[[], float], arrived: Callable[[], bool] = lambda: True
     ) -> Orders:
         state, slight_turn = self.state, DEG / self.turn_s
         for _ in range(MAX_WAIT):
             rate, speed = state.yaw_rate, state.speed
             for _ in range(math.ceil(self.turn_s / self.dt)):
-                yield pilot()
+                yield autopilot()
             if (
                 abs(state.yaw_rate - rate) <= STEADY * (abs(rate) + slight_turn)
                 and abs(state.speed - speed) <= STEADY * speed
@@ -137,10 +137,10 @@ class ScriptedHelm:
         channels = self.config.channels()
         if len(channels) == 1:
             return dict
-        pilot = build_emulator(replace(self.config, loop=self._loop))
+        autopilot = build_emulator(replace(self.config, loop=self._loop))
 
         def orders() -> dict[str, float]:
-            order = pilot(self.state) or {}
+            order = autopilot(self.state) or {}
             return {each.name: order.get(each.name, 0.0) * each.to_si for each in channels}
 
         return orders

@@ -13,7 +13,7 @@ from hil.record.folder import REPORT
 from hil.report import plots
 from hil.report.pages import write_page
 from hil.report.plots import Figure, Line, Panel
-from hil.report.terminal import figure, print_facts, print_table
+from hil.report.terminal import figure, print_facts, print_paths, print_table
 from hil.studies.manoeuvre.encounter import ClosestApproach, TargetShip
 from hil.studies.manoeuvre.figures import Points, Track
 from hil.studies.manoeuvre.imo import ImoLimit
@@ -36,9 +36,7 @@ def print_manoeuvre(out: Console, result: ManoeuvreResult) -> None:
     for sentences, style in ((result.problems, "bold red"), (result.notes, "")):
         if sentences:
             out.print(Text("\n" + "\n".join(sentences), style))
-    out.print()
-    report = {"report": result.folder / REPORT} if result.config.output.report else {}
-    print_facts(out, {"folder": result.folder} | report)
+    print_paths(out, folder=result.folder, report=result.folder / REPORT)
 
 
 def write_manoeuvre_page(result: ManoeuvreResult) -> None:

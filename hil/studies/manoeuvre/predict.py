@@ -78,11 +78,11 @@ def _steady_on(helm: ScriptedHelm, heading: float) -> Orders:
     # Calm water needs no integral, whose slow tail would bend the track for minutes.
     law = HeadingPid(dataclasses.replace(gains, ki=0.0), config.rudder.limit_deg * DEG)
 
-    def pilot() -> float:
+    def autopilot() -> float:
         to_go = FLOATS.clip(heading - state.heading, -3.0, 3.0)  # the law would go the short way
         return law.step(state.heading + to_go, state.heading, state.yaw_rate, helm.dt)
 
-    yield from helm.until_steady(pilot, lambda: abs(heading - state.heading) < ON_COURSE)
+    yield from helm.until_steady(autopilot, lambda: abs(heading - state.heading) < ON_COURSE)
 
 
 def _to_side(degrees: float) -> str:

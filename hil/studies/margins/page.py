@@ -31,10 +31,7 @@ def print_margins(out: Console, result: MarginsResult) -> None:
         if result.trial.criteria and result.trial.verdict != "INVALID":
             out.print()
             terminal.print_criteria(out, result.trial.criteria)
-    report = result.folder / REPORT
-    out.print()
-    paths = {"trial": result.trial.folder} | ({"report": report} if report.exists() else {})
-    terminal.print_facts(out, paths)
+    terminal.print_paths(out, trial=result.trial.folder, report=result.folder / REPORT)
 
 
 def write_margins_page(

@@ -27,22 +27,20 @@ from hil.trial.prompts import Prompter
 )
 @options.repeated("--only", "only", "NAME", "This trial, or those that match it.")
 @click.option("--resume", is_flag=True, help="Keep the trials in --out that passed or failed.")
-@click.option(
+@options.count(
     "--retry-invalid",
-    type=click.IntRange(0),
+    "Run an INVALID trial up to N times more. A FAIL is never retried.",
+    0,
     default=0,
-    metavar="N",
-    help="Run an INVALID trial up to N times more. A FAIL is never retried.",
 )
 @click.option(
     "--baseline", type=options.PATH, metavar="FILE", help="Fail on measures worse than these."
 )
 @click.option("--update-baseline", is_flag=True, help="Write that file, if the suite passes.")
-@click.option(
+@options.count(
     "--jobs",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Lockstep trials at a time, where each has its own autopilot; by default one a core.",
+    "Lockstep trials at a time, where each has its own autopilot; by default one a core.",
+    1,
 )
 @click.option("--dry-run", is_flag=True, help="Print the procedure, and run nothing.")
 def command(sources: tuple[str, ...], as_json: bool, **given: Any) -> None:

@@ -143,8 +143,12 @@ class SuiteResult:
         return entry.setup | program_facts(tested)
 
     def shared(self, table: str) -> dict[str, str]:
-        """One table of the trials' configs."""
-        return _merged([entry.config.get(table, {}) for entry in self.entries])
+        """One table of the trials' configs. Where they differ, every value is given."""
+        tables = [entry.config.get(table, {}) for entry in self.entries]
+        return {
+            name: "; ".join(dict.fromkeys(str(each[name]) for each in tables if each.get(name)))
+            for name in dict.fromkeys(name for each in tables for name in each)
+        }
 
     def as_json(self) -> dict[str, Any]:
         trials = [
@@ -186,12 +190,3 @@ def _by_trial(texts: dict[str, str]) -> str:
         if text != usual
     ]
     return ". ".join(filter(None, [usual, *others]))
-
-
-def _merged(tables: list[dict[str, Any]]) -> dict[str, str]:
-    """Where the tables differ, every value is given."""
-    names = dict.fromkeys(name for table in tables for name in table)
-    return {
-        name: "; ".join(dict.fromkeys(str(table[name]) for table in tables if table.get(name)))
-        for name in names
-    }

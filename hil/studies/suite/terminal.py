@@ -3,7 +3,7 @@
 from rich.console import Console
 
 from hil.base.text import printable
-from hil.report.terminal import print_facts, print_table, print_verdict, verdict_text
+from hil.report.terminal import print_facts, print_paths, print_table, print_verdict, verdict_text
 from hil.studies.suite.result import INDEX, RECORD, SuiteResult
 from hil.studies.suite.words import limits, may_run_on, procedure, remark
 
@@ -18,8 +18,7 @@ def print_suite(out: Console, suite: SuiteResult) -> None:
     print_table(out, ("trial", "verdict", "why, or the nearest limit"), rows, left=3)
     out.print()
     print_verdict(out, suite.verdict, suite.reasons)
-    out.print()
-    print_facts(out, {"index": suite.folder / INDEX, "record": suite.folder / RECORD})
+    print_paths(out, index=suite.folder / INDEX, record=suite.folder / RECORD)
 
 
 def print_procedure(out: Console, suite: SuiteResult) -> None:

@@ -24,25 +24,22 @@ REDRAW_S, PLAIN_LINE_S = 0.2, 2.0
     "KEY=LOW:HIGH:N",
     "N values of a setting; add :log for a log scale, or list them as KEY=A,B,C. May be repeated.",
 )
-@click.option(
+@options.count(
     "--samples",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Draw N runs at random, in place of the grid. KEY=LOW:HIGH is then uniform, "
+    "Draw N runs at random, in place of the grid. KEY=LOW:HIGH is then uniform, "
     "and KEY=MEAN~SD normal.",
+    1,
 )
 @options.port
 @options.sets
 @options.out
-@click.option(
-    "--jobs", type=click.IntRange(1, MAX_JOBS), metavar="N", help="Cores to use; all if not given."
-)
+@options.count("--jobs", "Cores to use; all if not given.", 1, MAX_JOBS)
 @click.option("--scheduler", metavar="ADDRESS", help="Send the work to a Dask cluster.")
-@click.option(
+@options.count(
     "--row",
-    type=click.IntRange(0),
+    "Run only the row with this number, as a full trial in a dated folder under trials/.",
+    0,
     metavar="RUN",
-    help="Run only the row with this number, as a full trial in a dated folder under trials/.",
 )
 @click.option("--resume", is_flag=True, hidden=True, expose_value=False)  # as a suite needs
 @options.as_json

@@ -39,6 +39,7 @@ class SweepPlan(msgspec.Struct, kw_only=True):
     roles: dict[str, Role] = {}
     figures: list[str] = []  # the columns after the verdict
     why_trials: str = ""
+    ticks: int = 0  # of the first run
 
     @property
     def runs(self) -> int:
@@ -95,7 +96,7 @@ def make_plan(
         _check_axis(axis, plan.varied(), base)
     corner, *_ = map(plan.config, _corners(plan.axes))
     plan.roles = {axis.key: role_of(axis, corner) for axis in plan.axes}
-    plan.figures = _figures(corner)
+    plan.figures, plan.ticks = _figures(corner), corner.loop.last_tick + 1
     plan.why_trials = why_trials(corner, plan.varied())
     return plan
 

@@ -41,7 +41,7 @@ def direct_lines(plan: SweepPlan, runs: range) -> ResultLines:
 
 def together(plan: SweepPlan) -> int:
     """About how many neighbouring runs can step together."""
-    fitting = MAX_CELLS // _ticks(plan)
+    fitting = MAX_CELLS // plan.ticks
     groups = math.prod(
         axis.count or (int(abs(axis.high - axis.low)) + 1 if axis.whole else plan.runs)
         for axis in plan.axes
@@ -127,17 +127,12 @@ def _in_order(
             pending.extend(map(submit, islice(chunks, 1)))
 
 
-def _ticks(plan: SweepPlan) -> int:
-    return plan.first_config().loop.last_tick + 1
-
-
 def _cost(plan: SweepPlan) -> int:
     """Of one run, roughly."""
-    ticks = _ticks(plan)
     if together(plan) < MIN_TOGETHER:
-        return ticks * ALONE_COST
+        return plan.ticks * ALONE_COST
     each_loaded = plan.samples and plan.varied(Role.SCRIPT, Role.JUDGING)
-    return ticks + (LOAD_COST if each_loaded else 0)
+    return plan.ticks + (LOAD_COST if each_loaded else 0)
 
 
 def _in_sizes(due: range, size: int) -> Iterator[range]:

@@ -3,7 +3,7 @@ import sys
 import click
 
 from hil.base.json_text import json_text
-from hil.cli import options
+from hil.cli import options, say
 from hil.studies.tune.gains_file import gains_config
 from hil.studies.tune.search import tune
 
@@ -34,9 +34,8 @@ def command(configs: tuple[str, ...], sets: tuple[str, ...], spread: float, as_j
     tuning = tune(*configs, sets=sets, spread_pct=spread)
     click.echo(json_text(tuning.as_json()) if as_json else gains_config(tuning), nl=False)
     if not tuning.settles:
-        click.echo(
+        say(
             "No gains were found with which every ship of the spread settles after every turn. "
-            "These came nearest. Try a smaller --spread, or a faster gear.",
-            err=True,
+            "These came nearest. Try a smaller --spread, or a faster gear."
         )
         sys.exit(1)

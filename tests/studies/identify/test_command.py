@@ -2,9 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
-from hil.cli import main
 from hil.studies.identify import identify
 from hil.studies.identify.fitting.fit import fit
 from hil.studies.identify.logs.column import LogOptions
@@ -12,11 +10,8 @@ from hil.studies.identify.logs.reading import read
 from hil.trial.load import load_config
 from tests.support import esso, run_cli
 from tests.support.browser import open_page
+from tests.support.suites import hil
 from tests.support.voyages import save, square_wave, voyage, zigzag
-
-
-def hil_identify(*arguments):
-    return CliRunner().invoke(main, ["identify", *map(str, arguments)])
 
 
 @pytest.fixture
@@ -27,7 +22,7 @@ def log(tmp_path):
 def test_json_and_config(log, tmp_path):
     other = save(tmp_path / "other.csv", voyage(square_wave))
     out = tmp_path / "ship"
-    done = hil_identify(log, "--validate", other, "--speed-kn", 14, "--out", out, "--json")
+    done = hil("identify", log, "--validate", other, "--speed-kn", 14, "--out", out, "--json")
     found = json.loads(done.stdout)
     assert [found[key] for key in ("K", "T", "offset_deg")] == pytest.approx([0.15, 12, 1], 0.02)
     assert found["verdict"] == "good"
@@ -43,16 +38,16 @@ def test_a_bare_time_column_is_seconds_only_if_that_gives_a_likely_ship(tmp_path
     header = "time,heading [deg],rudder [deg]"
     seconds = save(tmp_path / "s.csv", (time, heading, rudder), header)
     minutes = save(tmp_path / "min.csv", (time / 60, heading, rudder), header)
-    done = hil_identify(minutes, "--out", tmp_path / "refused")
+    done = hil("identify", minutes, "--out", tmp_path / "refused")
     assert done.exit_code == 2 and "--unit time=min" in done.stderr
     for log, *more in ((seconds,), (minutes, "--unit", "time=min")):
-        done = hil_identify(log, *more, "--json", "--out", tmp_path / log.stem)
+        done = hil("identify", log, *more, "--json", "--out", tmp_path / log.stem)
         assert json.loads(done.stdout)["K"] == pytest.approx(0.15, 0.05)
 
 
 def test_nothing_is_overwritten(log):
     before = log.read_bytes()
-    done = hil_identify(log, "--out", log)
+    done = hil("identify", log, "--out", log)
     assert (done.exit_code, "overwritten" in done.stderr) == (2, True)
     assert log.read_bytes() == before
 
@@ -71,7 +66,7 @@ def test_nothing_is_overwritten(log):
 )
 def test_mistakes_exit_2_and_write_nothing(log, monkeypatch, arguments, cause):
     monkeypatch.chdir(log.parent)
-    done = hil_identify(log, *arguments)
+    done = hil("identify", log, *arguments)
     assert (done.exit_code, cause in done.stderr) == (2, True), done.output
     assert list(log.parent.iterdir()) == [log]
 

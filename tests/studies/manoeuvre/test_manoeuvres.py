@@ -6,16 +6,15 @@ import math
 import control
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from hil.base.units import KNOT
-from hil.cli import main
 from hil.record.samples import read_samples
 from hil.studies.manoeuvre import standard as manoeuvre
 from hil.studies.manoeuvre.figures import TurnFigures, ZigzagFigures
 from hil.studies.manoeuvre.imo import imo_limits
 from hil.trial.load import load_config
 from tests.support.browser import open_page
+from tests.support.suites import hil
 
 SOLAS_GEAR = ["rudder.rate_deg_s=2.32", "rudder.lag_s=0"]
 
@@ -116,10 +115,6 @@ def test_imo_limits_follow_length_over_speed(length_s, first, second):
     limits = imo_limits(turns, zigzags, zigzags, 100, length_s)
     assert [limit.limit for limit in limits[3:5]] == [first, second]
     assert [limit.met for limit in limits] == [False, True, True, True, False, True]
-
-
-def hil(*words):
-    return CliRunner().invoke(main, [str(word) for word in words])
 
 
 def test_command_prints_what_it_stores(tmp_path):

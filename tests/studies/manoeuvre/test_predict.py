@@ -4,18 +4,16 @@ import math
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from hil.base.units import KNOT
-from hil.cli import main
 from hil.studies.manoeuvre import predict
 from hil.studies.manoeuvre.encounter import TargetShip
 from hil.trial.load import load_config
+from tests.support.suites import hil
 
 
 def hil_predict(words, out):
-    quiet = ["--set", "output.report=false", "--json", "--out", str(out)]
-    return CliRunner().invoke(main, ["predict", *words.split(), *quiet])
+    return hil("predict", *words.split(), "--set", "output.report=false", "--json", "--out", out)
 
 
 def test_bulk_carrier_with_an_instant_rudder(tmp_path):

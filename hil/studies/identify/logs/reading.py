@@ -10,7 +10,7 @@ from hil.record.folder import Result
 from hil.studies.identify.fitting.resample import resample
 from hil.studies.identify.logs.column import LEFT_OUT, Column, Columns, LogOptions
 from hil.studies.identify.logs.headers import Header, candidates
-from hil.studies.identify.logs.log import Log, assemble
+from hil.studies.identify.logs.log import assemble
 from hil.studies.identify.logs.nmea import is_nmea, read_nmea
 from hil.studies.identify.logs.table import read_table
 from hil.studies.identify.result import LogSource
@@ -26,7 +26,11 @@ _TRUE_VALUES = {
 def read(path: Path, name: str, choices: LogOptions) -> LogSource:
     trial = folder.load(path) if path.is_dir() else None
     try:
-        log = assemble(read_trial(trial, choices), choices) if trial else _read_file(path, choices)
+        if trial:
+            columns = read_trial(trial, choices)
+        else:
+            columns = (read_nmea if is_nmea(path) else read_table)(path, choices)
+        log = assemble(columns, choices)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}. Check the path.") from error
     except UsageError as error:
@@ -38,11 +42,6 @@ def read(path: Path, name: str, choices: LogOptions) -> LogSource:
     config = trial.config if trial else {}
     speed_kn = log.speed_kn or config.get("ship", {}).get("speed_kn")
     return LogSource(run, log.taken, notes, speed_kn, config, log.seconds_assumed)
-
-
-def _read_file(path: Path, choices: LogOptions) -> Log:
-    reader = read_nmea if is_nmea(path) else read_table
-    return assemble(reader(path, choices), choices)
 
 
 def read_trial(trial: Result, choices: LogOptions) -> Columns:
