@@ -36,7 +36,8 @@ class WiringCheck:
     def __init__(self, config: Config, port: Port) -> None:
         self._config, self._settings, self._context = config, config.link, link_context(config)
         self._working = config.link  # the settings under which the closing lines are understood
-        self._probe = WiringProbe(port, config.link, self._context, build_simulation(config).state)
+        with build_simulation(config) as simulation:
+            self._probe = WiringProbe(port, config.link, self._context, simulation.state)
 
     def run(self, patience_s: float, report: Callable[[CheckFinding], None]) -> None:
         try:

@@ -14,7 +14,7 @@ from hil.link.ports import Port, open_bench_port
 from hil.link.ports.address import kind_of
 from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.settings import LinkSettings
-from hil.link.tap import Tap
+from hil.link.tap import WireRecorder
 from hil.realtime.connect import MAX_CONNECT_HZ, Handshake
 
 _QUIET_S = 0.03
@@ -46,7 +46,7 @@ class WiringProbe:
         self.heard = b""
         self.replies_s: list[float] = []
         self.orders: list[tuple[float, float]] = []  # when each came, and its rudder in radians
-        self.link = Link(self.port, settings, self.context, Tap())
+        self.link = Link(self.port, settings, self.context, WireRecorder())
         self.inbox = self.link.inbox
         self.handshake = Handshake(
             self.link, settings, self.context.rate_hz, self.state, self._take_note

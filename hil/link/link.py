@@ -11,7 +11,7 @@ from hil.link.ports import Port
 from hil.link.protocols.interface import Context, Message
 from hil.link.sender import Sender
 from hil.link.settings import LinkSettings
-from hil.link.tap import MAX_UNFINISHED_BYTES, Tap
+from hil.link.tap import MAX_UNFINISHED_BYTES, WireRecorder
 
 READ_BYTES = 4096
 JUNK_ADVICE = "They are noise, or a flood that the trial has no use for. See wire.log."
@@ -20,7 +20,7 @@ CLOSING_S = 2.0
 
 class Link:
     def __init__(
-        self, port: Port, settings: LinkSettings, context: Context, tap: Tap, seed: int = 0
+        self, port: Port, settings: LinkSettings, context: Context, tap: WireRecorder, seed: int = 0
     ) -> None:
         self.port, self.tap = port, tap
         self.to_pilot = LinkFaults(seed, "to-pilot")

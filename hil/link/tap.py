@@ -24,7 +24,7 @@ Entry = tuple[float, str, bytes]
 """Seconds since the tap was made; `>` to the pilot, `<` from it or `#` for a remark; the bytes."""
 
 
-class Tap:
+class WireRecorder:
     def __init__(self) -> None:
         self.binary = False  # whether the log shows hex
         self.bytes_sent = self.bytes_received = 0

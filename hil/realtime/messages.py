@@ -20,7 +20,7 @@ class Status(Struct):
     text: str
 
 
-class Batch(Struct):
+class RowBatch(Struct):
     rows: bytes  # float64, row after row
     wire: list[Entry]
     link: LinkFigures

@@ -3,14 +3,14 @@
 from array import array
 
 from hil.base.pipe import Pipe
-from hil.link.tap import Tap
+from hil.link.tap import WireRecorder
 from hil.realtime.endings import TrialEnded
 from hil.realtime.messages import (
-    Batch,
     CheckClock,
     Go,
     MayCheckClock,
     MayEnd,
+    RowBatch,
     RunOn,
     Status,
     Stop,
@@ -24,7 +24,7 @@ MAX_BACKLOG_BYTES = 64 << 20
 class Parent:
     def __init__(self, pipe: Pipe) -> None:
         self.pipe = pipe
-        self.tap = Tap()
+        self.tap = WireRecorder()
         self.rows = array("d")
         self.events: list[Event] = []
         self.said_go = False
@@ -54,7 +54,7 @@ class Parent:
 
     def hand_over(self, link: LinkFigures) -> None:
         """Pass on the rows and the wire's bytes so far, without waiting."""
-        self.pipe.send(Batch(self.rows.tobytes(), self.tap.take(), link))
+        self.pipe.send(RowBatch(self.rows.tobytes(), self.tap.take(), link))
         del self.rows[:]
 
     def offer_to_end(self, wait: bool) -> None:

@@ -36,7 +36,7 @@ class LoopSettings(Settings, kw_only=True):
     """Ask to pin the loop to this core."""
     scale_to_ship: bool = False
     """Stretch the duration, the events' times, and the criteria's windows and time limits by the
-    ship's pace: the time that full rudder takes to turn it 20°, over the default ship's 10 s."""
+    ship's turn time: the time that full rudder takes to turn it 20°, over the default's 10 s."""
 
     def check(self) -> None:
         for key in ("duration_s", "max_duration_s"):

@@ -7,7 +7,6 @@ from hil.record.samples import Samples
 from hil.report.plots import Mark, Span
 from hil.report.plots_data import stretches
 from hil.sim.event_kinds import kinds_in
-from hil.sim.event_kinds import pairs as pairs
 from hil.sim.events import Event
 from hil.sim.fault_kinds import SIZE_KEYS
 

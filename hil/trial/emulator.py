@@ -62,6 +62,7 @@ def emulator_job(parent: Pipe, config: Config) -> None:
     with contextlib.suppress(PortError), contextlib.closing(open_device_port(config.link)) as port:
         parent.send(address := port.address)
         emulate(config, port, until=[parent.fileno()])
+        port.discard_output()
     if not address:
         parent.send(None)
 

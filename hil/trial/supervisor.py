@@ -17,13 +17,13 @@ from hil.link.ports.memory import MemoryPort
 from hil.link.protocols.interface import Pilot
 from hil.realtime.endings import ending_for
 from hil.realtime.messages import (
-    Batch,
     CheckClock,
     ClockChecked,
     Command,
     Ended,
     MayCheckClock,
     MayEnd,
+    RowBatch,
     RunOn,
     Status,
     Stop,
@@ -148,7 +148,7 @@ class Supervisor:
 
     def _answer(self, message: object) -> Command | None:
         match message:
-            case Batch():
+            case RowBatch():
                 self._record(message)
             case Status(text):
                 for watcher in self._watchers:
@@ -169,7 +169,7 @@ class Supervisor:
                 self._clock_check.close()
         return None
 
-    def _record(self, batch: Batch) -> None:
+    def _record(self, batch: RowBatch) -> None:
         data = b"" if self._at_rest else batch.rows
         rows = tidy(self._columns, np.frombuffer(data).reshape(-1, len(self._columns)))
         wire, self.link = wire_lines(batch.wire, self._config.link.binary), batch.link

@@ -8,7 +8,7 @@ import pytest
 from hil.base.state import State
 from hil.link.link import Link
 from hil.link.ports.terminal import PseudoTerminal
-from hil.link.tap import Tap
+from hil.link.tap import WireRecorder
 from hil.realtime.connect import Handshake
 from hil.trial.build import link_context
 from hil.trial.load import load_config
@@ -33,7 +33,7 @@ def test_the_frames_queued_during_a_slow_boot_are_waited_for(trial):
 def test_the_handshake_sends_no_more_than_a_slow_line_carries():
     config = load_config({"link": {"baud": 300}, "loop": {"clock": "lockstep"}})
     with closing(PseudoTerminal()) as port:
-        link = Link(port, config.link, link_context(config), Tap())
+        link = Link(port, config.link, link_context(config), WireRecorder())
         handshake = Handshake(link, config.link, 20, State(), poll=lambda: None)
         started = perf_counter()
         handshake.repeat_state()

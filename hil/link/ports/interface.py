@@ -44,6 +44,9 @@ class Port(ABC):
     def close(self) -> None:
         """Let written bytes drain for a bounded time, then close. This never raises."""
 
+    def discard_output(self) -> None:  # noqa: B027
+        """The peer has gone, so closing need not wait for it to read."""
+
     def retune(self, settings: LinkSettings) -> None:  # noqa: B027
         """Change a serial line's baud rate and parity. Opening it again would reset many boards."""
 

@@ -77,6 +77,9 @@ class PseudoTerminal(Terminal):
         """Give the peer a moment to read what was written, which a hang-up would discard."""
         wait_until(lambda: not select.select([self._slave], [], [], 0)[0], 0.2)
 
+    def discard_output(self) -> None:
+        termios.tcflush(self._slave, termios.TCIFLUSH)
+
     def _release(self) -> None:
         os.close(self._descriptor)
         os.close(self._slave)

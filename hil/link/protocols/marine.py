@@ -84,7 +84,9 @@ class MarineSettings(LinkSettings, kw_only=True):
 
     def sensor_rates_hz(self, context: Context) -> dict[Sensor, float]:
         rates, carriers = self.rates_hz(context), self.catalogue.carriers
-        return {sensor: max(rates.get(name, 0) for name in carriers[sensor]) for sensor in SENSORS}
+        return {
+            s: max((rates.get(name, 0) for name in carriers.get(s, ())), default=0) for s in SENSORS
+        }
 
     def sensor_periods_s(self, context: Context) -> dict[Sensor, float]:
         return {sensor: 1 / hz for sensor, hz in self.sensor_rates_hz(context).items() if hz}

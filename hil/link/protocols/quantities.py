@@ -117,10 +117,8 @@ QUANTITIES: dict[str, Quantity] = {
 PLOTTER_EXTRAS = ("waypoint_bearing", "waypoint_distance", "course", "ground_speed")
 """The default layouts send these on a route. An autopilot can keep the track without them."""
 
+# Any other need is a sensor's, and calls for the quantity of its name.
 _CALLED_FOR: dict[Need, tuple[str, ...]] = {
-    "heading": ("heading",),
-    "yaw_rate": ("yaw_rate",),
-    "rudder": ("rudder",),
     "position": ("north", "east"),
     "route": ("setpoint", "cross_track"),
     "motion": ("roll", "pitch"),
@@ -136,7 +134,7 @@ _CALLED_FOR: dict[Need, tuple[str, ...]] = {
 
 def needed_quantities(context: Context) -> list[str]:
     """The quantities that the trial's needs call for, in the order of `QUANTITIES`."""
-    needed = {name for need in context.needs for name in _CALLED_FOR[need]}
+    needed = {name for need in context.needs for name in _CALLED_FOR.get(need, (need,))}
     return [name for name in QUANTITIES if name in needed]
 
 

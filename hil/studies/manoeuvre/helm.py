@@ -46,7 +46,7 @@ class ScriptedHelm:
             raise SettingError("ship", "has no rudder to manoeuvre with. Choose another vessel.")
         # Scripts order angles, so a motor is taken to have a perfect servo around it.
         rudder = replace(config.rudder, drive="angle", dead_band=0.0)
-        if "thrust" in config.ship.channels() and not config.ship.speed_kn:
+        if "speed" in config.ship.holds() and not config.ship.speed_kn:
             raise SettingError("ship.speed_kn", "cannot be 0 here: a rudder only works under way.")
         self.least_deg = max(0.1, rudder.backlash_deg)
         self.turn_s = turn_time(replace(config, rudder=rudder), config.ship)

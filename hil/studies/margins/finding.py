@@ -173,10 +173,10 @@ def _why_no_crossover(finding: MarginsFinding, response: LoopResponse) -> tuple[
 
 def _grows(growth: ErrorGrowth) -> str:
     first, *_, last = growth.means_deg
-    pace = f", doubling every {math.log(2) / growth.rate:.0f} s" if growth.shown else ""
+    doubling = f", doubling every {math.log(2) / growth.rate:.0f} s" if growth.shown else ""
     return (
         f"The loop is slowly unstable: under a steady push its mean heading error grew from "
-        f"{first:.2f}° to {last:.2f}°{pace}. Check the sign of the autopilot's integral gain."
+        f"{first:.2f}° to {last:.2f}°{doubling}. Check the sign of the autopilot's integral gain."
     )
 
 

@@ -7,7 +7,8 @@ import msgspec
 from hil.record.summary import Check
 from hil.report.measure_descriptions import DESCRIPTIONS, unit_of
 from hil.report.terminal import figure
-from hil.report.trial_events import describe, pairs
+from hil.report.trial_events import describe
+from hil.sim.event_kinds import pairs
 from hil.sim.events import Event
 from hil.studies.suite.result import SuiteEntry
 from hil.verdict.limits import Criteria, Limit, each_limit

@@ -103,6 +103,3 @@ def _number(text: str) -> float:
     except ValueError:
         pass
     raise ValueError(f"{text.strip()!r} is not a number")
-
-
-Axis = SweepAxis  # as fidelity.py imports it

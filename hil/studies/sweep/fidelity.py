@@ -7,7 +7,7 @@ from enum import Enum
 import msgspec
 
 from hil.config.model import Config
-from hil.studies.sweep.axes import Axis
+from hil.studies.sweep.axes import SweepAxis
 from hil.verdict.limits import each_limit
 from hil.verdict.measures import MEASURES
 
@@ -31,7 +31,7 @@ _ROLES = {
 }
 
 
-def role_of(axis: Axis, config: Config) -> Role:
+def role_of(axis: SweepAxis, config: Config) -> Role:
     key = axis.key
     # Waves and gusts draw their noise from when they start, which must be the same for all.
     late_weather = key.startswith("sea.") and any(event.sea for event in config.event)

@@ -11,7 +11,7 @@ from hil.config.model import Config
 from hil.record.samples import Array
 from hil.studies.sweep.fidelity import Role
 from hil.studies.sweep.lines import refusal
-from hil.studies.sweep.plan import Plan, Values, pick
+from hil.studies.sweep.plan import SweepPlan, Values, pick
 from hil.trial.array_runs import MIN_TOGETHER, ArrayRuns, Outcomes, Rows, RunGroup, alike, singly
 from hil.trial.checks import check_step
 from hil.trial.defaults import follows_turn_time
@@ -19,7 +19,7 @@ from hil.trial.turn_time import has_usual_step, turn_times
 from hil.verdict.series import Flags
 
 
-def run_directly(plan: Plan, values: Values) -> Outcomes:
+def run_directly(plan: SweepPlan, values: Values) -> Outcomes:
     """With no link. A run that the loader refuses is INVALID, with the loader's reason."""
     runs = len(values[plan.axes[0].key])
     outcomes = Outcomes(plan.figures, runs)
@@ -30,7 +30,7 @@ def run_directly(plan: Plan, values: Values) -> Outcomes:
 
 
 class _Loader:
-    def __init__(self, plan: Plan, values: Values, outcomes: Outcomes) -> None:
+    def __init__(self, plan: SweepPlan, values: Values, outcomes: Outcomes) -> None:
         self._plan, self._values, self._outcomes = plan, values, outcomes
         self._first = plan.first_config()
 

@@ -149,6 +149,3 @@ def _figures(config: Config) -> list[str]:
     measures = [name for name, measure in MEASURES.items() if measure.column in columns]
     judged = [name for name, _, _ in each_limit(config.criteria) if name in REACTIONS]
     return list(dict.fromkeys((*measures, *(MARGINS if config.probe else ()), *judged)))
-
-
-Plan = SweepPlan  # as loading.py imports it
