@@ -9,7 +9,6 @@ from hil.config.model import Config
 from hil.link.settings import LOOPBACK, LinkSettings
 from hil.record.folder import Result
 from hil.trial.control import Control, Watcher
-from hil.trial.run import run_trial
 from hil.trial.workers import Workers
 
 
@@ -24,6 +23,8 @@ class Batch(ExitStack):
         self.push(self._end_threads)
 
     def run(self, config: Config, out: Path, watchers: Sequence[Watcher] = ()) -> Result:
+        from hil.trial.run import run_trial  # which a sweep on arrays never needs
+
         return run_trial(
             config,
             out,

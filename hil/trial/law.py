@@ -6,12 +6,15 @@ import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from hil.base.errors import PilotExited, suggest
+from hil.base.errors import PilotExited, SettingError, UsageError, suggest
 from hil.base.state import Order, State
 from hil.base.text import printable
 from hil.base.units import DEG, short_way
 from hil.config.model import Config
+from hil.config.sources import Layer
 from hil.link.protocols.quantities import QUANTITIES
+from hil.link.settings import PYTHON
+from hil.trial.build import link_context
 
 _FIELDS = {
     f"{name}_{quantity.unit.replace('/', '_')}": quantity
@@ -47,9 +50,11 @@ Law = Callable[[Readings], float | Mapping[str, float] | None]
 class LawPilot:
     """A `Pilot` that calls a law. An exception there is the autopilot's crash."""
 
-    def __init__(self, law: Law, config: Config, period_s: float) -> None:
-        self._law, self._channels, self._period_s = law, config.ship.channels(), period_s
-        self._time_s = 0.0
+    def __init__(self, law: Law, config: Config) -> None:
+        if not config.loop.lockstep:
+            raise SettingError("loop.clock", "must be lockstep when the autopilot is a function.")
+        self._law, self._channels, self._time_s = law, config.ship.channels(), 0.0
+        self._period_s = config.link.update_period_s(link_context(config))
 
     def __call__(self, state: State) -> Order | None:
         if not state.time and state.sequence:  # connecting, which would make repeats differ
@@ -73,3 +78,12 @@ class LawPilot:
             wanted = ", ".join(self._channels)
             raise TypeError(f"it returned {given!r}. Return a number for each of: {wanted}.")
         return {name: float(value) for name, value in order.items()}
+
+
+def wiring_for(law: Law, port: str | None) -> Layer:
+    """The protocol stays as the configs give it, with the function on its far side."""
+    if port is not None or not callable(law):
+        raise UsageError("autopilot= takes a function, in place of port=. Give one of the two.")
+    address = f"{PYTHON}://{getattr(law, '__name__', type(law).__name__)}"
+    link = {"port": address, "command": [], "reset": "none"}
+    return Layer("autopilot=", {"loop": {"clock": "lockstep"}, "link": link})

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from hil.base.errors import LogError, PortError
 from hil.base.pipe import Pipe
@@ -31,15 +32,16 @@ from hil.realtime.messages import (
 from hil.realtime.parent import Parent
 from hil.record.folder import COMMAND_LOG
 from hil.record.recorder import Recorder, wire_lines
-from hil.record.samples import tidy
+from hil.record.samples import Array, tidy
 from hil.record.summary import COMPLETED, Ending, LinkFigures, Timing
 from hil.sim.events import Event
+from hil.trial.assess import series_of
 from hil.trial.autopilot_clock import clock_of
 from hil.trial.build import link_context, log_columns
 from hil.trial.control import Control, Watcher
-from hil.trial.ending import EndWatch
 from hil.trial.loop_job import run_loop
 from hil.trial.workers import GRACE_S, Workers
+from hil.verdict.settling import runs_on
 
 POLL_S = 0.05
 LOOP_JOB = "hil.trial.loop_job:loop_job"
@@ -65,8 +67,8 @@ class Supervisor:
         self._control = control
         self._columns = log_columns(config, live)
         self._log_error: LogError | None = None
-        self._end_watch, self._at_rest = EndWatch(), False
-        self._watchers = [*watchers, self._end_watch]
+        self._watchers, self._events, self._at_rest = watchers, list(config.event), False
+        self._rows: list[Array] = []  # only of a trial that may run on
         self._clock, self._loop_done = clock_of(config), False
 
     def run(self, workers: Workers, pilot: Pilot | None = None) -> None:
@@ -154,10 +156,11 @@ class Supervisor:
                 for watcher in self._watchers:
                     watcher.status(text)
             case Event():
+                self._events.append(message)
                 for watcher in self._watchers:
                     watcher.event(message)
             case MayEnd() if not self._at_rest:
-                self._at_rest = self._end_watch.may_end()
+                self._at_rest = not self._runs_on()
                 return Stop(COMPLETED) if self._at_rest else RunOn()
             case MayCheckClock():
                 self._clock_check.enter_context(self._clock.lock)
@@ -169,10 +172,17 @@ class Supervisor:
                 self._clock_check.close()
         return None
 
+    def _runs_on(self) -> bool:
+        config, self._rows = replace(self._config, event=self._events), [np.concatenate(self._rows)]
+        series = series_of(config, dict(zip(self._columns, self._rows[0].T, strict=True)))
+        return bool(runs_on(config.criteria, series, config.loop.max_duration_s or 0.0))
+
     def _record(self, batch: RowBatch) -> None:
         data = b"" if self._at_rest else batch.rows
         rows = tidy(self._columns, np.frombuffer(data).reshape(-1, len(self._columns)))
         wire, self.link = wire_lines(batch.wire, self._config.link.binary), batch.link
+        if self._config.loop.max_duration_s:
+            self._rows.append(rows)
         if not self._log_error:
             try:
                 self._recorder.add(rows, wire)

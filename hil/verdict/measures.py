@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hil.record.samples import Array
 from hil.verdict.series import TOLERANCE, Series
-from hil.verdict.steps import Step, worst_step
+from hil.verdict.steps import Step
 
 REVERSAL_GRID_DEG = 0.1
 
@@ -29,6 +29,11 @@ def _per_run(value: float | Array) -> Array:
     return np.asarray(value)[..., None]
 
 
+def _worst_step(figure: Callable[[Step], Array]) -> Callable[[Series], Array]:
+    """One step without a value leaves the whole without one."""
+    return lambda series: np.max(list(map(figure, series.steps)) or np.array([np.nan]), axis=0)
+
+
 def _travel(positions: Array) -> Array:
     return np.asarray(abs(np.diff(positions)).sum(axis=-1))
 
@@ -37,7 +42,7 @@ def _reversals_per_min(series: Series) -> Array:
     """Counts turns in the run of grid lines that the rudder crosses, so dither adds none."""
     rudder = series.columns["rudder_deg"]
     rows = rudder.shape[-1]
-    cells = np.floor(rudder / REVERSAL_GRID_DEG + 0.5).ravel()  # the runs, end to end
+    cells = np.floor(rudder / REVERSAL_GRID_DEG + 0.5).astype(np.int16).ravel()  # end to end
     crossed = cells[1:] != cells[:-1]
     crossed[rows - 1 :: rows] = False
     at = np.flatnonzero(crossed)
@@ -105,7 +110,7 @@ class _Trace:
 
 
 def _of_step(figure: Callable[[Step], Array], description: str) -> Measure:
-    return Measure(description, "heading_deg", worst_step(figure), of_step=True)
+    return Measure(description, "heading_deg", _worst_step(figure), of_step=True)
 
 
 def _of_rudder(of: Callable[[Series], Array], description: str) -> Measure:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.record.samples import Array
+from hil.verdict.steps import Step
 
 Flags = NDArray[np.bool_]
 
@@ -74,7 +75,12 @@ class Series:
     @cached_property
     def error(self) -> Array:
         """Heading less set-point, the short way round."""
-        return short_way_deg(self.columns["heading_deg"] - self.columns["setpoint_deg"])
+        error = self.columns["heading_deg"] - self.columns["setpoint_deg"]
+        return (
+            error
+            if -180 < error.min(initial=0) <= error.max(initial=0) < 180
+            else short_way_deg(error)
+        )
 
     @property
     def error_less_waves(self) -> Array:
@@ -85,6 +91,15 @@ class Series:
     def step_rows(self) -> list[int]:
         """The rows at which a new set-point first stands."""
         return np.flatnonzero(self.setpoint_changes.any(0)).tolist() if self.stepped else []
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return list(map(self._step, self.step_rows, [*self.step_rows[1:], len(self.time)]))
+
+    def _step(self, start: int, end: int) -> Step:
+        setpoint = self.columns["setpoint_deg"][..., start]
+        size = abs(short_way_deg(setpoint - self.setpoint_before(start)))
+        return Step.of(self.time[start:end], self.error[..., start:end], size)
 
     @cached_property
     def setpoint_changes(self) -> NDArray[np.bool_]:

@@ -9,6 +9,7 @@ from hil.record.samples import Array
 from hil.verdict.limits import Criteria, each_limit
 from hil.verdict.measures import TARGET_ERRORS
 from hil.verdict.series import TOLERANCE, Flags, Series
+from hil.verdict.steps import rows_at_end
 
 USUAL_BAND_DEG, LOST_DEG = 5.0, 45.0
 FEEBLE_GAIN = 0.1  # of rudder for each degree of error
@@ -31,9 +32,10 @@ class Approach:
 
     @cached_property
     def inside_s(self) -> Array:
-        """How long it had been within the band when the rows end."""
-        outside = ~(abs(self._error) <= self.band + TOLERANCE)
-        rows = np.where(outside.any(axis=-1), outside[..., ::-1].argmax(axis=-1), len(self._time))
+        """How long it had been within the band when the rows end. Over half of them is enough to
+        know, since getting there then took less."""
+        latest = self._error[..., max(len(self._time) // 2 - 1, 0) :]
+        rows = rows_at_end(abs(latest) <= self.band + TOLERANCE)
         return np.asarray(self._end_s - self._time[-np.maximum(rows, 1)])
 
     def settled(self) -> Flags:
