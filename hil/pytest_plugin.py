@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from hil.base.errors import Unperformable
-from hil.base.mismatch import Mismatch
+from hil.base.errors import Mismatch, Unperformable
 from hil.base.text import printable
 
 if TYPE_CHECKING:

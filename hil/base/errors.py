@@ -28,6 +28,17 @@ class Unperformable(SettingError):
     """The trial is sound, but this wiring cannot perform it. A suite skips such a trial."""
 
 
+class Mismatch(Unperformable):
+    """A key does not go with what the key `other` chose. Where the two come from different
+    files, the trial does not apply. Within one file it is a mistake."""
+
+    other, part = "ship.model", "vessel"
+
+
+class RouteMismatch(Mismatch):
+    other, part = "route.waypoints_m", "route"
+
+
 class PortError(HilError):
     """A port is missing, busy, forbidden or lost. This says nothing of the autopilot."""
 

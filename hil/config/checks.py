@@ -1,23 +1,162 @@
-"""Refuse a config whose tables do not fit together."""
+"""Refuse tables that do not fit together, what a vessel cannot do, and meaningless criteria."""
 
-import msgspec
+import math
+from collections.abc import Sequence
 
-from hil.base.errors import SettingError, Unperformable
+from msgspec.structs import asdict
+
+from hil.base.errors import Mismatch, RouteMismatch, SettingError, Unperformable, suggest
 from hil.base.settings import Settings
+from hil.base.state import TARGETS
 from hil.config.model import Config
-from hil.config.vessel_checks import check_vessel
+from hil.plant.gear import ActuatorSettings
+from hil.sim.event_kinds import check_sea, check_speed, kinds_in, require_target
+from hil.sim.events import Event
+from hil.verdict.criteria import REACTIONS
+from hil.verdict.limits import (
+    ALARM_MEASURES,
+    FINAL_MEASURES,
+    MARGINS,
+    RECOVERY_MEASURES,
+    Limit,
+    each_limit,
+)
+from hil.verdict.measures import MEASURES, STEP_MEASURES
+
+_TARGET_OF_COLUMN = {each.column: name for name, kind in TARGETS.items() for each in kind.logged}
+
+_OWN_KEYS = {"band_deg": RECOVERY_MEASURES} | dict.fromkeys(
+    ("sentence", "signal", "value"), ALARM_MEASURES
+)
 
 
 def check_parts(config: Config) -> None:
     """What must hold before the defaults can be worked out."""
-    for part in msgspec.structs.astuple(config):
+    for part in asdict(config).values():
         if isinstance(part, Settings):
             part.check()
     actuators = tuple(config.actuators())
     for index, event in enumerate(config.event):
         event.check_alone(f"event[{index}]", actuators)
-    check_vessel(config)
+    _check_vessel(config)
     if config.probe and "rudder" not in actuators:
         raise Unperformable("probe", "needs a vessel with a rudder. Remove it.")
     if config.probe and config.route:
         raise SettingError("probe", "needs a steady course. Remove it, or the route.")
+
+
+def _check_vessel(config: Config) -> None:
+    channels, holds = config.ship.channels(), config.ship.holds()
+    for name, part in asdict(config).items():
+        if isinstance(part, ActuatorSettings) and name not in (*channels, "rudder"):
+            raise SettingError(name, "is not an actuator of this vessel. Remove the table.")
+    check_sea(config, config.sea, "sea")
+    if "position" in holds and config.route:
+        raise Mismatch(
+            "route", "is for a vessel under way. Move this one with north_m and east_m events."
+        )
+    for name, gain in asdict(config.emulator).items():
+        if gain is not None and "rudder" not in channels:
+            raise SettingError(f"emulator.{name}", "is a rudder's gain, and this vessel has none.")
+    if "speed" in holds:
+        if not config.ship_at(max).speed_kn:
+            raise SettingError(
+                "ship.speed_kn",
+                "is 0, and it is also the speed to hold. To start from rest, add an event "
+                "such as { at_s = 0, speed_kn = 2 }.",
+            )
+        check_speed(config, config.ship.speed_kn, "ship.speed_kn")
+    for index, event in enumerate(config.event):
+        check_event_suits_vessel(config, event, f"event[{index}]")
+    _check_measures(config)
+
+
+def check_event_suits_vessel(config: Config, event: Event, key: str) -> None:
+    for name, kind, value in kinds_in(event):
+        kind.check(config, value, f"{key}.{name}")
+    gear = config.actuators().get(event.subject)
+    if event.fault == "slow" and gear and not gear.hard_over_s:
+        raise Mismatch(key, f"cannot slow an instant gear. Set {event.subject}.rate_{gear.unit}_s.")
+
+
+def _check_measures(config: Config) -> None:
+    for name, key, _ in each_limit(config.criteria):
+        column = MEASURES[name].column if name in MEASURES else ""
+        if column in _TARGET_OF_COLUMN:
+            require_target(config, _TARGET_OF_COLUMN[column], key)
+        if column == "rudder_deg" and "rudder" not in config.ship.channels():
+            raise Mismatch(key, "needs a vessel with a rudder channel.")
+        if name in STEP_MEASURES and config.route:
+            raise RouteMismatch(key, "is of a set-point step, and a route has none. Remove it.")
+
+
+def check_criteria(config: Config, columns: Sequence[str]) -> None:
+    signals = config.link.received_signals()
+    known = (*MEASURES, *REACTIONS, *MARGINS, *signals)
+    for name, given in config.criteria.items():
+        if name not in known:
+            raise SettingError(f"criteria.{name}", f"is not a measure. {suggest(name, known)}")
+        if given == []:
+            raise SettingError(f"criteria.{name}", "is empty. Give a limit, or false for none.")
+    for name, key, limit in each_limit(config.criteria):
+        _check_limit(name, key, limit)
+        _check_window(config, key, limit)
+        if name in MEASURES and MEASURES[name].column not in columns:
+            problem = f"needs the column {MEASURES[name].column}, which this trial does not have."
+            raise SettingError(
+                key, f"{problem} Remove it, or add the route or vessel that it is for."
+            )
+        if name in MARGINS and not config.probe:
+            raise SettingError(key, "needs a probe. Use `hil margins`, or add an empty [probe].")
+        if name in MARGINS and limit.has_window:
+            raise SettingError(key, "is of the whole trial. Remove from_s and to_s.")
+        if name in FINAL_MEASURES:
+            _check_last_tenth(config, name, limit)
+        if limit.signal and limit.signal not in signals:
+            advice = suggest(limit.signal, signals) if signals else "Map it under [link]."
+            raise Unperformable(
+                f"{key}.signal", f"this link does not read {limit.signal}. {advice}"
+            )
+
+
+def _check_limit(name: str, key: str, limit: Limit) -> None:
+    if limit.max is None and limit.min is None:
+        raise SettingError(key, "has no limit. Give max or min.")
+    if limit.max is not None and limit.min is not None and limit.min > limit.max:
+        raise SettingError(key, "has min above max, so nothing could pass. Swap them.")
+    for own, measures in _OWN_KEYS.items():
+        if getattr(limit, own) is not None and name not in measures:
+            raise SettingError(f"{key}.{own}", f"is only for {' and '.join(measures)}. Remove it.")
+    if limit.settled is not None and (name not in FINAL_MEASURES or limit.has_window):
+        raise SettingError(
+            f"{key}.settled", "is only for a final error of the whole trial. Remove it."
+        )
+    if name in ALARM_MEASURES and bool(limit.sentence) == bool(limit.signal):
+        raise SettingError(key, "needs one thing to wait for. Give sentence or signal.")
+
+
+def _check_window(config: Config, key: str, limit: Limit) -> None:
+    end = config.loop.duration_s or math.inf
+    start, stop = limit.from_s or 0.0, limit.to_s or end
+    if stop > end + 1e-6 or start >= end:
+        raise SettingError(
+            f"{key}.{'from_s' if start >= end else 'to_s'}",
+            f"the window lies outside the trial, which ends at {end:g} s. "
+            "Move it, or raise loop.duration_s.",
+        )
+    if (stop - start) * config.loop.rate_hz < 1 - 1e-6:
+        raise SettingError(f"{key}.to_s", "must be at least one tick after from_s.")
+
+
+def _check_last_tenth(config: Config, name: str, limit: Limit) -> None:
+    end = limit.to_s or config.loop.duration_s
+    tenth = end - (end - (limit.from_s or 0.0)) / 10
+    for index, event in enumerate(config.event):
+        within = tenth - 1e-9 <= event.at_s < (limit.to_s or math.inf)
+        if end and within and event.changes(FINAL_MEASURES[name]) and not event.live:
+            raise SettingError(
+                f"event[{index}].at_s",
+                f"the set-point changes at {event.at_s:g} s, in the last tenth, where "
+                f"{name} is judged. Move it, raise loop.duration_s, or set "
+                f"criteria.{name} = false.",
+            )

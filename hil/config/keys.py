@@ -7,7 +7,7 @@ import msgspec
 
 from hil.base.errors import SettingError
 from hil.base.nesting import MAX_DEPTH, TOO_DEEP
-from hil.config.spelling import spelled
+from hil.config.decode import spelled
 
 T = TypeVar("T")
 

@@ -1,18 +1,21 @@
-"""Merge layers into one table, and remember where each value came from."""
+"""Merge layers into one config, and remember where each value came from."""
 
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import msgspec
+
 from hil.base.errors import SettingError, suggest
 from hil.base.registry import Registry
+from hil.config.decode import convert, dotted, respell, shape_of, spelled
 from hil.config.model import Config
 from hil.config.presets import DEFAULT_PRESET
 from hil.config.sources import Cleared, Layer, Source, Table, command_line_layer, read_layer
-from hil.config.spelling import dotted, respell, shape_of, spelled
 from hil.link.protocols import PROTOCOLS
 from hil.plant.ships import SHIPS
 from hil.plant.ships.interface import ShipSettings
+from hil.verdict.limits import Limit
 
 # Tables whose keys depend on one of their own values.
 CHOSEN: dict[str, tuple[str, Registry[Any]]] = {
@@ -162,6 +165,19 @@ def stack_layers(*sources: Source, port: str | None = None, sets: Iterable[str] 
     if port is not None:
         stack.push(Layer("--port", {"link": {"port": str(port)}}))
     return stack
+
+
+def decode(stack: Stack) -> Config:
+    table = dict(stack.table)
+    parts = {name: convert(table.pop(name), stack.settings_class(name), name) for name in CHOSEN}
+    criteria = convert(table.pop("criteria", {}), dict, "criteria")
+    limit: Any = Limit | list[Limit] | bool
+    for name, given in criteria.items():
+        if isinstance(given, int | float) and given is not False:
+            example = f"{name} = {{ max = {5 if given is True else given} }}"
+            raise SettingError(f"criteria.{name}", f"needs its bound, as in `{example}`.")
+        criteria[name] = convert(given, limit, f"criteria.{name}")
+    return msgspec.structs.replace(convert(table, Config, ""), criteria=criteria, **parts)
 
 
 def _within(key: str, parent: str) -> bool:

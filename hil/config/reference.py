@@ -13,9 +13,9 @@ from msgspec import inspect as shapes
 
 from hil.base.settings import Settings
 from hil.base.toml import inline
+from hil.config.decode import dotted, shape_of
 from hil.config.layers import CHOSEN
 from hil.config.model import Config
-from hil.config.spelling import dotted, shape_of
 
 
 @cache

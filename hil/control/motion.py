@@ -1,12 +1,17 @@
-"""Hold a velocity or a position on one axis, against a load that is not known."""
+"""Hold a velocity, a position or a depth, against a load that is not known."""
 
 import math
 from dataclasses import dataclass
 
 from hil.base.maths import FLOATS
+from hil.base.state import State
+from hil.base.units import DEG
 
 CASCADE = 3.0  # how much slower each loop is than the one inside it
 FORCE_SHARE = 0.4  # that a move is planned with; the rest is for the weather
+
+MAX_PITCH = 20 * DEG
+MIN_SPEED_SHARE = 0.2  # of the speed that it is tuned for; keeps the order finite at rest
 
 
 @dataclass(frozen=True)
@@ -58,3 +63,50 @@ class VelocityLaw:
         limit = axis.limit * effect
         self._order, self._velocity = FLOATS.clip(push - self._load, -limit, limit), velocity
         return self._order / effect
+
+
+class StationLaw:
+    """Goes straight for the target position, whatever the heading."""
+
+    def __init__(self, surge: MotionAxis, sway: MotionAxis) -> None:
+        self._surge, self._sway = VelocityLaw(surge), VelocityLaw(sway)
+
+    def reset(self) -> None:
+        self._surge.reset()
+        self._sway.reset()
+
+    def step(self, state: State, dt: float, no_fix: bool) -> tuple[float, float]:
+        """The forces ahead and to starboard. With `no_fix`, it stops by velocities alone."""
+        north, east = state.target_north - state.north, state.target_east - state.east
+        distance = 0.0 if no_fix else math.hypot(north, east)
+        speed = min(law.axis.approach(distance) for law in (self._surge, self._sway))
+        off_the_bow = math.atan2(east, north) - state.heading
+        return (
+            self._surge.step(speed * math.cos(off_the_bow), state.surge, dt),
+            self._sway.step(speed * math.sin(off_the_bow), state.sway, dt),
+        )
+
+
+class DepthLaw:
+    """The depth error asks for a pitch, and the stern plane holds it."""
+
+    def __init__(self, pitch: MotionAxis, speed: float) -> None:
+        """`pitch` is how the bow goes up for the plane's angle at `speed`."""
+        self._pitch, self._speed = VelocityLaw(pitch), speed
+        self._bandwidth = pitch.bandwidth / CASCADE**2
+        self._sinking = 0.0
+
+    def reset(self) -> None:
+        self._pitch.reset()
+        self._sinking = 0.0
+
+    def step(self, state: State, dt: float) -> float:
+        """The plane's angle, positive to dive."""
+        speed = max(state.speed, MIN_SPEED_SHARE * self._speed)
+        # A hull that is light or heavy, or heeled in a turn, does not go where it points.
+        sinking = state.heave * math.cos(state.roll) + state.sway * math.sin(state.roll)
+        self._sinking += (sinking - self._sinking) * -math.expm1(-self._bandwidth * dt)
+        climb = self._bandwidth * (state.depth - state.target_depth) + self._sinking
+        pitch = FLOATS.clip(climb / speed, -MAX_PITCH, MAX_PITCH)
+        wanted = self._pitch.axis.approach(pitch - state.pitch)
+        return -self._pitch.step(wanted, state.pitch_rate, dt, (speed / self._speed) ** 2)

@@ -1,12 +1,53 @@
-"""The control law with what a real autopilot needs around it: time, lost sensors and a motor."""
+"""The steering laws with what a real autopilot needs around them: time, lost sensors, a motor."""
+
+import math
+from collections.abc import Callable
+from time import perf_counter
+
+from msgspec.structs import replace
 
 from hil.base.maths import FLOATS, Maths
-from hil.base.state import Order, State
-from hil.base.units import DEG
+from hil.base.state import Order, Sensor, State
+from hil.base.units import DEG, short_way
 from hil.control.pid import Gains, HeadingPid
-from hil.emulator.rate_estimator import RateEstimator, lost
+from hil.control.track import TrackLaw
 from hil.emulator.settings import servo_time
+from hil.link.protocols.interface import Pilot
 from hil.plant.gear import RudderSettings
+
+MAX_STEP_S = 1.0
+RATE_FILTER_S = 0.5
+
+
+class RateEstimator:
+    """Works out the time since the last step, and a yaw rate that is missing."""
+
+    def __init__(self, period_s: float, on_new_trial: Callable[[], None]) -> None:
+        self.yaw_rate = 0.0
+        self._longest_step, self._on_new_trial = max(MAX_STEP_S, period_s), on_new_trial
+        self._time = math.inf
+        self._heading: float | None = None
+
+    def advance(self, state: State) -> float:
+        """Take in a new state. Gives the time since the one before."""
+        time = perf_counter() if math.isnan(state.time) else state.time
+        dt, self._time = time - self._time, time
+        if dt < 0:
+            self._on_new_trial()
+            self._heading, self.yaw_rate = None, 0.0
+        dt = min(max(dt, 0.0), self._longest_step)
+        heading = None if lost(state, "heading") else state.heading
+        if not lost(state, "yaw_rate"):
+            self.yaw_rate = state.yaw_rate
+        elif heading is not None and self._heading is not None and dt:
+            turned = short_way(heading - self._heading)
+            self.yaw_rate = (self.yaw_rate * RATE_FILTER_S + turned) / (RATE_FILTER_S + dt)
+        self._heading = heading
+        return dt
+
+
+def lost(state: State, sensor: Sensor) -> bool:
+    return sensor in state.off or sensor in state.invalid
 
 
 class HeadingPilot:
@@ -36,3 +77,19 @@ class HeadingPilot:
             return xp.where(abs(speed) > 0.5, side, 0.0)
         past_dead_band = side * rudder.dead_band + speed * (1 - rudder.dead_band)
         return xp.where(abs(speed) > 0.01, past_dead_band, 0.0)
+
+
+class TrackAutopilot:
+    """Turns the leg's bearing and the cross-track error into a heading for another `Pilot`."""
+
+    def __init__(self, law: TrackLaw, helm: Pilot, period_s: float) -> None:
+        self._law, self._helm = law, helm
+        self._rates = RateEstimator(period_s, law.reset)
+
+    def __call__(self, state: State) -> Order | None:
+        dt = self._rates.advance(state)
+        if not state.leg or lost(state, "heading"):
+            return self._helm(state)
+        cross_track = None if lost(state, "position") else state.leg.cross_track
+        heading = self._law.step(state.setpoint, cross_track, state.heading, state.speed, dt)
+        return self._helm(replace(state, setpoint=heading))

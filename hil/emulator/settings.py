@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from hil.base.settings import Settings
-from hil.control.gains import place_poles, safe_bandwidth
-from hil.control.pid import Gains
+from hil.control.pid import Gains, place_poles, safe_bandwidth
 from hil.plant.gear import RudderSettings
 from hil.plant.ships.interface import ShipSettings
 

@@ -5,12 +5,9 @@ from collections.abc import Mapping
 
 from hil.base.state import Order, State
 from hil.base.units import DEG, KNOT, short_way
-from hil.control.depth import DepthLaw
-from hil.control.gains import safe_bandwidth
-from hil.control.motion import MotionAxis, VelocityLaw
-from hil.control.station import StationLaw
-from hil.emulator.pilot import HeadingPilot
-from hil.emulator.rate_estimator import RateEstimator, lost
+from hil.control.motion import DepthLaw, MotionAxis, StationLaw, VelocityLaw
+from hil.control.pid import safe_bandwidth
+from hil.emulator.pilot import HeadingPilot, RateEstimator, lost
 from hil.plant.gear import ActuatorSettings
 from hil.plant.ships.interface import ShipSettings
 

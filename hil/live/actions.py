@@ -9,8 +9,7 @@ from hil.base.settings import Positive
 from hil.config.model import Config
 from hil.live.feed import Feed
 from hil.report.trial_events import describe, fault_name
-from hil.sim.events import Event
-from hil.sim.fault_kinds import FAULTS, SIZE_KEYS, fault_targets
+from hil.sim.events import FAULTS, SIZE_KEYS, Event, fault_targets
 from hil.trial.control import Control
 from hil.trial.load import live_event
 

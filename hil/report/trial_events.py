@@ -7,8 +7,7 @@ from hil.record.samples import Samples
 from hil.report.plots import Mark, Span
 from hil.report.plots_data import stretches
 from hil.sim.event_kinds import kinds_in
-from hil.sim.events import Event
-from hil.sim.fault_kinds import SIZE_KEYS
+from hil.sim.events import SIZE_KEYS, Event
 
 CHARACTERS_ACROSS = 70  # of the marks' labels, on a narrow plot
 MAX_MARKS = 200

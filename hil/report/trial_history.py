@@ -13,7 +13,7 @@ from hil.base.state import TARGETS
 from hil.record.samples import Samples
 from hil.report.plots import COLOURS, Line, Panel, Span, Style
 from hil.report.plots_data import stretches
-from hil.sim.fault_kinds import FAULTS
+from hil.sim.events import FAULTS
 from hil.verdict.limits import Criteria, awaited_sentences
 from hil.verdict.measures import at_full_rate, at_limit
 from hil.verdict.series import short_way_deg

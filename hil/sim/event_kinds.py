@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from hil.base.errors import SettingError, Unperformable
-from hil.base.mismatch import Mismatch
+from hil.base.errors import Mismatch, SettingError, Unperformable
 from hil.base.state import ACTUATORS, State
 from hil.base.units import DEG, KNOT
 from hil.plant.sea import Sea, SeaSettings
@@ -104,7 +103,7 @@ EVENT_KINDS = {
     ),
     "signals": EventKind(lambda signals: f"signals: {pairs(signals)}", _set_signals),
 }
-"""Faults, which also end, are in `fault_kinds`."""
+"""Faults, which also end, are in `events.FAULTS`."""
 
 
 def kinds_in(event: Event) -> Iterator[tuple[str, EventKind, Any]]:

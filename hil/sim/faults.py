@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from hil.base.state import SENSORS, Sensor
-from hil.sim.events import Event
-from hil.sim.fault_kinds import Part
+from hil.sim.events import Event, Part
 
 STALE_S = 0.5  # an autopilot may well refuse to steer by data this old
 

@@ -10,7 +10,7 @@ from msgspec import Meta
 from hil.base.rng import stream
 from hil.base.settings import NotNegative, Positive, Settings
 from hil.base.units import DEG
-from hil.control.gains import place_poles, safe_bandwidth
+from hil.control.pid import place_poles, safe_bandwidth
 from hil.plant.gear import RudderSettings
 from hil.plant.ships.interface import ShipSettings
 

@@ -15,7 +15,7 @@ from hil.plant.gear import (
 from hil.plant.sea import SeaSettings
 from hil.plant.sensors import SensorsSettings
 from hil.plant.ships.interface import ShipSettings
-from hil.plant.ships.nomoto1 import Nomoto1Settings
+from hil.plant.ships.nomoto import Nomoto1Settings
 from hil.sim.events import Event
 from hil.sim.probe import ProbeSettings
 from hil.sim.route import RouteSettings

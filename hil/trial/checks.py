@@ -6,12 +6,10 @@ from functools import reduce
 
 import msgspec
 
-from hil.base.errors import SettingError, Unperformable, suggest
+from hil.base.errors import Mismatch, RouteMismatch, SettingError, Unperformable, suggest
 from hil.base.maths import anywhere, maths_for
-from hil.base.mismatch import Mismatch, RouteMismatch
-from hil.config.criteria_checks import check_criteria
+from hil.config.checks import check_criteria, check_event_suits_vessel
 from hil.config.model import Config
-from hil.config.vessel_checks import check_event_suits_vessel
 from hil.link.ports import check_address
 from hil.sim.events import Event, tick_at
 from hil.trial.build import link_context, log_columns

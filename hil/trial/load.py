@@ -7,11 +7,10 @@ import msgspec
 
 from hil.base.errors import SettingError
 from hil.config.checks import check_parts
-from hil.config.decode import convert, decode
-from hil.config.layers import stack_layers
+from hil.config.decode import convert, respell, shape_of
+from hil.config.layers import decode, stack_layers
 from hil.config.model import Config
 from hil.config.sources import Source
-from hil.config.spelling import respell, shape_of
 from hil.sim.events import Event
 from hil.trial.build import link_context
 from hil.trial.checks import check_event_fits, check_step, check_whole

@@ -8,8 +8,7 @@ import msgspec
 
 from hil.base.errors import SettingError, suggest
 from hil.base.settings import NotNegative, Settings
-from hil.config.decode import convert
-from hil.config.spelling import respell, shape_of
+from hil.config.decode import convert, respell, shape_of
 from hil.record.summary import Summary
 from hil.verdict.criteria import REACTIONS
 from hil.verdict.limits import MARGINS

@@ -13,8 +13,7 @@ from pymodbus.pdu.register_message import ReadWriteMultipleRegistersRequest
 from pynmeagps import NMEAReader, calc_checksum
 
 from hil.base.units import DEG
-from hil.control.gains import place_poles
-from hil.control.pid import Gains, HeadingPid
+from hil.control.pid import Gains, HeadingPid, place_poles
 from tests.support.firmware import host_firmware
 
 

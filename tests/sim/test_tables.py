@@ -7,11 +7,10 @@ from hil.base.state import ACTUATORS, SENSORS, TARGETS, SensorKind, State, State
 from hil.base.units import DEG
 from hil.plant.gear import ActuatorSettings
 from hil.plant.sensors import SensorsSettings
-from hil.plant.ships.nomoto1 import Nomoto1
+from hil.plant.ships.nomoto import Nomoto1
 from hil.report.trial_events import describe
 from hil.sim.event_kinds import EVENT_KINDS
-from hil.sim.events import Event
-from hil.sim.fault_kinds import SIZE_KEYS
+from hil.sim.events import SIZE_KEYS, Event
 from hil.sim.scenario import Scenario
 from hil.trial.build import build_simulation
 from hil.trial.load import load_config

@@ -6,9 +6,9 @@ from hil.plant.ships.interface import ShipSettings
 SHIPS: Registry[type[ShipSettings]] = Registry(
     "hil.ships",
     {
-        "nomoto1": "hil.plant.ships.nomoto1:Nomoto1Settings",
-        "nomoto2": "hil.plant.ships.nomoto2:Nomoto2Settings",
-        "norrbin": "hil.plant.ships.norrbin:NorrbinSettings",
+        "nomoto1": "hil.plant.ships.nomoto:Nomoto1Settings",
+        "nomoto2": "hil.plant.ships.nomoto:Nomoto2Settings",
+        "norrbin": "hil.plant.ships.nomoto:NorrbinSettings",
         "clarke": "hil.plant.ships.clarke:ClarkeSettings",
         "mmg": "hil.plant.ships.mmg:MmgSettings",
         "rigid-body": "hil.plant.ships.rigid_body.settings:RigidBodySettings",

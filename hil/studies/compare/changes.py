@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hil.base.toml import inline
-from hil.config.spelling import dotted
+from hil.config.decode import dotted
 from hil.record.folder import Result
 from hil.report.trial import BASIC_COLUMNS
 from hil.studies.compare.result import ChangedSetting, Comparison, MeasureChange

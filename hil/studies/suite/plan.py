@@ -8,8 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from hil.base.errors import SettingError, Unperformable, UsageError, suggest
-from hil.base.mismatch import Mismatch
+from hil.base.errors import Mismatch, SettingError, Unperformable, UsageError, suggest
 from hil.config.layers import stack_layers
 from hil.config.model import Config
 from hil.config.presets import find

@@ -1,0 +1,147 @@
+"""Nomoto's steering models of the first and second order, and Norrbin's nonlinear one."""
+
+from typing import ClassVar, Literal
+
+from hil.base.maths import Maths, anywhere
+from hil.base.units import DEG
+from hil.plant.integrators import INTEGRATORS, Vector
+from hil.plant.ships.coefficients import Coefficient, CoefficientSettings
+from hil.plant.ships.interface import Ship, Weather
+from hil.plant.ships.linear_steering import LinearSteering
+from hil.plant.ships.second_order import SecondOrderSettings
+
+HARD_OVER_DEG = 35
+
+
+class Nomoto1Settings(CoefficientSettings, kw_only=True):
+    """First-order Nomoto: T·ṙ + r = K·δ."""
+
+    symbols: ClassVar[dict[str, str]] = {"K": "1/s", "T": "s"}
+
+    method: Literal["bilinear", "euler", "rk4"] = "bilinear"
+    """The integrator."""
+    K: Coefficient = 0.25
+    """Steady yaw rate for each degree of rudder, in 1/s."""
+    T: Coefficient = 10.0
+    """Time constant in s. A course-unstable ship has K and T both negative."""
+    K_prime: float | None = None
+    """K′, in place of K. Then K = K′·U/L follows the speed U, with L from `length_m`."""
+    T_prime: float | None = None
+    """T′, in place of T. Then T = T′·L/U."""
+
+    def build(self, dt: float, xp: Maths) -> Ship:
+        return Nomoto1(self, dt, xp)
+
+    def fastest_pole(self) -> float:
+        return 1 / abs(self.nomoto()[1])
+
+    def nomoto(self) -> tuple[float, float]:
+        K, T, *_ = self.at_start()
+        return K, T
+
+    def _check_values(self, values: list[float]) -> None:
+        self._check_signs(values[0], values[1], "T")
+
+
+class Nomoto1(Ship):
+    def __init__(self, settings: Nomoto1Settings, dt: float, xp: Maths) -> None:
+        super().__init__(settings, dt, xp)
+        self._settings = settings
+        self._integrate = INTEGRATORS.get(settings.method)
+        self.set_speed(self.speed)
+
+    def set_speed(self, speed: float) -> None:
+        self.speed = speed
+        self._K, self._T, *self._nonlinear = self._settings.coefficients(speed, self.xp)
+        ratio = 2 * self._T / self.dt
+        self._decay, self._gain = (ratio - 1) / (ratio + 1), self._K / (ratio + 1)
+
+    def step(self, before: Vector, after: Vector, weather: Weather) -> None:
+        rate = self.yaw_rate
+        if self._integrate:
+            self.heading, self.yaw_rate = self._integrate(
+                self._slope, (self.heading, rate), before, after, self.dt
+            )
+        else:
+            self.yaw_rate = self._decay * rate + self._gain * (before[0] + after[0])
+            self.heading = self.heading + (rate + self.yaw_rate) * (self.dt / 2)
+        self._sail(weather)
+
+    def _slope(self, state: Vector, inputs: Vector) -> Vector:
+        rate = state[1]
+        return rate, (self._K * inputs[0] - rate) / self._T
+
+
+class NorrbinSettings(Nomoto1Settings, kw_only=True):
+    """Norrbin: T·ṙ + r + n3·r³ = K·δ, with r in °/s and δ in degrees."""
+
+    symbols: ClassVar[dict[str, str]] = {"K": "1/s", "T": "s", "n3": "(s/°)²"}
+
+    method: Literal["euler", "rk4"] = "rk4"
+    """The integrator."""
+    n3: Coefficient | None = None
+    """Cubic damping, in (s/°)²: divide a value for rad/s by 3283. It has the sign of T."""
+
+    def build(self, dt: float, xp: Maths) -> Ship:
+        return Norrbin(self, dt, xp)
+
+    def fastest_pole(self) -> float:
+        # The ship is stiffest in a hard turn. Each term of the damping alone bounds its rate.
+        K, T, n3 = map(abs, self.at_start())
+        cubic = n3 * (K * HARD_OVER_DEG) ** 2
+        return (1 + 3 * self._maths().minimum(cubic, cubic ** (1 / 3))) / T
+
+    def _check_values(self, values: list[float]) -> None:
+        super()._check_values(values)
+        _, T, n3 = values
+        if anywhere(n3 * T < 0):
+            raise self._wrong(
+                "n3", "differs from T in sign, so it would speed a turn up. Give it the sign of T."
+            )
+
+
+class Norrbin(Nomoto1):
+    def _slope(self, state: Vector, inputs: Vector) -> Vector:
+        rate = state[1]
+        rate_deg_s = rate / DEG
+        damping = rate * (1 + self._nonlinear[0] * rate_deg_s * rate_deg_s)
+        return rate, (self._K * inputs[0] - damping) / self._T
+
+
+class Nomoto2Settings(CoefficientSettings, SecondOrderSettings, kw_only=True):
+    """Second-order Nomoto: T1·T2·r̈ + (T1 + T2)·ṙ + r = K·(δ + T3·δ̇)."""
+
+    symbols: ClassVar[dict[str, str]] = {"K": "1/s", "T1": "s", "T2": "s", "T3": "s"}
+
+    method: Literal["bilinear", "euler", "rk4"] = "bilinear"
+    """The integrator."""
+    K: Coefficient | None = None
+    """Steady yaw rate for each degree of rudder, in 1/s."""
+    T1: Coefficient | None = None
+    """The slow time constant in s. A course-unstable ship has K and T1 both negative."""
+    T2: Coefficient | None = None
+    """The fast time constant in s, above 0."""
+    T3: Coefficient | None = None
+    """The time constant of the rudder's lead in s, 0 or more."""
+    K_prime: float | None = None
+    """K′, in place of K. Then K = K′·U/L follows the speed U, with L from `length_m`."""
+    T1_prime: float | None = None
+    """T1′, in place of T1. Then T1 = T1′·L/U."""
+    T2_prime: float | None = None
+    """T2′, in place of T2."""
+    T3_prime: float | None = None
+    """T3′, in place of T3."""
+
+    def steering_at(self, speed: float, xp: Maths) -> LinearSteering:
+        """T1·ẋ + x = K·δ and T2·ṙ + r = x + T3·ẋ, so the rudder is never differenced."""
+        K, T1, T2, T3 = self.coefficients(speed, xp)
+        xx, xd = -1 / T1, K / T1
+        return LinearSteering(-1 / T2, (1 + T3 * xx) / T2, T3 * xd / T2, xr=0.0, xx=xx, xd=xd)
+
+    def _check_values(self, values: list[float]) -> None:
+        K, T1, T2, T3 = values
+        if anywhere(T2 <= 0):
+            raise self._wrong("T2", "must be above 0. An unstable ship's negative one is T1.")
+        if anywhere(T3 < 0):
+            raise self._wrong("T3", "cannot be negative: the bow would first swing the wrong way.")
+        self._check_signs(K, T1, "T1")
