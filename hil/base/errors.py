@@ -2,7 +2,8 @@
 
 import difflib
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class HilError(Exception):
@@ -64,6 +65,14 @@ class LogError(HilError):
             f"{path} could not be written: {cause.strerror or cause}. "
             f"{remedy} another place with --out."
         )
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LogError(path, error) from error
 
 
 def suggest(word: str, valid: Iterable[str]) -> str:

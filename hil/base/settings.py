@@ -1,6 +1,6 @@
 """The base of every table in a config."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -18,3 +18,7 @@ class Settings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     def check(self) -> None:
         """Raise `SettingError` for what the types cannot express."""
+
+    def given(self) -> dict[str, Any]:
+        """The keys that are not None."""
+        return {k: v for k, v in msgspec.structs.asdict(self).items() if v is not None}

@@ -65,7 +65,7 @@ def run_with_progress(
         progress = stack.enter_context(Progress())
         watchers: list[Watcher] = [progress, Prompter(control, progress.say)]
         if live_port is not None:
-            from hil.live import serve
+            from hil.live.server import serve
 
             page = stack.enter_context(serve(config, control, live_port))
             progress.say(f"Live page: {page.address}")

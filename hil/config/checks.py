@@ -55,8 +55,8 @@ def _check_vessel(config: Config) -> None:
         raise Mismatch(
             "route", "is for a vessel under way. Move this one with north_m and east_m events."
         )
-    for name, gain in asdict(config.emulator).items():
-        if gain is not None and "rudder" not in channels:
+    for name in config.emulator.given():
+        if "rudder" not in channels:
             raise SettingError(f"emulator.{name}", "is a rudder's gain, and this vessel has none.")
     if "speed" in holds:
         if not config.ship_at(max).speed_kn:

@@ -107,10 +107,8 @@ def _sections(
 
 def _choice_sections(table: str, base: type, seen: dict[type, str]) -> Iterator[str]:
     """Keys that several models or protocols share stand once, with the first of them."""
-    selector, shown = (
-        CHOSEN[table][0],
-        {(f.name, descriptions(base)[f.name]): "" for f in _fields(base)},
-    )
+    selector, _ = CHOSEN[table]
+    shown = dict.fromkeys(descriptions(base).items(), "")
     for name, settings in _choices(table).items():
         entries = descriptions(settings).items()
         earlier = {key: shown[key, text] for key, text in entries if (key, text) in shown}

@@ -27,11 +27,7 @@ class EmulatorSettings(Settings, kw_only=True):
         if rudder.drive != "angle":
             delay_s += servo_time(rudder, period_s)
         bandwidth = safe_bandwidth(turn_s, rudder.hard_over_s, delay_s)
-        given = {"kp": self.kp, "ki": self.ki, "kd": self.kd}
-        return replace(
-            place_poles(*ship.nomoto(), bandwidth),
-            **{name: gain for name, gain in given.items() if gain is not None},
-        )
+        return replace(place_poles(*ship.nomoto(), bandwidth), **self.given())
 
 
 def servo_time(rudder: RudderSettings, period_s: float) -> float:

@@ -1,23 +1,35 @@
-"""What the live page knows of the trial, in bounded memory.
+"""What the live page is sent: instruments, plots and at last the verdict, in bounded memory.
 
 The trial's thread writes, and the server's reads. Nothing that a reader holds is ever changed.
 """
 
+import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from hil.base.errors import HilError
 from hil.config.model import Config
+from hil.record.folder import load
 from hil.record.samples import Array, Samples
 from hil.record.summary import LinkFigures
+from hil.report import trial_events
+from hil.report.plots import stacked
+from hil.report.trial_history import panels
+from hil.report.trial_track import track_figure
 from hil.sim.events import Event
 from hil.trial.control import Watcher
 from hil.verdict.timing import count_overruns
 
 MAX_ROWS = 1 << 16
 WIRE_LINES, WIRE_LINE_CHARACTERS = 16, 500
+RECENT_S = 2.0
+POINTS_A_LINE = 600
+EVENTS_SHOWN = 8
 _PEAKED = ("order_deg", "late_us", "reply_us")
 
 
@@ -75,6 +87,65 @@ class Feed(Watcher):
         kept = self._kept
         first = np.searchsorted(kept[:, 0], kept[-1, 0] - last_s)
         return dict(zip(self._columns, kept[first:].T, strict=True))
+
+    def instruments(self) -> dict[str, Any]:
+        if not self.started:
+            return {"waiting_for": self.waiting_for, "wire": self.wire}
+        recent = self.samples(RECENT_S)
+        now = float(recent["t_s"][-1])
+        past = self._past_events(now)
+        return {
+            "row": {name: column[-1] for name, column in recent.items()},
+            "late_us": recent["late_us"].max(),
+            "reply_us": np.fmax.reduce(recent["reply_us"]),
+            "worst_late_us": self.worst_late_us,
+            "overruns": self.overruns,
+            "link": self.link,
+            "silent_s": max(now - self.last_order_s, 0.0),
+            "faults": [
+                trial_events.describe(event)
+                for event in past
+                if event.fault and now < event.at_s + (event.for_s or math.inf)
+            ],
+            "events": trial_events.entries(past, now)[-EVENTS_SHOWN:],
+            "wire": self.wire,
+        }
+
+    def plots(self, window_s: float) -> dict[str, Any]:
+        """The report's own plots: the latest `window_s` against time, and the whole track."""
+        rows, layer = self.samples(window_s), self.config.as_layer()
+        start, now = float(rows["t_s"][0]), float(rows["t_s"][-1])
+        past = self._past_events(now)
+        history = stacked(
+            [replace(panel, spans=()) for panel in panels(rows, layer)],  # those need every row
+            marks=trial_events.marks(
+                past, now, start, window_s if math.isfinite(window_s) else None
+            ),
+            spans=trial_events.fault_spans(rows),
+            most=POINTS_A_LINE,
+        )
+        if math.isfinite(window_s):
+            left = max(now - window_s, 0.0)
+            for figure in history:
+                figure["layout"]["xaxis"]["range"] = [left, left + window_s]
+        track = track_figure(
+            self.samples(math.inf), layer, [], "Now", most=POINTS_A_LINE, height=300
+        )
+        return {"history": history, "track": track}
+
+    def outcome(self) -> dict[str, Any]:
+        """As it was stored, so that the page cannot say better than the record."""
+        try:
+            if self.folder is None:
+                raise HilError("The trial could not start. The terminal says why.")
+            result = load(self.folder)
+        except HilError as error:
+            return {"verdict": "INVALID", "reasons": [str(error)]}
+        stored = f"The trial is stored in {self.folder}."
+        return {"verdict": result.verdict, "reasons": [*result.reasons, stored]}
+
+    def _past_events(self, now: float) -> list[Event]:
+        return sorted((event for event in self.events if event.at_s <= now), key=lambda e: e.at_s)
 
     def _peak_rows(self, rows: Array) -> Array:
         """Of one batch, the last row and those with a peak."""

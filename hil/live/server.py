@@ -16,7 +16,6 @@ from aiohttp.typedefs import Handler
 
 from hil.base.errors import UsageError
 from hil.config.model import Config
-from hil.live import frames
 from hil.live.actions import Action, offers, perform
 from hil.live.feed import Feed
 from hil.report.pages import page_bytes, to_json
@@ -124,11 +123,11 @@ class _Server:
         """A slow browser only holds up this task, and then gets the newest state."""
         with contextlib.suppress(ConnectionError):
             while not self.over.is_set():
-                await page.send_str(to_json({"instruments": frames.instruments(self._feed)}))
+                await page.send_str(to_json({"instruments": self._feed.instruments()}))
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self.over.wait(), FRAME_S)
-            last = {"instruments": frames.instruments(self._feed)}
-            await page.send_str(to_json(last | {"outcome": frames.outcome(self._feed)}))
+            last = {"instruments": self._feed.instruments()}
+            await page.send_str(to_json(last | {"outcome": self._feed.outcome()}))
             await page.close()
 
     def _answer(self, message: str) -> dict[str, Any]:
@@ -136,7 +135,7 @@ class _Server:
             action = msgspec.json.decode(message, type=Action)
             if action.do == "plots":
                 window_s = action.window_s or math.inf
-                return {"plots": frames.plots(self._feed, window_s) if self._feed.started else None}
+                return {"plots": self._feed.plots(window_s) if self._feed.started else None}
             if self.over.is_set():
                 raise UsageError("The trial is over.")
             return {"done": perform(action, self._feed, self._control)}

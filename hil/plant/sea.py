@@ -47,9 +47,6 @@ class SeaSettings(Settings, kw_only=True):
     rudder_bias_deg: Annotated[float, Meta(ge=-90, le=90)] | None = None
     """A steady push on the hull, as the rudder angle that would do the same."""
 
-    def given(self) -> dict[str, float]:
-        return {k: v for k, v in msgspec.structs.asdict(self).items() if v is not None}
-
     def changed_by(self, change: "SeaSettings") -> "SeaSettings":
         waves = ("wave_height_m", "wave_period_s", "wave_yaw_deg")
         replaced = dict.fromkeys(waves if change.state is not None else ())

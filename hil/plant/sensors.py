@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping
 from random import Random
 
-import msgspec
-
 from hil.base.maths import Maths
 from hil.base.settings import NotNegative, Positive, Settings
 from hil.plant.delay import Delay, DelaySeconds
@@ -22,7 +20,7 @@ class SensorSettings(Settings, kw_only=True):
 
     def errors(self, index: int) -> list[float]:
         """Noise, bias, drift and resolution of one of its readings, in the unit of their keys."""
-        given = {key.split("_")[0]: value for key, value in msgspec.structs.asdict(self).items()}
+        given = {key.split("_")[0]: value for key, value in self.given().items()}
         errors = (given.get(name, 0.0) for name in ("noise", "bias", "drift", "resolution"))
         return [each[index] if isinstance(each, tuple | list) else each for each in errors]
 
@@ -73,9 +71,6 @@ class SensorsSettings(Settings, kw_only=True):
     yaw_rate: RateSensorSettings | None = None
     rudder: AngleSensorSettings | None = None
     position: PositionSensorSettings | None = None
-
-    def given(self) -> dict[str, SensorSettings]:
-        return {k: v for k, v in msgspec.structs.asdict(self).items() if v is not None}
 
 
 class Gauge:

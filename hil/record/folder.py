@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from hil.base.errors import LogError, UsageError
+from hil.base.errors import LogError, UsageError, writing
 from hil.base.json_text import json_text
 from hil.base.nesting import TOO_DEEP, is_too_deep
 from hil.record.samples import Samples, read_samples
@@ -76,15 +76,13 @@ def program_facts(programs: dict[str, str]) -> dict[str, str]:
 
 def claim_folder(out: Path | None, suffix: str = "") -> Path:
     """A new or empty folder: `out`, or else a dated one under `trials/`."""
-    try:
+    with writing(out or DEFAULT_PARENT):
         if out is None:
             return _new_dated_folder(suffix)
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise _taken(out)
         out.mkdir(parents=True, exist_ok=True)
         return out
-    except OSError as error:
-        raise LogError(out or DEFAULT_PARENT, error) from error
 
 
 def _new_dated_folder(suffix: str) -> Path:
@@ -93,11 +91,9 @@ def _new_dated_folder(suffix: str) -> Path:
     for attempt in count(1):
         parts = (stamp, str(attempt) if attempt > 1 else "", suffix)
         folder = DEFAULT_PARENT / "_".join(filter(None, parts))
-        try:
+        with suppress(FileExistsError):
             folder.mkdir()
-        except FileExistsError:
-            continue
-        break
+            break
     return folder
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from io import FileIO
 from pathlib import Path
 
-from hil.base.errors import LogError
+from hil.base.errors import writing
 from hil.base.text import escape_bytes
 from hil.record.folder import SAMPLES, WIRE
 from hil.record.samples import Array, format_rows
@@ -25,11 +25,9 @@ class Recorder:
     """Nothing is buffered here, so a kill loses only what had not yet arrived."""
 
     def __init__(self, folder: Path, columns: Sequence[str]) -> None:
-        try:
+        with writing(folder):
             self._samples = FileIO(folder / SAMPLES, "x")
             self._wire = FileIO(folder / WIRE, "x")
-        except OSError as error:
-            raise LogError(folder, error) from error
         _write(self._samples, ",".join(columns).encode() + b"\n")
         _write(self._wire, WIRE_HEADER)
 
@@ -41,16 +39,11 @@ class Recorder:
 
     def close(self) -> None:
         """The rows must be on the disk before a verdict vouches for them."""
-        try:
-            with self._samples, self._wire:
-                os.fsync(self._samples.fileno())
-        except OSError as error:
-            raise LogError(self._samples.name, error) from error
+        with writing(self._samples.name), self._samples, self._wire:
+            os.fsync(self._samples.fileno())
 
 
 def _write(file: FileIO, data: bytes) -> None:
-    try:
+    with writing(file.name):
         while data:
             data = data[file.write(data) :]
-    except OSError as error:
-        raise LogError(file.name, error) from error

@@ -74,7 +74,7 @@ class Span:
 
     name: str
     stretches: Sequence[tuple[float, float]]
-    kind: Literal["fault", "limit", "window", "strip"] = "window"  # a strip runs along the foot
+    kind: Literal["fault", "limit", "strip"]  # a strip runs along the foot
 
 
 def plain(text: str) -> str:
@@ -245,7 +245,6 @@ def _shading(span: Span, in_legend: bool) -> Trace:
     colour, hatch = {
         "fault": ("179,38,30", "/"),
         "limit": ("200,130,0", "."),
-        "window": ("110,125,140", ""),
         "strip": ("88,101,115", ""),
     }[span.kind]
     top, opacity = (0.025, 0.7) if span.kind == "strip" else (1, 0.08)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from io import TextIOWrapper
 from pathlib import Path
 
+from msgspec.structs import astuple
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
@@ -11,7 +12,7 @@ from rich.text import Text
 
 from hil.base.text import printable
 from hil.record.folder import REPORT, Result
-from hil.record.summary import Check, Grant, Percentiles
+from hil.record.summary import Check, Grant
 
 VERDICT_STYLES = {"PASS": "bold green", "FAIL": "bold red", "INVALID": "bold yellow"}
 _PIPED_WIDTH = 200  # so that a log file's lines are not folded
@@ -122,7 +123,7 @@ def _print_timing(out: Console, result: Result) -> None:
     if result.config["loop"]["clock"] == "realtime":
         rows.insert(0, ("tick lateness", timing.late_us))
     headings = ("µs", "p50", "p99", "p99.9", "max")
-    print_table(out, headings, [(name, *_percentiles(each)) for name, each in rows])
+    print_table(out, headings, [(name, *map(figure, astuple(each))) for name, each in rows])
     rejected = ", ".join(f"{count} {cause}" for cause, count in link.rejected.items()) or "none"
     facts = {
         "ticks": f"{result.ticks}, with {timing.overruns} overruns; "
@@ -134,10 +135,6 @@ def _print_timing(out: Console, result: Result) -> None:
     }
     out.print()
     print_facts(out, {name: fact for name, fact in facts.items() if fact})
-
-
-def _percentiles(each: Percentiles) -> list[str]:
-    return [figure(value) for value in (each.p50, each.p99, each.p999, each.max)]
 
 
 def _grant(what: str, grant: Grant) -> str:

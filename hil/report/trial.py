@@ -17,7 +17,7 @@ from hil.report.measure_descriptions import DESCRIPTIONS
 from hil.report.pages import write_page
 from hil.report.plots import POINTS_A_LINE, stacked
 from hil.report.trial_history import panels
-from hil.report.trial_timing import distributions, timing_panels
+from hil.report.trial_timing import distributions
 from hil.report.trial_track import track_figure
 from hil.sim.event_kinds import pairs
 from hil.sim.events import Event
@@ -31,6 +31,10 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
     end_s = float(time[-1]) if len(time) else -1.0
     events = sorted(msgspec.convert(result.config["event"], list[Event]), key=lambda e: e.at_s)
     real_time = result.config["loop"]["clock"] == "realtime"
+    link = result.link
+    rejected = [(f"Rejected: {k}", n, link.advice.get(k, "")) for k, n in link.rejected.items()]
+    injected = [(f"Injected: {fault}", n, "") for fault, n in link.injected.items()]
+    facts = [(part.capitalize(), text) for part, text in result.facts.items()]
     return write_page(
         result.folder / REPORT,
         "trial.html",
@@ -38,10 +42,11 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
         result=result,
         name=name,
         real_time=real_time,
-        descriptions=DESCRIPTIONS,
+        measures=[(k, value, DESCRIPTIONS.get(k, "")) for k, value in result.measures.items()],
+        link_counts=rejected + injected,
         events=trial_events.entries(events, end_s),
         plots=_plots(result, events, real_time) if len(time) > 1 else None,
-        surroundings=_surroundings(result),
+        setup=[*facts, *_surroundings(result).items()],
         rerun=shlex.join(
             ["hil", "rerun", str(result.folder), *_consent(result.config.get("link", {}))]
         ),
@@ -77,18 +82,12 @@ def _consent(link: dict[str, Any]) -> list[str]:
 def _plots(result: Result, events: list[Event], real_time: bool) -> dict[str, Any]:
     rows, config = result.samples, result.config
     result.require_columns(BASIC_COLUMNS)
-    end_s = float(rows["t_s"][-1])
-    marks = trial_events.marks(events, end_s)
+    marks = trial_events.marks(events, float(rows["t_s"][-1]))
     return {
-        "history": stacked(
-            panels(rows, config) + timing_panels(rows, real_time),
-            marks=marks,
-            spans=trial_events.fault_spans(rows),
-        ),
+        "history": stacked(panels(rows, config), marks=marks, spans=trial_events.fault_spans(rows)),
         "thinned": len(rows["t_s"]) > POINTS_A_LINE,
         "track": track_figure(rows, config, marks, height=420),
-        "timings": distributions(rows, real_time),
-    }
+    } | distributions(rows, real_time)
 
 
 def _surroundings(result: Result) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Events in words, and as marks on the plots."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from hil.record.samples import Samples
 from hil.report.plots import Mark, Span
@@ -11,12 +10,6 @@ from hil.sim.events import SIZE_KEYS, Event
 
 CHARACTERS_ACROSS = 70  # of the marks' labels, on a narrow plot
 MAX_MARKS = 200
-
-
-class EventEntry(NamedTuple):
-    number: int
-    at_s: float
-    text: str
 
 
 def describe(event: Event) -> str:
@@ -29,18 +22,13 @@ def describe(event: Event) -> str:
     return text[:1].upper() + text[1:]
 
 
-def entries(events: Sequence[Event], end_s: float) -> list[EventEntry]:
-    """`events` are in order of time, and `end_s` is as far as the trial got."""
-    return [
-        EventEntry(
-            number,
-            event.at_s,
-            describe(event)
-            + (" (live)" if event.live else "")
-            + (" (not reached)" if event.at_s > end_s else ""),
-        )
-        for number, event in enumerate(events, 1)
-    ]
+def entries(events: Sequence[Event], end_s: float) -> list[tuple[int, float, str]]:
+    """Number, time and words. `events` are in order, and `end_s` is as far as the trial got."""
+    found = []
+    for number, event in enumerate(events, 1):
+        notes = (" (live)" if event.live else "") + (" (not reached)" if event.at_s > end_s else "")
+        found.append((number, event.at_s, describe(event) + notes))
+    return found
 
 
 def marks(

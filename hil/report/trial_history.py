@@ -13,6 +13,7 @@ from hil.base.state import TARGETS
 from hil.record.samples import Samples
 from hil.report.plots import COLOURS, Line, Panel, Span, Style
 from hil.report.plots_data import stretches
+from hil.report.trial_timing import timing_panel
 from hil.sim.events import FAULTS
 from hil.verdict.limits import Criteria, awaited_sentences
 from hil.verdict.measures import at_full_rate, at_limit
@@ -93,6 +94,8 @@ class _History:
             yield Panel(title, [line for line in lines if np.ptp(line.y)], height=LOW)
         yield self._heard()
         yield from self._the_rest()
+        if self._config["loop"]["clock"] == "realtime":  # else the wall means nothing to the ship
+            yield timing_panel(self._rows)
 
     def _heading(self) -> Panel:
         lines = self._measured("heading_deg")

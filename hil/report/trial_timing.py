@@ -1,6 +1,6 @@
 """Plots of the bench's lateness and the autopilot's reply time."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,31 +15,24 @@ _THIN = {"line": {"width": 0.9}}
 _TIMES = (("late_us", "Bench's lateness", "Ticks"), ("reply_us", "Pilot's reply time", "Replies"))
 
 
-class Distribution(NamedTuple):
-    name: str
-    percentiles: Percentiles
-    figure: Figure
-
-
-def timing_panels(rows: Samples, real_time: bool) -> list[Panel]:
-    """None in lockstep, where time on the wall means nothing to the ship."""
+def timing_panel(rows: Samples) -> Panel:
     lines = [
         Line(name, rows["t_s"][known], np.maximum(rows[column][known], FLOOR_US), extra=_THIN)
         for column, name, _ in _TIMES
-        if real_time and (known := np.isfinite(rows[column])).any()
+        if (known := np.isfinite(rows[column])).any()
     ]
-    return [Panel("Time (µs)", lines, log=True, height=170)] if lines else []
+    return Panel("Time (µs)", lines, log=True, height=170)
 
 
-def distributions(rows: Samples, real_time: bool) -> list[Distribution]:
-    """From the rows, since a killed trial has no figures in its summary."""
-    found = []
+def distributions(rows: Samples, real_time: bool) -> dict[str, Any]:
+    """Histograms and their table, from the rows: a killed trial has no figures in its summary."""
+    histograms, table = [], []
     for column, name, counted in _TIMES if real_time else _TIMES[1:]:
-        figures = percentiles(rows[column])
+        figures, title = percentiles(rows[column]), f"{name} (µs)"
         if figures.max is not None:
-            histogram = _histogram(rows[column], figures, f"{name} (µs)", counted)
-            found.append(Distribution(name, figures, histogram))
-    return found
+            histograms.append(_histogram(rows[column], figures, title, counted))
+            table.append((title, figures.p50, figures.p99, figures.p999, figures.max))
+    return {"timings": histograms, "percentiles": table}
 
 
 def _histogram(times_us: Array, figures: Percentiles, title: str, y_title: str) -> Figure:

@@ -13,7 +13,7 @@ from hil.base.errors import SettingError
 from hil.base.maths import FLOATS, arrays
 from hil.base.units import DEG, GRAVITY, KNOT
 from hil.plant.ships.interface import Weather
-from hil.plant.ships.rigid_body.forces import FREE_AXES
+from hil.plant.ships.rigid_body.hull import FREE_AXES
 from tests.support.ships import build_ship, preset_ship, ship_settings
 
 AUV, AUV6, DP, FERRY = map(preset_ship, ("auv", "auv-6dof", "dp-vessel", "ferry"))

@@ -18,7 +18,7 @@ class CoefficientSettings(ShipSettings, kw_only=True):
     """A model whose `symbols` are each a number, a list by speed, or given as `SYMBOL_prime`."""
 
     runs_on_arrays = True
-    symbols: ClassVar[dict[str, str]]  # with their units
+    symbols: ClassVar[dict[str, str]]  # with their units; K, then the slow time constant
 
     speeds_kn: list[NotNegative] = []
     """The rising speeds of a table. A coefficient that is a list has a value for each: it is
@@ -48,9 +48,8 @@ class CoefficientSettings(ShipSettings, kw_only=True):
 
     def _check_values(self, values: list[float]) -> None:
         """Refuse the coefficients at one speed, if they make no ship."""
-        raise NotImplementedError
-
-    def _check_signs(self, gain: float, lag: float, symbol: str) -> None:
+        gain, lag, *_ = values
+        _, symbol, *_ = self.symbols
         for name, value in (("K", gain), (symbol, lag)):
             if anywhere(value == 0):
                 raise self._wrong(name, "cannot be 0. Give the ship's own value.")

@@ -39,9 +39,6 @@ class Nomoto1Settings(CoefficientSettings, kw_only=True):
         K, T, *_ = self.at_start()
         return K, T
 
-    def _check_values(self, values: list[float]) -> None:
-        self._check_signs(values[0], values[1], "T")
-
 
 class Nomoto1(Ship):
     def __init__(self, settings: Nomoto1Settings, dt: float, xp: Maths) -> None:
@@ -139,9 +136,9 @@ class Nomoto2Settings(CoefficientSettings, SecondOrderSettings, kw_only=True):
         return LinearSteering(-1 / T2, (1 + T3 * xx) / T2, T3 * xd / T2, xr=0.0, xx=xx, xd=xd)
 
     def _check_values(self, values: list[float]) -> None:
-        K, T1, T2, T3 = values
+        _, _, T2, T3 = values
         if anywhere(T2 <= 0):
             raise self._wrong("T2", "must be above 0. An unstable ship's negative one is T1.")
         if anywhere(T3 < 0):
             raise self._wrong("T3", "cannot be negative: the bow would first swing the wrong way.")
-        self._check_signs(K, T1, "T1")
+        super()._check_values(values)

@@ -1,7 +1,7 @@
-"""J(η): how a hull's attitude is held, and how it changes."""
+"""J(η): how a hull's attitude is held, and how it changes. The two ways have the same methods."""
 
 import math
-from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 from hil.base.maths import Maths
 from hil.base.units import short_way
@@ -11,36 +11,22 @@ from hil.plant.ships.rigid_body.matrices import Matrix
 _VERTICAL = 1e-9  # the cosine of a pitch at which the bow points to no heading
 
 
-class Attitude(ABC):
-    def __init__(self, xp: Maths) -> None:
-        self._xp = xp
-
-    @abstractmethod
-    def from_angles(self, roll: float, pitch: float, heading: float) -> Vector: ...
-
-    @abstractmethod
-    def angles(self, attitude: Vector, last_heading: float) -> Vector:
-        """Roll, pitch, and a heading that goes on from the last one without wrapping."""
-
-    @abstractmethod
-    def rotation(self, attitude: Vector) -> Matrix:
-        """From the hull's axes to north, east and down."""
-
-    @abstractmethod
-    def rates(self, attitude: Vector, p: float, q: float, r: float) -> Vector: ...
-
-
-class Level(Attitude):
+@dataclass
+class Level:
     """Roll and heading, for a hull that is held level fore and aft."""
+
+    xp: Maths
 
     def from_angles(self, roll: float, pitch: float, heading: float) -> Vector:
         return roll, heading
 
     def angles(self, attitude: Vector, last_heading: float) -> Vector:
+        """Roll, pitch, and a heading that goes on from the last one without wrapping."""
         return attitude[0], 0.0, attitude[1]
 
     def rotation(self, attitude: Vector) -> Matrix:
-        xp, (roll, heading) = self._xp, attitude
+        """From the hull's axes to north, east and down."""
+        xp, (roll, heading) = self.xp, attitude
         cos, sin, upright, heeled = xp.cos(heading), xp.sin(heading), xp.cos(roll), xp.sin(roll)
         return (
             (cos, -sin * upright, sin * heeled),
@@ -49,16 +35,18 @@ class Level(Attitude):
         )
 
     def rates(self, attitude: Vector, p: float, q: float, r: float) -> Vector:
-        return p, r * self._xp.cos(attitude[0])
+        return p, r * self.xp.cos(attitude[0])
 
 
-class Quaternion(Attitude):
+@dataclass
+class Quaternion:
     """Any attitude. The quaternion's length does not matter, so its drift does no harm."""
 
+    xp: Maths
+
     def from_angles(self, roll: float, pitch: float, heading: float) -> Vector:
-        xp = self._xp
         (cr, sr), (cp, sp), (ch, sh) = (
-            (xp.cos(angle / 2), xp.sin(angle / 2)) for angle in (roll, pitch, heading)
+            (self.xp.cos(angle / 2), self.xp.sin(angle / 2)) for angle in (roll, pitch, heading)
         )
         return (
             cr * cp * ch + sr * sp * sh,
@@ -68,7 +56,7 @@ class Quaternion(Attitude):
         )
 
     def angles(self, attitude: Vector, last_heading: float) -> Vector:
-        xp, (north, east, down) = self._xp, self.rotation(attitude)
+        xp, (north, east, down) = self.xp, self.rotation(attitude)
         swing = short_way(xp.atan2(east[0], north[0]) - last_heading)
         # Over the top of a loop, pitch goes on past 90°, in place of heading and roll jumping.
         over_the_top = (down[2] < 0) & (abs(swing) > math.pi / 2)

@@ -5,8 +5,8 @@ from hil.base.units import DEG, KNOT
 from hil.plant.integrators import INTEGRATORS, Vector
 from hil.plant.ships.interface import Ship, Weather
 from hil.plant.ships.rigid_body.attitude import Level, Quaternion
-from hil.plant.ships.rigid_body.forces import FORCES, FREE_AXES, NO_FORCE, ROLL, SURGE, Forces
-from hil.plant.ships.rigid_body.hull import Hull
+from hil.plant.ships.rigid_body.forces import NO_FORCE, Forces
+from hil.plant.ships.rigid_body.hull import FORCES, ROLL, SURGE, Hull
 from hil.plant.ships.rigid_body.matrices import Matrix, times, transposed
 
 TERMS = ("coriolis", "damping", "restoring", "control", "wind")
@@ -38,7 +38,7 @@ class RigidBody(Ship):
         self._wind: Vector | None = None
         self._resistance, self._steady_thrust = hull.resistance, 0.0
 
-        self._logged_axes = FREE_AXES[hull.dof] if hull.log_terms else ()
+        self._logged_axes = hull.free_axes if hull.log_terms else ()
         self._count = _COLUMN_COUNTS[hull.dof]
         self.columns = _COLUMNS[: self._count] + tuple(
             f"{term}_{FORCES[axis].lower()}_{'n' if axis < ROLL else 'nm'}"

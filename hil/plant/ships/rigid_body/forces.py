@@ -7,12 +7,9 @@ from hil.base.maths import Maths
 from hil.base.state import ACTUATORS
 from hil.base.units import GRAVITY
 from hil.plant.integrators import Vector
-from hil.plant.ships.rigid_body.hull import Hull
-from hil.plant.ships.rigid_body.matrices import Matrix, inverse, times
+from hil.plant.ships.rigid_body.hull import FORCES, VELOCITIES, Hull
+from hil.plant.ships.rigid_body.matrices import inverse, times
 
-FORCES, VELOCITIES = "XYZKMN", "uvwpqr"
-SURGE, SWAY, HEAVE, ROLL, PITCH, YAW = range(6)
-FREE_AXES = {3: (SURGE, SWAY, YAW), 4: (SURGE, SWAY, ROLL, YAW), 6: tuple(range(6))}
 NO_FORCE = (0.0,) * 6
 
 WATER_DENSITY, AIR_DENSITY = 1025.0, 1.224
@@ -24,38 +21,13 @@ _DAMPING = re.compile(f"([{FORCES}])_([{VELOCITIES}]?)([{VELOCITIES}])")
 _INDEX = {letter: index for index, letter in enumerate(VELOCITIES)}
 
 
-def mass_matrix(hull: Hull) -> Matrix:
-    """M: the body's own about the origin, and the added mass."""
-    m, x, z = hull.mass_kg, hull.xg_m, hull.zg_m
-    Ix, Iy = (0.0 if inertia is None else inertia for inertia in (hull.Ix, hull.Iy))
-    upper = {
-        (SURGE, SURGE): m - hull.X_udot,
-        (SWAY, SWAY): m - hull.Y_vdot,
-        (HEAVE, HEAVE): m - hull.Z_wdot,
-        (ROLL, ROLL): Ix + m * z * z - hull.K_pdot,
-        (PITCH, PITCH): Iy + m * (x * x + z * z) - hull.M_qdot,
-        (YAW, YAW): hull.Iz + m * x * x - hull.N_rdot,
-        (SURGE, PITCH): m * z,
-        (SWAY, ROLL): -m * z - _mean(hull.Y_pdot, hull.K_vdot),
-        (SWAY, YAW): m * x - _mean(hull.Y_rdot, hull.N_vdot),
-        (HEAVE, PITCH): -m * x - _mean(hull.Z_qdot, hull.M_wdot),
-        (ROLL, YAW): -m * x * z,
-    }
-    return [[upper.get((min(i, j), max(i, j)), 0.0) for j in range(6)] for i in range(6)]
-
-
-def _mean(*pair: float | None) -> float:
-    given = [value for value in pair if value is not None]
-    return sum(given) / len(given) if given else 0.0
-
-
 class Forces:
     """`velocity` is ν through the water, with 0 on the axes that are not free."""
 
     def __init__(self, hull: Hull, xp: Maths) -> None:
         self._hull, self._xp = hull, xp
-        self.mass = mass_matrix(hull)
-        self.inverse_mass = inverse(self.mass, FREE_AXES[hull.dof])
+        self.mass = hull.mass_matrix()
+        self.inverse_mass = inverse(self.mass, hull.free_axes)
         self._damping = [
             (FORCES.index(name[1]), value, _INDEX[name[3]], _INDEX.get(name[2]))
             for name in map(_DAMPING.fullmatch, hull.__struct_fields__)

@@ -7,12 +7,17 @@ from msgspec import Meta
 from hil.base.settings import NotNegative, Positive
 from hil.base.state import ACTUATORS, CHANNELS
 from hil.plant.ships.interface import ShipSettings
+from hil.plant.ships.rigid_body.matrices import Matrix
 
 if TYPE_CHECKING:
     Actuator = str
 else:
     Actuator = Literal[*CHANNELS]
 Opposing = Annotated[float, Meta(le=0)]
+
+FORCES, VELOCITIES = "XYZKMN", "uvwpqr"
+SURGE, SWAY, HEAVE, ROLL, PITCH, YAW = range(6)
+FREE_AXES = {3: (SURGE, SWAY, YAW), 4: (SURGE, SWAY, ROLL, YAW), 6: tuple(range(6))}
 
 
 class Hull(ShipSettings, kw_only=True):
@@ -181,3 +186,31 @@ class Hull(ShipSettings, kw_only=True):
 
     def resistance(self, speed: float) -> float:
         return -(self.X_u + self.X_uu * abs(speed)) * speed
+
+    @property
+    def free_axes(self) -> tuple[int, ...]:
+        return FREE_AXES[self.dof]
+
+    def mass_matrix(self) -> Matrix:
+        """M: the body's own about the origin, and the added mass."""
+        m, x, z = self.mass_kg, self.xg_m, self.zg_m
+        Ix, Iy = (0.0 if inertia is None else inertia for inertia in (self.Ix, self.Iy))
+        upper = {
+            (SURGE, SURGE): m - self.X_udot,
+            (SWAY, SWAY): m - self.Y_vdot,
+            (HEAVE, HEAVE): m - self.Z_wdot,
+            (ROLL, ROLL): Ix + m * z * z - self.K_pdot,
+            (PITCH, PITCH): Iy + m * (x * x + z * z) - self.M_qdot,
+            (YAW, YAW): self.Iz + m * x * x - self.N_rdot,
+            (SURGE, PITCH): m * z,
+            (SWAY, ROLL): -m * z - _mean(self.Y_pdot, self.K_vdot),
+            (SWAY, YAW): m * x - _mean(self.Y_rdot, self.N_vdot),
+            (HEAVE, PITCH): -m * x - _mean(self.Z_qdot, self.M_wdot),
+            (ROLL, YAW): -m * x * z,
+        }
+        return [[upper.get((min(i, j), max(i, j)), 0.0) for j in range(6)] for i in range(6)]
+
+
+def _mean(*pair: float | None) -> float:
+    given = [value for value in pair if value is not None]
+    return sum(given) / len(given) if given else 0.0

@@ -10,17 +10,7 @@ from hil.plant.integrators import Vector
 from hil.plant.ships.interface import Ship
 from hil.plant.ships.linear_steering import LinearSteering
 from hil.plant.ships.rigid_body.body import RigidBody
-from hil.plant.ships.rigid_body.forces import (
-    FORCES,
-    FREE_AXES,
-    PITCH,
-    ROLL,
-    SWAY,
-    VELOCITIES,
-    YAW,
-    mass_matrix,
-)
-from hil.plant.ships.rigid_body.hull import Hull
+from hil.plant.ships.rigid_body.hull import FORCES, PITCH, ROLL, SWAY, VELOCITIES, YAW, Hull
 from hil.plant.ships.rigid_body.matrices import Matrix, pivots, spectral_radius, transposed
 
 _ON_STATION = {"position": ("force_x", "force_y"), "heading": ("moment_n",)}
@@ -85,12 +75,11 @@ class RigidBodySettings(Hull, kw_only=True):
 
     def linearised(self) -> Matrix:
         """[A B] on a straight, level course. The states are ν, roll, pitch and depth."""
-        free = FREE_AXES[self.dof]
         trim = [self.speed_kn * KNOT, *[0.0] * 7, self.depth_m, *[0.0] * len(self.channels())]
 
         def rates(index: int, nudge: float) -> Vector:
             x = [value + nudge * (i == index) for i, value in enumerate(trim)]
-            velocity = [x[axis] * (axis in free) for axis in range(6)]
+            velocity = [x[axis] * (axis in self.free_axes) for axis in range(6)]
             body.place(velocity, *x[6:_LINEAR_STATES])
             slope = body.slope(body.state, x[_LINEAR_STATES:])
             return *slope[:6], velocity[ROLL], velocity[PITCH], slope[8]
@@ -127,7 +116,7 @@ class RigidBodySettings(Hull, kw_only=True):
             raise SettingError("ship.speed_kn", "must be 0 for a vessel that keeps station.")
 
     def _check_mass(self) -> None:
-        mass, free = mass_matrix(self), FREE_AXES[self.dof]
+        mass, free = self.mass_matrix(), self.free_axes
         for axis, key in ((ROLL, "Ix"), (PITCH, "Iy")):
             if axis in free and getattr(self, key) is None:
                 raise SettingError(f"ship.{key}", f"is missing, and dof = {self.dof} needs it.")
