@@ -22,7 +22,7 @@ from benchmarks.harness import (
     run_on_a_terminal,
     sets,
 )
-from hil.config.presets import presets
+from hil.config.sources import presets
 from hil.link.protocols.nmea.framing import frame
 from hil.trial.load import load_config
 

@@ -44,7 +44,7 @@ def run(
     """
     import signal
 
-    from hil.config.presets import DEFAULT_PRESET
+    from hil.config.sources import DEFAULT_PRESET
     from hil.trial.caller import as_path
     from hil.trial.control import Control
     from hil.trial.law import LawPilot, wiring_for

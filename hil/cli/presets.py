@@ -1,7 +1,7 @@
 import click
 
 from hil.base.errors import UsageError, suggest
-from hil.config.presets import presets, summary
+from hil.config.sources import presets, summary
 from hil.report.terminal import console, print_facts
 
 

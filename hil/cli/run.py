@@ -9,7 +9,7 @@ from hil.base.toml import to_toml
 from hil.cli import leave, options
 from hil.cli.progress import Progress
 from hil.config.model import Config
-from hil.config.presets import DEFAULT_PRESET
+from hil.config.sources import DEFAULT_PRESET
 from hil.record.folder import Result, summary_json
 from hil.report.terminal import console, print_result
 from hil.trial.caller import label_layer

@@ -10,8 +10,15 @@ from hil.base.errors import SettingError, suggest
 from hil.base.registry import Registry
 from hil.config.decode import convert, dotted, respell, shape_of, spelled
 from hil.config.model import Config
-from hil.config.presets import DEFAULT_PRESET
-from hil.config.sources import Cleared, Layer, Source, Table, command_line_layer, read_layer
+from hil.config.sources import (
+    DEFAULT_PRESET,
+    Cleared,
+    Layer,
+    Source,
+    Table,
+    command_line_layer,
+    read_layer,
+)
 from hil.link.protocols import PROTOCOLS
 from hil.plant.ships import SHIPS
 from hil.plant.ships.interface import ShipSettings
@@ -68,15 +75,12 @@ class Stack:
             table["criteria"] = {name.lower(): limit for name, limit in criteria.items()}
         if "event" in table:
             self._push_events(table.pop("event"), replace_events, origin)
-        if isinstance(loop := table.get("loop"), dict) and "duration_s" in loop:
-            self._drop_run_on()
-        self._merge(self.table, table, "", origin)
-
-    def _drop_run_on(self) -> None:
-        """A duration that is given is the whole of it, also over a stored trial that ran on."""
-        if isinstance(loop := self.table.get("loop"), dict):
-            loop.pop("max_duration_s", None)
+        loop, earlier = table.get("loop"), self.table.get("loop")
+        if isinstance(loop, dict) and "duration_s" in loop and isinstance(earlier, dict):
+            # A duration that is given is the whole of it, also over a stored trial that ran on.
+            earlier.pop("max_duration_s", None)
             self._forget("loop.max_duration_s")
+        self._merge(self.table, table, "", origin)
 
     def _push_events(self, events: Any, replace: bool, origin: str) -> None:
         if not isinstance(events, list):

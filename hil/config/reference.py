@@ -36,10 +36,8 @@ def descriptions(settings: type) -> dict[str, str]:
 def _structs_in(shape: shapes.Type) -> Iterator[shapes.StructType]:
     if isinstance(shape, shapes.StructType):
         yield shape
-    for attribute in ("type", "item_type", "value_type"):
-        if inner := getattr(shape, attribute, None):
-            yield from _structs_in(inner)
-    for inner in getattr(shape, "types", ()):
+    held = (getattr(shape, name, None) for name in ("type", "item_type", "value_type"))
+    for inner in (*filter(None, held), *getattr(shape, "types", ())):
         yield from _structs_in(inner)
 
 

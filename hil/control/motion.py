@@ -23,20 +23,13 @@ class MotionAxis:
     limit: float
     bandwidth: float  # of the velocity loop, in rad/s
 
-    @property
-    def acceleration(self) -> float:
-        return FORCE_SHARE * self.limit / self.inertia
-
-    @property
-    def top_speed(self) -> float:
-        return FORCE_SHARE * self.limit / self.damping if self.damping > 0 else math.inf
-
     def approach(self, error: float) -> float:
         """The velocity at which to close an error: one that can still be braked in time."""
-        gain, braking = self.bandwidth / CASCADE, self.acceleration
+        gain, braking = self.bandwidth / CASCADE, FORCE_SHARE * self.limit / self.inertia
+        top_speed = FORCE_SHARE * self.limit / self.damping if self.damping > 0 else math.inf
         near = braking / gain  # the velocity below which the approach is exponential
         speed = math.sqrt(2 * braking * abs(error) + near * near) - near
-        return math.copysign(min(speed, self.top_speed), error)
+        return math.copysign(min(speed, top_speed), error)
 
 
 class VelocityLaw:
@@ -44,11 +37,7 @@ class VelocityLaw:
     order, so it does an integral's work and cannot wind up."""
 
     def __init__(self, axis: MotionAxis, load: float = 0.0) -> None:
-        self.axis, self._first_load = axis, load
-        self.reset()
-
-    def reset(self) -> None:
-        self._load, self._order = self._first_load, 0.0
+        self.axis, self._load, self._order = axis, load, 0.0
         self._velocity: float | None = None
 
     def step(self, wanted: float, velocity: float, dt: float, effect: float = 1.0) -> float:
@@ -71,10 +60,6 @@ class StationLaw:
     def __init__(self, surge: MotionAxis, sway: MotionAxis) -> None:
         self._surge, self._sway = VelocityLaw(surge), VelocityLaw(sway)
 
-    def reset(self) -> None:
-        self._surge.reset()
-        self._sway.reset()
-
     def step(self, state: State, dt: float, no_fix: bool) -> tuple[float, float]:
         """The forces ahead and to starboard. With `no_fix`, it stops by velocities alone."""
         north, east = state.target_north - state.north, state.target_east - state.east
@@ -94,10 +79,6 @@ class DepthLaw:
         """`pitch` is how the bow goes up for the plane's angle at `speed`."""
         self._pitch, self._speed = VelocityLaw(pitch), speed
         self._bandwidth = pitch.bandwidth / CASCADE**2
-        self._sinking = 0.0
-
-    def reset(self) -> None:
-        self._pitch.reset()
         self._sinking = 0.0
 
     def step(self, state: State, dt: float) -> float:

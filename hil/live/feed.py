@@ -19,8 +19,7 @@ from hil.record.samples import Array, Samples
 from hil.record.summary import LinkFigures
 from hil.report import trial_events
 from hil.report.plots import stacked
-from hil.report.trial_history import panels
-from hil.report.trial_track import track_figure
+from hil.report.trial_plots import panels, track_figure
 from hil.sim.events import Event
 from hil.trial.control import Watcher
 from hil.verdict.timing import count_overruns

@@ -43,9 +43,8 @@ class MotorGear(Gear):
     """Runs at an ordered share of its rate, between end stops. The lag is the motor's run-up."""
 
     def __init__(self, settings: "RudderSettings", dt: float, xp: Maths) -> None:
-        super().__init__(
-            settings.limit_deg * DEG, settings.rate_deg_s * DEG, settings.lag_s, dt, xp
-        )
+        limit, rate = settings.limit_and_rate
+        super().__init__(limit * DEG, rate * DEG, settings.lag_s, dt, xp)
         self._relay, self._dead_band = settings.drive == "relay", settings.dead_band
         self._speed = 0.0
 

@@ -1,4 +1,4 @@
-"""The trial folder: claim or lock one, store its summary, and read it back."""
+"""The trial folder: claim one, store its summary, and read it back."""
 
 import os
 import stat
@@ -21,7 +21,6 @@ from hil.record.summary import FORMAT, Summary
 SUMMARY, SAMPLES, WIRE, REPORT = "trial.json", "samples.csv", "wire.log", "report.html"
 COMMAND_LOG = "command.log"
 SUITE = "suite.json"  # in a folder of trials
-LOCK = ".lock"  # in a folder that can be resumed
 DEFAULT_PARENT = Path("trials")
 
 
@@ -202,28 +201,3 @@ def reading_config(*results: Result) -> Iterator[None]:
         raise UsageError(
             f"{paths} has a damaged config ({cause}). Restore it from a copy."
         ) from error
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """One command at a time in a folder. The system holds the lock, so it ends with the process.
-    The empty file means nothing."""
-    from filelock import FileLock, Timeout  # slow to load
-
-    path = folder / LOCK
-    if path.is_symlink():
-        raise UsageError(f"{path} is a link, and nothing is written through one. Delete it.")
-    lock = FileLock(path, blocking=False, fallback_to_soft=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise UsageError(
-            f"{folder} is in use by another hil command. "
-            "Wait for that to end, or name another folder with --out."
-        ) from None
-    except OSError as error:
-        raise LogError(path, error) from error
-    try:
-        yield
-    finally:
-        lock.release()

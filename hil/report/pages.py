@@ -3,7 +3,6 @@
 import math
 import os
 from datetime import datetime
-from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from threading import Lock
@@ -96,25 +95,22 @@ def _link_script(page_folder: Path, script_folder: Path) -> bytes:
 
 
 def _render(template: str, context: dict[str, Any]) -> bytes:
-    return _environment().get_template(template).render(context).encode(errors="backslashreplace")
+    return _ENVIRONMENT.get_template(template).render(context).encode(errors="backslashreplace")
 
 
 def _static(name: str) -> Markup:
     return Markup((files("hil") / name).read_text("utf-8"))
 
 
-@cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        # What all pages share goes by its name, and a feature's own page by its path.
-        loader=jinja2.ChoiceLoader(
-            [jinja2.PackageLoader("hil.report"), jinja2.PackageLoader("hil", ".")]
-        ),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(number=number, date=_date, script_json=_script_json, unit=unit_of)
-    environment.globals.update(static=_static, plotly_tag=Markup(_SCRIPT_TAG.decode()))
-    return environment
+_ENVIRONMENT = jinja2.Environment(
+    # What all pages share goes by its name, and a feature's own page by its path.
+    loader=jinja2.ChoiceLoader(
+        [jinja2.PackageLoader("hil.report"), jinja2.PackageLoader("hil", ".")]
+    ),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_ENVIRONMENT.filters.update(number=number, date=_date, script_json=_script_json, unit=unit_of)
+_ENVIRONMENT.globals.update(static=_static, plotly_tag=Markup(_SCRIPT_TAG.decode()))

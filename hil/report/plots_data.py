@@ -45,11 +45,11 @@ def beside(headings: Array, anchor: Array) -> Array:
     """Degrees within half a turn of an unwrapped `anchor`, with a gap where they change sides."""
     turns = np.round((anchor - headings) / 360)
     # Right astern, either side is as near: take the side that the ship then turns to.
-    clear = np.flatnonzero(abs(headings + 360 * turns - anchor) < _TIE_DEG)
+    offset = headings + 360 * turns - anchor
+    clear = np.flatnonzero(abs(offset) < _TIE_DEG)
     if len(clear):
         following = np.searchsorted(clear, np.arange(len(turns))).clip(max=len(clear) - 1)
-        side = np.sign(headings + 360 * turns - anchor)[clear[following]]
-        offset = headings + 360 * turns - anchor
+        side = np.sign(offset)[clear[following]]
         turns = turns + np.where((abs(offset) >= _TIE_DEG) & (offset * side < 0), side, 0)
     result: Array = headings + 360 * turns
     result[1:][abs(np.diff(result)) > 270] = np.nan

@@ -16,9 +16,8 @@ from hil.report import trial_events
 from hil.report.measure_descriptions import DESCRIPTIONS
 from hil.report.pages import write_page
 from hil.report.plots import POINTS_A_LINE, stacked
-from hil.report.trial_history import panels
+from hil.report.trial_plots import panels, track_figure
 from hil.report.trial_timing import distributions
-from hil.report.trial_track import track_figure
 from hil.sim.event_kinds import pairs
 from hil.sim.events import Event
 from hil.sim.simulation import COLUMNS

@@ -44,7 +44,9 @@ class Actuators:
 
     def impair(self, faults: Faults) -> None:
         for name, gear in self._gears:
-            gear.impair(*faults.on_gear(name))
+            sizes = faults.on("gear", name)
+            rate_share = 0.0 if "jammed" in sizes else sizes.get("slow", 1.0)
+            gear.impair(rate_share, runaway=sizes.get("hard-over", 0.0))
 
     def order_and_rudder_deg(self) -> tuple[float, float]:
         return (
@@ -55,10 +57,8 @@ class Actuators:
     def row(self) -> tuple[float, ...]:
         row = [self._order["rudder"]] if self.has_rudder and not self._by_angle else []
         for index, channel in self._others:
-            row += (
-                self._order[channel.name] / channel.to_si,
-                self.positions[index] / channel.to_si,
-            )
+            to_si = channel.to_si
+            row += self._order[channel.name] / to_si, self.positions[index] / to_si
         return (*row, *(self._probe.row() if self._probe else ()))
 
 

@@ -26,11 +26,6 @@ class Faults:
     def sensors_with(self, fault: str) -> frozenset[Sensor]:
         return frozenset(sensor for sensor in SENSORS if fault in self.on("sensor", sensor))
 
-    def on_gear(self, channel: str) -> tuple[float, float]:
-        """The share of its rate that is left, and the side that it runs away to."""
-        faults = self.on("gear", channel)
-        return 0.0 if "jammed" in faults else faults.get("slow", 1.0), faults.get("hard-over", 0.0)
-
     def on_link(self, direction: str) -> dict[str, float]:
         return self.on("link", "link", direction)
 

@@ -11,9 +11,8 @@ from hil.base.units import KNOT
 from hil.config.model import Config
 from hil.control.pid import Gains
 from hil.control.track import TrackLaw
-from hil.emulator.pilot import HeadingPilot, TrackAutopilot
+from hil.emulator.pilot import HeadingPilot, TrackAutopilot, VesselAutopilot
 from hil.emulator.serve import serve
-from hil.emulator.vessel import VesselAutopilot
 from hil.link.ports import Port, open_device_port
 from hil.link.protocols.interface import Pilot
 from hil.link.settings import LOOPBACK

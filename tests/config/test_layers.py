@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 from hil import UsageError
-from hil.config.presets import presets
+from hil.config.sources import presets
 from hil.trial.load import load_config
 from tests.support import run_cli
 

@@ -12,8 +12,8 @@ import jsonschema
 import pytest
 
 from hil.cli import COMMANDS, main
-from hil.config.presets import presets
 from hil.config.reference import json_schema
+from hil.config.sources import presets
 from hil.trial.load import load_config
 from hil.verdict.criteria import REACTIONS
 from hil.verdict.limits import MARGINS

@@ -11,9 +11,8 @@ import aiohttp
 import numpy as np
 import pytest
 
-from hil.live.actions import offers
 from hil.live.feed import Feed
-from hil.live.server import serve
+from hil.live.server import offers, serve
 from hil.record.summary import LinkFigures
 from hil.sim.simulation import COLUMNS
 from hil.trial.control import Control

@@ -1,4 +1,4 @@
-"""Linear steering with two states: what `nomoto2`, `clarke` and a linearised `mmg` share."""
+"""Linear steering with two states: that of `nomoto2` and `clarke`, and of others linearised."""
 
 from hil.base.maths import Maths
 from hil.base.units import KNOT

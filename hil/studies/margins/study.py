@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from hil.config.model import Config, OutputSettings
-from hil.config.presets import DEFAULT_PRESET
-from hil.config.sources import Source
+from hil.config.sources import DEFAULT_PRESET, Source
 from hil.link.ports import check_command
 from hil.plant.ships.interface import FAILURES
 from hil.realtime.settings import MAX_TICKS

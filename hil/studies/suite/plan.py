@@ -11,8 +11,7 @@ from typing import NamedTuple
 from hil.base.errors import Mismatch, SettingError, Unperformable, UsageError, suggest
 from hil.config.layers import stack_layers
 from hil.config.model import Config
-from hil.config.presets import find
-from hil.config.sources import Layer, Source, read_layer, read_toml
+from hil.config.sources import Layer, Source, find, read_layer, read_toml
 from hil.studies.suite.result import SuiteEntry, SuiteResult
 from hil.trial import describe
 from hil.trial.load import load_config

@@ -11,7 +11,8 @@ from threading import Lock
 from hil.base.errors import HilError
 from hil.base.system import usable_cores
 from hil.link.ports import check_command
-from hil.record.folder import Result, locked
+from hil.record.folder import Result
+from hil.record.lock import locked
 from hil.studies.suite import attempts
 from hil.studies.suite.baseline import Baseline
 from hil.studies.suite.plan import SuitePlan

@@ -17,14 +17,8 @@ from numpy.typing import NDArray
 from hil.base.errors import HilError, LogError, UsageError
 from hil.base.json_text import json_text
 from hil.base.toml import to_toml
-from hil.record.folder import (
-    REPORT,
-    claim_folder,
-    locked,
-    open_in_place,
-    read_json,
-    write_atomically,
-)
+from hil.record.folder import REPORT, claim_folder, open_in_place, read_json, write_atomically
+from hil.record.lock import locked
 from hil.studies.sweep.lines import ResultLines, header
 from hil.studies.sweep.plan import SweepPlan
 from hil.trial import describe, programs

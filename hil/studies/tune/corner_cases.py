@@ -13,8 +13,8 @@ from hil.config.sources import Table
 from hil.control.margins import Margins, read_margins
 from hil.control.pid import Gains
 from hil.emulator.settings import servo_time
-from hil.plant.ships.coefficients import CoefficientSettings
 from hil.plant.ships.interface import ShipSettings
+from hil.plant.ships.nomoto import CoefficientSettings
 from hil.record.samples import Array
 from hil.trial.array_runs import ArrayRuns, Outcomes, RunGroup
 from hil.trial.build import link_context

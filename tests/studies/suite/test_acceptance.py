@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from hil.config.presets import find
+from hil.config.sources import find
 from hil.studies.suite.plan import plan_suite
 from hil.trial.load import load_config
 from tests.support.simulate import missed

@@ -5,7 +5,7 @@ import tomllib
 import numpy as np
 import pytest
 
-from hil.config.presets import find
+from hil.config.sources import find
 from hil.studies.sweep.loading import run_directly
 from tests.support.sweeps import plan_of, swept
 

@@ -6,8 +6,8 @@ from msgspec import Meta
 
 from hil.base.settings import NotNegative, Positive
 from hil.base.state import ACTUATORS, CHANNELS
-from hil.plant.ships.interface import ShipSettings
 from hil.plant.ships.rigid_body.matrices import Matrix
+from hil.plant.ships.second_order import SecondOrderSettings
 
 if TYPE_CHECKING:
     Actuator = str
@@ -20,11 +20,9 @@ SURGE, SWAY, HEAVE, ROLL, PITCH, YAW = range(6)
 FREE_AXES = {3: (SURGE, SWAY, YAW), 4: (SURGE, SWAY, ROLL, YAW), 6: tuple(range(6))}
 
 
-class Hull(ShipSettings, kw_only=True):
+class Hull(SecondOrderSettings, kw_only=True):
     """Forces X, Y, Z and moments K, M, N act along and about the axes forward, to starboard and
     down; u, v, w and p, q, r are the velocities on them. All are in SI and radians."""
-
-    runs_on_arrays = True
 
     method: Literal["euler", "rk4"] = "rk4"
     """The integrator."""

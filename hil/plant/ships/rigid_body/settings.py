@@ -64,9 +64,6 @@ class RigidBodySettings(Hull, kw_only=True):
         self._require_headway()
         return self.steering().nomoto()
 
-    def yaw_response(self, s: complex) -> complex:
-        return self.steering().response(s)
-
     def response(self, channel: str) -> tuple[float, float]:
         axis = FORCES.index(ACTUATORS[channel].axes[-1])  # of a surface, its moment
         row = self.linearised()[axis]
