@@ -67,13 +67,12 @@ def command(logs: tuple[Path, ...], as_json: bool, **given: Any) -> None:
       hil identify zigzag20.csv --validate zigzag10.csv --out my-ship
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # threads slow the fit's small matrices down
-    from hil.report.terminal import console, print_paths
+    from hil.report.terminal import console
     from hil.studies.identify.page import print_findings
     from hil.studies.identify.study import identify
 
     result = identify(*logs, **given)
     if as_json:
-        click.echo(result.json(), nl=False)
+        click.echo(result.as_json(), nl=False)
     else:
-        print_findings(console(), result.findings, result.assumed)
-        print_paths(console(), **result.files)
+        print_findings(console(), result)

@@ -1,7 +1,7 @@
 """A fitted ship, in the terminal and as a page of measured against predicted."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from itertools import zip_longest
 
 import numpy as np
 from rich.console import Console
@@ -13,10 +13,10 @@ from hil.record.samples import Array
 from hil.report import plots
 from hil.report.pages import write_page
 from hil.report.plots import Line, Panel
-from hil.report.terminal import figure, print_facts, print_table, print_verdict
+from hil.report.terminal import figure, print_facts, print_paths, print_table, print_verdict
 from hil.studies.identify.fitting.fit import FittedValue
 from hil.studies.identify.fitting.methods import Drift
-from hil.studies.identify.result import UNITS, LogSource, ScoredLog, ValidatedFit
+from hil.studies.identify.result import UNITS, IdentifyResult, LogSource, ScoredLog
 
 _TONES = {"good": "pass", "no good": "fail"}
 _FIGURE_HEADINGS = ("figure", "unit", "value", "95 % from", "to")
@@ -24,7 +24,7 @@ _FIGURE_HEADINGS = ("figure", "unit", "value", "95 % from", "to")
 Row = list[str | float | None]
 
 
-def print_findings(out: Console, findings: ValidatedFit, assumed: list[str]) -> None:
+def print_findings(out: Console, findings: IdentifyResult) -> None:
     for case in findings.cases:
         print_facts(out, {_use(case): case.source.run.name} | _taken(case.source))
         for note in case.source.notes:
@@ -34,32 +34,27 @@ def print_findings(out: Console, findings: ValidatedFit, assumed: list[str]) -> 
     print_table(out, _FIGURE_HEADINGS, _figure_rows(findings), left=2)
     out.print()
     out.print(Text("RMS heading error, °", "bold"))
-    rows = [[c if isinstance(c, str) else figure(c) for c in row] for row in _error_rows(findings)]
-    print_table(out, _error_headings(findings), rows, left=2)
+    headings, errors = _error_table(findings)
+    rows = [[cell if isinstance(cell, str) else figure(cell) for cell in row] for row in errors]
+    print_table(out, headings, rows, left=2)
     out.print()
-    print_verdict(out, findings.verdict.upper(), findings.reasons + assumed)
+    print_verdict(out, findings.verdict.upper(), findings.reasons + findings.assumed)
+    print_paths(out, **findings.files)
 
 
-def write_report(path: Path, findings: ValidatedFit, config: str) -> Path:
-    drifts = [*findings.fit.drifts, *(None for _ in findings.validated)]
-    return write_page(
-        path,
+def write_report(findings: IdentifyResult, config: str) -> None:
+    logs = [
+        (case, _use(case), _taken(case.source), drift, _plots(case, drift, findings))
+        for case, drift in zip_longest(findings.cases, findings.fit.drifts)
+    ]
+    write_page(
+        findings.files["report"],
         "studies/identify/page.html",
         findings=findings,
         tone=_TONES.get(findings.verdict, "invalid"),
         figures=(_FIGURE_HEADINGS, _figure_rows(findings)),
-        errors=(_error_headings(findings), _error_rows(findings)),
-        logs=[
-            {
-                "name": case.source.run.name,
-                "use": _use(case),
-                "taken": _taken(case.source),
-                "notes": case.source.notes,
-                "plots": plots.stacked(_panels(case, drift, findings), "Time (s)"),
-                "memory_s": drift and drift.memory_s,
-            }
-            for case, drift in zip(findings.cases, drifts, strict=True)
-        ],
+        errors=_error_table(findings),
+        logs=logs,
         config=config,
     )
 
@@ -74,7 +69,7 @@ def _taken(source: LogSource) -> dict[str, str]:
     return columns | {"window": window}
 
 
-def _figure_rows(findings: ValidatedFit) -> list[list[str]]:
+def _figure_rows(findings: IdentifyResult) -> list[list[str]]:
     def row(name: str, unit: str, each: FittedValue) -> list[str]:
         form = "z.2f" if unit == "°" else "#.4g"
         ends = [f"{end:{form}}" for end in each.interval] if each.interval else ["unbounded"] * 2
@@ -88,23 +83,19 @@ def _figure_rows(findings: ValidatedFit) -> list[list[str]]:
     return rows
 
 
-def _error_headings(findings: ValidatedFit) -> list[str]:
-    ahead = f"{findings.fitted[0].score.ahead.horizon_s:g} s ahead"
-    return ["log", "use", "whole run", "offset refitted", "no model", ahead, "no model"]
-
-
-def _error_rows(findings: ValidatedFit) -> list[Row]:
+def _error_table(findings: IdentifyResult) -> tuple[list[str], list[Row]]:
+    horizon = f"{findings.fitted[0].ahead.horizon_s:g} s ahead"
     rows: list[Row] = []
     for case in findings.cases:
-        whole, ahead = case.score.whole, case.score.ahead
+        whole, ahead = case.whole, case.ahead
         over_run = [whole.kept_deg, whole.refitted_deg, whole.no_model_deg] if whole else [None] * 3
         name = case.source.run.name
         rows.append([name, _use(case), *over_run, ahead.error_deg, ahead.no_model_deg])
-    return rows
+    return ["log", "use", "whole run", "offset refitted", "no model", horizon, "no model"], rows
 
 
-def _panels(case: ScoredLog, drift: Drift | None, findings: ValidatedFit) -> list[Panel]:
-    run, whole = case.source.run, case.score.whole
+def _plots(case: ScoredLog, drift: Drift | None, findings: IdentifyResult) -> list[plots.Figure]:
+    run, whole = case.source.run, case.whole
     time = _joined(part.time for part in run.stretches)
     measured = _joined(part.heading for part in run.stretches) / DEG
     headings, errors = [Line("measured", time, measured, "reference")], []
@@ -126,7 +117,7 @@ def _panels(case: ScoredLog, drift: Drift | None, findings: ValidatedFit) -> lis
             line = Line(f"{name}, recursive", drift.time, shown)
             levels = [overall.value] if overall else []
             panels.append(Panel(f"{name} ({UNITS[name]})", [line], levels=levels, height=130))
-    return panels
+    return plots.stacked(panels, "Time (s)")
 
 
 def _joined(parts: Iterable[Array]) -> Array:

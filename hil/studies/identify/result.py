@@ -11,7 +11,6 @@ from hil.studies.identify.fitting.fit import Fit, FittedValue
 from hil.studies.identify.fitting.resample import ResampledLog
 
 UNITS = {"K": "1/s", "T": "s", "T1": "s", "T2": "s", "T3": "s", "n3": "(s/°)²"}
-SHIP, SUMMARY = "ship.toml", "identify.json"
 _GRADES = ("good", "rough", "no good")
 
 
@@ -30,26 +29,22 @@ class LogSource:
     def window_s(self) -> tuple[float, float]:
         return float(self.run.stretches[0].time[0]), float(self.run.stretches[-1].time[-1])
 
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "log": self.run.name,
-            "columns": self.taken,
-            "window_s": [round(end, 6) for end in self.window_s],
-            "speed_kn": self.speed_kn,
-            "notes": self.notes,
-        }
-
 
 @dataclass(frozen=True)
 class ScoredLog:
     source: LogSource
-    score: validate.Score
+    whole: validate.WholeRunScore | None
+    ahead: validate.HorizonScore
     offset_deg: FittedValue | None = None  # only a fitted log has its own
 
     def as_dict(self) -> dict[str, Any]:
-        whole, ahead = self.score.whole, self.score.ahead
-        own = self.offset_deg
-        return self.source.as_dict() | {
+        source, whole, ahead, own = self.source, self.whole, self.ahead, self.offset_deg
+        return {
+            "log": source.run.name,
+            "columns": source.taken,
+            "window_s": [round(end, 6) for end in source.window_s],
+            "speed_kn": source.speed_kn,
+            "notes": source.notes,
             "offset_deg": own.value if own else whole and whole.offset_deg,
             "offset_interval_95": own and own.interval,
             "rms_offset_kept_deg": whole and whole.kept_deg,
@@ -58,23 +53,25 @@ class ScoredLog:
             "horizon_s": ahead.horizon_s,
             "horizon_rms_deg": ahead.error_deg,
             "horizon_no_model_deg": ahead.no_model_deg,
-            "grade": self.score.grade,
+            "grade": ahead.grade,
         }
 
 
-@dataclass(frozen=True)
-class ValidatedFit:
-    fit: Fit
-    fitted: list[ScoredLog]
-    validated: list[ScoredLog]
-    better_model: str | None
+@dataclass
+class IdentifyResult:
+    fit: Fit = field(repr=False)
+    fitted: list[ScoredLog] = field(repr=False)
+    validated: list[ScoredLog] = field(repr=False)
+    better_model: str | None = field(repr=False)
+    assumed: list[str] = field(default_factory=list)  # in the config, but not from the logs
+    folder: Path = Path()
 
     @property
     def cases(self) -> list[ScoredLog]:
         return self.fitted + self.validated
 
     @property
-    def figures(self) -> dict[str, FittedValue]:
+    def estimates(self) -> dict[str, FittedValue]:
         """With several logs, the offset is their mean."""
         offsets = self.fit.offsets_deg
         mean = FittedValue(sum(each.value for each in offsets) / len(offsets), offsets[0].interval)
@@ -82,41 +79,55 @@ class ValidatedFit:
         return self.fit.parameters | {"K_over_T": self.fit.K_over_T, "offset_deg": offset}
 
     @property
+    def figures(self) -> dict[str, float]:
+        return {name: figure.value for name, figure in self.estimates.items()}
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float] | None]:
+        return {name: figure.interval for name, figure in self.estimates.items()}
+
+    @property
+    def files(self) -> dict[str, Path]:
+        return {"config": self.folder / "ship.toml", "report": self.folder / REPORT}
+
+    @property
     def verdict(self) -> str:
-        worst = max((case.score.grade for case in self.cases), key=_GRADES.index)
+        worst = max((case.ahead.grade for case in self.cases), key=_GRADES.index)
         return worst if self.validated or worst == "no good" else "not validated"
 
     @property
     def reasons(self) -> list[str]:
         judged = self.validated + [
-            case for case in self.fitted if not self.validated or case.score.grade != "good"
+            case for case in self.fitted if not self.validated or case.ahead.grade != "good"
         ]
         reasons = [_reason(case) for case in judged]
         if not self.validated:
             reasons.append("Only other data can validate a fit: give another run with --validate.")
         return reasons + self.fit.notes
 
-    def as_dict(self) -> dict[str, Any]:
-        return {
+    def as_json(self) -> bytes:
+        table = {
             "model": self.fit.model,
             "method": self.fit.method,
-            **{name: figure.value for name, figure in self.figures.items()},
-            "interval_95": {name: figure.interval for name, figure in self.figures.items()},
+            **self.figures,
+            "interval_95": self.intervals,
             "verdict": self.verdict,
             "reasons": self.reasons,
             "better_model": self.better_model,
             "logs": [case.as_dict() for case in self.fitted],
             "validation": [case.as_dict() for case in self.validated],
+            "assumed": self.assumed,
         }
+        return json_text(table | {name: str(path) for name, path in self.files.items()})
 
 
 def _reason(case: ScoredLog) -> str:
-    ahead, whole = case.score.ahead, case.score.whole
+    ahead, whole = case.ahead, case.whole
     opening = {
         "good": "The model follows",
         "rough": "The model is only a rough guide to",
         "no good": "The model is no good for",
-    }[case.score.grade]
+    }[case.ahead.grade]
     sentence = (
         f"{opening} {case.source.run.name}: {ahead.horizon_s:g} s ahead it is off by "
         f"{ahead.error_deg:.2f}°, against {ahead.no_model_deg:.2f}° with no model."
@@ -124,35 +135,3 @@ def _reason(case: ScoredLog) -> str:
     if whole and whole.refitted_deg > whole.no_model_deg:
         sentence += " Over the whole run it does worse than no model."
     return sentence
-
-
-@dataclass(frozen=True)
-class IdentifyResult:
-    findings: ValidatedFit = field(repr=False)
-    assumed: list[str]  # what the config holds that the logs could not give
-    folder: Path
-
-    @property
-    def verdict(self) -> str:
-        return self.findings.verdict
-
-    @property
-    def reasons(self) -> list[str]:
-        return self.findings.reasons
-
-    @property
-    def figures(self) -> dict[str, float]:
-        return {name: figure.value for name, figure in self.findings.figures.items()}
-
-    @property
-    def intervals(self) -> dict[str, tuple[float, float] | None]:
-        return {name: figure.interval for name, figure in self.findings.figures.items()}
-
-    @property
-    def files(self) -> dict[str, Path]:
-        return {"config": self.folder / SHIP, "report": self.folder / REPORT}
-
-    def json(self) -> bytes:
-        paths = {name: str(path) for name, path in self.files.items()}
-        summary = self.findings.as_dict() | {"assumed": self.assumed} | paths
-        return json_text(summary)

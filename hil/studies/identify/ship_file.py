@@ -15,12 +15,13 @@ from hil.plant.gear import RudderSettings
 from hil.plant.ships import SHIPS
 from hil.plant.ships.interface import ShipSettings
 from hil.realtime.settings import LoopSettings
+from hil.studies.identify.fitting.fit import FittedValue
 from hil.studies.identify.fitting.resample import ResampledLog
-from hil.studies.identify.result import ValidatedFit
+from hil.studies.identify.result import IdentifyResult
 from hil.trial.load import load_config
 
 
-def ship_config(findings: ValidatedFit, speed_kn: float | None) -> tuple[str, list[str]]:
+def ship_config(findings: IdentifyResult, speed_kn: float | None) -> tuple[str, list[str]]:
     """The file's text, and a sentence on each thing in it that the logs could not give."""
     speeds = [case.source.speed_kn for case in findings.fitted if case.source.speed_kn]
     speed_kn = speed_kn or (sum(speeds) / len(speeds) if speeds else None)
@@ -43,13 +44,14 @@ def ship_config(findings: ValidatedFit, speed_kn: float | None) -> tuple[str, li
             f"the fitted figures make no ship that the bench can run ({error.key}: "
             f"{error.problem}) Check the logs' units, or try another --model."
         ) from error
-    comments = [f"Ship: fitted by hil identify ({findings.verdict})", "", *_intervals(findings)]
+    comments = [f"Ship: fitted by hil identify ({findings.verdict})", ""]
+    comments += [_interval(name, figure) for name, figure in findings.estimates.items()]
     comments += ["The offset belongs to the day; to add it, set sea.rudder_bias_deg.", *assumed]
     head = "".join(f"# {printable(line)}".rstrip() + "\n" for line in comments)
     return f"{head}\n{to_toml(layer)}", assumed
 
 
-def _ship(findings: ValidatedFit, speed_kn: float) -> dict[str, Any]:
+def _ship(findings: IdentifyResult, speed_kn: float) -> dict[str, Any]:
     fit, names = findings.fit, ", ".join(case.source.run.name for case in findings.fitted)
     return {
         "model": fit.model,
@@ -59,9 +61,10 @@ def _ship(findings: ValidatedFit, speed_kn: float) -> dict[str, Any]:
     }
 
 
-def _gear(findings: ValidatedFit) -> dict[str, Any]:
+def _gear(findings: IdentifyResult) -> dict[str, Any]:
     runs = [case.source.run for case in findings.fitted]
-    largest, rate = round(largest_angle_deg(runs)), rate_deg_s(runs)
+    angles = np.concatenate([part.rudder for run in runs for part in run.stretches])
+    largest, rate = round(float(np.percentile(np.abs(angles), 99.9)) / DEG), rate_deg_s(runs)
     limit = {"limit_deg": min(max(float(largest), RudderSettings().limit_deg), 90.0)}
     return limit | ({"rate_deg_s": _rounded(rate, 2)} if rate else {})
 
@@ -73,25 +76,13 @@ def _loop(ship: dict[str, Any]) -> dict[str, Any]:
     return {"rate_hz": 10 * math.ceil(needed / 10)} if needed > LoopSettings().rate_hz else {}
 
 
-def _intervals(findings: ValidatedFit) -> list[str]:
-    return [
-        f"{name} {round(figure.value, 6):z.4g}, "
-        + (
-            "95 % from {:.4g} to {:.4g}".format(*figure.interval)
-            if figure.interval
-            else "unbounded"
-        )
-        for name, figure in findings.figures.items()
-    ]
+def _interval(name: str, figure: FittedValue) -> str:
+    ends = "95 % from {:.4g} to {:.4g}".format(*figure.interval) if figure.interval else "unbounded"
+    return f"{name} {round(figure.value, 6):z.4g}, {ends}"
 
 
 def _rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
-
-
-def largest_angle_deg(runs: list[ResampledLog]) -> float:
-    angles = np.concatenate([part.rudder for run in runs for part in run.stretches])
-    return float(np.percentile(np.abs(angles), 99.9)) / DEG
 
 
 def rate_deg_s(runs: list[ResampledLog]) -> float | None:

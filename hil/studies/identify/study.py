@@ -1,7 +1,6 @@
 """Read the logs, fit the ship, and store what was found."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +10,11 @@ from hil.base.units import DEG
 from hil.record.folder import claim_folder, write_atomically
 from hil.studies.identify import MAX_VALUES, METHODS, MODELS
 from hil.studies.identify.fitting import validate as scoring
-from hil.studies.identify.fitting.fit import Fit, fit, screen
+from hil.studies.identify.fitting.fit import FittedValue, fit, screen
 from hil.studies.identify.logs.column import LogOptions
 from hil.studies.identify.logs.reading import read
 from hil.studies.identify.page import write_report
-from hil.studies.identify.result import SUMMARY, IdentifyResult, LogSource, ScoredLog, ValidatedFit
+from hil.studies.identify.result import IdentifyResult, LogSource, ScoredLog
 from hil.studies.identify.ship_file import ship_config
 from hil.trial.caller import PathName, as_path, check_choice, check_number, several
 
@@ -56,13 +55,13 @@ def identify(
         for path, name in zip(paths, names, strict=True)
     ]
     _refuse_copies(sources)
-    findings = find(sources[: len(logs)], sources[len(logs) :], model, method, horizon_s)
-    _refuse_wrong_clock(findings)
-    config, assumed = ship_config(findings, speed_kn)
-    result = IdentifyResult(findings, assumed, claim_folder(as_path(out), "identify"))
+    result = find(sources[: len(logs)], sources[len(logs) :], model, method, horizon_s)
+    _refuse_wrong_clock(result)
+    config, result.assumed = ship_config(result, speed_kn)
+    result.folder = claim_folder(as_path(out), "identify")
     write_atomically(result.files["config"], config.encode())
-    write_atomically(result.folder / SUMMARY, result.json())
-    write_report(result.files["report"], findings, config)
+    write_atomically(result.folder / "identify.json", result.as_json())
+    write_report(result, config)
     return result
 
 
@@ -72,47 +71,25 @@ def find(
     model: str,
     method: str,
     horizon_s: float | None,
-) -> ValidatedFit:
+) -> IdentifyResult:
     runs, other_runs = [each.run for each in fitted], [each.run for each in others]
     for run in other_runs:
         screen(run)
     result = fit(runs, model, method)
     horizon_s = horizon_s or scoring.usual_horizon(result.ship, runs + other_runs)
-
-    def score(source: LogSource, offset_deg: float) -> scoring.Score:
-        return scoring.score(result.ship, offset_deg * DEG, source.run, horizon_s)
-
-    if better := scoring.better_model(result, runs, other_runs or runs, horizon_s):
-        result = _allow_for(better, result, horizon_s)
+    result, better = scoring.allow_for_better_model(result, runs, other_runs or runs, horizon_s)
     offsets = result.offsets_deg
-    kept = sum(each.value for each in offsets) / len(offsets)
-    return ValidatedFit(
-        result,
-        [
-            ScoredLog(one, score(one, own.value), own)
-            for one, own in zip(fitted, offsets, strict=True)
-        ],
-        [ScoredLog(one, score(one, kept)) for one in others],
-        better.model if better else None,
-    )
+    mean_deg = sum(each.value for each in offsets) / len(offsets)
+
+    def scored(source: LogSource, own: FittedValue | None = None) -> ScoredLog:
+        whole = scoring.whole_run(result.ship, (own.value if own else mean_deg) * DEG, source.run)
+        return ScoredLog(source, whole, scoring.ahead(result.ship, source.run, horizon_s), own)
+
+    cases = list(map(scored, fitted, offsets))
+    return IdentifyResult(result, cases, list(map(scored, others)), better)
 
 
-def _allow_for(better: scoring.BetterModel, result: Fit, horizon_s: float) -> Fit:
-    """Intervals take the model as true. Where it is not, they reach to the better one's figures."""
-    ship = better.ship
-    theirs = {"K": ship.K, "T": ship.T + ship.T2 - ship.T3}
-    stretched = {
-        name: figure.stretched_to(theirs.get(name, figure.value))
-        for name, figure in result.parameters.items()
-    }
-    note = (
-        f"A higher order would help: --model {better.model} is off by {better.error_deg:.2f}° "
-        f"after {horizon_s:g} s, against {better.present_error_deg:.2f}°."
-    )
-    return replace(result, parameters=stretched, notes=[note, *result.notes])
-
-
-def _refuse_wrong_clock(findings: ValidatedFit) -> None:
+def _refuse_wrong_clock(findings: IdentifyResult) -> None:
     """Any unit of time fits equally well, so only the result can show that the guess was wrong."""
     guessed = [case.source.run.name for case in findings.fitted if case.source.seconds_assumed]
     size, (least, most) = abs(findings.fit.K_over_T.value), USUAL_K_OVER_T

@@ -84,7 +84,7 @@ def test_a_first_order_ship_gets_no_confident_second_time_constant():
 def test_an_unstable_ship_under_an_autopilot():
     found = findings(voyage(autopilot(kp=2, kd=25), K=-0.1, T=-40))
     assert values(found.fit) == pytest.approx({"K": -0.1, "T": -40}, rel=0.02)
-    assert found.fitted[0].score.whole is None
+    assert found.fitted[0].whole is None
 
 
 def test_a_neutral_ship_has_only_k_over_t():
@@ -161,7 +161,7 @@ def test_logs_that_would_mislead_are_refused(log, cause):
 
 def test_validation_keeps_and_refits_the_offset():
     found = findings(voyage(zigzag()), voyage(square_wave, offset_deg=-1, seed=1))
-    whole = found.validated[0].score.whole
+    whole = found.validated[0].whole
     assert (found.verdict, found.better_model) == ("good", None)
     assert whole.offset_deg == pytest.approx(-1, abs=0.05)
     assert whole.refitted_deg < 1

@@ -1,5 +1,6 @@
 """Fit a model to runs, and say how sure each figure is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,7 +49,14 @@ def fit(runs: list[ResampledLog], model: str = "nomoto1", method: str = "likelih
         raise UsageError(f"--method {method} fits only nomoto1. Leave out --method or --model.")
     alone = [screen(run) for run in runs]
     solution = alone[0] if len(runs) == 1 and model == "nomoto1" else solve(runs, model)
-    values = _by_method(method, runs, model, solution.values)
+    by_method: dict[str, Callable[[], Array]] = {
+        "likelihood": lambda: solution.values,
+        "response": lambda: methods.response(runs, model, solution.values),
+        "differences": lambda: methods.differences(runs),
+        "recursive": lambda: methods.recursive(runs, solution.values),
+        "step": lambda: methods.step(runs),
+    }
+    values = by_method[method]()
     if values[1] <= 0:
         raise UsageError(
             f"{model} by --method {method} does not fit these logs: it has the ship turn against "
@@ -57,45 +65,27 @@ def fit(runs: list[ResampledLog], model: str = "nomoto1", method: str = "likelih
     figures, notes = _figures(model, solution, values, max(run.dt for run in runs))
     if model == "nomoto2" and figures["T2"].interval is None:
         # A lag and a lead that may cancel can take some of K with them.
-        first_order = [float(own.values[1] / own.values[0]) for own in alone]
-        figures["K"] = figures["K"].stretched_to(
-            *(K * s for K in first_order for s in (0.98, 1.02))
-        )
+        gains = [float(own.values[1] / own.values[0]) * s for own in alone for s in (0.98, 1.02)]
+        figures["K"] = figures["K"].stretched_to(*gains)
     if len(runs) > 1:
         each = alone if model == "nomoto1" else [solve([run], model) for run in runs]
         notes += _allow_for_disagreement(figures, model, each, runs)
     return Fit(
         model,
         method,
-        FittedShip.of(values[:_SHIP]),
+        FittedShip.of(values),
         K_over_T=figures.pop("K/T"),
         offsets_deg=[figures.pop(f"offset {k}") for k in range(len(runs))],
         parameters=figures,
-        drifts=[
-            methods.drift(run, own.values[[0, 1, _SHIP]])
-            for run, own in zip(runs, alone, strict=True)
-        ],
+        drifts=list(map(methods.drift, runs, (own.values[[0, 1, _SHIP]] for own in alone))),
         notes=notes,
     )
-
-
-def _by_method(method: str, runs: list[ResampledLog], model: str, likeliest: Array) -> Array:
-    match method:
-        case "response":
-            return methods.response(runs, model, likeliest)
-        case "differences":
-            return methods.differences(runs)
-        case "recursive":
-            return methods.recursive(runs, likeliest)
-        case "step":
-            return methods.step(runs)
-    return likeliest
 
 
 def _named(model: str, values: Array) -> dict[str, Array]:
     offsets = {f"offset {k}": c / values[1] / DEG for k, c in enumerate(values[_SHIP:])}
     lag = 1 / values[0] - values[3] / values[1]  # T1 + T2 − T3
-    return parameters(model, values[:_SHIP]) | {"K/T": values[1] / values[0] / lag} | offsets
+    return parameters(model, values) | {"K/T": values[1] / values[0] / lag} | offsets
 
 
 def _figures(
@@ -150,7 +140,7 @@ def _allow_for_disagreement(
         _figures(model, own, own.values, run.dt)[0] for own, run in zip(each, runs, strict=True)
     ]
     notes = []
-    for name in parameters(model, each[0].values[:_SHIP]):
+    for name in parameters(model, each[0].values):
         bounded = [own[name] for own in alone if own[name].interval]
         ends = [figure.interval for figure in bounded if figure.interval]
         if ends and max(low for low, _ in ends) > min(high for _, high in ends):

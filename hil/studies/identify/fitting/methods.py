@@ -78,7 +78,7 @@ def differences(runs: list[ResampledLog]) -> Array:
 def response(runs: list[ResampledLog], model: str, start: Array) -> Array:
     """Least squares of the simulated heading, in spans short enough for errors not to run away."""
     free = np.r_[FREE[model], len(COEFFICIENTS) + np.arange(len(runs))]
-    lag = FittedShip.of(start[: len(COEFFICIENTS)]).T
+    lag = FittedShip.of(start).T
     span_s = 20 * lag if lag > 0 else -3 * lag
 
     def filled(x: Array) -> Array:
@@ -138,11 +138,6 @@ def drift(run: ResampledLog, overall: Array) -> Drift:
 
 def recursive(runs: list[ResampledLog], start: Array) -> Array:
     """Where the recursion stands at the end of each run."""
-    moments = start[len(COEFFICIENTS) :]
-    ends = np.array(
-        [
-            drift(run, np.r_[start[:2], c]).coefficients[:, -1]
-            for run, c in zip(runs, moments, strict=True)
-        ]
-    )
+    overall = [np.r_[start[:2], c] for c in start[len(COEFFICIENTS) :]]
+    ends = np.array([each.coefficients[:, -1] for each in map(drift, runs, overall)])
     return np.asarray(np.r_[ends[:, :2].mean(axis=0), 0, 0, 0, ends[:, 2]])

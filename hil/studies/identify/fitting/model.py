@@ -22,7 +22,7 @@ PARAMETERS = {
 
 def parameters(model: str, coefficients: Array) -> dict[str, Any]:
     """The keys of a ship config, from the equation's a, b, e, g and n, or from rows of them."""
-    a, b, e, g, n = coefficients
+    a, b, e, g, n = coefficients[:5]  # each log's c may follow
     fast = _fast_lag(a, e)
     slow = 1 / a - fast
     every = {"K": b / a, "T": slow, "T1": slow, "T2": fast, "T3": g / b, "n3": n / a * DEG**2}
@@ -47,7 +47,7 @@ class FittedShip:
 
     @classmethod
     def of(cls, coefficients: Array) -> "FittedShip":
-        a, b, e, g, n = map(float, coefficients)
+        a, b, e, g, n = map(float, coefficients[:5])
         fast = float(_fast_lag(a, e))
         return cls(b / a, 1 / a - fast, fast, g / b, n / a)
 

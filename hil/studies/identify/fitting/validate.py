@@ -1,7 +1,7 @@
 """How well a fitted ship predicts a run, beside guesses that need no model."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from hil.base.errors import UsageError
 from hil.base.units import DEG
 from hil.record.samples import Array
 from hil.studies.identify.fitting.fit import Fit
-from hil.studies.identify.fitting.likelihood import COEFFICIENTS, solve
+from hil.studies.identify.fitting.likelihood import solve
 from hil.studies.identify.fitting.model import PARAMETERS, FittedShip
 from hil.studies.identify.fitting.resample import ResampledLog
 
@@ -37,15 +37,9 @@ class HorizonScore:
     error_deg: float
     no_model_deg: float  # the better of holding the heading and holding the rate of turn
 
-
-@dataclass(frozen=True)
-class Score:
-    whole: WholeRunScore | None  # None for an unstable ship, which runs away with no helmsman
-    ahead: HorizonScore
-
     @property
     def grade(self) -> str:
-        share = self.ahead.error_deg / self.ahead.no_model_deg
+        share = self.error_deg / self.no_model_deg
         return "good" if share <= GOOD else "rough" if share <= NO_GOOD else "no good"
 
 
@@ -56,12 +50,10 @@ def usual_horizon(ship: FittedShip, runs: list[ResampledLog]) -> float:
     return float(f"{seconds:.2g}")
 
 
-def score(ship: FittedShip, offset: float, run: ResampledLog, horizon_s: float) -> Score:
-    runs_away = ship.T < 0 and len(run.busiest.time) * run.dt > -3 * ship.T
-    return Score(None if runs_away else _whole(ship, offset, run), ahead(ship, run, horizon_s))
-
-
-def _whole(ship: FittedShip, offset: float, run: ResampledLog) -> WholeRunScore:
+def whole_run(ship: FittedShip, offset: float, run: ResampledLog) -> WholeRunScore | None:
+    """None for an unstable ship, which runs away with no helmsman."""
+    if ship.T < 0 and len(run.busiest.time) * run.dt > -3 * ship.T:
+        return None
     pushes = [ship.push(part.rudder, run.dt)[None] for part in run.stretches]
     measured = np.concatenate([part.heading for part in run.stretches])
     known = max(4, run.swing // 2)
@@ -121,37 +113,39 @@ def _windows(ship: FittedShip, run: ResampledLog, span: int) -> tuple[Array, Arr
     return push[moved], np.vstack(headings)[moved]
 
 
-@dataclass(frozen=True)
-class BetterModel:
-    """A model of higher order that clearly predicts better."""
-
-    model: str
-    ship: FittedShip
-    error_deg: float
-    present_error_deg: float
-
-
-def better_model(
+def allow_for_better_model(
     fit: Fit, fitted: list[ResampledLog], judged: list[ResampledLog], horizon_s: float
-) -> BetterModel | None:
-    """Every model is fitted by the default method here, so that only the models differ."""
+) -> tuple[Fit, str | None]:
+    """The fit, and the name of a model of higher order if one clearly predicts better.
+
+    Every model is fitted by the default method here, so that only the models differ.
+    """
     ships, errors = {}, {}
     for model in PARAMETERS:
         with suppress(UsageError):  # too few rows for this model
             same = (model, "likelihood") == (fit.model, fit.method)
-            ship = (
-                fit.ship
-                if same
-                else FittedShip.of(solve(fitted, model).values[: len(COEFFICIENTS)])
-            )
+            ship = fit.ship if same else FittedShip.of(solve(fitted, model).values)
             scores = [ahead(ship, run, horizon_s) for run in judged]
             ships[model], errors[model] = ship, sum(s.error_deg for s in scores) / len(scores)
     present = errors[fit.model]
     trifle = 0.02 * ahead(fit.ship, judged[0], horizon_s).no_model_deg
     enough = min(0.75 * present, present - trifle)
     better = [model for model in errors if model != "nomoto1" and errors[model] < enough]
-    best = min(better, key=errors.__getitem__, default=None)
-    return BetterModel(best, ships[best], errors[best], present) if best else None
+    if not better:
+        return fit, None
+    # Intervals take the model as true. Where it is not, they reach to the better one's figures.
+    best = min(better, key=errors.__getitem__)
+    ship = ships[best]
+    theirs = {"K": ship.K, "T": ship.T + ship.T2 - ship.T3}
+    stretched = {
+        name: figure.stretched_to(theirs.get(name, figure.value))
+        for name, figure in fit.parameters.items()
+    }
+    note = (
+        f"A higher order would help: --model {best} is off by {errors[best]:.2f}° "
+        f"after {horizon_s:g} s, against {present:.2f}°."
+    )
+    return replace(fit, parameters=stretched, notes=[note, *fit.notes]), best
 
 
 def _rms_deg(errors: Array) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from hil.record.samples import Array
 
 DAY_S = 86_400
-_CLOCK = re.compile(r"(?<![\d:])(\d{1,2}):(\d\d)(?::(\d\d))?([.,]\d+)?\s*([ap]m)?", re.IGNORECASE)
+CLOCK = re.compile(r"(?<![\d:])(\d{1,2}):(\d\d)(?::(\d\d))?([.,]\d+)?\s*([ap]m)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+")
 _PLAIN = str.maketrans("−", "-", " \u00a0\u202f'’°º\ufffd")
 _MISSING = {"", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none"}
@@ -40,13 +40,9 @@ def number(cell: str, mark: str) -> float:
     return float(f"{whole}.{fraction}" if fraction else whole)
 
 
-def is_clock(cell: str) -> bool:
-    return bool(_CLOCK.search(cell))
-
-
 def time_of_day(cell: str) -> float:
     """Seconds since midnight. The date is passed over, since 01/02 can be either of two."""
-    found = _CLOCK.search(cell)
+    found = CLOCK.search(cell)
     if not found:
         raise ValueError(cell)
     first, second, third, fraction, half = found.groups()

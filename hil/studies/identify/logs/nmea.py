@@ -150,11 +150,8 @@ def _clock(
         lines = np.frombuffer(heading.lines)
         # A burst's other sentences may come before its heading, so each goes with the nearest.
         starts = np.r_[0, (lines[1:] + lines[:-1]) / 2 + 0.25]
-        return (
-            starts,
-            np.arange(len(lines)) / choices.rate_hz,
-            f"headings at {choices.rate_hz:g} Hz",
-        )
+        times: Array = np.arange(len(lines)) / choices.rate_hz
+        return starts, times, f"headings at {choices.rate_hz:g} Hz"
     if not clocks:
         raise UsageError(
             "no times: no tag blocks, no time before each line, and no RMC, ZDA or GGA. "

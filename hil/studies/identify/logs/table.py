@@ -38,7 +38,7 @@ def read_table(path: Path, choices: LogOptions) -> Columns:
         chosen = _choose(headers, data, choices)
         mark = cells.decimal_mark(chain.from_iterable(data))
         readers: dict[str, Reader] = dict.fromkeys(chosen, partial(cells.number, mark=mark))
-        by_clock = "time" in chosen and cells.is_clock(_cell(data[0], chosen["time"]))
+        by_clock = "time" in chosen and bool(cells.CLOCK.search(_cell(data[0], chosen["time"])))
         if by_clock:
             readers["time"] = cells.time_of_day
         rows = chain(sample[start:], _rows(file, separator))
