@@ -35,7 +35,7 @@ COMMANDS = {
         "identify": ("studies.identify.command", "Fit a ship to logs of its steering."),
         "manoeuvre": ("studies.manoeuvre.command", "Run a standard manoeuvre with no autopilot."),
         "predict": (
-            "studies.manoeuvre.predict_command",
+            "studies.manoeuvre.predict",
             "Predict a turn, and how close another ship passes.",
         ),
     },

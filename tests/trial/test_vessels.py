@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from hil.base.errors import SettingError
-from hil.studies.manoeuvre import standard
+from hil.studies.manoeuvre import study as standard
 from hil.trial.load import load_config
 from tests.support.ships import preset_ship
 from tests.support.simulate import simulate

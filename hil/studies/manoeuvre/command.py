@@ -7,8 +7,7 @@ from hil.cli import options
 from hil.report.terminal import console
 from hil.studies.manoeuvre.page import print_manoeuvre
 from hil.studies.manoeuvre.result import ManoeuvreResult
-from hil.studies.manoeuvre.standard import MANOEUVRES
-from hil.studies.manoeuvre.study import manoeuvre
+from hil.studies.manoeuvre.study import MANOEUVRES, manoeuvre
 
 
 @click.command()

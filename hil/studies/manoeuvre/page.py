@@ -1,6 +1,5 @@
 """A manoeuvre or a prediction, in the terminal and as a page."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -15,10 +14,8 @@ from hil.report.pages import write_page
 from hil.report.plots import Figure, Line, Panel
 from hil.report.terminal import figure, print_facts, print_paths, print_table
 from hil.studies.manoeuvre.encounter import ClosestApproach, TargetShip
-from hil.studies.manoeuvre.figures import Points, Track
-from hil.studies.manoeuvre.imo import ImoLimit
+from hil.studies.manoeuvre.figures import SIDES, ImoLimit, Points, Track
 from hil.studies.manoeuvre.result import ManoeuvreResult
-from hil.studies.manoeuvre.standard import SIDES
 
 Row = tuple[str | float | None, ...]
 Table = tuple[tuple[str, ...], list[Row]]
@@ -40,9 +37,9 @@ def print_manoeuvre(out: Console, result: ManoeuvreResult) -> None:
 
 
 def write_manoeuvre_page(result: ManoeuvreResult) -> None:
-    parts: dict[str, Any] = {"tables": list(_tables(result)), "drawings": list(_drawings(result))}
-    template = "studies/manoeuvre/page.html"
-    write_page(result.folder / REPORT, template, result=result, setup=result.setup, **parts)
+    path, template = result.folder / REPORT, "studies/manoeuvre/page.html"
+    drawings = list(_drawings(result))
+    write_page(path, template, result=result, tables=_tables(result), drawings=drawings)
 
 
 def _cell(value: str | float | None) -> str | Text:
@@ -53,14 +50,12 @@ def _cell(value: str | float | None) -> str | Text:
 
 def _tables(result: ManoeuvreResult) -> Iterator[Table]:
     if result.limits:
-        headings = ("criterion", "starboard", "port", "limit", "result")
+        headings: tuple[str, ...] = ("criterion", "starboard", "port", "limit", "result")
         yield headings, [_limit_row(limit) for limit in result.limits]
     approaches = [(when, a) for when, a in result.figures.items() if isinstance(a, ClosestApproach)]
     if approaches:
-        yield (
-            ("closest approach", "dcpa_m", "dcpa_nm", "tcpa_s"),
-            [(when, a.dcpa_m, a.dcpa_nm, a.tcpa_s) for when, a in approaches],
-        )
+        headings = ("closest approach", "dcpa_m", "dcpa_nm", "tcpa_s")
+        yield headings, [(when, a.dcpa_m, a.dcpa_nm, a.tcpa_s) for when, a in approaches]
     rows, length_m = list(_figure_rows(result)), result.config.ship.length_m
     if length_m and any(str(name).endswith("_m") for name, _ in rows):
         yield ("figure", "value", "in lengths"), [(*row, _lengths(row, length_m)) for row in rows]
@@ -100,7 +95,7 @@ def _drawings(result: ManoeuvreResult) -> Iterator[tuple[str, Figure | list[Figu
     if result.kind == "spiral":
         yield "Steady yaw rate", _spiral(result)
     elif result.kind == "turn":
-        yield "Track", plots.track([_path("midship", first.position), *_quarters(first)])
+        yield "Track", plots.track([_path("midship", first.position), _quarters(first)])
     elif result.kind == "predict":
         yield "Track", plots.track(_chart(first, result.target, result.figures.get("after")))
     yield "Over time", plots.stacked(_panels(first, zigzag=result.kind == "zigzag"))
@@ -146,25 +141,25 @@ def _spiral(result: ManoeuvreResult) -> Figure:
     return plots.xy(lines, "Rudder (°)", "Yaw rate (°/s)", height=420)
 
 
-def _path(name: str, points: Points, reference: bool = False) -> Line:
-    return Line(name, points.imag, points.real, "reference" if reference else "plain")
+def _path(name: str, points: Points, **look: Any) -> Line:
+    return Line(name, points.imag, points.real, **look)
 
 
-def _marks(name: str, points: Mapping[str, complex]) -> Line:
-    places = np.array(list(points.values()))
+def _marks(points: Mapping[str, complex]) -> Line:
     labels = {"mode": "markers+text", "text": list(points), "textposition": "top right"}
-    return Line(name, places.imag, places.real, "points", extra=labels | {"showlegend": False})
+    places = np.array(list(points.values()))
+    return _path("", places, style="points", extra=labels | {"showlegend": False})
 
 
-def _quarters(run: Track) -> list[Line]:
+def _quarters(run: Track) -> Line:
     rows = {f"{angle}°": int((run.swing >= angle * DEG).argmax()) for angle in (90, 180)}
-    return [_marks("", {"start": 0j} | {name: run.position[i] for name, i in rows.items() if i})]
+    return _marks({"start": 0j} | {name: run.position[row] for name, row in rows.items() if row})
 
 
 def _chart(run: Track, target: TargetShip | None, closest: ClosestApproach | None) -> list[Line]:
     """With a target, both tracks run on a little past the closest point."""
     if target is None or closest is None:
-        return [_path("own ship", run.position), _marks("", {"start": 0j})]
+        return [_path("own ship", run.position), _marks({"start": 0j})]
     end = max(1.2 * closest.tcpa_s, float(run.time[-1]))
     times = np.r_[run.time, end]
     own = np.r_[run.position, run.position[-1] + run.velocity[-1] * (end - run.time[-1])]
@@ -172,14 +167,11 @@ def _chart(run: Track, target: TargetShip | None, closest: ClosestApproach | Non
     lines = [
         _path("own ship", own),
         _path("target", target.position + target.velocity * whole),
-        _path("standing on", run.velocity[0] * whole, reference=True),
-        _marks("", {"start": 0j, "target": target.position}),
+        _path("standing on", run.velocity[0] * whole, style="reference"),
+        _marks({"start": 0j, "target": target.position}),
     ]
     if closest.tcpa_s > 0:
-        pair = [
-            np.interp(closest.tcpa_s, times, own),
-            target.position + target.velocity * closest.tcpa_s,
-        ]
-        line = _path("closest approach", np.array(pair))
-        lines.append(dataclasses.replace(line, extra={"mode": "lines+markers"}))
+        theirs = target.position + target.velocity * closest.tcpa_s
+        pair = np.array([np.interp(closest.tcpa_s, times, own), theirs])
+        lines.append(_path("closest approach", pair, extra={"mode": "lines+markers"}))
     return lines

@@ -7,8 +7,7 @@ from typing import Any
 from hil.base.json_text import json_text
 from hil.config.model import Config
 from hil.studies.manoeuvre.encounter import TargetShip
-from hil.studies.manoeuvre.figures import Track
-from hil.studies.manoeuvre.imo import ImoLimit
+from hil.studies.manoeuvre.figures import ImoLimit, Track
 from hil.trial import describe
 
 

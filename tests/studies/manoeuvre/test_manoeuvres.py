@@ -9,9 +9,8 @@ import pytest
 
 from hil.base.units import KNOT
 from hil.record.samples import read_samples
-from hil.studies.manoeuvre import standard as manoeuvre
-from hil.studies.manoeuvre.figures import TurnFigures, ZigzagFigures
-from hil.studies.manoeuvre.imo import imo_limits
+from hil.studies.manoeuvre import study as manoeuvre
+from hil.studies.manoeuvre.figures import TurnFigures, ZigzagFigures, imo_limits
 from hil.trial.load import load_config
 from tests.support.browser import open_page
 from tests.support.suites import hil
