@@ -4,7 +4,8 @@ import csv
 
 from hil.studies.sweep.axes import parse_axes
 from hil.studies.sweep.plan import make_plan
-from hil.studies.sweep.run import SweepRun
+from hil.studies.sweep.run import run_sweep
+from hil.trial.workers import Workers
 
 QUICK = {"link": {"connect_timeout_s": 60, "timeout_s": 30}, "output": {"report": False}}
 
@@ -21,5 +22,5 @@ def rows_in(folder):
 def swept(folder, vary, *configs, samples=None, **options):
     """The plan, and the rows of results.csv."""
     plan = plan_of(vary, *configs, samples=samples)
-    assert SweepRun(plan, folder, **({"jobs": 1} | options)).run().complete
+    assert run_sweep(plan, Workers(), folder, **({"jobs": 1} | options)).complete
     return plan, rows_in(folder)

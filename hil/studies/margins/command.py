@@ -7,7 +7,6 @@ from hil.cli import options, say
 from hil.cli.run import run_with_progress
 from hil.report.terminal import console
 from hil.studies.margins.page import print_margins
-from hil.studies.margins.result import margins_json
 from hil.studies.margins.study import margins
 
 
@@ -29,7 +28,7 @@ def command(configs: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """
     result = margins(*configs, run=run_with_progress, say=say, **given)
     if as_json:
-        click.echo(margins_json(result), nl=False)
+        click.echo(result.as_json(), nl=False)
     else:
         print_margins(console(), result)
     sys.exit(result.trial.exit_code)

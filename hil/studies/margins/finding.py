@@ -46,13 +46,8 @@ class MarginsFinding:
     margins: dict[str, Estimate] = field(default_factory=dict)
     response: LoopResponse | None = None
     lines: Indices = field(default_factory=lambda: np.empty(0, np.intp))  # the clear ones
-    nyquist_rad_s: float = math.inf
     order_interval_s: float | None = None  # of a slow pilot that the probe was not in step with
     slowly_unstable: bool = False  # which no other probe could excuse
-
-    @property
-    def autopilot_at_fault(self) -> bool:
-        return self.status in ("unstable", "no-answer")
 
 
 def examine(
@@ -129,7 +124,7 @@ def _read(response: LoopResponse, signals: ProbeSignals, hold_s: float) -> Margi
     above = np.abs(response.loop[lines]) > 1
     crosses = len(lines) >= MIN_LINES and above[0] and not above[-1]
     margins = estimate(response, lines, nyquist) if crosses else {}
-    return MarginsFinding("measured", "", margins, response, lines, nyquist, interval)
+    return MarginsFinding("measured", "", margins, response, lines, interval)
 
 
 def _doubt(

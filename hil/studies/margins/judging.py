@@ -70,7 +70,8 @@ def measure(config: Config, stored: Summary, series: Series) -> Measured:
     if finding.status == "measured":
         return Measured(estimates)
     obstacle = Cause(f"margins-{finding.status}", text=finding.reason)
-    return Measured(estimates, obstacle, finding.autopilot_at_fault)
+    autopilot_at_fault = finding.status in ("unstable", "no-answer")
+    return Measured(estimates, obstacle, autopilot_at_fault)
 
 
 def write_page(config: Config, result: Result, script_folder: Path | None) -> None:

@@ -34,12 +34,10 @@ def print_margins(out: Console, result: MarginsResult) -> None:
     terminal.print_paths(out, trial=result.trial.folder, report=result.folder / REPORT)
 
 
-def write_margins_page(
-    path: Path, result: MarginsResult, script_folder: Path | None = None
-) -> Path:
+def write_margins_page(path: Path, result: MarginsResult, script_folder: Path | None) -> None:
     finding = result.finding
     drawn = len(finding.lines) > 1 and finding.status not in ("unstable", "disturbed")
-    return write_page(
+    write_page(
         path,
         "studies/margins/page.html",
         script_folder=script_folder,

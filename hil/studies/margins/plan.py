@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
-import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hil.config.model import Config
 from hil.record.folder import Result
@@ -20,8 +20,7 @@ USEFUL_GAIN_MARGIN_DB = 20.0
 MAX_PERIODS, MAX_AVERAGED_TICKS = 32, 200_000
 
 
-@dataclass(frozen=True)
-class ProbePlan:
+class ProbePlan(Struct, frozen=True):
     period_s: float
     periods: int
     hold_s: float
@@ -32,12 +31,11 @@ class ProbePlan:
     def applied_to(self, first: Config) -> Config:
         assert first.probe
 
-        def fitted(period_s: float, hold_s: float) -> ProbeSettings:
-            usual = ProbeSettings(period_s=period_s, hold_s=hold_s)
-            return fitted_probe(first, usual)
+        def fitted(like: ProbePlan | ProbeSettings) -> ProbeSettings:
+            return fitted_probe(first, ProbeSettings(period_s=like.period_s, hold_s=like.hold_s))
 
         # A size that the user chose stands, and one that the bench chose follows the plan.
-        probe, usual = fitted(self.period_s, self.hold_s), fitted(*_timing(first.probe))
+        probe, usual = fitted(self), fitted(first.probe)
         for key in ("rms_deg", "rms_deg_s"):
             given = getattr(first.probe, key)
             if given == getattr(usual, key):
@@ -47,14 +45,11 @@ class ProbePlan:
         largest = max(abs(first.probe.push_deg), min(first.rudder.limit_deg / 3, 30))
         probe.push_deg = max(-largest, min(first.probe.push_deg * self.push, largest))
         duration_s = first.last_event_s() + probe.duration_s(self.periods)
-        config = msgspec.structs.replace(
-            first, probe=probe, loop=msgspec.structs.replace(first.loop, duration_s=duration_s)
-        )
+        config = replace(first, probe=probe, loop=replace(first.loop, duration_s=duration_s))
         return _calmed(config) if self.calm else config
 
 
-@dataclass(frozen=True)
-class ProbedRun:
+class ProbedRun(Struct, frozen=True):
     plan: ProbePlan
     trial: Result
     finding: MarginsFinding
@@ -72,7 +67,7 @@ class ProbedRun:
 
 def first_plan(config: Config) -> ProbePlan:
     assert config.probe
-    period_s, hold_s = _timing(config.probe)
+    period_s, hold_s = config.probe.period_s, config.probe.hold_s
     periods = (config.loop.duration_s - config.last_event_s()) / period_s - 0.5
     return ProbePlan(period_s, max(int(periods + 1e-6), 2), hold_s)
 
@@ -119,10 +114,8 @@ def _better_bands(run: ProbedRun, config: Config, vague: bool) -> Iterator[tuple
 def _clearer(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
     plan, status, interval = run.plan, run.finding.status, run.finding.order_interval_s
     if interval and status != "unstable":
-        yield (
-            replace(plan, hold_s=interval),
-            f"in step with the pilot's orders, {interval:g} s apart",
-        )
+        in_step = replace(plan, hold_s=interval)
+        yield in_step, f"in step with the pilot's orders, {interval:g} s apart"
     if status in ("too-slow", "too-fast"):
         return
     quiet = replace(plan, loudness=QUIET), "with a smaller probe, to stay clear of limits"
@@ -148,10 +141,6 @@ def _clearer(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
         yield calm, "in calm water, as the weather hid the pilot's answer"
 
 
-def _timing(probe: ProbeSettings) -> tuple[float, float]:
-    return probe.period_s, probe.hold_s
-
-
 def _stretched(plan: ProbePlan, factor: float) -> ProbePlan:
     return replace(plan, period_s=float(f"{plan.period_s * factor:.2g}"))
 
@@ -159,11 +148,5 @@ def _stretched(plan: ProbePlan, factor: float) -> ProbePlan:
 def _calmed(config: Config) -> Config:
     """With no waves and no gusts. Steady wind and current stay."""
     moving = dict.fromkeys(("state", "wave_height_m", "wave_yaw_deg", "gust_pct"))
-    events = [
-        msgspec.structs.replace(event, sea=msgspec.structs.replace(event.sea, **moving))
-        if event.sea
-        else event
-        for event in config.event
-    ]
-    sea = msgspec.structs.replace(config.sea, **moving)
-    return msgspec.structs.replace(config, sea=sea, event=events)
+    events = [replace(e, sea=replace(e.sea, **moving)) if e.sea else e for e in config.event]
+    return replace(config, sea=replace(config.sea, **moving), event=events)

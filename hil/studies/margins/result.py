@@ -14,8 +14,6 @@ from hil.studies.margins.finding import MarginsFinding
 from hil.verdict.estimate import Estimate
 from hil.verdict.limits import MARGINS
 
-MARGINS_JSON = "margins.json"
-
 
 @dataclass(frozen=True)
 class MarginsResult:
@@ -71,44 +69,32 @@ class MarginsResult:
             f"The heading error did not go on growing under a steady push of {push_deg:g}°."
         )
 
-
-def margins_json(result: MarginsResult) -> bytes:
-    trial, finding, margins = result.trial, result.finding, result.estimates
-    table = {
-        "format": 1,
-        "verdict": trial.verdict,
-        "status": finding.status,
-        "reasons": result.reasons,
-        **result.figures,
-        "uncertainty": {name: margin.uncertainty for name, margin in margins.items()},
-        "bounds": {
-            name: {"at_least": margin.at_least, "at_most": margin.at_most}
-            for name, margin in margins.items()
-            if margin.at_least is not None
-        },
-        "criteria": trial.criteria,
-        "bench_delay_s": 1 / trial.config["loop"]["rate_hz"],
-        "setup": trial.facts,
-        "trial": trial.folder.name,
-        "runs": [
-            {"trial": run.folder.name, "status": status, "purpose": purpose}
-            for run, status, purpose in result.runs
-        ],
-        "response": _response_table(finding),
-    }
-    return json_text(table)
-
-
-def _response_table(finding: MarginsFinding) -> list[dict[str, float]]:
-    if not (finding.response and finding.margins):
-        return []
-    response = finding.response
-    return [
-        {
-            "rad_s": float(response.rad_s[line]),
-            "real": float(response.loop[line].real),
-            "imag": float(response.loop[line].imag),
-            "error": float(response.error[line]),
+    def as_json(self) -> bytes:
+        trial, margins, response = self.trial, self.estimates, self.finding.response
+        points = []
+        if response and self.finding.margins:
+            columns = response.rad_s, response.loop.real, response.loop.imag, response.error
+            points = np.column_stack(columns)[self.finding.lines].tolist()
+        table = {
+            "format": 1,
+            "verdict": self.verdict,
+            "status": self.status,
+            "reasons": self.reasons,
+            **self.figures,
+            "uncertainty": {name: margin.uncertainty for name, margin in margins.items()},
+            "bounds": {
+                name: {"at_least": margin.at_least, "at_most": margin.at_most}
+                for name, margin in margins.items()
+                if margin.at_least is not None
+            },
+            "criteria": trial.criteria,
+            "bench_delay_s": 1 / trial.config["loop"]["rate_hz"],
+            "setup": trial.facts,
+            "trial": trial.folder.name,
+            "runs": [
+                {"trial": run.folder.name, "status": status, "purpose": purpose}
+                for run, status, purpose in self.runs
+            ],
+            "response": [{"rad_s": w, "real": x, "imag": y, "error": e} for w, x, y, e in points],
         }
-        for line in finding.lines
-    ]
+        return json_text(table)

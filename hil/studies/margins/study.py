@@ -16,7 +16,7 @@ from hil.studies.margins.finding import MarginsFinding
 from hil.studies.margins.judging import find_margins
 from hil.studies.margins.page import write_margins_page
 from hil.studies.margins.plan import ProbedRun, ProbePlan, first_plan, remedies
-from hil.studies.margins.result import MARGINS_JSON, MarginsResult, margins_json
+from hil.studies.margins.result import MarginsResult
 from hil.trial.caller import PathName, as_path, label_layer, several
 from hil.trial.control import Control
 from hil.trial.defaults import fitted_probe
@@ -77,9 +77,9 @@ def margins(
     best = _best(runs) if judged else runs[-1]
     history = [(each.trial, each.finding.status, each.purpose) for each in runs]
     result = MarginsResult(best.trial, best.finding, folder, _caveats(runs, best) + notes, history)
-    write_atomically(folder / MARGINS_JSON, margins_json(result))
+    write_atomically(folder / "margins.json", result.as_json())
     if config.output.report:
-        write_margins_page(folder / REPORT, result)
+        write_margins_page(folder / REPORT, result, None)
     return result
 
 
@@ -157,11 +157,8 @@ def _best(runs: list[ProbedRun]) -> ProbedRun:
 def _shortfall(run: ProbedRun) -> tuple[bool, bool, float]:
     low, high = run.finding.margins["phase_margin_deg"].span
     downward = run.finding.margins["downward_gain_margin_db"].value
-    return (
-        run.trial.verdict == "INVALID",
-        downward is None,
-        (high - low) / 4 + min(run.vagueness, 2),
-    )
+    vagueness = (high - low) / 4 + min(run.vagueness, 2)
+    return run.trial.verdict == "INVALID", downward is None, vagueness
 
 
 def _caveats(runs: list[ProbedRun], best: ProbedRun) -> list[str]:

@@ -28,33 +28,23 @@ def claim_suite_folder(out: Path | None, resume: bool) -> Path:
     return claim_folder(out, "suite")
 
 
-class _Named(msgspec.Struct):
+class StoredTrial(msgspec.Struct):
     name: str
 
 
-class _Stored(msgspec.Struct):
-    trials: list[_Named] = []
+class StoredSuite(msgspec.Struct):
+    """What a resumed suite needs of `suite.json`."""
+
+    trials: list[StoredTrial] = []  # run or not
     written: dict[str, bool] = {}
 
 
-def _read_suite(folder: Path) -> _Stored:
+def read_suite(folder: Path) -> StoredSuite:
     path = folder / SUITE
     try:
-        return msgspec.convert(read_json(path), _Stored) if path.is_file() else _Stored()
+        return msgspec.convert(read_json(path) if path.is_file() else {}, StoredSuite)
     except (OSError, ValueError, msgspec.MsgspecError) as error:
         raise UsageError(f"{path} cannot be read ({error}). Resume without --only.") from error
-
-
-def stored_trials(folder: Path) -> list[str]:
-    """The names of the trials that the suite in this folder has, run or not."""
-    return [each.name for each in _read_suite(folder).trials]
-
-
-def stored_written(folder: Path) -> dict[str, bool]:
-    """`Suite.written`, as an earlier run left it. Without it, more trials run again."""
-    with suppress(UsageError):
-        return _read_suite(folder).written
-    return {}
 
 
 def check_none_dropped(parent: Path, entries: Iterable[SuiteEntry]) -> None:

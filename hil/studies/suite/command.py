@@ -4,16 +4,23 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
+from rich.console import Console
 
 from hil.base.text import printable
 from hil.cli import options, say
 from hil.cli.progress import Progress
-from hil.report.terminal import console
+from hil.report.terminal import (
+    console,
+    print_facts,
+    print_paths,
+    print_table,
+    print_verdict,
+    verdict_text,
+)
 from hil.studies.suite.result import SuiteEntry, SuiteResult
-from hil.studies.suite.run import SuiteObserver
-from hil.studies.suite.store import suite_json
-from hil.studies.suite.study import suite
-from hil.studies.suite.terminal import print_procedure, print_suite
+from hil.studies.suite.store import INDEX, RECORD
+from hil.studies.suite.study import SuiteObserver, suite
+from hil.studies.suite.words import limits, may_run_on, procedure, remark
 from hil.trial.control import Control, Watcher
 from hil.trial.prompts import Prompter
 
@@ -55,15 +62,15 @@ def command(sources: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """
     result = suite(*sources, observer=_Terminal(), **given)
     if given["dry_run"]:
-        return print_procedure(console(), result)
+        return _print_procedure(console(), result)
     if given["update_baseline"] and result.passed:
         say(f"Wrote the baseline {given['baseline']}.")
     elif given["update_baseline"]:
         say(f"The suite did not pass, so the baseline {given['baseline']} was not written.")
     if as_json:
-        click.echo(suite_json(result), nl=False)
+        click.echo(result.as_json(), nl=False)
     else:
-        print_suite(console(), result)
+        _print_suite(console(), result)
     sys.exit(result.exit_code)
 
 
@@ -82,3 +89,37 @@ class _Terminal(SuiteObserver):
         self._done += 1
         due = sum(bool(e.config) and e.chosen and not e.reused for e in suite.entries)
         say(f"[{self._done}/{due}] {printable(entry.name)}: {entry.outcome}")
+
+
+def _print_suite(out: Console, suite: SuiteResult) -> None:
+    print_facts(out, suite.rig)
+    out.print()
+    rows = [
+        (entry.name, verdict_text(entry.outcome), " ".join([remark(entry), *entry.notes]))
+        for entry in suite.entries
+    ]
+    print_table(out, ("trial", "verdict", "why, or the nearest limit"), rows, left=3)
+    out.print()
+    print_verdict(out, suite.verdict, suite.reasons)
+    print_paths(out, index=suite.folder / INDEX, record=suite.folder / RECORD)
+
+
+def _print_procedure(out: Console, suite: SuiteResult) -> None:
+    print_facts(out, {k.replace("_", " "): v for k, v in suite.shared("report").items() if v})
+    print_facts(out, suite.rig)
+    for number, entry in enumerate(suite.entries, 1):
+        heading = f"{entry.title} ({entry.name})" if entry.title else entry.name
+        out.print(f"\n{number}. {printable(heading)}", style="bold")
+        rows = [("requirement", entry.requirement), ("SKIPPED", entry.skipped)]
+        rows += _under("procedure", entry.config.get("procedure", "").splitlines())
+        rows += [(f"at {time}", words) for time, words in procedure(entry)]
+        rows += _under("must meet", limits(entry))
+        print_table(out, ("", ""), [(f"   {a:<11}", b) for a, b in rows if b], left=2)
+    loops = [entry.config["loop"] for entry in suite.entries if entry.config]
+    minutes = sum(loop["duration_s"] for loop in loops) / 60
+    more = ", or more if they run on" if any(map(may_run_on, loops)) else ""
+    out.print(f"\nTrials to run: {len(loops)}, with {minutes:.1f} min of ship time{more}.")
+
+
+def _under(label: str, lines: list[str]) -> list[tuple[str, str]]:
+    return [("" if index else label, line) for index, line in enumerate(lines)]

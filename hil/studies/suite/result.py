@@ -1,5 +1,6 @@
 """A suite's trials and what came of each. Every output of a suite is made from this."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,8 +9,6 @@ from typing import Any, Literal
 from hil.record.folder import Result, program_facts
 from hil.record.summary import EXIT_CODES, EXIT_INTERRUPTED, FORMAT, Cause, Verdict, worst
 from hil.report.reasons import sentence
-
-INDEX, RECORD, MARKDOWN = "index.html", "record.html", "summary.md"
 
 EntryVerdict = Verdict | Literal["SKIPPED"]
 
@@ -150,7 +149,7 @@ class SuiteResult:
             for name in dict.fromkeys(name for each in tables for name in each)
         }
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> bytes:
         trials = [
             {
                 "name": entry.name,
@@ -164,9 +163,10 @@ class SuiteResult:
             }
             for entry in self.entries
         ]
-        head: dict[str, Any] = {"format": FORMAT, "name": self.name, "started": self.started}
-        head |= {"setup": self.rig, "written": self.written}
-        return head | {"verdict": self.verdict, "reasons": self.reasons, "trials": trials}
+        table: dict[str, Any] = {"format": FORMAT, "name": self.name, "started": self.started}
+        table |= {"setup": self.rig, "written": self.written}
+        table |= {"verdict": self.verdict, "reasons": self.reasons, "trials": trials}
+        return json.dumps(table, indent=2).encode() + b"\n"
 
     def _scope(self) -> list[str]:
         links = [result.config["link"] for result in self.results]

@@ -2,17 +2,43 @@
 
 import os
 import signal
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import as_completed
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from threading import Lock
 
-from hil.base.errors import UsageError
+from hil.base.errors import HilError, UsageError
+from hil.base.system import usable_cores
 from hil.config.sources import Source
-from hil.studies.suite.attempts import stored_trials
+from hil.link.ports import check_command
+from hil.record.folder import Result
+from hil.record.lock import locked
+from hil.studies.suite import attempts
 from hil.studies.suite.baseline import Baseline, read_baseline
-from hil.studies.suite.plan import plan_suite
-from hil.studies.suite.result import SuiteResult
-from hil.studies.suite.run import SuiteObserver, SuiteRun
-from hil.studies.suite.store import remove_stale_junit, write_file
+from hil.studies.suite.plan import SuitePlan, plan_suite
+from hil.studies.suite.result import SuiteEntry, SuiteResult
+from hil.studies.suite.store import remove_stale_junit, save, write_file
+from hil.trial import programs
+from hil.trial.batch import Batch, may_run_beside_others
 from hil.trial.caller import PathName, as_path, check_count, label_layer, several
+from hil.trial.control import Control, Watcher
+from hil.trial.prompts import Prompter
+
+
+class SuiteObserver:
+    """Is told how the suite goes, on the thread that runs it."""
+
+    def watch(
+        self, entry: SuiteEntry, control: Control
+    ) -> AbstractContextManager[Sequence[Watcher]]:
+        """Around a trial that runs alone."""
+        return nullcontext([Prompter(control)])
+
+    def done(self, entry: SuiteEntry, suite: SuiteResult) -> None:
+        pass
 
 
 def suite(
@@ -46,6 +72,7 @@ def suite(
     check_count("retry_invalid", retry_invalid, 0)
     check_count("jobs", jobs, 1)
     stored = read_baseline(baseline, update_baseline) if baseline else Baseline()
+    earlier = attempts.read_suite(out).trials if out and resume and only and not dry_run else []
     plan = plan_suite(
         [os.fspath(each) for each in sources],
         *several(layers),
@@ -54,15 +81,106 @@ def suite(
         sets=several(sets),
         only=several(only),
         not_trials=[baseline] if baseline else [],
-        stored=stored_trials(out) if out and resume and only and not dry_run else [],
+        stored=[trial.name for trial in earlier],
     )
     if dry_run:
         return plan.suite
     held = Baseline() if update_baseline else stored
-    run = SuiteRun(plan, out, junit, held, resume, retry_invalid, jobs, observer or SuiteObserver())
-    result = run.run()
+    run = _SuiteRun(plan, junit, held, retry_invalid, jobs, observer or SuiteObserver())
+    result = run.run(out, resume)
     if baseline and update_baseline and result.passed:
         write_file(baseline, stored.updated(result).encode())
     if run.control.signal and not observer:
         signal.raise_signal(run.control.signal)
     return result
+
+
+@dataclass
+class _SuiteRun:
+    """Side by side where that is safe, and otherwise one at a time."""
+
+    plan: SuitePlan
+    junit: Path | None
+    baseline: Baseline
+    retry_invalid: int
+    jobs: int | None
+    observer: SuiteObserver
+    control: Control = field(default_factory=Control)
+    _lock: Lock = field(default_factory=Lock, init=False)
+
+    def run(self, out: Path | None, resume: bool) -> SuiteResult:
+        suite = self.plan.suite
+        for config in self.plan.configs.values():
+            check_command(config.link)
+        self.baseline.check_alike(suite)
+        suite.folder = attempts.claim_suite_folder(out, resume)
+        with locked(suite.folder), self.control.taking_signals():
+            self._begin(suite)
+            due = [e for e in suite.entries if e.name in self.plan.configs and not e.result]
+            with closing(self._perform_all(due)) as performed:
+                for entry in performed:
+                    save(suite, self.junit)
+                    self.observer.done(entry, suite)
+            suite.interrupted = self._stopping
+            attempts.drop_other_builds(suite.entries, suite.outputs)
+            save(suite, self.junit)
+        return suite
+
+    def _begin(self, suite: SuiteResult) -> None:
+        with suppress(UsageError):  # without it, more trials run again
+            suite.written = attempts.read_suite(suite.folder).written
+        attempts.check_none_dropped(suite.folder, suite.entries)
+        suite.started = datetime.now().astimezone().isoformat(timespec="seconds")
+        if self.baseline.measures:
+            self.baseline.begin(suite)
+        for entry in suite.entries:
+            if entry.config or entry.skipped:
+                attempts.recall(suite.folder, entry, suite.outputs)
+            if entry.result:
+                self.baseline.hold(entry, entry.result)
+        save(suite, self.junit)
+
+    @property
+    def _stopping(self) -> bool:
+        return bool(self.control.signal or self.control.ended)
+
+    def _perform_all(self, due: list[SuiteEntry]) -> Generator[SuiteEntry, None, None]:
+        together = [e for e in due if may_run_beside_others(self.plan.configs[e.name])]
+        with Batch(self.control, self.jobs or usable_cores(), self.plan.suite.folder) as batch:
+            futures = [batch.threads.submit(self._perform, batch, entry) for entry in together]
+            for future in as_completed(futures):
+                if (entry := future.result()).result or not self._stopping:
+                    yield entry
+            for entry in due:
+                if entry not in together and not self._stopping:
+                    with self.observer.watch(entry, self.control) as watchers:
+                        self._perform(batch, entry, watchers)
+                    yield entry
+
+    def _perform(
+        self, batch: Batch, entry: SuiteEntry, watchers: Sequence[Watcher] = ()
+    ) -> SuiteEntry:
+        folder, config = self.plan.suite.folder, self.plan.configs[entry.name]
+        for _ in range(1 + self.retry_invalid):
+            if self._stopping or (entry.result and attempts.is_settled(entry.result)):
+                break
+            if entry.result:
+                entry.earlier.append(entry.result)
+            stamps = programs.data_stamps(config.link.command)
+            try:
+                result = batch.run(config, attempts.next_folder(folder, entry), watchers)
+            except HilError as error:
+                entry.result, entry.problem = None, str(error)
+            else:
+                if attempts.is_settled(result):
+                    self._note_written(programs.written_since(stamps, config.link.command))
+                # Regressions first, since another thread may be saving the suite.
+                self.baseline.hold(entry, result)
+                entry.result = Result.of(result, result.folder)  # without its rows in memory
+        return entry
+
+    def _note_written(self, written: dict[str, bool]) -> None:
+        suite = self.plan.suite
+        with self._lock:  # a new table, since another thread may be saving the old one
+            always = {name: was and suite.written.get(name, True) for name, was in written.items()}
+            suite.written = suite.written | always

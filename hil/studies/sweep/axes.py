@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from typing import Literal
 
 import msgspec
@@ -79,10 +80,7 @@ def _axis(key: str, values: str) -> SweepAxis:
         listed = tuple(dict.fromkeys(map(_number, values.split(","))))
         return SweepAxis(key, min(listed), max(listed), len(listed), listed=listed)
     numbers = [_number(text) for text in values.removesuffix(":log").split(":")]
-    return _range(key, numbers, log=values.endswith(":log"))
-
-
-def _range(key: str, numbers: list[float], log: bool) -> SweepAxis:
+    log = values.endswith(":log")
     if len(numbers) < 2:
         raise ValueError("it needs both ends")
     low, high, *more = numbers
@@ -97,9 +95,7 @@ def _range(key: str, numbers: list[float], log: bool) -> SweepAxis:
 
 
 def _number(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if math.isfinite(number := float(text)):
             return number
-    except ValueError:
-        pass
     raise ValueError(f"{text.strip()!r} is not a number")

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from hil.base.errors import UsageError
 from hil.cli import options
 from hil.studies.sweep.axes import parse_axes
 from hil.studies.sweep.study import MAX_JOBS, sweep
 
 if TYPE_CHECKING:
-    from hil.studies.sweep.result import SweepResult
+    from hil.studies.sweep.run import SweepResult
 
 REDRAW_S, PLAIN_LINE_S = 0.2, 2.0
 
@@ -55,7 +56,7 @@ def command(configs: tuple[str, ...], row: int | None, as_json: bool, **given: A
     """
     if row is not None:
         _run_row(configs, row, as_json, **given)
-    with SweepProgress() as progress:
+    with contextlib.closing(SweepProgress()) as progress:
         result = sweep(*configs, observer=progress.show, **given)
     from hil.studies.sweep.terminal import print_sweep
 
@@ -66,11 +67,15 @@ def command(configs: tuple[str, ...], row: int | None, as_json: bool, **given: A
 def _run_row(configs: tuple[str, ...], row: int, as_json: bool, **given: Any) -> NoReturn:
     from hil.cli.run import print_and_exit, run_with_progress
     from hil.studies.sweep.plan import make_plan
-    from hil.studies.sweep.run import config_of_row
+    from hil.studies.sweep.store import PLAN, check_same
 
-    axes = parse_axes(given["vary"], given["samples"])
+    axes, out = parse_axes(given["vary"], given["samples"]), given["out"]
     plan = make_plan(*configs, axes=axes, **{k: given[k] for k in ("samples", "port", "sets")})
-    print_and_exit(run_with_progress(config_of_row(plan, row, given["out"]), None), as_json)
+    if out and (out / PLAN).exists():
+        check_same(out, plan)
+    if row >= plan.runs:
+        raise UsageError(f"--row {row}: this sweep's runs are numbered from 0 to {plan.runs - 1}.")
+    print_and_exit(run_with_progress(plan.config(plan.settings_of(row)), None), as_json)
 
 
 class SweepProgress:
@@ -81,10 +86,7 @@ class SweepProgress:
         self._start = self._next_draw = 0.0
         self._width = 0
 
-    def __enter__(self) -> "SweepProgress":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._terminal:
             self._write("")
 

@@ -97,7 +97,7 @@ def write_sweep_report(
         extremes=[_extremes(*measure) for measure in runs.measures.items()],
         setup=setup,
         method=method,
-        **(_along_one if len(runs.keys) == 1 else _over_pairs)(runs, shown, limits),
+        **(_along_one(runs, shown, limits) if len(runs.keys) == 1 else _over_pairs(runs, shown)),
     )
 
 
@@ -117,9 +117,7 @@ def _along_one(
     return {"maps": [_verdict_map(runs, [key], cells)], "shares": [], "curves": curves, "heat": []}
 
 
-def _over_pairs(
-    runs: StoredRuns, shown: Mapping[str, MeasureValues], limits: Mapping[str, Sequence[float]]
-) -> dict[str, Any]:
+def _over_pairs(runs: StoredRuns, shown: Mapping[str, MeasureValues]) -> dict[str, Any]:
     passed = runs.verdicts == PASS
     alone = [Cells([key], _side(runs)) for key in runs.keys]
     sway = [np.nansum(c.runs * (c.percent(passed) - 100 * passed.mean()) ** 2) for c in alone]

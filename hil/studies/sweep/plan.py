@@ -15,9 +15,8 @@ from hil.config.layers import stack_layers
 from hil.config.model import Config
 from hil.config.sources import Layer, Source, Table
 from hil.record.samples import Array
-from hil.studies.sweep.axes import SweepAxis, count_runs
+from hil.studies.sweep.axes import NORMAL_CUT, SweepAxis, count_runs
 from hil.studies.sweep.fidelity import Role, role_of, why_trials
-from hil.studies.sweep.values import drawn, on_grid
 from hil.trial.build import log_columns
 from hil.trial.emulator import emulator_gains
 from hil.trial.load import load_config
@@ -26,6 +25,7 @@ from hil.verdict.limits import MARGINS, each_limit
 from hil.verdict.measures import MEASURES
 
 MAX_CORNERS = 32
+GRID_DIGITS, DRAWN_DIGITS = 9, 5  # of the range, so that a value prints as what it is
 
 Values = dict[str, Array]
 """For each varied key, its value in each of some runs."""
@@ -50,19 +50,20 @@ class SweepPlan(msgspec.Struct, kw_only=True):
 
     def values(self, runs: range) -> Values:
         if self.samples:
-            return {axis.key: drawn(axis, self.seed, runs) for axis in self.axes}
+            return {axis.key: _drawn(axis, self.seed, runs) for axis in self.axes}
         # The first key changes slowest, except that runs which can step together stay together.
         nested = sorted(self.axes, key=lambda axis: self.roles[axis.key] is not Role.APART)
         places = np.unravel_index(np.arange(runs.start, runs.stop), [a.count for a in nested])
         by_axis = dict(zip(nested, places, strict=True))
-        return {axis.key: on_grid(axis, by_axis[axis].astype(float)) for axis in self.axes}
+        return {axis.key: _on_grid(axis, by_axis[axis].astype(float)) for axis in self.axes}
 
     def settings_of(self, run: int) -> dict[str, float]:
         return pick(self.values(range(run, run + 1)), 0)
 
     def config(self, settings: Mapping[str, float]) -> Config:
         """That of one run: what `hil run` would load with these as `--set`."""
-        return _load(self.table, settings)
+        place = ", ".join(f"{key}={value}" for key, value in settings.items())
+        return load_config(Layer(f"With {place}", with_values(self.table, settings)))
 
     def first_config(self) -> Config:
         """At a corner that is known to load. It has every table that a varied key lies in."""
@@ -91,7 +92,9 @@ def make_plan(
         gains = emulator_gains(base)
         table = with_values(table, {f"emulator.{k}": gain for k, gain in asdict(gains).items()})
 
-    plan = SweepPlan(table=table, axes=_respelled(table, axes), samples=samples, seed=base.seed)
+    plan = SweepPlan(table=table, axes=list(axes), samples=samples, seed=base.seed)
+    layer = plan.first_config().as_layer()
+    plan.axes = [_respelled(axis, layer) for axis in axes]
     for axis in plan.axes:
         _check_axis(axis, plan.varied(), base)
     corner, *_ = map(plan.config, _corners(plan.axes))
@@ -106,31 +109,20 @@ def _plain(value: float) -> float:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def _load(table: Table, settings: Mapping[str, float]) -> Config:
-    place = ", ".join(f"{key}={value}" for key, value in settings.items())
-    return load_config(Layer(f"With {place}", with_values(table, settings)))
-
-
-def _respelled(table: Table, axes: Sequence[SweepAxis]) -> list[SweepAxis]:
-    layer = _load(table, {axis.key: _plain(axis.low) for axis in axes}).as_layer()
-    found = [look_up(layer, axis.key) for axis in axes]
-    for key, value in found:
-        if not isinstance(value, int | float):
-            raise SettingError(key, "is not a number, so it cannot be varied.", "--vary")
-    return [
-        msgspec.structs.replace(axis, key=key, whole=isinstance(value, int))
-        for axis, (key, value) in zip(axes, found, strict=True)
-    ]
+def _respelled(axis: SweepAxis, layer: Table) -> SweepAxis:
+    key, value = look_up(layer, axis.key)
+    if not isinstance(value, int | float):
+        raise SettingError(key, "is not a number, so it cannot be varied.", "--vary")
+    return msgspec.structs.replace(axis, key=key, whole=isinstance(value, int))
 
 
 def _check_axis(axis: SweepAxis, keys: list[str], base: Config) -> None:
     if keys.count(axis.key) > 1:
         raise SettingError(axis.key, "is varied twice. Keep one.", "--vary")
     if axis.key.startswith("emulator.") and not base.link.emulated:
-        raise SettingError(
-            axis.key, "is the built-in autopilot's, which is not steering.", "--vary"
-        )
-    if axis.whole and axis.count and (on_grid(axis, np.arange(float(axis.count))) % 1).any():
+        problem = "is the built-in autopilot's, which is not steering."
+        raise SettingError(axis.key, problem, "--vary")
+    if axis.whole and axis.count and (_on_grid(axis, np.arange(float(axis.count))) % 1).any():
         span = abs(axis.high - axis.low)
         problem = f"takes whole numbers. List them, or take all {math.floor(span) + 1}."
         raise SettingError(axis.key, problem, "--vary")
@@ -149,3 +141,40 @@ def _figures(config: Config) -> list[str]:
     measures = [name for name, measure in MEASURES.items() if measure.column in columns]
     judged = [name for name, _, _ in each_limit(config.criteria) if name in REACTIONS]
     return list(dict.fromkeys((*measures, *(MARGINS if config.probe else ()), *judged)))
+
+
+def _on_grid(axis: SweepAxis, places: Array) -> Array:
+    if axis.listed:
+        return np.take(axis.listed, places.astype(int))
+    return _along(axis, places / (axis.count - 1), GRID_DIGITS)
+
+
+def _drawn(axis: SweepAxis, seed: int, runs: range) -> Array:
+    """From the runs' numbers alone: so chunks and resumed sweeps agree."""
+    bits = np.random.PCG64(stream(seed, f"sweep.{axis.key}").getrandbits(64))
+    shares = np.random.Generator(bits.advance(runs.start)).random(len(runs))
+    if axis.count:
+        return _on_grid(axis, np.floor(shares * axis.count))
+    if axis.spread == "normal":
+        shares = _bell(shares)
+    if axis.whole and axis.spread == "even":
+        return np.asarray(min(axis.low, axis.high) + shares * (abs(axis.high - axis.low) + 1) // 1)
+    values = _along(axis, shares, DRAWN_DIGITS)
+    return values.round() if axis.whole else values
+
+
+def _bell(shares: Array) -> Array:
+    from statistics import NormalDist
+
+    normal = NormalDist(0.5, 0.5 / NORMAL_CUT)
+    tail = normal.cdf(0.0)
+    return np.array([normal.inv_cdf(share) for share in tail + shares * (1 - 2 * tail)])
+
+
+def _along(axis: SweepAxis, shares: Array, digits: int) -> Array:
+    low, high = axis.low, axis.high
+    values, scale = low + (high - low) * shares, abs(high - low)
+    if axis.spread == "log":
+        values, scale = low * (high / low) ** shares, min(abs(low), abs(high), scale)
+    decimals = min(digits - math.floor(math.log10(scale)), 200)
+    return np.asarray(values.round(decimals).clip(min(low, high), max(low, high)) + 0.0)

@@ -1,20 +1,24 @@
 """Run a planned sweep into its folder, from wherever it had got to."""
 
 import signal
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from hil.base.errors import PortError, UsageError
-from hil.base.system import STOP_SIGNALS, usable_cores
-from hil.config.model import Config
+import numpy as np
+from numpy.typing import NDArray
+
+from hil.base.errors import PortError
+from hil.base.system import STOP_SIGNALS
 from hil.link.ports import check_command
 from hil.studies.sweep import spread
 from hil.studies.sweep.lines import ResultLines
 from hil.studies.sweep.plan import SweepPlan
-from hil.studies.sweep.result import SweepResult
-from hil.studies.sweep.store import PLAN, check_same, claim_sweep_folder, open_results
+from hil.studies.sweep.store import claim_sweep_folder, open_results, read_columns
 from hil.trial.array_runs import MIN_TOGETHER
 from hil.trial.batch import may_run_beside_others
 from hil.trial.control import Control
@@ -24,54 +28,71 @@ MAX_UNREACHED = 5
 
 
 @dataclass
-class SweepRun:
-    plan: SweepPlan
-    out: Path | None = None
-    jobs: int | None = None
-    scheduler: str | None = None
-    on_progress: Callable[[SweepResult], None] = lambda sweep: None
-    workers: Workers = field(default_factory=Workers)
-    control: Control = field(default_factory=Control)
+class SweepResult:
+    plan: SweepPlan = field(repr=False)
+    folder: Path
+    verdicts: Counter[str]
+    resumed_at: int
 
-    def run(self) -> SweepResult:
-        """After Ctrl-C the sweep is not complete, and all its rows so far are saved."""
-        plan, config = self.plan, self.plan.first_config()
-        check_command(config.link)
-        if self.scheduler:
-            spread.check_cluster(plan)
-        with self.control.taking_signals(), self.workers:
-            folder = claim_sweep_folder(self.out, plan)
-            with open_results(folder, plan) as results:
-                sweep = SweepResult(plan, folder, results.verdicts, results.verdicts.total())
-                self.on_progress(sweep)
-                due = range(sweep.resumed_at, plan.runs)
-                with suppress(KeyboardInterrupt), closing(self._perform(due)) as performed:
-                    for lines in _while_reached(performed):
-                        if self.control.signal:
-                            break  # it may have reached a pilot's program, whose end is no FAIL
-                        results.add(lines)
-                        self.on_progress(sweep)
-        if sweep.complete and config.output.report:
-            from hil.studies.sweep.page import write_sweep_page
+    @property
+    def complete(self) -> bool:
+        return self.verdicts.total() >= self.plan.runs
 
-            write_sweep_page(plan, folder, method(plan))
-        return sweep
+    @cached_property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """Those of `results.csv`. `pandas.DataFrame` takes them as they are."""
+        parts = list(read_columns(self.folder))
+        names = parts[0] if parts else ()
+        return {name: np.concatenate([part[name] for part in parts]) for name in names}
 
-    def _perform(self, due: range) -> Generator[ResultLines, None, None]:
-        jobs = self.jobs or usable_cores()
-        if self.scheduler:
-            return spread.on_cluster(self.plan, due, self.scheduler, self.control)
-        if self.plan.why_trials:
-            return spread.as_trials(self.plan, due, jobs, self.control)
-        self._interrupt_at_once()
-        return spread.locally(self.plan, due, jobs, self.workers)
 
-    def _interrupt_at_once(self) -> None:
-        """A chunk may take many seconds, and has nothing to put in order."""
-        with suppress(ValueError):  # only the main thread can
-            for number in STOP_SIGNALS:
-                if callable(signal.getsignal(number)):
-                    signal.signal(number, signal.default_int_handler)
+def run_sweep(
+    plan: SweepPlan,
+    workers: Workers,
+    out: Path | None,
+    jobs: int,
+    scheduler: str | None = None,
+    on_progress: Callable[[SweepResult], None] = lambda _: None,
+) -> SweepResult:
+    """After Ctrl-C the sweep is not complete, and all its rows so far are saved."""
+    config, control = plan.first_config(), Control()
+    check_command(config.link)
+    if scheduler:
+        spread.check_cluster(plan)
+
+    def perform(due: range) -> Generator[ResultLines, None, None]:
+        if scheduler:
+            return spread.on_cluster(plan, due, scheduler, control)
+        if plan.why_trials:
+            return spread.as_trials(plan, due, jobs, control)
+        _interrupt_at_once()
+        return spread.locally(plan, due, jobs, workers)
+
+    with control.taking_signals(), workers:
+        folder = claim_sweep_folder(out, plan)
+        with open_results(folder, plan) as results:
+            sweep = SweepResult(plan, folder, results.verdicts, results.verdicts.total())
+            on_progress(sweep)
+            due = range(sweep.resumed_at, plan.runs)
+            with suppress(KeyboardInterrupt), closing(perform(due)) as performed:
+                for lines in _while_reached(performed):
+                    if control.signal:
+                        break  # it may have reached a pilot's program, whose end is no FAIL
+                    results.add(lines)
+                    on_progress(sweep)
+    if sweep.complete and config.output.report:
+        from hil.studies.sweep.page import write_sweep_page
+
+        write_sweep_page(plan, folder, method(plan))
+    return sweep
+
+
+def _interrupt_at_once() -> None:
+    """A chunk may take many seconds, and has nothing to put in order."""
+    with suppress(ValueError):  # only the main thread can
+        for number in STOP_SIGNALS:
+            if callable(signal.getsignal(number)):
+                signal.signal(number, signal.default_int_handler)
 
 
 def _while_reached(performed: Iterable[ResultLines]) -> Iterator[ResultLines]:
@@ -89,14 +110,6 @@ def _while_reached(performed: Iterable[ResultLines]) -> Iterator[ResultLines]:
             f"{len(held)} runs in a row did not reach the autopilot. {held[-1].unreached}\n"
             "The runs before them are saved: the same command goes on from there."
         )
-
-
-def config_of_row(plan: SweepPlan, row: int, folder: Path | None) -> Config:
-    if folder and (folder / PLAN).exists():
-        check_same(folder, plan)
-    if row >= plan.runs:
-        raise UsageError(f"--row {row}: this sweep's runs are numbered from 0 to {plan.runs - 1}.")
-    return plan.config(plan.settings_of(row))
 
 
 def method(plan: SweepPlan) -> str:

@@ -12,7 +12,7 @@ from hil.trial.caller import PathName, as_path, check_count, several
 from hil.trial.workers import Workers
 
 if TYPE_CHECKING:
-    from hil.studies.sweep.result import SweepResult
+    from hil.studies.sweep.run import SweepResult
 
 MAX_JOBS = 1024
 RUNS_WORTH_A_WORKER = 4000
@@ -37,16 +37,17 @@ def sweep(
     check_count("samples", samples, 1)
     check_count("jobs", jobs, 1, MAX_JOBS)
     axes = parse_axes(several(vary), samples)
+    jobs = jobs or usable_cores()
     with Workers() as workers:
         if not scheduler:  # so that they load numpy while this process does
-            worth = min(jobs or usable_cores(), count_runs(axes, samples) // RUNS_WORTH_A_WORKER)
+            worth = min(jobs, count_runs(axes, samples) // RUNS_WORTH_A_WORKER)
             workers.start_mapping(worth - 1, "hil.studies.sweep.loading")
         from hil.studies.sweep.plan import make_plan
-        from hil.studies.sweep.run import SweepRun
+        from hil.studies.sweep.run import run_sweep
 
         plan = make_plan(*configs, axes=axes, samples=samples, port=port, sets=several(sets))
         show = observer or (lambda _: None)
-        result = SweepRun(plan, as_path(out), jobs, scheduler, show, workers).run()
+        result = run_sweep(plan, workers, as_path(out), jobs, scheduler, show)
     if not (result.complete or observer):
         raise KeyboardInterrupt
     return result

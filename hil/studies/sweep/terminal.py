@@ -7,8 +7,7 @@ from hil.base.text import printable
 from hil.record.folder import REPORT
 from hil.record.summary import EXIT_CODES
 from hil.report.terminal import console, print_facts, print_table, verdict_text
-from hil.studies.sweep.result import SweepResult
-from hil.studies.sweep.run import method
+from hil.studies.sweep.run import SweepResult, method
 from hil.studies.sweep.store import RESULTS
 
 

@@ -11,7 +11,8 @@ import pytest
 
 from hil.base.errors import PortError, UsageError
 from hil.studies.sweep import spread
-from hil.studies.sweep.run import SweepRun
+from hil.studies.sweep.run import run_sweep
+from hil.trial.workers import Workers
 from tests.support import ROOT, run_cli
 from tests.support.suites import hil
 from tests.support.sweeps import plan_of, rows_in, swept
@@ -26,7 +27,7 @@ def test_a_sweep_resumes_from_any_cut(tmp_path):
     whole = results.read_bytes()
     for kept in (0, 9, whole.index(b"\n") + 1, len(whole) // 2, len(whole) - 2, len(whole)):
         results.write_bytes(whole[:kept])
-        sweep = SweepRun(plan_of(GRID, SHORT), tmp_path, jobs=1).run()
+        sweep = run_sweep(plan_of(GRID, SHORT), Workers(), tmp_path, jobs=1)
         assert sweep.resumed_at == max(whole[:kept].count(b"\n") - 1, 0)
         assert sweep.verdicts["FAIL"] == whole.count(b"FAIL") > 0
         assert results.read_bytes() == whole
