@@ -47,6 +47,7 @@ class Bench:
     def run(self, *configs: Source, sets: Iterable[str] = ()) -> Result:
         """As `hil.run`. The test is skipped if the wiring cannot perform the trial."""
         __tracebackhide__ = True
+        from hil.config.layers import stack_layers
         from hil.config.sources import command_line_layer
         from hil.trial import describe
         from hil.trial.api import run_from_python
@@ -60,29 +61,17 @@ class Bench:
             if isinstance(error, Mismatch) and not self._wiring:  # the test's own mistake
                 raise
             pytest.skip(f"This wiring cannot perform the trial: {error}")
-        if (clock := _clock_named_in(own)) not in (None, config.loop.clock):
+        clock = stack_layers(*own).table.get("loop", {}).get("clock")
+        if clock not in (None, config.loop.clock):
             pytest.skip(f"The test needs the clock {clock}, and this run has {config.loop.clock}.")
         if self._workers > 1 and not has_own_pilot(config.link):
             pytest.fail(f"Workers cannot share {config.link.port}. Run pytest without -n.", False)
-        result = run_from_python([config.as_layer()], None, self._new_folder(), (), None)
+        name = re.sub(r"[^\w-]+", "_", self._test.nodeid)[-100:]
+        folder = self._parent / f"{name}-{os.urandom(4).hex()}"
+        result = run_from_python([config.as_layer()], None, folder, (), None)
         facts = f"{result.setup['link']}; {describe.clock_name(config)}"
         self._test.user_properties += [(_TRIAL, facts), ("hil.folder", str(result.folder))]
         return result
-
-    def _new_folder(self) -> Path:
-        name = re.sub(r"[^\w-]+", "_", self._test.nodeid)[-100:]
-        return self._parent / f"{name}-{os.urandom(4).hex()}"
-
-
-def _clock_named_in(sources: Iterable[Source]) -> str | None:
-    from hil.config.layers import Stack
-    from hil.config.sources import read_layer
-
-    stack = Stack()
-    for source in sources:
-        stack.push(read_layer(source))
-    clock: str | None = stack.table.get("loop", {}).get("clock")
-    return clock
 
 
 @pytest.fixture

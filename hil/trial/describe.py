@@ -2,19 +2,21 @@
 
 import os
 import platform
+import re
 import shlex
 import textwrap
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
 import msgspec
 
+from hil.base.toml import inline
 from hil.config.model import Config
 from hil.link.settings import LOOPBACK
 from hil.plant.gear import ActuatorSettings
 from hil.trial.programs import hashes
-from hil.trial.setting_words import UNITS, differences
 
 # Any other setting is stated if it differs from its default, so a new one needs no line here.
 _IN_HEADLINES = (
@@ -23,6 +25,26 @@ _IN_HEADLINES = (
     *("loop.clock", "loop.rate_hz", "loop.duration_s", "loop.max_duration_s"),
 )
 _NO_BEARING = ("ship.source", "output", "report")
+
+MAX_LIST_CHARACTERS = 300
+UNITS = {  # by the ending of a key's name
+    "deg": "°",
+    "deg_s": "°/s",
+    "hz": " Hz",
+    "kg": " kg",
+    "kn": " kn",
+    "m": " m",
+    "m2": " m²",
+    "m3": " m³",
+    "m_s": " m/s",
+    "n": " N",
+    "n_s": " N/s",
+    "nm": " N·m",
+    "nm_s": " N·m/s",
+    "pct": " %",
+    "s": " s",
+}
+_WORDS_AND_UNIT = re.compile(rf"([a-z]{{3,}}(?:_[a-z]{{2,}})*?)(?:_({'|'.join(UNITS)}))?")
 
 
 def setup(config: Config, but: Collection[str] = ()) -> dict[str, str]:
@@ -41,7 +63,7 @@ def setup(config: Config, but: Collection[str] = ()) -> dict[str, str]:
     for name, table in msgspec.structs.asdict(config).items():
         is_gear = isinstance(table, ActuatorSettings)
         if isinstance(table, msgspec.Struct) and not is_gear and name not in but:
-            parts.setdefault(name, []).extend(differences(table, name, but))
+            parts.setdefault(name, []).extend(_differences(table, name, but))
     parts["seed"] = [str(config.seed)] if config.seed and "seed" not in but else []
     return {name: ", ".join(filter(None, words)) for name, words in parts.items() if words}
 
@@ -55,7 +77,7 @@ def _gear(config: Config, but: Collection[str]) -> str:
         else:
             limit, unit, words = actuator.channel(name).limit, actuator.channel(name).unit, []
         words.insert(0, f"{name} ±{limit:,.10g}{UNITS[unit]}")
-        words += differences(actuator, name, {*but, f"{name}.limit_{unit}"})
+        words += _differences(actuator, name, {*but, f"{name}.limit_{unit}"})
         gears.append(", ".join(words))
     return "; ".join(gears)
 
@@ -108,3 +130,42 @@ def host() -> dict[str, str]:
         "machine": platform.machine(),
         "cores": str(os.cpu_count()),
     }
+
+
+def _differences(table: msgspec.Struct, key: str, but: Collection[str] = ()) -> Iterator[str]:
+    """The settings that differ from their defaults, in words. `key` is the table's own."""
+    for field in msgspec.structs.fields(table):
+        default = field.default
+        if field.default_factory is not msgspec.NODEFAULT:
+            default = field.default_factory()
+        yield from _difference(key, field.encode_name, getattr(table, field.name), default, but)
+
+
+def _difference(
+    parent: str, name: str, value: Any, default: Any, but: Collection[str]
+) -> Iterator[str]:
+    key = f"{parent}.{name}"
+    if key in but or value == default:
+        return
+    if isinstance(value, msgspec.Struct):
+        inner = list(_differences(value, key, but))
+    elif isinstance(value, Mapping) and value:
+        usual = default if isinstance(default, Mapping) else {}
+        inner = [w for k, v in value.items() for w in _difference(key, k, v, usual.get(k), but)]
+    else:
+        yield _in_words(name, value)
+        return
+    if inner:
+        yield f"{name.replace('_', ' ')} ({', '.join(inner)})"
+
+
+def _in_words(name: str, value: Any) -> str:
+    """`delay_s` becomes "delay 0.5 s". A symbol such as `Y_v` stays as it is."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if match := _WORDS_AND_UNIT.fullmatch(name):
+            return f"{match[1].replace('_', ' ')} {value:.6g}{UNITS.get(match[2], '')}"
+        return f"{name} {value:.6g}"
+    text = inline(msgspec.to_builtins(value))
+    if isinstance(value, list) and len(text) > MAX_LIST_CHARACTERS:
+        text = f"{text[:MAX_LIST_CHARACTERS]} … ({len(value)} in all)"
+    return f"{name} = {text}"

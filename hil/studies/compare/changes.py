@@ -1,22 +1,67 @@
 """What changed between two trials, and whether the second is worse."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 from hil.base.toml import inline
 from hil.config.decode import dotted
 from hil.record.folder import Result
+from hil.record.summary import Verdict
 from hil.report.trial import BASIC_COLUMNS
-from hil.studies.compare.result import ChangedSetting, Comparison, MeasureChange
 from hil.trial.regression import Tolerances, TrialFigure, TrialTask, figures
 
 NOT_SET = "not set"
 
 
+class ChangedSetting(NamedTuple):
+    key: str
+    before: str
+    after: str
+
+
+@dataclass
+class MeasureChange:
+    name: str
+    before: float | None
+    after: float | None
+    tolerance: float | None = None  # None if it is not compared
+    regression: str = ""
+
+    @property
+    def difference(self) -> float | None:
+        return None if self.before is None or self.after is None else self.after - self.before
+
+
+@dataclass
+class Comparison:
+    before: Result
+    after: Result
+    settings: list[ChangedSetting]  # those that differ
+    measures: list[MeasureChange]
+    verdict: Verdict = "INVALID"
+    reasons: list[str] = field(default_factory=list)
+
+    @property
+    def trials(self) -> dict[str, Result]:
+        return {"A": self.before, "B": self.after}
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "reasons": self.reasons,
+            "settings": [setting._asdict() for setting in self.settings],
+            "measures": [asdict(change) for change in self.measures],
+        }
+
+
 def compare(before: Result, after: Result, tolerances: Tolerances) -> Comparison:
     for trial in (before, after):
         trial.require_columns(BASIC_COLUMNS)
-    old, new = figures(before), _later_figures(before, after)
+    old, new = figures(before), figures(after)
+    # A criterion's own window counts only if both trials have it.
+    shared = {*before.measures, *after.measures, *(old.keys() & new.keys())}
+    new = {name: new.get(name, TrialFigure(name, name)) for name in old | new if name in shared}
     changes = [MeasureChange(n, old[n].value if n in old else None, new[n].value) for n in new]
     comparison = Comparison(before, after, _changed_settings(before, after), changes)
     if obstacles := _obstacles(before, after):
@@ -25,8 +70,9 @@ def compare(before: Result, after: Result, tolerances: Tolerances) -> Comparison
     notes = _judge(comparison, new, tolerances)
     regressions = [change.regression for change in changes if change.regression]
     other_limits = _other_limits(before, after)
-    if not other_limits:
-        regressions = _worse_ending(before, after) + regressions
+    stopped_early = before.ending.kind == "completed" and after.ending.kind != "completed"
+    if not other_limits and (stopped_early or (before.passed and not after.passed)):
+        regressions.insert(0, f"{after.folder} failed. {' '.join(after.reasons[:1])}")
     comparison.verdict = "FAIL" if regressions else "INVALID" if other_limits else "PASS"
     comparison.reasons = regressions + other_limits
     if comparison.verdict == "PASS" and any(change.tolerance is not None for change in changes):
@@ -91,21 +137,6 @@ def _judge(
     if not left_out:
         return []
     return [f"Not compared, since the trials ran for different times: {', '.join(left_out)}."]
-
-
-def _worse_ending(before: Result, after: Result) -> list[str]:
-    stopped_early = before.ending.kind == "completed" and after.ending.kind != "completed"
-    if stopped_early or (before.passed and not after.passed):
-        return [f"{after.folder} failed. {' '.join(after.reasons[:1])}"]
-    return []
-
-
-def _later_figures(before: Result, after: Result) -> dict[str, TrialFigure]:
-    """A criterion's own window counts only if both trials have it."""
-    old, new = figures(before), figures(after)
-    measures = before.measures | after.measures
-    names = [name for name in old | new if name in measures or (name in old and name in new)]
-    return {name: new.get(name, TrialFigure(name, name)) for name in names}
 
 
 def _changed_settings(before: Result, after: Result) -> list[ChangedSetting]:

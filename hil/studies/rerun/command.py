@@ -1,12 +1,21 @@
+import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
+from hil.base.errors import UsageError
+from hil.base.text import printable
+from hil.base.toml import inline
 from hil.cli import options, say
 from hil.cli.run import print_and_exit, run_with_progress
-from hil.studies.rerun.consent import config_to_rerun
+from hil.config.sources import Layer
+from hil.link.settings import LOOPBACK, LinkSettings
+from hil.record.folder import SUMMARY, load
 from hil.trial.caller import label_layer
+from hil.trial.load import Loaded, load_with_origins
+
+_OWN_PORT = "tcp://127.0.0.1:0"  # the bench picks a free one, for the program that it starts
 
 
 @click.command()
@@ -15,7 +24,13 @@ from hil.trial.caller import label_layer
 @click.option("--allow-command", is_flag=True, help="Run the programs that the trial names.")
 @click.option("--allow-port", is_flag=True, help="Open the ports that the trial names.")
 def command(
-    folder: Path, out: Path | None, labels: tuple[str, ...], as_json: bool, **given: Any
+    folder: Path,
+    out: Path | None,
+    labels: tuple[str, ...],
+    as_json: bool,
+    allow_command: bool,
+    allow_port: bool,
+    **changes: Any,
 ) -> None:
     """Repeat a stored trial, with its seed and with what a person did during it.
 
@@ -27,5 +42,50 @@ def command(
     Example:
       hil rerun trials/2026-03-02_101500 --port /dev/ttyUSB0
     """
-    config = config_to_rerun(folder, label_layer(labels), say=say, **given)
-    print_and_exit(run_with_progress(config, out), as_json)
+    labelled = label_layer(labels)
+    stored = Layer(str(folder / SUMMARY), load(folder).config)
+    loaded = load_with_origins(stored, labelled, **changes)
+    _check_consent(folder, loaded, allow_command, allow_port)
+    print_and_exit(run_with_progress(loaded.config, out), as_json)
+
+
+def _check_consent(folder: Path, loaded: Loaded, allow_command: bool, allow_port: bool) -> None:
+    """A folder may come from anyone, so its programs and ports need consent."""
+    config, origins = loaded
+    link = config.as_layer()["link"]
+    programs = [key for key in ("command", "reset") if isinstance(link[key], list) and link[key]]
+    ports = _ports(config.link)
+    sent = [key for key in ("at_start", "at_end") if link.get(key) and ports]
+    lines = [
+        *(f"  start link.{key}: {shlex.join(link[key])}" for key in programs),
+        *(f"  open link.{key}: {link[key]}" for key in ports),
+        *(["  pulse DTR, to reset the board"] if ports and link["reset"] == "dtr" else []),
+        *(f"  send link.{key}: {inline(each)}" for key in sent for each in link[key]),
+        *([f"  send the simulated ship's data as {link['protocol']}"] if ports else []),
+    ]
+    actions = "\n".join(map(printable, lines))
+
+    def is_stored(key: str) -> bool:
+        return origins.get(f"link.{key}") not in ("--set", "--port")
+
+    advice = []
+    if not allow_command and any(map(is_stored, programs)):
+        advice.append("If you trust that program, add --allow-command.")
+    if not allow_port and (unasked := list(filter(is_stored, ports))):
+        again = {"port": "--port", "order_port": "--set link.order_port=PORT"}
+        advice.append(
+            "A real steering gear may move. If that is safe, add --allow-port, or name your own "
+            f"with {' and '.join(again[key] for key in unasked)}."
+        )
+    if advice:
+        raise UsageError(f"{folder} would:\n{actions}\nNothing was run. {' '.join(advice)}")
+    if actions:
+        say(f"This will:\n{actions}")
+
+
+def _ports(link: LinkSettings) -> list[str]:
+    """The keys that name something outside the bench. A port on this computer may be a gateway."""
+    if link.port == LOOPBACK:
+        return []
+    own = link.command and link.port == _OWN_PORT
+    return [key for key, named in (("port", not own), ("order_port", link.order_port)) if named]

@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from hil.studies.judge.study import judge_again
+from hil.studies.judge.command import judge_again
 from hil.studies.margins.judging import find_margins
 from hil.trial.load import load_config
 from tests.support import run_cli
