@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+import hil
 from hil.base.errors import Mismatch, Unperformable
 from hil.base.text import printable
 
@@ -50,7 +51,6 @@ class Bench:
         from hil.config.layers import stack_layers
         from hil.config.sources import command_line_layer
         from hil.trial import describe
-        from hil.trial.api import run_from_python
         from hil.trial.batch import has_own_pilot
         from hil.trial.load import load_config
 
@@ -68,7 +68,7 @@ class Bench:
             pytest.fail(f"Workers cannot share {config.link.port}. Run pytest without -n.", False)
         name = re.sub(r"[^\w-]+", "_", self._test.nodeid)[-100:]
         folder = self._parent / f"{name}-{os.urandom(4).hex()}"
-        result = run_from_python([config.as_layer()], None, folder, (), None)
+        result = hil.run(config.as_layer(), out=folder)
         facts = f"{result.setup['link']}; {describe.clock_name(config)}"
         self._test.user_properties += [(_TRIAL, facts), ("hil.folder", str(result.folder))]
         return result
