@@ -5,7 +5,7 @@ import click
 
 from hil.base.text import printable
 from hil.cli import options
-from hil.link.ports import open_device_port
+from hil.link.ports.opening import open_device_port
 from hil.trial.emulator import emulate
 from hil.trial.load import load_config
 

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from hil.base.state import State
 from hil.link.link import Link
 from hil.link.link_diagnosis import HEARD_BYTES
-from hil.link.ports import Port, open_bench_port
 from hil.link.ports.address import kind_of
+from hil.link.ports.interface import Port
+from hil.link.ports.opening import open_bench_port
 from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.settings import LinkSettings
 from hil.link.tap import WireRecorder
@@ -94,12 +95,6 @@ class WiringProbe:
         before = self.handshake.offers
         self.talk(math.inf, until=lambda: self.handshake.offers > before)
         return self.handshake.offered_at
-
-    def listen(self, seconds: float) -> None:
-        """Offer nothing for a while."""
-        deadline = perf_counter() + seconds
-        while perf_counter() < deadline:
-            self.handshake.serve(deadline)
 
     def _next_offer(self) -> float:
         """It waits a while for each answer, so that frames never queue before a slow autopilot."""

@@ -24,7 +24,8 @@ def judge_replies(probe: WiringProbe, period_s: float, lag_s: float | None) -> C
         return note("reply", "reply-unmeasured", f"The reply time could not be measured.{no_echo}")
     delay_s = reply_s - _line_time_s(probe)
     if delay_s > NOTICEABLE_S and (own_period_s := _own_pace_s(probe, reply_s)):
-        text = f"It speaks unasked, every {own_period_s * 1000:.0f} ms, so its reply time is not judged."
+        every = f"every {own_period_s * 1000:.0f} ms"
+        text = f"It speaks unasked, {every}, so its reply time is not judged."
         return note("reply", "own-rate", text + no_echo, period_s=own_period_s)
     took, suspect = f"{reply_s * 1000:.1f} ms", _suspect(probe.settings)
     if delay_s > period_s:
@@ -48,9 +49,9 @@ def _line_time_s(probe: WiringProbe) -> float:
 def _own_pace_s(probe: WiringProbe, reply_s: float) -> float | None:
     """The time between orders, if they keep coming at that rate when the bench says nothing."""
     own_period_s = median([b[0] - a[0] for a, b in pairwise(probe.orders)] or [0.0])
-    probe.listen(1.2 * reply_s)  # for the answers that are still due
+    probe.handshake.listen(1.2 * reply_s)  # for the answers that are still due
     before = len(probe.orders)
-    probe.listen(min(2.3 * own_period_s, 4.0))
+    probe.handshake.listen(min(2.3 * own_period_s, 4.0))
     return own_period_s if len(probe.orders) - before >= 2 else None
 
 

@@ -58,7 +58,9 @@ class SteeringCheck:
             if abs(response.gain) < WEAK_GAIN and not self._probe.orders_are_absurd:
                 response = self._respond(moved, LARGE_ERROR_DEG)
             self.responses[moved] = response
-        self.centre()
+        # Leave the pilot with no error, so that its rudder is not left over.
+        self._probe.say(self._course_deg * DEG, self._course_deg * DEG)
+        self._probe.talk(0.1)
 
     def is_proportional(self) -> bool:
         """Whether orders follow a small error in proportion, as misread bytes would not."""
@@ -67,11 +69,6 @@ class SteeringCheck:
         swing = response.starboard - response.port
         is_even = abs(response.port + swing / 2 - middle) < abs(swing) / 4
         return response.responds and is_even and not self._probe.orders_are_absurd
-
-    def centre(self) -> None:
-        """Leave the pilot with no error, so that its rudder is not left over."""
-        self._probe.say(self._course_deg * DEG, self._course_deg * DEG)
-        self._probe.talk(0.1)
 
     @property
     def makes_sense(self) -> bool:

@@ -6,10 +6,9 @@ from collections import deque
 from collections.abc import Sequence
 from time import perf_counter
 
-from hil.link.link import READ_BYTES
-from hil.link.ports import Port
+from hil.link.link import READ_BYTES, Sender
+from hil.link.ports.interface import Port
 from hil.link.protocols.interface import DeviceSide
-from hil.link.sender import Sender
 
 CHECK_S = 0.1
 

@@ -1,5 +1,6 @@
 """The bench's end of a link: one protocol on one port. Nothing here waits past its time-out."""
 
+import math
 from collections.abc import Sequence
 from time import perf_counter
 
@@ -7,15 +8,40 @@ from hil.base.errors import HilError
 from hil.base.state import State
 from hil.link.faults import LinkFaults
 from hil.link.inbox import JUNK
-from hil.link.ports import Port
+from hil.link.ports.interface import Port
 from hil.link.protocols.interface import Context, Message
-from hil.link.sender import Sender
 from hil.link.settings import LinkSettings
 from hil.link.tap import MAX_UNFINISHED_BYTES, WireRecorder
 
 READ_BYTES = 4096
 JUNK_ADVICE = "They are noise, or a flood that the trial has no use for. See wire.log."
 CLOSING_S = 2.0
+_RETRY_S = 0.001
+
+
+class Sender:
+    """A frame goes out whole or is lost whole, so a slow reader never gets half of one."""
+
+    def __init__(self, port: Port) -> None:
+        self.lost_frames = 0
+        self._port, self.unsent = port, b""
+
+    def send(self, frame: bytes, patient: bool = False) -> bool:
+        """Whether the frame was taken. A `patient` one waits for room, and is never lost."""
+        if self.unsent:
+            self.retry()
+        taken = 0 if self.unsent else self._port.write(frame)
+        if not taken and not patient:
+            self.lost_frames += 1
+            return False
+        self.unsent += frame[taken:]
+        return True
+
+    def retry(self) -> float:
+        """Write what is left of a frame. Returns how soon to call again."""
+        if self.unsent:
+            self.unsent = self.unsent[self._port.write(self.unsent) :]
+        return _RETRY_S if self.unsent else math.inf
 
 
 class Link:
@@ -68,7 +94,7 @@ class Link:
         self.tap.flush()
         try:
             self._send(closing, now, patient=True)
-            while (closing and self.sender.busy) or not self._side.finished:
+            while (closing and self.sender.unsent) or not self._side.finished:
                 if perf_counter() > now + CLOSING_S:
                     return False
                 self.serve(0.01)
@@ -80,12 +106,9 @@ class Link:
 
     def _receive(self, data: bytes, now: float) -> None:
         side = self._side
-        if (messages := side.messages) is None:
-            before = self._news()
-            reply = side.receive(data, now)
-            messages = self._as_one_message(data, before)
-        else:
-            reply = side.receive(data, now)
+        before = self._news() if side.messages is None else ()
+        reply = side.receive(data, now)
+        messages = self._as_one_message(data, before) if side.messages is None else side.messages
         self.tap.received(now, data, messages)
         messages.clear()
         self._send(reply, now)

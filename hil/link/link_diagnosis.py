@@ -16,16 +16,14 @@ HEARD_BYTES = 4096  # of the latest input, which is enough to judge by
 
 def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrderCause:
     """The likely cause, and what to change. `heard` is the latest input."""
-    if not heard and not settings.timeout_s:
+    if not heard:
+        silent, advice = "No bytes came from the autopilot.", _silence_advice(settings)
+        if settings.timeout_s:
+            return NoOrderCause("no-bytes", [f"{silent} {advice}", *inbox.advice.values()])
         first = (
             "Even an autopilot that speaks only on a change must give one order to start the trial."
         )
-        return NoOrderCause(
-            "no-bytes", [f"No bytes came from the autopilot. {first} {_silence_advice(settings)}"]
-        )
-    if not heard:
-        silent = f"No bytes came from the autopilot. {_silence_advice(settings)}"
-        return NoOrderCause("no-bytes", [silent, *inbox.advice.values()])
+        return NoOrderCause("no-bytes", [f"{silent} {first} {advice}"])
     if cause := _mismatch(settings, heard, inbox) or settings.explain_no_order(heard, inbox):
         return cause
     if inbox.echo_trouble or inbox.rejected_messages:
@@ -39,13 +37,12 @@ def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrd
 @cache
 def recognisable_protocols() -> dict[str, type[LinkSettings]]:
     """Those that can be told from their bytes, by name."""
-    installed = {}
+    recognisable = {}
     for name in PROTOCOLS.names():
         with suppress(ImportError):  # a broken plug-in must not hide the diagnosis
-            installed[name] = PROTOCOLS.get(name)
-    return {
-        name: each for name, each in installed.items() if each and each.recognises(b"") is not None
-    }
+            if (protocol := PROTOCOLS.get(name)) and protocol.recognises(b"") is not None:
+                recognisable[name] = protocol
+    return recognisable
 
 
 def detect_protocol(heard: bytes) -> str:

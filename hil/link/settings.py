@@ -38,6 +38,9 @@ class LinkSettings(Settings, kw_only=True):
     """Keys that every protocol has."""
 
     display_name: ClassVar[str] = ""  # for messages; the value of `protocol` if empty
+    # What the protocol usually runs on. The loopback uses the same kind of port.
+    transport: ClassVar[Literal["serial", "tcp", "can"]] = "serial"
+    binary: ClassVar[bool] = False  # whether the wire log shows its bytes in hex
 
     protocol: str = "nmea"
     """The protocol. A layer that changes it drops the keys that the new one lacks."""
@@ -107,9 +110,10 @@ class LinkSettings(Settings, kw_only=True):
         """The same for the line that orders come in on."""
         return self._baud_on(self.order_port or self.port, self.order_baud or self.baud)
 
-    def line_time_s(self, size: float) -> float:
-        """How long this many bytes take on `port`; 0 where no baud rate bounds that."""
-        return size * self.character_bits / (self.line_baud or math.inf)
+    def line_time_s(self, size: float, of_orders: bool = False) -> float:
+        """How long this many bytes take on `port`, or on the orders' line; 0 with no baud rate."""
+        baud = self.order_line_baud if of_orders else self.line_baud
+        return size * self.character_bits / (baud or math.inf)
 
     def new_inbox(self, context: Context, faults: LinkFaults) -> Inbox:
         return Inbox(context, faults, self.received_signals(), self.rudder_sign, self.timeout_s)
@@ -120,16 +124,6 @@ class LinkSettings(Settings, kw_only=True):
         return baud if port == LOOPBACK else baud or DEFAULT_BAUD
 
     # The rest is for each protocol to provide.
-
-    @property
-    def transport(self) -> Literal["serial", "tcp", "can"]:
-        """What the protocol usually runs on. The loopback uses the same kind of port."""
-        return "serial"
-
-    @property
-    def binary(self) -> bool:
-        """Whether the wire log shows its bytes in hex."""
-        return False
 
     @property
     def listens(self) -> bool:

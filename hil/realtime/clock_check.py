@@ -23,7 +23,7 @@ from hil.base.units import DEG
 from hil.link.link import READ_BYTES, Link
 from hil.link.protocols.interface import Context
 from hil.realtime.clocks import LockstepClock, Serve
-from hil.realtime.messages import ClockFinding
+from hil.realtime.parent import ClockFinding
 from hil.sim.actuators import Actuators
 
 PAUSE_S, MIN_PAUSE_S = 0.3, 0.05

@@ -6,8 +6,7 @@ from time import perf_counter
 from hil.base.state import SEQUENCES
 from hil.link.inbox import Inbox
 from hil.link.link import READ_BYTES
-from hil.realtime.endings import TrialEnded
-from hil.realtime.silence import SilenceWatch
+from hil.realtime.endings import SilenceWatch, TrialEnded
 
 Serve = Callable[[float, int], object]
 """Waits for the port for at most so many seconds, and handles at most so many bytes."""

@@ -11,7 +11,7 @@ from hil.base.state import FIRST_CONNECT_SEQUENCE, SEQUENCES, State
 from hil.link.inbox import Inbox
 from hil.link.link import Link
 from hil.link.link_diagnosis import HEARD_BYTES, explain_silence
-from hil.link.ports import PortAbsent
+from hil.link.ports.interface import PortAbsent
 from hil.link.settings import LinkSettings
 from hil.realtime.endings import TrialEnded
 from hil.realtime.parent import Parent
@@ -74,9 +74,7 @@ class Handshake:
             self.offer()
             self._settle()
         if inbox.heard_counts or inbox.signals:
-            until = perf_counter() + LINGER_S  # for lines that follow the echo
-            while perf_counter() < until:
-                self.serve(until)
+            self.listen(LINGER_S)  # for lines that follow the echo
             inbox.keep_standing()
         return True
 
@@ -109,6 +107,12 @@ class Handshake:
         self.link.serve(min(until - perf_counter(), REOPEN_S), self._also)
         self.link.port.check()
         self._poll()
+
+    def listen(self, seconds: float) -> None:
+        """Offer nothing for a while."""
+        until = perf_counter() + seconds
+        while perf_counter() < until:
+            self.serve(until)
 
     def _settle(self) -> bool:
         """Let the first order's echo come, which may show it stale, and queued frames drain."""
@@ -208,11 +212,8 @@ class Connector:
             raise TrialEnded.invalid("no-first-order", *sentences)
 
     def _await_person(self, handshake: Handshake) -> None:
-        parent, inbox, patience_s = (
-            self._parent,
-            handshake.link.inbox,
-            self._settings.start_timeout_s,
-        )
+        parent, inbox = self._parent, handshake.link.inbox
+        patience_s = self._settings.start_timeout_s
         by_enter, deadline = self._settings.start == "enter", perf_counter() + patience_s
         parent.tell("Waiting for Enter" if by_enter else "Waiting for the pilot to engage")
         while not (parent.said_go if by_enter else inbox.is_engaged):

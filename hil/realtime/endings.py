@@ -1,7 +1,13 @@
 """How a run ends before its time, and whose fault that is."""
 
+import math
+from typing import Literal
+
 from hil.base.errors import PilotExited, PilotStopped, PortError
+from hil.link.inbox import Inbox
+from hil.link.settings import LinkSettings
 from hil.record.summary import Ending
+from hil.sim.faults import Faults
 from hil.sim.simulation import ShipFailed
 
 PROGRAM_LOST = ("program-ended", "no-echo")  # it crashed, or it hung
@@ -30,3 +36,54 @@ def ending_for(error: Exception) -> Ending:
         case PilotExited():
             return Ending("failed", reasons, code="program-ended")
     return Ending("invalid", reasons, code="port" if isinstance(error, PortError) else "bench")
+
+
+class SilenceWatch:
+    """It counts in ticks, so that both clocks judge alike."""
+
+    def __init__(self, settings: LinkSettings, rate_hz: float, inbox: Inbox) -> None:
+        self.fresh_ticks = 0
+        self._settings, self._rate_hz, self._inbox = settings, rate_hz, inbox
+        self._allowed = settings.timeout_s * rate_hz or math.inf
+        self._must_be_engaged = settings.start == "engaged"
+        self._orders_seen = self._gap = self._longest_gap = 0
+        self._blame = 0.0
+        self._weight = 1.0
+
+    @property
+    def excused(self) -> bool:
+        return not self._weight
+
+    @property
+    def longest_gap_s(self) -> float:
+        return max(self._gap, self._longest_gap) / self._rate_hz
+
+    def allow_for(self, faults: Faults) -> None:
+        self._weight = faults.silence_weight(self._settings.timeout_s)
+
+    def tick(self, time_s: float, asked: bool) -> None:
+        """A tick whose state was never sent is not `asked`: that silence is the bench's own."""
+        inbox = self._inbox
+        fresh, self._orders_seen = inbox.orders != self._orders_seen, inbox.orders
+        if fresh and (inbox.is_engaged or not self._must_be_engaged):
+            self.fresh_ticks += 1
+            if self._gap:
+                self._longest_gap = max(self._gap, self._longest_gap)
+                self._gap, self._blame = 0, 0.0
+        elif asked and time_s:
+            self._gap += 1
+            self._blame = self._blame + self._weight if self._weight else 0.0
+            if self._blame > self._allowed:
+                raise self._silent(time_s)
+
+    def fault(self, code: str, *reasons: str) -> TrialEnded:
+        """The emulator is part of the bench, so its silence says nothing of any autopilot."""
+        kind: Literal["invalid", "failed"] = "invalid" if self._settings.emulated else "failed"
+        return TrialEnded(Ending(kind, reasons, code=code))
+
+    def _silent(self, time_s: float) -> TrialEnded:
+        since = f"for {self._settings.timeout_s:g} s, up to {time_s:g} s into the trial"
+        code, reason = "silence", f"No valid order came {since} (link.timeout_s)."
+        if self._must_be_engaged and not self._inbox.is_engaged:
+            code, reason = "not-engaged", f"The pilot was not engaged {since}."
+        return self.fault(code, reason, *self._inbox.troubles())

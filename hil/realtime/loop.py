@@ -15,11 +15,9 @@ from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
 from hil.realtime.clock_check import Ticker, check_clock
 from hil.realtime.clocks import MIN_BYTES, LockstepClock, RealTimeClock, Serve
-from hil.realtime.endings import TrialEnded, ending_for
-from hil.realtime.messages import ClockFinding
-from hil.realtime.parent import Parent
+from hil.realtime.endings import SilenceWatch, TrialEnded, ending_for
+from hil.realtime.parent import ClockFinding, Parent
 from hil.realtime.settings import LoopSettings
-from hil.realtime.silence import SilenceWatch
 from hil.record.summary import COMPLETED, Ending, Grant, LinkFigures, Timing
 from hil.sim.actuators import Actuators
 from hil.sim.events import Event
@@ -188,6 +186,7 @@ class Loop:
 
     def figures(self) -> LinkFigures:
         link, inbox = self._link, self._link.inbox
+        directions = {"to pilot": link.to_pilot, "from pilot": link.from_pilot}
         return LinkFigures(
             orders=inbox.orders,
             fresh_ticks=self._silence.fresh_ticks,
@@ -198,10 +197,7 @@ class Loop:
             advice=dict(inbox.advice),
             injected={
                 f"{kind} {direction}": hits
-                for direction, faults in (
-                    ("to pilot", link.to_pilot),
-                    ("from pilot", link.from_pilot),
-                )
+                for direction, faults in directions.items()
                 for kind, hits in faults.hits.items()
             },
             hints=list(inbox.hints.values()),

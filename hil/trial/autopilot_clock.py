@@ -11,7 +11,7 @@ from hil.config.model import Config
 from hil.link.ports.address import kind_of
 from hil.link.settings import PYTHON
 from hil.realtime.endings import PROGRAM_LOST
-from hil.realtime.messages import ClockFinding
+from hil.realtime.parent import ClockFinding
 from hil.record.summary import Cause, Ending, LinkFigures
 from hil.trial import describe
 

@@ -10,7 +10,7 @@ from hil.base.errors import Mismatch, RouteMismatch, SettingError, Unperformable
 from hil.base.maths import anywhere, maths_for
 from hil.config.checks import check_criteria, check_event_suits_vessel
 from hil.config.model import Config
-from hil.link.ports import check_address
+from hil.link.ports.address import check_address
 from hil.sim.events import Event, tick_at
 from hil.trial.build import link_context, log_columns
 from hil.trial.turn_time import can_stop_turning

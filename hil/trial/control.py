@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hil.base.system import STOP_SIGNALS
 from hil.config.model import Config
-from hil.realtime.messages import Go
+from hil.realtime.parent import Go
 from hil.record.samples import Array
 from hil.record.summary import LinkFigures
 from hil.sim.events import Event

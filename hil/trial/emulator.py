@@ -13,7 +13,8 @@ from hil.control.pid import Gains
 from hil.control.track import TrackLaw
 from hil.emulator.pilot import HeadingPilot, TrackAutopilot, VesselAutopilot
 from hil.emulator.serve import serve
-from hil.link.ports import Port, open_device_port
+from hil.link.ports.interface import Port
+from hil.link.ports.opening import open_device_port
 from hil.link.protocols.interface import Pilot
 from hil.link.settings import LOOPBACK
 from hil.trial.build import link_context

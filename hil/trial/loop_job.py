@@ -11,12 +11,13 @@ from hil.base.maths import FLOATS
 from hil.base.pipe import Pipe
 from hil.config.model import Config
 from hil.link.link import Link
-from hil.link.ports import Port, open_bench_port, reset_board
+from hil.link.ports.command import reset_board
+from hil.link.ports.interface import Port
+from hil.link.ports.opening import open_bench_port
 from hil.realtime.connect import Connector
 from hil.realtime.endings import PROGRAM_LOST, TrialEnded, ending_for
 from hil.realtime.loop import Loop
-from hil.realtime.messages import ClockChecked, ClockFinding, Ended
-from hil.realtime.parent import Parent
+from hil.realtime.parent import ClockChecked, ClockFinding, Ended, Parent
 from hil.record.summary import Timing
 from hil.sim.actuators import Actuators
 from hil.trial.build import build_simulation, link_context

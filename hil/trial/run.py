@@ -9,7 +9,7 @@ import msgspec
 
 from hil.base.errors import LogError
 from hil.config.model import Config
-from hil.link.ports import check_command
+from hil.link.ports.command import check_command
 from hil.link.protocols.interface import Pilot
 from hil.record.folder import (
     SAMPLES,

@@ -17,19 +17,19 @@ from hil.config.model import Config
 from hil.link.ports.memory import MemoryPort
 from hil.link.protocols.interface import Pilot
 from hil.realtime.endings import ending_for
-from hil.realtime.messages import (
+from hil.realtime.parent import (
     CheckClock,
     ClockChecked,
     Command,
     Ended,
     MayCheckClock,
     MayEnd,
+    Parent,
     RowBatch,
     RunOn,
     Status,
     Stop,
 )
-from hil.realtime.parent import Parent
 from hil.record.folder import COMMAND_LOG
 from hil.record.recorder import Recorder, wire_lines
 from hil.record.samples import Array, tidy

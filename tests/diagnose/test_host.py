@@ -6,13 +6,13 @@ from click.testing import CliRunner
 from serial.tools.list_ports_common import ListPortInfo
 
 from hil.cli import main
-from hil.diagnose import devices, host
+from hil.diagnose import doctor_command, ports_command
 from hil.record.summary import Grant, Percentiles
 from tests.support import run_cli
 
 
 def run(rate_hz, holds, priority=None):
-    return host.RateResult(
+    return doctor_command.RateResult(
         rate_hz=rate_hz,
         priority=priority or Grant(),
         late_us=Percentiles(1, 2, 3, 4),
@@ -28,7 +28,7 @@ def doctor_on(monkeypatch, held, held_with_priority, refusal=""):
             return run(rate_hz, rate_hz in held)
         return run(rate_hz, rate_hz in held_with_priority, Grant(50, not refusal, refusal))
 
-    monkeypatch.setattr(host, "measure", measure)
+    monkeypatch.setattr(doctor_command, "measure", measure)
     return CliRunner().invoke(main, ["doctor"])
 
 
@@ -41,7 +41,7 @@ def test_the_doctor_measures_real_trials():
 
 
 def test_it_holds_a_rate_to_the_limits_of_a_trial():
-    assert not host.measure(50, 0.1, ["loop.max_late_s=1e-12"]).holds
+    assert not doctor_command.measure(50, 0.1, ["loop.max_late_s=1e-12"]).holds
 
 
 def test_a_rate_above_one_that_failed_is_not_promised(monkeypatch):
@@ -59,12 +59,12 @@ def test_a_computer_that_holds_nothing_is_told_how_to_get_priority(monkeypatch):
 def test_advice_follows_the_system(monkeypatch, tmp_path):
     governor = tmp_path / "cpu0/cpufreq/scaling_governor"
     governor.parent.mkdir(parents=True)
-    monkeypatch.setattr(host, "CPU_FOLDER", tmp_path)
+    monkeypatch.setattr(doctor_command, "CPU_FOLDER", tmp_path)
     governor.write_text("powersave\n")
-    advice = " ".join(host.advise_on_system(busy_cores=1e4))
+    advice = " ".join(doctor_command.advise_on_system(busy_cores=1e4))
     assert "governor is powersave" in advice and "Stop other work" in advice
     governor.write_text("performance\n")
-    advice = " ".join(host.advise_on_system(busy_cores=0))
+    advice = " ".join(doctor_command.advise_on_system(busy_cores=0))
     assert "governor" not in advice and "Stop other work" not in advice
 
 
@@ -81,7 +81,7 @@ def test_ports_are_named_by_serial_number_where_that_is_unique(monkeypatch):
         usb("/dev/c", "0001", "clone"),
         usb("/dev/d", "0001", "clone"),
     ]
-    monkeypatch.setattr(devices, "serial_devices", lambda: plugged)
+    monkeypatch.setattr(ports_command, "serial_devices", lambda: plugged)
     listed = json.loads(CliRunner().invoke(main, ["ports", "--json"]).output)
     assert [port["name"] for port in listed] == [
         "usb:A50285BI",
@@ -94,6 +94,6 @@ def test_ports_are_named_by_serial_number_where_that_is_unique(monkeypatch):
 
 
 def test_no_ports_is_said_in_words(monkeypatch):
-    monkeypatch.setattr(devices, "serial_devices", list)
+    monkeypatch.setattr(ports_command, "serial_devices", list)
     done = CliRunner().invoke(main, ["ports"])
     assert done.exit_code == 0 and "No USB serial port" in done.output

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hil.diagnose.variants import other_lines
+from hil.diagnose.search import other_lines
 from hil.link import link_diagnosis
 from hil.link.faults import LinkFaults
 from hil.link.link_diagnosis import detect_protocol, explain_silence

@@ -7,7 +7,7 @@ import time
 from msgspec.structs import replace
 
 from hil.emulator.serve import serve
-from hil.link.ports import open_device_port
+from hil.link.ports.opening import open_device_port
 from hil.trial.build import link_context
 from hil.trial.emulator import build_emulator
 from hil.trial.load import load_config

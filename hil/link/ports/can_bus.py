@@ -36,10 +36,7 @@ def open_can_port(address: str) -> Port:
 class CanPort(ThreadedPort):
     def __init__(self, address: str, bus: can.BusABC) -> None:
         self._bus = bus
-        super().__init__(address, (can.CanError, OSError, ValueError))
-
-    def _release(self) -> None:
-        self._bus.shutdown()
+        super().__init__(address, bus.shutdown, (can.CanError, OSError, ValueError))
 
     def _lost(self) -> PortError:
         remedy = "Check the adapter and the terminators, and that the pilot has power."

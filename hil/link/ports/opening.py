@@ -4,17 +4,53 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from hil.link.ports import tcp
 from hil.link.ports.address import LOCALHOST, Endpoint, endpoint_of, is_portable, kind_of
 from hil.link.ports.command import CommandPort, Program, names_port, with_port
 from hil.link.ports.interface import Port, wait_until
-from hil.link.ports.split import SplitPort, for_order_port
 from hil.link.ports.udp import UdpPort
 from hil.link.settings import LOOPBACK, LinkSettings
 
 T = TypeVar("T")
+End = Callable[[str, LinkSettings], Port]
 
 _ANY_LOCAL_PORT = Endpoint(LOCALHOST, 0)
+
+
+def for_order_port(settings: LinkSettings) -> LinkSettings:
+    return replace(settings, baud=settings.order_line_baud)
+
+
+class SplitPort(Port):
+    """Two one-way ports that act as one."""
+
+    def __init__(self, address: str, *, outward: Port, inward: Port) -> None:
+        self.address = address
+        self._outward, self._inward = outward, inward
+
+    def waitables(self) -> list[int]:
+        return self._inward.waitables() + self._outward.waitables()
+
+    def read(self, limit: int) -> bytes:
+        self._outward.read(limit)  # discarded, but reading is what shows that a port is lost
+        return self._inward.read(limit)
+
+    def write(self, data: bytes) -> int:
+        return self._outward.write(data)
+
+    def retune(self, settings: LinkSettings) -> None:
+        self._outward.retune(settings)
+        self._inward.retune(for_order_port(settings))
+
+    def check(self) -> None:
+        self._outward.check()
+        self._inward.check()
+
+    def close(self) -> None:
+        self._outward.close()
+        self._inward.close()
 
 
 def open_bench_port(
@@ -39,11 +75,7 @@ def open_device_port(settings: LinkSettings, *, address: str | None = None) -> P
     if kind_of(settings.port) == kind_of(orders) == "udp":
         return UdpPort(endpoint_of(settings.port), endpoint_of(orders))
     inward = _device_end(settings.port, settings)
-    outward: Port
-    if kind_of(orders) == "udp":
-        outward = _open_beside(inward, lambda: UdpPort(None, endpoint_of(orders)))
-    else:
-        outward = _open_beside(inward, lambda: _device_end(orders, for_order_port(settings)))
+    outward = _order_end(inward, orders, settings, _device_end, _bench_end)
     return SplitPort(inward.address, outward=outward, inward=inward)
 
 
@@ -54,12 +86,14 @@ def _bench_wiring(settings: LinkSettings) -> Port:
     outward = _bench_end(settings.port, settings, reset=settings.reset == "dtr")
     if not orders:
         return outward
-    inward: Port
-    if kind_of(orders) == "udp":
-        inward = _open_beside(outward, lambda: UdpPort(endpoint_of(orders), None))
-    else:
-        inward = _open_beside(outward, lambda: _bench_end(orders, for_order_port(settings)))
+    inward = _order_end(outward, orders, settings, _bench_end, _device_end)
     return SplitPort(f"{outward.address} and {inward.address}", outward=outward, inward=inward)
+
+
+def _order_end(first: Port, address: str, settings: LinkSettings, own: End, far: End) -> Port:
+    """UDP goes to whoever listens, so on the order port the two ends change places."""
+    end = far if kind_of(address) == "udp" else own
+    return _open_beside(first, lambda: end(address, for_order_port(settings)))
 
 
 def _bench_end(address: str, settings: LinkSettings, reset: bool = False) -> Port:

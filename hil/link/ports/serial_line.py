@@ -32,7 +32,7 @@ class ThreadedSerial(ThreadedPort):
 
     def __init__(self, address: str, line: serial.Serial) -> None:
         self._line = line
-        super().__init__(address)
+        super().__init__(address, line.close, (OSError,))
         self._far.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
 
     def retune(self, settings: LinkSettings) -> None:
@@ -50,9 +50,6 @@ class ThreadedSerial(ThreadedPort):
     def _interrupt(self) -> None:
         self._line.cancel_write()
         self._line.cancel_read()
-
-    def _release(self) -> None:
-        self._line.close()
 
 
 def serial_devices() -> list["ListPortInfo"]:

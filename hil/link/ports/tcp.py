@@ -7,9 +7,8 @@ from contextlib import suppress
 
 from hil.base.errors import PortError
 from hil.link.ports.address import Endpoint
-from hil.link.ports.interface import Port, PortAbsent
+from hil.link.ports.interface import Port, PortAbsent, Stream
 from hil.link.ports.sockets import bound_socket, resolve, unknown_host
-from hil.link.ports.stream import Stream
 
 SEND_BUFFER = 4096  # small, so that a slow reader loses frames and does not get ever older ones
 _CONNECT_TIMEOUT_S = 1.0
@@ -101,9 +100,9 @@ class TcpClient(Port):
     def __init__(self, to: Endpoint) -> None:
         # Port 0 asks for a free one. Holding it bound keeps it free until the peer listens on it.
         self._held = None if to.port else bound_socket(to, "tcp")
-        self.endpoint = Endpoint(to.host, self._held.getsockname()[1]) if self._held else to
-        self.address = self.endpoint.url("tcp")
-        self._family, self._peer = resolve(self.endpoint, "tcp")
+        to = Endpoint(to.host, self._held.getsockname()[1]) if self._held else to
+        self.address = to.url("tcp")
+        self._family, self._peer = resolve(to, "tcp")
         self._idle = socket.socketpair()  # never readable: Windows cannot select on nothing
         self._dialling: socket.socket | None = None
         self._connection: Connection | None = None

@@ -4,15 +4,13 @@ import os
 import select
 import termios
 import tty
-from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from hil.base.errors import PortError
-from hil.link.ports.interface import wait_until
-from hil.link.ports.stream import Stream
+from hil.link.ports.interface import Stream, wait_until
 from hil.link.settings import LinkSettings
 
 if TYPE_CHECKING:
@@ -20,10 +18,10 @@ if TYPE_CHECKING:
 
 
 class Terminal(Stream):
-    def __init__(self, address: str, descriptor: int) -> None:
+    def __init__(self, address: str, descriptor: int, release: Callable[[], None]) -> None:
         read, write = partial(os.read, descriptor), partial(os.write, descriptor)
         super().__init__(address, descriptor, read, write)
-        self._is_open = True
+        self._release, self._is_open = release, True
         os.set_blocking(descriptor, False)
 
     def close(self) -> None:
@@ -33,15 +31,12 @@ class Terminal(Stream):
             with suppress(OSError):
                 self._release()
 
-    @abstractmethod
-    def _release(self) -> None: ...
-
 
 class SerialTerminal(Terminal):
     """A serial device that pyserial has opened and configured."""
 
     def __init__(self, address: str, line: "Serial", tune: Callable[[LinkSettings], None]) -> None:
-        super().__init__(address, line.fileno())
+        super().__init__(address, line.fileno(), line.close)
         self._line, self._tune = line, tune
 
     def retune(self, settings: LinkSettings) -> None:
@@ -53,9 +48,6 @@ class SerialTerminal(Terminal):
             wait_until(lambda: not self._line.out_waiting, 2.0)
             if self._line.out_waiting:
                 self._line.reset_output_buffer()  # or closing waits for up to 30 s
-
-    def _release(self) -> None:
-        self._line.close()
 
 
 class PseudoTerminal(Terminal):
@@ -71,7 +63,7 @@ class PseudoTerminal(Terminal):
                 "Set the environment variable HIL_PORTABLE=1 to use a socket."
             ) from error
         tty.setraw(self._slave)
-        super().__init__(os.ttyname(self._slave), master)
+        super().__init__(os.ttyname(self._slave), master, self._close_both_ends)
 
     def drain(self) -> None:
         """Give the peer a moment to read what was written, which a hang-up would discard."""
@@ -80,6 +72,6 @@ class PseudoTerminal(Terminal):
     def discard_output(self) -> None:
         termios.tcflush(self._slave, termios.TCIFLUSH)
 
-    def _release(self) -> None:
+    def _close_both_ends(self) -> None:
         os.close(self._descriptor)
         os.close(self._slave)

@@ -12,11 +12,13 @@ from hil.link.ports.tcp import Connection
 class ThreadedPort(Connection):
     _DRAIN_S = 0.0  # how long closing waits for a device that takes no more
 
-    def __init__(self, address: str, errors: tuple[type[Exception], ...] = (OSError,)) -> None:
-        """`errors` are those that mean that the device is lost."""
+    def __init__(
+        self, address: str, release: Callable[[], None], errors: tuple[type[Exception], ...]
+    ) -> None:
+        """`release` closes the device, and `errors` are those that mean that it is lost."""
         near, self._far = socket.socketpair()
         super().__init__(address, near)
-        self._errors, self._open, self._trouble = errors, True, ""
+        self._release, self._errors, self._open, self._trouble = release, errors, True, ""
         self._reader, self._writer = self._start(self._carry_in), self._start(self._carry_out)
 
     @abstractmethod
@@ -26,9 +28,6 @@ class ThreadedPort(Connection):
     @abstractmethod
     def _carry_out(self) -> None:
         """From `_far` to the device, until that socket ends."""
-
-    @abstractmethod
-    def _release(self) -> None: ...
 
     def _interrupt(self) -> None:
         """Make the threads' calls to the device return."""

@@ -4,12 +4,6 @@ import math
 from collections.abc import Mapping
 
 from hil.base.errors import SettingError
-from hil.link.settings import LinkSettings
-
-
-def line_load(settings: LinkSettings, bytes_per_s: float, baud: int | None) -> float:
-    """The share of the line that the traffic takes; 0 where no baud rate bounds it."""
-    return bytes_per_s * settings.character_bits / baud if baud else 0.0
 
 
 def overload(what: str, load: float, baud: int | None) -> str:

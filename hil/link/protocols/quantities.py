@@ -114,6 +114,7 @@ QUANTITIES: dict[str, Quantity] = {
     "wind_angle": _bearing(_field("wind_angle", "deg", DEG)),
 }
 
+USUAL = ["heading", "yaw_rate", "rudder", "setpoint", "speed"]
 PLOTTER_EXTRAS = ("waypoint_bearing", "waypoint_distance", "course", "ground_speed")
 """The default layouts send these on a route. An autopilot can keep the track without them."""
 
@@ -132,15 +133,16 @@ _CALLED_FOR: dict[Need, tuple[str, ...]] = {
 }
 
 
-def needed_quantities(context: Context) -> list[str]:
+def needed_quantities(settings: LinkSettings, context: Context) -> list[str]:
     """The quantities that the trial's needs call for, in the order of `QUANTITIES`."""
     needed = {name for need in context.needs for name in _CALLED_FOR.get(need, (need,))}
-    return [name for name in QUANTITIES if name in needed]
+    return _without_own_setpoint([name for name in QUANTITIES if name in needed], settings, context)
 
 
-def offered_quantities(context: Context) -> list[str]:
-    """What a default layout sends for the trial's needs."""
-    return [*needed_quantities(context), *PLOTTER_EXTRAS * ("route" in context.needs)]
+def offered_quantities(settings: LinkSettings, context: Context) -> list[str]:
+    """What a default layout sends: the usual ones, and those for the trial's needs."""
+    names = _without_own_setpoint(USUAL, settings, context) + needed_quantities(settings, context)
+    return [*names, *PLOTTER_EXTRAS] if "route" in context.needs else names
 
 
 def check_orders(key: str, names: Collection[str], context: Context) -> None:
@@ -155,7 +157,7 @@ def check_orders(key: str, names: Collection[str], context: Context) -> None:
             )
 
 
-def without_own_setpoint(names: list[str], settings: LinkSettings, context: Context) -> list[str]:
+def _without_own_setpoint(names: list[str], settings: LinkSettings, context: Context) -> list[str]:
     """A pilot that has a set-point of its own gets none from the bench, except on a route."""
     if settings.setpoint == "bench" or "route" in context.needs:
         return names

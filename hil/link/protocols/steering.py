@@ -12,64 +12,23 @@ MIN_TIMEOUT_S = 1.0
 MISSED_MESSAGES = 3
 
 
-class SensorWatch:
-    """Fills a state with what is heard, and keeps its `off` and `invalid`."""
+class SteeringDevice(DeviceSide):
+    """Fills a state with what is heard, and steers once for each heading.
 
-    def __init__(self, state: State, rates_hz: Mapping[Sensor, float]) -> None:
-        self.state = state
-        self.patience_s = {
+    If the bench's tick (its sequence and ship time) comes as often as the heading, it waits for
+    that. Otherwise it steers at once, with no ship time.
+    """
+
+    def __init__(self, pilot: Pilot, rates_hz: Mapping[Sensor, float], tick_hz: float) -> None:
+        self.state = State(time=math.nan, setpoint=math.nan, off=frozenset(SENSORS))
+        self.fresh: set[Sensor] = set()
+        self.clock = 0.0
+        self._patience_s = {
             sensor: max(MISSED_MESSAGES / (rates_hz.get(sensor) or math.inf), MIN_TIMEOUT_S)
             for sensor in SENSORS
         }
-        self.fresh: set[Sensor] = set()
         self._heard_at = dict.fromkeys(SENSORS, -math.inf)
         self._steady: set[Sensor] | None = None
-        self.clock = 0.0
-        state.off = frozenset(SENSORS)
-
-    def heard(self, sensor: Sensor, valid: bool) -> None:
-        self.fresh.add(sensor)
-        if valid == (sensor in self.state.invalid):
-            self.state.invalid ^= {sensor}
-
-    def take(self, name: str, value: float) -> bool:
-        """Set a field of the state, unless the value is no number."""
-        if finite := math.isfinite(value):
-            setattr(self.state, name, value)
-        return finite
-
-    def sense(self, sensor: Sensor, value: float, valid: bool = True) -> None:
-        """A reading for the field of the sensor's name."""
-        self.heard(sensor, self.take(sensor, value) and valid)
-
-    def fix(self, north: float, east: float, valid: bool = True) -> None:
-        self.heard("position", self.take("north", north) & self.take("east", east) & valid)
-
-    def cross_track(self, metres: float, valid: bool = True) -> bool:
-        self.heard("position", valid := valid and math.isfinite(metres))
-        if valid:
-            leg_of(self.state).cross_track = metres
-        return valid
-
-    def update(self, clock: float) -> None:
-        """Stamp the fresh sensors with this time, and put those long silent in `State.off`."""
-        fresh, self.fresh = self.fresh, set()
-        if fresh != self._steady:  # otherwise nothing changes, which is the usual case
-            self._heard_at.update(dict.fromkeys(self._steady or (), self.clock))
-            self._heard_at.update(dict.fromkeys(fresh, clock))
-            live = {s for s, at in self._heard_at.items() if abs(clock - at) < self.patience_s[s]}
-            self.state.off = frozenset(SENSORS) - live
-            self._steady = fresh if fresh == live else None
-        self.clock = clock
-
-
-class SteeringDevice(DeviceSide):
-    """Steers once for each heading. If the bench's tick (its sequence and ship time) comes as
-    often as the heading, it waits for that. Otherwise it steers at once, with no ship time."""
-
-    def __init__(self, pilot: Pilot, rates_hz: Mapping[Sensor, float], tick_hz: float) -> None:
-        self.state = State(time=math.nan, setpoint=math.nan)
-        self.watch = SensorWatch(self.state, rates_hz)
         self._pilot = pilot
         self._expects_ticks = tick_hz > 0 and tick_hz >= rates_hz.get("heading", 0)
         self._waits_for_tick = self._expects_ticks
@@ -95,17 +54,52 @@ class SteeringDevice(DeviceSide):
         if self._expects_ticks:
             self._ticked = self._waits_for_tick = True
             self.wake_at, state.time = math.inf, time
-            new_heading = "heading" in self.watch.fresh
-            self.watch.update(now if math.isnan(time) else time)
+            new_heading = "heading" in self.fresh
+            self._note_silences(now if math.isnan(time) else time)
             if new_heading or "heading" in state.off:
                 order = self._steer()
         return self.answer(order, True)
 
     def wake(self, now: float) -> bytes:
         """Steer on wall time. If the compass falls silent, this tells the pilot so."""
-        self.watch.update(now)
-        self.wake_at = now + self.watch.patience_s["heading"] + 1e-3
+        self._note_silences(now)
+        self.wake_at = now + self._patience_s["heading"] + 1e-3
         return self.answer(self._steer(), False)
+
+    def _heard(self, sensor: Sensor, valid: bool) -> None:
+        self.fresh.add(sensor)
+        if valid == (sensor in self.state.invalid):
+            self.state.invalid ^= {sensor}
+
+    def take(self, name: str, value: float) -> bool:
+        """Set a field of the state, unless the value is no number."""
+        if finite := math.isfinite(value):
+            setattr(self.state, name, value)
+        return finite
+
+    def sense(self, sensor: Sensor, value: float, valid: bool = True) -> None:
+        """A reading for the field of the sensor's name."""
+        self._heard(sensor, self.take(sensor, value) and valid)
+
+    def fix(self, north: float, east: float, valid: bool = True) -> None:
+        self._heard("position", self.take("north", north) & self.take("east", east) & valid)
+
+    def cross_track(self, metres: float, valid: bool = True) -> bool:
+        self._heard("position", valid := valid and math.isfinite(metres))
+        if valid:
+            leg_of(self.state).cross_track = metres
+        return valid
+
+    def _note_silences(self, clock: float) -> None:
+        """Stamp the fresh sensors with this time, and put those long silent in `State.off`."""
+        fresh, self.fresh = self.fresh, set()
+        if fresh != self._steady:  # otherwise nothing changes, which is the usual case
+            self._heard_at.update(dict.fromkeys(self._steady or (), self.clock))
+            self._heard_at.update(dict.fromkeys(fresh, clock))
+            live = {s for s, at in self._heard_at.items() if abs(clock - at) < self._patience_s[s]}
+            self.state.off = frozenset(SENSORS) - live
+            self._steady = fresh if fresh == live else None
+        self.clock = clock
 
     def _steer(self) -> Order | None:
         if math.isnan(self.state.setpoint):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hil.config.model import Config, OutputSettings
 from hil.config.sources import DEFAULT_PRESET, Source
-from hil.link.ports import check_command
+from hil.link.ports.command import check_command
 from hil.plant.ships.interface import FAILURES
 from hil.realtime.settings import MAX_TICKS
 from hil.record.folder import REPORT, Result, claim_folder, write_atomically

@@ -13,7 +13,7 @@ from threading import Lock
 from hil.base.errors import HilError, UsageError
 from hil.base.system import usable_cores
 from hil.config.sources import Source
-from hil.link.ports import check_command
+from hil.link.ports.command import check_command
 from hil.record.folder import Result
 from hil.record.lock import locked
 from hil.studies.suite import attempts

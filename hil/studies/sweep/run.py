@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hil.base.errors import PortError
 from hil.base.system import STOP_SIGNALS
-from hil.link.ports import check_command
+from hil.link.ports.command import check_command
 from hil.studies.sweep import spread
 from hil.studies.sweep.lines import ResultLines
 from hil.studies.sweep.plan import SweepPlan

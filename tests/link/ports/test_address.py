@@ -4,8 +4,7 @@ import sys
 import pytest
 
 from hil.base.errors import SettingError
-from hil.link.ports import check_address
-from hil.link.ports.address import endpoint_of
+from hil.link.ports.address import check_address, endpoint_of
 from hil.link.settings import LinkSettings
 from tests.support.ports import Listening, OverTcp
 
@@ -71,7 +70,7 @@ def test_portable_mode_needs_no_posix_terminal_module():
 import os, sys
 os.environ["HIL_PORTABLE"] = "1"
 sys.modules.update(termios=None, tty=None, fcntl=None, pty=None)
-from hil.link.ports import open_device_port
+from hil.link.ports.opening import open_device_port
 from hil.link.settings import LinkSettings
 print(open_device_port(LinkSettings()).address)
 """

@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from hil.base.errors import PilotExited, PortError, SettingError
-from hil.link.ports import check_command, command, open_bench_port, reset_board
+from hil.link.ports import command
+from hil.link.ports.command import check_command, reset_board
+from hil.link.ports.opening import open_bench_port
 from hil.link.settings import LinkSettings
 from tests.support.ports import Listening, OverTcp, eventually, receive, send
 
@@ -75,7 +77,7 @@ def test_closing_ends_the_program_and_its_children():
 def test_the_program_does_not_outlive_a_killed_bench():
     script = f"""
 import time
-from hil.link.ports import open_bench_port
+from hil.link.ports.opening import open_bench_port
 from hil.link.settings import LinkSettings
 port, said = open_bench_port(LinkSettings(command={STUBBORN!r})), b""
 while len(said) < 16:

@@ -8,8 +8,7 @@ from contextlib import closing, suppress
 import pytest
 
 from hil.base.errors import PortError
-from hil.link.ports import open_bench_port, open_device_port
-from hil.link.ports.split import SplitPort
+from hil.link.ports.opening import SplitPort, open_bench_port, open_device_port
 from hil.link.ports.tcp import Endpoint, TcpServer
 from hil.link.ports.terminal import PseudoTerminal
 from hil.link.settings import LinkSettings

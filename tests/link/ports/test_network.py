@@ -5,8 +5,9 @@ from contextlib import ExitStack, closing
 import pytest
 
 from hil.base.errors import PortError
-from hil.link.ports import PortAbsent, open_bench_port, open_device_port
 from hil.link.ports.address import endpoint_of
+from hil.link.ports.interface import PortAbsent
+from hil.link.ports.opening import open_bench_port, open_device_port
 from hil.link.settings import LinkSettings
 from tests.support.ports import Listening, OverTcp, eventually, receive, send
 

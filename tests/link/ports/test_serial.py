@@ -8,7 +8,9 @@ import pytest
 import serial
 
 from hil.base.errors import PortError
-from hil.link.ports import PortAbsent, open_bench_port, serial_line
+from hil.link.ports import serial_line
+from hil.link.ports.interface import PortAbsent
+from hil.link.ports.opening import open_bench_port
 from hil.link.ports.terminal import PseudoTerminal
 from hil.link.settings import LinkSettings
 from tests.support.ports import receive, send

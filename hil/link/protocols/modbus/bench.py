@@ -12,8 +12,8 @@ from hil.link.protocols.interface import BenchSide, Context
 from hil.link.protocols.modbus.bench_data import OrderReader, StateWriter
 from hil.link.protocols.modbus.client import ModbusClient
 from hil.link.protocols.modbus.exchange import Request
-from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.register import Field
+from hil.link.protocols.modbus.register_map import ModbusKeys
 from hil.link.protocols.modbus.server import ModbusServer
 
 _QUIET_AFTER_CORRUPT_S = 0.02
@@ -28,7 +28,7 @@ class BenchClient(ModbusClient, BenchSide):
         super().__init__(settings, settings.update_period_s(context), inbox.reject)
         layout = settings.layout(context)
         self._faults = faults
-        self._writer = StateWriter(settings, context, layout, inbox, faults)
+        self._writer = StateWriter(settings, context, inbox, faults)
         self._reader = OrderReader(settings, context, layout, inbox)
         self._whole = settings.exchange(layout)
         self._reads = settings.reads(layout)
@@ -86,9 +86,7 @@ class BenchClient(ModbusClient, BenchSide):
         self._waiting.clear()
         self._free_at = self.wake_at = now + self._line.time_for([request]) + _QUIET_AFTER_CORRUPT_S
         hit = 2 + (2 * len(request.write) if request.function in (16, 23) else 1)
-        frame = frame[:-hit] + self._faults.flip_bit(frame[-hit:])
-        self._framing.sending(frame)
-        return frame
+        return self._framing.sending(frame[:-hit] + self._faults.flip_bit(frame[-hit:]))
 
     def _exchanged(self, whole: bool, now: float) -> None:
         if self._commanding:
@@ -125,7 +123,7 @@ class BenchServer(ModbusServer, BenchSide):
         own = [*layout.to_pilot.values(), *settings.command_fields()]
         super().__init__(settings, own, layout.from_pilot.values(), inbox.reject)
         self._settings, self._inbox = settings, inbox
-        self._writer = StateWriter(settings, context, layout, inbox, faults)
+        self._writer = StateWriter(settings, context, inbox, faults)
         self._reader = OrderReader(settings, context, layout, inbox)
         self._incoming = list(layout.from_pilot.values())
         self._orders = set(layout.orders.values())

@@ -6,13 +6,12 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from hil.base.state import Channel, Sensor, State
+from hil.base.state import Channel, State
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import Context
-from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.register import ByteOrder, Field, Memory
-from hil.link.protocols.modbus.register_map import ALL_VALID, STATUS_BITS, RegisterMap
+from hil.link.protocols.modbus.register_map import ALL_VALID, STATUS_BITS, ModbusKeys, RegisterMap
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 
 _TINY = 1e-30  # what a round number becomes when its words are swapped
@@ -22,12 +21,7 @@ class StateWriter:
     """Takes each state through the link's faults, and stores the newest that got through."""
 
     def __init__(
-        self,
-        settings: ModbusKeys,
-        context: Context,
-        layout: RegisterMap,
-        inbox: Inbox,
-        faults: LinkFaults,
+        self, settings: ModbusKeys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         self.sequence = -1  # of the state last stored
         self.corrupt_on_wire = False  # set by a caller that can really spoil a frame
@@ -37,7 +31,7 @@ class StateWriter:
         self._period_s = settings.update_period_s(context)
         self._due_s = 0.0
         self._rudder_sign = settings.rudder_sign
-        self._fields = layout.to_pilot
+        self._fields = settings.layout(context).to_pilot
         self._quantities = [
             (n, f, QUANTITIES[n]) for n, f in self._fields.items() if n in QUANTITIES
         ]
@@ -82,16 +76,13 @@ class StateWriter:
             value = state.signals.get(name, first)
             if not self._fields[name].put(memory, value):
                 self._out_of_range(name, value)
-        self._store_validity(memory, invalid)
-        if state.sequence != self.sequence:
-            self.sequence = state.sequence
-            self._inbox.sent(state.sequence)
-
-    def _store_validity(self, memory: Memory, invalid: frozenset[Sensor]) -> None:
         if status := self._fields.get("status"):
             status.put(memory, ALL_VALID ^ sum(STATUS_BITS[sensor] for sensor in invalid))
         for field, sensor in self._flags:
             field.put(memory, sensor not in invalid)
+        if state.sequence != self.sequence:
+            self.sequence = state.sequence
+            self._inbox.sent(state.sequence)
 
     def _out_of_range(self, name: str, value: float) -> None:
         low, high = self._fields[name].span

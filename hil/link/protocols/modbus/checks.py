@@ -4,7 +4,6 @@ import re
 
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.link.protocols.interface import Context
-from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.register import (
     ADDRESSES,
     BIT_TABLES,
@@ -19,16 +18,11 @@ from hil.link.protocols.modbus.register_map import (
     ORDERS,
     PLAIN_INTEGERS,
     TO_PILOT,
+    ModbusKeys,
     RegisterMap,
     make_field,
 )
-from hil.link.protocols.quantities import (
-    QUANTITIES,
-    VALID_FLAGS,
-    check_orders,
-    needed_quantities,
-    without_own_setpoint,
-)
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, check_orders, needed_quantities
 
 _MAP = "link.registers"
 _MEASURED = {*QUANTITIES, *ORDERS, "pilot_setpoint"} - {"sequence", "time"}
@@ -188,11 +182,10 @@ def check_carries(settings: ModbusKeys, layout: RegisterMap, context: Context) -
     for name, entry in settings.entries.items():
         if entry and name in ORDERS:
             check_orders(f"{_MAP}.{name}", [ORDERS[name]], context)
-    needed = [*needed_quantities(context), *(n for n, c in ORDERS.items() if c in channels)]
+    needed = needed_quantities(settings, context) + [n for n, c in ORDERS.items() if c in channels]
     if "validity" in context.needs and "status" not in layout.to_pilot:
         flags = [flag for flag, sensor in VALID_FLAGS.items() if sensor in context.needs]
         needed += flags or ["status"]
-    needed = without_own_setpoint(needed, settings, context)
     missing = [name for name in needed if name not in layout.to_pilot | layout.from_pilot]
     if missing:
         raise Unperformable(_MAP, f"has no {', '.join(missing)}, which this trial needs.")

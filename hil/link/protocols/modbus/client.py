@@ -7,11 +7,10 @@ from collections import deque
 from collections.abc import Sequence
 
 from hil.link.protocols.interface import Side
-from hil.link.protocols.modbus.exchange import Request
+from hil.link.protocols.modbus.exchange import Request, encode_request, unpack_values
 from hil.link.protocols.modbus.framing import ModbusFrame, Reject
-from hil.link.protocols.modbus.keys import ModbusKeys
-from hil.link.protocols.modbus.pdu import encode_request, unpack_values
 from hil.link.protocols.modbus.register import Memory, new_memory
+from hil.link.protocols.modbus.register_map import ModbusKeys
 
 _EXCEPTIONS = {
     1: "(illegal function). Check link.write_function, and each entry's table",
@@ -86,9 +85,7 @@ class ModbusClient(Side):
         self._asked = request
         self._heard = self._counted = self._doubted = False
         self.wake_at = now + self._settings.reply_timeout_s + self._line.time_for([request])
-        frame = self._frame(request)
-        self._framing.sending(frame)
-        return frame
+        return self._framing.sending(self._frame(request))
 
     def _frame(self, request: Request) -> bytes:
         values = request.values or self.memory[request.write.start : request.write.stop]

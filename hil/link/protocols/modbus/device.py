@@ -7,9 +7,8 @@ from hil.base.state import SENSORS, SEQUENCES, State
 from hil.link.protocols.interface import STEERING_CHANNEL, Context, DeviceSide, Pilot
 from hil.link.protocols.modbus.client import ModbusClient
 from hil.link.protocols.modbus.exchange import Request, plan_reads, plan_writes
-from hil.link.protocols.modbus.keys import ModbusKeys
 from hil.link.protocols.modbus.register import Memory
-from hil.link.protocols.modbus.register_map import ALL_VALID, STATUS_BITS
+from hil.link.protocols.modbus.register_map import ALL_VALID, STATUS_BITS, ModbusKeys
 from hil.link.protocols.modbus.server import ModbusServer
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 

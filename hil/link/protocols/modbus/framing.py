@@ -55,8 +55,9 @@ class Framing(ABC):
     @abstractmethod
     def feed(self, data: bytes, now: float) -> list[ModbusFrame]: ...
 
-    def sending(self, frame: bytes) -> None:  # noqa: B027
-        """This frame is going out now."""
+    def sending(self, frame: bytes) -> bytes:
+        """Note that this frame is going out now, and return it."""
+        return frame
 
     def _list(self, kind: Hashable, frame: bytes) -> None:
         if self.messages is not None:
@@ -89,10 +90,9 @@ class TcpFraming(Framing):
             elif end > len(buffer):
                 break
             else:
-                frames.append(
-                    ModbusFrame(transaction, unit, buffer[start + self._HEADER.size : end])
-                )
-                self._list((frames[-1].body[0], length), buffer[start:end])
+                body = buffer[start + self._HEADER.size : end]
+                frames.append(ModbusFrame(transaction, unit, body))
+                self._list((body[0], length), buffer[start:end])
             start = end
         self._buffer, self._heard_at = buffer[start:], now
         return frames
@@ -122,10 +122,11 @@ class RtuFraming(Framing):
         frame = bytes([unit]) + body
         return frame + self._crc(frame).to_bytes(2)
 
-    def sending(self, frame: bytes) -> None:
+    def sending(self, frame: bytes) -> bytes:
         self._buffer = b""
         # Functions 5 and 6 are answered with a copy, which is an echo only if others were too.
         self._own_frame = frame if self._adapter_echoes or frame[1] not in (5, 6) else b""
+        return frame
 
     def feed(self, data: bytes, now: float) -> list[ModbusFrame]:
         self._buffer = (self._buffer + data[-self._MAX_KEPT :])[-self._MAX_KEPT :]

@@ -1,14 +1,25 @@
-"""Which value is at which address: the default map, and what a config makes of it."""
+"""The `[link]` keys of both kinds of Modbus, and the map and requests that follow from them."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+import math
+from typing import Annotated, Literal, NamedTuple
 
+from msgspec import Meta
 from msgspec.structs import replace
 
+from hil.base.settings import Positive
 from hil.base.state import CHANNELS, Sensor
 from hil.link.protocols.interface import STEERING_CHANNEL, Context
-from hil.link.protocols.modbus.register import ByteOrder, Field, Register, cells_at
+from hil.link.protocols.modbus.exchange import (
+    LineTiming,
+    Request,
+    WriteFunction,
+    plan_reads,
+    plan_writes,
+)
+from hil.link.protocols.modbus.framing import Framing, Reject
+from hil.link.protocols.modbus.register import ByteOrder, Field, Register, cells_at, new_memory
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, offered_quantities
+from hil.link.settings import LinkSettings
 
 ALL_VALID = 0b0011
 STATUS_BITS: dict[Sensor, int] = {"heading": 1, "yaw_rate": 2, "rudder": 4, "position": 8}
@@ -39,8 +50,6 @@ _DEFAULT_ANSWER = {"echo": Register(address=100)} | {
 }
 _ANSWER_BLOCK = cells_at("holding", 100, 2 + 2 * len(ORDERS))
 
-Entries = Mapping[str, Register | bool]
-
 
 class RegisterMap(NamedTuple):
     to_pilot: dict[str, Field]
@@ -64,30 +73,10 @@ class RegisterMap(NamedTuple):
         return self.from_pilot.get("echo") or self.from_pilot.get("heartbeat")
 
 
-def places_an_order(entries: Entries) -> bool:
-    return any(isinstance(entries.get(name), Register) for name in ORDERS)
-
-
-def default_entries(context: Context) -> dict[str, Register]:
+def _defaults(settings: LinkSettings, context: Context) -> dict[str, Register]:
     """The state's block runs up to the last value needed, so that one write carries it."""
-    needed = ("speed", *offered_quantities(context))
-    last = max(_DEFAULT_STATE[name].address for name in needed)
+    last = max(_DEFAULT_STATE[name].address for name in offered_quantities(settings, context))
     return {name: e for name, e in _DEFAULT_STATE.items() if e.address <= last} | _DEFAULT_ANSWER
-
-
-def lay_out(
-    entries: Entries, context: Context, byte_order: ByteOrder, *, over_default: bool
-) -> RegisterMap:
-    """The map of one trial. It leaves out the orders that this vessel does not take."""
-    channels = {channel.name for channel in context.channels}
-    layout = RegisterMap({}, {}, _ANSWER_BLOCK if over_default else range(0))
-    defaults = default_entries(context) if over_default else {}
-    for name, entry in {**defaults, **entries}.items():
-        if isinstance(entry, Register) and (name not in ORDERS or ORDERS[name] in channels):
-            sent = name in TO_PILOT or entry.value is not None
-            side = layout.to_pilot if sent else layout.from_pilot
-            side[name] = make_field(name, entry, byte_order)
-    return layout
 
 
 def make_field(name: str, entry: Register, byte_order: ByteOrder) -> Field:
@@ -96,3 +85,100 @@ def make_field(name: str, entry: Register, byte_order: ByteOrder) -> Field:
     if name in PLAIN_INTEGERS and entry.type == "i16":
         entry = replace(entry, type="u16")  # a PLC's INT holds the same bits
     return Field(entry, byte_order, wraps=name in QUANTITIES and QUANTITIES[name].wraps)
+
+
+class ModbusKeys(LinkSettings, kw_only=True):
+    role: Literal["client", "server"] = "client"
+    """The bench's role. As `client` it writes the state and reads the order; as `server` the
+    controller polls it."""
+    unit: Annotated[int, Meta(ge=0, le=255)] = 1
+    """The server's unit number: 1 to 247 on RTU."""
+    registers: dict[str, Register | bool] = {}
+    """The map, by name. One that places an order replaces the default map, and any other amends
+    it. `false` leaves an entry out."""
+    default_map: bool = False
+    """Keep the default map's other entries even though `registers` places an order."""
+    byte_order: ByteOrder = "ABCD"
+    """Of the 32-bit entries. `ABCD` has the high word first, and `CDAB` the low word."""
+    write_function: WriteFunction = 16
+    """How the client writes: 16 for blocks, 23 to write and read in one request, or 6 for one
+    register at a time."""
+    read_gap: Annotated[int, Meta(ge=0, le=123)] = 0
+    """How many unmapped addresses one read may span, to save requests. A write spans none."""
+    poll_hz: Positive | None = None
+    """How often the state is sent, if less often than every tick."""
+    reply_timeout_s: Positive = 1.0
+    """How long the client waits for a reply."""
+    at_start: list[Register] = []
+    """Writes to make before the trial, each with an address and a value."""
+    at_end: list[Register] = []
+    """Writes to make after the trial, also after Ctrl-C."""
+
+    def update_period_s(self, context: Context) -> float:
+        return 1 / min(context.rate_hz, self.poll_hz or math.inf)
+
+    def sent_signals(self) -> dict[str, float]:
+        return {
+            name: float(entry.value)
+            for name, entry in self.entries.items()
+            if isinstance(entry, Register) and entry.value is not None
+        }
+
+    def received_signals(self) -> tuple[str, ...]:
+        return tuple(
+            name
+            for name, entry in self.entries.items()
+            if isinstance(entry, Register)
+            and (name in KNOWN_SIGNALS or (entry.from_pilot and name not in FROM_PILOT))
+        )
+
+    @property
+    def entries(self) -> dict[str, Register | bool]:
+        return {name.strip().lower(): entry for name, entry in self.registers.items()}
+
+    def layout(self, context: Context) -> RegisterMap:
+        """The map of one trial. It leaves out the orders that this vessel does not take."""
+        entries, channels = self.entries, {channel.name for channel in context.channels}
+        places_an_order = any(isinstance(entries.get(name), Register) for name in ORDERS)
+        defaults = {} if places_an_order and not self.default_map else _defaults(self, context)
+        if self.setpoint != "bench":
+            entries["setpoint"] = False
+        layout = RegisterMap({}, {}, _ANSWER_BLOCK if defaults else range(0))
+        for name, entry in {**defaults, **entries}.items():
+            if isinstance(entry, Register) and (name not in ORDERS or ORDERS[name] in channels):
+                sent = name in TO_PILOT or entry.value is not None
+                side = layout.to_pilot if sent else layout.from_pilot
+                side[name] = make_field(name, entry, self.byte_order)
+        return layout
+
+    def exchange(self, layout: RegisterMap) -> list[Request]:
+        """The requests with which the bench, as client, sends a state and gets an order."""
+        writes = plan_writes(layout.to_pilot.values(), layout.cue, self.write_function)
+        reads = self.reads(layout)
+        can_combine = writes and reads and (writes[-1].function, reads[0].function) == (16, 3)
+        if self.write_function == 23 and can_combine:
+            return [*writes[:-1], Request(23, writes[-1].write, reads[0].read), *reads[1:]]
+        return writes + reads
+
+    def reads(self, layout: RegisterMap) -> list[Request]:
+        return plan_reads(layout.from_pilot.values(), layout.proof, self.read_gap, layout.reserved)
+
+    def command_fields(self) -> list[Field]:
+        return [Field(entry, self.byte_order) for entry in self.at_start + self.at_end]
+
+    def commands(self, writes: list[Register]) -> list[Request]:
+        """The requests that make these writes, in the order given."""
+        requests = []
+        for entry in writes:
+            field, memory = Field(entry, self.byte_order), new_memory()
+            field.put(memory, entry.value or 0)
+            for request in plan_writes([field], None, self.write_function):
+                requests.append(request._replace(values=[memory[c] for c in request.write]))
+        return requests
+
+    @property
+    def line(self) -> LineTiming:
+        return LineTiming()
+
+    def framing(self, serving: bool, reject: Reject) -> Framing:
+        raise NotImplementedError

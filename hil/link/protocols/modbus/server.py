@@ -3,14 +3,14 @@
 import math
 from abc import abstractmethod
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import groupby
 
 from hil.link.protocols.interface import Side
+from hil.link.protocols.modbus.exchange import FUNCTION_TABLES, decode_request, pack_values
 from hil.link.protocols.modbus.framing import ModbusFrame, Reject
-from hil.link.protocols.modbus.keys import ModbusKeys
-from hil.link.protocols.modbus.pdu import FUNCTION_TABLES, decode_request, pack_values
 from hil.link.protocols.modbus.register import Field, Memory, Table, describe, new_memory, table_of
+from hil.link.protocols.modbus.register_map import ModbusKeys
 
 _ILLEGAL_FUNCTION, _ILLEGAL_ADDRESS, _ILLEGAL_VALUE = 1, 2, 3
 _NOISE_BYTES = 64
@@ -25,11 +25,7 @@ class ModbusServer(Side):
     """Serves a map. Unmapped addresses between its entries read as 0 and take writes."""
 
     def __init__(
-        self,
-        settings: ModbusKeys,
-        own: Iterable[Field],
-        written: Iterable[Field],
-        reject: Reject,
+        self, settings: ModbusKeys, own: Iterable[Field], written: Iterable[Field], reject: Reject
     ) -> None:
         self.memory: Memory = new_memory()
         self._unit = settings.unit
@@ -69,8 +65,7 @@ class ModbusServer(Side):
         if now < self.wake_at:
             return b""
         self.wake_at = math.inf
-        self._framing.sending(self._reply)
-        return self._reply
+        return self._framing.sending(self._reply)
 
     def _is_for_us(self, frame: ModbusFrame) -> bool:
         if frame.unit == self._unit or (self._framing.numbered and frame.unit in (0, 255)):
@@ -101,8 +96,12 @@ class ModbusServer(Side):
             raise _ModbusException(_ILLEGAL_VALUE, "its counts or values are not valid")
         for cells in filter(None, (request.write, request.read)):
             self._check_served(cells)
-        if request.write:
-            self._write(request.write, request.values, now)
+        if write := request.write:
+            if not self._read_only.isdisjoint(write):
+                why = f"it wrote {describe(write)}, where the map has values for it to read"
+                raise _ModbusException(_ILLEGAL_ADDRESS, why)
+            self.memory[write.start : write.stop] = array("H", request.values)
+            self._written(write, now)
         if not (read := request.read):
             return body[:5]
         self._read(read)
@@ -117,13 +116,6 @@ class ModbusServer(Side):
                 f"it asked for {describe(cells)}, and the map has {has}. Addresses count from 0, "
                 "so a controller's 40001 is usually address 0",
             )
-
-    def _write(self, cells: range, values: Sequence[int], now: float) -> None:
-        if not self._read_only.isdisjoint(cells):
-            why = f"it wrote {describe(cells)}, where the map has values for it to read"
-            raise _ModbusException(_ILLEGAL_ADDRESS, why)
-        self.memory[cells.start : cells.stop] = array("H", values)
-        self._written(cells, now)
 
 
 def _extents(cells: set[int]) -> dict[Table, range]:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from typing import Literal
 
 from hil.base.errors import SettingError
 from hil.base.settings import NotNegative
@@ -12,10 +11,7 @@ from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
 from hil.link.protocols.modbus import checks
 from hil.link.protocols.modbus.bench import BenchClient, BenchServer
 from hil.link.protocols.modbus.device import DeviceClient, DeviceServer
-from hil.link.protocols.modbus.exchange import (
-    LineTiming,
-    Request,
-)
+from hil.link.protocols.modbus.exchange import LineTiming, Request
 from hil.link.protocols.modbus.framing import (
     Framing,
     Reject,
@@ -23,7 +19,7 @@ from hil.link.protocols.modbus.framing import (
     TcpFraming,
     whole_frame_size,
 )
-from hil.link.protocols.modbus.keys import ModbusKeys
+from hil.link.protocols.modbus.register_map import ModbusKeys
 from hil.link.settings import Rounding
 
 _FUNCTION = rb"[\x01-\x06\x0f\x10\x17\x81-\x86\x8f\x90\x97]"
@@ -34,6 +30,8 @@ _USUAL_BAUDS = (1200, 2400, 4800, 9600, 19200, 38400, 57600, 115200, 230400, 460
 
 class ModbusSettings(ModbusKeys, kw_only=True):
     """Keys of both kinds of Modbus."""
+
+    binary = True
 
     def check(self) -> None:
         super().check()
@@ -60,15 +58,12 @@ class ModbusSettings(ModbusKeys, kw_only=True):
         side = DeviceServer if self.role == "client" else DeviceClient
         return side(self, context, pilot)
 
-    @property
-    def binary(self) -> bool:
-        return True
-
 
 class ModbusTcpSettings(ModbusSettings, kw_only=True):
     """Modbus TCP."""
 
     display_name = "Modbus TCP"
+    transport = "tcp"
 
     protocol: str = "modbus-tcp"
     """The protocol."""
@@ -77,10 +72,6 @@ class ModbusTcpSettings(ModbusSettings, kw_only=True):
     def recognises(cls, heard: bytes) -> bool:
         """There is no checksum, so a header must at least give the length that is left."""
         return any(at.start() + 4 + at[1][0] == len(heard) for at in _TCP_HEADER.finditer(heard))
-
-    @property
-    def transport(self) -> Literal["tcp"]:
-        return "tcp"
 
     @property
     def listens(self) -> bool:
@@ -140,11 +131,8 @@ class ModbusRtuSettings(ModbusSettings, kw_only=True):
 
     @property
     def line(self) -> LineTiming:
-        return (
-            self._line_at(self.line_baud)
-            if self.line_baud
-            else LineTiming(0, self.frame_gap_s or 0)
-        )
+        baud = self.line_baud
+        return self._line_at(baud) if baud else LineTiming(0, self.frame_gap_s or 0)
 
     def _line_at(self, baud: int) -> LineTiming:
         gap_s = max(3.5 * 11 / baud, 0.00175) if self.frame_gap_s is None else self.frame_gap_s

@@ -10,8 +10,7 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, Message
 from hil.link.protocols.nmea.framing import SentenceReader, checksum, frame, kind_of, number
-from hil.link.protocols.nmea.keys import NmeaKeys
-from hil.link.protocols.nmea.sentences import SENTENCES, SentenceFields, address_of
+from hil.link.protocols.nmea.sentences import SENTENCES, NmeaKeys, SentenceFields
 from hil.link.protocols.schedule import Schedule
 
 ENGAGED_MODES = (b"S", b"H", b"T", b"R")
@@ -43,7 +42,7 @@ class NmeaBench(BenchSide):
         self._fields = SentenceFields(settings, context)
         self._schedule = Schedule(
             (
-                ((address_of(name, settings) + b",", *SENTENCES[name][1:]), hz)
+                ((settings.address_of(name) + b",", *SENTENCES[name][1:]), hz)
                 for name, hz in settings.rates_hz(context).items()
             ),
             context.rate_hz,

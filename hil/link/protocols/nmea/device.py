@@ -3,15 +3,19 @@
 import math
 
 from hil.base.state import Order, State
+from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
-from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of
-from hil.link.protocols.nmea.keys import NmeaKeys
-from hil.link.protocols.nmea.readings import SentenceParser
-from hil.link.protocols.nmea.sentences import CATALOGUE, TICK, NumberFormat
+from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of, number
+from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys, NumberFormat
 from hil.link.protocols.steering import SteeringDevice
 
 HEADING_ALARM = frame(b"AGALR,,001,A,V,Heading lost")
 ALARM_PERIOD_S = 1.0
+
+
+def _degrees(field: bytes, side: bytes) -> float:
+    degrees, minutes = divmod(number(field), 100)
+    return (degrees + minutes / 60) * (-1 if side in (b"S", b"W") else 1)
 
 
 class AnswerWriter:
@@ -38,7 +42,10 @@ class NmeaDevice(SteeringDevice):
     def __init__(self, settings: NmeaKeys, context: Context, pilot: Pilot) -> None:
         rates = settings.rates_hz(context)
         super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(TICK, 0))
-        self._readers = SentenceParser(settings, self.watch).by_kind()
+        self._readers = {name.encode(): getattr(self, name.lower(), None) for name in SENTENCES}
+        self._chart, self._variation_deg = settings.chart, settings.variation_deg
+        self._rudder_unit = settings.feedback_unit
+        self._gets_apb = self._gets_heading_order = False
         self._sentences, self._answers = SentenceReader(), AnswerWriter(settings)
         self._compass = max(CATALOGUE.carriers["heading"], key=lambda n: rates.get(n, 0)).encode()
         self._alarmed_at = -math.inf
@@ -63,7 +70,83 @@ class NmeaDevice(SteeringDevice):
         lines = self._answers.order(order[STEERING_CHANNEL], self.state) if order else b""
         if not self.heading_lost:
             self._alarmed_at = -math.inf
-        elif abs(self.watch.clock - self._alarmed_at) >= ALARM_PERIOD_S - 1e-9:
-            self._alarmed_at = self.watch.clock
+        elif abs(self.clock - self._alarmed_at) >= ALARM_PERIOD_S - 1e-9:
+            self._alarmed_at = self.clock
             lines += HEADING_ALARM
         return lines + self._answers.echo(self.state) if echo else lines
+
+    # These take the fields of the sentence of their name. Too few raise `IndexError`.
+
+    def htc(self, fields: list[bytes]) -> None:
+        self._gets_heading_order = True
+        if fields[4] != b"T" or not self._gets_apb:
+            self._steer_for(fields[10])
+
+    def hsc(self, fields: list[bytes]) -> None:
+        self._gets_heading_order = True
+        self._steer_for(fields[1])
+
+    def rsa(self, fields: list[bytes]) -> None:
+        self.sense("rudder", number(fields[1]) * self._rudder_unit, fields[2] == b"A")
+
+    def rot(self, fields: list[bytes]) -> None:
+        self.sense("yaw_rate", number(fields[1]) * DEG / 60, fields[2] == b"A")
+
+    def hdt(self, fields: list[bytes]) -> None:
+        self.sense("heading", number(fields[1]) * DEG)
+
+    def ths(self, fields: list[bytes]) -> None:
+        self.sense("heading", number(fields[1]) * DEG, fields[2] != b"V")
+
+    def hdm(self, fields: list[bytes]) -> None:
+        self.sense("heading", (number(fields[1]) + self._variation_deg) * DEG)
+
+    def hdg(self, fields: list[bytes]) -> None:
+        self.hdm(fields)  # the bench's compass has no deviation
+
+    def vhw(self, fields: list[bytes]) -> None:
+        self.take("speed", number(fields[5]) * KNOT)
+        if fields[1]:
+            self.hdt(fields)
+
+    def rmc(self, fields: list[bytes]) -> None:
+        self._fix(fields[3:7], fields[2] == b"A")
+        speed, course = number(fields[7]) * KNOT, number(fields[8]) * DEG % math.tau
+        self.take("north_rate", speed * math.cos(course))
+        self.take("east_rate", speed * math.sin(course))
+
+    def gga(self, fields: list[bytes]) -> None:
+        self._fix(fields[2:6], fields[6] != b"0")
+
+    def mwv(self, fields: list[bytes]) -> None:
+        self.take("wind_angle", number(fields[1]) * DEG)
+        self.take("wind_speed", number(fields[3]) * KNOT)
+
+    def xdr(self, fields: list[bytes]) -> None:
+        for value, name in zip(fields[2::4], fields[4::4], strict=False):
+            if name in (b"PITCH", b"ROLL"):
+                self.take(name.decode().lower(), number(value) * DEG)
+
+    def xte(self, fields: list[bytes]) -> None:
+        self._cross_track(fields[1], fields[3], fields[4])
+
+    def apb(self, fields: list[bytes]) -> None:
+        self._gets_apb = True
+        if self._cross_track(fields[1], fields[3], fields[4]):
+            self._steer_for(fields[13])
+
+    def rmb(self, fields: list[bytes]) -> None:
+        valid = self._cross_track(fields[1], fields[2], fields[3])
+        if valid and not (self._gets_apb or self._gets_heading_order):
+            self._steer_for(fields[11])
+
+    def _cross_track(self, status: bytes, miles: bytes, side: bytes) -> bool:
+        distance = number(miles) * NAUTICAL_MILE
+        return self.cross_track(distance if side == b"L" else -distance, status == b"A")
+
+    def _fix(self, fields: list[bytes], valid: bool) -> None:
+        lat, lon = _degrees(fields[0], fields[1]), _degrees(fields[2], fields[3])
+        self.fix(*self._chart.north_east(lat, lon), valid)
+
+    def _steer_for(self, field: bytes) -> None:
+        self.take("setpoint", number(field) * DEG)

@@ -1,18 +1,52 @@
-"""The sentences that the bench sends, and how the ship's state fills each."""
+"""The sentences that the bench sends: the `[link]` keys for them, and how a state fills each."""
 
 import math
 from collections.abc import Callable
-from datetime import UTC, timedelta
-from typing import NamedTuple
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, NamedTuple
 
+from msgspec import Meta
+
+from hil.base.settings import Positive
 from hil.base.state import Leg, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import Context
-from hil.link.protocols.marine import Catalogue
-from hil.link.protocols.nmea.keys import NmeaKeys
+from hil.link.protocols.marine import Catalogue, MarineSettings
 
 TICK = "PHILT"
 NAME_LENGTH = 5  # of a waypoint, so that RMB stays within 82 bytes
+
+
+class NmeaKeys(MarineSettings, kw_only=True):
+    protocol: str = "nmea"
+    order_hz: Positive | None = None
+    """How often the pilot speaks, if not once for each heading. Only the baud check uses it."""
+    decimals: Annotated[int, Meta(ge=0, le=6)] = 3
+    """Decimals of the angles, rates and speeds that are sent."""
+    talker: str | None = None
+    """One talker ID for all sentences, in place of the usual one of each."""
+    talkers: dict[str, str] = {}
+    """Talker IDs of single sentences, such as `{ HDT = "GP" }`."""
+    require_checksum: bool = True
+    """Reject orders that have no checksum. A wrong checksum is always rejected."""
+    rudder_unit_deg: Positive = 1.0
+    """Degrees of rudder for each unit of ROR and RSA: 0.35 if the pilot's 100 means 35°."""
+    start_utc: datetime = datetime(2025, 6, 1, 12, tzinfo=UTC)
+    """The date and time at ship time 0, for RMC and GGA. It is fixed so that trials repeat."""
+    at_start: list[str] = []
+    """Lines to send before the trial, and again until the pilot answers. A sentence that has
+    no checksum gets one."""
+    at_end: list[str] = []
+    """Lines to send after the trial, also after Ctrl-C, such as a command to stand by."""
+
+    @property
+    def feedback_unit(self) -> float:
+        """One unit of RSA, in radians of starboard rudder."""
+        return self.rudder_unit_deg * self.rudder_sign * DEG
+
+    def address_of(self, name: str) -> bytes:
+        usual = SENTENCES[name].talker
+        return ((usual and (self.talkers.get(name) or self.talker or usual)) + name).encode()
 
 
 class NumberFormat:
@@ -219,11 +253,6 @@ SENTENCES = {
     "HDT": Sentence("HE", SentenceFields.hdt, "heading"),
     TICK: Sentence("", SentenceFields.philt),
 }
-
-
-def address_of(name: str, settings: NmeaKeys) -> bytes:
-    usual = SENTENCES[name].talker
-    return ((usual and (settings.talkers.get(name) or settings.talker or usual)) + name).encode()
 
 
 CATALOGUE = Catalogue(

@@ -3,16 +3,17 @@
 import re
 
 from hil.base.errors import SettingError
+from hil.base.state import SEQUENCES, Leg, State
+from hil.base.units import DEG, KNOT
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
+from hil.link.protocols.budget import overload, rate_that_fits, too_fast
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
 from hil.link.protocols.marine import check_names
 from hil.link.protocols.nmea.bench import NmeaBench, user_line
-from hil.link.protocols.nmea.device import NmeaDevice
-from hil.link.protocols.nmea.framing import kind_of
-from hil.link.protocols.nmea.keys import NmeaKeys
-from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK
-from hil.link.protocols.nmea.traffic import check_traffic
+from hil.link.protocols.nmea.device import AnswerWriter, NmeaDevice
+from hil.link.protocols.nmea.framing import frame, kind_of
+from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys, SentenceFields
 from hil.link.settings import NoOrderCause, Rounding
 
 _SENTENCE = re.compile(rb"[$!](P[A-Z]{3,}|[A-Z][A-Z0-9][A-Z]{3}),[ -~]*[\r\n]")
@@ -82,3 +83,52 @@ class NmeaSettings(NmeaKeys, kw_only=True):
 
 def _name(key: str) -> str:
     return key.upper().removeprefix("$")
+
+
+def _widest_state(settings: NmeaKeys) -> State:
+    """A state that fills every field: three digits in each bearing, and a minus where one fits."""
+    bearing, speed = (230 + settings.variation_deg / 2) * DEG, 60 * KNOT
+    leg = Leg("origin", "destination", 0.0, 0.0, bearing, bearing, 1e7, 1e5, -speed, False)
+    return State(
+        sequence=SEQUENCES - 1,
+        time=86_400.0,
+        heading=bearing,
+        yaw_rate=-100 * DEG,
+        rudder=-90 * DEG * settings.rudder_sign,
+        setpoint=bearing,
+        speed=speed,
+        north_rate=-speed,
+        wind_speed=100 * KNOT,
+        wind_angle=bearing,
+        roll=-179 * DEG,
+        pitch=-89 * DEG,
+        leg=leg,
+    )
+
+
+def check_traffic(settings: NmeaKeys, context: Context) -> None:
+    rates, state = settings.rates_hz(context), _widest_state(settings)
+    fields, answers = SentenceFields(settings, context), AnswerWriter(settings)
+    sent = sum(
+        len(frame(settings.address_of(name) + b"," + body)) * hz
+        for name, hz in rates.items()
+        if (body := SENTENCES[name].fields(fields, state))
+    )
+    order_hz = settings.order_hz or 1 / settings.update_period_s(context)
+    echo_hz = min(rates.get(TICK, 0), settings.order_hz or context.rate_hz)
+    heard = len(answers.order(-90, state)) * order_hz + len(answers.echo(state)) * echo_hz
+    load_out = settings.line_time_s(sent)
+    load_in = settings.line_time_s(heard, of_orders=True)
+    if load_in > 1 and settings.order_hz:
+        problem = overload("The pilot's orders", load_in, settings.order_line_baud)
+        fits = rate_that_fits(settings.order_hz, load_in)
+        raise SettingError("link.order_hz", f"{problem} Raise the baud rate; {fits} Hz would fit.")
+    load = load_out if settings.order_hz else max(load_out, load_in)
+    if load <= 1:
+        return
+    if load == load_out:
+        problem = overload("The sentences", load, settings.line_baud)
+    else:
+        problem = overload("The pilot's orders", load, settings.order_line_baud)
+        problem += " If it does not answer each heading, give link.order_hz."
+    raise too_fast(problem, load, context.rate_hz, rates if settings.send_hz else None)

@@ -11,7 +11,7 @@ from hil.link.ports.can_frames import CanFrame, parse_frame
 from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, Message
 from hil.link.protocols.nmea2000 import pgns
 from hil.link.protocols.nmea2000.codec import PgnCodec, ReceivedPgn
-from hil.link.protocols.nmea2000.keys import Nmea2000Keys
+from hil.link.protocols.nmea2000.pgns import Nmea2000Keys
 from hil.link.protocols.schedule import Schedule
 
 MOTOR_ORDERS = {words: float(order) for order, words in pgns.DIRECTIONS.items()}

@@ -7,7 +7,7 @@ from hil.base.units import DEG
 from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
 from hil.link.protocols.nmea2000 import pgns
 from hil.link.protocols.nmea2000.codec import PgnCodec, ReceivedPgn
-from hil.link.protocols.nmea2000.keys import Nmea2000Keys
+from hil.link.protocols.nmea2000.pgns import Nmea2000Keys
 from hil.link.protocols.steering import SteeringDevice
 
 _REFERENCE = "courseBearingReference"
@@ -23,7 +23,9 @@ class Nmea2000Device(SteeringDevice):
         rates = settings.rates_hz(context)
         super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(str(pgns.TICK), 0))
         self._settings, self._chart = settings, settings.chart
-        self._codec = PgnCodec(settings.emulator_source, (*pgns.PGNS, pgns.TICK))
+        given = settings.pilot_source
+        source = (settings.source + 1) % pgns.ADDRESSES if given is None else given
+        self._codec = PgnCodec(source, (*pgns.PGNS, pgns.TICK))
         self._fields = pgns.PgnFields(settings, context)
         self._drives_motor = context.channels[0].unit != "deg"
         self._gets_setpoint = str(pgns.CONTROL) in rates
@@ -56,27 +58,27 @@ class Nmea2000Device(SteeringDevice):
         return records + self._codec.proprietary(pgns.ECHO, self.state.sequence) * echo
 
     def _take(self, heard: ReceivedPgn) -> None:
-        watch, variation = self.watch, self._settings.variation_deg * DEG
+        variation = self._settings.variation_deg * DEG
         match heard.pgn:
             case pgns.HEADING:
-                watch.sense("heading", heard.true_bearing("heading", "reference", variation))
+                self.sense("heading", heard.true_bearing("heading", "reference", variation))
             case pgns.RATE_OF_TURN:
-                watch.sense("yaw_rate", heard.number("rate"))
+                self.sense("yaw_rate", heard.number("rate"))
             case pgns.RUDDER:
-                watch.sense("rudder", heard.number("position") * self._settings.rudder_sign)
+                self.sense("rudder", heard.number("position") * self._settings.rudder_sign)
             case pgns.CONTROL:
                 fields = "headingToSteerCourse", "headingReference"
-                watch.take("setpoint", heard.true_bearing(*fields, variation))
+                self.take("setpoint", heard.true_bearing(*fields, variation))
             case pgns.NAVIGATION:
                 self._take_waypoint(heard, variation)
             case pgns.POSITION:
                 lat, lon = heard.number("latitude"), heard.number("longitude")
-                watch.fix(*self._chart.north_east(lat, lon))
+                self.fix(*self._chart.north_east(lat, lon))
             case pgns.CROSS_TRACK:
-                watch.cross_track(heard.number("xte"))
+                self.cross_track(heard.number("xte"))
             case _:
                 for name, field in _COPIED_FIELDS.get(heard.pgn, {}).items():
-                    watch.take(name, heard.number(field))
+                    self.take(name, heard.number(field))
 
     def _take_waypoint(self, heard: ReceivedPgn, variation: float) -> None:
         track, to_go = (
@@ -84,6 +86,6 @@ class Nmea2000Device(SteeringDevice):
             for start in ("Origin", "Position")
         )
         if not self._gets_setpoint:
-            self.watch.take("setpoint", track if self._keeps_track else to_go)
+            self.take("setpoint", track if self._keeps_track else to_go)
         if not self._gets_cross_track:
-            self.watch.cross_track(heard.number("distanceToWaypoint") * math.sin(track - to_go))
+            self.cross_track(heard.number("distanceToWaypoint") * math.sin(track - to_go))

@@ -1,15 +1,19 @@
-"""The PGNs that the bench sends, and how the ship's state fills each."""
+"""The PGNs that the bench sends: the `[link]` keys for them, and how a state fills each."""
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta
 
 from hil.base.state import Sensor, State
 from hil.base.units import DEG
 from hil.link.protocols.interface import Context
-from hil.link.protocols.marine import Catalogue
-from hil.link.protocols.nmea2000.keys import Nmea2000Keys
+from hil.link.protocols.marine import Catalogue, MarineSettings
 
+ADDRESSES = 252
+
+Address = Annotated[int, Meta(ge=0, lt=ADDRESSES)]
 ISO_REQUEST, ADDRESS_CLAIM = 59904, 60928
 TICK, ECHO = 65488, 65489  # in the proprietary range
 CONTROL, RUDDER, HEADING, RATE_OF_TURN, ATTITUDE = 127237, 127245, 127250, 127251, 127257
@@ -21,6 +25,20 @@ DIRECTIONS = {0: "No Order", 1: "Move to starboard", -1: "Move to port"}
 
 Values = dict[str, float | str | None]
 """By canboat's field names, in radians and SI. None is "not available"."""
+
+
+class Nmea2000Keys(MarineSettings, kw_only=True):
+    protocol: str = "nmea2000"
+    source: Address = 100
+    """The bench's address on the bus. No other device may have it."""
+    pilot_source: Address | None = None
+    """Take orders only from this address."""
+    magnetic: bool = False
+    """Send magnetic headings in place of true ones."""
+    at_start: list[str] = []
+    """Frames to send before the trial, and again until the pilot answers, as `09F10D64#00FF`."""
+    at_end: list[str] = []
+    """Frames to send after the trial, also after Ctrl-C."""
 
 
 class PgnFields:

@@ -1,7 +1,6 @@
 """NMEA 2000: its checks and its two sides."""
 
 from importlib.util import find_spec
-from typing import Literal
 
 from hil.base.errors import SettingError
 from hil.link.faults import LinkFaults
@@ -9,8 +8,7 @@ from hil.link.inbox import Inbox
 from hil.link.ports.can_frames import BIT_RATE, parse_frame
 from hil.link.protocols.budget import overload, too_fast
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
-from hil.link.protocols.nmea2000.keys import Nmea2000Keys
-from hil.link.protocols.nmea2000.pgns import CATALOGUE, CONTROL, PGNS, TICK
+from hil.link.protocols.nmea2000.pgns import CATALOGUE, CONTROL, PGNS, TICK, Nmea2000Keys
 
 FRAME_BITS = 160  # 29-bit identifier, 8 bytes, the most stuff bits, and the gap
 
@@ -19,14 +17,8 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
     """NMEA 2000 on `can://INTERFACE/CHANNEL`. The order comes back in PGN 127245 or 127237."""
 
     catalogue = CATALOGUE
-
-    @property
-    def transport(self) -> Literal["can"]:
-        return "can"
-
-    @property
-    def binary(self) -> bool:
-        return True
+    transport = "can"
+    binary = True
 
     def check(self) -> None:
         super().check()

@@ -9,8 +9,7 @@ from hil.link.inbox import Inbox
 from hil.link.protocols.interface import BenchSide, Context, Message
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 from hil.link.protocols.schedule import Schedule
-from hil.link.protocols.text.keys import TextKeys
-from hil.link.protocols.text.layout import Layout
+from hil.link.protocols.text.layout import Layout, TextKeys
 from hil.link.protocols.text.lines import MAX_LINE_BYTES, LineFormat, LineReader
 
 BANNER_LINES = 30  # more foreign lines than this, and no order, point to a wrong format
@@ -114,11 +113,9 @@ class TextBench(BenchSide):
             self.messages.append(("awaited", line + b"\n"))
         self._foreign_lines += 1
         if meant or (self._foreign_lines > BANNER_LINES and not self._understood):
-            self._reject_format(line, meant or self._layout.order[0])
-
-    def _reject_format(self, line: bytes, order: LineFormat) -> None:
-        advice = f"The pilot sent '{escape_bytes(line[:80])}', and link.order is {order.text!r}."
-        self._inbox.reject("wrong format", advice)
+            form = (meant or self._layout.order[0]).text
+            advice = f"The pilot sent '{escape_bytes(line[:80])}', and link.order is {form!r}."
+            self._inbox.reject("wrong format", advice)
 
     def _take(self, values: Values) -> None:
         inbox = self._inbox

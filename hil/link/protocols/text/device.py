@@ -6,8 +6,7 @@ from hil.base.state import Order, Sensor
 from hil.link.protocols.interface import Context, Pilot
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 from hil.link.protocols.steering import SteeringDevice
-from hil.link.protocols.text.keys import TextKeys
-from hil.link.protocols.text.layout import Layout
+from hil.link.protocols.text.layout import Layout, TextKeys
 from hil.link.protocols.text.lines import LineReader
 
 
@@ -31,9 +30,8 @@ class TextDevice(SteeringDevice):
 
     def answer(self, order: Order | None, echo: bool) -> bytes:
         said = self._said
-        said.update(
-            {name: value * self._signs.get(name, 1) for name, value in (order or {}).items()}
-        )
+        for name, value in (order or {}).items():
+            said[name] = value * self._signs.get(name, 1)
         said.update(echo=self.state.sequence, setpoint=QUANTITIES["setpoint"].read(self.state))
         # A line with both an order and the echo must go out, so it repeats the last order.
         due = [line for line in self._layout.order if (echo if "echo" in line.names else order)]
@@ -62,7 +60,7 @@ class TextDevice(SteeringDevice):
             elif quantity := QUANTITIES.get(name):
                 quantity.write(self.state, value * self._signs.get(name, 1))
                 if quantity.sensor:
-                    self.watch.fresh.add(quantity.sensor)
+                    self.fresh.add(quantity.sensor)
             else:
                 self.state.signals[name] = value
         self.state.invalid = frozenset(self._flagged)

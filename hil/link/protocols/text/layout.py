@@ -1,21 +1,15 @@
-"""The lines of a text link in both directions: the user's, or ones made for the trial."""
+"""The `[link]` keys of the text protocol, and the lines that follow from them."""
 
-from msgspec.structs import replace
+from typing import Literal
 
 from hil.base.errors import SettingError
+from hil.base.settings import Positive
 from hil.base.state import CHANNELS
 from hil.link.protocols.interface import Context
-from hil.link.protocols.quantities import (
-    QUANTITIES,
-    VALID_FLAGS,
-    needed_quantities,
-    offered_quantities,
-    without_own_setpoint,
-)
-from hil.link.protocols.text.keys import TextKeys
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, offered_quantities
 from hil.link.protocols.text.lines import CHECKSUM, SKIPPED, LineFormat, Style
+from hil.link.settings import LinkSettings
 
-USUAL = ("heading", "yaw_rate", "rudder", "setpoint", "speed")
 LINE_ENDS = {"lf": b"\n", "crlf": b"\r\n", "cr": b"\r"}
 
 _WHOLE = Style(decimals=0)
@@ -30,51 +24,67 @@ ORDER_STYLES = {
 }
 
 
-def send_formats(settings: TextKeys, lines: str | list[str]) -> list[LineFormat]:
-    styles = SEND_STYLES | dict.fromkeys(settings.signals, Style(decimals=None))
-    return _formats(settings, "link.send", lines, styles, last="sequence")
+class TextKeys(LinkSettings, kw_only=True):
+    protocol: str = "text"
+    send: str | list[str] = []
+    """The line, or lines, that each state goes out as, such as `"H{heading:.1f} S{setpoint:.1f}"`.
+    If not given, `name=value` for all that the trial needs."""
+    order: str | list[str] = []
+    """The line, or lines, that the pilot answers with, such as `"R{rudder}"`. If not given,
+    `name=value` for each channel, and then a line with the echo."""
+    send_hz: Positive | None = None
+    """How often the state goes out, if not on every tick."""
+    scale: dict[str, Positive] = {}
+    """Factors from the usual unit to the number on the line: `{ heading = 10 }` for tenths."""
+    line_end: Literal["lf", "crlf", "cr"] = "lf"
+    """What ends the lines that are sent. The pilot may end its own with any."""
+    signals: dict[str, float] = {}
+    """Named extras for `send`, with their first values. Events can set them."""
+    reports: list[str] = []
+    """Named extras in `order`, such as an alarm, for the log and for criteria."""
+    at_start: list[str] = []
+    """Lines to send before the trial, and again until the pilot answers."""
+    at_end: list[str] = []
+    """Lines to send after the trial, also after Ctrl-C."""
 
+    def send_formats(self, lines: str | list[str]) -> list[LineFormat]:
+        styles = SEND_STYLES | dict.fromkeys(self.signals, Style(decimals=None))
+        return self._formats("link.send", lines, styles, last="sequence")
 
-def order_formats(settings: TextKeys, lines: str | list[str]) -> list[LineFormat]:
-    styles = ORDER_STYLES | dict.fromkeys(settings.reports, Style(decimals=None))
-    return _formats(settings, "link.order", lines, styles, last="echo")
+    def order_formats(self, lines: str | list[str]) -> list[LineFormat]:
+        styles = ORDER_STYLES | dict.fromkeys(self.reports, Style(decimals=None))
+        return self._formats("link.order", lines, styles, last="echo")
 
+    def _formats(
+        self, key: str, lines: str | list[str], styles: dict[str, Style], last: str
+    ) -> list[LineFormat]:
+        for name, style in styles.items():
+            styles[name] = style._replace(scale=self.scale.get(name.lower(), 1.0))
+        formats = [
+            LineFormat(key, line, styles) for line in ([lines] if isinstance(lines, str) else lines)
+        ]
+        if any(last in line.names for line in formats[:-1]):
+            raise SettingError(
+                key, f"can have {{{last}}} only in its last line, which closes the set."
+            )
+        return formats
 
-def _formats(
-    settings: TextKeys, key: str, lines: str | list[str], styles: dict[str, Style], last: str
-) -> list[LineFormat]:
-    for name, style in styles.items():
-        styles[name] = style._replace(scale=settings.scale.get(name.lower(), 1.0))
-    formats = [
-        LineFormat(key, line, styles) for line in ([lines] if isinstance(lines, str) else lines)
-    ]
-    if any(last in line.names for line in formats[:-1]):
-        raise SettingError(key, f"can have {{{last}}} only in its last line, which closes the set.")
-    return formats
+    def required_answers(self, context: Context) -> list[str]:
+        names = [channel.name for channel in context.channels]
+        names += ["engaged"] * (self.start == "engaged")
+        return names + ["setpoint"] * (self.setpoint == "pilot")
 
 
 def _labelled(names: list[str]) -> str:
     return " ".join(f"{name}={{{name}}}" for name in dict.fromkeys(names))
 
 
-def required_quantities(settings: TextKeys, context: Context) -> list[str]:
-    """Roll and pitch are offered to a pilot, but a trial means something without them."""
-    names = needed_quantities(replace(context, needs=context.needs - {"motion"}))
-    return without_own_setpoint(names, settings, context)
-
-
-def required_answers(settings: TextKeys, context: Context) -> list[str]:
-    names = [channel.name for channel in context.channels]
-    names += ["engaged"] * (settings.start == "engaged")
-    return names + ["setpoint"] * (settings.setpoint == "pilot")
-
-
 class Layout:
     def __init__(self, settings: TextKeys, context: Context) -> None:
         self.line_end = LINE_ENDS[settings.line_end]
-        self.send = send_formats(settings, settings.send or self._usual_send(settings, context))
+        self.send = settings.send_formats(settings.send or self._usual_send(settings, context))
         self.sent = {name for line in self.send for name in line.names}
-        self.order = order_formats(settings, settings.order or self._usual_order(settings, context))
+        self.order = settings.order_formats(settings.order or self._usual_order(settings, context))
         self.heard = {name for line in self.order for name in line.names}
         data_hz = min(settings.send_hz or context.rate_hz, context.rate_hz)
         self.rates_hz = [
@@ -88,7 +98,7 @@ class Layout:
 
     @staticmethod
     def _usual_send(settings: TextKeys, context: Context) -> list[str]:
-        names = without_own_setpoint([*USUAL, *offered_quantities(context)], settings, context)
+        names = offered_quantities(settings, context)
         if "validity" in context.needs:
             sensors = {QUANTITIES[name].sensor for name in names}
             names += [flag for flag, sensor in VALID_FLAGS.items() if sensor in sensors]
@@ -96,4 +106,4 @@ class Layout:
 
     def _usual_order(self, settings: TextKeys, context: Context) -> list[str]:
         echo = [_labelled(["echo"])] * ("sequence" in self.sent)
-        return [_labelled([*required_answers(settings, context), *settings.reports]), *echo]
+        return [_labelled([*settings.required_answers(context), *settings.reports]), *echo]

@@ -2,25 +2,18 @@
 
 import re
 
+from msgspec.structs import replace
+
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.base.state import SEQUENCES
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.budget import line_load, overload, rate_that_fits, too_fast
+from hil.link.protocols.budget import overload, rate_that_fits, too_fast
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
-from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, check_orders
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, check_orders, needed_quantities
 from hil.link.protocols.text.bench import TextBench
 from hil.link.protocols.text.device import TextDevice
-from hil.link.protocols.text.keys import TextKeys
-from hil.link.protocols.text.layout import (
-    ORDER_STYLES,
-    SEND_STYLES,
-    Layout,
-    order_formats,
-    required_answers,
-    required_quantities,
-    send_formats,
-)
+from hil.link.protocols.text.layout import ORDER_STYLES, SEND_STYLES, Layout, TextKeys
 
 _WIDEST_BY_UNIT = {"": SEQUENCES - 1, "ms": 86_400_000, "m": -99_999, "deg": -99, "deg/s": -99}
 
@@ -38,8 +31,8 @@ class TextSettings(TextKeys, kw_only=True):
             if not all(line.isascii() for line in lines):
                 raise SettingError(f"link.{key}", "must be lines of plain ASCII.")
         for key, named, formats in (
-            ("send", list(self.signals), send_formats(self, self.send or [])),
-            ("order", self.reports, order_formats(self, self.order or [])),
+            ("send", list(self.signals), self.send_formats(self.send or [])),
+            ("order", self.reports, self.order_formats(self.order or [])),
         ):
             for name in named:
                 if formats and not any(name in line.names for line in formats):
@@ -48,11 +41,12 @@ class TextSettings(TextKeys, kw_only=True):
     def check_trial(self, context: Context) -> None:
         layout = Layout(self, context)
         check_orders("link.order", layout.heard, context)
-        to_send = required_quantities(self, context)
+        # Roll and pitch are offered to a pilot, but a trial means something without them.
+        to_send = needed_quantities(self, replace(context, needs=context.needs - {"motion"}))
         if "validity" in context.needs:
             to_send += [flag for flag, sensor in VALID_FLAGS.items() if sensor in context.needs]
         to_send += ["sequence"] * (context.lockstep or "echo" in layout.heard)
-        to_hear = required_answers(self, context) + ["echo"] * context.lockstep
+        to_hear = self.required_answers(context) + ["echo"] * context.lockstep
         for key, needed, held in (("send", to_send, layout.sent), ("order", to_hear, layout.heard)):
             if missing := ", ".join(f"{{{name}}}" for name in needed if name not in held):
                 trial = "This trial, in lockstep," if context.lockstep else "This trial"
@@ -98,12 +92,11 @@ class TextSettings(TextKeys, kw_only=True):
         hz, end = layout.rates_hz[0], len(layout.line_end)
         sent = sum(len(line.print(state | self.signals)) + end for line in layout.send)
         heard = sum(len(line.print(order)) + 2 for line in layout.order)
+        load_out = self.line_time_s(sent * hz)
+        load_in = self.line_time_s(heard * hz, of_orders=True)
         load, what, baud = max(
-            (line_load(self, size * hz, baud), what, baud)
-            for size, what, baud in (
-                (sent, "The lines", self.line_baud),
-                (heard, "The pilot's orders", self.order_line_baud),
-            )
+            (load_out, "The lines", self.line_baud),
+            (load_in, "The pilot's orders", self.order_line_baud),
         )
         if load > 1 and self.send_hz:
             fits = f"A rate of {rate_that_fits(hz, load)} Hz fits."
