@@ -42,24 +42,16 @@ def run(
     An `autopilot` is a function from readings to an order, and steers in lockstep.
     A wrong config raises `UsageError`. Ctrl-C saves the trial and then takes its usual course.
     """
-    import signal
-
     from hil.config.sources import DEFAULT_PRESET
     from hil.trial.caller import as_path
-    from hil.trial.control import Control
     from hil.trial.law import LawPilot, wiring_for
     from hil.trial.load import load_config
-    from hil.trial.prompts import Prompter
-    from hil.trial.run import run_trial
+    from hil.trial.run import run_for_caller
 
     if autopilot is not None:
         configs = (*(configs or [DEFAULT_PRESET]), wiring_for(autopilot, port))
-    config, control = load_config(*configs, port=port, sets=sets), Control()
-    pilot, watchers = LawPilot(autopilot, config) if autopilot else None, [Prompter(control)]
-    result = run_trial(config, as_path(out), control=control, watchers=watchers, pilot=pilot)
-    if control.signal and result.ending.kind != "completed":
-        signal.raise_signal(control.signal)
-    return result
+    config = load_config(*configs, port=port, sets=sets)
+    return run_for_caller(config, as_path(out), LawPilot(autopilot, config) if autopilot else None)
 
 
 def load(folder: str | PathLike[str]) -> Result:

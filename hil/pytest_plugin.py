@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import signal
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,10 +51,8 @@ class Bench:
         from hil.config.sources import command_line_layer
         from hil.trial import describe
         from hil.trial.batch import has_own_pilot
-        from hil.trial.control import Control
         from hil.trial.load import load_config
-        from hil.trial.prompts import Prompter
-        from hil.trial.run import run_trial
+        from hil.trial.run import run_for_caller
 
         own, options = [*configs, command_line_layer(sets)], self._options
         try:
@@ -70,10 +67,7 @@ class Bench:
         if self._workers > 1 and not has_own_pilot(config.link):
             pytest.fail(f"Workers cannot share {config.link.port}. Run pytest without -n.", False)
         name = re.sub(r"[^\w-]+", "_", self._test.nodeid)[-100:]
-        folder, control = self._parent / f"{name}-{os.urandom(4).hex()}", Control()
-        result = run_trial(config, folder, control=control, watchers=[Prompter(control)])
-        if control.signal and result.ending.kind != "completed":
-            signal.raise_signal(control.signal)
+        result = run_for_caller(config, self._parent / f"{name}-{os.urandom(4).hex()}")
         facts = f"{result.setup['link']}; {describe.clock_name(config)}"
         self._test.user_properties += [(_TRIAL, facts), ("hil.folder", str(result.folder))]
         return result

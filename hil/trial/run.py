@@ -1,6 +1,7 @@
 """Run one trial, from a loaded config to its stored result."""
 
 import contextlib
+import signal
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -26,6 +27,7 @@ from hil.sim.events import Event, tick_at
 from hil.trial import describe
 from hil.trial.assess import assess, probe_study
 from hil.trial.control import Control, Watcher
+from hil.trial.prompts import Prompter
 from hil.trial.supervisor import Supervisor, log_ending
 from hil.trial.workers import Workers
 
@@ -84,6 +86,15 @@ def run_trial(
             with contextlib.suppress(LogError):
                 write_atomically(folder / SUMMARY, summary_json(summary))
             return Result.of(summary, folder)
+
+
+def run_for_caller(config: Config, out: Path | None, pilot: Pilot | None = None) -> Result:
+    """From Python: it prompts on standard error, and a signal then takes its usual course."""
+    control = Control()
+    result = run_trial(config, out, control=control, watchers=[Prompter(control)], pilot=pilot)
+    if control.signal and result.ending.kind != "completed":
+        signal.raise_signal(control.signal)
+    return result
 
 
 class _Journal(Watcher):

@@ -83,9 +83,7 @@ class Outcome:
         return np.asarray(value <= self.edge if self.bound == "max" else value >= self.edge)
 
 
-def hold_to(
-    criteria: Criteria, series: Series, estimates: Mapping[str, Estimate] | None = None
-) -> list[Outcome]:
+def hold_to(criteria: Criteria, series: Series, estimates: Mapping[str, Estimate]) -> list[Outcome]:
     outcomes, sentences = [], awaited_sentences(criteria)
     for name, _, limit in each_limit(criteria):
         window = series.window(limit.from_s, limit.to_s) if len(series.time) > 1 else series
@@ -93,7 +91,7 @@ def hold_to(
         for bound, edge in edges.items():
             if edge is not None:
                 value = _value(name, limit, bound, series, window, sentences)
-                estimate, has_step = (estimates or {}).get(name), bool(window.step_rows)
+                estimate, has_step = estimates.get(name), bool(window.whole and window.step_rows)
                 outcomes.append(Outcome(name, limit, bound, edge, value, estimate, has_step))
     return outcomes
 

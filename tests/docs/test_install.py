@@ -29,8 +29,6 @@ def test_acceptance_passes_from_the_wheel(tmp_path):
 
 
 def test_help_and_the_children_load_nothing_heavy():
-    modules = (
-        "hil.cli, hil.trial.loop_main, hil.trial.emulator_main, hil.link.protocols.nmea.settings"
-    )
+    modules = "hil.cli, hil.trial.loop_job, hil.trial.emulator, hil.link.protocols.nmea.settings"
     loaded = python("-c", f"import sys, {modules}; print(*sys.modules)").split()
     assert {"numpy", "scipy", "rich", "jinja2", "aiohttp", "pymodbus"}.isdisjoint(loaded)

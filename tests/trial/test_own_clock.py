@@ -170,5 +170,5 @@ def test_every_trial_of_a_suite_is_invalid_after_one_check(tmp_path):
     assert run_cli("suite", "acceptance", *arguments, *options).returncode == 3
     trials = [json.loads(path.read_text()) for path in tmp_path.rglob("trial.json")]
     assert len(trials) == len({each["config"]["title"] for each in trials}) > 5
-    assert all("its own clock" in each["reasons"][0] for each in trials)
+    assert all(each["causes"][0]["code"] == "own-clock" for each in trials)
     assert sum("checking the" in path.read_text() for path in tmp_path.rglob("wire.log")) == 1

@@ -280,3 +280,9 @@ def test_a_spike_runs_on_a_line_format_of_the_users_own(trial):
     result = trial({"link": {"protocol": "text", **lines}, "event": [spike]})
     assert result.ending.kind == "completed"
     assert result.samples["sensed_heading_deg"][200] == 90
+
+
+def test_a_trial_that_is_cut_short_before_a_window_has_no_value_there(trial):
+    result = steer(trial, silent_between(2, 99), {"criteria": {"rise_s": {"max": 9, "from_s": 20}}})
+    assert result.ending.code == "silence"
+    assert [check.value for check in result.criteria] == [None, None]

@@ -11,7 +11,7 @@ TIME = np.arange(6001) / 100
 
 
 def judge(criteria, rows):
-    return [outcome.check() for outcome in hold_to(criteria, rows)]
+    return [outcome.check() for outcome in hold_to(criteria, rows, {})]
 
 
 def series(setpoint, heading, first=0.0, **more):

@@ -99,7 +99,7 @@ class MmgSettings(SecondOrderSettings, kw_only=True):
     kappa: NotNegative
     """Share of the propeller's race that has formed at the rudder."""
     tR: Share
-    """LinearSteering resistance deduction."""
+    """Steering resistance deduction."""
     aH: NotNegative
     """Side force that the rudder induces on the hull, as a share of its own."""
     xH: float

@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from hil.base.errors import HilError, LogError, UsageError
+from hil.base.errors import HilError, UsageError, writing
 from hil.base.json_text import json_text
 from hil.base.toml import to_toml
 from hil.record.folder import REPORT, claim_folder, open_in_place, read_json, write_atomically
@@ -114,7 +114,7 @@ class ResultsFile:
                 f"{changed} changed as the sweep ran, so it stopped after the rows of the first "
                 f"build. Run it again with another --out. {programs.LOG_ADVICE}"
             )
-        with _writing(self._file.name):
+        with writing(self._file.name):
             self._file.write(lines.text)
             self._file.flush()
         self.verdicts += lines.verdicts
@@ -148,16 +148,16 @@ def open_results(folder: Path, plan: SweepPlan) -> Iterator[ResultsFile]:
     path = folder / RESULTS
     with locked(folder):
         _, builds = _read_plan(folder)
-        with _writing(path):
+        with writing(path):
             if builds.bench != _bench_version():
                 _set_aside(path)
             file = open_in_place(path)
         try:
-            with _writing(path):
+            with writing(path):
                 results = ResultsFile(file, folder, plan, builds)
             yield results
         finally:
-            with _writing(path):
+            with writing(path):
                 file.close()
 
 
@@ -186,11 +186,3 @@ def _set_aside(path: Path) -> None:
         names = (path.with_suffix(f".{number}.csv") for number in count(1))
         path.rename(next(name for name in names if not os.path.lexists(name)))
         path.with_name(REPORT).unlink(missing_ok=True)
-
-
-@contextlib.contextmanager
-def _writing(path: object) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise LogError(path, error) from error
