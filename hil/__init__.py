@@ -51,7 +51,8 @@ def run(
     if autopilot is not None:
         configs = (*(configs or [DEFAULT_PRESET]), wiring_for(autopilot, port))
     config = load_config(*configs, port=port, sets=sets)
-    return run_for_caller(config, as_path(out), LawPilot(autopilot, config) if autopilot else None)
+    pilot = None if autopilot is None else LawPilot(autopilot, config)
+    return run_for_caller(config, as_path(out), pilot)
 
 
 def load(folder: str | PathLike[str]) -> Result:

@@ -44,6 +44,10 @@ def read_layer(source: Source) -> Layer:
         if is_too_deep(layer.table):
             raise _too_deep(layer.name)
         return layer
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(
+            f"{source!r} is no config. Give each file, preset or dict alone."
+        )
     name = os.fspath(source)
     path = find(name)
     if path.is_dir():
@@ -90,8 +94,8 @@ def _too_deep(name: str) -> UsageError:
 def command_line_layer(assignments: Iterable[str]) -> Layer:
     """All of `--set KEY=VALUE`, as one layer. A value that is not TOML is a string."""
     table: Table = {}
-    for assignment in [assignments] if isinstance(assignments, str) else assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
+    for assignment in [assignments] if isinstance(assignments, str) else assignments or ():
+        key, equals, text = (part.strip() for part in str(assignment).partition("="))
         *parents, leaf = key.split(".")
         if len(parents) >= MAX_DEPTH:
             raise _too_deep("--set")

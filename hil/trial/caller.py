@@ -15,6 +15,8 @@ Item = TypeVar("Item")
 
 
 def as_path(name: PathName | None) -> Path | None:
+    if not isinstance(name, str | PathLike | None):
+        raise UsageError(f"{name!r} is not a path. Give a string or a Path.")
     return None if name is None else Path(name)
 
 
@@ -25,7 +27,7 @@ def several(given: Iterable[Item]) -> tuple[Item, ...]:
 
 
 def check_choice(name: str, given: str, choices: Collection[str]) -> None:
-    if given not in choices:
+    if not isinstance(given, str) or given not in choices:
         raise UsageError(f"{given!r} is not a {name}. {suggest(str(given), choices)}")
 
 
@@ -49,7 +51,7 @@ def label_layer(given: Iterable[str]) -> Layer:
     """A label with no `=` is a name with no text."""
     if isinstance(given, dict):
         return Layer("--label", {"labels": given})
-    parts = (each.partition("=") for each in several(given))
+    parts = (str(each).partition("=") for each in several(given))
     pairs = {name.strip(): text for name, _, text in parts}
     if "" in pairs:
         raise UsageError("--label needs a name, as in --label firmware=1.4.")

@@ -1,10 +1,9 @@
 """An autopilot that is a Python function."""
 
 import math
-import numbers
 import traceback
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, SupportsFloat
 
 from hil.base.errors import PilotExited, SettingError, UsageError, suggest
 from hil.base.state import Order, State
@@ -63,7 +62,7 @@ class LawPilot:
         readings, self._time_s = Readings(state, time_s, time_s - self._time_s), time_s
         try:
             return self._as_order(self._law(readings))
-        except Exception as error:
+        except BaseException as error:  # sys.exit and pytest.fail too; Ctrl-C never comes here
             frame = traceback.extract_tb(error.__traceback__)[-1]
             where = "" if frame.filename == __file__ else f" ({frame.filename}:{frame.lineno})"
             what = printable(f"{type(error).__name__}: {error}{where}")
@@ -73,7 +72,7 @@ class LawPilot:
         if given is None:
             return None
         order: Mapping[str, Any] = given if isinstance(given, Mapping) else {"rudder": given}
-        numeric = all(isinstance(value, numbers.Real) for value in order.values())
+        numeric = all(isinstance(value, SupportsFloat) for value in order.values())
         if not numeric or order.keys() != set(self._channels):
             wanted = ", ".join(self._channels)
             raise TypeError(f"it returned {given!r}. Return a number for each of: {wanted}.")

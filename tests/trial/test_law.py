@@ -1,5 +1,7 @@
 """An autopilot that is a Python function."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -50,6 +52,18 @@ def test_a_lost_sensor_reads_none(trial):
     assert (lost[0], lost[-1]) == (5, 6.95)
 
 
+def test_it_may_return_what_numpy_gives(trial):
+    trial(autopilot=lambda readings: np.where(True, pd(readings), 0)).assert_passed()
+
+
+@pytest.mark.parametrize("options", [{"sets": [3]}, {"out": 3}, {"autopilot": 3}])
+def test_a_wrong_argument_is_a_usage_error(trial, options):
+    with pytest.raises(hil.UsageError):
+        trial(**options)
+    with pytest.raises(hil.UsageError, match="no config"):
+        trial(["demo"])
+
+
 def test_it_orders_each_channel_of_a_vessel(trial):
     def law(readings):
         return {"force_x": 1e4, "force_y": 0, "moment_n": 0}
@@ -64,6 +78,7 @@ def test_it_orders_each_channel_of_a_vessel(trial):
         (lambda readings: 1 / (readings.time_s < 2), "program-ended", "at 2 s: ZeroDivisionError"),
         (lambda readings: readings.heading, "program-ended", "Did you mean heading_deg"),
         (lambda readings: "port", "program-ended", "a number for each of: rudder"),
+        (lambda readings: sys.exit("lost"), "program-ended", "SystemExit: lost"),
         (lambda readings: None, "silence", "No valid order"),
         (lambda readings: np.nan, "silence", "not a number"),
     ],

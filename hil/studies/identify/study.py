@@ -46,6 +46,8 @@ def identify(
         check_number(name, number)
     for name, number in (("rate_hz", rate_hz), ("speed_kn", speed_kn), ("horizon_s", horizon_s)):
         check_number(name, number, MAX_VALUES[name])
+    if not all(isinstance(each, Mapping | None) for each in (columns, units)):
+        raise UsageError('columns and units are dicts by role, such as units={"time": "ms"}.')
     named = {role: str(column) for role, column in (columns or {}).items()}
     choices = LogOptions(named, units or {}, invert_rudder, from_s, to_s, rate_hz)
     paths = [Path(log) for log in (*logs, *several(validate))]

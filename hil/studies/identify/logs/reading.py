@@ -30,7 +30,7 @@ UNDER_WAY = 0.6  # of the usual speed; K and T change with speed, so a run-up is
 
 
 @dataclass(frozen=True)
-class _Log:
+class _RawLog:
     """A log's columns on one clock, in radians and SI, within the window to be fitted."""
 
     time: Array
@@ -79,7 +79,7 @@ def _read_trial(trial: Result, choices: LogOptions) -> Columns:
     return Columns(columns, f"{headers[0].label}, in s")
 
 
-def _assemble(found: Columns, choices: LogOptions) -> _Log:
+def _assemble(found: Columns, choices: LogOptions) -> _RawLog:
     columns = {
         role: _in_order(replace(column, unit=choices.units.get(role, column.unit)))
         for role, column in found.by_role.items()
@@ -121,7 +121,7 @@ def _assemble(found: Columns, choices: LogOptions) -> _Log:
     taken = {"time": found.clock} | {r: f"{columns[r].label}, in {u}" for r, u in unit.items()}
     if choices.invert_rudder:
         helm, taken["rudder"] = -helm, taken["rudder"] + ", inverted"
-    return _Log(time, course, helm, yaw_rate, speed_kn, taken, notes)
+    return _RawLog(time, course, helm, yaw_rate, speed_kn, taken, notes)
 
 
 def _in_order(column: Column) -> Column:
