@@ -8,6 +8,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
+
+from hil.base.units import short_way
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,7 @@ class Maths:
     clip: Callable[[float, float, float], float]
     where: Callable[[bool, float, float], float]
     any: Callable[[float], bool]
+    short_way: Callable[[float], float]
 
 
 FLOATS = Maths(
@@ -41,6 +45,7 @@ FLOATS = Maths(
     clip=lambda value, low, high: low if value < low else high if value > high else value,
     where=lambda condition, yes, no: yes if condition else no,
     any=bool,
+    short_way=short_way,
 )
 
 
@@ -57,4 +62,11 @@ def maths_for(*values: object) -> Maths:
 def arrays() -> Maths:
     import numpy  # the loop's process never needs it
 
-    return Maths(**{name: getattr(numpy, name) for name in Maths.__dataclass_fields__})
+    def wrap(angle: Any) -> Any:
+        """The same to the last bit. A remainder is slow, and is seldom needed."""
+        shifted = numpy.add(angle, math.pi)
+        within = 0 <= shifted.min() <= shifted.max() < math.tau
+        return shifted - math.pi if within else short_way(angle)
+
+    names = Maths.__dataclass_fields__.keys() - {"short_way"}
+    return Maths(**{name: getattr(numpy, name) for name in names}, short_way=wrap)

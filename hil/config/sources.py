@@ -45,9 +45,7 @@ def read_layer(source: Source) -> Layer:
             raise _too_deep(layer.name)
         return layer
     if not isinstance(source, str | os.PathLike):
-        raise UsageError(
-            f"{source!r} is no config. Give each file, preset or dict alone."
-        )
+        raise UsageError(f"{source!r} is no config. Give each file, preset or dict alone.")
     name = os.fspath(source)
     path = find(name)
     if path.is_dir():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hil.base.maths import FLOATS, Maths
-from hil.base.units import DEG, short_way
+from hil.base.units import DEG
 
 INTEGRATED_ERROR = 3 * DEG
 
@@ -27,7 +27,7 @@ class HeadingPid:
 
     def step(self, setpoint: float, heading: float, yaw_rate: float, dt: float) -> float:
         xp, gains, limit = self._xp, self._gains, self._limit
-        error = short_way(setpoint - heading)
+        error = xp.short_way(setpoint - heading)
         wanted = gains.kp * error + self._integral - gains.kd * yaw_rate
         # The integral is there for weather helm. It rests while the order is clipped, and takes
         # only a few degrees of a turn's large error, which would come back as overshoot.

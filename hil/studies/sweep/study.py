@@ -41,7 +41,7 @@ def sweep(
     with Workers() as workers:
         if not scheduler:  # so that they load numpy while this process does
             worth = min(jobs, count_runs(axes, samples) // RUNS_WORTH_A_WORKER)
-            workers.start_mapping(worth - 1, "hil.studies.sweep.loading")
+            workers.start_mapping(worth - 1, "hil.studies.sweep.spread")
         from hil.studies.sweep.plan import make_plan
         from hil.studies.sweep.run import run_sweep
 
