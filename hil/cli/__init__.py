@@ -10,6 +10,7 @@ import click
 
 from hil.base.errors import HilError, UsageError
 from hil.base.text import printable
+from hil.base.version import VERSION
 
 COMMANDS = {
     "Run trials": {
@@ -100,7 +101,7 @@ def leave(code: int, message: str = "") -> NoReturn:
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="hil-bench")
+@click.version_option(VERSION)
 def main() -> None:
     """A hardware-in-the-loop bench for ship autopilots.
 

@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from hil.base.toml import inline
+from hil.base.version import VERSION
 from hil.config.model import Config
 from hil.link.settings import LOOPBACK
 from hil.plant.gear import ActuatorSettings
@@ -119,8 +120,8 @@ def programs(config: Config) -> dict[str, str]:
 
 @cache
 def versions() -> dict[str, str]:
-    packages = {name: version(name) for name in ("hil-bench", "pyserial", "pymodbus", "numpy")}
-    return packages | {"python": platform.python_version()}
+    packages = {name: version(name) for name in ("pyserial", "pymodbus", "numpy")}
+    return {"hil-bench": VERSION} | packages | {"python": platform.python_version()}
 
 
 def host() -> dict[str, str]:

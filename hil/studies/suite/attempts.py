@@ -12,10 +12,11 @@ from typing import Any
 import msgspec
 
 from hil.base.errors import UsageError
+from hil.base.version import VERSION
 from hil.realtime.settings import LoopSettings
 from hil.record.folder import SAMPLES, SUITE, SUMMARY, Result, claim_folder, load, read_json
 from hil.studies.suite.result import SuiteEntry
-from hil.trial import describe, programs
+from hil.trial import programs
 
 
 def claim_suite_folder(out: Path | None, resume: bool) -> Path:
@@ -111,7 +112,7 @@ def _stands(stored: Result, entry: SuiteEntry, outputs: Collection[str]) -> bool
     return (
         is_settled(stored)
         and _ran_as_planned(stored.config, msgspec.json.decode(msgspec.json.encode(entry.config)))
-        and stored.versions.get("hil-bench") == describe.versions()["hil-bench"]
+        and stored.versions.get("hil-bench") == VERSION
         and not programs.changed(
             stored.programs, programs.hashes(entry.config["link"]["command"]), outputs
         )

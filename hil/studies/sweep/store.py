@@ -17,11 +17,12 @@ from numpy.typing import NDArray
 from hil.base.errors import HilError, UsageError, writing
 from hil.base.json_text import json_text
 from hil.base.toml import to_toml
+from hil.base.version import VERSION
 from hil.record.folder import REPORT, claim_folder, open_in_place, read_json, write_atomically
 from hil.record.lock import locked
 from hil.studies.sweep.lines import ResultLines, header
 from hil.studies.sweep.plan import SweepPlan
-from hil.trial import describe, programs
+from hil.trial import programs
 
 PLAN, BASE, RESULTS = "sweep.json", "base.toml", "results.csv"
 FORMAT = 1
@@ -96,7 +97,7 @@ class ResultsFile:
             file.write(header(plan))
         self._read_rows(len(plan.axes))
         if not self.verdicts:
-            self._builds = Builds(_bench_version(), programs.hashes(self._command))
+            self._builds = Builds(VERSION, programs.hashes(self._command))
         elif changed := self._rebuilt():
             raise UsageError(
                 f"{folder} holds a sweep of another build: {changed} has changed since. "
@@ -149,7 +150,7 @@ def open_results(folder: Path, plan: SweepPlan) -> Iterator[ResultsFile]:
     with locked(folder):
         _, builds = _read_plan(folder)
         with writing(path):
-            if builds.bench != _bench_version():
+            if builds.bench != VERSION:
                 _set_aside(path)
             file = open_in_place(path)
         try:
@@ -174,10 +175,6 @@ def _array(name: str, cells: tuple[str, ...]) -> NDArray[Any]:
     if name in ("verdict", "reason"):
         return np.array(cells, dtype=object)
     return np.array([float(c) if c else np.nan for c in cells], int if name == "run" else float)
-
-
-def _bench_version() -> str:
-    return describe.versions()["hil-bench"]
 
 
 def _set_aside(path: Path) -> None:

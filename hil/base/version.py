@@ -1,0 +1,3 @@
+"""Not from the package's metadata, which goes stale in an editable install."""
+
+VERSION = "0.2.0"
