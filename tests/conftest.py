@@ -1,4 +1,5 @@
 import os
+import signal
 from itertools import count
 
 import pytest
@@ -8,6 +9,11 @@ import hil
 
 # BLAS threads only slow down the small matrices here, and tests already run side by side.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# Under `nohup` or `&` these are ignored, and the benches that tests signal would inherit that.
+for number, handler in (signal.SIGINT, signal.default_int_handler), (signal.SIGHUP, lambda *_: 0):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
