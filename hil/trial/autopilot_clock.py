@@ -13,7 +13,7 @@ from hil.link.settings import PYTHON
 from hil.realtime.endings import PROGRAM_LOST
 from hil.realtime.parent import ClockFinding
 from hil.record.summary import Cause, Ending, LinkFigures
-from hil.trial import describe
+from hil.trial import programs
 
 MAX_CHECKS = 3  # of one autopilot, while none of them can tell
 
@@ -82,5 +82,5 @@ def clock_of(config: Config) -> AutopilotClock:
     with suppress(OSError, ValueError):
         plugged_in = os.stat(link.port).st_ctime_ns
     wiring = (link.protocol, link.port, plugged_in, getattr(link, "unit", None), link.reset)
-    key = repr((wiring, link.command, describe.programs(config)))
+    key = repr((wiring, link.command, programs.hashes(link.command)))
     return _known.setdefault(key, AutopilotClock())

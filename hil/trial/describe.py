@@ -17,7 +17,6 @@ from hil.base.version import VERSION
 from hil.config.model import Config
 from hil.link.settings import LOOPBACK
 from hil.plant.gear import ActuatorSettings
-from hil.trial.programs import hashes
 
 # Any other setting is stated if it differs from its default, so a new one needs no line here.
 _IN_HEADLINES = (
@@ -112,10 +111,6 @@ def _duration(config: Config) -> str:
     if len(loop.possible_ends) > 1:
         duration += f" (may run on to {loop.max_duration_s:g} s)"
     return duration
-
-
-def programs(config: Config) -> dict[str, str]:
-    return hashes(config.link.command)
 
 
 @cache

@@ -24,7 +24,7 @@ from hil.record.folder import (
 from hil.record.samples import Samples, read_samples
 from hil.record.summary import Ending, Summary
 from hil.sim.events import Event, tick_at
-from hil.trial import describe
+from hil.trial import describe, programs
 from hil.trial.assess import assess, probe_study
 from hil.trial.control import Control, Watcher
 from hil.trial.prompts import Prompter
@@ -127,7 +127,7 @@ def _first_summary(config: Config) -> Summary:
         setup=describe.setup(config),
         labels=config.labels,
         versions=describe.versions(),
-        programs=describe.programs(config),
+        programs=programs.hashes(config.link.command),
         host=describe.host(),
         config=config.as_layer(),
     )
