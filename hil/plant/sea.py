@@ -11,12 +11,12 @@ from hil.base.rng import stream
 from hil.base.settings import Bearing, Settings
 from hil.base.units import DEG, GRAVITY, KNOT
 from hil.plant.ships.interface import Ship, ShipSettings, Weather
+from hil.plant.wind import Wind
 
 STATE_HEIGHT_M = (0.0, 0.05, 0.3, 0.875, 1.875, 3.25, 5.0, 7.5, 11.5, 14.0)  # mid-band
 WAVE_DAMPING = 0.1  # fits a JONSWAP spectrum
 MIN_ENCOUNTER = 0.1  # rad/s; in following seas the true frequency passes through zero
 ASSUMED_LENGTH_M = 50.0
-MIN_STEERAGE = 0.5  # m/s; keeps weather helm finite on a ship that stops
 
 
 class SeaSettings(Settings, kw_only=True):
@@ -111,9 +111,8 @@ class Sea:
         length = ASSUMED_LENGTH_M if ship.length_m is None else ship.length_m
         self.waves = WaveYaw(length, seed, dt, xp)
         self.helm = 0.0  # wind and bias, as a rudder angle
-        self._helm_gain, self._dt, self._xp = ship.weather_helm_deg * DEG, dt, xp
-        self._noise = stream(seed, "gusts").gauss
-        self._gust = 0.0
+        self.wind = Wind(self.weather, ship, seed, dt, xp)
+        self._xp = xp
         self._settings = SeaSettings()
         self.change(settings)
 
@@ -125,33 +124,13 @@ class Sea:
         current, sets_to = sea.get("current_kn", 0.0) * KNOT, sea.get("current_to_deg", 0.0) * DEG
         self.weather.current_north = current * xp.cos(sets_to)
         self.weather.current_east = current * xp.sin(sets_to)
-        self._mean_wind = self._wind = sea.get("wind_kn", 0.0) * KNOT
-        self._wind_from = sea.get("wind_from_deg", 0.0) * DEG
-        self._gust_share = sea.get("gust_pct", 0.0) / 100
-        self._gust_kept = xp.exp(-self._dt / sea.get("gust_time_s", 20.0))
-        self._windy = xp.any(self._mean_wind)
+        self.wind.configure(sea)
         self.helm = self._bias = sea.get("rudder_bias_deg", 0.0) * DEG
-        self.weather.wind_north = self.weather.wind_east = 0.0
 
     def step(self, ship: Ship) -> None:
         self.waves.step(ship.heading, ship.speed)
-        if not self._windy:
-            return
-        xp, kept = self._xp, self._gust_kept
-        self._gust = kept * self._gust + xp.sqrt(1 - kept * kept) * self._noise()
-        self._wind = self._mean_wind * xp.maximum(1 + self._gust_share * self._gust, 0.0)
-        self.weather.wind_north = -self._wind * xp.cos(self._wind_from)
-        self.weather.wind_east = -self._wind * xp.sin(self._wind_from)
-        speed, angle = self.apparent_wind(ship)
-        ratio = speed / xp.maximum(ship.speed, MIN_STEERAGE)
-        helm = xp.where(self._mean_wind > 0, self._helm_gain * ratio * ratio * xp.sin(angle), 0.0)
-        self.helm = self._bias + helm
-
-    def apparent_wind(self, ship: Ship) -> tuple[float, float]:
-        """Its speed, and the angle from the bow that it comes from."""
-        north = ship.north_rate - self.weather.wind_north
-        east = ship.east_rate - self.weather.wind_east
-        return self._xp.hypot(north, east), self._xp.atan2(east, north) - ship.heading
+        self.wind.step(ship)
+        self.helm = self._bias + self.wind.helm
 
     def row(self) -> tuple[float, ...]:
-        return self.waves.angle / DEG, self._wind / KNOT, self.helm / DEG
+        return self.waves.angle / DEG, self.wind.speed / KNOT, self.helm / DEG

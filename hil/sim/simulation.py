@@ -169,7 +169,7 @@ class Simulation(AbstractContextManager["Simulation"]):
         heading, yaw_rate = ship.heading, ship.yaw_rate
         if self._sea:
             heading, yaw_rate = heading + self._sea.waves.angle, yaw_rate + self._sea.waves.rate
-            state.wind_speed, state.wind_angle = self._sea.apparent_wind(ship)
+            state.wind_speed, state.wind_angle = self._sea.wind.apparent(ship)
         else:
             state.wind_speed = ship.speed
         state.sequence, state.time = self.tick % SEQUENCES, self.tick / self._rate_hz

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from hil.base.errors import SettingError
 from hil.base.maths import FLOATS, arrays
 from hil.base.units import DEG, GRAVITY, KNOT
-from hil.plant.ships.interface import Weather
+from hil.plant.ships.loads import Load, Weather
 from hil.plant.ships.rigid_body.hull import FREE_AXES
 from tests.support.ships import build_ship, preset_ship, ship_settings
 
@@ -233,27 +233,12 @@ def test_a_current_only_carries_a_vessel_under_way():
     assert (carried.north - calm.north, carried.east - calm.east) == pytest.approx((2.5, -5))
 
 
-@pytest.mark.parametrize(
-    ("wind", "expected"),
-    [
-        (Weather(wind_north=-10.0), (-61.2 * 0.7 * 300, 0, 0)),
-        (Weather(wind_east=-10.0), (0, -61.2 * 0.9 * 800, -61.2 * 0.9 * 800 * 8)),
-    ],
-)
-def test_wind_pushes_to_leeward(wind, expected):
-    ship = build_ship(DP, dt=1e-6, log_terms=True)
-    ship.step((0, 0, 0), (0, 0, 0), wind)
-    terms = dict(zip(ship.columns, ship.row(), strict=True))
-    found = [terms[name] for name in ("wind_x_n", "wind_y_n", "wind_n_nm")]
-    assert found == pytest.approx(expected, abs=0.1)
-
-
 def test_the_logged_terms_add_up_to_the_acceleration():
-    ship = build_ship(AUV6, dt=0.002, log_terms=True, side_area_m2=0.1)
-    helm, wind = (0.2, -0.1, 30.0), Weather(wind_east=5.0)
-    rows = run(ship, helm, 1, lambda s: (*s.state[:6], *s.row()[9:]), wind)
+    ship = build_ship(AUV6, dt=0.002, log_terms=True)
+    helm, weather = (0.2, -0.1, 30.0), Weather(wind_load=Load(Y=2, K=0.1), wave_load=Load(1, 2, 3))
+    rows = run(ship, helm, 1, lambda s: (*s.state[:6], *s.row()[9:]), weather)
     force = np.array(ship.forces.mass) @ (rows[-1, :6] - rows[-3, :6]) / (2 * ship.dt)
-    np.testing.assert_allclose(rows[-2, 6:].reshape(5, 6).sum(axis=0), force, atol=1e-4)
+    np.testing.assert_allclose(rows[-2, 6:].reshape(6, 6).sum(axis=0), force, atol=1e-4)
 
 
 def test_a_speed_event_gives_a_ship_without_thrust_that_speed():
@@ -271,7 +256,7 @@ def test_arrays_give_what_floats_give(table):
         scaled = {key: value * scale for key, value in numbers.items()}
         ship = msgspec.structs.replace(hull, **scaled).build(0.02, xp)
         positions = [0.2] * len(hull.channels())
-        run(ship, positions, 0.5, weather=Weather(0.1, 0.2, 3.0, 4.0))
+        run(ship, positions, 0.5, weather=Weather(0.1, 0.2, wind_load=Load(3.0, 4.0)))
         ship.set_speed(1.0)
         run(ship, positions, 0.5)
         return ship.heading, ship.north, ship.east, *ship.row()

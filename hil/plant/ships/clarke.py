@@ -8,20 +8,21 @@ from msgspec import Meta
 from hil.base.errors import SettingError
 from hil.base.maths import Maths, anywhere
 from hil.base.settings import Positive
+from hil.plant.integrators import Vector
+from hil.plant.ships.hull_settings import HullSettings
 from hil.plant.ships.interface import Ship
 from hil.plant.ships.linear_steering import LinearSteering
-from hil.plant.ships.second_order import SecondOrderSettings, SecondOrderShip
+from hil.plant.ships.loads import NO_LOAD, WATER_DENSITY, Weather
+from hil.plant.ships.second_order import SecondOrderShip
 
 RUDDER_LIFT = 3.0  # side force coefficient of the rudder's area, for each radian
 
 
-class ClarkeSettings(SecondOrderSettings, kw_only=True):
+class ClarkeSettings(HullSettings, kw_only=True):
     """A linear sway–yaw ship from its main dimensions, by Clarke's (1983) regression."""
 
     method: Literal["bilinear", "euler", "rk4"] = "bilinear"
     """The integrator."""
-    length_m: Positive
-    """Length between perpendiculars."""
     beam_m: Positive
     """Beam."""
     draught_m: Positive
@@ -64,20 +65,32 @@ class ClarkeSettings(SecondOrderSettings, kw_only=True):
         size = f"{self.length_m:g} × {self.beam_m:g} × {self.draught_m:g} m"
         return f"clarke, {size}, about K {K:.3g} 1/s, T {T:.3g} s"
 
+    def mass(self) -> float:
+        return WATER_DENSITY * self.block_coefficient * self.length_m * self.beam_m * self.draught_m
+
+    def mass_matrix(self) -> tuple[float, float, float, float]:
+        """M in sway and yaw, row by row, over ½ρL³ and the powers of L that go with it."""
+        beam, _, xg, wide, lift, mass = self._proportions()
+        block = self.block_coefficient
+        return (
+            mass + lift * (1 + 0.16 * block * wide - 5.1 * beam**2),
+            mass * xg + lift * (0.67 * beam - 0.0033 * wide**2),
+            mass * xg + lift * (1.1 * beam - 0.041 * wide),
+            mass * (self.gyration**2 + xg**2)
+            + lift * (1 / 12 + 0.017 * block * wide - 0.33 * beam),
+        )
+
+    def _proportions(self) -> Vector:
+        length = self.length_m
+        beam, draught, xg = self.beam_m / length, self.draught_m / length, self.xg_m / length
+        mass = 2 * self.block_coefficient * beam * draught
+        return beam, draught, xg, beam / draught, math.pi * draught**2, mass
+
     def steering_at(self, speed: float, xp: Maths) -> LinearSteering:
         """M·ν̇ + N·ν = b·δ solved for ν̇. The second state is the sway speed over the length."""
         length, block = self.length_m, self.block_coefficient
-        beam, draught, xg = self.beam_m / length, self.draught_m / length, self.xg_m / length
-        wide = beam / draught
-        lift = math.pi * draught**2
-        mass = 2 * block * beam * draught
-
-        m11 = mass + lift * (1 + 0.16 * block * wide - 5.1 * beam**2)
-        m12 = mass * xg + lift * (0.67 * beam - 0.0033 * wide**2)
-        m21 = mass * xg + lift * (1.1 * beam - 0.041 * wide)
-        m22 = mass * (self.gyration**2 + xg**2) + lift * (
-            1 / 12 + 0.017 * block * wide - 0.33 * beam
-        )
+        beam, draught, xg, wide, lift, mass = self._proportions()
+        m11, m12, m21, m22 = self.mass_matrix()
         n11 = lift * (1 + 0.4 * block * wide)
         n12 = mass + lift * (-0.5 + 2.2 * beam - 0.08 * wide)
         n21 = lift * (0.5 + 2.4 * draught)
@@ -104,6 +117,27 @@ class ClarkeSettings(SecondOrderSettings, kw_only=True):
 class Clarke(SecondOrderShip):
     columns = ("sway_m_s",)
     _settings: ClarkeSettings
+
+    def __init__(self, settings: ClarkeSettings, dt: float, xp: Maths) -> None:
+        super().__init__(settings, dt, xp)
+        m11, m12, m21, m22 = settings.mass_matrix()
+        length = settings.length_m
+        scale = 2 / (WATER_DENSITY * length**4 * (m11 * m22 - m12 * m21))
+        self._yaw_from = -m21 * scale, m11 * scale / length  # a side force, and a moment
+        self._sway_from = m22 * scale, -m12 * scale / length
+        self._load = NO_LOAD
+
+    def step(self, before: Vector, after: Vector, weather: Weather) -> None:
+        self._load = weather.load
+        super().step(before, after, weather)
+
+    def _slope(self, state: Vector, inputs: Vector) -> Vector:
+        slope, load = super()._slope(state, inputs), self._load
+        if load is NO_LOAD:
+            return slope
+        (yaw_y, yaw_n), (sway_y, sway_n) = self._yaw_from, self._sway_from
+        yaw, sway = yaw_y * load.Y + yaw_n * load.N, sway_y * load.Y + sway_n * load.N
+        return slope[0], slope[1] + yaw, slope[2] + sway
 
     def row(self) -> tuple[float, ...]:
         return (self._sway(),)

@@ -3,7 +3,6 @@
 import math
 from abc import abstractmethod
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal, Self
 
 from msgspec import Meta
@@ -15,22 +14,14 @@ from hil.base.settings import Bearing, Positive, Settings
 from hil.base.units import DEG, KNOT
 from hil.plant.integrators import Vector
 from hil.plant.ships.linear_steering import LinearSteering, fit_steering
+from hil.plant.ships.loads import Dimensions, Windage
+from hil.plant.ships.loads import Weather as Weather
 
 MAX_YAW_RATE = 360 * DEG
 FAILURES = {"diverged": "the yaw rate passed 360°/s", "capsized": "its heel passed 90°"}
 
 STOPPED = 1e-3
 """Models that divide by the speed take a slower ship to make this many m/s."""
-
-
-@dataclass(slots=True)
-class Weather:
-    """What acts on the hull during one step. Velocities point the way the air or water goes."""
-
-    current_north: float = 0.0
-    current_east: float = 0.0
-    wind_north: float = 0.0
-    wind_east: float = 0.0
 
 
 class ShipSettings(Settings, kw_only=True):
@@ -84,6 +75,14 @@ class ShipSettings(Settings, kw_only=True):
     def holding_thrust(self) -> float:
         """For a vessel with thrust, the force that holds `speed_kn` on a straight course."""
         raise NotImplementedError
+
+    def dimensions(self) -> Dimensions | None:
+        """Those of a model that takes `Weather.load`. None says that it takes no forces."""
+        return None
+
+    def windage(self) -> Windage | None:
+        """What the wind's part of that load is worked out from."""
+        return None
 
     def feels_wind(self) -> bool:
         """False has a trial with wind refused, since the wind would do nothing."""

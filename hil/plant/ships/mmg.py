@@ -10,20 +10,19 @@ from hil.base.maths import Maths, anywhere
 from hil.base.settings import NotNegative, Positive
 from hil.base.units import KNOT
 from hil.plant.integrators import INTEGRATORS, Vector
+from hil.plant.ships.hull_settings import HullSettings
 from hil.plant.ships.interface import STOPPED, Ship, Weather
 from hil.plant.ships.linear_steering import LinearSteering
-from hil.plant.ships.second_order import SecondOrderSettings
+from hil.plant.ships.loads import NO_LOAD, WATER_DENSITY
 
 Share = Annotated[float, Meta(ge=0, lt=1)]
 
 
-class MmgSettings(SecondOrderSettings, kw_only=True):
+class MmgSettings(HullSettings, kw_only=True):
     """The MMG standard model: hull, propeller and rudder in surge, sway and yaw."""
 
     method: Literal["euler", "rk4"] = "rk4"
     """The integrator."""
-    length_m: Positive
-    """Length between perpendiculars."""
     draught_m: Positive
     """Draught."""
     displacement_m3: Positive
@@ -134,6 +133,9 @@ class MmgSettings(SecondOrderSettings, kw_only=True):
     def build(self, dt: float, xp: Maths) -> Ship:
         return Mmg(self, dt, xp)
 
+    def mass(self) -> float:
+        return WATER_DENSITY * self.displacement_m3
+
     def describe(self) -> str:
         return f"mmg, {self.length_m:g} m, {self.displacement_m3:g} m³"
 
@@ -168,7 +170,7 @@ class Mmg(Ship):
         self._inertia = (mass * s.gyration**2 + s.Jz * added) * s.length_m**2 + mass * s.xg_m**2
         self._determinant = self._sway_mass * self._inertia - self._offset_mass**2
         self.speed = self._surge = xp.maximum(s.speed_kn * KNOT, STOPPED)
-        self._sway = 0.0
+        self._sway, self._load = 0.0, NO_LOAD
         self._rps = self._rps_to_hold(self.speed) if s.propeller_rps is None else s.propeller_rps
 
     def set_speed(self, speed: float) -> None:
@@ -180,6 +182,7 @@ class Mmg(Ship):
         self._rps = self._rps_to_hold(speed)
 
     def step(self, before: Vector, after: Vector, weather: Weather) -> None:
+        self._load = weather.load
         state = self.heading, self._surge, self._sway, self.yaw_rate
         self.heading, self._surge, self._sway, self.yaw_rate = self._integrate(
             self.slope, state, before, after, self.dt
@@ -200,10 +203,16 @@ class Mmg(Ship):
         thrust, race = self._propeller(u, drift - s.xP * turn)
         rudder_x, rudder_y, rudder_n = self._rudder(inputs[0], speed, race, drift - s.lR * turn)
 
-        offset = self._offset_mass
-        x = hull_x + thrust + rudder_x + (self._sway_mass * v + offset * r) * r
-        y = hull_y + rudder_y - self._surge_mass * u * r
-        n = hull_n + rudder_n - offset * u * r
+        offset, load = self._offset_mass, self._load
+        x = (
+            hull_x
+            + thrust
+            + rudder_x
+            + (self._sway_mass * v + offset * r) * r
+            + load.X / WATER_DENSITY
+        )
+        y = hull_y + rudder_y - self._surge_mass * u * r + load.Y / WATER_DENSITY
+        n = hull_n + rudder_n - offset * u * r + load.N / WATER_DENSITY
         return (
             r,
             x / self._surge_mass,

@@ -13,7 +13,7 @@ from hil.plant.ships.rigid_body.matrices import Matrix, times, transposed
 
 _VERTICAL = 1e-9  # the cosine of a pitch at which the bow points to no heading
 
-TERMS = ("coriolis", "damping", "restoring", "control", "wind")
+TERMS = ("coriolis", "damping", "restoring", "control", "wind", "waves")
 _COLUMNS = (
     *("speed_kn", "surge_m_s", "sway_m_s"),
     *("roll_deg", "roll_rate_deg_s"),
@@ -113,7 +113,7 @@ class RigidBody(Ship):
         self._positions: Vector = [0.0] * len(hull.channels())
         # A vessel on station starts at rest over the ground; any other is carried by the current.
         self._current: Vector | None = (0.0, 0.0, 0.0) if keeps_station else None
-        self._wind: Vector | None = None
+        self._loads: Matrix = NO_FORCE, NO_FORCE
         self._resistance, self._steady_thrust = hull.resistance, 0.0
 
         self._logged_axes = hull.free_axes if hull.log_terms else ()
@@ -169,7 +169,7 @@ class RigidBody(Ship):
         rotation = self._attitude.rotation(state[9:])
         terms = zip(*self._terms(state, rotation, positions), strict=True)
         return (
-            *times(self.forces.inverse_mass, [a + b + c + d + e for a, b, c, d, e in terms]),
+            *times(self.forces.inverse_mass, list(map(sum, terms))),
             *self._over_ground(state, rotation),
             *self._attitude.rates(state[9:], *state[3:6]),
         )
@@ -177,17 +177,12 @@ class RigidBody(Ship):
     def _terms(self, state: Vector, rotation: Matrix, positions: Vector) -> Matrix:
         """In the order of `TERMS`."""
         forces, velocity = self.forces, state[:6]
-        wind: Vector = NO_FORCE
-        if self._wind:
-            to_hull = transposed(rotation)
-            ship = times(to_hull, self._over_ground(state, rotation))
-            wind = forces.wind(ship, times(to_hull, self._wind))
         return (
             forces.coriolis(velocity),
             forces.damping(velocity),
             forces.restoring(rotation[2], state[8]),
             forces.control(state[SURGE], positions, self._steady_thrust),
-            wind,
+            *self._loads,
         )
 
     def _over_ground(self, state: Vector, rotation: Matrix) -> Vector:
@@ -199,8 +194,7 @@ class RigidBody(Ship):
         """A change of current leaves the velocity over the ground as it is."""
         xp, last = self.xp, self._current
         self._current = current = weather.current_north, weather.current_east, 0.0
-        windy = xp.any(abs(weather.wind_north) + abs(weather.wind_east))
-        self._wind = (weather.wind_north, weather.wind_east, 0.0) if windy else None
+        self._loads = weather.wind_load, weather.wave_load
         if last and xp.any(abs(current[0] - last[0]) + abs(current[1] - last[1])):
             to_hull = transposed(self._attitude.rotation(self.state[9:]))
             u, v, w = times(to_hull, [old - new for old, new in zip(last, current, strict=True)])

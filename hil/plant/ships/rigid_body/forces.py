@@ -1,20 +1,16 @@
 """The terms of the equation of motion. Each is given as the force that it puts on the hull."""
 
-import math
 import re
 
 from hil.base.maths import Maths
 from hil.base.state import ACTUATORS
 from hil.base.units import GRAVITY
 from hil.plant.integrators import Vector
+from hil.plant.ships.loads import WATER_DENSITY
 from hil.plant.ships.rigid_body.hull import FORCES, VELOCITIES, Hull
 from hil.plant.ships.rigid_body.matrices import inverse, times
 
 NO_FORCE = (0.0,) * 6
-
-WATER_DENSITY, AIR_DENSITY = 1025.0, 1.224
-FRONT_DRAG, SIDE_DRAG = 0.7, 0.9  # usual for ships
-LEAD = 0.18  # lengths that the wind's centre of effort moves for each radian off the beam
 
 # A damping derivative's name gives its term: Y_v is Y from v, and Y_uv is Y from |u|·v.
 _DAMPING = re.compile(f"([{FORCES}])_([{VELOCITIES}]?)([{VELOCITIES}])")
@@ -82,21 +78,3 @@ class Forces:
                 position if lift is None else lift * abs(surge) * surge * position
             )
         return force
-
-    def wind(self, ship: Vector, wind: Vector) -> Vector:
-        """τ_env, from the ship's and the wind's velocities over the ground, in the hull's axes.
-
-        Damping is taken to include the drag of still air, so this is only what the wind adds.
-        """
-        windy = self._air_drag(ship[0] - wind[0], ship[1] - wind[1])
-        still = self._air_drag(ship[0], ship[1])
-        return [a - b for a, b in zip(windy, still, strict=True)]
-
-    def _air_drag(self, ahead: float, abeam: float) -> Vector:
-        hull, xp = self._hull, self._xp
-        pressure = -AIR_DENSITY / 2 * xp.hypot(ahead, abeam)
-        side = pressure * SIDE_DRAG * hull.side_area_m2 * abeam
-        before_the_beam = math.pi / 2 - xp.atan2(abs(abeam), ahead)
-        arm = hull.side_centre_m + LEAD * hull.length_m * before_the_beam
-        front = pressure * FRONT_DRAG * hull.front_area_m2 * ahead
-        return front, side, 0.0, side * hull.side_height_m, 0.0, side * arm

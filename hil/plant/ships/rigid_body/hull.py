@@ -6,8 +6,9 @@ from msgspec import Meta
 
 from hil.base.settings import NotNegative, Positive
 from hil.base.state import ACTUATORS, CHANNELS
+from hil.plant.ships.hull_settings import HullSettings
+from hil.plant.ships.loads import Windage
 from hil.plant.ships.rigid_body.matrices import Matrix
-from hil.plant.ships.second_order import SecondOrderSettings
 
 if TYPE_CHECKING:
     Actuator = str
@@ -20,7 +21,7 @@ SURGE, SWAY, HEAVE, ROLL, PITCH, YAW = range(6)
 FREE_AXES = {3: (SURGE, SWAY, YAW), 4: (SURGE, SWAY, ROLL, YAW), 6: tuple(range(6))}
 
 
-class Hull(SecondOrderSettings, kw_only=True):
+class Hull(HullSettings, kw_only=True):
     """Forces X, Y, Z and moments K, M, N act along and about the axes forward, to starboard and
     down; u, v, w and p, q, r are the velocities on them. All are in SI and radians."""
 
@@ -162,8 +163,6 @@ class Hull(SecondOrderSettings, kw_only=True):
     """Area that a head wind meets."""
     side_area_m2: NotNegative = 0.0
     """Area that a beam wind meets."""
-    side_centre_m: float = 0.0
-    """The centre of that area, ahead of the origin."""
     side_height_m: float = 0.0
     """The centre of that area, above the origin."""
     weather_helm_deg: float = 0.0
@@ -181,6 +180,12 @@ class Hull(SecondOrderSettings, kw_only=True):
             target = ACTUATORS[name].serves
             holds[target] = (*holds.get(target, ()), name)
         return holds
+
+    def mass(self) -> float:
+        return self.mass_kg
+
+    def windage(self) -> Windage:
+        return super().windage()._replace(side_height=self.side_height_m)
 
     def resistance(self, speed: float) -> float:
         return -(self.X_u + self.X_uu * abs(speed)) * speed

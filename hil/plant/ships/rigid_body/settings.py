@@ -46,9 +46,6 @@ class RigidBodySettings(Hull, kw_only=True):
         mass = f"{self.mass_kg:g} kg" if self.mass_kg < 1e4 else f"{self.mass_kg / 1000:g} t"
         return f"rigid-body, {self.dof} DOF, {self.length_m:g} m, {mass}"
 
-    def feels_wind(self) -> bool:
-        return bool(self.front_area_m2 or self.side_area_m2 or self.weather_helm_deg)
-
     def holding_thrust(self) -> float:
         return self.resistance(self.speed_kn * KNOT)
 
