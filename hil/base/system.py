@@ -1,32 +1,70 @@
 """The process and scheduler calls that only some systems have."""
 
 import os
+import select
 import signal
 import socket
 import struct
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
+from contextlib import suppress
+from typing import IO
+
+from hil.base import windows_timer
 
 _PR_SET_TIMERSLACK = 29
 _SYS_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
 _SHORTEST_SLICE_NS = 100_000
 
+WINDOWS, MACOS = sys.platform == "win32", sys.platform == "darwin"
+
 STOP_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+    if hasattr(signal, name)
 ]
+
+# In a venv on Windows, `sys.executable` only launches the real Python, as another process.
+REAL_PYTHON: str = sys._base_executable if WINDOWS else sys.executable  # type: ignore[attr-defined]
+
+OWN_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+"""On Windows, Ctrl-C, Ctrl-Break and closing the window reach every process of a console."""
+
+select_on_time: Callable[..., tuple[list[int], list[int], list[int]]] = (
+    windows_timer.select_on_time if WINDOWS else select.select
+)
+SLEEP_OVERSHOOT_S = 2 * windows_timer.POLL_S if WINDOWS else 180e-6
+
+
+def socket_pair() -> tuple[socket.socket, socket.socket]:
+    """On Windows it is TCP, which would hold a small write back until the last is acknowledged."""
+    pair = socket.socketpair()
+    for end in pair:
+        if end.family in (socket.AF_INET, socket.AF_INET6):
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return pair
 
 
 def spawn(module: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
     """Start `python -m module`, joined to this process by a socket that `parent_socket` gives."""
-    command = [sys.executable, "-P", "-m", module]
+    command = [REAL_PYTHON, "-P", "-m", module]
     # The child must find what this process can import, also from a checkout or a test folder.
     env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    ours, theirs = socket.socketpair()
+    ours, theirs = socket_pair()
     with theirs:
         if sys.platform == "win32":
-            process = subprocess.Popen(command, stdin=subprocess.PIPE, env=env)
-            assert process.stdin
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env=env | {"__PYVENV_LAUNCHER__": sys.executable},  # so that it is in the venv
+                creationflags=OWN_CONSOLE,
+            )
+            assert process.stdin and process.stdout
+            threading.Thread(target=_show_output, args=[process.stdout], daemon=True).start()
             with process.stdin:
                 process.stdin.write(theirs.share(process.pid))
             return process, ours
@@ -36,6 +74,14 @@ def spawn(module: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
             return subprocess.Popen(command, stdin=theirs.fileno(), env=env), ours
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _show_output(output: IO[bytes]) -> None:
+    """A child's own console is hidden, and with it a plug-in's prints and any traceback."""
+    with output:
+        while data := os.read(output.fileno(), 4096):
+            with suppress(OSError):
+                os.write(2, data)
 
 
 def parent_socket() -> socket.socket:
@@ -77,11 +123,12 @@ def _refusal(request: Callable[[], None]) -> str:
 
 
 def wake_promptly() -> None:
-    """Two things that Linux grants to any process, and that take no CPU time from others.
+    """What the system grants to any process, and takes no CPU time from others.
 
-    Sleeps end on time, and not up to 50 µs late. From Linux 6.12, a short time slice lets the
+    On Linux, sleeps end on time, and not up to 50 µs late. From 6.12, a short time slice lets the
     process run as soon as it wakes, and not after the slice of whatever has the core.
     """
+    windows_timer.request_fine_timer()
     if sys.platform != "linux":
         return
     import ctypes

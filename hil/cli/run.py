@@ -50,7 +50,7 @@ def command(
     if dry_run and as_json:
         click.echo(json.dumps(config.as_layer(), indent=2))
     elif dry_run:
-        click.echo(to_toml(config.as_layer(), origins), nl=False)
+        click.echo(to_toml(config.as_layer(), origins).encode(), nl=False)
     else:
         result = run_with_progress(config, out, live_port=live_port or (0 if live else None))
         print_and_exit(result, as_json)

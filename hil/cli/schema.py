@@ -15,8 +15,7 @@ def command(as_markdown: bool) -> None:
       hil schema > hil.schema.json
     """
     if as_markdown:
-        click.echo(
-            f"# Config reference\n\nMade by `hil schema --markdown`.\n\n{markdown()}", nl=False
-        )
+        page = f"# Config reference\n\nMade by `hil schema --markdown`.\n\n{markdown()}"
+        click.echo(page.encode(), nl=False)
     else:
         click.echo(json.dumps(json_schema(), indent=2))

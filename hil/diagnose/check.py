@@ -70,7 +70,8 @@ def _open(config: Config, stack: ExitStack) -> Port:
     link, address = config.link, None
     if link.emulated:
         address = stack.enter_context(stack.enter_context(Workers()).emulator(config))
-    log = Path(stack.enter_context(tempfile.TemporaryDirectory()), "output")
+    scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    log = Path(stack.enter_context(scratch), "output")
     reset_board(link)
     deadline = time.perf_counter() + link.connect_timeout_s if isinstance(link.reset, list) else 0
     attempt = partial(open_bench_port, link, address=address, command_log=log)

@@ -1,4 +1,3 @@
-import shlex
 import signal
 import sys
 from functools import partial
@@ -10,7 +9,7 @@ from rich.text import Text
 
 from hil.base.json_text import json_text
 from hil.base.system import STOP_SIGNALS
-from hil.base.text import printable
+from hil.base.text import command_line, printable
 from hil.cli import options
 from hil.diagnose.check import check_wiring
 from hil.diagnose.findings import CheckFinding, Diagnosis
@@ -72,7 +71,7 @@ def _next_step(diagnosis: Diagnosis, given: list[str], sets: tuple[str, ...]) ->
     cures = [cure for finding in diagnosis.findings for cure in finding.settings]
     words = [*given, *(word for each in (*sets, *cures) for word in ("--set", each))]
     if diagnosis.ok:
-        return f"All is well. Next: {shlex.join(['hil', 'run', *words])}"
+        return f"All is well. Next: {command_line(['hil', 'run', *words])}"
     if cures:
-        return f"Next: {shlex.join(['hil', 'check', *words])}"
+        return f"Next: {command_line(['hil', 'check', *words])}"
     return "Mend that, then check again."

@@ -81,7 +81,7 @@ def measure(rate_hz: float, seconds: float, sets: Sequence[str]) -> RateResult:
     }
     pinned = ["loop.clock=realtime", "link.port=loopback", "link.command=[]"]
     config, control = load_config(Layer("hil doctor", layer), sets=[*sets, *pinned]), Control()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         result = run_trial(config, Path(folder), control=control)
     if control.signal:
         raise KeyboardInterrupt

@@ -1,11 +1,11 @@
 """Runs the device's side of a protocol on a port."""
 
 import math
-import select
 from collections import deque
 from collections.abc import Sequence
 from time import perf_counter
 
+from hil.base.system import select_on_time
 from hil.link.link import READ_BYTES, Sender
 from hil.link.ports.interface import Port
 from hil.link.protocols.interface import DeviceSide
@@ -50,7 +50,7 @@ def serve(
         if byte_s:
             wake_at = min(wake_at, inward.next_arrival, outward.next_arrival)
         timeout = max(min(wake_at - perf_counter(), sender.retry()), 0.0)
-        ready = select.select([*port.waitables(), *until], (), (), timeout)[0]
+        ready = select_on_time([*port.waitables(), *until], (), (), timeout)[0]
         if ready and ready[-1] in until:
             return
         now = perf_counter()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from time import perf_counter
 
 from hil.base.state import SEQUENCES
+from hil.base.system import SLEEP_OVERSHOOT_S
 from hil.link.inbox import Inbox
 from hil.link.link import READ_BYTES
 from hil.realtime.endings import SilenceWatch, TrialEnded
@@ -23,7 +24,7 @@ class RealTimeClock:
     def __init__(self, rate_hz: float, serve: Serve, fifo: bool = False) -> None:
         self._period, self._serve = 1 / rate_hz, serve
         # A core wakes more slowly from a long sleep, and a long period can afford more spinning.
-        self._spin = min(max(self._period / 50, 180e-6), 1e-3)
+        self._spin = min(max(self._period / 50, SLEEP_OVERSHOOT_S), 1e-3)
         if fifo:  # or nothing else would ever run on this core
             self._spin = min(self._spin, self._period / 2)
         self._start = 0.0

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -22,6 +23,8 @@ SUMMARY, SAMPLES, WIRE, REPORT = "trial.json", "samples.csv", "wire.log", "repor
 COMMAND_LOG = "command.log"
 SUITE = "suite.json"  # in a folder of trials
 DEFAULT_PARENT = Path("trials")
+HELD_FILE_PATIENCE_S = 10.0
+_HELD_FILE_ERRORS = (5, 32, 33)  # of Windows: access denied, sharing violation, lock violation
 
 
 class Result(Summary, kw_only=True, dict=True):
@@ -130,12 +133,27 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        move(draft, path)
     except OSError as error:
         raise LogError(path, error) from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def move(source: Path, target: Path) -> None:
+    """Windows refuses while another program, such as a virus scanner, has either file open."""
+    deadline = time.monotonic() + HELD_FILE_PATIENCE_S
+    while True:
+        try:
+            return os.replace(source, target)
+        except OSError as error:
+            if (
+                getattr(error, "winerror", 0) not in _HELD_FILE_ERRORS
+                or time.monotonic() > deadline
+            ):
+                raise
+        time.sleep(0.02)
 
 
 def open_in_place(path: Path) -> BinaryIO:

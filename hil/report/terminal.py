@@ -1,7 +1,6 @@
 """Results in the terminal. Text from users and devices is printed as text, never as markup."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from io import TextIOWrapper
 from pathlib import Path
 
 from msgspec.structs import astuple
@@ -25,8 +24,6 @@ class _Console(Console):
 
 def console(stderr: bool = False) -> Console:
     out = _Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-    if isinstance(out.file, TextIOWrapper):  # an ASCII locale has no degree sign
-        out.file.reconfigure(errors="backslashreplace")
     if not out.is_terminal:
         out.width = _PIPED_WIDTH
     return out

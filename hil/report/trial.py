@@ -1,13 +1,13 @@
 """`report.html`: one trial, from its verdict down to how to repeat it."""
 
 import re
-import shlex
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from hil.base.text import command_line
 from hil.base.toml import to_toml
 from hil.link.settings import LOOPBACK
 from hil.plant.ships import SHIPS
@@ -46,7 +46,7 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
         events=trial_events.entries(events, end_s),
         plots=_plots(result, events, real_time) if len(time) > 1 else None,
         setup=[*facts, *_surroundings(result).items()],
-        rerun=shlex.join(
+        rerun=command_line(
             ["hil", "rerun", str(result.folder), *_consent(result.config.get("link", {}))]
         ),
         settings=to_toml(_to_repeat(result.config)),

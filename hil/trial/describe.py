@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-import shlex
 import textwrap
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
@@ -12,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from hil.base.text import command_line
 from hil.base.toml import inline
 from hil.base.version import VERSION
 from hil.config.model import Config
@@ -86,7 +86,7 @@ def _link(config: Config) -> list[str]:
     link = config.link
     peer = f"on {link.port}"
     if link.command:
-        program = textwrap.shorten(shlex.join(link.command), 80, placeholder=" …")
+        program = textwrap.shorten(command_line(link.command), 80, placeholder=" …")
         peer = f"to the program {program}" + (f" {peer}" if link.port != LOOPBACK else "")
     elif link.emulated:
         peer = "on the loopback"

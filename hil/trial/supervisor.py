@@ -1,7 +1,6 @@
 """The parent's part while the loop runs: start the processes, record, and pass on commands."""
 
 import signal
-import socket
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from msgspec.structs import replace
 
 from hil.base.errors import LogError, PortError
 from hil.base.pipe import Pipe
+from hil.base.system import socket_pair
 from hil.config.model import Config
 from hil.link.ports.memory import MemoryPort
 from hil.link.protocols.interface import Pilot
@@ -116,7 +116,7 @@ class Supervisor:
     @contextmanager
     def _in_thread(self, pilot: Pilot) -> Iterator[Pipe]:
         """Only lockstep can afford a loop that shares its process."""
-        config, (ours, theirs) = self._config, map(Pipe, socket.socketpair())
+        config, (ours, theirs) = self._config, map(Pipe, socket_pair())
         port = MemoryPort(config.link.port, config.link.device_side(link_context(config), pilot))
 
         def loop() -> None:

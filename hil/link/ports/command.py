@@ -142,7 +142,7 @@ def reset_board(settings: LinkSettings, pause: Callable[[float], None] = time.sl
         from hil.link.ports.serial_line import device_path
 
         command = with_port(command, device_path(settings.port))
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         log = Path(folder, "reset.log")
         program = Program("link.reset", command, log)
         try:

@@ -1,11 +1,11 @@
 """What every port provides. No call may block once the port is open."""
 
-import select
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
 from hil.base.errors import PortError
+from hil.base.system import select_on_time
 from hil.link.settings import LinkSettings
 
 
@@ -29,7 +29,7 @@ class Port(ABC):
     def wait(self, timeout_s: float, also: Sequence[int]) -> tuple[bool, bool]:
         """Whether `read` has work to do, and whether a descriptor in `also` is readable."""
         own = self.waitables()
-        ready = select.select([*own, *also], (), (), max(timeout_s, 0.0))[0]
+        ready = select_on_time([*own, *also], (), (), max(timeout_s, 0.0))[0]
         return (ready[0] in own, ready[-1] in also) if ready else (False, False)
 
     @abstractmethod

@@ -8,7 +8,7 @@ from contextlib import suppress
 from hil.base.errors import PortError
 from hil.link.ports.address import Endpoint
 from hil.link.ports.interface import Port, PortAbsent, Stream
-from hil.link.ports.sockets import bound_socket, resolve, unknown_host
+from hil.link.ports.sockets import bound_socket, claim_tcp_port, resolve, unknown_host
 
 SEND_BUFFER = 4096  # small, so that a slow reader loses frames and does not get ever older ones
 _CONNECT_TIMEOUT_S = 1.0
@@ -98,8 +98,7 @@ class TcpClient(Port):
     """Connects to a peer that may not be listening yet, and again whenever it goes."""
 
     def __init__(self, to: Endpoint) -> None:
-        # Port 0 asks for a free one. Holding it bound keeps it free until the peer listens on it.
-        self._held = None if to.port else bound_socket(to, "tcp")
+        self._held = None if to.port else claim_tcp_port(to.host)  # port 0 asks for a free one
         to = Endpoint(to.host, self._held.getsockname()[1]) if self._held else to
         self.address = to.url("tcp")
         self._family, self._peer = resolve(to, "tcp")
@@ -147,6 +146,12 @@ class TcpClient(Port):
 
     def check(self) -> None:
         self.connect()
+
+    def drain(self) -> None:
+        """The end that hangs up first cannot bind its port for a minute, so that is this one."""
+        if self._connection:
+            self._connection.close()
+            self._connection = None
 
     def close(self) -> None:
         for part in (self._connection, self._dialling, self._held, *self._idle):

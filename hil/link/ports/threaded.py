@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from threading import Thread
 
+from hil.base.system import socket_pair
 from hil.link.ports.tcp import Connection
 
 
@@ -16,7 +17,7 @@ class ThreadedPort(Connection):
         self, address: str, release: Callable[[], None], errors: tuple[type[Exception], ...]
     ) -> None:
         """`release` closes the device, and `errors` are those that mean that it is lost."""
-        near, self._far = socket.socketpair()
+        near, self._far = socket_pair()
         super().__init__(address, near)
         self._release, self._errors, self._open, self._trouble = release, errors, True, ""
         self._reader, self._writer = self._start(self._carry_in), self._start(self._carry_out)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from hil.base.text import command_line
 from hil.base.toml import inline
 from hil.config.decode import dotted
 from hil.record.folder import Result
@@ -92,7 +93,8 @@ def _obstacles(before: Result, after: Result) -> list[str]:
     if unlike := TrialTask.of(before.config).differences(TrialTask.of(after.config)):
         return [
             f"The trials have {unlike}, so their measures and verdicts cannot be compared. "
-            f"Repeat A on the autopilot of B, with `hil rerun {before.folder}`."
+            "Repeat A on the autopilot of B, with "
+            f"`{command_line(['hil', 'rerun', str(before.folder)])}`."
         ]
     return []
 

@@ -43,7 +43,7 @@ def command(
     if as_json:
         click.echo(json.dumps([_as_json(trial) for trial in trials], indent=2))
     elif measures:
-        click.echo(_as_csv(trials, measures), nl=False)
+        click.echo(_as_csv(trials, measures).encode(errors="backslashreplace"), nl=False)
     elif trials:
         rows = [
             (_when(each), verdict_text(each.verdict), str(each.folder), _labels(each))

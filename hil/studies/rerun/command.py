@@ -1,11 +1,10 @@
-import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
 from hil.base.errors import UsageError
-from hil.base.text import printable
+from hil.base.text import command_line, printable
 from hil.base.toml import inline
 from hil.cli import options, say
 from hil.cli.run import print_and_exit, run_with_progress
@@ -57,7 +56,7 @@ def _check_consent(folder: Path, loaded: Loaded, allow_command: bool, allow_port
     ports = _ports(config.link)
     sent = [key for key in ("at_start", "at_end") if link.get(key) and ports]
     lines = [
-        *(f"  start link.{key}: {shlex.join(link[key])}" for key in programs),
+        *(f"  start link.{key}: {command_line(link[key])}" for key in programs),
         *(f"  open link.{key}: {link[key]}" for key in ports),
         *(["  pulse DTR, to reset the board"] if ports and link["reset"] == "dtr" else []),
         *(f"  send link.{key}: {inline(each)}" for key in sent for each in link[key]),

@@ -1,7 +1,6 @@
 """The files that a suite writes beside its trials. They are true of the run at every moment."""
 
 import re
-import shlex
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from hil.base.errors import LogError, UsageError
-from hil.base.text import printable
+from hil.base.text import command_line, printable
 from hil.record.folder import REPORT, SUITE, SUMMARY, Result, write_atomically
 from hil.report.pages import link_to, write_page
 from hil.studies.suite import words
@@ -72,7 +71,7 @@ def _setup(suite: SuiteResult) -> dict[str, str]:
         for result in suite.results
     ]
     facts = {name.capitalize(): text for name, text in suite.rig.items()} | {
-        "Command under test": "; ".join(dict.fromkeys(shlex.join(c) for c in commands if c)),
+        "Command under test": "; ".join(dict.fromkeys(command_line(c) for c in commands if c)),
         "Source of the ship's data": "; ".join(dict.fromkeys(s or "Not stated" for s in sources)),
         "Labels": ", ".join(f"{name}: {text}" for name, text in suite.shared("labels").items()),
         "Bench": "; ".join(dict.fromkeys(benches)),

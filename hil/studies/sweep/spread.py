@@ -156,7 +156,7 @@ def trial_line(
     except SettingError as error:
         outcomes.judged(0, *refusal(error))
         return lines_of(outcomes, plan, values, run)
-    with TemporaryDirectory(prefix="hil-sweep-") as folder:
+    with TemporaryDirectory(prefix="hil-sweep-", ignore_cleanup_errors=True) as folder:
         result = perform(config, Path(folder))
     judged = {check.measure: check.value for check in reversed(result.criteria)}
     outcomes.measured(0, judged | result.measures)

@@ -18,7 +18,7 @@ from hil.base.errors import HilError, UsageError, writing
 from hil.base.json_text import json_text
 from hil.base.toml import to_toml
 from hil.base.version import VERSION
-from hil.record.folder import REPORT, claim_folder, open_in_place, read_json, write_atomically
+from hil.record.folder import REPORT, claim_folder, move, open_in_place, read_json, write_atomically
 from hil.record.lock import locked
 from hil.studies.sweep.lines import ResultLines, header
 from hil.studies.sweep.plan import SweepPlan
@@ -181,5 +181,5 @@ def _set_aside(path: Path) -> None:
     """Another release may have judged its rows by other rules, so they are run again."""
     if path.is_file() and len(path.read_bytes().split(b"\n", 2)) > 2:
         names = (path.with_suffix(f".{number}.csv") for number in count(1))
-        path.rename(next(name for name in names if not os.path.lexists(name)))
+        move(path, next(name for name in names if not os.path.lexists(name)))
         path.with_name(REPORT).unlink(missing_ok=True)

@@ -37,7 +37,8 @@ def command(configs: tuple[str, ...], sets: tuple[str, ...], spread: float, as_j
       hil tune mariner --spread 20 > tuned.toml
     """
     tuning = tune(*configs, sets=sets, spread_pct=spread)
-    click.echo(json_text(tuning.as_json()) if as_json else _gains_config(tuning), nl=False)
+    printed = json_text(tuning.as_json()) if as_json else _gains_config(tuning).encode()
+    click.echo(printed, nl=False)
     if not tuning.settles:
         say(
             "No gains were found with which every ship of the spread settles after every turn. "
