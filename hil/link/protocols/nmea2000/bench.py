@@ -10,17 +10,24 @@ from hil.link.inbox import Inbox
 from hil.link.ports.can_frames import CanFrame, parse_frame
 from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, Message
 from hil.link.protocols.nmea2000 import pgns
-from hil.link.protocols.nmea2000.codec import PgnCodec, ReceivedPgn
+from hil.link.protocols.nmea2000.codec import PgnCodec, PgnRequest, ReceivedPgn
+from hil.link.protocols.nmea2000.management import HEARTBEAT_S, NetworkManagement
 from hil.link.protocols.nmea2000.pgns import Nmea2000Keys
 from hil.link.protocols.schedule import Schedule
 
 MOTOR_ORDERS = {words: float(order) for order, words in pgns.DIRECTIONS.items()}
-ENGAGED_MODES = ("Heading Control Standalone", "Heading Control", "Track Control")
+ENGAGED_MODES = (
+    "Follow-Up Device",
+    "Heading Control Standalone",
+    "Heading Control",
+    "Track Control",
+)
 _ORDER_FIELDS = {
     pgns.RUDDER: ("angleOrder", "directionOrder"),
     pgns.CONTROL: ("commandedRudderAngle", "commandedRudderDirection"),
 }
 _USEFUL = {*_ORDER_FIELDS, pgns.ECHO, pgns.ISO_REQUEST, *pgns.ALERTS}
+_NO_INSTANCE = 255
 _FAST_PACKETS = {pgns.CONTROL, *pgns.ALERTS}
 
 
@@ -41,6 +48,9 @@ class Nmea2000Bench(BenchSide):
         rates = [(int(name), hz) for name, hz in settings.rates_hz(context).items()]
         self._schedule = Schedule(rates, context.rate_hz)
         self._drives_motor = context.channels[0].unit != "deg"
+        sent, received = (number for number, _ in rates), (*_ORDER_FIELDS, pgns.ECHO)
+        self._management = NetworkManagement(self._codec, settings.source, sent, received)
+        self._instances: set[int] = set()  # of the rudders that have had orders
 
     def offer(self, state: State, now: float) -> bytes:
         messages, tick = [], b""
@@ -57,21 +67,28 @@ class Nmea2000Bench(BenchSide):
         return b"".join(messages) + tick
 
     def begin(self, now: float) -> bytes:
-        return self._codec.address_claim() + _records(self._settings.at_start)
+        if self.wake_at == math.inf:
+            self.wake_at = now
+        return self._management.address_claim() + _records(self._settings.at_start)
+
+    def wake(self, now: float) -> bytes:
+        self.wake_at = now + HEARTBEAT_S
+        return self._management.heartbeat()
 
     def end(self, now: float) -> bytes:
         return _records(self._settings.at_end)
 
     def receive(self, data: bytes, now: float) -> bytes:
-        claim_asked = False
+        answers = b""
         for heard in self._codec.feed(data):
-            if heard.pgn == pgns.ISO_REQUEST:
-                claim_asked |= heard.fields.get("pgn") == pgns.ADDRESS_CLAIM
+            if isinstance(heard, PgnRequest):
+                if heard.source != self._settings.source:
+                    answers += self._management.answer(heard, now)
             elif heard.source == self._settings.source:
                 self._own_address(heard)
             elif self._settings.pilot_source in (None, heard.source):
                 self._take(heard)
-        return self._codec.address_claim() if claim_asked else b""
+        return answers
 
     def _list_frame(self, pgn: int, source: int, frame: CanFrame) -> None:
         useful = self._settings.pilot_source in (None, source) and (
@@ -104,5 +121,20 @@ class Nmea2000Bench(BenchSide):
             order = heard.number(angle) / DEG
             if self._drives_motor:
                 order = MOTOR_ORDERS.get(heard.fields[direction], math.nan)
-            if not math.isnan(order):  # otherwise it is feedback, or a report
+            # With no order it is feedback, or a report.
+            if not math.isnan(order) and self._is_for_our_rudder(heard):
                 inbox.order({STEERING_CHANNEL: order})
+
+    def _is_for_our_rudder(self, heard: ReceivedPgn) -> bool:
+        instances, given = self._instances, self._settings.rudder_instance
+        if heard.pgn == pgns.CONTROL:  # it names no rudder
+            return len(instances) < 2
+        instance = _NO_INSTANCE if heard.fields["instance"] is None else heard.fields["instance"]
+        instances.add(instance)
+        if given is None and len(instances) > 1:
+            self._inbox.hint(
+                "two rudders",
+                "PGN 127245 has orders for more than one rudder, and the bench follows the lowest "
+                "instance. To follow another, set link.rudder_instance.",
+            )
+        return bool(instance == (min(instances) if given is None else given))

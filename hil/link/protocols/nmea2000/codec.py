@@ -10,7 +10,14 @@ from nmea2000 import NMEA2000Decoder, NMEA2000Field, NMEA2000Message, create_enc
 from nmea2000.input_formats import N2KFormat
 
 from hil.link.ports.can_frames import CanFrame, CanFrameReader
-from hil.link.protocols.nmea2000.pgns import ADDRESS_CLAIM, ECHO, ISO_REQUEST, TICK, Values
+from hil.link.protocols.nmea2000.pgns import (
+    ECHO,
+    GROUP_FUNCTION,
+    ISO_ACKNOWLEDGEMENT,
+    ISO_REQUEST,
+    TICK,
+    Values,
+)
 
 MANUFACTURER = 2046  # the project has no code of its own, and canboat lists no maker with this one
 MARINE_INDUSTRY = 4
@@ -20,6 +27,7 @@ _PROPRIETARY = struct.Struct("<HHI")  # whose it is, the sequence, and ship time
 _OURS = MANUFACTURER | 0b11 << 11 | MARINE_INDUSTRY << 13
 _PRIORITY = 2
 _LAST_PRIORITY = 3  # so that a tick or an echo never wins the bus from what it closes
+_MANAGEMENT_PRIORITY = 6
 
 
 class ReceivedPgn(NamedTuple):
@@ -36,6 +44,16 @@ class ReceivedPgn(NamedTuple):
         return self.number(name) + (variation if self.fields.get(reference) == "Magnetic" else 0)
 
 
+class PgnRequest(NamedTuple):
+    """Another device asks for a PGN, or commands a change to one."""
+
+    carrier: int  # the PGN that the request itself has
+    source: int
+    wanted: int
+    addressed: bool  # to this device alone
+    is_command: bool = False
+
+
 class PgnCodec:
     """`on_frame` gets the PGN and source of every frame, and the frame."""
 
@@ -49,6 +67,7 @@ class PgnCodec:
         self._encoder = create_encoder(N2KFormat.PYTHON_CAN)
         self._decoder = NMEA2000Decoder(N2KFormat.PYTHON_CAN)
         self._frames = CanFrameReader()
+        self._fast_packets = 0
 
     def encode(self, pgn: int, values: Values, priority: int = _PRIORITY) -> bytes:
         """The records of one message, or none if a value is beyond its field."""
@@ -68,28 +87,30 @@ class PgnCodec:
         data = _PROPRIETARY.pack(_OURS, sequence, round(time * 1000) % 2**32)
         return CanFrame(_LAST_PRIORITY << 26 | pgn << 8 | self._source, data).record()
 
-    def address_claim(self) -> bytes:
-        name: Values = {
-            "uniqueNumber": self._source,
-            "manufacturerCode": MANUFACTURER,
-            "deviceInstanceLower": 0,
-            "deviceInstanceUpper": 0,
-            "deviceFunction": 130,  # a PC gateway
-            "deviceClass": 25,  # between networks
-            "systemInstance": 0,
-            "industryGroup": MARINE_INDUSTRY,
-            "arbitraryAddressCapable": 0,
-        }
-        return self.encode(ADDRESS_CLAIM, name, priority=6)
+    def raw(self, pgn: int, payload: bytes, destination: int) -> bytes:
+        """A message to one address, for layouts that the package cannot encode."""
+        parts = [payload]
+        if pgn != ISO_ACKNOWLEDGEMENT:  # the others are fast packets
+            self._fast_packets = (self._fast_packets + 1) % 8
+            sized = bytes([len(payload)]) + payload
+            parts = [
+                bytes([self._fast_packets << 5 | at // 7]) + sized[at : at + 7].ljust(7, b"\xff")
+                for at in range(0, len(sized), 7)
+            ]
+        identifier = _MANAGEMENT_PRIORITY << 26 | (pgn | destination) << 8 | self._source
+        return b"".join(CanFrame(identifier, part).record() for part in parts)
 
-    def feed(self, data: bytes) -> Iterator[ReceivedPgn]:
+    def feed(self, data: bytes) -> Iterator[ReceivedPgn | PgnRequest]:
         """The messages that this data completes. Those that are not wanted have no fields."""
         for frame in self._frames.feed(data):
             pgn, source, destination, _ = NMEA2000Decoder.extract_header(frame.identifier)
             self._on_frame(pgn, source, frame)
-            if pgn == ISO_REQUEST and destination in (self._source, BROADCAST):
-                yield ReceivedPgn(pgn, source, {"pgn": int.from_bytes(frame.data[:3], "little")})
-            elif pgn not in self._wanted:
+            is_for_us = destination in (self._source, BROADCAST)
+            if is_for_us and (
+                request := _request(pgn, source, destination != BROADCAST, frame.data)
+            ):
+                yield request
+            if pgn not in self._wanted:
                 yield ReceivedPgn(pgn, source, {})
             elif len(frame.data) < 8:
                 continue
@@ -101,3 +122,12 @@ class PgnCodec:
                 Message(arbitration_id=frame.identifier, data=frame.data)
             ):
                 yield ReceivedPgn(pgn, source, {field.id: field.value for field in message.fields})
+
+
+def _request(pgn: int, source: int, addressed: bool, data: bytes) -> PgnRequest | None:
+    """A group function's first frame has its code, 0 to request or 1 to command, and the PGN."""
+    if pgn == ISO_REQUEST and len(data) >= 3:
+        return PgnRequest(pgn, source, int.from_bytes(data[:3], "little"), addressed)
+    if pgn == GROUP_FUNCTION and len(data) == 8 and data[0] % 32 == 0 and data[2] <= 1:
+        return PgnRequest(pgn, source, int.from_bytes(data[3:6], "little"), addressed, data[2] == 1)
+    return None

@@ -35,7 +35,7 @@ class Nmea2000Device(SteeringDevice):
     def receive(self, data: bytes, now: float) -> bytes:
         answers = []
         for heard in self._codec.feed(data):
-            if heard.source != self._settings.source:
+            if not isinstance(heard, ReceivedPgn) or heard.source != self._settings.source:
                 continue
             if heard.pgn == pgns.TICK:
                 answers.append(self.tick_came(heard.fields["sequence"], heard.fields["time"], now))
@@ -51,9 +51,10 @@ class Nmea2000Device(SteeringDevice):
             records += self._codec.encode(pgns.CONTROL, report)
         if order:
             value = order[STEERING_CHANNEL] * self._settings.rudder_sign
-            fields: pgns.Values = {"instance": 0, "angleOrder": value * DEG}
+            fields: pgns.Values = {"angleOrder": value * DEG}
             if self._drives_motor:
-                fields = {"instance": 0, "directionOrder": pgns.DIRECTIONS.get(round(value))}
+                fields = {"directionOrder": pgns.DIRECTIONS.get(round(value))}
+            fields["instance"] = self._fields.rudder_instance
             records += self._codec.encode(pgns.RUDDER, fields)
         return records + self._codec.proprietary(pgns.ECHO, self.state.sequence) * echo
 

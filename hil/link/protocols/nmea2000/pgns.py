@@ -14,7 +14,8 @@ from hil.link.protocols.marine import Catalogue, MarineSettings
 ADDRESSES = 252
 
 Address = Annotated[int, Meta(ge=0, lt=ADDRESSES)]
-ISO_REQUEST, ADDRESS_CLAIM = 59904, 60928
+ISO_ACKNOWLEDGEMENT, ISO_REQUEST, ADDRESS_CLAIM, GROUP_FUNCTION = 59392, 59904, 60928, 126208
+PGN_LIST, HEARTBEAT, PRODUCT, CONFIGURATION = 126464, 126993, 126996, 126998
 TICK, ECHO = 65488, 65489  # in the proprietary range
 CONTROL, RUDDER, HEADING, RATE_OF_TURN, ATTITUDE = 127237, 127245, 127250, 127251, 127257
 POSITION, COURSE, CROSS_TRACK, NAVIGATION = 129025, 129026, 129283, 129284
@@ -33,6 +34,9 @@ class Nmea2000Keys(MarineSettings, kw_only=True):
     """The bench's address on the bus. No other device may have it."""
     pilot_source: Address | None = None
     """Take orders only from this address."""
+    rudder_instance: Annotated[int, Meta(ge=0, le=252)] | None = None
+    """The instance in PGN 127245 of the rudder that is simulated. Without it, the bench follows
+    the lowest instance that gives orders, and reports the position as instance 0."""
     magnetic: bool = False
     """Send magnetic headings in place of true ones."""
     at_start: list[str] = []
@@ -46,6 +50,7 @@ class PgnFields:
 
     def __init__(self, settings: Nmea2000Keys, context: Context) -> None:
         self._chart, self._rudder_sign = settings.chart, settings.rudder_sign
+        self.rudder_instance = settings.rudder_instance or 0
         self._variation = settings.variation_deg * DEG
         self._north = self._variation if settings.magnetic else 0.0
         self._reference = "Magnetic" if settings.magnetic else "True"
@@ -65,7 +70,11 @@ class PgnFields:
 
     def rudder(self, state: State) -> Values:
         position = None if "rudder" in state.invalid else state.rudder * self._rudder_sign
-        return {"instance": 0, "directionOrder": "No Order", "position": position}
+        return {
+            "instance": self.rudder_instance,
+            "directionOrder": "No Order",
+            "position": position,
+        }
 
     def heading(self, state: State) -> Values:
         heading = None if "heading" in state.invalid else self.bearing(state.heading)
