@@ -327,3 +327,31 @@ def test_closing_writes_all_go_out_though_one_fails():
     assert not bench.side.finished
     assert bench.hear(rtu("01 10 0007 0001")) == b""
     assert bench.side.finished
+
+
+@pytest.mark.parametrize("noise", [b"\0", b"\0" * 4, b"\xff" * 3, b"gateway v1.2 ready\r\n"])
+@pytest.mark.parametrize("size", [1, 5, 99])
+def test_a_tcp_reply_is_found_behind_noise(noise, size):
+    bench = Bench(ORDER_ONLY + "setpoint = false", "tcp")
+    bench.offer()
+    data = noise + tcp(1, "01 03 02 0032")
+    for at in range(0, len(data), size):
+        bench.hear(data[at : at + size])
+    assert bench.order_deg == pytest.approx(5)
+    assert set(bench.inbox.rejected) == {"noise"}
+
+
+@pytest.mark.parametrize("gap_s", [None, 0.012])
+def test_a_gateway_that_needs_a_pause_gets_it_from_frame_gap_s(gap_s):
+    bench = Bench(f"frame_gap_s = {gap_s}\n" * bool(gap_s) + "[registers]\necho = false", "tcp")
+    asked, replied_at = bench.offer(), -1
+    while not bench.inbox.orders and bench.now < 3:
+        if asked and bench.now - replied_at >= 0.01:
+            body = asked[6:12].hex() if asked[7] == 16 else "01 03 04" + f32(5)
+            asked, replied_at = bench.hear(tcp(int.from_bytes(asked[:2]), body)), bench.now
+        else:
+            asked = bench.wait()
+    if gap_s:
+        assert (bench.order_deg, bench.now, bench.inbox.rejected) == (pytest.approx(5), gap_s, {})
+    else:
+        assert not bench.inbox.orders and "link.frame_gap_s" in bench.inbox.advice["no reply"]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hil.link.protocols.modbus import framing
+from hil.link.protocols.modbus import rtu_framing
 from tests.support.modbus import ORDER_ONLY, Bench, Rig, rtu, tcp
 
 MINUS_FIVE = rtu("01 03 02 FFCE")
@@ -61,8 +61,10 @@ def test_no_single_wrong_bit_moves_the_rudder():
 
 @pytest.mark.parametrize("babble", [b"x", b"\x01", b"\x01\x03\xf0", b"\x01\x03\x00"])
 def test_babble_costs_few_checksums(babble, monkeypatch):
-    bench, checked, is_whole = Bench(ORDER_ONLY), [], framing.is_whole
-    monkeypatch.setattr(framing, "is_whole", lambda frame: checked.append(frame) or is_whole(frame))
+    bench, checked, is_whole = Bench(ORDER_ONLY), [], rtu_framing.is_whole
+    monkeypatch.setattr(
+        rtu_framing, "is_whole", lambda frame: checked.append(frame) or is_whole(frame)
+    )
     bench.offer()
     bench.hear(babble * 100_000 + MINUS_FIVE)
     assert bench.order_deg == pytest.approx(-5)

@@ -130,3 +130,40 @@ def test_opening_and_closing_values_wait_to_be_read():
     assert not bench.side.finished
     assert bench.hear(rtu("01 03 0014 0001")) == rtu("01 03 02 0002")
     assert bench.side.finished
+
+
+def in_pieces(bench, data, size):
+    return b"".join(bench.hear(data[at : at + size]) for at in range(0, len(data), size))
+
+
+@pytest.mark.parametrize("size", [1, 3, 99])
+@pytest.mark.parametrize("before", [b"", b"\xff", ASK_HEADING, rtu("02 03 04 0141 0000")])
+def test_a_broadcast_write_is_applied_with_no_reply(size, before):
+    bench = serving("[registers]\necho = false")
+    bench.hear(before)
+    assert in_pieces(bench, rtu("00 10 0066 0002 04" + f32(-7)), size) == b""
+    assert bench.order_deg == pytest.approx(-7)
+    assert bench.hear(ASK_HEADING) == HEADING_90
+
+
+def test_a_broadcast_for_other_units_is_no_fault():
+    bench = serving()
+    assert bench.hear(rtu("00 06 0400 0001")) + bench.hear(rtu("00 03 0004 0002")) == b""
+    assert not bench.inbox.rejected and "broadcast" in bench.inbox.hints
+
+
+@pytest.mark.parametrize("size", [1, 3, 999])
+@pytest.mark.parametrize("data", ["", "0001", "0103 0004 0002 0110" * 20])
+@pytest.mark.parametrize("function", [9, 65, 100, 127])
+def test_an_unknown_function_gets_exception_1(function, data, size):
+    bench = serving()
+    for before in (b"", ASK_HEADING, rtu("02 03 04 0141 0000")):
+        bench.hear(before)
+        asked = rtu(f"01 {function:02x} {data}")
+        assert in_pieces(bench, asked, size) == rtu(f"01 {function | 0x80:02x} 01")
+    assert bench.hear(rtu(f"02 {function:02x} {data}")) == b""
+    assert bench.hear(ASK_HEADING) == HEADING_90
+
+
+def test_data_that_looks_like_an_unknown_request_is_not_answered():
+    assert in_pieces(serving(), rtu("02 03 04" + rtu("01 41").hex()), 1) == b""

@@ -156,6 +156,9 @@ class BenchServer(ModbusServer, BenchSide):
         for command in commands:
             self.memory[command.write.start : command.write.stop] = array("H", command.values)
 
+    def _ignored(self, why: str) -> None:
+        self._inbox.hint("broadcast", why)
+
     def _read(self, cells: range) -> None:
         if self._unread:
             self._unread.difference_update(cells)

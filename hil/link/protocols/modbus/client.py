@@ -23,6 +23,8 @@ _EXCEPTIONS = {
     11: "(no answer behind the gateway). Check link.unit",
 }
 _PAUSE_AFTER_REFUSAL_S = 0.02
+_SOON_S = 0.05
+NO_REPLY = "no reply"
 
 
 class ModbusClient(Side):
@@ -40,7 +42,8 @@ class ModbusClient(Side):
         self._asked: Request | None = None
         self._transaction, self._body = 0, b""  # of the last request
         self._free_at = -math.inf
-        self._now = 0.0
+        self._now, self._replied_at = 0.0, -math.inf
+        self._asked_soon = False  # whether the request went out close behind a reply
         self._heard = False  # any bytes since the request went out
         self._counted = False  # whether something that may be its reply has been complained of
         # RTU replies carry no number. These are the sizes of read replies that may yet come late.
@@ -83,6 +86,7 @@ class ModbusClient(Side):
 
     def _ask(self, request: Request, now: float) -> bytes:
         self._asked = request
+        self._asked_soon = now - self._replied_at < self._line.gap_s + _SOON_S
         self._heard = self._counted = self._doubted = False
         self.wake_at = now + self._settings.reply_timeout_s + self._line.time_for([request])
         return self._framing.sending(self._frame(request))
@@ -124,7 +128,7 @@ class ModbusClient(Side):
             if body[:2] in self._owed and not self._is_surely_current(request):
                 return self._doubt(request, body, now)
             self._owed.clear()
-        self._asked, self._free_at = None, now + self._line.gap_s
+        self._asked, self._free_at, self._replied_at = None, now + self._line.gap_s, now
         if not self._waiting:
             self._exchanged(True, now)
 
@@ -175,10 +179,15 @@ class ModbusClient(Side):
         if not self._counted:
             line = "" if self._framing.numbered else ", link.baud, link.parity and the cable"
             came = "Bytes came, but no whole reply" if self._heard else "No reply came"
+            advice = f"Check link.unit ({self._settings.unit}){line}."
+            if self._asked_soon and not self._heard:
+                advice = (
+                    "The request before it was answered. If the device needs a pause after each "
+                    "reply, raise link.frame_gap_s; `hil check` finds how long."
+                )
             self._reject(
-                "noise" if self._heard else "no reply",
-                f"{came} to {request} in {self._settings.reply_timeout_s:g} s. "
-                f"Check link.unit ({self._settings.unit}){line}.",
+                "noise" if self._heard else NO_REPLY,
+                f"{came} to {request} in {self._settings.reply_timeout_s:g} s. {advice}",
             )
         self._fail(now)
 

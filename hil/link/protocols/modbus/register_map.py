@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import Meta
 from msgspec.structs import replace
 
-from hil.base.settings import Positive
+from hil.base.settings import NotNegative, Positive
 from hil.base.state import CHANNELS, Sensor
 from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.protocols.modbus.exchange import (
@@ -109,6 +109,10 @@ class ModbusKeys(LinkSettings, kw_only=True):
     """How often the state is sent, if less often than every tick."""
     reply_timeout_s: Positive = 1.0
     """How long the client waits for a reply."""
+    frame_gap_s: NotNegative | None = None
+    """The silence before each frame, for a device or gateway that loses a request which comes too
+    soon after its reply. If not given: 3.5 characters and at least 1.75 ms on a serial line, and
+    none on a network. A board on native USB needs none."""
     at_start: list[Register] = []
     """Writes to make before the trial, each with an address and a value."""
     at_end: list[Register] = []
@@ -178,7 +182,7 @@ class ModbusKeys(LinkSettings, kw_only=True):
 
     @property
     def line(self) -> LineTiming:
-        return LineTiming()
+        return LineTiming(0, self.frame_gap_s or 0)
 
     def framing(self, serving: bool, reject: Reject) -> Framing:
         raise NotImplementedError

@@ -8,11 +8,12 @@ from itertools import groupby
 
 from hil.link.protocols.interface import Side
 from hil.link.protocols.modbus.exchange import FUNCTION_TABLES, decode_request, pack_values
-from hil.link.protocols.modbus.framing import ModbusFrame, Reject
+from hil.link.protocols.modbus.framing import BROADCAST, ModbusFrame, Reject
 from hil.link.protocols.modbus.register import Field, Memory, Table, describe, new_memory, table_of
 from hil.link.protocols.modbus.register_map import ModbusKeys
 
 _ILLEGAL_FUNCTION, _ILLEGAL_ADDRESS, _ILLEGAL_VALUE = 1, 2, 3
+_WRITE_FUNCTIONS = (5, 6, 15, 16)
 _NOISE_BYTES = 64
 
 
@@ -29,9 +30,9 @@ class ModbusServer(Side):
     ) -> None:
         self.memory: Memory = new_memory()
         self._unit = settings.unit
-        self._gap_s = settings.line.gap_s
         self._reject = reject
         self._framing = settings.framing(True, reject)
+        self._gap_s = 0.0 if self._framing.numbered else settings.line.gap_s
         own_cells = {cell for field in own for cell in field.cells}
         written_cells = {cell for field in written for cell in field.cells}
         self._read_only = own_cells - written_cells
@@ -47,13 +48,21 @@ class ModbusServer(Side):
     def _read(self, cells: range) -> None:
         """The client is reading these cells."""
 
+    def _ignored(self, why: str) -> None:
+        """A good request could not be used, and the client is not told."""
+
     def receive(self, data: bytes, now: float) -> bytes:
         frames = self._framing.feed(data, now)
         self._unframed = 0 if frames else self._unframed + len(data)
         if self._unframed > _NOISE_BYTES and not self._found and not self._framing.numbered:
             self._unframed = 0
             self._reject("noise", "Bytes came, but no request. Check link.baud and link.parity.")
-        replies = [self._answer(frame, now) for frame in frames if self._is_for_us(frame)]
+        replies = []
+        for frame in frames:
+            if frame.unit == BROADCAST and not self._framing.numbered:
+                self._apply_broadcast(frame.body, now)
+            elif self._is_for_us(frame):
+                replies.append(self._answer(frame, now))
         if not replies:
             return b""
         # A serial client has one request open, so it has given up all but the last.
@@ -66,6 +75,14 @@ class ModbusServer(Side):
             return b""
         self.wake_at = math.inf
         return self._framing.sending(self._reply)
+
+    def _apply_broadcast(self, body: bytes, now: float) -> None:
+        if body[0] not in _WRITE_FUNCTIONS:
+            return
+        try:
+            self._serve(body, now)
+        except _ModbusException as refusal:  # it may be meant for other units, so it is no reject
+            self._ignored(f"A broadcast of function {body[0]} was not applied: {refusal.why}.")
 
     def _is_for_us(self, frame: ModbusFrame) -> bool:
         if frame.unit == self._unit or (self._framing.numbered and frame.unit in (0, 255)):

@@ -4,7 +4,6 @@ import math
 import re
 
 from hil.base.errors import SettingError
-from hil.base.settings import NotNegative
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
@@ -12,14 +11,9 @@ from hil.link.protocols.modbus import checks
 from hil.link.protocols.modbus.bench import BenchClient, BenchServer
 from hil.link.protocols.modbus.device import DeviceClient, DeviceServer
 from hil.link.protocols.modbus.exchange import LineTiming, Request
-from hil.link.protocols.modbus.framing import (
-    Framing,
-    Reject,
-    RtuFraming,
-    TcpFraming,
-    whole_frame_size,
-)
+from hil.link.protocols.modbus.framing import Framing, Reject, TcpFraming
 from hil.link.protocols.modbus.register_map import ModbusKeys
+from hil.link.protocols.modbus.rtu_framing import RtuFraming, whole_frame_size
 from hil.link.settings import Rounding
 
 _FUNCTION = rb"[\x01-\x06\x0f\x10\x17\x81-\x86\x8f\x90\x97]"
@@ -73,6 +67,11 @@ class ModbusTcpSettings(ModbusSettings, kw_only=True):
         """There is no checksum, so a header must at least give the length that is left."""
         return any(at.start() + 4 + at[1][0] == len(heard) for at in _TCP_HEADER.finditer(heard))
 
+    def check(self) -> None:
+        super().check()
+        if self.frame_gap_s and self.role == "server":
+            raise SettingError("link.frame_gap_s", "does not apply to a Modbus TCP server.")
+
     @property
     def listens(self) -> bool:
         return self.role == "server"
@@ -88,9 +87,6 @@ class ModbusRtuSettings(ModbusSettings, kw_only=True):
 
     protocol: str = "modbus-rtu"
     """The protocol."""
-    frame_gap_s: NotNegative | None = None
-    """The silence before each frame: 3.5 characters, and at least 1.75 ms, if not given. A board
-    on native USB needs none."""
     adapter_echo: bool = False
     """The RS-485 adapter returns what is sent. The bench finds that out by itself, unless the
     first request uses function 5 or 6."""
@@ -132,7 +128,7 @@ class ModbusRtuSettings(ModbusSettings, kw_only=True):
     @property
     def line(self) -> LineTiming:
         baud = self.line_baud
-        return self._line_at(baud) if baud else LineTiming(0, self.frame_gap_s or 0)
+        return self._line_at(baud) if baud else super().line
 
     def _line_at(self, baud: int) -> LineTiming:
         gap_s = max(3.5 * 11 / baud, 0.00175) if self.frame_gap_s is None else self.frame_gap_s
