@@ -108,7 +108,7 @@ class WiringCheck:
             done = "Started" if self._settings.command else "Opened"
             yield ok("port", "opened", f"{done} {probe.port.address}.")
         if not self._connect(patience_s):
-            yield from self._find_the_line()
+            yield from self._find_the_line(patience_s)
         if not probe.inbox.link_is_up:
             return
         settings = probe.settings
@@ -124,7 +124,7 @@ class WiringCheck:
                 raise
             return False  # a server may hang up on a protocol that it does not speak
 
-    def _find_the_line(self) -> Iterator[CheckFinding]:
+    def _find_the_line(self, patience_s: float) -> Iterator[CheckFinding]:
         """No order came. This leaves the probe connected if other settings cure that."""
         probe, settings = self._probe, self._settings
         detected, reason = detect_protocol(probe.heard), self._why_no_order()
@@ -138,9 +138,9 @@ class WiringCheck:
         elif (detected == settings.protocol and not probe.heard_itself) or settings.command:
             yield reason
         else:
-            yield from self._search(reason)
+            yield from self._search(reason, may_be_booting=patience_s < settings.connect_timeout_s)
 
-    def _search(self, reason: CheckFinding) -> Iterator[CheckFinding]:
+    def _search(self, reason: CheckFinding, may_be_booting: bool) -> Iterator[CheckFinding]:
         probe, settings = self._probe, self._settings
         found = search(probe, settings)
         probe.switch(settings)
@@ -148,6 +148,11 @@ class WiringCheck:
             return  # it was only slow to start
         if found:
             yield from self._adopt(found)
+            return
+        if may_be_booting:  # and held in its bootloader by all that was sent
+            probe.handshake.outwait_bootloader()
+            if not self._connect(1.0):
+                yield from self._search(reason, may_be_booting=False)
             return
         yield reason
         if kind_of(settings.port) == "serial":

@@ -55,6 +55,7 @@ class Link:
         self.sender = Sender(port)
         self._side = settings.bench_side(context, self.inbox, self.to_pilot)
         self._unexplained = b""
+        self.quiet = False  # while set, the protocol does not poll or repeat a request
         tap.binary = settings.binary
 
     def offer(self, state: State, now: float) -> None:
@@ -78,19 +79,21 @@ class Link:
         Returns whether one of the descriptors in `also` is readable.
         """
         side, now = self._side, perf_counter()
-        timeout_s = min(timeout_s, side.wake_at - now, self.sender.retry())
+        wake_at = math.inf if self.quiet else side.wake_at
+        timeout_s = min(timeout_s, wake_at - now, self.sender.retry())
         readable, other = self.port.wait(timeout_s, also)
         now = self.inbox.now = perf_counter()
         if readable and (data := self.port.read(limit)):
             self._receive(data, now)
-        if now >= side.wake_at:  # after reading, since the awaited reply may have been there
+        # After reading, since the awaited reply may have been there.
+        if now >= side.wake_at and not self.quiet:
             self._send(side.wake(now), now)
         return other
 
     def end(self) -> bool:
         """Send the user's closing lines or writes, if any. Returns whether they got out."""
         now = self.inbox.now = perf_counter()
-        closing = self._side.end(now)
+        closing, self.quiet = self._side.end(now), False
         self.tap.flush()
         try:
             self._send(closing, now, patient=True)

@@ -64,8 +64,11 @@ class LinkSettings(Settings, kw_only=True):
     reset: Literal["none", "dtr"] | list[str] = "none"
     """Reset the board first: `dtr` pulses that line, and a list is a program to run, in which
     `{port}` stands for the device."""
-    connect_timeout_s: Positive = 10.0
+    connect_timeout_s: Positive = 20.0
     """How long to wait for the port to appear and for the first valid order."""
+    boot_quiet_s: NotNegative = 10.0
+    """How long to send nothing to an autopilot that has not answered, so that a bootloader gives
+    up. With 0 the bench never pauses."""
     timeout_s: NotNegative = 3.0
     """Longest gap between valid orders; 0 for pilots that speak only on a change."""
     clock: Literal["check", "ship"] = "check"

@@ -15,6 +15,7 @@ from hil.link.ports.interface import PortAbsent
 from hil.link.settings import LinkSettings
 from hil.realtime.endings import TrialEnded
 from hil.realtime.parent import Parent
+from hil.realtime.quiet_line import QuietLine
 from hil.record.summary import LinkFigures
 
 T = TypeVar("T")
@@ -60,11 +61,13 @@ class Handshake:
         self._period = 1 / min(rate_hz, MAX_CONNECT_HZ)
         self._opening_heard = False
         self._next_opening = self._draining_s = 0.0
+        self._quiet = QuietLine(link, settings, perf_counter())
 
     def await_order(self, deadline: float, give_up: Callable[[], bool] = lambda: False) -> bool:
         """Whether a valid order came. If so, no frame is left in a queue."""
         inbox = self.link.inbox
         self._draining_s = 0.0  # the bench's own backlog does not use up the autopilot's time
+        self._quiet.end_by(deadline)
         while not (inbox.link_is_up and self._settle()):
             if perf_counter() > deadline + self._draining_s or give_up():
                 return False
@@ -78,7 +81,15 @@ class Handshake:
             inbox.keep_standing()
         return True
 
+    def outwait_bootloader(self) -> None:
+        """Send nothing for `link.boot_quiet_s`, or until the autopilot is heard."""
+        self._quiet.keep_quiet(self._settings.boot_quiet_s, perf_counter())
+        while self.link.quiet:
+            self.serve(math.inf)
+
     def repeat_state(self) -> None:
+        if self.link.quiet:
+            return self.serve(math.inf)
         inbox, now = self.link.inbox, perf_counter()
         if now >= self._next_opening:
             self._opening_heard = not self.link.begin() or inbox.link_is_up
@@ -105,6 +116,7 @@ class Handshake:
 
     def serve(self, until: float) -> None:
         self.link.serve(min(until - perf_counter(), REOPEN_S), self._also)
+        self._quiet.update(perf_counter(), self.line_free_at)
         self.link.port.check()
         self._poll()
 

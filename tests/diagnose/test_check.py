@@ -49,7 +49,9 @@ def check(monkeypatch):
         diagnosis = check_wiring(load_with_origins(*configs, port=device.port, sets=sets))
         device.step(clock.now)
         speaks_seldom = getattr(device, "every_s", None) == 1
-        assert clock.now - start < (25 if speaks_seldom else 12), "in simulated seconds"
+        waits_for_boot = device.boot_s or device.bootloader_s or "search-failed" in codes(diagnosis)
+        longest_s = 45 if waits_for_boot else 25 if speaks_seldom else 12
+        assert clock.now - start < longest_s, "in simulated seconds"
         return diagnosis
 
     yield run
@@ -194,8 +196,20 @@ def test_a_baud_rate_too_low_for_the_trial_is_reported_with_what_fits(check):
 
 def test_a_connect_time_out_that_is_given_counts_even_if_it_equals_the_default(check):
     given = f"link.connect_timeout_s={load_config().link.connect_timeout_s}"
-    assert check(Nmea(boot_s=9), sets=[given]).ok
-    assert "no-bytes" in codes(check(Nmea(boot_s=9)))
+    never_quiet = "link.boot_quiet_s=0"
+    assert check(Nmea(boot_s=19), sets=[given, never_quiet]).ok
+    assert "no-bytes" in codes(check(Nmea(boot_s=19), sets=[never_quiet]))
+
+
+@pytest.mark.parametrize("bootloader_s", [1.5, 9])
+@pytest.mark.parametrize(("kind", "configs"), [(Nmea, ()), (Modbus, ("modbus-rtu",))])
+def test_a_board_that_bytes_hold_in_its_bootloader_is_found(check, kind, configs, bootloader_s):
+    assert check(kind(bootloader_s=bootloader_s), *configs).ok
+
+
+def test_a_wrong_baud_rate_is_found_behind_a_bootloader(check):
+    (fault,) = faults(check(Nmea(bootloader_s=9, baud=38400)))
+    assert fault.settings == ("link.baud=38400",)
 
 
 def test_it_does_not_advise_running_itself(check):

@@ -31,6 +31,7 @@ class Device:
     baud: int | None = None
     delay_s: float = 0.0
     boot_s: float = 0.0
+    bootloader_s: float = 0.0  # of silence, before it starts
     hangs_s: float = math.inf
     dead_band_deg: float = 0.0
     reads_setpoint: bool = True
@@ -43,6 +44,7 @@ class Device:
         self.port = os.ttyname(self._slave)
         self.understood, self.orders = b"", []
         self._buffer, self._replies, self._started = b"", deque(), None
+        self._bootloader_until = math.inf if self.bootloader_s else 0.0
 
     def close(self):
         os.close(self.master)
@@ -53,6 +55,10 @@ class Device:
         data = os.read(self.master, 4096) if select.select([self.master], [], [], 0)[0] else b""
         if self.adapter_echo:
             os.write(self.master, data)
+        if now < self._bootloader_until:
+            if data:
+                self._bootloader_until = now + self.bootloader_s
+            return
         if not self.boot_s <= now - self._started < self.hangs_s:
             return
         in_tune = not self.baud or termios.tcgetattr(self.master)[4] == getattr(
