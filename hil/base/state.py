@@ -24,9 +24,11 @@ class StateField(NamedTuple):
 
 
 class SensorKind(NamedTuple):
-    jump: tuple[str, float]  # the event key that sizes a jump or spike, and its default
     readings: tuple[StateField, ...]
-    measures: tuple[str, ...] = ()  # the fields of the truth, if not those of the readings
+    jump: tuple[str, float]  # the event key that sizes a jump or spike, and its default
+    drift: tuple[str, float]  # the same for the rate of a drift
+    need: str  # what the link must carry for it
+    optional: bool = False  # fitted only if the config asks; an autopilot can steer without it
 
 
 class TargetKind(NamedTuple):
@@ -43,11 +45,23 @@ class ActuatorKind(NamedTuple):
 
 
 Sensor = str
+_ANGLE = ("by_deg", 10.0), ("by_deg_s", 0.1)
+_RATE = ("by_deg_s", 2.0), ("by_deg_s2", 0.01)
+_METRES = ("by_m", 50.0), ("by_m_s", 0.5)
+_KNOTS = ("by_kn", 2.0), ("by_kn_s", 0.02)
+# Modbus's status has its bits in this sequence, so only ever add at the end.
 SENSORS: dict[Sensor, SensorKind] = {
-    "heading": SensorKind(("by_deg", 10.0), (StateField("heading", "deg", DEG),)),
-    "yaw_rate": SensorKind(("by_deg_s", 2.0), (StateField("yaw_rate", "deg_s", DEG),)),
-    "rudder": SensorKind(("by_deg", 10.0), (StateField("rudder", "deg", DEG),)),
-    "position": SensorKind(("by_m", 50.0), (StateField("north", "m"), StateField("east", "m"))),
+    "heading": SensorKind((StateField("heading", "deg", DEG),), *_ANGLE, "heading"),
+    "yaw_rate": SensorKind((StateField("yaw_rate", "deg_s", DEG),), *_RATE, "yaw_rate"),
+    "rudder": SensorKind((StateField("rudder", "deg", DEG),), *_ANGLE, "rudder"),
+    "position": SensorKind(
+        (StateField("north", "m"), StateField("east", "m")), *_METRES, "position"
+    ),
+    "heading2": SensorKind((StateField("heading2", "deg", DEG),), *_ANGLE, "heading2", True),
+    "position2": SensorKind(
+        (StateField("north2", "m"), StateField("east2", "m")), *_METRES, "position2", True
+    ),
+    "speed": SensorKind((StateField("speed", "kn", KNOT),), *_KNOTS, "speed_log", True),
 }
 
 TARGETS = {
@@ -120,6 +134,9 @@ class State(msgspec.Struct, kw_only=True):
     speed: float = 0.0  # through the water
     north: float = 0.0
     east: float = 0.0
+    heading2: float = 0.0  # by a second compass
+    north2: float = 0.0  # by a second position source
+    east2: float = 0.0
     north_rate: float = 0.0  # over the ground
     east_rate: float = 0.0
     wind_speed: float = 0.0  # apparent

@@ -91,7 +91,8 @@ class WiringProbe:
 
     def say(self, heading: float, setpoint: float) -> float:
         """Talk until these have been offered, and return when that was."""
-        self.state.heading, self.state.setpoint = heading, setpoint
+        self.state.heading = self.state.heading2 = heading
+        self.state.setpoint = setpoint
         before = self.handshake.offers
         self.talk(math.inf, until=lambda: self.handshake.offers > before)
         return self.handshake.offered_at

@@ -64,13 +64,30 @@ class PositionSensorSettings(SensorSettings, kw_only=True):
     """Step to which readings are rounded."""
 
 
+class SpeedSensorSettings(SensorSettings, kw_only=True):
+    """A log, for the speed through the water."""
+
+    noise_kn: NotNegative = 0.0
+    """Standard deviation of white noise on each reading."""
+    bias_kn: float = 0.0
+    """Constant error."""
+    drift_kn_s: float = 0.0
+    """Growth of that error."""
+    resolution_kn: NotNegative = 0.0
+    """Step to which readings are rounded."""
+
+
 class SensorsSettings(Settings, kw_only=True):
-    """The instruments. Each is perfect unless it has a table here."""
+    """The instruments. Each is perfect unless it has a table here. `heading2`, `position2` and
+    `speed` are fitted by a table, which may be empty, or by a fault that acts on them."""
 
     heading: AngleSensorSettings | None = None
     yaw_rate: RateSensorSettings | None = None
     rudder: AngleSensorSettings | None = None
     position: PositionSensorSettings | None = None
+    heading2: AngleSensorSettings | None = None
+    position2: PositionSensorSettings | None = None
+    speed: SpeedSensorSettings | None = None
 
 
 class Gauge:
@@ -89,11 +106,14 @@ class Gauge:
         self._faults: Mapping[str, float] = {}
         self.spike_s = dt  # long enough that the link cannot miss it
         self._spiked_at = -math.inf
+        self._drifted, self._dt = 0.0, dt
 
     def impair(self, faults: Mapping[str, float]) -> None:
         """The faults now in force, each with its size."""
         if "spike" not in self._faults:
             self._spiked_at = -math.inf
+        if "drift" not in faults:
+            self._drifted = 0.0
         self._faults = faults
 
     def read(self, truth: float, time: float) -> float:
@@ -115,7 +135,8 @@ class Gauge:
         return value
 
     def _with_faults(self, value: float, time: float) -> float:
-        faults = self._faults
+        faults, value = self._faults, value + self._drifted
+        self._drifted += faults.get("drift", 0.0) * self._dt
         if "invalid" in faults:
             return 0.0  # wrong as well as flagged, or ignoring the flag would cost nothing
         if "stuck" in faults or "off" in faults:

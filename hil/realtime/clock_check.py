@@ -72,7 +72,7 @@ class Ticker:
         self.ticks_per_order = ticks_per_order
         self._link, self._clock, self._serve, self._gear = link, clock, serve, gear
         self._limits = {each.name: each.limit * each.to_si for each in context.channels}
-        made_up = {"heading", "yaw_rate", "rudder"}
+        made_up = {"heading", "heading2", "yaw_rate", "rudder"}
         self._state = replace(state, off=state.off - made_up, invalid=state.invalid - made_up)
         self._sent_at = perf_counter()
         self._deadline = self._sent_at + budget_s
@@ -88,7 +88,8 @@ class Ticker:
         self.tick += 1
         self._gear.step(self.tick, inbox.in_force)
         state.sequence, state.time = self.tick % SEQUENCES, self.tick / self.rate_hz
-        state.heading, state.yaw_rate = state.setpoint - error, yaw_rate
+        state.heading = state.heading2 = state.setpoint - error
+        state.yaw_rate = yaw_rate
         state.rudder = self._gear.positions[0] if self._gear.has_rudder else 0.0
         count_before, sent_before, self._sent_at = inbox.orders, self._sent_at, perf_counter()
         self._link.offer(state, self._sent_at)

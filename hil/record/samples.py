@@ -14,7 +14,10 @@ Array = NDArray[np.float64]
 Samples = dict[str, Array]
 
 DECIMALS = 6
-COMPASS_COLUMNS = ("setpoint_deg", "heading_deg", "sensed_setpoint_deg", "sensed_heading_deg")
+COMPASS_COLUMNS = (
+    *("setpoint_deg", "heading_deg"),
+    *("sensed_setpoint_deg", "sensed_heading_deg", "sensed_heading2_deg"),
+)
 _CHUNK_BYTES = 1 << 22
 
 

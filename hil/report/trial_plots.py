@@ -25,7 +25,7 @@ _UNITS = {"deg_s": "°/s", "deg": "°", "m_s": "m/s", "kn": "kn", "nm": "N·m", 
 _WITH_UNIT = re.compile(rf"(.+?)_({'|'.join(_UNITS)})")
 _FAULTS = "|".join(FAULTS).replace("-", "_")
 _SHOWN_ELSEWHERE = re.compile(
-    rf"t_s|late_us|reply_us|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)_m"
+    rf"t_s|late_us|reply_us|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)2?_m"
     "|sensed_rudder_deg"  # left over only on a vessel with no rudder
 )
 # Columns that share a panel. One that never changes is left out, since the set-up gives it.
@@ -34,7 +34,7 @@ _GROUPS = {
     "To go (m)": ("to_go_m",),
     "Attitude (°)": ("roll_deg", "pitch_deg"),
     "Rate (°/s)": ("roll_rate_deg_s", "pitch_rate_deg_s"),
-    "Speed (kn)": ("speed_kn",),
+    "Speed (kn)": ("speed_kn", "sensed_speed_kn"),
     "Velocity (m/s)": ("surge_m_s", "sway_m_s", "heave_m_s"),
     "Wave yaw (°)": ("wave_yaw_deg",),
     "Wind (kn)": ("wind_kn",),
@@ -93,6 +93,7 @@ class _History:
 
     def _heading(self) -> Panel:
         lines = self._measured("heading_deg")
+        lines += self._take("sensed_heading2_deg", "Second compass")
         lines += self._take("setpoint_deg", "Set-point", "reference", steps=True)
         sent = self._take("sensed_setpoint_deg", "Set-point as sent", "faint", steps=True)
         lines += [replace(line, extra={"line": {"dash": "5px,3px"}}) for line in sent]
@@ -189,6 +190,8 @@ def track_figure(
     lines = [Line("Track", east, north)]
     if "sensed_east_m" in rows and not np.array_equal(rows["sensed_east_m"], east):
         lines.append(Line("As sensed", rows["sensed_east_m"], rows["sensed_north_m"], "faint"))
+    if "sensed_east2_m" in rows:
+        lines.append(Line("Second source", rows["sensed_east2_m"], rows["sensed_north2_m"]))
     if route := config.get("route"):
         lines.append(_route(route))
     if "target_east_m" in rows:

@@ -9,7 +9,7 @@ from msgspec import Meta
 from hil.base.errors import Mismatch, SettingError, suggest
 from hil.base.settings import Bearing, NotNegative, Positive, Settings
 from hil.base.state import CHANNELS, SENSORS, TARGETS
-from hil.base.units import DEG
+from hil.base.units import DEG, KNOT
 from hil.plant.sea import SeaSettings
 
 Part = Literal["sensor", "gear", "link"]
@@ -17,7 +17,7 @@ Part = Literal["sensor", "gear", "link"]
 
 class FaultKind(NamedTuple):
     part: Part
-    size: tuple[str, float] | None = ("", 1.0)  # its key and default; None for the sensor's own
+    size: tuple[str, float] | str = ("", 1.0)  # its key and default, or their place in `SensorKind`
 
 
 class SizeKey(NamedTuple):
@@ -29,8 +29,9 @@ class SizeKey(NamedTuple):
 FAULTS = {
     "off": FaultKind("sensor"),
     "stuck": FaultKind("sensor"),
-    "jump": FaultKind("sensor", None),
-    "spike": FaultKind("sensor", None),
+    "jump": FaultKind("sensor", "jump"),
+    "spike": FaultKind("sensor", "jump"),
+    "drift": FaultKind("sensor", "drift"),
     "invalid": FaultKind("sensor"),
     "jammed": FaultKind("gear"),
     "slow": FaultKind("gear", ("share_pct", 25.0)),
@@ -44,7 +45,11 @@ FAULTS = {
 SIZE_KEYS = {
     "by_deg": SizeKey("by {:g}°", "By (°)", DEG),
     "by_deg_s": SizeKey("by {:g}°/s", "By (°/s)", DEG),
+    "by_deg_s2": SizeKey("by {:g}°/s²", "By (°/s²)", DEG),
     "by_m": SizeKey("by {:g} m", "By (m)"),
+    "by_m_s": SizeKey("by {:g} m/s", "By (m/s)"),
+    "by_kn": SizeKey("by {:g} kn", "By (kn)", KNOT),
+    "by_kn_s": SizeKey("by {:g} kn/s", "By (kn/s)", KNOT),
     "share_pct": SizeKey("({:g} %)", "Share (%)", 0.01),
     "delay_s": SizeKey("of {:g} s", "Delay (s)"),
     "side": SizeKey("to {}"),
@@ -86,16 +91,26 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     fault: FaultName | None = None
     """Start a fault of a sensor, the gear or the link."""
     target: str | None = None
-    """A sensor (`heading`, `yaw_rate`, `rudder`, `position`); `gear` or another actuator's name;
-    or `link`, or one direction of it (`to-pilot`, `from-pilot`). Only a sensor must be named."""
+    """A sensor (`heading`, `yaw_rate`, `rudder`, `position`, `heading2`, `position2`, `speed`);
+    `gear` or another actuator's name; or `link`, or one direction of it (`to-pilot`,
+    `from-pilot`). Only a sensor must be named."""
     for_s: Positive | None = None
     """How long the fault lasts; to the end if not given."""
     by_deg: float | None = None
-    """Size of a jump or spike of the heading or rudder sensor; 10 if not given."""
+    """Size of a jump or spike of a compass or the rudder sensor; 10 if not given."""
     by_deg_s: float | None = None
-    """The same for the yaw rate; 2 if not given."""
+    """The same for the yaw rate (2 if not given), or the drift of a compass or the rudder sensor
+    (0.1)."""
+    by_deg_s2: float | None = None
+    """Drift of the yaw rate; 0.01 if not given."""
     by_m: float | None = None
-    """The same for the position, both north and east; 50 if not given."""
+    """Size of a jump or spike of a position, both north and east; 50 if not given."""
+    by_m_s: float | None = None
+    """Drift of a position, both north and east; 0.5 if not given."""
+    by_kn: float | None = None
+    """Size of a jump or spike of the speed log; 2 if not given."""
+    by_kn_s: float | None = None
+    """Drift of the speed log; 0.02 if not given."""
     share_pct: Annotated[float, Meta(gt=0, le=100)] | None = None
     """Messages that a link fault hits (100 if not given), or the rate left to a slow gear (25)."""
     delay_s: Annotated[float, Meta(gt=0, le=60)] | None = None
@@ -139,7 +154,8 @@ class Event(Settings, kw_only=True, omit_defaults=True):
 
     def sizing(self) -> tuple[str, float]:
         """The key that sizes this fault, and its default."""
-        return FAULTS[self.fault or ""].size or SENSORS[self.subject].jump
+        size = FAULTS[self.fault or ""].size
+        return getattr(SENSORS[self.subject], size) if isinstance(size, str) else size
 
     def check_alone(self, key: str, actuators: tuple[str, ...]) -> None:
         """Refuse an event that cannot mean anything. `key` is its place in the config."""

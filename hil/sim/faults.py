@@ -33,7 +33,7 @@ class Faults:
         """How much a tick with no order counts against the autopilot: 0 if it may rightly stop."""
         weight = 1.0
         for event in self.in_force:
-            if event.part == "sensor":
+            if event.part == "sensor" and not SENSORS[event.subject].optional:
                 return 0.0
             if event.fault == "delay" and event.size >= min(STALE_S, timeout_s / 4):
                 return 0.0

@@ -23,7 +23,7 @@ class Instruments:
         dt: float,
         xp: Maths,
     ) -> None:
-        self._gauges: list[tuple[Sensor, str, str, float, Gauge]] = []
+        self._gauges: list[tuple[Sensor, str, float, Gauge]] = []
         self._off = self._invalid = frozenset[Sensor]()
         self.columns: tuple[str, ...] = ()
         given = scenario.sensors.given()
@@ -32,12 +32,11 @@ class Instruments:
                 continue
             table = given.get(sensor, SensorSettings())
             for index, reading in enumerate(kind.readings):
-                measured = kind.measures[index] if kind.measures else reading.name
                 errors = [error * reading.to_si for error in table.errors(index)]
                 rng = stream(scenario.seed, f"sensors.{reading.name}")
-                gauge = Gauge(table, errors, getattr(truth, measured), rng, dt, xp)
+                gauge = Gauge(table, errors, getattr(truth, reading.name), rng, dt, xp)
                 gauge.spike_s = sent_every_s.get(sensor, dt)
-                self._gauges.append((sensor, measured, reading.name, reading.to_si, gauge))
+                self._gauges.append((sensor, reading.name, reading.to_si, gauge))
                 self.columns += (f"sensed_{reading.column}",)
 
     def impair(self, faults: Faults) -> None:
@@ -49,13 +48,13 @@ class Instruments:
         """A new state, with what the sensors report."""
         readings: State = truth.__copy__()  # type: ignore[attr-defined]  # quicker than `copy`
         self._readings, readings.off, readings.invalid = readings, self._off, self._invalid
-        for _, measured, name, _, gauge in self._gauges:
-            setattr(readings, name, gauge.read(getattr(truth, measured), truth.time))
+        for _, name, _, gauge in self._gauges:
+            setattr(readings, name, gauge.read(getattr(truth, name), truth.time))
         return readings
 
     def row(self) -> tuple[float, ...]:
         row = [
             math.nan if sensor in self._off else getattr(self._readings, name) / to_si
-            for sensor, _, name, to_si, _ in self._gauges
+            for sensor, name, to_si, _ in self._gauges
         ]
         return tuple(row)

@@ -4,7 +4,7 @@ from msgspec import field
 
 from hil.base.errors import SettingError
 from hil.base.settings import Settings
-from hil.base.state import Channel
+from hil.base.state import SENSORS, Channel, Sensor
 from hil.plant.gear import (
     ActuatorSettings,
     ForceSettings,
@@ -44,6 +44,11 @@ class Scenario(Settings, kw_only=True):
             if actuator is None:
                 raise SettingError(name, f"this ship needs a [{name}] table that gives its limit.")
         return actuators
+
+    def fitted_sensors(self) -> list[Sensor]:
+        """An optional one is fitted by its table, or by a fault that acts on it."""
+        asked = {*self.sensors.given(), *(e.subject for e in self.event if e.part == "sensor")}
+        return [name for name, kind in SENSORS.items() if name in asked or not kind.optional]
 
     def last_event_s(self) -> float:
         """When the last event is over. Only what follows it shows one steady loop."""

@@ -8,7 +8,7 @@ from itertools import count
 
 from hil.base.errors import HilError
 from hil.base.maths import FLOATS, Maths
-from hil.base.state import SENSORS, SEQUENCES, TARGETS, Order, Sensor, State, StateField
+from hil.base.state import SEQUENCES, TARGETS, Order, Sensor, State, StateField
 from hil.base.units import DEG, KNOT
 from hil.plant.sea import Sea
 from hil.plant.ships.interface import FAILURES, Weather
@@ -85,7 +85,8 @@ class Simulation(AbstractContextManager["Simulation"]):
             self._observe()
             on_error.pop_all()
         self._world = World(scenario, truth, ship, self._sea)
-        faulty = SENSORS if live else [e.subject for e in events if e.part == "sensor"]
+        fitted = scenario.fitted_sensors()
+        faulty = fitted if live else [e.subject for e in events if e.part == "sensor"]
         self._instruments = Instruments(scenario, faulty, truth, sent_every_s or {}, dt, xp)
         self._route = Route(scenario.route, truth.setpoint) if scenario.route else None
         self._readings_differ = bool(self._instruments.columns or self._route)
@@ -95,7 +96,7 @@ class Simulation(AbstractContextManager["Simulation"]):
         for event in sorted(events, key=lambda event: event.at_s):
             self.add(event)
         self._choose_columns(
-            speed=live or any(event.speed_kn is not None for event in events),
+            speed=live or "speed" in fitted or any(event.speed_kn is not None for event in events),
             faults=live or any(event.fault for event in events),
         )
 
@@ -173,9 +174,11 @@ class Simulation(AbstractContextManager["Simulation"]):
         else:
             state.wind_speed = ship.speed
         state.sequence, state.time = self.tick % SEQUENCES, self.tick / self._rate_hz
-        state.heading, state.yaw_rate = heading, yaw_rate
+        state.heading, state.heading2, state.yaw_rate = heading, heading, yaw_rate
         state.rudder = self._actuators.positions[0] if self._actuators.has_rudder else 0.0
-        state.speed, state.north, state.east = ship.speed, ship.north, ship.east
+        state.north = state.north2 = ship.north
+        state.east = state.east2 = ship.east
+        state.speed = ship.speed
         state.north_rate, state.east_rate = ship.north_rate, ship.east_rate
         if ship.tracked:
             cos, sin = self._xp.cos(heading), self._xp.sin(heading)

@@ -5,7 +5,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from hil.base.maths import FLOATS, Maths
-from hil.base.state import TARGETS
+from hil.base.state import SENSORS, TARGETS
 from hil.config.model import Config
 from hil.link.protocols.interface import Context, Need
 from hil.plant.sea import SeaSettings
@@ -40,13 +40,16 @@ def initial_ship(config: Config) -> Ship:
 
 def link_context(config: Config) -> Context:
     guidance = config.route and config.route.guidance
-    needs = {event.subject: True for event in config.event if event.part == "sensor"}
+    needs = {SENSORS[event.subject].need: True for event in config.event if event.part == "sensor"}
+    needs |= {SENSORS[s].need: True for s in config.fitted_sensors() if SENSORS[s].optional}
     needs |= {need: True for name in config.ship.holds() if (need := TARGETS[name].need)}
     needs["validity"] = any(event.fault == "invalid" for event in config.event)
     needs["route"] = guidance == "pilot"
     needs["motion"] = "roll_deg" in initial_ship(config).columns
     if guidance == "bench":
         needs["position"] = False  # the bench's own guidance is what reads it
+    if "position2" in needs:
+        needs["position"] = True  # to compare it with
     return Context(
         rate_hz=config.loop.rate_hz,
         lockstep=config.loop.lockstep,

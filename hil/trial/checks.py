@@ -58,6 +58,8 @@ def check_event_fits(config: Config, event: Event, key: str) -> None:
     if config.route and event.changes_setpoint:
         raise RouteMismatch(key, "changes the set-point, which the route gives. Remove one.")
     check_event_suits_vessel(config, event, key)
+    if event.part == "sensor" and event.subject not in config.fitted_sensors():  # a live event
+        raise Mismatch(key, f"acts on a sensor that is not fitted. Add [sensors.{event.subject}].")
     sent = config.link.sent_signals()
     for name in event.signals.keys() - sent.keys():
         advice = suggest(name, sent) if sent else "Map it under [link]."

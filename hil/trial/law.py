@@ -26,9 +26,9 @@ class Readings:
     """What the link has told the autopilot, by names that end in their units, such as
     `heading_deg`. A sensor that is off or invalid reads None."""
 
-    def __init__(self, state: State, time_s: float, dt_s: float) -> None:
+    def __init__(self, state: State, time_s: float, dt_s: float, has_log: bool = True) -> None:
         self.time_s, self.dt_s, self.signals = time_s, dt_s, dict(state.signals)
-        lost = state.off | state.invalid
+        lost = (state.off | state.invalid) - (set() if has_log else {"speed"})
         for name, quantity in _FIELDS.items():
             setattr(self, name, None if quantity.sensor in lost else quantity.read(state))
         error = short_way(state.setpoint - state.heading) / DEG
@@ -53,13 +53,15 @@ class LawPilot:
         if not config.loop.lockstep:
             raise SettingError("loop.clock", "must be lockstep when the autopilot is a function.")
         self._law, self._channels, self._time_s = law, config.ship.channels(), 0.0
+        self._has_log = "speed" in config.fitted_sensors()
         self._period_s = config.link.update_period_s(link_context(config))
 
     def __call__(self, state: State) -> Order | None:
         if not state.time and state.sequence:  # connecting, which would make repeats differ
             return dict.fromkeys(self._channels, 0.0)
         time_s = self._time_s + self._period_s if math.isnan(state.time) else state.time
-        readings, self._time_s = Readings(state, time_s, time_s - self._time_s), time_s
+        readings = Readings(state, time_s, time_s - self._time_s, self._has_log)
+        self._time_s = time_s
         try:
             return self._as_order(self._law(readings))
         except BaseException as error:  # sys.exit and pytest.fail too; Ctrl-C never comes here

@@ -74,3 +74,34 @@ def test_the_emulator_goes_to_midships_without_a_heading(kind):
     rows = simulate({"sea": {"rudder_bias_deg": 4}}, fault(kind))
     assert rows["order_deg"][200] < -1
     assert not rows["order_deg"][201:261].any()
+
+
+@pytest.mark.parametrize(
+    ("target", "key", "column", "true"),
+    [
+        ("heading", "by_deg_s", "heading_deg", "heading_deg"),
+        ("yaw_rate", "by_deg_s2", "yaw_rate_deg_s", "yaw_rate_deg_s"),
+        ("rudder", "by_deg_s", "rudder_deg", "rudder_deg"),
+        ("position", "by_m_s", "north_m", "north_m"),
+        ("heading2", "by_deg_s", "heading2_deg", "heading_deg"),
+        ("position2", "by_m_s", "east2_m", "east_m"),
+        ("speed", "by_kn_s", "speed_kn", "speed_kn"),
+    ],
+)
+def test_a_drift_grows_from_the_start_of_the_fault_and_ends_with_it(target, key, column, true):
+    rows = simulate({"event": []}, fault("drift", target=target, **{key: -0.3}), order=lambda _: 5)
+    since = rows["t_s"] - 10
+    expected = np.where((since > 0) & (since < 2.99), -0.3 * since, 0)
+    assert rows[f"sensed_{column}"] - rows[true] == pytest.approx(expected, abs=1e-9)
+
+
+def test_second_sensors_have_their_own_noise_and_leave_the_first_alone():
+    first = {"heading": {"noise_deg": 1}, "position": {"noise_m": 4}}
+    second = {"heading2": {"noise_deg": 2}, "position2": {"noise_m": 3}, "speed": {"noise_kn": 0.5}}
+    alone, rows = (drift({"sensors": each}, seconds=150) for each in (first, first | second))
+    assert not any("2" in name or "speed" in name for name in alone)
+    assert all(np.array_equal(rows[name], alone[name], equal_nan=True) for name in alone)
+    names = ("heading_deg", "north_m", "heading2_deg", "north2_m", "speed_kn")
+    errors = np.array([rows[f"sensed_{name}"] - rows[name.replace("2", "")] for name in names])
+    assert errors.std(axis=1) == pytest.approx([1, 4, 2, 3, 0.5], rel=0.05)
+    assert np.corrcoef(errors) == pytest.approx(np.eye(5), abs=0.07)

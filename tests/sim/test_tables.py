@@ -38,15 +38,13 @@ def test_every_target_can_be_set_sent_and_judged():
         assert {field.name for field in kind.logged} <= set(State.__struct_fields__)
 
 
-def test_a_second_compass_is_simulated_from_its_entry(monkeypatch):
-    config = load_config(LOCKSTEP, {"ship": {"heading_deg": 30}})
-    spare = StateField("pitch", "deg", DEG)  # a field of the state that this ship leaves alone
-    monkeypatch.setitem(SENSORS, "compass_2", SensorKind(("by_deg", 7.0), (spare,), ("heading",)))
-    event = Event(at_s=0, fault="jump", target="compass_2")
-    rows = run_one(replace(config, event=[event]), lambda _: {"rudder": 0.0}).rows
-    assert rows["sensed_pitch_deg"] == pytest.approx(37)
-    assert rows["heading_deg"] == pytest.approx(30)
-    assert describe(event) == "Fault: compass 2 sensor jump"
+def test_a_new_sensor_is_simulated_from_its_entry(monkeypatch):
+    kind = SensorKind((StateField("pitch", "deg", DEG),), ("by_deg", 7), ("by_deg_s", 1), "motion")
+    monkeypatch.setitem(SENSORS, "inclinometer_1", kind)
+    event = Event(at_s=0, fault="jump", target="inclinometer_1")
+    rows = run_one(replace(load_config(LOCKSTEP), event=[event]), lambda _: {"rudder": 0.0}).rows
+    assert rows["sensed_pitch_deg"] == pytest.approx(7)
+    assert describe(event) == "Fault: inclinometer 1 sensor jump"
 
 
 def test_readings_leave_the_truth_and_earlier_readings_alone():

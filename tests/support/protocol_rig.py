@@ -14,6 +14,7 @@ FORCES = (
     Channel("force_y", "n", 1, 2e5, 1e8),
     Channel("moment_n", "nm", 1, 5e6, 1e10),
 )
+OPTIONAL_SENSORS = {"heading2", "position2", "speed"}
 
 
 def context(*needs, rate_hz=20, lockstep=False, channels=(RUDDER,), listen_for=()):

@@ -27,6 +27,9 @@ Need = Literal[
     "depth",
     "speed",
     "validity",
+    "heading2",
+    "position2",
+    "speed_log",
 ]
 
 
@@ -43,7 +46,8 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     A sensor's name: a fault acts on it. `validity`: a fault flags it invalid. `route`: the pilot
     keeps the track itself. `motion`: the vessel has roll, pitch or depth to report. `station`:
     position, velocities and the target position. `depth`: depth, pitch and the target depth.
-    `speed`: the speed and the target speed.
+    `speed`: the speed and the target speed. `heading2`, `position2`, `speed_log`: the ship has
+    that sensor.
     """
 
     listen_for: tuple[str, ...] = ()

@@ -72,6 +72,11 @@ class MarineSettings(LinkSettings, kw_only=True):
     def check_trial(self, context: Context) -> None:
         beyond = [f"a {c.name} order" for c in context.channels if c != context.rudder]
         beyond += [f"a target {need}" for need in ("station", "depth") if need in context.needs]
+        beyond += [
+            f"the sensor {name}"
+            for name, kind in SENSORS.items()
+            if kind.need in context.needs and kind.need not in self.catalogue.carriers
+        ]
         if beyond:
             problem = f"{self.protocol} cannot carry {', '.join(beyond)}."
             raise Unperformable("link.protocol", f"{problem} Use text, modbus-rtu or modbus-tcp.")
@@ -108,7 +113,8 @@ class MarineSettings(LinkSettings, kw_only=True):
     def sensor_rates_hz(self, context: Context) -> dict[Sensor, float]:
         rates, carriers = self.rates_hz(context), self.catalogue.carriers
         return {
-            s: max((rates.get(name, 0) for name in carriers.get(s, ())), default=0) for s in SENSORS
+            sensor: max((rates.get(name, 0) for name in carriers.get(kind.need, ())), default=0)
+            for sensor, kind in SENSORS.items()
         }
 
     def sensor_periods_s(self, context: Context) -> dict[Sensor, float]:

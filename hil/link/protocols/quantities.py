@@ -90,9 +90,12 @@ QUANTITIES: dict[str, Quantity] = {
     "yaw_rate": _field("yaw_rate", "deg/s", DEG, "yaw_rate"),
     "rudder": _field("rudder", "deg", DEG, "rudder"),
     "setpoint": _bearing(_field("setpoint", "deg", DEG)),
-    "speed": _field("speed", "kn", KNOT),
+    "speed": _field("speed", "kn", KNOT, "speed"),
     "north": _field("north", "m", sensor="position"),
     "east": _field("east", "m", sensor="position"),
+    "heading2": _bearing(_field("heading2", "deg", DEG, "heading2")),
+    "north2": _field("north2", "m", sensor="position2"),
+    "east2": _field("east2", "m", sensor="position2"),
     "surge": _field("surge", "m/s"),
     "sway": _field("sway", "m/s"),
     "heave": _field("heave", "m/s"),
@@ -121,6 +124,8 @@ PLOTTER_EXTRAS = ("waypoint_bearing", "waypoint_distance", "course", "ground_spe
 # Any other need is a sensor's, and calls for the quantity of its name.
 _CALLED_FOR: dict[Need, tuple[str, ...]] = {
     "position": ("north", "east"),
+    "position2": ("north2", "east2"),
+    "speed_log": ("speed",),
     "route": ("setpoint", "cross_track"),
     "motion": ("roll", "pitch"),
     "station": (
@@ -137,6 +142,12 @@ def needed_quantities(settings: LinkSettings, context: Context) -> list[str]:
     """The quantities that the trial's needs call for, in the order of `QUANTITIES`."""
     needed = {name for need in context.needs for name in _CALLED_FOR.get(need, (need,))}
     return _without_own_setpoint([name for name in QUANTITIES if name in needed], settings, context)
+
+
+def needed_flags(context: Context) -> list[str]:
+    """The valid flags of the sensors that the trial needs, if a fault flags any invalid."""
+    flags = [flag for flag, sensor in VALID_FLAGS.items() if SENSORS[sensor].need in context.needs]
+    return flags if "validity" in context.needs else []
 
 
 def offered_quantities(settings: LinkSettings, context: Context) -> list[str]:

@@ -81,8 +81,11 @@ class SteeringDevice(DeviceSide):
         """A reading for the field of the sensor's name."""
         self._heard(sensor, self.take(sensor, value) and valid)
 
-    def fix(self, north: float, east: float, valid: bool = True) -> None:
-        self._heard("position", self.take("north", north) & self.take("east", east) & valid)
+    def fix(
+        self, north: float, east: float, valid: bool = True, sensor: Sensor = "position"
+    ) -> None:
+        to_north, to_east = SENSORS[sensor].readings
+        self._heard(sensor, self.take(to_north.name, north) & self.take(to_east.name, east) & valid)
 
     def cross_track(self, metres: float, valid: bool = True) -> bool:
         self._heard("position", valid := valid and math.isfinite(metres))

@@ -11,7 +11,7 @@ from hil.base.errors import SettingError, Unperformable
 from hil.base.state import SEQUENCES
 from hil.base.units import DEG, short_way
 from hil.link.protocols import PROTOCOLS
-from tests.support.protocol_rig import FORCES, Rig, context, ship
+from tests.support.protocol_rig import FORCES, OPTIONAL_SENSORS, Rig, context, ship
 
 
 @pytest.fixture(params=PROTOCOLS.names())
@@ -34,7 +34,7 @@ def test_state_and_order_cross_in_pieces_of_any_size(settings, piece):
     for name in ("heading", "yaw_rate", "rudder", "setpoint"):
         assert getattr(got, name) == pytest.approx(getattr(sent, name), abs=0.01 * DEG)
     assert (got.sequence, got.time) == (4, pytest.approx(0.2))
-    assert not got.invalid and got.off <= {"position"}
+    assert not got.invalid and got.off <= {"position", *OPTIONAL_SENSORS}
     assert rig.rudder_deg == pytest.approx(-5, abs=0.01)
     assert not rig.inbox.rejected
 

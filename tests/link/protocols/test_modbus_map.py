@@ -10,7 +10,7 @@ from hil.base.errors import SettingError, Unperformable
 from hil.base.state import Channel, Leg
 from hil.base.units import DEG
 from tests.support.modbus import ORDER_ONLY, Bench, Rig, configure, f32, rtu
-from tests.support.protocol_rig import FORCES, RUDDER
+from tests.support.protocol_rig import FORCES, OPTIONAL_SENSORS, RUDDER
 
 PLC = """
 [registers]
@@ -62,7 +62,7 @@ def test_a_map_without_sequence_or_echo(role, proof):
         rig.tick(sequence, heading=(100 + 10 * sequence) * DEG)
     assert rig.order_deg == pytest.approx(13)
     assert math.isnan(rig.seen[-1].time)
-    assert rig.seen[-1].off == {"yaw_rate", "rudder", "position"}
+    assert rig.seen[-1].off == {"yaw_rate", "rudder", "position", *OPTIONAL_SENSORS}
     assert rig.seen[-1].setpoint == pytest.approx(100 * DEG)
 
 

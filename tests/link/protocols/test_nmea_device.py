@@ -6,7 +6,7 @@ from hil.base.units import DEG
 from hil.link.protocols.nmea.framing import frame
 from hil.link.protocols.nmea.sentences import SENTENCES
 from hil.link.protocols.nmea.settings import NmeaSettings
-from tests.support.protocol_rig import Rig, context, ship
+from tests.support.protocol_rig import OPTIONAL_SENSORS, Rig, context, ship
 
 LOST = frozenset(["heading"])
 
@@ -17,7 +17,7 @@ def test_without_ticks_it_answers_each_heading(compass):
     got = rig.seen[-1]
     assert (rig.inbox.orders, rig.inbox.echoes) == (10, False)
     assert (got.heading, got.setpoint) == pytest.approx((123.4 * DEG, 90 * DEG))
-    assert math.isnan(got.time) and got.off == {"yaw_rate", "rudder", "position"}
+    assert math.isnan(got.time) and got.off - OPTIONAL_SENSORS == {"yaw_rate", "rudder", "position"}
 
 
 def test_ticks_slower_than_headings_are_only_echoed():
@@ -56,7 +56,7 @@ def test_it_reads_all_that_the_bench_sends():
     for name in ("speed", "north", "east", "north_rate", "wind_speed", "roll", "pitch"):
         assert getattr(got, name) == pytest.approx(getattr(sent, name), rel=0.01)
     assert (got.leg.cross_track, got.wind_angle) == pytest.approx((92.6, 315 * DEG))
-    assert not got.off
+    assert got.off <= OPTIONAL_SENSORS
 
 
 def test_on_a_route_it_steers_by_apb():

@@ -16,7 +16,7 @@ from hil.link.protocols.nmea.settings import NmeaSettings
 from tests.support import require_tool
 from tests.support.protocol_rig import Rig, context, ship
 
-EVERYTHING = dict.fromkeys(SENTENCES, 20)
+EVERYTHING = {name: 20 for name in SENTENCES if not name.endswith("2")}  # but for second sources
 
 
 def kinds(data):
@@ -48,6 +48,7 @@ def test_pynmeagps_reads_every_sentence():
     got = parsed(everything("route").offer())
     expected = {
         "HDT": {"headingT": 123.4},
+        "VBW": {"longwaterspd": 12, "waterspdstatus": "A", "groundspdstatus": "V"},
         "THS": {"headt": 123.4, "mi": "A"},
         "HDM": {"headingM": 120.4},
         "HDG": {"headingM": 120.4, "deviation": 0, "variation": 3, "variationEW": "E"},
@@ -112,7 +113,7 @@ def test_no_sentence_passes_82_bytes():
     leg = Leg("a long, starry *name$", "Ærøskøbing\r\n", 1e6, 1e6, 4.0, 4.0, 9e6, -1e6, -25.0, True)
     data = rig.offer(leg=leg, setpoint=4.0, speed=50 * KNOT, north_rate=-25.0)
     assert max(map(len, data.splitlines(keepends=True))) <= 82
-    assert len(parsed(data)) == len(SENTENCES) - 1
+    assert len(parsed(data)) == len(EVERYTHING) - 1
 
 
 def test_talkers():
@@ -123,7 +124,7 @@ def test_talkers():
 
 def test_a_sensor_that_is_off_is_not_sent():
     data = everything("route").offer(off=frozenset(["heading", "yaw_rate", "rudder", "position"]))
-    assert kinds(data) == ["HTC", "HSC", "MWV", "XDR", "VHW", "PHILT"]
+    assert kinds(data) == ["HTC", "HSC", "VBW", "MWV", "XDR", "VHW", "PHILT"]
     assert b"VHW,,T,,M,12.000" in data
 
 

@@ -22,7 +22,7 @@ from hil.link.protocols.modbus.register_map import (
     RegisterMap,
     make_field,
 )
-from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, check_orders, needed_quantities
+from hil.link.protocols.quantities import QUANTITIES, check_orders, needed_flags, needed_quantities
 
 _MAP = "link.registers"
 _MEASURED = {*QUANTITIES, *ORDERS, "pilot_setpoint"} - {"sequence", "time"}
@@ -184,8 +184,7 @@ def check_carries(settings: ModbusKeys, layout: RegisterMap, context: Context) -
             check_orders(f"{_MAP}.{name}", [ORDERS[name]], context)
     needed = needed_quantities(settings, context) + [n for n, c in ORDERS.items() if c in channels]
     if "validity" in context.needs and "status" not in layout.to_pilot:
-        flags = [flag for flag, sensor in VALID_FLAGS.items() if sensor in context.needs]
-        needed += flags or ["status"]
+        needed += needed_flags(context) or ["status"]
     missing = [name for name in needed if name not in layout.to_pilot | layout.from_pilot]
     if missing:
         raise Unperformable(_MAP, f"has no {', '.join(missing)}, which this trial needs.")

@@ -7,7 +7,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from hil.base.settings import NotNegative, Positive
-from hil.base.state import CHANNELS, Sensor
+from hil.base.state import CHANNELS, SENSORS, Sensor
 from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.protocols.modbus.exchange import (
     LineTiming,
@@ -22,7 +22,7 @@ from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, offered_quant
 from hil.link.settings import LinkSettings
 
 ALL_VALID = 0b0011
-STATUS_BITS: dict[Sensor, int] = {"heading": 1, "yaw_rate": 2, "rudder": 4, "position": 8}
+STATUS_BITS: dict[Sensor, int] = {sensor: 1 << bit for bit, sensor in enumerate(SENSORS)}
 """The bit of `status` that flips when a sensor is off or invalid."""
 
 ORDERS = {"order" if name == STEERING_CHANNEL else f"order_{name}": name for name in CHANNELS}
@@ -39,6 +39,7 @@ _FLOATS = (
     *("north", "east", "surge", "sway", "target_north", "target_east", "cross_track"),
     *("roll", "pitch", "depth", "heave", "pitch_rate", "target_depth", "roll_rate"),
     *("target_speed", "waypoint_bearing", "waypoint_distance", "course", "ground_speed"),
+    *("heading2", "north2", "east2"),
 )
 _DEFAULT_STATE = {
     "sequence": Register(address=0),

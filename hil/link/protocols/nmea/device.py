@@ -1,11 +1,13 @@
 """The autopilot's end of an NMEA link."""
 
 import math
+from functools import partial
 
-from hil.base.state import Order, State
+from hil.base.state import Order, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
 from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of, number
+from hil.link.protocols.nmea.second_sources import SECOND
 from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys, NumberFormat
 from hil.link.protocols.steering import SteeringDevice
 
@@ -43,6 +45,12 @@ class NmeaDevice(SteeringDevice):
         rates = settings.rates_hz(context)
         super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(TICK, 0))
         self._readers = {name.encode(): getattr(self, name.lower(), None) for name in SENTENCES}
+        self._second_readers = {
+            settings.address_of(name): partial(getattr(self, first.lower()), sensor=sentence.sensor)
+            for name, sentence in SENTENCES.items()
+            if (first := name.removesuffix(SECOND)) != name
+            and settings.address_of(name) != settings.address_of(first)
+        }
         self._chart, self._variation_deg = settings.chart, settings.variation_deg
         self._rudder_unit = settings.feedback_unit
         self._gets_apb = self._gets_heading_order = False
@@ -56,7 +64,9 @@ class NmeaDevice(SteeringDevice):
             fields = body.split(b",")
             kind = kind_of(fields[0])
             try:
-                if reader := self._readers.get(kind):
+                if fields[0] in self._second_readers:
+                    self._second_readers[fields[0]](fields)
+                elif reader := self._readers.get(kind):
                     reader(fields)
                     if kind == self._compass:
                         answers.append(self.heading_came(now))
@@ -92,31 +102,36 @@ class NmeaDevice(SteeringDevice):
     def rot(self, fields: list[bytes]) -> None:
         self.sense("yaw_rate", number(fields[1]) * DEG / 60, fields[2] == b"A")
 
-    def hdt(self, fields: list[bytes]) -> None:
-        self.sense("heading", number(fields[1]) * DEG)
+    def hdt(self, fields: list[bytes], sensor: Sensor = "heading") -> None:
+        self.sense(sensor, number(fields[1]) * DEG)
 
-    def ths(self, fields: list[bytes]) -> None:
-        self.sense("heading", number(fields[1]) * DEG, fields[2] != b"V")
+    def ths(self, fields: list[bytes], sensor: Sensor = "heading") -> None:
+        self.sense(sensor, number(fields[1]) * DEG, fields[2] != b"V")
 
-    def hdm(self, fields: list[bytes]) -> None:
-        self.sense("heading", (number(fields[1]) + self._variation_deg) * DEG)
+    def hdm(self, fields: list[bytes], sensor: Sensor = "heading") -> None:
+        self.sense(sensor, (number(fields[1]) + self._variation_deg) * DEG)
 
-    def hdg(self, fields: list[bytes]) -> None:
-        self.hdm(fields)  # the bench's compass has no deviation
+    def hdg(self, fields: list[bytes], sensor: Sensor = "heading") -> None:
+        self.hdm(fields, sensor)  # the bench's compass has no deviation
 
     def vhw(self, fields: list[bytes]) -> None:
-        self.take("speed", number(fields[5]) * KNOT)
+        self.sense("speed", number(fields[5]) * KNOT)
         if fields[1]:
             self.hdt(fields)
 
-    def rmc(self, fields: list[bytes]) -> None:
-        self._fix(fields[3:7], fields[2] == b"A")
+    def vbw(self, fields: list[bytes]) -> None:
+        self.sense("speed", number(fields[1]) * KNOT, fields[3] == b"A")
+
+    def rmc(self, fields: list[bytes], sensor: Sensor = "position") -> None:
+        self._fix(fields[3:7], fields[2] == b"A", sensor)
+        if sensor != "position":
+            return
         speed, course = number(fields[7]) * KNOT, number(fields[8]) * DEG % math.tau
         self.take("north_rate", speed * math.cos(course))
         self.take("east_rate", speed * math.sin(course))
 
-    def gga(self, fields: list[bytes]) -> None:
-        self._fix(fields[2:6], fields[6] != b"0")
+    def gga(self, fields: list[bytes], sensor: Sensor = "position") -> None:
+        self._fix(fields[2:6], fields[6] != b"0", sensor)
 
     def mwv(self, fields: list[bytes]) -> None:
         self.take("wind_angle", number(fields[1]) * DEG)
@@ -144,9 +159,9 @@ class NmeaDevice(SteeringDevice):
         distance = number(miles) * NAUTICAL_MILE
         return self.cross_track(distance if side == b"L" else -distance, status == b"A")
 
-    def _fix(self, fields: list[bytes], valid: bool) -> None:
+    def _fix(self, fields: list[bytes], valid: bool, sensor: Sensor) -> None:
         lat, lon = _degrees(fields[0], fields[1]), _degrees(fields[2], fields[3])
-        self.fix(*self._chart.north_east(lat, lon), valid)
+        self.fix(*self._chart.north_east(lat, lon), valid, sensor)
 
     def _steer_for(self, field: bytes) -> None:
         self.take("setpoint", number(field) * DEG)

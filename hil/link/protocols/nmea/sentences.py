@@ -12,6 +12,7 @@ from hil.base.state import Leg, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import Context
 from hil.link.protocols.marine import Catalogue, MarineSettings
+from hil.link.protocols.nmea.second_sources import SECOND, of_second_source
 
 TICK = "PHILT"
 NAME_LENGTH = 5  # of a waypoint, so that RMB stays within 82 bytes
@@ -24,7 +25,8 @@ class NmeaKeys(MarineSettings, kw_only=True):
     decimals: Annotated[int, Meta(ge=0, le=6)] = 3
     """Decimals of the angles, rates and speeds that are sent."""
     talker: str | None = None
-    """One talker ID for all sentences, in place of the usual one of each."""
+    """One talker ID for all sentences, in place of the usual one of each. Second sources keep
+    their own."""
     talkers: dict[str, str] = {}
     """Talker IDs of single sentences, such as `{ HDT = "GP" }`."""
     require_checksum: bool = True
@@ -46,7 +48,9 @@ class NmeaKeys(MarineSettings, kw_only=True):
 
     def address_of(self, name: str) -> bytes:
         usual = SENTENCES[name].talker
-        return ((usual and (self.talkers.get(name) or self.talker or usual)) + name).encode()
+        common = None if name.endswith(SECOND) else self.talker
+        talker = usual and (self.talkers.get(name) or common or usual)
+        return (talker + name.removesuffix(SECOND)).encode()
 
 
 class NumberFormat:
@@ -96,6 +100,8 @@ class SentenceFields:
         limits = [b"%.1f" % channel.limit for channel in context.channels if channel.unit == "deg"]
         self._rudder_limit = limits[0] if limits else b""
         self._pilot_keeps_track = "route" in context.needs
+        compasses = settings.rates_hz(context).keys() & CATALOGUE.carriers["heading"]
+        self._vhw_is_compass = compasses == {"VHW"}  # it then outlasts the log
 
     def htc(self, state: State) -> bytes:
         mode, track = b"H", b""
@@ -130,7 +136,14 @@ class SentenceFields:
     def vhw(self, state: State) -> bytes:
         lost = "heading" in state.invalid or "heading" in state.off
         headings = b",T,,M" if lost else self._true_and_magnetic(state.heading)
-        return headings + b"," + self._knots_and_kmh(state.speed)
+        if "speed" in state.off and not self._vhw_is_compass:
+            return b""
+        no_speed = "speed" in state.invalid or "speed" in state.off
+        return headings + b"," + (b",N,,K" if no_speed else self._knots_and_kmh(state.speed))
+
+    def vbw(self, state: State) -> bytes:
+        status = b"V" if "speed" in state.invalid else b"A"
+        return b"%b,,%b,,,V" % (self._signed(state.speed / KNOT), status)
 
     def vtg(self, state: State) -> bytes:
         course, speed = self._over_ground(state)
@@ -242,6 +255,12 @@ SENTENCES = {
     "XTE": Sentence("GP", SentenceFields.xte, "position"),
     "RMB": Sentence("GP", SentenceFields.rmb, "position"),
     "APB": Sentence("GP", SentenceFields.apb, "position"),
+    "RMC2": Sentence("GL", of_second_source(SentenceFields.rmc), "position2"),
+    "GGA2": Sentence("GL", of_second_source(SentenceFields.gga), "position2"),
+    "HDG2": Sentence("HF", of_second_source(SentenceFields.hdg), "heading2"),
+    "THS2": Sentence("HN", of_second_source(SentenceFields.ths), "heading2"),
+    "HDT2": Sentence("HN", of_second_source(SentenceFields.hdt), "heading2"),
+    "VBW": Sentence("VW", SentenceFields.vbw, "speed"),
     "MWV": Sentence("WI", SentenceFields.mwv),
     "XDR": Sentence("II", SentenceFields.xdr),
     "RSA": Sentence("II", SentenceFields.rsa, "rudder"),
@@ -258,13 +277,23 @@ SENTENCES = {
 CATALOGUE = Catalogue(
     names=list(SENTENCES),
     usual=("HTC", "RSA", "ROT", "HDT", TICK),
-    added_for={"route": ("RMC", "XTE", "RMB", "APB"), "position": ("RMC",), "motion": ("XDR",)},
+    added_for={
+        "route": ("RMC", "XTE", "RMB", "APB"),
+        "position": ("RMC",),
+        "motion": ("XDR",),
+        "heading2": ("HDT2",),
+        "position2": ("RMC2",),
+        "speed_log": ("VBW", "VHW"),
+    },
     carriers={
         "heading": ("HDT", "THS", "HDG", "HDM", "VHW"),
         "yaw_rate": ("ROT",),
         "rudder": ("RSA",),
         "position": ("RMC", "GGA", "APB", "RMB", "XTE"),
         "route": ("APB", "RMB", "XTE"),
+        "heading2": ("HDT2", "THS2", "HDG2"),
+        "position2": ("RMC2", "GGA2"),
+        "speed_log": ("VBW", "VHW"),
     },
     setpoints=("HTC", "HSC"),
     bearings=("APB", "RMB"),

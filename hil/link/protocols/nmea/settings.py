@@ -1,6 +1,7 @@
 """NMEA 0183: its checks, its two sides, and how to recognise it."""
 
 import re
+from collections.abc import Collection
 
 from hil.base.errors import SettingError
 from hil.base.state import SEQUENCES, Leg, State
@@ -13,6 +14,7 @@ from hil.link.protocols.marine import check_names
 from hil.link.protocols.nmea.bench import NmeaBench, user_line
 from hil.link.protocols.nmea.device import AnswerWriter, NmeaDevice
 from hil.link.protocols.nmea.framing import frame, kind_of
+from hil.link.protocols.nmea.second_sources import SECOND
 from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys, SentenceFields
 from hil.link.settings import NoOrderCause, Rounding
 
@@ -46,8 +48,16 @@ class NmeaSettings(NmeaKeys, kw_only=True):
 
     def check_trial(self, context: Context) -> None:
         super().check_trial(context)
+        self._check_second_talkers(self.rates_hz(context).keys())
         if not context.lockstep:
             check_traffic(self, context)
+
+    def _check_second_talkers(self, sent: Collection[str]) -> None:
+        for name in sent:
+            first = name.removesuffix(SECOND)
+            if first != name and self.address_of(first) == self.address_of(name):
+                problem = f"is the talker of {first} too. Give the second source its own."
+                raise SettingError(f"link.talkers.{name}", problem)
 
     @property
     def rounding(self) -> Rounding:
@@ -93,6 +103,7 @@ def _widest_state(settings: NmeaKeys) -> State:
         sequence=SEQUENCES - 1,
         time=86_400.0,
         heading=bearing,
+        heading2=bearing,
         yaw_rate=-100 * DEG,
         rudder=-90 * DEG * settings.rudder_sign,
         setpoint=bearing,

@@ -13,7 +13,6 @@ from hil.link.protocols.steering import SteeringDevice
 _REFERENCE = "courseBearingReference"
 _COPIED_FIELDS = {
     pgns.ATTITUDE: {"pitch": "pitch", "roll": "roll"},
-    pgns.SPEED: {"speed": "speedWaterReferenced"},
     pgns.WIND: {"wind_speed": "windSpeed", "wind_angle": "windAngle"},
 }
 
@@ -67,6 +66,8 @@ class Nmea2000Device(SteeringDevice):
                 self.sense("yaw_rate", heard.number("rate"))
             case pgns.RUDDER:
                 self.sense("rudder", heard.number("position") * self._settings.rudder_sign)
+            case pgns.SPEED:
+                self.sense("speed", heard.number("speedWaterReferenced"))
             case pgns.CONTROL:
                 fields = "headingToSteerCourse", "headingReference"
                 self.take("setpoint", heard.true_bearing(*fields, variation))

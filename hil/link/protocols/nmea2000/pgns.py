@@ -87,7 +87,7 @@ class PgnFields:
         return {"pitch": state.pitch, "roll": state.roll}
 
     def speed(self, state: State) -> Values:
-        return {"speedWaterReferenced": abs(state.speed)}
+        return {"speedWaterReferenced": None if "speed" in state.invalid else abs(state.speed)}
 
     def position(self, state: State) -> Values:
         lat, lon = self._chart.lat_lon(state.north, state.east)
@@ -146,7 +146,7 @@ PGNS = {
     CROSS_TRACK: Pgn(PgnFields.cross_track, "position"),
     NAVIGATION: Pgn(PgnFields.navigation, "position", frames=5),
     WIND: Pgn(PgnFields.wind),
-    SPEED: Pgn(PgnFields.speed),
+    SPEED: Pgn(PgnFields.speed, "speed"),
     ATTITUDE: Pgn(PgnFields.attitude),
     RUDDER: Pgn(PgnFields.rudder, "rudder"),
     RATE_OF_TURN: Pgn(PgnFields.rate_of_turn, "yaw_rate"),
@@ -165,6 +165,7 @@ CATALOGUE = Catalogue(
         "route": _names(POSITION, COURSE, CROSS_TRACK, NAVIGATION),
         "position": _names(POSITION, COURSE),
         "motion": _names(ATTITUDE),
+        "speed_log": _names(SPEED),
     },
     carriers={
         "heading": _names(HEADING),
@@ -172,6 +173,7 @@ CATALOGUE = Catalogue(
         "rudder": _names(RUDDER),
         "position": _names(POSITION, CROSS_TRACK, NAVIGATION),
         "route": _names(CROSS_TRACK, NAVIGATION),
+        "speed_log": _names(SPEED),
     },
     setpoints=_names(CONTROL),
     bearings=_names(NAVIGATION),

@@ -101,6 +101,8 @@ class Layout:
         names = offered_quantities(settings, context)
         if "validity" in context.needs:
             sensors = {QUANTITIES[name].sensor for name in names}
+            if "speed_log" not in context.needs:
+                sensors.discard("speed")
             names += [flag for flag, sensor in VALID_FLAGS.items() if sensor in sensors]
         return [_labelled([*names, *settings.signals]) + CHECKSUM, _labelled(["sequence", "time"])]
 

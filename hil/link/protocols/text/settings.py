@@ -10,7 +10,13 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.budget import overload, rate_that_fits, too_fast
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
-from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, check_orders, needed_quantities
+from hil.link.protocols.quantities import (
+    QUANTITIES,
+    VALID_FLAGS,
+    check_orders,
+    needed_flags,
+    needed_quantities,
+)
 from hil.link.protocols.text.bench import TextBench
 from hil.link.protocols.text.device import TextDevice
 from hil.link.protocols.text.layout import ORDER_STYLES, SEND_STYLES, Layout, TextKeys
@@ -43,8 +49,7 @@ class TextSettings(TextKeys, kw_only=True):
         check_orders("link.order", layout.heard, context)
         # Roll and pitch are offered to a pilot, but a trial means something without them.
         to_send = needed_quantities(self, replace(context, needs=context.needs - {"motion"}))
-        if "validity" in context.needs:
-            to_send += [flag for flag, sensor in VALID_FLAGS.items() if sensor in context.needs]
+        to_send += needed_flags(context)
         to_send += ["sequence"] * (context.lockstep or "echo" in layout.heard)
         to_hear = self.required_answers(context) + ["echo"] * context.lockstep
         for key, needed, held in (("send", to_send, layout.sent), ("order", to_hear, layout.heard)):

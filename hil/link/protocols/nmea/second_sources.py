@@ -1,0 +1,26 @@
+"""A second compass or position source sends the first one's sentences, under its own talker."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from hil.base.state import State
+
+Fields = TypeVar("Fields")
+
+SECOND = "2"
+"""Ends the name of such a sentence in the config, as in HDT2, and that of its sensor."""
+
+
+def of_second_source(fill: Callable[[Fields, State], bytes]) -> Callable[[Fields, State], bytes]:
+    def fill_from_second(fields: Fields, state: State) -> bytes:
+        invalid = frozenset(s.removesuffix(SECOND) for s in state.invalid if s.endswith(SECOND))
+        return fill(
+            fields,
+            replace(
+                state, heading=state.heading2, north=state.north2, east=state.east2, invalid=invalid
+            ),
+        )
+
+    return fill_from_second
