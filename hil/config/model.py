@@ -8,6 +8,7 @@ from msgspec import field
 
 from hil.base.settings import Settings
 from hil.emulator.settings import EmulatorSettings
+from hil.link.ports.address import check_listening_address
 from hil.link.settings import LinkSettings
 from hil.plant.ships.interface import ShipSettings
 from hil.realtime.settings import LoopSettings
@@ -20,6 +21,13 @@ class OutputSettings(Settings, kw_only=True):
 
     report: bool = True
     """Write the HTML report."""
+    nmea: str | None = None
+    """Serve the running trial to chart plotters as NMEA 0183, at an address such as
+    `tcp://127.0.0.1:10110`. An empty one turns that off."""
+
+    def check(self) -> None:
+        if self.nmea:
+            check_listening_address(self.nmea, "output.nmea")
 
 
 class ReportSettings(Settings, kw_only=True):

@@ -9,6 +9,7 @@ from hil.config.model import Config
 from hil.link.settings import LOOPBACK, LinkSettings
 from hil.record.folder import Result
 from hil.trial.control import Control, Watcher
+from hil.trial.plotter import PlotterPorts
 from hil.trial.workers import Workers
 
 
@@ -19,6 +20,7 @@ class Batch(ExitStack):
         super().__init__()
         self._control, self._script_folder = control, script_folder
         self._workers = self.enter_context(Workers())
+        self.plotter_ports = self.enter_context(PlotterPorts())
         self.threads = ThreadPoolExecutor(jobs)
         self.push(self._end_threads)
 
@@ -32,6 +34,7 @@ class Batch(ExitStack):
             watchers=watchers,
             script_folder=self._script_folder,
             workers=self._workers,
+            plotter_ports=self.plotter_ports,
         )
 
     def _end_threads(self, error_type: object, *_: object) -> None:

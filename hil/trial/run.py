@@ -27,6 +27,7 @@ from hil.sim.events import Event, tick_at
 from hil.trial import describe, programs
 from hil.trial.assess import assess, probe_study
 from hil.trial.control import Control, Watcher
+from hil.trial.plotter import PlotterPorts
 from hil.trial.prompts import Prompter
 from hil.trial.supervisor import Supervisor, log_ending
 from hil.trial.workers import Workers
@@ -48,6 +49,7 @@ def run_trial(
     script_folder: Path | None = None,
     workers: Workers | None = None,
     pilot: Pilot | None = None,
+    plotter_ports: PlotterPorts | None = None,
 ) -> Result:
     """`live` lets the control add events. Reports may share a `script_folder` for their plots.
     A `pilot` steers from behind the protocol's device side, in memory.
@@ -57,7 +59,8 @@ def run_trial(
     if not pilot:
         check_command(config.link)
     control = control or Control()
-    with control.taking_signals():
+    with control.taking_signals(), PlotterPorts() as own_ports:
+        watchers = [*watchers, *(plotter_ports or own_ports).watchers(config)]
         folder = claim_folder(out)
         summary = _first_summary(config)
         write_first_summary(folder, summary)

@@ -55,6 +55,14 @@ def endpoint_of(address: str, key: str = "link.port") -> Endpoint:
     raise SettingError(key, f"{address!r} is malformed. Write {form}, with a port up to 65535.")
 
 
+def check_listening_address(address: str, key: str) -> None:
+    if kind_of(address) != "tcp" or not address.isprintable() or not endpoint_of(address, key).port:
+        example = f"tcp://{LOCALHOST}:10110"
+        raise SettingError(
+            key, f"{address!r} is no TCP address to listen on. Write one like {example}."
+        )
+
+
 def check_address(settings: LinkSettings) -> None:
     """Raise `SettingError` for a malformed address or an impossible mix. There is no I/O."""
     may_pick_port = kind_of(settings.port) == "tcp" and (settings.listens or bool(settings.command))

@@ -66,7 +66,7 @@ def margins(
         while step:
             plan, purpose = step
             this = plan.applied_to(config)
-            this.output = OutputSettings(report=False)
+            this.output = OutputSettings(report=False, nmea=config.output.nmea)
             say(_announcement(this, len(runs) + 1, purpose))
             trial = run(this, folder / f"run-{len(runs) + 1}", workers)
             judged = MARGINS[0] in trial.measures  # it ran to its end, on time

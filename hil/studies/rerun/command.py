@@ -45,6 +45,7 @@ def command(
     stored = Layer(str(folder / SUMMARY), load(folder).config)
     loaded = load_with_origins(stored, labelled, **changes)
     _check_consent(folder, loaded, allow_command, allow_port)
+    _withhold_plotter_feed(loaded, allow_port)
     print_and_exit(run_with_progress(loaded.config, out), as_json)
 
 
@@ -80,6 +81,19 @@ def _check_consent(folder: Path, loaded: Loaded, allow_command: bool, allow_port
         raise UsageError(f"{folder} would:\n{actions}\nNothing was run. {' '.join(advice)}")
     if actions:
         say(f"This will:\n{actions}")
+
+
+def _withhold_plotter_feed(loaded: Loaded, allow_port: bool) -> None:
+    """A real plotter would believe the simulated position, and the trial is the same without it."""
+    output = loaded.config.output
+    if not output.nmea or loaded.origins.get("output.nmea") == "--set":
+        return
+    address = printable(output.nmea)
+    if allow_port:
+        say(f"This will serve the simulated ship to chart plotters on {address}.")
+    else:
+        say(f"The stored output.nmea, {address}, is not opened. To open it, add --allow-port.")
+        output.nmea = None
 
 
 def _ports(link: LinkSettings) -> list[str]:

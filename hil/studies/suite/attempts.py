@@ -124,6 +124,9 @@ def _ran_as_planned(stored: dict[str, Any], planned: dict[str, Any]) -> bool:
     """The stored config of a trial that ran on has the duration that it came to."""
     if not planned:
         return False
+    stored, planned = (
+        each | {"output": each.get("output", {}) | {"nmea": None}} for each in (stored, planned)
+    )  # a plotter has no bearing on the result
     loop = msgspec.convert(planned["loop"], LoopSettings)
     durations = [loop.duration_s, *(tick / loop.rate_hz for tick in loop.possible_ends[1:])]
     return any(stored == planned | {"loop": planned["loop"] | {"duration_s": s}} for s in durations)

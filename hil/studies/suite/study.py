@@ -145,8 +145,12 @@ class _SuiteRun:
         return bool(self.control.signal or self.control.ended)
 
     def _perform_all(self, due: list[SuiteEntry]) -> Generator[SuiteEntry, None, None]:
-        together = [e for e in due if may_run_beside_others(self.plan.configs[e.name])]
+        configs = self.plan.configs
+        unwatched = [e for e in due if not configs[e.name].output.nmea]  # a plotter shows one ship
+        together = [e for e in unwatched if may_run_beside_others(configs[e.name])]
         with Batch(self.control, self.jobs or usable_cores(), self.plan.suite.folder) as batch:
+            for entry in due:  # a port in use is refused before any trial runs
+                batch.plotter_ports.watchers(configs[entry.name])
             futures = [batch.threads.submit(self._perform, batch, entry) for entry in together]
             for future in as_completed(futures):
                 if (entry := future.result()).result or not self._stopping:

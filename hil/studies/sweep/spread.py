@@ -152,7 +152,9 @@ def trial_line(
     """A run as a whole lockstep trial, in a folder that is thrown away."""
     values, outcomes = plan.values(run), Outcomes(plan.figures, 1)
     try:
-        config = with_values(plan.config(pick(values, 0)), {"output.report": False})
+        config = with_values(
+            plan.config(pick(values, 0)), {"output.report": False, "output.nmea": ""}
+        )
     except SettingError as error:
         outcomes.judged(0, *refusal(error))
         return lines_of(outcomes, plan, values, run)
