@@ -4,13 +4,14 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from hil.base.maths import FLOATS, Maths
+from hil.base.maths import FLOATS, Maths, anywhere
 from hil.base.state import SENSORS, TARGETS
 from hil.config.model import Config
 from hil.link.protocols.interface import Context, Need
 from hil.plant.sea import SeaSettings
 from hil.plant.sensors import SensorsSettings
 from hil.plant.ships.interface import Ship
+from hil.plant.waves.history import preload_waves
 from hil.sim.simulation import COLUMNS, Simulation
 from hil.verdict.limits import awaited_sentences
 
@@ -20,6 +21,8 @@ def build_simulation(config: Config, xp: Maths = FLOATS, live: bool = False) -> 
     if link.setpoint == "pilot":  # set-point events are then only prompts
         events = [replace(event, turn_deg=None, setpoint_deg=None) for event in config.event]
         scenario = replace(config, event=events)
+    if live or meets_waves(config):
+        preload_waves()
     # Runs that step as arrays have a link that sends every sensor in every tick.
     spiky = xp is FLOATS and (live or any(event.fault == "spike" for event in config.event))
     return Simulation(
@@ -30,6 +33,12 @@ def build_simulation(config: Config, xp: Maths = FLOATS, live: bool = False) -> 
         sent_every_s=link.sensor_periods_s(link_context(config)) if spiky else None,
         live=live,
     )
+
+
+def meets_waves(config: Config) -> bool:
+    """At the start, or after an event."""
+    seas = (config.sea, *(event.sea for event in config.event if event.sea))
+    return any(anywhere(sea.waves().has_waves) for sea in seas)
 
 
 def initial_ship(config: Config) -> Ship:

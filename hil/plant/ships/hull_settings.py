@@ -48,7 +48,7 @@ class HullSettings(SecondOrderSettings, kw_only=True):
         return Dimensions(self.length_m, section / draught if beam is None else beam, draught, mass)
 
     def windage(self) -> Windage:
-        length, beam, _, _ = self.dimensions()
+        length, beam, *_ = self.dimensions()
         beam = beam * (self.weather_helm_deg == 0)
         front, side = self.front_area_m2, self.side_area_m2
         return Windage(

@@ -48,6 +48,7 @@ class Dimensions(NamedTuple):
     beam: float
     draught: float
     mass: float
+    metacentric_height: float = 0.0  # of a hull that rolls
 
 
 class Windage(NamedTuple):

@@ -7,7 +7,7 @@ from msgspec import Meta
 from hil.base.settings import NotNegative, Positive
 from hil.base.state import ACTUATORS, CHANNELS
 from hil.plant.ships.hull_settings import HullSettings
-from hil.plant.ships.loads import Windage
+from hil.plant.ships.loads import Dimensions, Windage
 from hil.plant.ships.rigid_body.matrices import Matrix
 
 if TYPE_CHECKING:
@@ -183,6 +183,10 @@ class Hull(HullSettings, kw_only=True):
 
     def mass(self) -> float:
         return self.mass_kg
+
+    def dimensions(self) -> Dimensions:
+        height = self.zg_m if self.GM_m is None else self.GM_m
+        return super().dimensions()._replace(metacentric_height=height)
 
     def windage(self) -> Windage:
         return super().windage()._replace(side_height=self.side_height_m)
