@@ -80,14 +80,15 @@ def _alternative_for(value: Any, shape: inspect.Type) -> inspect.Type:
 
 
 def _respell_table(table: Mapping[Any, Any], shape: inspect.Type, key: str) -> dict[str, Any]:
-    fields = None
+    fields, usual = None, str
     if isinstance(shape, inspect.StructType):
         fields = {field.encode_name: field.type for field in shape.fields}
+        usual = getattr(shape.cls, "usual_spelling", str)
     respelled = {}
     for given, value in table.items():
         name, inner = str(given), getattr(shape, "value_type", inspect.AnyType())
         if fields is not None:
-            name = spelled(name, fields) or _refuse_unknown(name, fields, key)
+            name = spelled(usual(name), fields) or _refuse_unknown(name, fields, key)
             inner = fields[name]
         if name in respelled:
             raise SettingError(dotted(key, name), "is given twice, in two spellings. Keep one.")

@@ -9,6 +9,7 @@ import msgspec
 from hil.base.errors import SettingError, suggest
 from hil.base.registry import Registry
 from hil.config.decode import convert, dotted, respell, shape_of, spelled
+from hil.config.linear_presets import with_linear_presets
 from hil.config.model import Config
 from hil.config.sources import (
     DEFAULT_PRESET,
@@ -21,7 +22,7 @@ from hil.config.sources import (
 )
 from hil.link.protocols import PROTOCOLS
 from hil.plant.ships import SHIPS
-from hil.plant.ships.interface import ShipSettings
+from hil.plant.ships.interface import ShipSettings, ValidRange
 from hil.verdict.limits import Limit
 
 # Tables whose keys depend on one of their own values.
@@ -29,6 +30,9 @@ CHOSEN: dict[str, tuple[str, Registry[Any]]] = {
     "ship": ("model", SHIPS),
     "link": ("protocol", PROTOCOLS),
 }
+
+# What a layer says of its own ship's figures, and so not of those that a later layer gives.
+_OF_ONE_SHIP = ("design_speed_kn", *(f"valid_{name}" for name in ValidRange._fields))
 
 
 class Stack:
@@ -108,10 +112,14 @@ class Stack:
                 raise SettingError(f"{name}.{selector}", f"cannot be {word!r}. {advice}")
             self._choose(name, choice)
             table[selector] = choice
+        settings = self.settings_class(name)
         try:
-            table = respell(table, shape_of(self.settings_class(name)), name)
+            table = respell(table, shape_of(settings), name)
         except SettingError as error:
             raise self._with_other_choices(name, error) from None
+        symbols = getattr(settings, "symbols", None)
+        if name == "ship" and (given or (symbols and table.keys() >= {"speed_kn", *symbols})):
+            self._drop(name, _OF_ONE_SHIP)
         self._merge(self.table[name], table, name, origin)
 
     def _choose(self, name: str, choice: str) -> None:
@@ -123,8 +131,11 @@ class Stack:
         kept = set(self.settings_class(name).__struct_fields__)
         if name == "ship":  # two models' K are not the same K
             kept = set(ShipSettings.__struct_fields__) - {"method", "model_scale", "source"}
-        for key in table.keys() - kept:
-            del table[key]
+        self._drop(name, table.keys() - kept)
+
+    def _drop(self, name: str, keys: Iterable[str]) -> None:
+        for key in keys:
+            self.table[name].pop(key, None)
             self._forget(f"{name}.{key}")
 
     def _with_other_choices(self, name: str, error: SettingError) -> SettingError:
@@ -163,9 +174,9 @@ class Stack:
 def stack_layers(*sources: Source, port: str | None = None, sets: Iterable[str] = ()) -> Stack:
     """The layers merged, with nothing checked or filled in."""
     stack = Stack()
-    for source in sources or (DEFAULT_PRESET,):
-        stack.push(read_layer(source))
-    stack.push(command_line_layer(sets))
+    layers = [*map(read_layer, sources or (DEFAULT_PRESET,)), command_line_layer(sets)]
+    for layer in with_linear_presets(layers):
+        stack.push(layer)
     if port is not None:
         stack.push(Layer("--port", {"link": {"port": str(port)}}))
     return stack

@@ -29,6 +29,8 @@ _SENTENCES = {
     "no-criterion": "It has no criterion, so only the link was tested.",
     "nothing-asked": "Nothing asked the pilot to steer, so only the link was tested.",
     "short-of-route": "It ended {to_go_m:.0f} m short of the route's last waypoint.",
+    "outside-range": "The ship was outside the range in which its model holds, first at "
+    "{at_s:.4g} s: {reached} (ship.{key}: {limit:g}). A real ship may behave differently.",
     "silence-excused": "The pilot gave no order for {gap_s:.3g} s, which a fault excuses.",
     "rejected": "Some of what the pilot sent was rejected: {counts}.",
     "frames-lost": "The port could not take {frames} of the bench's frames.",
@@ -41,6 +43,12 @@ _WHY_NO_VALUE = {
     "recovery_s": "the ship did not come back on course and stay there",
     "reaction_s": "it never came, or was already standing",
     "alarm_count": "the signal was never read",
+}
+_REACHED = {
+    "valid_rudder_deg": "the rudder reached {}°",
+    "valid_drift_deg": "the drift angle reached {}°",
+    "valid_radius_lengths": "it turned on a radius of {} lengths",
+    "valid_speed_kn": "its speed was {} kn",
 }
 
 
@@ -70,6 +78,9 @@ def _words(cause: Cause) -> dict[str, str]:
             return {"shown": shown, "side": "above" if figures["bound"] == "max" else "below"}
         case "no-value":
             return {"why": _WHY_NO_VALUE.get(figures["measure"], "nothing was logged for it")}
+        case "outside-range":
+            value = _beside(figures["value"], figures["limit"])
+            return {"reached": _REACHED[figures["key"]].format(value)}
         case "rejected":
             return {"counts": ", ".join(f"{n} as {why}" for why, n in figures["by_cause"].items())}
     return {}

@@ -8,6 +8,7 @@ import numpy as np
 from hil.config.model import Config
 from hil.record.summary import Cause, LinkFigures, Summary
 from hil.trial.build import link_context
+from hil.trial.valid_range import outside_range
 from hil.verdict import steering
 from hil.verdict.limits import MARGINS
 from hil.verdict.series import Series
@@ -23,6 +24,8 @@ def notes(config: Config, summary: Summary, series: Series | None) -> list[Cause
         found += (*_scope(config, summary, series), *_link_warnings(config, summary.link))
     if series and summary.verdict != "INVALID" and steering.looks_like_radians(series):
         found.append(Cause("radians", {"largest": float(abs(series.columns["order_deg"]).max())}))
+    if series and summary.verdict != "INVALID":
+        found += outside_range(config.ship, series.columns)
     found += summary.link.notes
     if not summary.link.closed_in_order:
         found.append(Cause("not-closed"))
@@ -71,6 +74,7 @@ def _asks_to_steer(config: Config, series: Series) -> bool:
         np.any(columns["setpoint_deg"] != round(config.ship.heading_deg % 360, 6))
         or any(event.fault == "hard-over" or event.changes("depth") for event in config.event)
         or any(columns[name].any() for name in _PUSHES if name in columns)
+        or (config.ship.windage() and any(sea.wind_kn for sea in seas))
         or (
             "position" in config.ship.holds() and any(sea.wind_kn or sea.current_kn for sea in seas)
         )

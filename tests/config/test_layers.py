@@ -131,6 +131,6 @@ def test_a_wrong_config_exits_2_and_leaves_nothing(tmp_path):
 def test_a_dry_run_prints_a_config_that_loads_and_where_each_value_came_from(tmp_path):
     printed = run_cli("run", "mariner", "modbus-rtu", "--set", "seed=7", "--dry-run").stdout
     origins = {line.split()[0]: line.split("# ")[-1] for line in printed.splitlines() if line}
-    expected = {"seed": "--set", "T1": "mariner", "protocol": "modbus-rtu", "clock": "default"}
+    expected = {"seed": "--set", "Nvvr": "mariner", "protocol": "modbus-rtu", "clock": "default"}
     assert expected.items() <= origins.items()
     assert load_config(tomllib.loads(printed)) == load_config("mariner", "modbus-rtu", {"seed": 7})

@@ -16,7 +16,7 @@ LINEAR = {
     "slow": {"K": 0.02, "T": 400.0},
     "mariner": MARINER,
     "no lead": MARINER | {"T3": 0.0},
-    "tanker": preset_ship("tanker"),
+    "tanker": preset_ship("tanker-linear"),
     "clarke": COASTER,
 }
 NONLINEAR = {name: preset_ship(name) for name in ("frigate", "kvlcc2", "ferry", "auv")}

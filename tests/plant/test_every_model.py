@@ -28,6 +28,8 @@ FOLLOW_SPEED = {
     "primed2": PRIMED2,
     "table": preset_ship("frigate"),
     "clarke": COASTER,
+    "design speed": preset_ship("motor-boat") | {"K": 0.2},
+    "abkowitz": preset_ship("mariner"),
     "mmg": preset_ship("kvlcc2"),
 }
 MODELS = FOLLOW_SPEED | {"nomoto1": {}, "nomoto2": MARINER}
@@ -105,7 +107,7 @@ def test_models_do_not_import_numpy():
     ("speed", "K", "T"), [(3, 0.08, 20), (7.5, 0.13, 23.5), (11, 0.2133, 23), (15, 0.23, 21)]
 )
 def test_a_table_is_linear_and_holds_its_ends(speed, K, T):
-    settings = ship_settings(preset_ship("frigate"), speed_kn=speed / KNOT)
+    settings = ship_settings(preset_ship("frigate"), speed_kn=speed / KNOT, design_speed_kn=None)
     assert settings.nomoto() == pytest.approx((K, T), rel=1e-3)
 
 

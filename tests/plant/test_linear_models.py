@@ -24,7 +24,7 @@ LINEAR = {  # settings, then K, T1, T2 and T3
     "unstable first order": ({"K": -0.05, "T": -60.0}, (-0.05, -60.0, 0, 0)),
     "mariner": (MARINER, (0.185, 118, 7.8, 18.5)),
     "equal poles": (MARINER | {"T1": 7.8, "T3": 0.0}, (0.185, 7.8, 7.8, 0)),
-    "tanker": (preset_ship("tanker"), (-0.019, -124.1, 16.4, 46.0)),
+    "tanker": (preset_ship("tanker-linear"), (-0.019, -124.1, 16.4, 46.0)),
     "clarke": (COASTER, (0.1692, 39.50, 5.41, 9.96)),
     "unstable clarke": (KVLCC2, (-0.0686, -253.6, 16.85, 36.24)),
 }

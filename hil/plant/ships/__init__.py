@@ -10,6 +10,7 @@ SHIPS: Registry[type[ShipSettings]] = Registry(
         "nomoto2": "hil.plant.ships.nomoto:Nomoto2Settings",
         "norrbin": "hil.plant.ships.nomoto:NorrbinSettings",
         "clarke": "hil.plant.ships.clarke:ClarkeSettings",
+        "abkowitz": "hil.plant.ships.abkowitz:AbkowitzSettings",
         "mmg": "hil.plant.ships.mmg:MmgSettings",
         "rigid-body": "hil.plant.ships.rigid_body.settings:RigidBodySettings",
     },

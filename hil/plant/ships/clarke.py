@@ -10,7 +10,7 @@ from hil.base.maths import Maths, anywhere
 from hil.base.settings import Positive
 from hil.plant.integrators import Vector
 from hil.plant.ships.hull_settings import HullSettings
-from hil.plant.ships.interface import Ship
+from hil.plant.ships.interface import LINEAR_RANGE, Ship
 from hil.plant.ships.linear_steering import LinearSteering
 from hil.plant.ships.loads import NO_LOAD, WATER_DENSITY, Weather
 from hil.plant.ships.second_order import SecondOrderShip
@@ -20,6 +20,8 @@ RUDDER_LIFT = 3.0  # side force coefficient of the rudder's area, for each radia
 
 class ClarkeSettings(HullSettings, kw_only=True):
     """A linear sway–yaw ship from its main dimensions, by Clarke's (1983) regression."""
+
+    usual_range = LINEAR_RANGE._replace(drift_deg=15.0)
 
     method: Literal["bilinear", "euler", "rk4"] = "bilinear"
     """The integrator."""

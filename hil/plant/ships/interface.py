@@ -3,14 +3,14 @@
 import math
 from abc import abstractmethod
 from contextlib import AbstractContextManager
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from msgspec import Meta
 from msgspec.structs import astuple
 
 from hil.base.errors import SettingError
 from hil.base.maths import FLOATS, Maths, anywhere, maths_for
-from hil.base.settings import Bearing, Positive, Settings
+from hil.base.settings import Bearing, NotNegative, Positive, Settings
 from hil.base.units import DEG, KNOT
 from hil.plant.integrators import Vector
 from hil.plant.ships.linear_steering import LinearSteering, fit_steering
@@ -24,10 +24,23 @@ STOPPED = 1e-3
 """Models that divide by the speed take a slower ship to make this many m/s."""
 
 
+class ValidRange(NamedTuple):
+    """Where a model holds. The fields are the `valid_` keys of its settings."""
+
+    rudder_deg: float | None = None
+    drift_deg: float | None = None
+    radius_lengths: float | None = None
+    speed_kn: tuple[float, float] | None = None
+
+
+LINEAR_RANGE = ValidRange(radius_lengths=1.0)  # damping keeps a real hull from a tighter turn
+
+
 class ShipSettings(Settings, kw_only=True):
     """Keys that every ship model has."""
 
     runs_on_arrays: ClassVar[bool] = False  # true if its code keeps the rules in `base/maths.py`
+    usual_range: ClassVar[ValidRange] = ValidRange()  # for the `valid_` keys that are not given
 
     model: str = "nomoto1"
     """The ship model. A layer that changes it drops the earlier model's own keys."""
@@ -45,6 +58,24 @@ class ShipSettings(Settings, kw_only=True):
     """The rudder angle that a beam wind as fast as the ship is worth. Positive turns upwind."""
     source: str = ""
     """Where the figures come from. Reports quote it."""
+    valid_rudder_deg: Positive | None = None
+    """The largest rudder angle for which the model holds. A run that passes a `valid_` bound says
+    so, and no IMO limit is judged on it."""
+    valid_drift_deg: Positive | None = None
+    """The largest drift angle. It is 30° for `mmg` and `abkowitz`, and 15° for `clarke`."""
+    valid_radius_lengths: NotNegative | None = None
+    """The least radius of a turn, in ship lengths. It is 1 for the linear models; 0 is no bound."""
+    valid_speed_kn: tuple[NotNegative, Positive] | None = None
+    """The lowest and the highest speed through the water."""
+
+    @classmethod
+    def usual_spelling(cls, key: str) -> str:
+        """For a model whose keys are written in several ways."""
+        return key
+
+    def valid_range(self) -> ValidRange:
+        given = {name: getattr(self, f"valid_{name}") for name in ValidRange._fields}
+        return self.usual_range._replace(**{k: v for k, v in given.items() if v is not None})
 
     def build(self, dt: float, xp: Maths) -> "Ship":
         """The ship at row 0. With `runs_on_arrays`, numeric fields of `self` may hold arrays."""
@@ -177,6 +208,11 @@ class Ship(AbstractContextManager["Ship"]):
     def row(self) -> tuple[float, ...]:
         """The values of `columns`, in the units that their names give."""
         return ()
+
+    def _slowed_to(self, speed: float) -> float:
+        """The share of its swing that a ship keeps when an event gives it this speed."""
+        xp = self.xp
+        return xp.minimum(xp.maximum(speed, STOPPED) / xp.maximum(self.speed, STOPPED), 1.0)
 
     def _sail(self, weather: Weather, course: float | None = None) -> None:
         """Move at `speed` on a new course through the water: the heading, unless there is sway."""

@@ -8,18 +8,20 @@ from msgspec import Meta
 from hil.base.errors import SettingError
 from hil.base.maths import Maths, anywhere
 from hil.base.settings import NotNegative, Positive
-from hil.base.units import KNOT
-from hil.plant.integrators import INTEGRATORS, Vector
+from hil.plant.integrators import Vector
 from hil.plant.ships.hull_settings import HullSettings
-from hil.plant.ships.interface import STOPPED, Ship, Weather
+from hil.plant.ships.interface import Ship, ValidRange
 from hil.plant.ships.linear_steering import LinearSteering
-from hil.plant.ships.loads import NO_LOAD, WATER_DENSITY
+from hil.plant.ships.loads import WATER_DENSITY
+from hil.plant.ships.manoeuvring import ManoeuvringShip
 
 Share = Annotated[float, Meta(ge=0, lt=1)]
 
 
 class MmgSettings(HullSettings, kw_only=True):
     """The MMG standard model: hull, propeller and rudder in surge, sway and yaw."""
+
+    usual_range = ValidRange(drift_deg=30.0)
 
     method: Literal["euler", "rk4"] = "rk4"
     """The integrator."""
@@ -140,61 +142,28 @@ class MmgSettings(HullSettings, kw_only=True):
         return f"mmg, {self.length_m:g} m, {self.displacement_m3:g} m³"
 
     def steering(self) -> LinearSteering:
-        """Sway and yaw on a straight course, by central differences. Surge is far slower."""
-
-        def response(r: float, v: float, rudder: float) -> tuple[float, float]:
-            _, _, dv, dr = ship.slope((0.0, ship.speed, v, r), (rudder,))
-            _, _, back_dv, back_dr = ship.slope((0.0, ship.speed, -v, -r), (-rudder,))
-            return (dr - back_dr) / (2 * nudge), (dv - back_dv) / (2 * nudge)
-
-        with Mmg(self, 1.0, self._maths()) as ship:
-            nudge = 1e-6 * ship.speed
-            (rr, xr), (rx, xx) = response(nudge, 0, 0), response(0, nudge, 0)
-            rd, xd = response(0, 0, nudge)
-        return LinearSteering(rr, rx, rd, xr, xx, xd)
+        return Mmg(self, 1.0, self._maths()).linearised()
 
 
-class Mmg(Ship):
+class Mmg(ManoeuvringShip):
     """Masses and forces are all over the water's density, which cancels."""
-
-    columns = ("surge_m_s", "sway_m_s")
 
     def __init__(self, settings: MmgSettings, dt: float, xp: Maths) -> None:
         super().__init__(settings, dt, xp)
         self._settings = s = settings
-        self._integrate = INTEGRATORS[s.method]
         self._side = s.length_m * s.draught_m / 2
         mass, added = s.displacement_m3, self._side * s.length_m
         self._surge_mass, self._sway_mass = mass + s.mx * added, mass + s.my * added
         self._offset_mass = mass * s.xg_m
         self._inertia = (mass * s.gyration**2 + s.Jz * added) * s.length_m**2 + mass * s.xg_m**2
         self._determinant = self._sway_mass * self._inertia - self._offset_mass**2
-        self.speed = self._surge = xp.maximum(s.speed_kn * KNOT, STOPPED)
-        self._sway, self._load = 0.0, NO_LOAD
         self._rps = self._rps_to_hold(self.speed) if s.propeller_rps is None else s.propeller_rps
 
     def set_speed(self, speed: float) -> None:
-        # The whole motion is scaled: a slow ship that kept its swing would be outside the model.
-        speed = self.xp.maximum(speed, STOPPED)
-        ratio = speed / self.speed
-        self._surge, self._sway = self._surge * ratio, self._sway * ratio
-        self.speed, self.yaw_rate = speed, self.yaw_rate * ratio
-        self._rps = self._rps_to_hold(speed)
-
-    def step(self, before: Vector, after: Vector, weather: Weather) -> None:
-        self._load = weather.load
-        state = self.heading, self._surge, self._sway, self.yaw_rate
-        self.heading, self._surge, self._sway, self.yaw_rate = self._integrate(
-            self.slope, state, before, after, self.dt
-        )
-        self.speed = self.xp.hypot(self._surge, self._sway)
-        self._sail(weather, self.heading + self.xp.atan2(self._sway, self._surge))
-
-    def row(self) -> tuple[float, ...]:
-        return self._surge, self._sway
+        super().set_speed(speed)
+        self._rps = self._rps_to_hold(self.speed)
 
     def slope(self, state: Vector, inputs: Vector) -> Vector:
-        """The rates of heading, surge, sway and yaw rate, through the water."""
         s, xp = self._settings, self.xp
         _, u, v, r = state
         speed = xp.hypot(u, v)

@@ -7,27 +7,35 @@ import msgspec
 
 from hil.base.errors import SettingError
 from hil.base.maths import FLOATS, Maths, anywhere
-from hil.base.settings import NotNegative
+from hil.base.settings import NotNegative, Positive
 from hil.base.units import DEG, KNOT
 from hil.plant.integrators import INTEGRATORS, Vector
-from hil.plant.ships.interface import STOPPED, Ship, ShipSettings, Weather
+from hil.plant.ships.interface import LINEAR_RANGE, STOPPED, Ship, ShipSettings, ValidRange, Weather
 from hil.plant.ships.linear_steering import LinearSteering
 from hil.plant.ships.second_order import SecondOrderSettings
 
 Coefficient = float | list[float]
 
 HARD_OVER_DEG = 35
+_POWERS_OF_SPEED = {"K": 1, "n3": -2}  # and −1 for the time constants
 
 
 class CoefficientSettings(ShipSettings, kw_only=True):
     """A model whose `symbols` are each a number, a list by speed, or given as `SYMBOL_prime`."""
 
     runs_on_arrays = True
+    usual_range = LINEAR_RANGE
     symbols: ClassVar[dict[str, str]]  # with their units; K, then the slow time constant
 
     speeds_kn: list[NotNegative] = []
     """The rising speeds of a table. A coefficient that is a list has a value for each: it is
     linear between them, and held beyond the ends."""
+    design_speed_kn: Positive | None = None
+    """The speed at which coefficients that are numbers hold. If it is given, K grows with the
+    speed and the time constants shrink, from there and beyond the ends of a table."""
+
+    def scales_with_speed(self) -> bool:
+        return self.design_speed_kn is not None or self._prime("K") is not None
 
     def coefficients(self, speed: float, xp: Maths = FLOATS) -> list[float]:
         """The values of `symbols` at a speed in m/s."""
@@ -41,6 +49,8 @@ class CoefficientSettings(ShipSettings, kw_only=True):
             raise SettingError("ship.speeds_kn", "must rise from each speed to the next.")
         if any(self._prime(symbol) is not None for symbol in self.symbols):
             self._check_primes()
+        if self.design_speed_kn is not None:
+            self._require_headway()
         for symbol in self.symbols:
             self._check_given(symbol)
         for speed_kn in (self.speed_kn, *self.speeds_kn):
@@ -78,8 +88,15 @@ class CoefficientSettings(ShipSettings, kw_only=True):
             ship_length_s = cast(float, self.length_m) / xp.maximum(speed, STOPPED)
             return prime / ship_length_s if symbol == "K" else prime * ship_length_s
         given: Coefficient = getattr(self, symbol)
-        if not isinstance(given, list):
-            return given
+        value = self._from_table(given, speed, xp) if isinstance(given, list) else given
+        if self.design_speed_kn is None:
+            return value
+        speed, holds_at = xp.maximum(speed, STOPPED), self.design_speed_kn * KNOT
+        if isinstance(given, list):
+            holds_at = xp.clip(speed, self.speeds_kn[0] * KNOT, self.speeds_kn[-1] * KNOT)
+        return value * (speed / xp.maximum(holds_at, STOPPED)) ** _POWERS_OF_SPEED.get(symbol, -1)
+
+    def _from_table(self, given: list[float], speed: float, xp: Maths) -> float:
         value = given[0]
         for (slow, fast), (low, high) in zip(
             pairwise(self.speeds_kn), pairwise(given), strict=True
@@ -152,6 +169,8 @@ class Nomoto1(Ship):
         self.set_speed(self.speed)
 
     def set_speed(self, speed: float) -> None:
+        if self._settings.scales_with_speed():
+            self.yaw_rate = self.yaw_rate * self._slowed_to(speed)
         self.speed = speed
         self._K, self._T, *self._nonlinear = self._settings.coefficients(speed, self.xp)
         ratio = 2 * self._T / self.dt
@@ -176,6 +195,7 @@ class Nomoto1(Ship):
 class NorrbinSettings(Nomoto1Settings, kw_only=True):
     """Norrbin: T·ṙ + r + n3·r³ = K·δ, with r in °/s and δ in degrees."""
 
+    usual_range = ValidRange()
     symbols: ClassVar[dict[str, str]] = {"K": "1/s", "T": "s", "n3": "(s/°)²"}
 
     method: Literal["euler", "rk4"] = "rk4"

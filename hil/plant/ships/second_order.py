@@ -13,6 +13,10 @@ class SecondOrderSettings(ShipSettings, kw_only=True):
     def steering_at(self, speed: float, xp: Maths) -> LinearSteering:
         raise NotImplementedError
 
+    def scales_with_speed(self) -> bool:
+        """Whether its turn dies away with its speed, as a real hull's does."""
+        return True
+
     def steering(self) -> LinearSteering:
         return self.steering_at(self.speed_kn * KNOT, self._maths())
 
@@ -31,6 +35,9 @@ class SecondOrderShip(Ship):
         self.set_speed(self.speed)
 
     def set_speed(self, speed: float) -> None:
+        if self._settings.scales_with_speed():
+            share = self._slowed_to(speed)
+            self.yaw_rate, self._second = self.yaw_rate * share, self._second * share
         self.speed = speed
         self._steering = self._settings.steering_at(speed, self.xp)
 

@@ -4,6 +4,7 @@ Crossings are interpolated between rows.
 """
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import msgspec
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from hil.base.units import DEG, KNOT
 from hil.record.samples import Array
+from hil.record.summary import Cause
 
 SIDES = {"starboard": 1, "port": -1}
 
@@ -31,6 +33,7 @@ class Track:
     velocity: Points
     problem: str = ""  # why the run ended early
     code: str = ""  # of that problem
+    outside_range: tuple[Cause, ...] = ()  # how it left the range in which the model holds
 
     @property
     def samples(self) -> dict[str, Array]:
@@ -169,14 +172,14 @@ def measure_spiral(track: Track) -> SpiralFigures:
 
 
 class ImoLimit(msgspec.Struct):
-    """A figure that has no value has not met its limit."""
+    """A figure that has no value has not met its limit. `met` is None if it is not judged."""
 
     name: str
     starboard: float | None
     port: float | None
     limit: float
     unit: str  # "L" for ship lengths, or "deg"
-    met: bool
+    met: bool | None
 
 
 def imo_limits(
@@ -185,8 +188,10 @@ def imo_limits(
     twenties: list[ZigzagFigures],
     length: float,
     length_s: float,
+    unjudged: Collection[str] = (),
 ) -> list[ImoLimit]:
-    """Each list has starboard, then port. `length_s` is L/V at full scale."""
+    """Each list has starboard, then port. `length_s` is L/V at full scale. `unjudged` names
+    those of "turn", "10/10" and "20/20" that left the model's range."""
     length_s = min(max(length_s, 10), 30)
 
     def lengths(name: str, distances: list[float | None], limit: float) -> ImoLimit:
@@ -196,13 +201,22 @@ def imo_limits(
         angles = [dict(enumerate(zigzag.overshoots_deg)).get(index) for zigzag in zigzags]
         return _limit(name, angles, limit, "deg")
 
+    by_test = {
+        "turn": [
+            lengths("advance", [turn.advance_m for turn in turns], 4.5),
+            lengths("tactical diameter", [turn.tactical_diameter_m for turn in turns], 5.0),
+        ],
+        "10/10": [
+            lengths("initial turning", [zigzag.initial_turning_m for zigzag in tens], 2.5),
+            overshoot("10/10 first overshoot", tens, 0, 5 + 0.5 * length_s),
+            overshoot("10/10 second overshoot", tens, 1, 17.5 + 0.75 * length_s),
+        ],
+        "20/20": [overshoot("20/20 first overshoot", twenties, 0, 25.0)],
+    }
     return [
-        lengths("advance", [turn.advance_m for turn in turns], 4.5),
-        lengths("tactical diameter", [turn.tactical_diameter_m for turn in turns], 5.0),
-        lengths("initial turning", [zigzag.initial_turning_m for zigzag in tens], 2.5),
-        overshoot("10/10 first overshoot", tens, 0, 5 + 0.5 * length_s),
-        overshoot("10/10 second overshoot", tens, 1, 17.5 + 0.75 * length_s),
-        overshoot("20/20 first overshoot", twenties, 0, 25.0),
+        msgspec.structs.replace(limit, met=None) if test in unjudged else limit
+        for test, limits in by_test.items()
+        for limit in limits
     ]
 
 

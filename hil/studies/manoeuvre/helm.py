@@ -16,6 +16,7 @@ from hil.trial.build import ship_alone
 from hil.trial.emulator import build_emulator
 from hil.trial.runner import run_one
 from hil.trial.turn_time import turn_time
+from hil.trial.valid_range import outside_range
 
 # Times are in turn times, the time that full rudder takes to turn the ship 20°.
 FINE_STEPS = 1000  # a reversal then comes within about 0.02° of its heading
@@ -128,9 +129,8 @@ class ScriptedHelm:
         names = ("order_deg", "rudder_deg", "heading_deg", "yaw_rate_deg_s")
         order, rudder, heading, rate = (rows[name] * DEG for name in names)
         position = rows["north_m"] + 1j * rows["east_m"]
-        return Track(
-            rows["t_s"], order, rudder, heading, rate, position, np.array(velocities), problem, code
-        )
+        motion = rows["t_s"], order, rudder, heading, rate, position, np.array(velocities)
+        return Track(*motion, problem, code, tuple(outside_range(self.config.ship, rows)))
 
     def _other_orders(self) -> Callable[[], dict[str, float]]:
         """The built-in autopilot keeps any other channels, such as thrust."""

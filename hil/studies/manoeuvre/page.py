@@ -21,6 +21,7 @@ Row = tuple[str | float | None, ...]
 Table = tuple[tuple[str, ...], list[Row]]
 
 ORDINALS = ("first", "second", "third", "fourth")
+RESULTS = {True: "met", False: "MISSED", None: "not judged"}
 UNITS = {"L": "L", "deg": "°"}
 
 
@@ -65,7 +66,7 @@ def _tables(result: ManoeuvreResult) -> Iterator[Table]:
 
 def _limit_row(limit: ImoLimit) -> Row:
     name = f"{limit.name} ({UNITS[limit.unit]})"
-    return name, limit.starboard, limit.port, limit.limit, "met" if limit.met else "MISSED"
+    return name, limit.starboard, limit.port, limit.limit, RESULTS[limit.met]
 
 
 def _figure_rows(result: ManoeuvreResult) -> Iterator[Row]:
@@ -78,7 +79,7 @@ def _figure_rows(result: ManoeuvreResult) -> Iterator[Row]:
             yield "first_reversal_s", value[0]
         elif name == "course_stable" and value is not None:
             yield name, "yes" if value else "no"
-        elif value is None or isinstance(value, float):
+        elif name != "met" and (value is None or isinstance(value, float)):
             yield name, value
 
 

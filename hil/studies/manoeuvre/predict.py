@@ -168,7 +168,9 @@ def _prediction(
         return result
     off_course = np.flatnonzero(abs(track.heading - heading) > ON_COURSE)
     circle = turn(without_backlash(config), rudder_deg)
-    result.notes = circle.notes + [f"With the rudder held over: {p}" for p in circle.problems]
+    held = circle.problems + circle.range_notes
+    result.notes += [note for note in circle.notes if note not in held]
+    result.notes += [f"With the rudder held over: {each}" for each in held]
     result.figures = {
         "new_heading_deg": compass_deg(heading, 6),
         "turned_deg": (heading - float(track.heading[0])) / DEG,

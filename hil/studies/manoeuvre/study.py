@@ -116,10 +116,14 @@ def imo(config: Config, rudder_deg: float | None = None) -> ManoeuvreResult:
         runs[name] = measure_zigzag(tracks[name], degrees)
     turns, tens, twenties = ([runs[f"{k} {s}"] for s in SIDES] for k in ("turn", "10/10", "20/20"))
     length_s = ship.length_m / (ship.speed_kn * KNOT) * math.sqrt(ship.model_scale)
-    limits = imo_limits(turns, tens, twenties, ship.length_m, length_s)
-    met = all(limit.met for limit in limits)
+    unjudged = {name.split()[0] for name, track in tracks.items() if track.outside_range}
+    limits = imo_limits(turns, tens, twenties, ship.length_m, length_s, unjudged)
+    results = {limit.met for limit in limits}
+    met = False if False in results else None if None in results else True
     figures = {"met": met, "length_over_speed_s": length_s, "runs": runs}
     notes = _calm_water_notes(config) + _rough_turn_notes(tracks["turn starboard"])
+    if unjudged:
+        notes.append("No limit is judged on a manoeuvre that left the model's range.")
     if ship.length_m * ship.model_scale < 100:
         notes.append("Under 100 m, the limits apply only to gas and chemical carriers.")
     return ManoeuvreResult(

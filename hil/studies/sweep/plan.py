@@ -12,8 +12,9 @@ from hil.base.errors import SettingError, UsageError
 from hil.base.rng import stream
 from hil.config.keys import look_up, with_values
 from hil.config.layers import stack_layers
+from hil.config.linear_presets import with_linear_presets
 from hil.config.model import Config
-from hil.config.sources import Layer, Source, Table
+from hil.config.sources import Layer, Source, Table, read_layer
 from hil.record.samples import Array
 from hil.studies.sweep.axes import NORMAL_CUT, SweepAxis, count_runs
 from hil.studies.sweep.fidelity import Role, role_of, why_trials
@@ -82,6 +83,8 @@ def make_plan(
     sets: Iterable[str] = (),
 ) -> SweepPlan:
     sets = (*sets, "loop.clock=lockstep")
+    varied = Layer("--vary", with_values({}, {axis.key: axis.low for axis in axes}))
+    sources = tuple(with_linear_presets([*map(read_layer, sources), varied])[:-1])
     base = load_config(*sources, port=port, sets=sets)
     table = stack_layers(*sources, port=port, sets=sets).table
     if base.link.start == "enter" or base.link.setpoint != "bench":

@@ -131,7 +131,7 @@ def _at_one_speed(ship: ShipSettings) -> ShipSettings:
         return ship
     primes = [name for name in ship.__struct_fields__ if name.endswith("_prime")]
     plain = dict(zip(ship.symbols, ship.at_start(), strict=True)) | dict.fromkeys(primes)
-    return msgspec.structs.replace(ship, speeds_kn=[], **plain)
+    return msgspec.structs.replace(ship, speeds_kn=[], design_speed_kn=None, **plain)
 
 
 def _uncertain(ship: ShipSettings) -> list[str]:

@@ -51,7 +51,7 @@ def test_kvlcc2_matches_its_reference_rows():
 )
 def test_mariner_zigzags(order, angle, reversal_s, overshoots):
     first_order = ["ship.model=nomoto1", "ship.K=0.185", "ship.T=107.3"] if order == 1 else []
-    config = load_config("mariner", sets=[*SOLAS_GEAR, *first_order, "ship.heading_deg=355"])
+    config = load_config("mariner-linear", sets=[*SOLAS_GEAR, *first_order, "ship.heading_deg=355"])
     figures = manoeuvre.zigzag(config, angle).figures
     assert figures["overshoots_deg"][:2] == pytest.approx(overshoots, abs=0.1)
     assert figures["reversals_s"][0] == pytest.approx(reversal_s, abs=0.1)
@@ -71,7 +71,9 @@ def test_step_reads_back_k_and_t():
 
 
 def test_turning_circle_matches_python_control_on_any_heading():
-    config = load_config("mariner", sets=[*SOLAS_GEAR, "ship.heading_deg=200", "sea.state=5"])
+    config = load_config(
+        "mariner-linear", sets=[*SOLAS_GEAR, "ship.heading_deg=200", "sea.state=5"]
+    )
     result = manoeuvre.turn(config, -20)
     times = np.arange(0, 200, 0.02)
     ship = control.tf([0.185 * 18.5, 0.185], [118 * 7.8, 118 + 7.8, 1, 0])
@@ -138,7 +140,7 @@ def test_a_diverging_ship_gives_a_reason_and_no_steady_figure(tmp_path):
 
 
 def test_the_linear_tanker_is_lost_in_a_zigzag():
-    result = manoeuvre.zigzag(load_config("tanker"), 20)
+    result = manoeuvre.zigzag(load_config("tanker-linear"), 20)
     assert result.codes == ["diverged"]
     assert result.figures["overshoots_deg"] == []
 
@@ -165,7 +167,8 @@ def test_refusals_name_the_cause_and_write_nothing(tmp_path, words, cause):
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
-        ("manoeuvre imo bulk-carrier", "Limits met"),
+        ("manoeuvre imo kvlcc2", "Limits met"),
+        ("manoeuvre imo bulk-carrier", "Not judged"),
         ("manoeuvre imo bulk-carrier --set ship.T=200", "Limits missed"),
         ("manoeuvre spiral", "course_stable"),
         ("manoeuvre spiral --set ship.K=-0.5 --set ship.T=-5", "Not completed"),
@@ -185,3 +188,33 @@ def test_a_page_draws_and_keeps_text_as_text(tmp_path):
     with open_page(tmp_path / "report.html") as page:
         page.get_by_text("standing on").wait_for()
         assert "<script>alert(1)</script>" in page.inner_text("main")
+
+
+@pytest.mark.parametrize(
+    ("angle", "expected"),
+    [
+        (35, (3.55, 6.40, 0.62, 6.01)),
+        (-35, (3.71, 6.65, -0.60, 6.04)),
+        (15, (4.68, 7.91, 0.56, 6.55)),
+    ],
+)
+def test_the_mariner_turns_as_the_published_model_does(angle, expected):
+    turn = manoeuvre.turn(load_config("mariner"), angle).figures
+    lengths = [turn[name] / 160.93 for name in ("advance_m", "tactical_diameter_m")]
+    found = *lengths, turn["steady_yaw_rate_deg_s"], turn["steady_speed_kn"] * 1852 / 3600
+    assert found == pytest.approx(expected, rel=0.01)
+
+
+def test_the_tanker_is_the_kvlcc2_at_full_scale():
+    config = load_config("tanker")
+    turn = manoeuvre.turn(config).figures
+    found = [turn[name] / 320 for name in ("advance_m", "tactical_diameter_m")]
+    assert found == pytest.approx((3.063, 3.013), abs=0.01)
+    assert max(config.ship.nomoto()) < 0
+
+
+def test_no_limit_is_judged_outside_the_models_range():
+    linear = manoeuvre.imo(load_config("mariner-linear"))
+    assert [limit.met for limit in linear.limits] == [None] * 6
+    assert (linear.figures["met"], linear.within_range) == (None, False)
+    assert "the rudder reached 35°" in linear.range_notes[0]

@@ -11,7 +11,7 @@ from tests.support.margins import Pid, dead_band, study, theory
 from tests.support.outside import OutsidePilot, order_and_echo
 
 SLOW_LOOP = {"loop": {"rate_hz": 5}}
-GAINS = {"mariner": (5, 100), "tanker": (9, 580), "ferry": (3, 55)}  # kp and kd
+GAINS = {"mariner-linear": (5, 100), "tanker-linear": (9, 580), "ferry": (3, 55)}  # kp and kd
 NOISE = {"sensors": {"heading": {"noise_deg": 0.1}, "yaw_rate": {"noise_deg_s": 0.005}}}
 GUSTS = {"sea": {"wind_kn": 20, "wind_from_deg": 60, "gust_pct": 10}}
 MOTOR = {"rudder": {"drive": "speed"}}

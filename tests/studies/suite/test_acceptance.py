@@ -90,7 +90,7 @@ def test_what_does_not_apply_to_a_vessel_is_skipped_and_the_rest_passes(vessel, 
 
 
 def test_a_model_that_cannot_stop_a_hard_turn_is_spared_those_trials():
-    configs = plan_suite(["acceptance"], "tanker").configs
+    configs = plan_suite(["acceptance"], "tanker-linear").configs
     assert {path.stem for path in TRIALS} - configs.keys() == {"compass-loss", "large-turn"}
     for name, config in configs.items():
         assert not missed(config), name
