@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 from msgspec import Struct
 
+from hil.base import system
 from hil.base.errors import HilError
 from hil.base.json_text import json_text
 from hil.cli import options
@@ -61,12 +62,14 @@ def examine_host(
     # A rate that held above one that did not was lucky, and does not count.
     holds_hz = max((run.rate_hz for run in takewhile(lambda run: run.holds, runs)), default=None)
     raised = None
-    if hardest.priority.asked is None:
+    has_priority = not (system.WINDOWS or system.MACOS)
+    if hardest.priority.asked is None and has_priority:
         raised = measure(hardest.rate_hz, seconds, [*sets, f"loop.priority={PRIORITY}"])
         if raised.priority.granted:
             runs.append(raised)
             show(raised)
-    advice = [*advise_on_priority(hardest, raised or hardest), *advise_on_system(busy_cores)]
+    advice = advise_on_priority(hardest, raised or hardest) if has_priority else []
+    advice += advise_on_system(busy_cores)
     return HostReport(host=describe.host(), runs=runs, holds_hz=holds_hz, advice=advice)
 
 
@@ -103,7 +106,7 @@ def measure(rate_hz: float, seconds: float, sets: Sequence[str]) -> RateResult:
 def advise_on_priority(plain: RateResult, raised: RateResult) -> list[str]:
     if not raised.priority.granted:
         return [
-            f"Real-time priority was refused ({raised.priority.refusal}). On Linux, put "
+            f"Real-time priority was refused ({raised.priority.refusal}). Put "
             "`YOUR_NAME - rtprio 90` in /etc/security/limits.conf and log in again (in Docker: "
             f"--cap-add SYS_NICE), then set loop.priority = {PRIORITY}."
         ]
@@ -121,6 +124,13 @@ def advise_on_system(busy_cores: float) -> list[str]:
             f"The load is {busy_cores:.1f} on {cores} cores. Stop other work during real-time "
             "trials."
         )
+    if system.WINDOWS:
+        advice.append(
+            "Use mains power, and set the power mode to Best performance in Settings > System > "
+            "Power. Let Windows Update and virus scans finish before a real-time trial."
+        )
+    if system.MACOS:
+        advice.append("Use mains power, and turn Low Power Mode off in System Settings > Battery.")
     governor = _read(CPU_FOLDER / "cpu0/cpufreq/scaling_governor")
     if governor not in ("", "performance"):
         advice.append(

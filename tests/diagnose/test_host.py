@@ -2,9 +2,11 @@
 
 import json
 
+import pytest
 from click.testing import CliRunner
 from serial.tools.list_ports_common import ListPortInfo
 
+from hil.base import system
 from hil.cli import main
 from hil.diagnose import doctor_command, ports_command
 from hil.record.summary import Grant, Percentiles
@@ -97,3 +99,13 @@ def test_no_ports_is_said_in_words(monkeypatch):
     monkeypatch.setattr(ports_command, "serial_devices", list)
     done = CliRunner().invoke(main, ["ports"])
     assert done.exit_code == 0 and "No USB serial port" in done.output
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"), [("WINDOWS", "Best performance"), ("MACOS", "Low Power")]
+)
+def test_other_systems_get_their_own_advice(monkeypatch, tmp_path, name, advice):
+    monkeypatch.setattr(system, name, True)
+    monkeypatch.setattr(doctor_command, "CPU_FOLDER", tmp_path)
+    printed = doctor_on(monkeypatch, (), (), refusal="not on this system").output
+    assert advice in printed and "priority =" not in printed and "rtprio" not in printed

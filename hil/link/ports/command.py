@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hil.base.errors import PilotExited, PilotStopped, PortError, SettingError
-from hil.base.system import STOP_SIGNALS
+from hil.base.system import OWN_CONSOLE, REAL_PYTHON, STOP_SIGNALS, WINDOWS
 from hil.base.text import printable
 from hil.link.ports.address import PORT_PLACEHOLDER, is_portable, kind_of
 from hil.link.ports.interface import Port
@@ -21,6 +20,14 @@ from hil.link.settings import LOOPBACK, PYTHON, LinkSettings
 
 RESET_TIMEOUT_S = 60.0  # long enough to flash a board
 _LAST_BYTES_S = 0.05
+_WINDOWS_CTRL_C = 0xC000013A
+_WINDOWS_ENDINGS = {
+    0xC0000005: "access violation",
+    0xC0000094: "division by zero",
+    0xC00000FD: "stack overflow",
+    0xC0000135: "a DLL is missing",
+    _WINDOWS_CTRL_C: "Ctrl-C, or its console was closed",
+}
 
 
 class Program:
@@ -30,15 +37,20 @@ class Program:
         self.name = printable(command[0])
         self._status: int | None = None
         self._wrapper = subprocess.Popen(
-            [sys.executable, "-I", "-S", Path(__file__).with_name("process_wrapper.py")],
+            [REAL_PYTHON, "-I", "-S", Path(__file__).with_name("process_wrapper.py")],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # out of Ctrl-C's reach, so that it hears the closing lines
+            creationflags=OWN_CONSOLE,
         )
         assert self._wrapper.stdin and self._wrapper.stdout
         self._lifeline, self._report = self._wrapper.stdin, self._wrapper.stdout
-        job = {"command": command, "log": log and str(log), **stdio}
+        job = {
+            "command": [find_program(command[0]), *command[1:]],
+            "log": log and str(log),
+            **stdio,
+        }
         self._lifeline.write(json.dumps(job).encode() + b"\n")
         if (refusal := self._report.readline()) != b"\n":
             self.end()
@@ -98,13 +110,18 @@ class CommandPort(Port):
 
     def _check_program(self) -> None:
         if (status := self._program.status()) is not None:
-            if -status in STOP_SIGNALS:
+            if -status in STOP_SIGNALS or status == _WINDOWS_CTRL_C:
                 raise PilotStopped(
                     f"The autopilot {self.address} {_ending(status)}, which is a request to stop "
                     "and not a crash. Run the trial again."
                 )
             said = _last_words(self._log) if self._log else ""
             raise PilotExited(f"The autopilot {self.address} {_ending(status)}{said}.")
+
+
+def find_program(name: str) -> str:
+    """Windows itself would look beside the real Python first, and so miss a venv's `python`."""
+    return (shutil.which(name) or shutil.which(f"{name}.exe") or name) if WINDOWS else name
 
 
 def names_port(command: list[str]) -> bool:
@@ -168,6 +185,8 @@ def _last_words(log: Path) -> str:
 def _ending(status: int | None) -> str:
     if status is None:
         return f"did not end within {RESET_TIMEOUT_S:g} s"
+    if status >= 0xC0000000:
+        return f"ended with status 0x{status:X} ({_WINDOWS_ENDINGS.get(status, 'a crash')})"
     if status >= 0:
         return f"exited with status {status}"
     names = {number.value: f" ({number.name})" for number in signal.Signals}
@@ -175,9 +194,11 @@ def _ending(status: int | None) -> str:
 
 
 def _check_program(key: str, program: str) -> None:
-    if shutil.which(program):
+    if shutil.which(find_program(program)):
         return
-    if os.path.isfile(program) and not os.access(program, os.X_OK):
+    if os.path.isfile(program) and WINDOWS:
+        problem = 'is not a Windows program. Put its interpreter first: ["python", "script.py"].'
+    elif os.path.isfile(program) and not os.access(program, os.X_OK):
         problem = "is not executable. Run `chmod +x` on it, or put its interpreter first."
     elif os.path.isfile(program):
         problem = f"is not on the PATH. Write ./{printable(program)} for the one in this folder."

@@ -9,6 +9,7 @@ starts quickly.
 import json
 import os
 import signal
+import struct
 import subprocess
 import sys
 import threading
@@ -36,6 +37,7 @@ def main() -> None:
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # caught, so not inherited as ignored
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), stop)
+    end_children_with_this_process()
     output, program_output = os.pipe()
     try:
         program = start(job, program_output)
@@ -50,6 +52,19 @@ def main() -> None:
     end(program)
     logger.join(GRACE_S)
     report(-signals[0] if signals else program.returncode)  # a program may exit 0 or 1 on a signal
+
+
+def end_children_with_this_process() -> None:
+    """Windows has job objects in place of process groups. This one closes when the wrapper ends."""
+    if sys.platform == "win32":
+        import ctypes
+
+        kernel = ctypes.WinDLL("kernel32")
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        extended_limits, kill_on_close = 9, 0x2000
+        limits = struct.pack("16xI124x" if sys.maxsize > 2**32 else "16xI92x", kill_on_close)
+        kernel.SetInformationJobObject(job, extended_limits, limits, len(limits))
+        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))  # this process
 
 
 def start(job: dict[str, Any], output: int) -> "subprocess.Popen[bytes]":
@@ -100,7 +115,7 @@ def append(path: str | None, data: bytes) -> None:
 
 def end(program: "subprocess.Popen[bytes]") -> None:
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(program.pid)], capture_output=True)
+        program.kill()
     else:
         with suppress(OSError, subprocess.TimeoutExpired):
             os.killpg(program.pid, signal.SIGTERM)

@@ -1,7 +1,7 @@
 """Find, open and configure a serial device, and say why when that fails."""
 
-import errno
 import os
+import re
 import socket
 import time
 from contextlib import suppress
@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 import serial
 
+from hil.base import system
 from hil.base.errors import PortError
-from hil.base.text import printable
 from hil.link.ports.address import is_portable
 from hil.link.ports.interface import Port, PortAbsent
+from hil.link.ports.serial_errors import explain, is_held
 from hil.link.ports.tcp import SEND_BUFFER
 from hil.link.ports.threaded import ThreadedPort
 from hil.link.settings import DEFAULT_BAUD, LinkSettings
@@ -23,6 +24,13 @@ if TYPE_CHECKING:
 
 _PARITIES = {"none": serial.PARITY_NONE, "even": serial.PARITY_EVEN, "odd": serial.PARITY_ODD}
 _RESET_PULSE_S = 0.1
+_HELD_PATIENCE_S = 2.0
+# USB IDs of boards whose own processor is the USB device, so that no DTR wire leads to its reset:
+# Arduino's and Seeed's, the Uno R4 Minima and the Due's native port, Raspberry Pi, Adafruit,
+# SparkFun, Teensy and STM32.
+_NATIVE_USB = re.compile(
+    "(2341|2a03|2886):8...|2341:(0069|003e)|(2e8a|239a|1b4f):....|16c0:0483|0483:5740"
+)
 
 
 class ThreadedSerial(ThreadedPort):
@@ -74,8 +82,13 @@ def device_path(address: str) -> str:
     return found[0]
 
 
+def _real_name(path: str) -> str:
+    """On Windows `realpath` would open the device, and that resets many boards."""
+    return path.upper().removeprefix("\\\\.\\") if system.WINDOWS else os.path.realpath(path)
+
+
 def is_pseudo_terminal(path: str) -> bool:
-    return os.path.realpath(path).startswith("/dev/pts/")
+    return bool(re.fullmatch(r"/dev/(pts/|ttys)\d+", _real_name(path)))  # Linux, macOS
 
 
 def tune(line: serial.Serial, settings: LinkSettings) -> None:
@@ -85,16 +98,15 @@ def tune(line: serial.Serial, settings: LinkSettings) -> None:
         if not is_pseudo_terminal(str(line.port)):  # which has no parity, and refuses it
             line.parity = _PARITIES[settings.parity]
     except Exception as error:  # termios.error is neither an OSError nor on every system
-        raise _explain(error, str(line.port), baud) from error
+        raise explain(error, str(line.port), baud) from error
 
 
 def open_serial(address: str, settings: LinkSettings, reset: bool = False) -> Port:
     path = device_path(address)
     line = _configured(path, settings)
-    try:
-        line.open()  # this also drops stale input
-    except Exception as error:
-        raise _explain(error, path, line.baudrate) from error
+    if reset:
+        _check_dtr_resets(path)
+    _open(line)
     with suppress(ValueError, AttributeError, NotImplementedError):  # only some Linux drivers
         line.set_low_latency_mode(True)
     if reset:
@@ -117,6 +129,29 @@ def _configured(path: str, settings: LinkSettings) -> serial.Serial:
     return line
 
 
+def _open(line: serial.Serial) -> None:
+    """A port that has just appeared, or just been closed, may be refused for a moment."""
+    deadline = time.monotonic() + _HELD_PATIENCE_S
+    while True:
+        try:
+            return line.open()  # this also drops stale input
+        except Exception as error:
+            if not is_held(error) or time.monotonic() > deadline:
+                raise explain(error, str(line.port), line.baudrate) from error
+        time.sleep(0.05)
+
+
+def _check_dtr_resets(path: str) -> None:
+    """Otherwise the trial would start on whatever state the last one left in the board."""
+    for device in serial_devices():
+        usb_id = f"{device.vid or 0:04x}:{device.pid or 0:04x}"
+        if _NATIVE_USB.fullmatch(usb_id) and _real_name(device.device) == _real_name(path):
+            raise PortError(
+                f"{path} is a board with native USB ({usb_id}), which DTR does not reset. "
+                'Give link.reset a program that does, such as an upload tool, or set it to "none".'
+            )
+
+
 def _pulse_dtr(line: serial.Serial) -> None:
     try:
         line.dtr = False
@@ -129,25 +164,3 @@ def _pulse_dtr(line: serial.Serial) -> None:
             f'{line.port} has no DTR line to reset the board: set link.reset = "none", '
             "or give a program to run."
         ) from error
-
-
-def _explain(error: Exception, path: str, baud: int) -> PortError:
-    code = getattr(error, "errno", None)
-    text = str(error)  # on Windows pyserial gives the cause only as text
-    if code in (errno.ENOENT, errno.ENODEV, errno.ENXIO) or "FileNotFoundError" in text:
-        return PortAbsent(f"The port {path} does not exist: plug it in, or see `hil ports`.")
-    if code in (errno.EAGAIN, errno.EBUSY) or "PermissionError" in text:
-        return PortError(
-            f"The port {path} is busy: close the serial monitor, or the other trial, that has it."
-        )
-    if code in (errno.EACCES, errno.EPERM):
-        return PortError(
-            f"No permission to open {path}: join the group that owns it "
-            "(usually `sudo usermod -aG dialout $USER`), then log in again."
-        )
-    if code == errno.EISDIR or "Could not configure port" in text:
-        return PortError(f"{path} is not a serial device: take a name from `hil ports`.")
-    return PortError(
-        f"The port {path} could not be set up at {baud} baud ({printable(text)}): "
-        "check the cable, link.baud, link.parity and link.stop_bits."
-    )

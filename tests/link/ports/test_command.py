@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from hil.base.errors import PilotExited, PortError, SettingError
-from hil.link.ports import command
+from hil.link.ports import command, sockets
 from hil.link.ports.command import check_command, reset_board
 from hil.link.ports.opening import open_bench_port
 from hil.link.settings import LinkSettings
@@ -106,6 +106,33 @@ sys.exit(3)
         assert receive(port, 5) == b"HELLO"
         with pytest.raises(PilotExited, match="status 3"):  # and not a lost connection
             receive(port, 1)
+
+
+PLAIN_SERVER = """
+import socket, sys
+server = socket.socket()  # with no SO_REUSEADDR
+server.bind(("127.0.0.1", int(sys.argv[1])))
+server.listen()
+link, _ = server.accept()
+link.send(b"%5d" % server.getsockname()[1])
+link.recv(1)
+"""
+
+
+def test_a_program_can_bind_its_port_and_again_in_the_next_trial():
+    command, number = python(PLAIN_SERVER, "{port}"), 0
+    for _ in range(2):
+        settings = OverTcp(command=command, port=f"tcp://127.0.0.1:{number}")
+        with closing(open_bench_port(settings)) as port:
+            eventually(lambda port=port: port.check() or port._line.connect())
+            number = int(receive(port, 5))
+
+
+def test_two_benches_never_give_out_the_same_port(monkeypatch):
+    with closing(sockets.claim_tcp_port("127.0.0.1")) as claim:
+        monkeypatch.setattr(sockets, "_PORTS_TO_CLAIM", [claim.getsockname()[1]] * 100)
+        with pytest.raises(PortError, match="No free TCP port"):
+            sockets.claim_tcp_port("127.0.0.1")
 
 
 def test_a_program_that_calls_is_told_the_port_of_the_bench():
