@@ -1,13 +1,17 @@
 # make host   the autopilot as a program for this computer: $(BUILD)/autopilot
 # make test   unit tests and a seeded fuzz run, under ASan and UBSan
 # make uno    the sketch for an ATmega328P: $(BUILD)/autopilot.elf and .hex
-# make qemu   the demo trial against that sketch in QEMU; PROTOCOL=modbus-rtu for Modbus,
+# make mega   the sketch for a Mega 2560: $(BUILD)/mega/autopilot.elf and .hex
+# make board  a program that runs a .hex file in simavr: $(BUILD)/virtual-board
+# make qemu   the demo trial against the sketch on an Uno in QEMU; PROTOCOL=modbus-rtu for Modbus,
 #             and ARGS="..." for more arguments to `hil run`
+# make simavr the same on a Mega in simavr, behind Arduino's bootloader
 
 BUILD ?= build
 HIL ?= hil
 PROTOCOL ?= nmea
 ARDUINO ?= /usr/share/arduino/hardware/arduino/avr
+SIMAVR_INCLUDE ?= /usr/include/simavr
 CFLAGS ?= -O2
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Werror
@@ -19,8 +23,10 @@ CORE = $(wildcard autopilot/*.c)
 HEADERS = $(wildcard autopilot/*.h)
 QEMU = ["qemu-system-avr", "-M", "uno", "-bios", "$(abspath $(BUILD))/qemu/autopilot.elf", \
 	"-display", "none", "-monitor", "none", "-serial", "{port}"]
+SIMAVR = ["$(abspath $(BUILD))/virtual-board", "$(abspath $(BUILD))/mega/autopilot.hex", \
+	"--bootloader", "$(ARDUINO)/bootloaders/stk500v2/stk500boot_v2_mega2560.hex"]
 
-.PHONY: host test uno qemu qemu-image
+.PHONY: host test uno mega board qemu qemu-image simavr
 .DELETE_ON_ERROR:
 
 host: $(BUILD)/autopilot
@@ -33,6 +39,11 @@ test: $(BUILD)/unit $(BUILD)/fuzz
 
 uno: $(BUILD)/autopilot.hex
 
+mega:
+	$(MAKE) BUILD=$(BUILD)/mega MCU=atmega2560 BOARD=MEGA2560 VARIANT=mega $(BUILD)/mega/autopilot.hex
+
+board: $(BUILD)/virtual-board
+
 # QEMU's serial port has no baud rate and can deliver a whole state at once, so the receive buffer
 # must hold one. The sketch's sources are the same as for a board.
 qemu-image:
@@ -40,9 +51,16 @@ qemu-image:
 	$(BUILD)/qemu/autopilot.elf
 
 # The trial runs, and is stored, where make was called from.
+DEMO = cd "$(PWD)" && $(HIL) run demo --set link.protocol=$(PROTOCOL)
+
 qemu: qemu-image
-	cd "$(PWD)" && $(HIL) run demo --set link.protocol=$(PROTOCOL) \
-	--set 'link.command=$(QEMU)' $(ARGS)
+	$(DEMO) --set 'link.command=$(QEMU)' $(ARGS)
+
+simavr: mega board
+	$(DEMO) --set 'link.command=$(SIMAVR)' $(ARGS)
+
+$(BUILD)/virtual-board: $(wildcard simavr/*) | $(BUILD)
+	$(CC) -std=c99 $(WARNINGS) $(CFLAGS) -isystem $(SIMAVR_INCLUDE) $(filter %.c,$^) -lsimavr -o $@
 
 $(BUILD)/autopilot: host/main.c $(CORE) $(HEADERS) | $(BUILD)
 	$(CC) $(C99) $(CFLAGS) $< $(CORE) -lm -o $@
@@ -51,10 +69,13 @@ $(BUILD)/unit $(BUILD)/fuzz: $(BUILD)/%: tests/%.c tests/bench.c tests/bench.h $
 	$(CC) $(C99) $(SANITIZE) $< tests/bench.c $(CORE) -lm -o $@
 
 # These are the Arduino IDE's flags. Debian's Arduino core also needs DECIMAL_DIG.
-AVR = -mmcu=atmega328p -Os -flto -ffunction-sections -fdata-sections
+MCU = atmega328p
+BOARD = UNO
+VARIANT = standard
+AVR = -mmcu=$(MCU) -Os -flto -ffunction-sections -fdata-sections
 ARDUINO_CORE = $(ARDUINO)/cores/arduino
-ARDUINO_FLAGS = $(AVR) -DF_CPU=16000000L -DARDUINO=10819 -DARDUINO_AVR_UNO -DARDUINO_ARCH_AVR \
-	-DDECIMAL_DIG=9 $(DEFINES) -I$(ARDUINO_CORE) -I$(ARDUINO)/variants/standard
+ARDUINO_FLAGS = $(AVR) -DF_CPU=16000000L -DARDUINO=10819 -DARDUINO_AVR_$(BOARD) -DARDUINO_ARCH_AVR \
+	-DDECIMAL_DIG=9 $(DEFINES) -I$(ARDUINO_CORE) -I$(ARDUINO)/variants/$(VARIANT)
 AVR_CXX = avr-g++ -std=gnu++11 -fno-exceptions -fno-threadsafe-statics $(ARDUINO_FLAGS)
 ARDUINO_SOURCES = wiring.c hooks.c main.cpp abi.cpp Print.cpp HardwareSerial.cpp HardwareSerial0.cpp
 AVR_OBJECTS = $(patsubst %,$(BUILD)/%.o,autopilot.ino $(notdir $(CORE)) $(EXTRA_SOURCES)) \
@@ -70,7 +91,7 @@ $(BUILD)/autopilot.elf: $(AVR_OBJECTS)
 $(BUILD)/%.ino.o: autopilot/%.ino $(HEADERS) $(ARDUINO_CORE)/Arduino.h | $(BUILD)
 	$(AVR_CXX) $(WARNINGS) -include Arduino.h -x c++ -c $< -o $@
 
-vpath %.c autopilot qemu
+vpath %.c autopilot qemu tests
 $(BUILD)/%.c.o: %.c $(HEADERS) | $(BUILD)
 	avr-gcc $(C99) $(AVR) -c $< -o $@
 

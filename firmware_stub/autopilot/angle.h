@@ -1,5 +1,5 @@
-#ifndef ANGLE_H
-#define ANGLE_H
+#ifndef AUTOPILOT_ANGLE_H
+#define AUTOPILOT_ANGLE_H
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The control law. To steer with your own, replace law.c and the two structs here.
  * Angles are in degrees. Positive rudder and positive yaw rate turn the bow to starboard. */
-#ifndef LAW_H
-#define LAW_H
+#ifndef AUTOPILOT_LAW_H
+#define AUTOPILOT_LAW_H
 
 typedef struct {
   float kp;    /* rudder for each degree of error */

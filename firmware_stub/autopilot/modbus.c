@@ -24,9 +24,9 @@ static Span span_at(const uint8_t *bytes) {
   return (Span){word_at(bytes), word_at(bytes + 2), bytes + 4};
 }
 
-static void put_word(Reply *reply, uint16_t word) {
-  reply_put(reply, (uint8_t)(word >> 8));
-  reply_put(reply, (uint8_t)word);
+static void put_word(ApReply *reply, uint16_t word) {
+  ap_reply_put(reply, (uint8_t)(word >> 8));
+  ap_reply_put(reply, (uint8_t)word);
 }
 
 static uint32_t unsigned_at(const uint16_t *words) {
@@ -40,18 +40,18 @@ static float float_at(const uint16_t *words) {
   return value;
 }
 
-void modbus_store_order(Modbus *modbus, Order order) {
+void ap_modbus_store_order(ApModbus *modbus, ApOrder order) {
   uint32_t bits;
   memcpy(&bits, &order.rudder, sizeof bits);
   modbus->answer[ORDER_OFFSET] = (uint16_t)(bits >> 16);
   modbus->answer[ORDER_OFFSET + 1] = (uint16_t)bits;
 }
 
-static bool was_written(const Modbus *modbus, uint8_t address) {
+static bool was_written(const ApModbus *modbus, uint8_t address) {
   return modbus->written >> address & 1;
 }
 
-static void hear_state(const Modbus *modbus, Pilot *pilot) {
+static void hear_state(const ApModbus *modbus, Pilot *pilot) {
   const uint16_t *state = modbus->state;
   uint16_t status = was_written(modbus, STATUS) ? state[STATUS] : HEADING_VALID | YAW_RATE_VALID;
   if (was_written(modbus, HEADING))
@@ -61,15 +61,16 @@ static void hear_state(const Modbus *modbus, Pilot *pilot) {
   if (was_written(modbus, SETPOINT)) pilot_hear_setpoint(pilot, float_at(state + SETPOINT));
 }
 
-static void step_on_new_sequence(Modbus *modbus, Pilot *pilot, uint32_t board_ms) {
+static void step_on_new_sequence(ApModbus *modbus, Pilot *pilot, uint32_t board_ms) {
   uint16_t sequence = modbus->state[SEQUENCE];
   if (!was_written(modbus, SEQUENCE)) return;
   if (modbus->has_answered && sequence == modbus->answer[ECHO_OFFSET]) return;
   hear_state(modbus, pilot);
-  Order order = was_written(modbus, SHIP_MS)
-                    ? pilot_step_on_ship_time(pilot, unsigned_at(modbus->state + SHIP_MS), board_ms)
-                    : pilot_step_on_board_time(pilot, board_ms);
-  modbus_store_order(modbus, order);
+  ApOrder order =
+      was_written(modbus, SHIP_MS)
+          ? pilot_step_on_ship_time(pilot, unsigned_at(modbus->state + SHIP_MS), board_ms)
+          : pilot_step_on_board_time(pilot, board_ms);
+  ap_modbus_store_order(modbus, order);
   modbus->answer[ECHO_OFFSET] = sequence;
   modbus->has_answered = true;
   modbus->written = 0;
@@ -81,32 +82,32 @@ static bool lies_in(Span span, uint16_t address, uint16_t size) {
 
 static Exception check_read(Span span) {
   if (span.count == 0 || span.count > MOST_READ) return ILLEGAL_VALUE;
-  bool mapped = lies_in(span, 0, STATE_SIZE) || lies_in(span, ANSWER_ADDRESS, ANSWER_SIZE);
+  bool mapped = lies_in(span, 0, AP_STATE_SIZE) || lies_in(span, ANSWER_ADDRESS, AP_ANSWER_SIZE);
   return mapped ? NO_EXCEPTION : ILLEGAL_ADDRESS;
 }
 
 static Exception check_write(Span span) {
   if (span.count == 0 || span.data[0] != 2 * (uint32_t)span.count) return ILLEGAL_VALUE;
-  return lies_in(span, 0, STATE_SIZE) ? NO_EXCEPTION : ILLEGAL_ADDRESS;
+  return lies_in(span, 0, AP_STATE_SIZE) ? NO_EXCEPTION : ILLEGAL_ADDRESS;
 }
 
 static Exception check(const uint8_t *request) {
-  if (request[1] == READ_REGISTERS) return check_read(span_at(request + 2));
-  if (request[1] == WRITE_REGISTERS) return check_write(span_at(request + 2));
-  if (request[1] != WRITE_AND_READ_REGISTERS) return ILLEGAL_FUNCTION;
+  if (request[1] == AP_READ_REGISTERS) return check_read(span_at(request + 2));
+  if (request[1] == AP_WRITE_REGISTERS) return check_write(span_at(request + 2));
+  if (request[1] != AP_WRITE_AND_READ_REGISTERS) return ILLEGAL_FUNCTION;
   Exception of_read = check_read(span_at(request + 2));
   return of_read != NO_EXCEPTION ? of_read : check_write(span_at(request + 6));
 }
 
-static void read_registers(const Modbus *modbus, Span span, Reply *reply) {
-  const uint16_t *words = span.address < STATE_SIZE
+static void read_registers(const ApModbus *modbus, Span span, ApReply *reply) {
+  const uint16_t *words = span.address < AP_STATE_SIZE
                               ? modbus->state + span.address
                               : modbus->answer + (span.address - ANSWER_ADDRESS);
-  reply_put(reply, (uint8_t)(2 * span.count));
+  ap_reply_put(reply, (uint8_t)(2 * span.count));
   for (uint16_t i = 0; i < span.count; i++) put_word(reply, words[i]);
 }
 
-static void write_registers(Modbus *modbus, Span span, Pilot *pilot, uint32_t board_ms) {
+static void write_registers(ApModbus *modbus, Span span, Pilot *pilot, uint32_t board_ms) {
   for (uint16_t i = 0; i < span.count; i++) {
     modbus->state[span.address + i] = word_at(span.data + 1 + 2 * i);
     modbus->written |= (uint16_t)(1u << (span.address + i));
@@ -114,32 +115,33 @@ static void write_registers(Modbus *modbus, Span span, Pilot *pilot, uint32_t bo
   step_on_new_sequence(modbus, pilot, board_ms);
 }
 
-static void serve(Modbus *modbus, Pilot *pilot, const uint8_t *request, uint32_t board_ms,
-                  Reply *reply) {
+static void serve(ApModbus *modbus, Pilot *pilot, const uint8_t *request, uint32_t board_ms,
+                  ApReply *reply) {
   Span first = span_at(request + 2);
-  if (request[1] == WRITE_REGISTERS) {
+  if (request[1] == AP_WRITE_REGISTERS) {
     write_registers(modbus, first, pilot, board_ms);
     put_word(reply, first.address);
     put_word(reply, first.count);
     return;
   }
-  if (request[1] == WRITE_AND_READ_REGISTERS)
+  if (request[1] == AP_WRITE_AND_READ_REGISTERS)
     write_registers(modbus, span_at(request + 6), pilot, board_ms);
   read_registers(modbus, first, reply);
 }
 
-bool modbus_receive(Modbus *modbus, Pilot *pilot, uint8_t byte, uint32_t board_ms, Reply *reply) {
-  const uint8_t *request = rtu_take(&modbus->buffer, byte);
+bool ap_modbus_receive(ApModbus *modbus, Pilot *pilot, uint8_t byte, uint32_t board_ms,
+                       ApReply *reply) {
+  const uint8_t *request = ap_rtu_take(&modbus->buffer, byte);
   if (request == NULL) return false;
   Exception exception = check(request);
-  reply_put(reply, RTU_UNIT);
+  ap_reply_put(reply, AP_RTU_UNIT);
   if (exception == NO_EXCEPTION) {
-    reply_put(reply, request[1]);
+    ap_reply_put(reply, request[1]);
     serve(modbus, pilot, request, board_ms, reply);
   } else {
-    reply_put(reply, request[1] | EXCEPTION_FLAG);
-    reply_put(reply, (uint8_t)exception);
+    ap_reply_put(reply, request[1] | EXCEPTION_FLAG);
+    ap_reply_put(reply, (uint8_t)exception);
   }
-  rtu_end(reply);
+  ap_rtu_end(reply);
   return true;
 }

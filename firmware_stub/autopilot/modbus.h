@@ -1,23 +1,24 @@
 /* The autopilot as a Modbus server, with the bench's default map of holding registers. */
-#ifndef MODBUS_H
-#define MODBUS_H
+#ifndef AUTOPILOT_MODBUS_H
+#define AUTOPILOT_MODBUS_H
 
 #include "pilot.h"
 #include "rtu.h"
 
-enum { STATE_SIZE = 14, ANSWER_SIZE = 4 };
+enum { AP_STATE_SIZE = 14, AP_ANSWER_SIZE = 4 };
 
 typedef struct {
-  RtuBuffer buffer;
-  uint16_t state[STATE_SIZE];
-  uint16_t answer[ANSWER_SIZE];
+  ApRtuBuffer buffer;
+  uint16_t state[AP_STATE_SIZE];
+  uint16_t answer[AP_ANSWER_SIZE];
   uint16_t written; /* a bit for each state register written since the last step */
   bool has_answered;
-} Modbus;
+} ApModbus;
 
 /* True when this byte completes a request. */
-bool modbus_receive(Modbus *modbus, Pilot *pilot, uint8_t byte, uint32_t board_ms, Reply *reply);
+bool ap_modbus_receive(ApModbus *modbus, Pilot *pilot, uint8_t byte, uint32_t board_ms,
+                       ApReply *reply);
 
-void modbus_store_order(Modbus *modbus, Order order);
+void ap_modbus_store_order(ApModbus *modbus, ApOrder order);
 
 #endif

@@ -17,21 +17,21 @@ static float seconds(uint32_t ms) {
   return (float)ms / 1000.0f;
 }
 
-static void hear(Reading *reading, float value, bool valid) {
+static void hear(ApReading *reading, float value, bool valid) {
   reading->valid = valid && is_plausible(value);
   reading->is_new = reading->valid;
   reading->value = value;
 }
 
-static void let_time_pass(Reading *reading, uint32_t ms) {
+static void let_time_pass(ApReading *reading, uint32_t ms) {
   reading->age_ms = ms > UINT32_MAX - reading->age_ms ? UINT32_MAX : reading->age_ms + ms;
 }
 
-static bool is_usable(const Reading *reading) {
+static bool is_usable(const ApReading *reading) {
   return reading->valid && (reading->is_new || reading->age_ms <= STALE_MS);
 }
 
-static void mark_as_used(Reading *reading) {
+static void mark_as_used(ApReading *reading) {
   if (reading->is_new) reading->age_ms = 0;
   reading->is_new = false;
 }
@@ -52,12 +52,12 @@ void pilot_hear_yaw_rate(Pilot *pilot, float yaw_rate, bool valid) {
 void pilot_hear_setpoint(Pilot *pilot, float setpoint) {
   if (!is_plausible(setpoint)) return;
   pilot->setpoint = setpoint;
-  pilot->setpoint_source = SETPOINT_GIVEN;
+  pilot->setpoint_source = AP_SETPOINT_GIVEN;
 }
 
 /* The sensor's rate, or else the change in heading through a first-order filter. */
 static void estimate_yaw_rate(Pilot *pilot) {
-  const Reading *heading = &pilot->heading;
+  const ApReading *heading = &pilot->heading;
   if (is_usable(&pilot->yaw_rate)) {
     pilot->estimated_rate = pilot->yaw_rate.value;
   } else if (heading->is_new && pilot->has_earlier_heading) {
@@ -68,24 +68,24 @@ static void estimate_yaw_rate(Pilot *pilot) {
   pilot->earlier_heading = heading->value;
 }
 
-static Order go_midships(Pilot *pilot, uint32_t elapsed_ms) {
+static ApOrder go_midships(Pilot *pilot, uint32_t elapsed_ms) {
   bool alarm = elapsed_ms >= pilot->next_alarm_in_ms;
   pilot->next_alarm_in_ms = alarm ? ALARM_PERIOD_MS : pilot->next_alarm_in_ms - elapsed_ms;
-  return (Order){.rudder = 0.0f, .alarm = alarm};
+  return (ApOrder){.rudder = 0.0f, .alarm = alarm};
 }
 
-static Order steer(Pilot *pilot, uint32_t elapsed_ms) {
+static ApOrder steer(Pilot *pilot, uint32_t elapsed_ms) {
   float heading = pilot->heading.value, yaw_rate = pilot->estimated_rate;
   float dt = seconds(elapsed_ms < LONGEST_STEP_MS ? elapsed_ms : LONGEST_STEP_MS);
-  if (pilot->setpoint_source == SETPOINT_NONE) {
+  if (pilot->setpoint_source == AP_SETPOINT_NONE) {
     pilot->setpoint = heading;
-    pilot->setpoint_source = SETPOINT_HELD;
+    pilot->setpoint_source = AP_SETPOINT_HELD;
   }
   pilot->next_alarm_in_ms = 0;
-  return (Order){.rudder = law_step(&pilot->law, pilot->setpoint, heading, yaw_rate, dt)};
+  return (ApOrder){.rudder = law_step(&pilot->law, pilot->setpoint, heading, yaw_rate, dt)};
 }
 
-static Order step(Pilot *pilot, uint32_t elapsed_ms, uint32_t board_ms) {
+static ApOrder step(Pilot *pilot, uint32_t elapsed_ms, uint32_t board_ms) {
   pilot->has_stepped = true;
   pilot->board_ms = board_ms;
   let_time_pass(&pilot->heading, elapsed_ms);
@@ -102,10 +102,10 @@ static void start_trial(Pilot *pilot) {
   law_reset(&pilot->law);
   pilot->has_earlier_heading = false;
   pilot->estimated_rate = 0.0f;
-  if (pilot->setpoint_source == SETPOINT_HELD) pilot->setpoint_source = SETPOINT_NONE;
+  if (pilot->setpoint_source == AP_SETPOINT_HELD) pilot->setpoint_source = AP_SETPOINT_NONE;
 }
 
-Order pilot_step_on_ship_time(Pilot *pilot, uint32_t ship_ms, uint32_t board_ms) {
+ApOrder pilot_step_on_ship_time(Pilot *pilot, uint32_t ship_ms, uint32_t board_ms) {
   bool new_trial = !pilot->has_ship_time || ship_ms < pilot->ship_ms;
   uint32_t elapsed_ms = new_trial ? 0 : ship_ms - pilot->ship_ms;
   if (new_trial) start_trial(pilot);
@@ -114,7 +114,7 @@ Order pilot_step_on_ship_time(Pilot *pilot, uint32_t ship_ms, uint32_t board_ms)
   return step(pilot, elapsed_ms, board_ms);
 }
 
-Order pilot_step_on_board_time(Pilot *pilot, uint32_t board_ms) {
+ApOrder pilot_step_on_board_time(Pilot *pilot, uint32_t board_ms) {
   pilot->on_ship_time = false;
   return step(pilot, pilot->has_stepped ? board_ms - pilot->board_ms : 0, board_ms);
 }

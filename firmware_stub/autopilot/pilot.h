@@ -1,7 +1,7 @@
 /* Everything around the law that does not depend on the protocol: time, and doubt in the sensors.
  * A protocol reports what it hears, then takes one step for each state. */
-#ifndef PILOT_H
-#define PILOT_H
+#ifndef AUTOPILOT_PILOT_H
+#define AUTOPILOT_PILOT_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,13 +13,13 @@ typedef struct {
   uint32_t age_ms;
   bool valid;
   bool is_new; /* heard since the last step */
-} Reading;
+} ApReading;
 
 typedef struct {
   Law law;
-  Reading heading, yaw_rate;
+  ApReading heading, yaw_rate;
   float setpoint;
-  enum { SETPOINT_NONE, SETPOINT_HELD, SETPOINT_GIVEN } setpoint_source;
+  enum { AP_SETPOINT_NONE, AP_SETPOINT_HELD, AP_SETPOINT_GIVEN } setpoint_source;
   float earlier_heading, estimated_rate;
   bool has_earlier_heading;
   uint32_t ship_ms, board_ms; /* at the last step */
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
   float rudder;
   bool alarm; /* the heading is lost, and it is time to say so */
-} Order;
+} ApOrder;
 
 void pilot_init(Pilot *pilot, const LawSettings *settings);
 
@@ -39,8 +39,8 @@ void pilot_hear_heading(Pilot *pilot, float heading, bool valid);
 void pilot_hear_yaw_rate(Pilot *pilot, float yaw_rate, bool valid);
 void pilot_hear_setpoint(Pilot *pilot, float setpoint);
 
-Order pilot_step_on_ship_time(Pilot *pilot, uint32_t ship_ms, uint32_t board_ms);
-Order pilot_step_on_board_time(Pilot *pilot, uint32_t board_ms);
+ApOrder pilot_step_on_ship_time(Pilot *pilot, uint32_t ship_ms, uint32_t board_ms);
+ApOrder pilot_step_on_board_time(Pilot *pilot, uint32_t board_ms);
 
 /* Whether the bench is sending its ship time. */
 bool pilot_follows_ship_time(const Pilot *pilot, uint32_t board_ms);

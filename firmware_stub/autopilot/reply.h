@@ -1,5 +1,5 @@
-#ifndef REPLY_H
-#define REPLY_H
+#ifndef AUTOPILOT_REPLY_H
+#define AUTOPILOT_REPLY_H
 
 #include <stdint.h>
 
@@ -7,9 +7,9 @@
 typedef struct {
   uint8_t bytes[96];
   uint8_t length;
-} Reply;
+} ApReply;
 
-static inline void reply_put(Reply *reply, uint8_t byte) {
+static inline void ap_reply_put(ApReply *reply, uint8_t byte) {
   if (reply->length < sizeof reply->bytes) reply->bytes[reply->length++] = byte;
 }
 

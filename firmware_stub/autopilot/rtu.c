@@ -21,12 +21,12 @@ static uint16_t counted_length(const uint8_t *frame, uint16_t present, uint8_t o
 /* How long a request that starts here must be, or 0 if none can. Functions that are not served
  * are framed too, so that they get their exception. */
 static uint16_t request_length(const uint8_t *frame, uint16_t present) {
-  if (frame[0] != RTU_UNIT) return 0;
+  if (frame[0] != AP_RTU_UNIT) return 0;
   if (present < 2) return 4;
   switch (frame[1]) {
   case 1:
   case 2:
-  case READ_REGISTERS:
+  case AP_READ_REGISTERS:
   case 4:
   case 5:
   case 6:
@@ -36,11 +36,11 @@ static uint16_t request_length(const uint8_t *frame, uint16_t present) {
   case 12:
   case 17: return 4;
   case 15:
-  case WRITE_REGISTERS: return counted_length(frame, present, 6);
+  case AP_WRITE_REGISTERS: return counted_length(frame, present, 6);
   case 20:
   case 21: return counted_length(frame, present, 2);
   case 22: return 10;
-  case WRITE_AND_READ_REGISTERS: return counted_length(frame, present, 10);
+  case AP_WRITE_AND_READ_REGISTERS: return counted_length(frame, present, 10);
   case 24: return 6;
   case 43: return 7;
   default: return 0;
@@ -52,12 +52,12 @@ static bool is_request(const uint8_t *frame, uint16_t present) {
 }
 
 static bool is_served(uint8_t function) {
-  return function == READ_REGISTERS || function == WRITE_REGISTERS ||
-         function == WRITE_AND_READ_REGISTERS;
+  return function == AP_READ_REGISTERS || function == AP_WRITE_REGISTERS ||
+         function == AP_WRITE_AND_READ_REGISTERS;
 }
 
 /* Keep only what could still become a request. That always leaves room for one more byte. */
-static void drop_dead_bytes(RtuBuffer *buffer) {
+static void drop_dead_bytes(ApRtuBuffer *buffer) {
   uint16_t start = 0, left = buffer->length;
   for (; left > 0; start++, left--) {
     uint16_t needed = request_length(buffer->bytes + start, left);
@@ -69,17 +69,17 @@ static void drop_dead_bytes(RtuBuffer *buffer) {
 
 /* A request that was cut short must not hold up the next one, so look behind it too. Only served
  * functions count there, which makes a chance match within good data very rare. */
-static const uint8_t *find_request(const RtuBuffer *buffer) {
+static const uint8_t *find_request(const ApRtuBuffer *buffer) {
   const uint8_t *frame = buffer->bytes, *end = frame + buffer->length;
   if (is_request(frame, buffer->length)) return frame;
-  while ((frame = memchr(frame + 1, RTU_UNIT, (size_t)(end - frame - 1))) != NULL) {
+  while ((frame = memchr(frame + 1, AP_RTU_UNIT, (size_t)(end - frame - 1))) != NULL) {
     uint16_t present = (uint16_t)(end - frame);
     if (present > 1 && is_served(frame[1]) && is_request(frame, present)) return frame;
   }
   return NULL;
 }
 
-const uint8_t *rtu_take(RtuBuffer *buffer, uint8_t byte) {
+const uint8_t *ap_rtu_take(ApRtuBuffer *buffer, uint8_t byte) {
   buffer->bytes[buffer->length++] = byte;
   const uint8_t *request = find_request(buffer);
   if (request != NULL) buffer->length = 0;
@@ -87,8 +87,8 @@ const uint8_t *rtu_take(RtuBuffer *buffer, uint8_t byte) {
   return request;
 }
 
-void rtu_end(Reply *reply) {
+void ap_rtu_end(ApReply *reply) {
   uint16_t value = crc(reply->bytes, reply->length);
-  reply_put(reply, (uint8_t)value);
-  reply_put(reply, (uint8_t)(value >> 8));
+  ap_reply_put(reply, (uint8_t)value);
+  ap_reply_put(reply, (uint8_t)(value >> 8));
 }

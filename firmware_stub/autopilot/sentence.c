@@ -8,35 +8,35 @@ static bool is_hex_digit_for(uint8_t byte, int nibble) {
   return byte == HEX_DIGITS[nibble] || byte == (HEX_DIGITS[nibble] | 0x20); /* either case */
 }
 
-static void take_text(Sentence *sentence, uint8_t byte) {
+static void take_text(ApSentence *sentence, uint8_t byte) {
   if (byte == '*') {
     sentence->text[sentence->length] = '\0';
-    sentence->stage = AWAITING_HIGH_DIGIT;
+    sentence->stage = AP_AWAITING_HIGH_DIGIT;
   } else if (byte < ' ' || byte > '~' || sentence->length == sizeof sentence->text - 1) {
-    sentence->stage = AWAITING_START;
+    sentence->stage = AP_AWAITING_START;
   } else {
     sentence->text[sentence->length++] = (char)byte;
     sentence->checksum ^= byte;
   }
 }
 
-bool sentence_take(Sentence *sentence, uint8_t byte) {
+bool ap_sentence_take(ApSentence *sentence, uint8_t byte) {
   if (byte == '$') {
     sentence->length = sentence->checksum = 0;
-    sentence->stage = IN_TEXT;
-  } else if (sentence->stage == IN_TEXT) {
+    sentence->stage = AP_IN_TEXT;
+  } else if (sentence->stage == AP_IN_TEXT) {
     take_text(sentence, byte);
-  } else if (sentence->stage == AWAITING_HIGH_DIGIT) {
+  } else if (sentence->stage == AP_AWAITING_HIGH_DIGIT) {
     bool right = is_hex_digit_for(byte, sentence->checksum >> 4);
-    sentence->stage = right ? AWAITING_LOW_DIGIT : AWAITING_START;
-  } else if (sentence->stage == AWAITING_LOW_DIGIT) {
-    sentence->stage = AWAITING_START;
+    sentence->stage = right ? AP_AWAITING_LOW_DIGIT : AP_AWAITING_START;
+  } else if (sentence->stage == AP_AWAITING_LOW_DIGIT) {
+    sentence->stage = AP_AWAITING_START;
     return is_hex_digit_for(byte, sentence->checksum & 0x0F);
   }
   return false;
 }
 
-const char *sentence_field(const Sentence *sentence, uint8_t index) {
+const char *ap_sentence_field(const ApSentence *sentence, uint8_t index) {
   const char *at = sentence->text;
   while (index > 0 && *at != '\0') {
     if (*at++ == ',') index--;
@@ -52,13 +52,13 @@ static bool is_digit(char character) {
   return character >= '0' && character <= '9';
 }
 
-bool field_is(const char *field, const char *text) {
+bool ap_field_is(const char *field, const char *text) {
   size_t length = strlen(text);
   return strncmp(field, text, length) == 0 && ends_field(field[length]);
 }
 
 /* strtod would also take "nan", "1e2" and "0x10". */
-bool field_to_float(const char *field, float *value) {
+bool ap_field_to_float(const char *field, float *value) {
   uint32_t digits = 0, divisor = 1;
   bool has_digit = false, past_point = false, negative = *field == '-';
   if (negative || *field == '+') field++;
@@ -79,7 +79,7 @@ bool field_to_float(const char *field, float *value) {
   return has_digit;
 }
 
-bool field_to_unsigned(const char *field, uint32_t *value) {
+bool ap_field_to_unsigned(const char *field, uint32_t *value) {
   *value = 0;
   do {
     if (!is_digit(*field) || *value > UINT32_MAX / 10) return false;
@@ -90,39 +90,39 @@ bool field_to_unsigned(const char *field, uint32_t *value) {
   return true;
 }
 
-uint8_t sentence_begin(Reply *reply, const char *text) {
-  reply_put(reply, '$');
+uint8_t ap_sentence_begin(ApReply *reply, const char *text) {
+  ap_reply_put(reply, '$');
   uint8_t start = reply->length;
-  sentence_put_text(reply, text);
+  ap_sentence_put_text(reply, text);
   return start;
 }
 
-void sentence_put_text(Reply *reply, const char *text) {
-  while (*text != '\0') reply_put(reply, (uint8_t)*text++);
+void ap_sentence_put_text(ApReply *reply, const char *text) {
+  while (*text != '\0') ap_reply_put(reply, (uint8_t)*text++);
 }
 
-static void put_digits(Reply *reply, uint32_t value, uint8_t fewest) {
+static void put_digits(ApReply *reply, uint32_t value, uint8_t fewest) {
   uint8_t backwards[10], count = 0;
   for (; value > 0 || count < fewest; value /= 10) backwards[count++] = (uint8_t)('0' + value % 10);
-  while (count > 0) reply_put(reply, backwards[--count]);
+  while (count > 0) ap_reply_put(reply, backwards[--count]);
 }
 
-void sentence_put_unsigned(Reply *reply, uint32_t value) {
+void ap_sentence_put_unsigned(ApReply *reply, uint32_t value) {
   put_digits(reply, value, 1);
 }
 
 /* An Uno's printf has no floats. */
-void sentence_put_thousandths(Reply *reply, int32_t value) {
+void ap_sentence_put_thousandths(ApReply *reply, int32_t value) {
   uint32_t size = value < 0 ? 0 - (uint32_t)value : (uint32_t)value;
-  if (value < 0) reply_put(reply, '-');
+  if (value < 0) ap_reply_put(reply, '-');
   put_digits(reply, size / 1000, 1);
-  reply_put(reply, '.');
+  ap_reply_put(reply, '.');
   put_digits(reply, size % 1000, 3);
 }
 
-void sentence_end(Reply *reply, uint8_t start) {
+void ap_sentence_end(ApReply *reply, uint8_t start) {
   uint8_t checksum = 0;
   for (uint8_t i = start; i < reply->length; i++) checksum ^= reply->bytes[i];
   char ending[] = {'*', HEX_DIGITS[checksum >> 4], HEX_DIGITS[checksum & 0x0F], '\r', '\n', '\0'};
-  sentence_put_text(reply, ending);
+  ap_sentence_put_text(reply, ending);
 }

@@ -30,7 +30,7 @@ static const char USAGE[] =
     "  --help           show this text\n";
 
 typedef struct {
-  Protocol protocol;
+  ApProtocol protocol;
   LawSettings law;
   const char *port;
 } Options;
@@ -58,11 +58,11 @@ static float parse_limit(const char *text) {
   return limit;
 }
 
-static Protocol parse_protocol(const char *text) {
-  if (strcmp(text, "nmea") == 0) return PROTOCOL_NMEA;
-  if (strcmp(text, "modbus-rtu") == 0) return PROTOCOL_MODBUS_RTU;
+static ApProtocol parse_protocol(const char *text) {
+  if (strcmp(text, "nmea") == 0) return AP_NMEA;
+  if (strcmp(text, "modbus-rtu") == 0) return AP_MODBUS_RTU;
   if (strcmp(text, "auto") != 0) refuse("--protocol", "auto, nmea or modbus-rtu", text);
-  return PROTOCOL_AUTO;
+  return AP_AUTO;
 }
 
 static void exit_with_usage(FILE *stream, int status) {
@@ -80,7 +80,7 @@ static Options parse_options(int argc, char **argv) {
       {"help", no_argument, NULL, 'h'},
       {NULL, 0, NULL, 0},
   };
-  Options options = {PROTOCOL_AUTO, LAW_DEFAULTS, NULL};
+  Options options = {AP_AUTO, LAW_DEFAULTS, NULL};
   for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
     switch (option) {
     case 'P': options.protocol = parse_protocol(optarg); break;
@@ -122,7 +122,7 @@ static void exit_on_io_error(const char *action) {
   fail(action, "the port");
 }
 
-static void send_reply(int output, const Reply *reply) {
+static void send_reply(int output, const ApReply *reply) {
   for (size_t sent = 0; sent < reply->length;) {
     ssize_t count = write(output, reply->bytes + sent, reply->length - sent);
     if (count < 0) exit_on_io_error("write to");
@@ -138,7 +138,7 @@ static bool has_input_soon(int input) {
   return select(input + 1, &inputs, NULL, NULL, &timeout) > 0;
 }
 
-static void run(Device *device, int input, int output) {
+static void run(Autopilot *device, int input, int output) {
   for (;;) {
     if (has_input_soon(input)) {
       uint8_t bytes[512];
@@ -146,16 +146,17 @@ static void run(Device *device, int input, int output) {
       if (count == 0) return;
       if (count < 0) exit_on_io_error("read from");
       uint32_t now = board_ms();
-      for (ssize_t i = 0; i < count; i++) send_reply(output, device_receive(device, bytes[i], now));
+      for (ssize_t i = 0; i < count; i++)
+        send_reply(output, autopilot_receive(device, bytes[i], now));
     }
-    send_reply(output, device_idle(device, board_ms()));
+    send_reply(output, autopilot_idle(device, board_ms()));
   }
 }
 
 int main(int argc, char **argv) {
-  static Device device;
+  static Autopilot device;
   Options options = parse_options(argc, argv);
-  device_init(&device, options.protocol, &options.law);
+  autopilot_init(&device, options.protocol, &options.law);
   if (options.port == NULL) {
     run(&device, STDIN_FILENO, STDOUT_FILENO);
   } else {

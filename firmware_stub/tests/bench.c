@@ -8,7 +8,7 @@
 
 uint32_t now_ms;
 Message heard;
-static Device device;
+static Autopilot device;
 
 void check(bool holds, const char *condition, const char *file, int line) {
   if (holds) return;
@@ -21,8 +21,8 @@ void check(bool holds, const char *condition, const char *file, int line) {
   exit(EXIT_FAILURE);
 }
 
-void power_up(Protocol protocol, LawSettings settings) {
-  device_init(&device, protocol, &settings);
+void power_up(ApProtocol protocol, LawSettings settings) {
+  autopilot_init(&device, protocol, &settings);
 }
 
 static void put(Message *message, uint32_t value, int size) {
@@ -36,19 +36,19 @@ static void put_float(Message *message, float value) {
   put(message, bits, 4);
 }
 
-static void hear(const Reply *reply) {
+static void hear(const ApReply *reply) {
   for (size_t i = 0; i < reply->length; i++) put(&heard, reply->bytes[i], 1);
 }
 
 void feed(Message message) {
   heard = (Message){0};
   for (size_t i = 0; i < message.length; i++)
-    hear(device_receive(&device, message.bytes[i], now_ms));
+    hear(autopilot_receive(&device, message.bytes[i], now_ms));
 }
 
 void idle_for(uint32_t ms) {
   heard = (Message){0};
-  while (ms-- > 0) hear(device_idle(&device, ++now_ms));
+  while (ms-- > 0) hear(autopilot_idle(&device, ++now_ms));
 }
 
 Message text(const char *format, ...) {

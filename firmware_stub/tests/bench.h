@@ -1,6 +1,6 @@
 /* A stand-in for the bench, with a clock that the test sets. It frames messages by itself. */
-#ifndef BENCH_H
-#define BENCH_H
+#ifndef AUTOPILOT_BENCH_H
+#define AUTOPILOT_BENCH_H
 
 #include <stddef.h>
 
@@ -19,7 +19,7 @@ extern Message heard; /* what the device sent during the last `feed` or `idle_fo
 
 void check(bool holds, const char *condition, const char *file, int line);
 
-void power_up(Protocol protocol, LawSettings settings);
+void power_up(ApProtocol protocol, LawSettings settings);
 void feed(Message message);
 void idle_for(uint32_t ms);
 

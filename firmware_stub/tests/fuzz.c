@@ -96,7 +96,7 @@ static void check_it_still_steers(void) {
 int main(int argc, char **argv) {
   chance = argc > 1 ? strtoul(argv[1], NULL, 10) : 1;
   unsigned long rounds = argc > 2 ? strtoul(argv[2], NULL, 10) : 20000, answered = 0;
-  power_up(PROTOCOL_AUTO, LAW_DEFAULTS);
+  power_up(AP_AUTO, LAW_DEFAULTS);
   for (unsigned long done = 1; done <= rounds; done++) {
     Message message = below(2) ? some_sentence() : some_request();
     feed(below(4) ? message : mutated(message, any_byte));

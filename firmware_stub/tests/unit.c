@@ -21,7 +21,7 @@ static void state(unsigned ship_ms, double heading) {
 }
 
 static void steer_to(LawSettings settings, double setpoint) {
-  power_up(PROTOCOL_AUTO, settings);
+  power_up(AP_AUTO, settings);
   SAY("INHTC,V,,,H,N,35.0,,,,%.3f,,,T,C", setpoint);
 }
 
@@ -100,7 +100,7 @@ static void takes_a_setpoint_only_from_a_true_heading_command(void) {
                            "GPAPB,V,A,0.05,L,N,V,V,80.0,T,WP2,88.6,T,100.0,T,N",
                            "GPAPB,A,A,0.05,L,N,V,V,80.0,T,WP2,88.6,T,100.0,M,A"};
   for (size_t i = 0; i < COUNT(taken) + COUNT(ignored); i++) {
-    power_up(PROTOCOL_NMEA, P);
+    power_up(AP_NMEA, P);
     state(0, 95); /* held until a set-point comes */
     SAY("%s", i < COUNT(taken) ? taken[i] : ignored[i - COUNT(taken)]);
     state(50, 94);
@@ -109,7 +109,7 @@ static void takes_a_setpoint_only_from_a_true_heading_command(void) {
 }
 
 static void holds_the_first_heading_of_each_trial(void) {
-  power_up(PROTOCOL_AUTO, P);
+  power_up(AP_AUTO, P);
   state(500, 40);
   state(0, 200);
   state(50, 203);
@@ -208,7 +208,7 @@ static void flags_an_order_that_is_not_a_number(void) {
 }
 
 static void modbus_steps_when_the_sequence_changes(void) {
-  power_up(PROTOCOL_AUTO, PD);
+  power_up(AP_AUTO, PD);
   feed(exchange(0, 3, 0, 350, 0.5f, 10));
   CHECK_ORDER(19);
   feed(exchange(0, 3, 50, 355, 0.5f, 10));
@@ -218,7 +218,7 @@ static void modbus_steps_when_the_sequence_changes(void) {
 }
 
 static void modbus_goes_midships_without_a_good_heading(void) {
-  power_up(PROTOCOL_AUTO, P);
+  power_up(AP_AUTO, P);
   feed(exchange(1, 2, 0, 0, 0, 10));
   CHECK_ORDER(0);
   feed(exchange(2, 3, 50, NAN, 0, 10));
@@ -232,7 +232,7 @@ static void modbus_goes_midships_without_a_good_heading(void) {
 }
 
 static void modbus_uses_its_own_clock_if_ship_time_is_not_written(void) {
-  power_up(PROTOCOL_MODBUS_RTU, PI);
+  power_up(AP_MODBUS_RTU, PI);
   for (int sequence = 1; sequence <= 3; sequence++, now_ms += 500) {
     feed(with_crc(hex("01 10 00 04 00 08 10 00 00 00 00 00 00 00 00 00 00 00 00 40 00 00 00")));
     CHECK(heard_exactly(with_crc(hex("01 10 00 04 00 08"))));
@@ -257,7 +257,7 @@ static void modbus_gives_exceptions(void) {
       {"01 17 00 C8 00 01 00 00 00 01 02 00 07", "01 97 02"},
       {"01 03 00 00 00 01", "01 03 02 00 00"}, /* none of them wrote anything */
   };
-  power_up(PROTOCOL_MODBUS_RTU, P);
+  power_up(AP_MODBUS_RTU, P);
   for (size_t i = 0; i < COUNT(cases); i++) {
     feed(with_crc(hex(cases[i][0])));
     CHECK(heard_exactly(with_crc(hex(cases[i][1]))));
@@ -267,7 +267,7 @@ static void modbus_gives_exceptions(void) {
 }
 
 static void modbus_answers_the_request_after_a_spoiled_one(void) {
-  power_up(PROTOCOL_MODBUS_RTU, P);
+  power_up(AP_MODBUS_RTU, P);
   feed(with_crc(hex("02 03 00 64 00 04")));
   CHECK(heard.length == 0);
   Message good = exchange(1, 3, 0, 0, 0, 10);
@@ -283,12 +283,12 @@ static void modbus_answers_the_request_after_a_spoiled_one(void) {
 }
 
 static void speaks_only_the_chosen_protocol(void) {
-  for (Protocol protocol = PROTOCOL_AUTO; protocol <= PROTOCOL_MODBUS_RTU; protocol++) {
+  for (ApProtocol protocol = AP_AUTO; protocol <= AP_MODBUS_RTU; protocol++) {
     power_up(protocol, P);
     feed(exchange(1, 3, 0, 0, 0, 10));
-    CHECK((heard.length > 0) == (protocol != PROTOCOL_NMEA));
+    CHECK((heard.length > 0) == (protocol != AP_NMEA));
     tick(50);
-    CHECK((heard.length > 0) == (protocol != PROTOCOL_MODBUS_RTU));
+    CHECK((heard.length > 0) == (protocol != AP_MODBUS_RTU));
   }
 }
 

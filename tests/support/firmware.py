@@ -8,6 +8,9 @@ from tempfile import TemporaryDirectory
 from tests.support import require_tool
 
 FIRMWARE = Path(__file__).parents[2] / "firmware_stub"
+MEGA_BOOTLOADER = (
+    "/usr/share/arduino/hardware/arduino/avr/bootloaders/stk500v2/stk500boot_v2_mega2560.hex"
+)
 
 
 @cache
@@ -28,3 +31,13 @@ def host_firmware():
     require_tool("cc")
     make("host")
     return Path(_scratch().name, "autopilot")
+
+
+def virtual_mega(*extra_sources, bootloader=True):
+    """A `link.command` for the sketch on a Mega 2560 in simavr."""
+    require_tool("avr-gcc")
+    require_tool("simavr")
+    build = Path(_scratch().name, "-".join(["simavr", *extra_sources]))
+    make(f"BUILD={build}", f"EXTRA_SOURCES={' '.join(extra_sources)}", "mega", "board")
+    command = [str(build / "virtual-board"), str(build / "mega/autopilot.hex")]
+    return [*command, "--bootloader", MEGA_BOOTLOADER] if bootloader else command
