@@ -37,7 +37,7 @@ class Mismatch(Unperformable):
 
 
 class RouteMismatch(Mismatch):
-    other, part = "route.waypoints_m", "route"
+    other, part = "route.waypoints", "route"  # or waypoints_m
 
 
 class PortError(HilError):

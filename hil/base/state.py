@@ -1,5 +1,6 @@
 """What the bench tells an autopilot, and what an autopilot orders."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from hil.base.units import DEG, KNOT
 
 SEQUENCES = 65536
 FIRST_CONNECT_SEQUENCE = 32768
+SHORT_NAME_LENGTH = 5  # of a waypoint, so that RMB stays within 82 bytes
 
 
 class StateField(NamedTuple):
@@ -106,6 +108,17 @@ class Channel(msgspec.Struct, frozen=True):
     plausible: float  # in that unit; a larger order is rejected
 
 
+class RoutePoint(NamedTuple):
+    number: int
+    name: str
+    north: float
+    east: float
+
+
+def short_name(name: str) -> str:
+    return "".join(c for c in name if c.isascii() and c.isalnum())[:SHORT_NAME_LENGTH]
+
+
 class Leg(msgspec.Struct):
     """Where the ship is on its route, by the position that its sensor reports."""
 
@@ -116,9 +129,15 @@ class Leg(msgspec.Struct):
     bearing: float  # of the leg
     bearing_to_go: float  # from the ship to the destination
     distance_to_go: float
-    cross_track: float  # positive when the ship lies to starboard of the leg
+    cross_track: float  # positive when the ship lies to starboard of the track
     closing_speed: float
-    arrived: bool
+    arrived: bool  # either of the next two
+    in_circle: bool = False  # the ship has entered the destination's arrival circle
+    passed: bool = False  # it is past the perpendicular at the destination
+    number: int = 0  # of the destination
+    points: tuple[RoutePoint, ...] = ()  # FROM, TO and, unless TO is the last, NEXT
+    next_bearing: float = math.nan  # from TO to NEXT; on the last leg, its own
+    turn_radius: float = 0.0  # of the turn in progress, or else of the one at TO; 0 for none
 
 
 class State(msgspec.Struct, kw_only=True):
@@ -130,7 +149,7 @@ class State(msgspec.Struct, kw_only=True):
     heading: float = 0.0
     yaw_rate: float = 0.0
     rudder: float = 0.0
-    setpoint: float = 0.0  # on a route that the autopilot keeps itself, the leg's bearing
+    setpoint: float = 0.0  # on a route that the autopilot keeps itself, the track's bearing
     speed: float = 0.0  # through the water
     north: float = 0.0
     east: float = 0.0

@@ -1,7 +1,9 @@
 """Merge layers into one config, and remember where each value came from."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -30,6 +32,7 @@ CHOSEN: dict[str, tuple[str, Registry[Any]]] = {
     "ship": ("model", SHIPS),
     "link": ("protocol", PROTOCOLS),
 }
+ROUTE_FORMS = ("file", "waypoints", "waypoints_m")
 
 # What a layer says of its own ship's figures, and so not of those that a later layer gives.
 _OF_ONE_SHIP = ("design_speed_kn", *(f"valid_{name}" for name in ValidRange._fields))
@@ -54,7 +57,7 @@ class Stack:
                 if chosen := spelled(str(given), CHOSEN):
                     self._push_chosen(chosen, value, layer.name)
                 else:
-                    self._push_plain({given: value}, isinstance(value, Cleared), layer.name)
+                    self._push_plain({given: value}, isinstance(value, Cleared), layer)
         except SettingError as error:
             key = re.sub(r"^event\[(\d+)]", lambda m: f"event #{int(m[1]) + 1}", error.key)
             raise SettingError(key, error.problem, layer.name) from None
@@ -73,8 +76,10 @@ class Stack:
             key = (numbered or "the default event") + key[match.end() :]
         return type(error)(key, error.problem, file)
 
-    def _push_plain(self, table: Table, replace_events: bool, origin: str) -> None:
-        table = respell(table, shape_of(Config), "")
+    def _push_plain(self, table: Table, replace_events: bool, layer: Layer) -> None:
+        table, origin = respell(table, shape_of(Config), ""), layer.name
+        if isinstance(table.get("route"), dict):
+            self._make_way_for_route(table["route"], layer.folder)
         if isinstance(criteria := table.get("criteria"), dict):
             table["criteria"] = {name.lower(): limit for name, limit in criteria.items()}
         if "event" in table:
@@ -85,6 +90,37 @@ class Stack:
             earlier.pop("max_duration_s", None)
             self._forget("loop.max_duration_s")
         self._merge(self.table, table, "", origin)
+
+    def _make_way_for_route(self, route: Table, folder: Path) -> None:
+        """Waypoints in any form replace those of earlier layers."""
+        if len(forms := [form for form in ROUTE_FORMS if form in route]) > 1:
+            raise SettingError("route", f"has both {forms[0]} and {forms[1]}. Keep one.")
+        if isinstance(route.get("file"), str):
+            route["file"] = str(folder / os.path.expanduser(route["file"]))
+        if forms and isinstance(earlier := self.table.get("route"), dict):
+            keeps_start = forms == ["waypoints_m"]
+            replaced = (*ROUTE_FORMS, "source", *(() if keeps_start else ("start_m",)))
+            for key in (*replaced, *(["name"] if earlier.keys() & ROUTE_FORMS else [])):
+                earlier.pop(key, None)
+                self._forget(f"route.{key}")
+
+    def read_route_file(self) -> None:
+        """Put its waypoints in its place, so that nothing later needs the file."""
+        route = self.table.get("route")
+        if not (isinstance(route, dict) and "file" in route):
+            return
+        from hil.config.route_file import read_route
+
+        try:
+            path = Path(convert(route["file"], str, "route.file"))
+            name = convert(route.pop("name"), str, "route.name") if "name" in route else None
+            route["waypoints"] = read_route(path, name)
+        except SettingError as error:
+            raise self.blame(error) from None
+        del route["file"]
+        route.setdefault("source", path.name)
+        for key in ("route.waypoints", "route.source"):
+            self.origins.setdefault(key, self.origins["route.file"])
 
     def _push_events(self, events: Any, replace: bool, origin: str) -> None:
         if not isinstance(events, list):
@@ -172,13 +208,14 @@ class Stack:
 
 
 def stack_layers(*sources: Source, port: str | None = None, sets: Iterable[str] = ()) -> Stack:
-    """The layers merged, with nothing checked or filled in."""
+    """The layers merged and the route's file read, with nothing checked or filled in."""
     stack = Stack()
     layers = [*map(read_layer, sources or (DEFAULT_PRESET,)), command_line_layer(sets)]
     for layer in with_linear_presets(layers):
         stack.push(layer)
     if port is not None:
         stack.push(Layer("--port", {"link": {"port": str(port)}}))
+    stack.read_route_file()
     return stack
 
 

@@ -33,6 +33,7 @@ FOLDER = Path(bench_configs.__file__).parent
 class Layer(NamedTuple):
     name: str  # for messages
     table: Mapping[str, Any]
+    folder: Path = Path()  # where its relative paths start
 
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Layer
@@ -50,7 +51,7 @@ def read_layer(source: Source) -> Layer:
     path = find(name)
     if path.is_dir():
         raise UsageError(f"{name} is a folder of trials. Run it with `hil suite {name}`.")
-    return Layer(name, read_toml(path, name))
+    return Layer(name, read_toml(path, name), path.parent)
 
 
 def read_toml(path: Path, name: str) -> Table:

@@ -1,13 +1,36 @@
-"""The track law: line of sight, with the current observed from the cross-track error."""
+"""The track law: line of sight that begins each turn early, with the current observed from the
+cross-track error."""
 
 import cmath
 import math
 
 from hil.base.maths import FLOATS
+from hil.base.state import Leg
 from hil.base.units import DEG, short_way
 
 NEW_LEG = 1 * DEG  # a larger step in the track's bearing is a new leg
 MAX_DRIFT_SHARE = 0.95  # of the speed
+LEAD_SHARE = 1 / 3  # of the look-ahead: about the distance by which a heading loop lags
+
+
+def wheel_over_distance(leg: Leg) -> float:
+    """Along the leg to where its turn begins. NaN if the link does not tell enough."""
+    turn = abs(short_way(leg.next_bearing - leg.bearing))
+    to_run = leg.distance_to_go * math.cos(leg.bearing_to_go - leg.bearing)
+    return to_run - leg.turn_radius * math.tan(turn / 2)
+
+
+def turn_ahead(leg: Leg, track: float, distance: float) -> float:
+    """How far the track turns from its present bearing within this distance."""
+    to_wheel_over = wheel_over_distance(leg)
+    if not leg.turn_radius > 0 or math.isnan(to_wheel_over):
+        return 0.0
+    turn, to_leg = short_way(leg.next_bearing - leg.bearing), short_way(leg.bearing - track)
+    most = distance / leg.turn_radius
+    if to_wheel_over <= 0 and to_leg * turn <= 0:  # in the first half of the arc
+        return float(FLOATS.clip(turn + to_leg, -most, most))
+    begun = FLOATS.clip((distance - to_wheel_over) / leg.turn_radius, 0.0, most)
+    return float(FLOATS.clip(to_leg, -most, most) + FLOATS.clip(turn, -begun, begun))
 
 
 class TrackLaw:
@@ -23,14 +46,17 @@ class TrackLaw:
         self._offset = 0.0  # the estimate of the cross-track error
         self._track: float | None = None
 
-    def step(
-        self, track: float, cross_track: float | None, heading: float, speed: float, dt: float
-    ) -> float:
-        """The heading to steer. With no cross-track error, it goes by dead reckoning."""
+    def step(self, track: float, leg: Leg | None, heading: float, speed: float, dt: float) -> float:
+        """The heading to steer. With no leg, it goes by dead reckoning."""
         speed = max(speed or self._usual_speed, 1e-3)
         starboard = cmath.rect(1, track + math.pi / 2)
         self._offset += ((cmath.rect(speed, heading) + self._current) / starboard).real * dt
-        if cross_track is not None:
+        ahead = 0.0
+        if leg:
+            cross_track, ahead = (
+                leg.cross_track,
+                turn_ahead(leg, track, LEAD_SHARE * self._lookahead),
+            )
             if self._track is None or abs(short_way(track - self._track)) > NEW_LEG:
                 self._offset = cross_track
             self._track = track
@@ -40,6 +66,6 @@ class TrackLaw:
             # Clipped, so that a jump of the position is not taken for a strong current.
             surprise = FLOATS.clip(surprise, -self._lookahead / 10, self._lookahead / 10)
             self._current += bandwidth**2 * surprise * dt * starboard
-        course = track - math.atan(self._offset / self._lookahead)
+        course = track + ahead - math.atan(self._offset / self._lookahead)
         drift = (self._current / cmath.rect(speed, course)).imag
         return course - math.asin(FLOATS.clip(drift, -MAX_DRIFT_SHARE, MAX_DRIFT_SHARE))

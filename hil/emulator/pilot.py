@@ -82,7 +82,7 @@ class HeadingPilot:
 
 
 class TrackAutopilot:
-    """Turns the leg's bearing and the cross-track error into a heading for another `Pilot`."""
+    """Turns the track's bearing and the cross-track error into a heading for another `Pilot`."""
 
     def __init__(self, law: TrackLaw, helm: Pilot, period_s: float) -> None:
         self._law, self._helm = law, helm
@@ -92,8 +92,8 @@ class TrackAutopilot:
         dt = self._rates.advance(state)
         if not state.leg or lost(state, "heading"):
             return self._helm(state)
-        cross_track = None if lost(state, "position") else state.leg.cross_track
-        heading = self._law.step(state.setpoint, cross_track, state.heading, state.speed, dt)
+        leg = None if lost(state, "position") else state.leg
+        heading = self._law.step(state.setpoint, leg, state.heading, state.speed, dt)
         return self._helm(replace(state, setpoint=heading))
 
 

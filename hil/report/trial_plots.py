@@ -11,10 +11,11 @@ import numpy as np
 
 from hil.base.state import TARGETS
 from hil.record.samples import Samples
-from hil.report.plots import COLOURS, INK, Figure, Line, Mark, Panel, Span, Style, track
+from hil.report.plots import COLOURS, INK, Figure, Line, Mark, Panel, Span, Style, plain, track
 from hil.report.plots_data import stretches
 from hil.report.trial_timing import timing_panel
 from hil.sim.events import FAULTS
+from hil.sim.route.settings import RouteSettings
 from hil.verdict.limits import Criteria, awaited_sentences
 from hil.verdict.measures import at_full_rate, at_limit
 from hil.verdict.series import short_way_deg
@@ -25,7 +26,7 @@ _UNITS = {"deg_s": "°/s", "deg": "°", "m_s": "m/s", "kn": "kn", "nm": "N·m", 
 _WITH_UNIT = re.compile(rf"(.+?)_({'|'.join(_UNITS)})")
 _FAULTS = "|".join(FAULTS).replace("-", "_")
 _SHOWN_ELSEWHERE = re.compile(
-    rf"t_s|late_us|reply_us|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)2?_m"
+    rf"t_s|lat_deg|lon_deg|late_us|reply_us|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)2?_m"
     "|sensed_rudder_deg"  # left over only on a vessel with no rudder
 )
 # Columns that share a panel. One that never changes is left out, since the set-up gives it.
@@ -193,7 +194,7 @@ def track_figure(
     if "sensed_east2_m" in rows:
         lines.append(Line("Second source", rows["sensed_east2_m"], rows["sensed_north2_m"]))
     if route := config.get("route"):
-        lines.append(_route(route))
+        lines += _route(route)
     if "target_east_m" in rows:
         changes = abs(np.diff(rows["target_east_m"])) + abs(np.diff(rows["target_north_m"]))
         held = np.r_[0, np.flatnonzero(changes) + 1]
@@ -210,18 +211,21 @@ def track_figure(
     return track(lines, **options)
 
 
-def _route(route: Mapping[str, Any]) -> Line:
-    north, east = np.array([route.get("start_m", (0, 0)), *route["waypoints_m"]]).T
-    extra = {}
-    if len(north) <= MAX_NAMED_WAYPOINTS:
-        names = ["", *(f"WP{number}" for number in range(1, len(north)))]
-        extra = _marker("square-open", 7) | _named(names, "top left", "lines+markers+text")
-    return Line("Route", east, north, "reference", extra=extra)
+def _route(table: Mapping[str, Any]) -> list[Line]:
+    route = msgspec.convert(table, RouteSettings)
+    north, east = np.array(route.track().outline()).T
+    lines, marks = [Line("Route", east, north, "reference")], route.marks()
+    if len(marks) <= MAX_NAMED_WAYPOINTS:
+        north, east = np.array([mark.point for mark in marks]).T
+        names = [plain(mark.name[:20]) or f"WP{mark.number}" * bool(mark.number) for mark in marks]
+        named = _marker("square-open", 7) | _named(names, "top left")
+        lines.append(Line("Waypoint", east, north, "points", extra=named))
+    return lines
 
 
 def _marker(symbol: str, size: int, **more: Any) -> dict[str, Any]:
     return {"marker": {"symbol": symbol, "size": size, "color": INK} | more}
 
 
-def _named(names: list[str], position: str, mode: str = "markers+text") -> dict[str, Any]:
-    return {"mode": mode, "text": names, "textposition": position, "cliponaxis": False}
+def _named(names: list[str], position: str) -> dict[str, Any]:
+    return {"mode": "markers+text", "text": names, "textposition": position, "cliponaxis": False}

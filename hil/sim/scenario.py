@@ -18,7 +18,7 @@ from hil.plant.ships.interface import ShipSettings
 from hil.plant.ships.nomoto import Nomoto1Settings
 from hil.sim.events import Event
 from hil.sim.probe import ProbeSettings
-from hil.sim.route import RouteSettings
+from hil.sim.route.settings import RouteSettings
 
 
 class Scenario(Settings, kw_only=True):

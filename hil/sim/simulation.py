@@ -17,7 +17,7 @@ from hil.sim.event_kinds import World, kinds_in
 from hil.sim.events import Event, tick_at
 from hil.sim.faults import Faults
 from hil.sim.instruments import Instruments
-from hil.sim.route import Route
+from hil.sim.route.guidance import Route
 from hil.sim.scenario import Scenario
 
 COLUMNS = (
@@ -190,6 +190,8 @@ class Simulation(AbstractContextManager["Simulation"]):
             state.pitch_rate = ship.pitch_rate
 
     def _sense(self) -> None:
+        if self._route:
+            self._route.plot(self.truth)
         self.state = self._instruments.read(self.truth)
         if self._route:
             self._route.guide(self.truth, self.state, self.ship, self._weather)

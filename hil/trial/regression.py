@@ -69,6 +69,7 @@ class TrialTask(Settings, kw_only=True):
             [route.get("start_m"), route.get("waypoints_m")],
             config["ship"]["heading_deg"] % 360 if absolute else None,
             "probe" in config,
+            *_planned_turns(route),
         ]
         return cls(
             events=hashlib.sha256(msgspec.json.encode(asked, order="sorted")).hexdigest()[:12],
@@ -82,6 +83,12 @@ class TrialTask(Settings, kw_only=True):
         if self.duration_s != other.duration_s and not (self.may_run_on and other.may_run_on):
             found.append(f"lengths ({self.duration_s:g} s and {other.duration_s:g} s)")
         return " and ".join(f"different {each}" for each in found)
+
+
+def _planned_turns(route: Mapping[str, Any]) -> list[Any]:
+    """Nothing for a route in metres with sharp corners, whose hash is in stored baselines."""
+    waypoints = [{**each, "name": ""} for each in route.get("waypoints", ())]
+    return [waypoints, route.get("radius_m")] if waypoints or route.get("radius_m") else []
 
 
 class Tolerances(Settings, kw_only=True):

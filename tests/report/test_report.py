@@ -160,7 +160,7 @@ def test_every_column_of_a_vessel_with_no_rudder_is_drawn(folder):
     result.samples["alarm"] = (time > 9) * 1.0
     result.config["route"] = {"waypoints_m": [[100, 0], [200, 50]]}
     lines = lines_in(write_report(result))
-    assert lines["North (m)", "Route"]["x"] == [0, 0, 50]
+    assert lines["North (m)", "Waypoint"]["x"] == [0, 0, 50]
     assert not any(title == "Rudder (°)" for title, _ in lines)
     assert lines.keys() >= {
         ("Force X (N)", "Order"),

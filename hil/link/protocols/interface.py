@@ -22,6 +22,7 @@ Need = Literal[
     "rudder",
     "position",
     "route",
+    "turns",
     "motion",
     "station",
     "depth",
@@ -47,7 +48,7 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     keeps the track itself. `motion`: the vessel has roll, pitch or depth to report. `station`:
     position, velocities and the target position. `depth`: depth, pitch and the target depth.
     `speed`: the speed and the target speed. `heading2`, `position2`, `speed_log`: the ship has
-    that sensor.
+    that sensor. `turns`: its route has planned turns, so the next waypoint is offered too.
     """
 
     listen_for: tuple[str, ...] = ()

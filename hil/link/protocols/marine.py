@@ -1,39 +1,16 @@
 """What NMEA 0183 and NMEA 2000 share: fixed messages that each have a rate, and a globe."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, ClassVar, NamedTuple
 
 from msgspec import Meta
 
+from hil.base.chart import MAX_LATITUDE_DEG, Chart
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.base.settings import NotNegative
 from hil.base.state import SENSORS, Sensor
-from hil.base.units import DEG
 from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
-
-EQUATOR_RADIUS = 6378137.0  # WGS 84
-ECCENTRICITY_SQUARED = 0.00669437999014
-
-
-class TangentPlane:
-    """The plane that touches the globe at the ship's start: metres to and from degrees."""
-
-    def __init__(self, origin_lat_deg: float, origin_lon_deg: float) -> None:
-        self._lat, self._lon = origin_lat_deg, origin_lon_deg
-        latitude_term = 1 - ECCENTRICITY_SQUARED * math.sin(self._lat * DEG) ** 2
-        east_radius = EQUATOR_RADIUS / math.sqrt(latitude_term)
-        self._north_per_deg = east_radius * (1 - ECCENTRICITY_SQUARED) / latitude_term * DEG
-        self._east_per_deg = east_radius * math.cos(self._lat * DEG) * DEG
-
-    def lat_lon(self, north: float, east: float) -> tuple[float, float]:
-        lat = max(min(self._lat + north / self._north_per_deg, 90.0), -90.0)
-        return lat, (self._lon + east / self._east_per_deg + 180) % 360 - 180
-
-    def north_east(self, lat: float, lon: float) -> tuple[float, float]:
-        east_deg = (lon - self._lon + 180) % 360 - 180
-        return (lat - self._lat) * self._north_per_deg, east_deg * self._east_per_deg
 
 
 class Catalogue(NamedTuple):
@@ -46,6 +23,7 @@ class Catalogue(NamedTuple):
     setpoints: Sequence[str]
     bearings: Sequence[str]  # of a leg or to its waypoint
     tick: str  # the sequence and ship time
+    usual_hz: Mapping[str, float] = {}  # of those that need not go out on each tick
 
 
 class MarineSettings(LinkSettings, kw_only=True):
@@ -56,8 +34,8 @@ class MarineSettings(LinkSettings, kw_only=True):
     send_hz: dict[str, NotNegative] = {}
     """Send only these sentences or PGNs, each at its own rate, such as `{ HDT = 10, HTC = 1 }`;
     0 leaves one out. Without it, each tick sends the usual set and what the trial needs."""
-    origin_lat_deg: Annotated[float, Meta(ge=-85, le=85)] = 56.0
-    """Latitude of the ship's start, north positive."""
+    origin_lat_deg: Annotated[float, Meta(ge=-MAX_LATITUDE_DEG, le=MAX_LATITUDE_DEG)] = 56.0
+    """Latitude of the ship's start, north positive. A route in latitude and longitude sets it."""
     origin_lon_deg: Annotated[float, Meta(ge=-180, le=180)] = 3.0
     """Longitude of the ship's start, east positive."""
     variation_deg: Annotated[float, Meta(ge=-180, le=180)] = 0.0
@@ -90,7 +68,8 @@ class MarineSettings(LinkSettings, kw_only=True):
         """The messages that go out, in their order, with the rates that they really have."""
         catalogue, loop_hz = self.catalogue, context.rate_hz
         added = [name for need in context.needs for name in catalogue.added_for.get(need, ())]
-        rates = dict(self.send_hz or dict.fromkeys((*catalogue.usual, *added), loop_hz))
+        usual = {name: catalogue.usual_hz.get(name, loop_hz) for name in (*catalogue.usual, *added)}
+        rates = dict(self.send_hz or usual)
         if context.lockstep:
             rates[catalogue.tick] = loop_hz
         if self.setpoint != "bench":
@@ -124,8 +103,8 @@ class MarineSettings(LinkSettings, kw_only=True):
         return 1 / (self.sensor_rates_hz(context)["heading"] or context.rate_hz)
 
     @property
-    def chart(self) -> TangentPlane:
-        return TangentPlane(self.origin_lat_deg, self.origin_lon_deg)
+    def chart(self) -> Chart:
+        return Chart(self.origin_lat_deg, self.origin_lon_deg)
 
     @property
     def awaits_report(self) -> bool:

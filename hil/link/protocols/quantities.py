@@ -47,7 +47,7 @@ def _write_sequence(state: State, value: float) -> None:
 def leg_of(state: State) -> Leg:
     """The state's leg, for a device side to fill in. It is made on first use."""
     if state.leg is None:
-        state.leg = Leg("", "", 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, False)
+        state.leg = Leg("", "", 0.0, 0.0, math.nan, 0.0, 0.0, 0.0, 0.0, False)
     return state.leg
 
 
@@ -111,6 +111,11 @@ QUANTITIES: dict[str, Quantity] = {
     "cross_track": _of_leg("cross_track", "m"),
     "waypoint_bearing": _bearing(_of_leg("bearing_to_go", "deg", DEG)),
     "waypoint_distance": _of_leg("distance_to_go", "m"),
+    "waypoint_number": _of_leg("number", ""),
+    "arrived": _of_leg("arrived", ""),
+    "leg_bearing": _bearing(_of_leg("bearing", "deg", DEG)),
+    "next_bearing": _bearing(_of_leg("next_bearing", "deg", DEG)),
+    "turn_radius": _of_leg("turn_radius", "m"),
     "course": _bearing(_COURSE),
     "ground_speed": _GROUND_SPEED,
     "wind_speed": _field("wind_speed", "kn", KNOT),
@@ -120,6 +125,8 @@ QUANTITIES: dict[str, Quantity] = {
 USUAL = ["heading", "yaw_rate", "rudder", "setpoint", "speed"]
 PLOTTER_EXTRAS = ("waypoint_bearing", "waypoint_distance", "course", "ground_speed")
 """The default layouts send these on a route. An autopilot can keep the track without them."""
+TURN_EXTRAS = ("waypoint_number", "arrived", "leg_bearing", "next_bearing", "turn_radius")
+"""The same, on a route with planned turns."""
 
 # Any other need is a sensor's, and calls for the quantity of its name.
 _CALLED_FOR: dict[Need, tuple[str, ...]] = {
@@ -134,6 +141,7 @@ _CALLED_FOR: dict[Need, tuple[str, ...]] = {
     ),
     "depth": ("depth", "heave", "pitch", "pitch_rate", "target_depth"),
     "speed": ("speed", "target_speed"),
+    "turns": (),
     "validity": (),  # flags, which each protocol carries in its own way
 }
 
@@ -153,7 +161,8 @@ def needed_flags(context: Context) -> list[str]:
 def offered_quantities(settings: LinkSettings, context: Context) -> list[str]:
     """What a default layout sends: the usual ones, and those for the trial's needs."""
     names = _without_own_setpoint(USUAL, settings, context) + needed_quantities(settings, context)
-    return [*names, *PLOTTER_EXTRAS] if "route" in context.needs else names
+    extras = PLOTTER_EXTRAS * ("route" in context.needs) + TURN_EXTRAS * ("turns" in context.needs)
+    return [*names, *extras]
 
 
 def check_orders(key: str, names: Collection[str], context: Context) -> None:

@@ -51,7 +51,7 @@ def plan_suite(
     )
     for name in counted:
         entry = SuiteEntry(name, _folder_name(name), chosen=name in chosen)
-        trial = Layer(named[name].shown, read_toml(*named[name]))
+        trial = Layer(named[name].shown, read_toml(*named[name]), named[name].path.parent)
         try:
             config = _load(entry, trial, over, port, sets)
             if entry.chosen:
@@ -76,7 +76,8 @@ def _reason_to_skip(
     """Empty for a mistake. A trial does not apply to a vessel or route that was put over it."""
     if not isinstance(error, Mismatch):
         return "This wiring cannot perform it" if isinstance(error, Unperformable) else ""
-    chosen_by = stack_layers(trial, *over, sets=sets).origins.get(error.other, trial.name)
+    origins = stack_layers(trial, *over, sets=sets).origins
+    chosen_by = next((origins[key] for key in origins if key.startswith(error.other)), trial.name)
     is_mistake = chosen_by == trial.name or trial.name not in error.file
     return "" if is_mistake else f"It does not apply to this {error.part}"
 

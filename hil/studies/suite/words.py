@@ -71,7 +71,10 @@ def _start(config: dict[str, Any]) -> str:
         given = {name: value for name, value in errors.items() if value not in (0, [0, 0])}
         words.append(f"The {sensor.replace('_', ' ')} sensor has {pairs(given) or 'no errors'}.")
     if route:
-        words.append(f"Follow a route of {len(route['waypoints_m'])} waypoints.")
+        count = len(route.get("waypoints") or route["waypoints_m"])
+        source = f", from {route['source']}" if route.get("source") else ""
+        radius = f", with turns of {route['radius_m']:g} m radius" if route.get("radius_m") else ""
+        words.append(f"Follow a route of {count} waypoints{source}{radius}.")
     return " ".join(words)
 
 

@@ -9,7 +9,7 @@ from datetime import date, datetime, time
 import pytest
 from pynmeagps import NMEAReader, llh2ecef
 
-from hil.base.state import FIRST_CONNECT_SEQUENCE, Leg
+from hil.base.state import FIRST_CONNECT_SEQUENCE, Leg, RoutePoint
 from hil.base.units import DEG, KNOT
 from hil.link.protocols.nmea.sentences import SENTENCES
 from hil.link.protocols.nmea.settings import NmeaSettings
@@ -111,6 +111,7 @@ def test_time_runs_from_the_start_in_utc():
 def test_no_sentence_passes_82_bytes():
     rig = Rig(NmeaSettings(send_hz=EVERYTHING, decimals=6, variation_deg=-120), context("route"))
     leg = Leg("a long, starry *name$", "Ærøskøbing\r\n", 1e6, 1e6, 4.0, 4.0, 9e6, -1e6, -25.0, True)
+    leg.points, leg.turn_radius = (RoutePoint(1, leg.origin, -1e7, 1e6),) * 3, 1e6
     data = rig.offer(leg=leg, setpoint=4.0, speed=50 * KNOT, north_rate=-25.0)
     assert max(map(len, data.splitlines(keepends=True))) <= 82
     assert len(parsed(data)) == len(EVERYTHING) - 1

@@ -25,10 +25,15 @@ from hil.link.protocols.modbus.register_map import (
 from hil.link.protocols.quantities import QUANTITIES, check_orders, needed_flags, needed_quantities
 
 _MAP = "link.registers"
-_MEASURED = {*QUANTITIES, *ORDERS, "pilot_setpoint"} - {"sequence", "time"}
+_MEASURED = {*QUANTITIES, *ORDERS, "pilot_setpoint"} - {
+    "sequence",
+    "time",
+    "waypoint_number",
+    "arrived",
+}
 _NEVER_NEGATIVE = (
     *("time", "speed", "depth", "target_depth", "wind_speed", "sequence"),
-    *("waypoint_distance", "ground_speed"),
+    *("waypoint_distance", "ground_speed", "waypoint_number", "arrived", "turn_radius"),
 )
 
 

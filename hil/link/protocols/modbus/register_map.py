@@ -40,6 +40,7 @@ _FLOATS = (
     *("roll", "pitch", "depth", "heave", "pitch_rate", "target_depth", "roll_rate"),
     *("target_speed", "waypoint_bearing", "waypoint_distance", "course", "ground_speed"),
     *("heading2", "north2", "east2"),
+    *("waypoint_number", "arrived", "leg_bearing", "next_bearing", "turn_radius"),
 )
 _DEFAULT_STATE = {
     "sequence": Register(address=0),

@@ -42,8 +42,9 @@ class NmeaBench(BenchSide):
         self._fields = SentenceFields(settings, context)
         self._schedule = Schedule(
             (
-                ((settings.address_of(name) + b",", *SENTENCES[name][1:]), hz)
+                ((settings.address_of(name) + b",", fill, SENTENCES[name].sensor), hz)
                 for name, hz in settings.rates_hz(context).items()
+                for fill in SENTENCES[name].fills
             ),
             context.rate_hz,
         )

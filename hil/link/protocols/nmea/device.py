@@ -6,9 +6,12 @@ from functools import partial
 from hil.base.state import Order, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
+from hil.link.protocols.nmea.fields import NumberFormat
 from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of, number
+from hil.link.protocols.nmea.route_reader import RouteReader
 from hil.link.protocols.nmea.second_sources import SECOND
-from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys, NumberFormat
+from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys
+from hil.link.protocols.quantities import leg_of
 from hil.link.protocols.steering import SteeringDevice
 
 HEADING_ALARM = frame(b"AGALR,,001,A,V,Heading lost")
@@ -53,6 +56,8 @@ class NmeaDevice(SteeringDevice):
         }
         self._chart, self._variation_deg = settings.chart, settings.variation_deg
         self._rudder_unit = settings.feedback_unit
+        self._route = RouteReader(self._chart)
+        self._gets_fix = bool(rates.keys() & {"RMC", "GGA"})
         self._gets_apb = self._gets_heading_order = False
         self._sentences, self._answers = SentenceReader(), AnswerWriter(settings)
         self._compass = max(CATALOGUE.carriers["heading"], key=lambda n: rates.get(n, 0)).encode()
@@ -91,6 +96,8 @@ class NmeaDevice(SteeringDevice):
         self._gets_heading_order = True
         if fields[4] != b"T" or not self._gets_apb:
             self._steer_for(fields[10])
+        if fields[4] == b"T" and self.state.leg:
+            self.state.leg.turn_radius = number(fields[8] or b"0") * NAUTICAL_MILE
 
     def hsc(self, fields: list[bytes]) -> None:
         self._gets_heading_order = True
@@ -142,6 +149,13 @@ class NmeaDevice(SteeringDevice):
             if name in (b"PITCH", b"ROLL"):
                 self.take(name.decode().lower(), number(value) * DEG)
 
+    def wpl(self, fields: list[bytes]) -> None:
+        lat, lon = _degrees(fields[1], fields[2]), _degrees(fields[3], fields[4])
+        self._route.place(fields[5], self._chart.north_east(lat, lon))
+
+    def rte(self, fields: list[bytes]) -> None:
+        self._route.names = fields[5:]
+
     def xte(self, fields: list[bytes]) -> None:
         self._cross_track(fields[1], fields[3], fields[4])
 
@@ -149,6 +163,10 @@ class NmeaDevice(SteeringDevice):
         self._gets_apb = True
         if self._cross_track(fields[1], fields[3], fields[4]):
             self._steer_for(fields[13])
+            leg = leg_of(self.state)
+            leg.bearing, leg.destination = number(fields[8]) * DEG, fields[10].decode("latin-1")
+            if self._gets_fix:
+                self._route.fill(leg, fields[10], (self.state.north, self.state.east))
 
     def rmb(self, fields: list[bytes]) -> None:
         valid = self._cross_track(fields[1], fields[2], fields[3])

@@ -3,19 +3,20 @@
 import math
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
 from hil.base.settings import Positive
-from hil.base.state import Leg, Sensor, State
+from hil.base.state import Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import Context
 from hil.link.protocols.marine import Catalogue, MarineSettings
+from hil.link.protocols.nmea.route_sentences import RouteFields
 from hil.link.protocols.nmea.second_sources import SECOND, of_second_source
 
 TICK = "PHILT"
-NAME_LENGTH = 5  # of a waypoint, so that RMB stays within 82 bytes
 
 
 class NmeaKeys(MarineSettings, kw_only=True):
@@ -53,44 +54,11 @@ class NmeaKeys(MarineSettings, kw_only=True):
         return (talker + name.removesuffix(SECOND)).encode()
 
 
-class NumberFormat:
-    """Numbers with a fixed count of decimals. None prints as -0.0, and no bearing as 360.0."""
-
-    def __init__(self, decimals: int) -> None:
-        self._format = b"%%.%df" % decimals
-        self._zero = self._format % 0
-        self._minus_zero, self._full_circle = b"-" + self._zero, self._format % 360
-
-    def signed(self, value: float) -> bytes:
-        text = self._format % value
-        return self._zero if text == self._minus_zero else text
-
-    def bearing(self, angle: float) -> bytes:
-        text = self._format % (angle / DEG % 360)
-        return self._zero if text == self._full_circle else text
-
-
-def _degrees_minutes(degrees: float, digits: int, sides: bytes, decimals: int) -> bytes:
-    if not math.isfinite(degrees):
-        return b","
-    unit = 10**decimals
-    whole, parts = divmod(round(abs(degrees) * 60 * unit), 60 * unit)  # so that 60′ carries
-    side = sides[degrees < 0]
-    return b"%0*d%0*.*f,%c" % (digits, whole, decimals + 3, decimals, parts / unit, side)
-
-
-def _waypoint_name(name: str) -> bytes:
-    return "".join(c for c in name if c.isascii() and c.isalnum())[:NAME_LENGTH].encode()
-
-
-class SentenceFields:
+class SentenceFields(RouteFields):
     """Each public method gives the fields of one sentence, or nothing if it has nothing to say."""
 
     def __init__(self, settings: NmeaKeys, context: Context) -> None:
-        numbers = NumberFormat(settings.decimals)
-        self._signed, self._bearing = numbers.signed, numbers.bearing
-        self._short = NumberFormat(min(settings.decimals, 1))  # where 82 bytes leave no more room
-        self._chart = settings.chart
+        super().__init__(settings.decimals, settings.chart)
         start = settings.start_utc
         self._start = start.astimezone(UTC) if start.tzinfo else start
         self._variation = settings.variation_deg * DEG
@@ -104,11 +72,13 @@ class SentenceFields:
         self._vhw_is_compass = compasses == {"VHW"}  # it then outlasts the log
 
     def htc(self, state: State) -> bytes:
-        mode, track = b"H", b""
-        if self._pilot_keeps_track and state.leg:
-            mode, track = b"T", self._bearing(state.leg.bearing)
+        modes, radius, track = b"H,N", b"", b""
         setpoint = self._bearing(state.setpoint)
-        return b"V,,,%b,N,%b,,,,%b,,%b,T,C" % (mode, self._rudder_limit, setpoint, track)
+        if self._pilot_keeps_track and (leg := state.leg):
+            modes, track = b"T,N", self._bearing(leg.bearing)
+            if leg.turn_radius:  # the track then follows the arc
+                modes, radius, track = b"T,R", b"%.4f" % (leg.turn_radius / NAUTICAL_MILE), setpoint
+        return b"V,,,%b,%b,,%b,,%b,,%b,T,C" % (modes, self._rudder_limit, radius, setpoint, track)
 
     def hsc(self, state: State) -> bytes:
         return self._true_and_magnetic(state.setpoint) + b",C"
@@ -171,36 +141,6 @@ class SentenceFields:
         pitch, roll = self._signed(state.pitch / DEG), self._signed(state.roll / DEG)
         return b"A,%b,D,PITCH,A,%b,D,ROLL" % (pitch, roll)
 
-    def xte(self, state: State) -> bytes:
-        if not (leg := state.leg):
-            return b""
-        status, mode = self._fix(state)
-        return b"%b,%b,%b,N,%b" % (status, status, self._cross_track(leg, 5), mode)
-
-    def apb(self, state: State) -> bytes:
-        if not (leg := state.leg):
-            return b""
-        status, mode = self._fix(state)
-        return b"%b,%b,%b,N,%b,%b,T,%b,%b,T,%b,T,%b" % (
-            *(status, status, self._cross_track(leg, 5), b"A,A" if leg.arrived else b"V,V"),
-            *(self._bearing(leg.bearing), _waypoint_name(leg.destination)),
-            *(self._bearing(leg.bearing_to_go), self._bearing(state.setpoint), mode),
-        )
-
-    def rmb(self, state: State) -> bytes:
-        if not (leg := state.leg):
-            return b""
-        status, mode = self._fix(state)
-        return b"%b,%b,%b,%b,%b,%.2f,%b,%b,%b,%b" % (
-            *(status, self._cross_track(leg, 3)),
-            *(_waypoint_name(leg.origin), _waypoint_name(leg.destination)),
-            self._position(leg.north, leg.east, 4),
-            min(leg.distance_to_go / NAUTICAL_MILE, 999.9),
-            self._short.bearing(leg.bearing_to_go),
-            self._short.signed(leg.closing_speed / KNOT),
-            *(b"A" if leg.arrived else b"V", mode),
-        )
-
     def philt(self, state: State) -> bytes:
         return b"%d,%d" % (state.sequence, state.time * 1000 + 0.5)
 
@@ -213,11 +153,6 @@ class SentenceFields:
     def _knots_and_kmh(self, speed: float) -> bytes:
         return b"%b,N,%b,K" % (self._signed(speed / KNOT), self._signed(speed * 3.6))
 
-    def _position(self, north: float, east: float, decimals: int) -> bytes:
-        lat, lon = self._chart.lat_lon(north, east)
-        latitude = _degrees_minutes(lat, 2, b"NS", decimals)
-        return latitude + b"," + _degrees_minutes(lon, 3, b"EW", decimals)
-
     def _time_and_date(self, state: State) -> tuple[bytes, bytes]:
         at = self._start + timedelta(seconds=state.time)
         time = b"%02d%02d%02d.%02d" % (at.hour, at.minute, at.second, at.microsecond // 10_000)
@@ -228,22 +163,22 @@ class SentenceFields:
         north, east = state.north_rate, state.east_rate
         return math.atan2(east, north), math.hypot(north, east)
 
-    @staticmethod
-    def _fix(state: State) -> tuple[bytes, bytes]:
-        """Status and mode. Pilots may ignore the simulator's mode S, so a good fix is mode A."""
-        return (b"V", b"N") if "position" in state.invalid else (b"A", b"A")
 
-    @staticmethod
-    def _cross_track(leg: Leg, decimals: int) -> bytes:
-        miles = min(abs(leg.cross_track) / NAUTICAL_MILE, 9.99)
-        return b"%.*f,%b" % (decimals, miles, b"L" if leg.cross_track > 0 else b"R")
+Fill = Callable[[SentenceFields, State], bytes]
 
 
 class Sentence(NamedTuple):
     talker: str
-    fields: Callable[[SentenceFields, State], bytes]
+    fields: Fill
     sensor: Sensor | None = None  # it falls silent with this one
+    more: tuple[Fill, ...] = ()  # further sentences of its kind, which go out with it
 
+    @property
+    def fills(self) -> tuple[Fill, ...]:
+        return self.fields, *self.more
+
+
+_FROM, _TO, _NEXT = (partial(SentenceFields.wpl, which=which) for which in range(3))
 
 # In the order of sending. Headings come late, so that a pilot that acts on one has all the rest.
 SENTENCES = {
@@ -252,6 +187,8 @@ SENTENCES = {
     "RMC": Sentence("GP", SentenceFields.rmc, "position"),
     "GGA": Sentence("GP", SentenceFields.gga, "position"),
     "VTG": Sentence("GP", SentenceFields.vtg, "position"),
+    "WPL": Sentence("GP", _FROM, more=(_TO, _NEXT)),
+    "RTE": Sentence("GP", SentenceFields.rte),
     "XTE": Sentence("GP", SentenceFields.xte, "position"),
     "RMB": Sentence("GP", SentenceFields.rmb, "position"),
     "APB": Sentence("GP", SentenceFields.apb, "position"),
@@ -279,6 +216,7 @@ CATALOGUE = Catalogue(
     usual=("HTC", "RSA", "ROT", "HDT", TICK),
     added_for={
         "route": ("RMC", "XTE", "RMB", "APB"),
+        "turns": ("WPL", "RTE"),
         "position": ("RMC",),
         "motion": ("XDR",),
         "heading2": ("HDT2",),
@@ -298,4 +236,5 @@ CATALOGUE = Catalogue(
     setpoints=("HTC", "HSC"),
     bearings=("APB", "RMB"),
     tick=TICK,
+    usual_hz={"WPL": 1, "RTE": 1},
 )

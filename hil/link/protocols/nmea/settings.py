@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from hil.base.errors import SettingError
-from hil.base.state import SEQUENCES, Leg, State
+from hil.base.state import SEQUENCES, Leg, RoutePoint, State
 from hil.base.units import DEG, KNOT
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
@@ -95,10 +95,12 @@ def _name(key: str) -> str:
     return key.upper().removeprefix("$")
 
 
-def _widest_state(settings: NmeaKeys) -> State:
+def _widest_state(settings: NmeaKeys, context: Context) -> State:
     """A state that fills every field: three digits in each bearing, and a minus where one fits."""
     bearing, speed = (230 + settings.variation_deg / 2) * DEG, 60 * KNOT
     leg = Leg("origin", "destination", 0.0, 0.0, bearing, bearing, 1e7, 1e5, -speed, False)
+    leg.points = (RoutePoint(0, "origin", 0.0, 0.0),) * 3
+    leg.turn_radius = 1e4 * ("turns" in context.needs)
     return State(
         sequence=SEQUENCES - 1,
         time=86_400.0,
@@ -118,12 +120,13 @@ def _widest_state(settings: NmeaKeys) -> State:
 
 
 def check_traffic(settings: NmeaKeys, context: Context) -> None:
-    rates, state = settings.rates_hz(context), _widest_state(settings)
+    rates, state = settings.rates_hz(context), _widest_state(settings, context)
     fields, answers = SentenceFields(settings, context), AnswerWriter(settings)
     sent = sum(
         len(frame(settings.address_of(name) + b"," + body)) * hz
         for name, hz in rates.items()
-        if (body := SENTENCES[name].fields(fields, state))
+        for fill in SENTENCES[name].fills
+        if (body := fill(fields, state))
     )
     order_hz = settings.order_hz or 1 / settings.update_period_s(context)
     echo_hz = min(rates.get(TICK, 0), settings.order_hz or context.rate_hz)

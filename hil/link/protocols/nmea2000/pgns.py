@@ -108,7 +108,6 @@ class PgnFields:
         if not (leg := state.leg):
             return {}
         lat, lon = self._chart.lat_lon(leg.north, leg.east)
-        arrived = "Yes" if leg.arrived else "No"
         from_fix: Values = {
             "distanceToWaypoint": leg.distance_to_go,
             "bearingPositionToDestinationWaypoint": self.bearing(leg.bearing_to_go),
@@ -116,8 +115,8 @@ class PgnFields:
         }
         return self._if_fixed(state, from_fix) | {
             "courseBearingReference": self._reference,
-            "perpendicularCrossed": arrived,
-            "arrivalCircleEntered": arrived,
+            "perpendicularCrossed": "Yes" if leg.passed else "No",
+            "arrivalCircleEntered": "Yes" if leg.in_circle else "No",
             "bearingOriginToDestinationWaypoint": self.bearing(leg.bearing),
             "destinationLatitude": lat,
             "destinationLongitude": lon,

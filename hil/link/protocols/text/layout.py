@@ -15,7 +15,7 @@ LINE_ENDS = {"lf": b"\n", "crlf": b"\r\n", "cr": b"\r"}
 _WHOLE = Style(decimals=0)
 SEND_STYLES = {
     **{name: Style(wraps=quantity.wraps) for name, quantity in QUANTITIES.items()},
-    **dict.fromkeys(("sequence", "time", *VALID_FLAGS), _WHOLE),
+    **dict.fromkeys(("sequence", "time", "waypoint_number", "arrived", *VALID_FLAGS), _WHOLE),
 }
 ORDER_STYLES = {
     **dict.fromkeys(CHANNELS, Style()),
