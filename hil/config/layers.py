@@ -113,7 +113,7 @@ class Stack:
 
         try:
             path = Path(convert(route["file"], str, "route.file"))
-            name = convert(route.pop("name"), str, "route.name") if "name" in route else None
+            name = str(route.pop("name")) if "name" in route else None
             route["waypoints"] = read_route(path, name)
         except SettingError as error:
             raise self.blame(error) from None

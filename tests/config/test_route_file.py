@@ -13,13 +13,15 @@ from hil.trial.load import load_config
 from hil.trial.regression import TrialTask
 
 POINTS = """<rtept lat="54.5" lon="10.25"><ele/><time>noon</time><name> Bülk </name></rtept>
-<rtept lon="10.25" lat="54.505"><extensions><m:rpt xmlns:m="urn:m" lat="1" lon="2"/></extensions></rtept>
+<rtept lon="10.25" lat="54.505">
+<extensions><m:rpt xmlns:m="urn:m" lat="1" lon="2"/></extensions></rtept>
 <rtept lat="54.51" lon="10.26"/>"""
 RTZ = """<?xml version="1.0" encoding="UTF-8"?>
 <route xmlns="http://www.cirm.org/RTZ/1/1" version="1.1"><routeInfo routeName="Out"/><waypoints>
 <defaultWaypoint radius="0.1"><leg geometryType="Orthodrome" portsideXTD="0.1"/></defaultWaypoint>
 <waypoint id="7" name="A"><position lat="54.5" lon="10.25"/></waypoint>
-<waypoint id="3" radius="0.2"><position lat="54.505" lon="10.25"/><leg geometryType="Loxodrome"/></waypoint>
+<waypoint id="3" radius="0.2"><position lat="54.505" lon="10.25"/>
+<leg geometryType="Loxodrome"/></waypoint>
 <waypoint id="9" radius=""><position lat="54.51" lon="10.26"/><leg/></waypoint>
 <waypoint id="1" radius="0"><position lat="54.52" lon="10.26"/></waypoint>
 </waypoints></route>"""
@@ -96,9 +98,12 @@ ENTITY = '<!DOCTYPE gpx [<!ENTITY a "aaaa">]><gpx><rte><name>&a;</name></rte></g
         (gpx().replace("54.505", "nan"), "latitude of nan° at waypoint 2"),
         (gpx().replace("10.26", "190"), "longitude of 190° at waypoint 3"),
         (gpx(f"<rte>{POINTS}{'<a>' * 5000}{'</a>' * 5000}</rte>"), "not valid GPX"),
-        (RTZ.replace("0.2", "0,2"), "radius='0,2' at waypoint 2"),
-        (RTZ.replace("0.2", "-1"), "turn radius of -1852 m at waypoint 2"),
-        (RTZ.replace("0.2", "2"), r"route.gpx, the turn radius of 3704 m \(2 NM\) at waypoint 2"),
+        (RTZ.replace('"0.2"', '"0,2"'), "radius='0,2' at waypoint 2"),
+        (RTZ.replace('"0.2"', '"-1"'), "turn radius of -1852 m at waypoint 2"),
+        (
+            RTZ.replace('"0.2"', '"2"'),
+            r"route.gpx, the turn radius of 3704 m \(2 NM\) at waypoint 2",
+        ),
         (gpx() + " " * MAX_BYTES, "too large"),
         (gpx("<rte>" + '<rtept lat="1" lon="1"/>' * 10_001 + "</rte>"), "10001 waypoints"),
         (gpx('<rte><rtept lat="1" lon="1"/></rte>'), "two waypoints"),
