@@ -176,3 +176,4 @@ class State(msgspec.Struct, kw_only=True):
     off: frozenset[Sensor] = frozenset()  # silent; the value is the last one reported
     invalid: frozenset[Sensor] = frozenset()  # the value is wrong, and flagged so
     signals: dict[str, float] = {}  # named extras for the autopilot, set by events
+    reports: dict[str, float] = {}  # the states of an autopilot behind a protocol's device side

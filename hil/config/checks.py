@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
+from hil.base.bridge import is_state
 from hil.base.errors import Mismatch, RouteMismatch, SettingError, Unperformable, suggest
 from hil.base.settings import Settings
 from hil.base.state import TARGETS
@@ -25,9 +26,12 @@ from hil.verdict.measures import MEASURES, STEP_MEASURES
 
 _TARGET_OF_COLUMN = {each.column: name for name, kind in TARGETS.items() for each in kind.logged}
 
-_OWN_KEYS = {"band_deg": RECOVERY_MEASURES} | dict.fromkeys(
-    ("sentence", "signal", "value"), ALARM_MEASURES
-)
+_OWN_KEYS = {
+    "band_deg": tuple(RECOVERY_MEASURES),
+    "sentence": ("reaction_s", "alarm_count"),
+    "signal": tuple(ALARM_MEASURES),
+    "value": tuple(ALARM_MEASURES),
+}
 
 
 def check_parts(config: Config) -> None:
@@ -91,10 +95,13 @@ def _check_measures(config: Config) -> None:
 
 
 def check_criteria(config: Config, columns: Sequence[str]) -> None:
-    signals = config.link.received_signals()
+    link = config.link
+    signals = (*link.received_signals(), *link.reported_states(), *link.states)
     known = (*MEASURES, *REACTIONS, *MARGINS, *signals)
     for name, given in config.criteria.items():
-        if name not in known:
+        if is_state(name) and given is not False and name not in signals:
+            raise _not_read(f"criteria.{name}", name, signals)
+        if name not in known and not is_state(name):
             raise SettingError(f"criteria.{name}", f"is not a measure. {suggest(name, known)}")
         if given == []:
             raise SettingError(f"criteria.{name}", "is empty. Give a limit, or false for none.")
@@ -113,10 +120,31 @@ def check_criteria(config: Config, columns: Sequence[str]) -> None:
         if name in FINAL_MEASURES:
             _check_last_tenth(config, name, limit)
         if limit.signal and limit.signal not in signals:
-            advice = suggest(limit.signal, signals) if signals else "Map it under [link]."
-            raise Unperformable(
-                f"{key}.signal", f"this link does not read {limit.signal}. {advice}"
-            )
+            raise _not_read(f"{key}.signal", limit.signal, signals)
+        _check_condition(name, key, limit, (*columns, *signals))
+
+
+def _not_read(key: str, name: str, signals: Sequence[str]) -> Unperformable:
+    advice = suggest(name, signals) if signals and not is_state(name) else "Map it under [link]."
+    return Unperformable(key, f"this link does not read {name}. {advice}")
+
+
+def _check_condition(name: str, key: str, limit: Limit, columns: Sequence[str]) -> None:
+    if (limit.above is not None) + (limit.below is not None) != bool(limit.when):
+        raise SettingError(key, "needs `when` together with one of `above` and `below`.")
+    if not limit.when:
+        return
+    if name in MARGINS:
+        raise SettingError(key, "is of the whole trial. Remove `when`.")
+    known = [
+        *columns,
+        *(n for n, each in MEASURES.items() if each.trace and each.column in columns),
+    ]
+    if limit.when not in known and is_state(limit.when):
+        raise _not_read(f"{key}.when", limit.when, ())
+    if limit.when not in known:
+        advice = suggest(limit.when, known)
+        raise SettingError(f"{key}.when", f"is no column or largest value of this trial. {advice}")
 
 
 def _check_limit(name: str, key: str, limit: Limit) -> None:
@@ -133,6 +161,8 @@ def _check_limit(name: str, key: str, limit: Limit) -> None:
         )
     if name in ALARM_MEASURES and bool(limit.sentence) == bool(limit.signal):
         raise SettingError(key, "needs one thing to wait for. Give sentence or signal.")
+    if isinstance(limit.value, str) and limit.signal != "mode":
+        raise SettingError(f"{key}.value", 'names a mode, so it needs signal = "mode".')
 
 
 def _check_window(config: Config, key: str, limit: Limit) -> None:

@@ -52,6 +52,9 @@ class Config(Scenario, kw_only=True):
     """The trial's name in reports."""
     requirement: str = ""
     """What the trial is meant to show, for the acceptance record."""
+    clause: str | list[str] = []
+    """The clause, or clauses, of a standard or specification that the trial bears on. A suite's
+    record lists its results by clause."""
     procedure: str = ""
     """Steps for the acceptance record, beyond those that the events give."""
     hard_turn: bool | None = None

@@ -19,16 +19,18 @@ class HeadingPid:
     """order = kp·e + ki·∫e dt − kd·r, clipped to ±limit."""
 
     def __init__(self, gains: Gains, limit: float, xp: Maths = FLOATS) -> None:
-        self._gains, self._limit, self._xp = gains, limit, xp
-        self._integral = 0.0
+        self.gains, self.limit, self._xp = gains, limit, xp
+        self.feed_forward = self._integral = 0.0
 
     def reset(self) -> None:
         self._integral = 0.0
 
     def step(self, setpoint: float, heading: float, yaw_rate: float, dt: float) -> float:
-        xp, gains, limit = self._xp, self._gains, self._limit
+        xp, gains, limit = self._xp, self.gains, self.limit
         error = xp.short_way(setpoint - heading)
         wanted = gains.kp * error + self._integral - gains.kd * yaw_rate
+        if self.feed_forward:
+            wanted += self.feed_forward
         # The integral is there for weather helm. It rests while the order is clipped, and takes
         # only a few degrees of a turn's large error, which would come back as overshoot.
         growth = gains.ki * dt * xp.clip(error, -INTEGRATED_ERROR, INTEGRATED_ERROR)

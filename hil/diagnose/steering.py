@@ -46,7 +46,7 @@ class SteeringCheck:
         self._channel = probe.context.rudder
         self._course_deg = 2 * round(probe.state.setpoint / DEG / 2)
         self._inputs: tuple[Input, ...] = ("heading", "set-point")
-        if probe.settings.setpoint != "bench" or probe.state.leg:
+        if not probe.settings.sends_setpoint or probe.state.leg:
             self._inputs = ("heading",)
             if probe.inbox.pilot_setpoint_deg is not None:
                 self._course_deg = round(probe.inbox.pilot_setpoint_deg)

@@ -61,6 +61,7 @@ class HeadingPilot:
         self._law = HeadingPid(gains, rudder.limit_deg * DEG, xp)
         self._rudder, self._xp = rudder, xp
         self._rates = RateEstimator(period_s, self._law.reset)
+        self.law, self.rudder = self._law, rudder
         self._full_speed_error = rudder.rate_deg_s * DEG * servo_time(rudder, period_s)
 
     def __call__(self, state: State) -> Order:

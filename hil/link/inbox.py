@@ -7,11 +7,11 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 from hil.base.state import SEQUENCES, Order
 from hil.link.faults import LinkFaults
 from hil.link.protocols.interface import Context
+from hil.link.states import States, matches
 
 JUNK = "junk bytes"
 SAME_ANSWER_S = 0.05  # lines this close together answer one frame
@@ -25,6 +25,7 @@ class Inbox:
         signals: Iterable[str],
         rudder_sign: int,
         timeout_s: float,
+        states: States,
     ) -> None:
         self.now = 0.0  # the link sets this before it calls the protocol
         self.in_force: dict[str, float] = {channel.name: 0.0 for channel in context.channels}
@@ -41,7 +42,8 @@ class Inbox:
         self.signals = dict.fromkeys(signals, math.nan)
         self.heard_counts = dict.fromkeys(context.listen_for, 0)
         self.pilot_setpoint_deg: float | None = None
-        self.is_engaged = False
+        self.setpoint_reports = 0
+        self.states = states
         self.bench_fault = ""
         self.hints: dict[str, str] = {}
 
@@ -61,6 +63,15 @@ class Inbox:
     def link_is_up(self) -> bool:
         """A valid order has come and, if the pilot echoes, an echo of this trial's sequence."""
         return self.orders > 0 and (self.last_echo is not None or not self.echoes)
+
+    @property
+    def is_engaged(self) -> bool:
+        return bool(self.states.engaged)
+
+    @property
+    def reads_lines(self) -> bool:
+        """Whether `heard` has any use for them."""
+        return bool(self.heard_counts) or self.states.reads_lines
 
     @property
     def rejected_messages(self) -> bool:
@@ -138,22 +149,24 @@ class Inbox:
 
     def signal(self, name: str, value: float) -> None:
         self.signals[name] = value
+        self.states.signal(name, value)
 
     def setpoint(self, heading_deg: float) -> None:
         """The pilot reports the true heading that it steers for."""
         if math.isfinite(heading_deg):
             self.pilot_setpoint_deg = heading_deg % 360
+            self.setpoint_reports += 1
 
     def engaged(self, engaged: bool) -> None:
-        self.is_engaged = engaged
+        self.states.report("engaged", engaged)
 
     def heard(self, line: str) -> bool:
-        """Take a good line. Returns whether a criterion waits for it."""
-        matches = [p for p in self.heard_counts if fnmatchcase(line.upper(), f"*{p.upper()}*")]
-        for pattern in matches:
+        """Take a good line. Returns whether a criterion waits for it, or it shows a state."""
+        awaited = [pattern for pattern in self.heard_counts if matches(pattern, line)]
+        for pattern in awaited:
             self.heard_counts[pattern] += 1
             self._heard_at[pattern] = self.now
-        return bool(matches)
+        return (self.states.reads_lines and self.states.line(line)) or bool(awaited)
 
     def keep_standing(self) -> None:
         """Count 1 for a sentence that came with or after the first order, and 0 for one that came

@@ -9,7 +9,7 @@ from hil.base.state import State
 from hil.link.faults import LinkFaults
 from hil.link.inbox import JUNK
 from hil.link.ports.interface import Port
-from hil.link.protocols.interface import Context, Message
+from hil.link.protocols.interface import Context, Message, OneMessage
 from hil.link.settings import LinkSettings
 from hil.link.tap import MAX_UNFINISHED_BYTES, WireRecorder
 
@@ -55,11 +55,13 @@ class Link:
         self.sender = Sender(port)
         self._side = settings.bench_side(context, self.inbox, self.to_pilot)
         self._unexplained = b""
+        self.rate_hz, self.rudder = context.rate_hz, context.rudder
+        self.last_state: State | None = None
         self.quiet = False  # while set, the protocol does not poll or repeat a request
         tap.binary = settings.binary
 
     def offer(self, state: State, now: float) -> None:
-        self.inbox.now = now
+        self.inbox.now, self.last_state = now, state
         frame = self._side.offer(state, now)
         taken = frame and self.sender.send(frame)  # first, so that the log never delays a frame
         if junk := self.tap.tick(now):
@@ -72,6 +74,11 @@ class Link:
         now = self.inbox.now = perf_counter()
         self._send(opening := self._side.begin(now), now)
         return bool(opening)
+
+    def send(self, messages: Sequence[OneMessage]) -> None:
+        """The user's lines, frames or writes, once."""
+        now = self.inbox.now = perf_counter()
+        self._send(self._side.send(messages, now), now, patient=True)
 
     def serve(self, timeout_s: float, also: Sequence[int] = (), limit: int = READ_BYTES) -> bool:
         """Wait for the port once, and handle at most `limit` bytes from it.

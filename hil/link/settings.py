@@ -1,17 +1,20 @@
 """The `[link]` keys that every protocol has, and what a protocol's settings class provides."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated, ClassVar, Literal, NamedTuple
 
-from msgspec import Meta
+from msgspec import Meta, field
 
-from hil.base.errors import SettingError
+from hil.base.bridge import OPERATOR_SIGNALS
+from hil.base.errors import SettingError, Unperformable
 from hil.base.settings import NotNegative, Positive, Settings
 from hil.base.state import SENSORS, Sensor
+from hil.link.commands import CommandSettings
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
+from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
+from hil.link.states import StatePattern, States, check_states
 
 LOOPBACK = "loopback"
 PYTHON = "python"  # the scheme of the port of an autopilot that is a function
@@ -80,9 +83,24 @@ class LinkSettings(Settings, kw_only=True):
     """Start at the first valid order, when the pilot reports that it is engaged, or on Enter."""
     start_timeout_s: Positive = 300.0
     """How long to wait for a person to engage the pilot or press Enter."""
-    setpoint: Literal["bench", "pilot", "person"] = "bench"
-    """Who gives the pilot its set-point. With `person` the bench prompts for each change; with
-    `pilot` it prompts too, and judges by the set-point that the pilot reports."""
+    setpoint: Literal["bench", "keys", "pilot", "person"] = "bench"
+    """Who gives the pilot its set-point. With `keys` the bench presses `link.commands.keys`. With
+    `person` it prompts for each change; with `pilot` it prompts too, and judges by the set-point
+    that the pilot reports."""
+    commands: CommandSettings = field(default_factory=CommandSettings)
+    states: dict[str, StatePattern] = {}
+    """States that the autopilot shows in its maker's own way, by name, such as `engaged`. The
+    loopback ignores them."""
+    alerts: dict[str, list[int | str]] = {}
+    """Names for the autopilot's alerts, each with their numbers or text to find in them, such as
+    `{ off_heading = [3024, "COURSE DEV"] }`. The state is then `alert_off_heading`."""
+    reaction_allowance_s: NotNegative | None = None
+    """Added to each limit on `reaction_s` and `clear_s`, for an autopilot that reports seldom.
+    If not given: 10 when a person works its keypad, and otherwise 0."""
+
+    def __post_init__(self) -> None:
+        self.states = {name.lower(): pattern for name, pattern in self.states.items()}
+        self.alerts = {name.lower(): marks for name, marks in self.alerts.items()}
 
     def check(self) -> None:
         if self.port.lower() == LOOPBACK:
@@ -90,6 +108,30 @@ class LinkSettings(Settings, kw_only=True):
         for key in ("port", "order_port"):
             if getattr(self, key) == "":
                 raise SettingError(f"link.{key}", "is empty. Name a port; `hil ports` lists them.")
+        self.commands.check()
+        opening_and_closing = [*getattr(self, "at_start", ()), *getattr(self, "at_end", ())]
+        for key, message in self.commands.each():
+            self.check_message(key, message)
+            switches_mode = key.endswith(("engage", "standby")) and self.commands.may_toggle
+            if switches_mode and message in opening_and_closing:
+                problem = "may toggle the mode, so take it out of link.at_start and link.at_end."
+                raise SettingError(key, problem)
+        if self.setpoint == "keys" and not self.commands.keys:
+            raise SettingError("link.setpoint", "is keys. Give them in link.commands.keys.")
+        check_states(self.states, self.alerts, self.received_signals())
+
+    @property
+    def commands_in_use(self) -> CommandSettings:
+        return CommandSettings() if self.emulated else self.commands
+
+    @property
+    def needs_person(self) -> bool:
+        return self.setpoint in ("person", "pilot")
+
+    @property
+    def sends_setpoint(self) -> bool:
+        """As a number. The emulator has no keys."""
+        return self.setpoint == "bench" or (self.setpoint == "keys" and self.emulated)
 
     @property
     def emulated(self) -> bool:
@@ -119,7 +161,9 @@ class LinkSettings(Settings, kw_only=True):
         return size * self.character_bits / (baud or math.inf)
 
     def new_inbox(self, context: Context, faults: LinkFaults) -> Inbox:
-        return Inbox(context, faults, self.received_signals(), self.rudder_sign, self.timeout_s)
+        states = States({} if self.emulated else self.states, self.alerts)
+        signals = self.received_signals()
+        return Inbox(context, faults, signals, self.rudder_sign, self.timeout_s, states)
 
     def _baud_on(self, port: str, baud: int | None) -> int | None:
         if self.transport != "serial" or "://" in port:
@@ -171,6 +215,22 @@ class LinkSettings(Settings, kw_only=True):
     def received_signals(self) -> tuple[str, ...]:
         """Named extras that come from the pilot."""
         return ()
+
+    def reported_states(self) -> tuple[str, ...]:
+        """Those that the protocol has its own way to report."""
+        return ()
+
+    def operator_signals(self, context: Context) -> Collection[str]:
+        """Those of `OPERATOR_SIGNALS` that reach the autopilot."""
+        return OPERATOR_SIGNALS.keys() & self.sent_signals().keys()
+
+    def how_to_send(self, signal: str) -> str:
+        """Advice on an operator's signal that the link lacks."""
+        return f"a signal named {signal}"
+
+    def check_message(self, key: str, message: OneMessage) -> None:
+        """Raise `SettingError` unless the bench's side can `send` it."""
+        raise Unperformable(key, f"{self.protocol} cannot send commands.")
 
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         raise NotImplementedError

@@ -14,7 +14,8 @@ from hil.link.link_diagnosis import HEARD_BYTES, explain_silence
 from hil.link.ports.interface import PortAbsent
 from hil.link.settings import LinkSettings
 from hil.realtime.endings import TrialEnded
-from hil.realtime.parent import Parent
+from hil.realtime.engaging import MODE_UNKNOWN, engage
+from hil.realtime.parent import Parent, Prompt
 from hil.realtime.quiet_line import QuietLine
 from hil.record.summary import LinkFigures
 
@@ -183,6 +184,7 @@ class Connector:
         self, settings: LinkSettings, rate_hz: float, state: State, parent: Parent
     ) -> None:
         self.link: Link | None = None
+        self.mode_was_unknown = False
         self._settings, self._rate_hz, self._parent = settings, rate_hz, parent
         self._state, self._heard = copy.copy(state), b""
         self._state.sequence = 0
@@ -213,6 +215,12 @@ class Connector:
     def _await_start(self, link: Link, deadline: float) -> None:
         settings, pipe = self._settings, [self._parent.pipe.fileno()]
         handshake = Handshake(link, settings, self._rate_hz, self._state, self._poll, pipe)
+        if settings.commands_in_use.engage:
+            self._parent.tell("Engaging the autopilot")
+            self.mode_was_unknown = not engage(link, settings, handshake.repeat_state, deadline)
+            if self.mode_was_unknown:
+                self._parent.pipe.send(Prompt(MODE_UNKNOWN))
+            deadline = perf_counter() + settings.connect_timeout_s
         if settings.start != "order":
             self._await_person(handshake)
             deadline = perf_counter() + settings.connect_timeout_s
@@ -242,7 +250,8 @@ class Connector:
         if not self._heard:
             return explain_silence(self._settings, self._heard, inbox).sentences
         return [
-            "It must report that itself: in HTD's steering mode, or by a signal named `engaged`. "
+            "It must report that itself: in its protocol's steering mode, by a signal named "
+            "`engaged`, or as link.states.engaged says. "
             'For one that cannot, set link.start = "enter".'
         ]
 

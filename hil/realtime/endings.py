@@ -48,7 +48,7 @@ class SilenceWatch:
         self._must_be_engaged = settings.start == "engaged"
         self._orders_seen = self._gap = self._longest_gap = 0
         self._blame = 0.0
-        self._weight = 1.0
+        self._weight, self._by_hand = 1.0, False
 
     @property
     def excused(self) -> bool:
@@ -58,8 +58,13 @@ class SilenceWatch:
     def longest_gap_s(self) -> float:
         return max(self._gap, self._longest_gap) / self._rate_hz
 
-    def allow_for(self, faults: Faults) -> None:
-        self._weight = faults.silence_weight(self._settings.timeout_s)
+    def allow_for(self, faults: Faults, by_hand: bool) -> None:
+        self._by_hand = by_hand
+        self._weight = 0.0 if by_hand else faults.silence_weight(self._settings.timeout_s)
+
+    def allow_to_take_over(self, seconds: float) -> None:
+        """More time for the first order after hand steering."""
+        self._blame = -seconds * self._rate_hz
 
     def tick(self, time_s: float, asked: bool) -> None:
         """A tick whose state was never sent is not `asked`: that silence is the bench's own."""
@@ -70,7 +75,7 @@ class SilenceWatch:
             if self._gap:
                 self._longest_gap = max(self._gap, self._longest_gap)
                 self._gap, self._blame = 0, 0.0
-        elif asked and time_s:
+        elif asked and time_s and not self._by_hand:
             self._gap += 1
             self._blame = self._blame + self._weight if self._weight else 0.0
             if self._blame > self._allowed:

@@ -16,6 +16,7 @@ from hil.link.settings import LinkSettings
 from hil.realtime.clock_check import Ticker, check_clock
 from hil.realtime.clocks import MIN_BYTES, LockstepClock, RealTimeClock, Serve
 from hil.realtime.endings import SilenceWatch, TrialEnded, ending_for
+from hil.realtime.operator import Operator
 from hil.realtime.parent import ClockFinding, Parent
 from hil.realtime.settings import LoopSettings
 from hil.record.summary import COMPLETED, Ending, Grant, LinkFigures, Timing
@@ -46,7 +47,8 @@ class Loop:
         self._commands = [parent.pipe.fileno()]
         self._silence = SilenceWatch(link_settings, settings.rate_hz, link.inbox)
         self._next_hand_over = 0.0
-        simulation.on_fault_change = self._apply_faults
+        self._operator, self._by_hand = Operator(link_settings, link, simulation.truth), False
+        simulation.on_fault_change, simulation.on_event = self._apply_faults, self._perform
         # What happened while the pilot was starting up is not held against it.
         link.inbox.forget_counts()
         link.sender.lost_frames = 0
@@ -88,6 +90,7 @@ class Loop:
     def _run_ticks(self, clock: RealTimeClock | LockstepClock) -> None:
         sim, link, inbox, parent = self._sim, self._link, self._link.inbox, self._parent
         period, fixed = 1 / self._settings.rate_hz, len(COLUMNS)
+        states, operator = inbox.states, self._operator
         follow_pilot = self._link_settings.setpoint == "pilot"
         batch_rows = BATCH_ROWS[self._settings.clock]
         linger_s = LINGER_S if period >= 3 * LINGER_S and not self._settings.lockstep else 0.0
@@ -110,7 +113,9 @@ class Loop:
         wait_for(0)
         for tick in sim.run(next_order, last_tick):
             now = perf_counter()
-            link.to_pilot.time = link.from_pilot.time = sim.state.time
+            link.to_pilot.time = link.from_pilot.time = states.time = sim.state.time
+            if operator.busy:
+                operator.tick(self._by_hand)
             newest = late < period
             if newest:
                 link.offer(sim.state, now)
@@ -120,6 +125,8 @@ class Loop:
             parent.rows.extend((late * 1e6, inbox.reply_s * 1e6, *row[fixed:]))
             parent.rows.extend((*inbox.signals.values(), *inbox.heard_counts.values()))
             inbox.reply_s = math.nan
+            if states.time >= states.due_s:
+                parent.states += states.take_changes()
             self._silence.tick(sim.state.time, asked=newest)
             if tick in may_end:
                 self._hand_over()
@@ -168,7 +175,7 @@ class Loop:
 
     def _add_live_events(self, tick: int, follow_pilot: bool) -> None:
         events, reported = self._parent.events, self._link.inbox.pilot_setpoint_deg
-        if follow_pilot and reported is not None:
+        if follow_pilot and reported is not None and not self._by_hand:
             change = short_way(reported * DEG - self._sim.state.setpoint)
             if abs(change) > SETPOINT_RESOLUTION:
                 events.append(Event(at_s=0, setpoint_deg=reported))
@@ -178,11 +185,18 @@ class Loop:
             self._parent.pipe.send(event)
         events.clear()
 
+    def _perform(self, event: Event) -> None:
+        was_by_hand, self._by_hand = self._by_hand, self._sim.by_hand
+        self._apply_faults()
+        if was_by_hand and not self._by_hand:
+            self._silence.allow_to_take_over(self._operator.take_over())
+        self._operator.perform(event)
+
     def _apply_faults(self) -> None:
         faults = self._sim.faults
         self._link.to_pilot.active = faults.on_link("to-pilot")
         self._link.from_pilot.active = faults.on_link("from-pilot")
-        self._silence.allow_for(faults)
+        self._silence.allow_for(faults, self._by_hand)
 
     def figures(self) -> LinkFigures:
         link, inbox = self._link, self._link.inbox

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hil.base.bridge import StateChange
 from hil.base.pipe import Pipe
 from hil.link.tap import Entry, WireRecorder
 from hil.realtime.endings import TrialEnded
@@ -23,10 +24,17 @@ class Status(Struct):
     text: str
 
 
+class Prompt(Struct):
+    """Something that the person at the bench must know now."""
+
+    text: str
+
+
 class RowBatch(Struct):
     rows: bytes  # float64, row after row
     wire: list[Entry]
     link: LinkFigures
+    states: list[StateChange]
 
 
 class MayEnd(Struct):
@@ -77,6 +85,7 @@ class Parent:
         self.tap = WireRecorder()
         self.rows = array("d")
         self.events: list[Event] = []
+        self.states: list[StateChange] = []
         self.said_go = False
         self._status = ""
         self._awaits_answer = self._check_clock = False
@@ -104,7 +113,8 @@ class Parent:
 
     def hand_over(self, link: LinkFigures) -> None:
         """Pass on the rows and the wire's bytes so far, without waiting."""
-        self.pipe.send(RowBatch(self.rows.tobytes(), self.tap.take(), link))
+        states, self.states = self.states, []
+        self.pipe.send(RowBatch(self.rows.tobytes(), self.tap.take(), link, states))
         del self.rows[:]
 
     def offer_to_end(self, wait: bool) -> None:

@@ -13,14 +13,16 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from hil.base.bridge import StateChange
 from hil.base.errors import LogError, UsageError, writing
 from hil.base.json_text import json_text
 from hil.base.nesting import TOO_DEEP, is_too_deep
 from hil.record.samples import Samples, read_samples
+from hil.record.states import read_changes, with_states
 from hil.record.summary import FORMAT, Summary
 
 SUMMARY, SAMPLES, WIRE, REPORT = "trial.json", "samples.csv", "wire.log", "report.html"
-COMMAND_LOG = "command.log"
+COMMAND_LOG, STATES = "command.log", "states.csv"
 SUITE = "suite.json"  # in a folder of trials
 DEFAULT_PARENT = Path("trials")
 HELD_FILE_PATIENCE_S = 10.0
@@ -38,7 +40,8 @@ class Result(Summary, kw_only=True, dict=True):
 
     @cached_property
     def samples(self) -> Samples:
-        """The columns of `samples.csv` as arrays. `pandas.DataFrame` takes them as they are."""
+        """The columns of `samples.csv` as arrays, and one for each state in `states.csv`.
+        `pandas.DataFrame` takes them as they are."""
         path = self.folder / SAMPLES
         samples = read_samples(path) if self.ticks or path.exists() else {}
         rows = len(samples.get("t_s", ()))
@@ -47,7 +50,12 @@ class Result(Summary, kw_only=True, dict=True):
                 f"{path} has {rows} rows, but the trial logged {self.ticks}. "
                 "Restore the file as the bench wrote it."
             )
-        return samples
+        return with_states(samples, self.states)
+
+    @cached_property
+    def states(self) -> list[StateChange]:
+        """Each change in what the autopilot said of itself."""
+        return read_changes(self.folder / STATES, self.link.state_changes)
 
     def require_columns(self, names: Iterable[str]) -> None:
         """A trial that ended before its first row needs none."""

@@ -1,14 +1,16 @@
-"""Writes a trial's rows and wire log as they come."""
+"""Writes a trial's rows, states and wire log as they come."""
 
 import os
 from collections.abc import Iterable, Sequence
 from io import FileIO
 from pathlib import Path
 
+from hil.base.bridge import StateChange
 from hil.base.errors import writing
 from hil.base.text import escape_bytes
-from hil.record.folder import SAMPLES, WIRE
+from hil.record.folder import SAMPLES, STATES, WIRE
 from hil.record.samples import Array, format_rows
+from hil.record.states import HEADER, format_changes
 
 WIRE_HEADER = b"# seconds since the port opened, > to the pilot or < from it, and the bytes\n"
 
@@ -25,13 +27,20 @@ class Recorder:
     """Nothing is buffered here, so a kill loses only what had not yet arrived."""
 
     def __init__(self, folder: Path, columns: Sequence[str]) -> None:
+        self.state_changes, self._folder = 0, folder
+        self._states: FileIO | None = None  # most autopilots report none
         with writing(folder):
             self._samples = FileIO(folder / SAMPLES, "x")
             self._wire = FileIO(folder / WIRE, "x")
         _write(self._samples, ",".join(columns).encode() + b"\n")
         _write(self._wire, WIRE_HEADER)
 
-    def add(self, rows: Array, wire: Sequence[str]) -> None:
+    def add(self, rows: Array, wire: Sequence[str], states: Sequence[StateChange] = ()) -> None:
+        if states:
+            with writing(self._folder / STATES):
+                self._states = self._states or FileIO(self._folder / STATES, "x")
+            _write(self._states, HEADER * (not self.state_changes) + format_changes(states))
+            self.state_changes += len(states)
         if len(rows):
             _write(self._samples, format_rows(rows))
         if wire:
@@ -41,6 +50,9 @@ class Recorder:
         """The rows must be on the disk before a verdict vouches for them."""
         with writing(self._samples.name), self._samples, self._wire:
             os.fsync(self._samples.fileno())
+            if self._states:
+                with self._states:
+                    os.fsync(self._states.fileno())
 
 
 def _write(file: FileIO, data: bytes) -> None:

@@ -84,6 +84,7 @@ class LinkFigures(Struct, kw_only=True):
     bytes_received: int = 0
     bench_fault: str = ""  # why the bench cannot judge the autopilot
     bench_fault_code: str = "misinformed"
+    state_changes: int | None = None  # rows in states.csv; None before 0.3.0, and after a kill
     closed_in_order: bool = True  # false if `link.at_end` may not have reached the pilot
 
 

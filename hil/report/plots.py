@@ -57,6 +57,7 @@ class Panel:
     levels: Sequence[float] = ()  # level lines, such as limits
     spans: Sequence["Span"] = ()
     least_range: float = 0.0  # so that a steady value's last digits do not fill the plot
+    scale: bool = True  # false if its values only place its lines
     height: int = 190
 
 
@@ -74,7 +75,7 @@ class Span:
 
     name: str
     stretches: Sequence[tuple[float, float]]
-    kind: Literal["fault", "limit", "strip"]  # a strip runs along the foot
+    kind: Literal["fault", "hand", "limit", "strip"]  # a strip runs along the foot
 
 
 def plain(text: str) -> str:
@@ -210,6 +211,8 @@ def _common_range(lines: Sequence[Line], log: bool) -> dict[str, Any]:
 def _y_axis(panel: Panel, curves: list[Trace], headroom: bool) -> dict[str, Any]:
     """The margin is fixed, so that the x axes line up. Headroom is for the marks' labels."""
     axis: dict[str, Any] = {"automargin": False}
+    if not panel.scale:
+        axis |= {"showticklabels": False, "showgrid": False, "zeroline": False, "ticks": ""}
     values = np.concatenate([[], *(curve["y"] for curve in curves)])
     values = values[np.isfinite(values)]
     if panel.log or not len(values):
@@ -244,6 +247,7 @@ def _shading(span: Span, in_legend: bool) -> Trace:
     """Hatching tells the kinds apart without colour."""
     colour, hatch = {
         "fault": ("179,38,30", "/"),
+        "hand": ("11,98,164", "-"),
         "limit": ("200,130,0", "."),
         "strip": ("88,101,115", ""),
     }[span.kind]

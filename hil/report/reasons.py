@@ -17,6 +17,12 @@ _SENTENCES = {
     "no-value": "{name} has no value, so its limit of {limit:g} is missed: {why}.",
     "no-step": "{name} has no value, so its limit of {limit:g} is missed: the set-point did not "
     "change.",
+    "not-reported": "{name} has no value, so its limit of {limit:g} is missed: the autopilot never "
+    "reported {signal}. If it does so in its own way, give that in link.states.",
+    "not-provoked": "{name} could not be judged: the trial did not have {condition}, or not for "
+    "long enough. Make the disturbance larger or longer.",
+    "alert-unknown": "{name} could not be judged: the autopilot raised an alert that the bench "
+    "does not know. Find it in states.csv, and name it in link.alerts.",
     "not-settled": "The vessel had not settled: it was within the limit of {measure}, {limit:g}, "
     "for only the last {inside_s:.3g} s, which does not rule out a swing.",
     "idle": "The pilot's order never changed, or hardly, although the ship was off course.",
@@ -35,6 +41,8 @@ _SENTENCES = {
     "rejected": "Some of what the pilot sent was rejected: {counts}.",
     "frames-lost": "The port could not take {frames} of the bench's frames.",
     "not-closed": "link.at_end may not have reached the pilot: see that it is not left engaged.",
+    "not-in-standby": "The autopilot may still be engaged: its mode was unknown, or it did not "
+    "report standby. Put it in standby by hand.",
     "emulated": "The built-in emulator steered; no device was tested.",
 }
 _WHY_NO_VALUE = {
@@ -42,7 +50,10 @@ _WHY_NO_VALUE = {
     "settling_s": "the ship did not settle after every step in the time given",
     "recovery_s": "the ship did not come back on course and stay there",
     "reaction_s": "it never came, or was already standing",
-    "alarm_count": "the signal was never read",
+    "clear_s": "it did not end, or had not begun",
+    "turn_rate_deg_min": "no turn was asked for, or the ship did not make 70 % of one",
+    "turn_radius_m": "no turn was asked for, or the ship did not make 70 % of one",
+    "mode_change_step_deg": "the autopilot did not take over",
 }
 _REACHED = {
     "valid_rudder_deg": "the rudder reached {}°",

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from hil.base.bridge import ALERT_PREFIX
 from hil.base.text import command_line
 from hil.base.toml import to_toml
 from hil.link.settings import LOOPBACK
@@ -17,11 +18,13 @@ from hil.report.measure_descriptions import DESCRIPTIONS
 from hil.report.pages import write_page
 from hil.report.plots import POINTS_A_LINE, stacked
 from hil.report.trial_plots import panels, track_figure
+from hil.report.trial_states import hand_spans
 from hil.report.trial_timing import distributions
 from hil.sim.event_kinds import pairs
 from hil.sim.events import Event
 from hil.sim.simulation import COLUMNS
 
+MAX_ALERTS_LISTED = 100
 BASIC_COLUMNS = (*COLUMNS, "late_us", "reply_us")
 
 
@@ -44,6 +47,11 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
         measures=[(k, value, DESCRIPTIONS.get(k, "")) for k, value in result.measures.items()],
         link_counts=rejected + injected,
         events=trial_events.entries(events, end_s),
+        alerts=[
+            (at_s, text)
+            for at_s, state, on, text in result.states
+            if on and state.startswith(ALERT_PREFIX)
+        ][:MAX_ALERTS_LISTED],
         plots=_plots(result, events, real_time) if len(time) > 1 else None,
         setup=[*facts, *_surroundings(result).items()],
         rerun=command_line(
@@ -82,8 +90,9 @@ def _plots(result: Result, events: list[Event], real_time: bool) -> dict[str, An
     rows, config = result.samples, result.config
     result.require_columns(BASIC_COLUMNS)
     marks = trial_events.marks(events, float(rows["t_s"][-1]))
+    spans = trial_events.fault_spans(rows) + hand_spans(rows)
     return {
-        "history": stacked(panels(rows, config), marks=marks, spans=trial_events.fault_spans(rows)),
+        "history": stacked(panels(rows, config), marks=marks, spans=spans),
         "thinned": len(rows["t_s"]) > POINTS_A_LINE,
         "track": track_figure(rows, config, marks, height=420),
     } | distributions(rows, real_time)

@@ -9,10 +9,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from hil.base.bridge import is_state
 from hil.base.state import TARGETS
 from hil.record.samples import Samples
 from hil.report.plots import COLOURS, INK, Figure, Line, Mark, Panel, Span, Style, plain, track
 from hil.report.plots_data import stretches
+from hil.report.trial_states import is_told_by_events, states_panel
 from hil.report.trial_timing import timing_panel
 from hil.sim.events import FAULTS
 from hil.sim.route.settings import RouteSettings
@@ -77,6 +79,7 @@ class _History:
         yield self._heading()
         yield self._actuator("rudder", "deg", "order_deg")
         yield Panel("Motor order", self._take("motor_order", "Order", steps=True), height=LOW)
+        yield self._states()
         yield self._heading_error()
         yield self._off_target()
         yield from self._targets()
@@ -142,6 +145,13 @@ class _History:
             least_range=1,
             height=HIGH if name == "rudder" else Panel.height,
         )
+
+    def _states(self) -> Panel:
+        own = self._config.get("link", {}).get("states", ())
+        for column in [name for name in self._left if is_told_by_events(name, self._rows)]:
+            del self._left[column]
+        names = [name for name in self._left if is_state(name) or name in own]
+        return states_panel(self._time, {name: self._left.pop(name) for name in names})
 
     def _heard(self) -> Panel:
         criteria = msgspec.convert(self._config.get("criteria", {}), Criteria)

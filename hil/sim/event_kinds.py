@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from hil.base.errors import Mismatch, SettingError, Unperformable
 from hil.base.state import ACTUATORS, State
+from hil.base.toml import inline
 from hil.base.units import DEG, KNOT
 from hil.plant.sea import Sea, SeaSettings
 from hil.plant.ships.interface import Ship
@@ -25,7 +26,7 @@ class World(NamedTuple):
 
 class EventKind(NamedTuple):
     words: Callable[[Any], str]
-    apply: Callable[[World, Any], None]
+    apply: Callable[[World, Any], None] = lambda *_: None  # or else the helm or the link does it
     check: Callable[[Scenario, Any, str], None] = lambda *_: None  # the last is its dotted key
 
 
@@ -83,6 +84,15 @@ def _set_signals(world: World, signals: Mapping[str, float]) -> None:
     world.truth.signals = world.truth.signals | {name: float(v) for name, v in signals.items()}
 
 
+_ACTION_WORDS = {
+    "engage": "engage the autopilot",
+    "standby": "put the autopilot in standby",
+    "override": "override the autopilot",
+    "release": "end the override",
+    "acknowledge": "acknowledge the alerts",
+    "silence": "silence the alerts",
+}
+
 EVENT_KINDS = {
     "turn_deg": EventKind(
         lambda deg: f"turn {abs(deg):g}° to {'port' if deg < 0 else 'starboard'}",
@@ -102,6 +112,15 @@ EVENT_KINDS = {
         check_sea,
     ),
     "signals": EventKind(lambda signals: f"signals: {pairs(signals)}", _set_signals),
+    "operator": EventKind(_ACTION_WORDS.__getitem__),
+    "hand_rudder_deg": EventKind("put the wheel to {:g}°".format),
+    "hand_heading_deg": EventKind(lambda deg: f"steer {deg % 360:g}° by hand"),
+    "rudder_limit_deg": EventKind("set the rudder limit to {:g}°".format),
+    "off_heading_limit_deg": EventKind("set the off-heading limit to {:g}°".format),
+    "off_track_limit_m": EventKind("set the off-track limit to {:g} m".format),
+    "turn_rate_deg_min": EventKind("set the rate of turn to {:g}° a minute".format),
+    "turn_radius_m": EventKind("set the radius of turn to {:g} m".format),
+    "send": EventKind(lambda command: f"send {inline(command)}"),
 }
 """Faults, which also end, are in `events.FAULTS`."""
 

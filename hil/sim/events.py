@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 import msgspec
 from msgspec import Meta
 
+from hil.base.bridge import OPERATOR_SETTINGS, Action
 from hil.base.errors import Mismatch, SettingError, suggest
 from hil.base.settings import Bearing, NotNegative, Positive, Settings
 from hil.base.state import CHANNELS, SENSORS, TARGETS
 from hil.base.units import DEG, KNOT
+from hil.link.commands import Command
 from hil.plant.sea import SeaSettings
 
 Part = Literal["sensor", "gear", "link"]
@@ -55,6 +57,12 @@ SIZE_KEYS = {
     "side": SizeKey("to {}"),
 }
 
+_ALTERNATIVES = (
+    ("turn_deg", "setpoint_deg"),
+    ("hand_rudder_deg", "hand_heading_deg"),
+    ("turn_rate_deg_min", "turn_radius_m"),
+)
+
 
 def fault_targets(actuators: tuple[str, ...]) -> dict[Part, tuple[str, ...]]:
     """What a fault of each part may act on, in a vessel that has these actuators."""
@@ -88,6 +96,25 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     """Change the weather: any keys of `[sea]`."""
     signals: dict[str, float | bool] = {}
     """Set named extra signals that the link sends to the autopilot."""
+    operator: Action | None = None
+    """What the operator does. On `engage` the autopilot must take the present heading, unless the
+    event also gives a set-point. `release` ends an override."""
+    hand_rudder_deg: Annotated[float, Meta(ge=-90, le=90)] | None = None
+    """In standby or an override: hold the wheel at this angle. It starts amidships."""
+    hand_heading_deg: Bearing | None = None
+    """In place of that: a helmsman steers this heading."""
+    rudder_limit_deg: Annotated[float, Meta(ge=0.1, le=90)] | None = None
+    """Set the largest rudder angle that the autopilot may order."""
+    off_heading_limit_deg: Annotated[float, Meta(ge=0.1, le=180)] | None = None
+    """Set its off-heading limit."""
+    off_track_limit_m: Annotated[float, Meta(ge=1)] | None = None
+    """Set its off-track limit."""
+    turn_rate_deg_min: Annotated[float, Meta(ge=0.1)] | None = None
+    """Make it turn at this rate from now on."""
+    turn_radius_m: Annotated[float, Meta(ge=1)] | None = None
+    """Make it turn at this radius from now on."""
+    send: Command | None = None
+    """Send this to the autopilot, once: a line, a CAN frame or a register write, or a list."""
     fault: FaultName | None = None
     """Start a fault of a sensor, the gear or the link."""
     target: str | None = None
@@ -131,6 +158,17 @@ class Event(Settings, kw_only=True, omit_defaults=True):
         return any(getattr(self, key) is not None for key in TARGETS[target].keys)
 
     @property
+    def steers_by_hand(self) -> bool:
+        return (self.hand_rudder_deg, self.hand_heading_deg) != (None, None)
+
+    def operations(self) -> list[tuple[str, float | None]]:
+        """What it asks of the operator: each setting with its value, and then the action."""
+        settings = [(name, getattr(self, name)) for name in OPERATOR_SETTINGS]
+        return [each for each in settings if each[1]] + [(self.operator or "", None)] * bool(
+            self.operator
+        )
+
+    @property
     def part(self) -> Part | None:
         """What its fault is of."""
         return FAULTS[self.fault].part if self.fault else None
@@ -159,8 +197,9 @@ class Event(Settings, kw_only=True, omit_defaults=True):
 
     def check_alone(self, key: str, actuators: tuple[str, ...]) -> None:
         """Refuse an event that cannot mean anything. `key` is its place in the config."""
-        if self.turn_deg is not None and self.setpoint_deg is not None:
-            raise SettingError(key, "has both turn_deg and setpoint_deg. Keep one.")
+        for one, other in _ALTERNATIVES:
+            if getattr(self, one) is not None and getattr(self, other) is not None:
+                raise SettingError(key, f"has both {one} and {other}. Keep one.")
         if self.part:
             self._check_target(f"{key}.target", fault_targets(actuators)[self.part])
             if not self.size:

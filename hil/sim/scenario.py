@@ -48,7 +48,11 @@ class Scenario(Settings, kw_only=True):
     def fitted_sensors(self) -> list[Sensor]:
         """An optional one is fitted by its table, or by a fault that acts on it."""
         asked = {*self.sensors.given(), *(e.subject for e in self.event if e.part == "sensor")}
+        asked |= {"speed" for event in self.event if event.turn_radius_m}  # a radius needs the log
         return [name for name, kind in SENSORS.items() if name in asked or not kind.optional]
+
+    def has_operator(self) -> bool:
+        return any(event.operations() for event in self.event)
 
     def last_event_s(self) -> float:
         """When the last event is over. Only what follows it shows one steady loop."""

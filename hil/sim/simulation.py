@@ -16,6 +16,7 @@ from hil.sim.actuators import Actuators, with_helm
 from hil.sim.event_kinds import World, kinds_in
 from hil.sim.events import Event, tick_at
 from hil.sim.faults import Faults
+from hil.sim.helm import Helm
 from hil.sim.instruments import Instruments
 from hil.sim.route.guidance import Route
 from hil.sim.scenario import Scenario
@@ -67,6 +68,7 @@ class Simulation(AbstractContextManager["Simulation"]):
         self.tick, self._rate_hz, self._xp = 0, rate_hz, xp
         self.faults = Faults(events)
         self.on_fault_change: Callable[[], None] = lambda: None
+        self.on_event: Callable[[Event], None] = lambda _: None
         self._actuators = Actuators(scenario, rate_hz, xp)
         self._channels = scenario.ship.channels()
 
@@ -89,7 +91,8 @@ class Simulation(AbstractContextManager["Simulation"]):
         faulty = fitted if live else [e.subject for e in events if e.part == "sensor"]
         self._instruments = Instruments(scenario, faulty, truth, sent_every_s or {}, dt, xp)
         self._route = Route(scenario.route, truth.setpoint) if scenario.route else None
-        self._readings_differ = bool(self._instruments.columns or self._route)
+        self._helm = Helm(scenario, truth, dt) if scenario.has_operator() else None
+        self._readings_differ = bool(self._instruments.columns or self._route or self._helm)
 
         self._agenda: list[tuple[int, int, Event, bool]] = []
         self._entries = count()
@@ -99,6 +102,10 @@ class Simulation(AbstractContextManager["Simulation"]):
             speed=live or "speed" in fitted or any(event.speed_kn is not None for event in events),
             faults=live or any(event.fault for event in events),
         )
+
+    @property
+    def by_hand(self) -> bool:
+        return bool(self._helm and self._helm.by_hand)
 
     def add(self, event: Event) -> None:
         start = tick_at(event.at_s, self._rate_hz)
@@ -130,6 +137,8 @@ class Simulation(AbstractContextManager["Simulation"]):
         self.tick += 1
         if self._agenda and self._agenda[0][0] <= self.tick:
             self._apply_due_events()
+        if self._helm:
+            order = self._helm.order(order)
         before, after = self._actuators.step(self.tick, order)
         if sea := self._sea:
             sea.step(self.ship)
@@ -195,6 +204,8 @@ class Simulation(AbstractContextManager["Simulation"]):
         self.state = self._instruments.read(self.truth)
         if self._route:
             self._route.guide(self.truth, self.state, self.ship, self._weather)
+        if self._helm:
+            self._helm.follow(self.state)
 
     def _apply_due_events(self) -> None:
         while self._agenda and self._agenda[0][0] <= self.tick:
@@ -202,6 +213,9 @@ class Simulation(AbstractContextManager["Simulation"]):
             if starts:
                 for _, kind, value in kinds_in(event):
                     kind.apply(self._world, value)
+                if self._helm:
+                    self._helm.apply(event)
+                self.on_event(event)
             if event.fault:
                 self._switch_fault(event, starts)
 
@@ -231,6 +245,8 @@ class Simulation(AbstractContextManager["Simulation"]):
             parts.append((("sensed_setpoint_deg",), lambda: (self.state.setpoint / DEG,)))
         if speed and "speed_kn" not in ship.columns:
             parts.append((("speed_kn",), lambda: (ship.speed / KNOT,)))
+        if self._helm:
+            parts.append((self._helm.columns, self._helm.row))
         if self._sea:
             parts.append((self._sea.columns, self._sea.row))
         if faults:

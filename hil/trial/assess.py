@@ -11,8 +11,10 @@ from hil.config.model import Config
 from hil.record.samples import Array
 from hil.record.summary import Cause, Summary
 from hil.report.reasons import sentence
+from hil.trial.build import link_context
 from hil.trial.goals import setpoints
 from hil.trial.notes import notes
+from hil.trial.operator import reaction_allowance_s
 from hil.verdict.judge import Terms, judge
 from hil.verdict.limits import FINAL_MEASURES
 from hil.verdict.measures import as_number
@@ -46,11 +48,13 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
         timing = with_row_timing(timing, samples, loop.rate_hz)
         faults += timing_faults(timing, ticks, loop.max_late_s, loop.max_overrun_pct)
     prompted = setpoints(config) if config.link.setpoint == "pilot" else []
+    operated = config.link.reaction_allowance_s or config.link.needs_person
     terms = Terms(
         config.criteria,
         rows=loop.last_tick + 1,
         prompted_deg=[heading for _, heading in prompted],
         changed_by_hand_s=_changed_by_hand_s(config, series) if series else 0.0,
+        allowance_s=reaction_allowance_s(config, link_context(config)) if operated else 0.0,
         study=partial(probe_study().measure, config, summary) if config.probe else None,
     )
     judgement = judge(terms, series, summary.ending, faults)

@@ -52,5 +52,5 @@ def has_own_pilot(link: LinkSettings) -> bool:
 def may_run_beside_others(config: Config) -> bool:
     """Real time needs the machine to itself, and a person can follow only one trial."""
     link = config.link
-    unattended = link.start != "enter" and link.setpoint == "bench"
+    unattended = link.start != "enter" and not link.needs_person
     return config.loop.lockstep and has_own_pilot(link) and unattended

@@ -7,13 +7,15 @@ from msgspec.structs import replace
 from hil.base.maths import FLOATS, Maths, anywhere
 from hil.base.state import SENSORS, TARGETS
 from hil.config.model import Config
+from hil.link.commands import messages
 from hil.link.protocols.interface import Context, Need
 from hil.plant.sea import SeaSettings
 from hil.plant.sensors import SensorsSettings
 from hil.plant.ships.interface import Ship
 from hil.plant.waves.history import preload_waves
 from hil.sim.simulation import COLUMNS, Simulation
-from hil.verdict.limits import awaited_sentences
+from hil.trial.operator import first_signals
+from hil.verdict.limits import awaited_sentences, judged_states
 
 
 def build_simulation(config: Config, xp: Maths = FLOATS, live: bool = False) -> Simulation:
@@ -25,11 +27,12 @@ def build_simulation(config: Config, xp: Maths = FLOATS, live: bool = False) -> 
         preload_waves()
     # Runs that step as arrays have a link that sends every sensor in every tick.
     spiky = xp is FLOATS and (live or any(event.fault == "spike" for event in config.event))
+    operator = first_signals(config, link_context(config)) if config.has_operator() else {}
     return Simulation(
         scenario,
         config.loop.rate_hz,
         xp,
-        signals=link.sent_signals(),
+        signals=operator | link.sent_signals(),
         sent_every_s=link.sensor_periods_s(link_context(config)) if spiky else None,
         live=live,
     )
@@ -66,6 +69,8 @@ def link_context(config: Config) -> Context:
         channels=config.channels(),
         needs=frozenset(cast(Need, need) for need, needed in needs.items() if needed),
         listen_for=awaited_sentences(config.criteria),
+        messages=tuple(each for event in config.event for each in messages(event.send)),
+        operated=config.has_operator() or bool(judged_states(config.criteria)),
     )
 
 

@@ -13,6 +13,7 @@ from hil.config.model import Config
 from hil.link.ports.address import check_address
 from hil.sim.events import Event, tick_at
 from hil.trial.build import link_context, log_columns
+from hil.trial.operator import check_operator
 from hil.trial.turn_time import can_stop_turning
 from hil.verdict.measures import MEASURES
 
@@ -37,6 +38,7 @@ def check_whole(config: Config) -> None:
     for index, event in enumerate(config.event):
         _check_event_time(config, event, f"event[{index}]")
         check_event_fits(config, event, f"event[{index}]")
+    check_operator(config, context)
     check_criteria(config, columns)
     _check_probe_time(config)
     if config.loop.lockstep and link.setpoint == "person":

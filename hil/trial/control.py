@@ -24,6 +24,9 @@ class Watcher:
     def status(self, text: str) -> None:
         """What the bench is waiting for, before tick 0."""
 
+    def prompt(self, text: str) -> None:
+        """Something that the person at the bench must know now."""
+
     def rows(self, rows: Array, wire: Sequence[str], link: LinkFigures) -> None:
         """New rows as they are stored (maybe none), new lines of the wire log, and the totals."""
 

@@ -93,7 +93,7 @@ def _default_events(config: Config) -> list[Event]:
 def _criteria_times(config: Config, turn_s: float) -> Iterator[float]:
     """Every window must fit, and with it the time that a criterion allows."""
     for name, _, limit in each_limit(config.criteria):
-        allowed_s = (limit.max or 0.0) if name in (*SCALED_LIMITS, "reaction_s") else 0.0
+        allowed_s = (limit.max or 0.0) if name in (*SCALED_LIMITS, "reaction_s", "clear_s") else 0.0
         start_s = config.last_event_s() if limit.from_s is None and allowed_s else limit.from_s
         yield limit.to_s or ((start_s or 0.0) + max(allowed_s, turn_s)) / 0.9
 

@@ -11,6 +11,7 @@ from hil.base.units import KNOT
 from hil.config.model import Config
 from hil.control.pid import Gains
 from hil.control.track import TrackLaw
+from hil.emulator.modes import OperatedAutopilot
 from hil.emulator.pilot import HeadingPilot, TrackAutopilot, VesselAutopilot
 from hil.emulator.serve import serve
 from hil.link.ports.interface import Port
@@ -37,10 +38,13 @@ def build_emulator(config: Config) -> Pilot:
         pilot = helm
     else:
         pilot = VesselAutopilot(ship, config.actuators(), helm, turn_time(config, ship), period_s)
-    if not route or route.guidance == "bench":
-        return pilot
-    assert route.lookahead_m, "it is among the defaults"
-    return TrackAutopilot(TrackLaw(route.lookahead_m, config.ship.speed_kn * KNOT), pilot, period_s)
+    if route and route.guidance == "pilot":
+        assert route.lookahead_m, "it is among the defaults"
+        law = TrackLaw(route.lookahead_m, config.ship.speed_kn * KNOT)
+        pilot = TrackAutopilot(law, pilot, period_s)
+    if helm and link_context(config).operated:
+        return OperatedAutopilot(pilot, helm, ship, turn_time(config, ship), period_s)
+    return pilot
 
 
 def emulate(config: Config, port: Port, until: Sequence[int] = ()) -> None:

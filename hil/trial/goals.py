@@ -74,6 +74,7 @@ def setpoints(config: Config) -> list[tuple[float, float]]:
     """The time of each change of set-point, and the heading that it asks for, in degrees."""
     changes, heading = [], config.ship.heading_deg
     for event in sorted(config.event, key=lambda event: event.at_s):
+        heading = heading if event.hand_heading_deg is None else event.hand_heading_deg
         if event.changes_setpoint:
             turned = heading + (event.turn_deg or 0.0)
             heading = turned if event.setpoint_deg is None else event.setpoint_deg

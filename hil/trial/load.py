@@ -51,6 +51,8 @@ def live_event(config: Config, table: Mapping[str, Any]) -> Event:
     """An event that a person asks for during a trial, checked like one in a file."""
     event = convert(respell({**table, "at_s": 0}, shape_of(Event), "event"), Event, "event")
     event.check_alone("event", config.ship.channels())
+    if event.operations() or event.steers_by_hand or event.send is not None:
+        raise SettingError("event", "an operator's action or a command must be in the config.")
     check_event_fits(config, event, "event")
     if event.changes_setpoint and config.link.setpoint == "pilot":
         raise SettingError("event", "the set-point is the autopilot's own. Change it there.")

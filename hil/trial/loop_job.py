@@ -16,9 +16,10 @@ from hil.link.ports.interface import Port
 from hil.link.ports.opening import open_bench_port
 from hil.realtime.connect import Connector
 from hil.realtime.endings import PROGRAM_LOST, TrialEnded, ending_for
+from hil.realtime.engaging import MODE_UNKNOWN, stand_by
 from hil.realtime.loop import Loop
 from hil.realtime.parent import ClockChecked, ClockFinding, Ended, Parent
-from hil.record.summary import Timing
+from hil.record.summary import Cause, Timing
 from hil.sim.actuators import Actuators
 from hil.trial.build import build_simulation, link_context
 
@@ -35,6 +36,8 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
     simulation, context = build_simulation(config, live=live), link_context(config)
     connector = Connector(config.link, config.loop.rate_hz, simulation.state, parent)
 
+    notes: list[Cause] = []
+
     def open_link() -> Link:
         return Link(open_port(), config.link, context, parent.tap, config.seed)
 
@@ -43,6 +46,8 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
         if not link:
             return True
         with closing(link.port):
+            if not stand_by(link, config.link):
+                notes.append(Cause("not-in-standby"))
             return link.end()
 
     def check_clock(loop: Loop, restart: bool, trial_s: float) -> ClockFinding:
@@ -75,6 +80,9 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
     finally:
         figures = figures or connector.figures()
         figures.closed_in_order = close_link()
+        figures.notes += (
+            notes[:1] + [Cause("mode-unknown", text=MODE_UNKNOWN)] * connector.mode_was_unknown
+        )
         simulation.ship.close()
     parent.hand_over(figures)
     parent.pipe.send(Ended(ending, timing))

@@ -52,7 +52,7 @@ def _scope(config: Config, summary: Summary, series: Series) -> Iterator[Cause]:
             yield Cause("margins-not-limited")
     elif not summary.criteria:
         yield Cause("no-criterion")
-    elif not _asks_to_steer(config, series):
+    elif not (link_context(config).operated or _asks_to_steer(config, series)):
         yield Cause("nothing-asked")
     if config.route and (to_go := series.columns["to_go_m"][-1]) > (config.route.lookahead_m or 0):
         yield Cause("short-of-route", {"to_go_m": float(to_go)})

@@ -14,6 +14,7 @@ from hil.link.ports.command import check_command
 from hil.link.protocols.interface import Pilot
 from hil.record.folder import (
     SAMPLES,
+    STATES,
     SUMMARY,
     Result,
     claim_folder,
@@ -22,6 +23,7 @@ from hil.record.folder import (
     write_first_summary,
 )
 from hil.record.samples import Samples, read_samples
+from hil.record.states import read_changes, with_states
 from hil.record.summary import Ending, Summary
 from hil.sim.events import Event, tick_at
 from hil.trial import describe, programs
@@ -70,6 +72,7 @@ def run_trial(
             supervisor.run(workers, pilot)
 
         samples = read_samples(folder / SAMPLES) if (folder / SAMPLES).exists() else {}
+        samples = with_states(samples, read_changes(folder / STATES, supervisor.link.state_changes))
         config = _as_run(config, journal.events, len(samples.get("t_s", ())))
         summary = msgspec.structs.replace(
             summary,

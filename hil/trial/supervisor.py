@@ -17,6 +17,7 @@ from hil.config.model import Config
 from hil.link.ports.memory import MemoryPort
 from hil.link.protocols.interface import Pilot
 from hil.realtime.endings import ending_for
+from hil.realtime.engaging import closing_time_s
 from hil.realtime.parent import (
     CheckClock,
     ClockChecked,
@@ -25,6 +26,7 @@ from hil.realtime.parent import (
     MayCheckClock,
     MayEnd,
     Parent,
+    Prompt,
     RowBatch,
     RunOn,
     Status,
@@ -82,6 +84,7 @@ class Supervisor:
                 with place as loop, ExitStack() as self._clock_check:
                     self._follow(loop)
             finally:
+                self.link.state_changes = self._recorder.state_changes
                 self._recorder.close()
         except LogError as error:
             self._log_error = self._log_error or error
@@ -142,7 +145,7 @@ class Supervisor:
                 loop.send(self._control.commands.popleft())
             if begun and give_up is None and (ending := self._reason_to_stop()):
                 loop.send(Stop(ending))
-                give_up = time.monotonic() + GRACE_S
+                give_up = time.monotonic() + GRACE_S + closing_time_s(self._config.link)
                 if ending.kind != "completed":  # which only the loop itself may report
                     self.ending = ending
             if give_up and time.monotonic() > give_up:
@@ -155,6 +158,9 @@ class Supervisor:
             case Status(text):
                 for watcher in self._watchers:
                     watcher.status(text)
+            case Prompt(text):
+                for watcher in self._watchers:
+                    watcher.prompt(text)
             case Event():
                 self._events.append(message)
                 for watcher in self._watchers:
@@ -185,7 +191,7 @@ class Supervisor:
             self._rows.append(rows)
         if not self._log_error:
             try:
-                self._recorder.add(rows, wire)
+                self._recorder.add(rows, wire, [] if self._at_rest else batch.states)
             except LogError as error:
                 self._log_error = error
         for watcher in self._watchers:

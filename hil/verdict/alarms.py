@@ -19,11 +19,20 @@ JITTER = 0.2  # of the time between repeats
 class Alarm:
     shown_s: Array  # each time that it was heard or read
     raised: Flags  # for each of those, whether it had not stood before
-    known: bool = True  # false for a signal that was never read
 
-    def reaction_s(self, from_s: float, to_s: float) -> float:
+    def reaction_s(self, from_s: float, to_s: float, cause_s: float) -> float:
+        """Negative for one that was raised in the window before its cause, and still stood."""
         raised_s = self.shown_s[self._within(from_s, to_s) & self.raised]
-        return float(raised_s[0]) - from_s if len(raised_s) else math.nan
+        early_s, late_s = raised_s[raised_s <= cause_s], raised_s[raised_s > cause_s]
+        if len(early_s) and np.any(abs(self.shown_s - cause_s) <= TOLERANCE):
+            return float(early_s[-1]) - cause_s
+        return float(late_s[0]) - cause_s if len(late_s) else math.nan
+
+    def clear_s(self, from_s: float, last_s: float, dt: float) -> float:
+        """For a signal: until it has ended for good. It must have stood, at `from_s` or after."""
+        shown_s = self.shown_s[self._within(from_s - dt / 2, last_s)]
+        ended = len(shown_s) and shown_s[-1] < last_s - dt / 2
+        return float(shown_s[-1]) + dt - from_s if ended else math.nan
 
     def count(self, from_s: float, to_s: float) -> float:
         """With one that stood as the window began, even if no repeat of it falls within."""
@@ -36,7 +45,7 @@ class Alarm:
                 beat > QUICK_REPEAT_S and not self.raised[-1] and from_s < self.shown_s[-1] + beat
             )
         raised = self.raised[self._within(from_s, to_s)].sum()
-        return float(stood + raised) if self.known else math.nan
+        return float(stood + raised)
 
     def _within(self, from_s: float, to_s: float) -> Flags:
         return (self.shown_s > from_s + TOLERANCE) & (self.shown_s <= to_s + TOLERANCE)
@@ -46,7 +55,7 @@ def of_signal(time: Array, values: Array, value: float) -> Alarm:
     """A first reading that has the value is no change of state."""
     rows = np.flatnonzero(values == value)
     before = np.concatenate([[np.nan], values[:-1]])[rows]
-    return Alarm(time[rows], (before != value) & ~np.isnan(before), not np.isnan(values).all())
+    return Alarm(time[rows], (before != value) & ~np.isnan(before))
 
 
 def of_sentence(time: Array, counts: Array, faults: Array) -> Alarm:

@@ -8,10 +8,10 @@ import numpy as np
 
 from hil.record.samples import DECIMALS, Array
 from hil.record.summary import Cause, Check
-from hil.verdict import alarms
 from hil.verdict.estimate import Estimate
 from hil.verdict.limits import ALARM_MEASURES, Criteria, Limit, awaited_sentences, each_limit
 from hil.verdict.measures import MEASURES, STEP_MEASURES, as_number, measure
+from hil.verdict.reactions import Crossing, Reaction, crossing, reaction, signal_of
 from hil.verdict.series import Flags, Series
 from hil.verdict.steps import time_to_stay_within
 
@@ -21,8 +21,6 @@ REACTIONS = ("recovery_s", *ALARM_MEASURES)
 """Measures that exist only in a criterion, since they need its window or its subject."""
 
 RECOVERY_BAND_DEG = 2.0
-
-_NO_VALUE = np.array(np.nan)
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,7 @@ class Outcome:
     value: Array
     estimate: Estimate | None  # for a measure that has an uncertainty
     has_step: bool
+    reaction: Reaction
 
     @property
     def met(self) -> Flags:
@@ -61,7 +60,7 @@ class Outcome:
             met=bool(self.met.flat[run]),
             from_s=limit.from_s,
             to_s=limit.to_s,
-            subject=limit.sentence or limit.signal or "",
+            subject=limit.subject,
             known_to_be=str(estimate) if only_bounds else "",
         )
 
@@ -76,6 +75,10 @@ class Outcome:
             return Cause(code, figures | {"estimate": str(self.estimate)})
         if check.value is not None:
             return Cause("limit-missed", figures)
+        if self.reaction.doubt or not self.reaction.reported:
+            limit = self.limit
+            figures |= {"signal": limit.signal, "condition": limit.condition}
+            return Cause(self.reaction.doubt or "not-reported", figures)
         no_step = self.measure in STEP_MEASURES and not self.has_step
         return Cause("no-step" if no_step else "no-value", figures)
 
@@ -83,46 +86,42 @@ class Outcome:
         return np.asarray(value <= self.edge if self.bound == "max" else value >= self.edge)
 
 
-def hold_to(criteria: Criteria, series: Series, estimates: Mapping[str, Estimate]) -> list[Outcome]:
+def hold_to(
+    criteria: Criteria, series: Series, estimates: Mapping[str, Estimate], allowance_s: float = 0.0
+) -> list[Outcome]:
+    """`allowance_s` is added to the time that the autopilot has for each reaction."""
     outcomes, sentences = [], awaited_sentences(criteria)
     for name, _, limit in each_limit(criteria):
         window = series.window(limit.from_s, limit.to_s) if len(series.time) > 1 else series
         edges: dict[Bound, float | None] = {"max": limit.max, "min": limit.min}
+        timed = name in ("reaction_s", "clear_s")
+        if timed and limit.max is not None:
+            edges["max"] = limit.max + allowance_s
+        since: Crossing | None = Crossing(window.start_s, True)
+        if limit.when and window.whole:
+            since = crossing(limit, window, (edges["max"] or 0.0) * timed)
+            if since and name not in ALARM_MEASURES:
+                window = series.window(since.at_s, limit.to_s)
+        found = Reaction(np.nan, "" if since else "not-provoked")
+        if since and window.whole and name in ALARM_MEASURES:
+            found = reaction(name, limit, series, window, since, sentences)
         for bound, edge in edges.items():
             if edge is not None:
-                value = _value(name, limit, bound, series, window, sentences)
+                measured = since and window.whole and name not in ALARM_MEASURES
+                value = _value(name, limit, bound, window) if measured else np.array(found.value)
                 estimate, has_step = estimates.get(name), bool(window.whole and window.step_rows)
-                outcomes.append(Outcome(name, limit, bound, edge, value, estimate, has_step))
+                outcomes.append(Outcome(name, limit, bound, edge, value, estimate, has_step, found))
     return outcomes
 
 
-def _value(
-    name: str, limit: Limit, bound: Bound, series: Series, window: Series, heard: tuple[str, ...]
-) -> Array:
-    if not window.whole:
-        return _NO_VALUE
+def _value(name: str, limit: Limit, bound: Bound, window: Series) -> Array:
     if name in MEASURES:
-        return measure(window, name)
+        return measure(window, name, least=bound == "min")
     if name == "recovery_s":
         since = window.time - window.start_s
         return time_to_stay_within(since, window.error, limit.band_deg or RECOVERY_BAND_DEG)
-    if name in ALARM_MEASURES:
-        if not (alarm := _alarm(limit, series, heard)):
-            return _NO_VALUE
-        figure = alarm.reaction_s if name == "reaction_s" else alarm.count
-        return np.array(figure(window.start_s, window.end_s))
-    signal = window.columns.get(name)
+    signal = signal_of(window, name)
     if signal is None:
-        return _NO_VALUE
+        return np.array(np.nan)
     # Empty cells are from before the signal was first read. With only those there is no value.
     return np.asarray((np.fmax if bound == "max" else np.fmin).reduce(signal, axis=-1))
-
-
-def _alarm(limit: Limit, series: Series, heard: tuple[str, ...]) -> alarms.Alarm | None:
-    if limit.sentence:
-        counts = series.columns[f"heard_{heard.index(limit.sentence) + 1}"]
-        return alarms.of_sentence(series.time, counts, series.columns.get("faults", 0 * counts))
-    if limit.signal and limit.signal in series.columns:
-        value = 1 if limit.value is None else limit.value
-        return alarms.of_signal(series.time, series.columns[limit.signal], value)
-    return None

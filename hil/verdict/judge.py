@@ -43,6 +43,7 @@ class Terms:
     rows: int  # of a whole run
     prompted_deg: Sequence[float] = ()  # set-points that a person was to give the autopilot
     changed_by_hand_s: float = 0.0  # when a person last changed a target that is judged
+    allowance_s: float = 0.0  # more time for each reaction
     study: Callable[[Series], Measured] | None = None
 
 
@@ -75,10 +76,10 @@ def judge(
         return Judgement(problems)
 
     measured = terms.study(series) if terms.study and not problems else Measured({})
-    outcomes = hold_to(terms.criteria, series, measured.estimates)
+    outcomes = hold_to(terms.criteria, series, measured.estimates, terms.allowance_s)
     if not problems:
         problems = _of_study(measured, outcomes) + _of_steering(terms, series, outcomes)
-    return Judgement(problems, measure_all(series), outcomes, measured.estimates)
+    return Judgement(problems, measure_all(series, terms.criteria), outcomes, measured.estimates)
 
 
 def _of_study(measured: Measured, outcomes: list[Outcome]) -> list[Problem]:
@@ -91,7 +92,7 @@ def _of_study(measured: Measured, outcomes: list[Outcome]) -> list[Problem]:
 
 def _of_steering(terms: Terms, series: Series, outcomes: list[Outcome]) -> list[Problem]:
     problems = []
-    for outcome in (each for each in outcomes if not each.estimate):
+    for outcome in (each for each in outcomes if not (each.estimate or each.reaction.doubt)):
         for runs in (~outcome.met & np.isfinite(outcome.value), ~np.isfinite(outcome.value)):
             if runs.any():
                 problems.append(Problem("FAIL", outcome.cause(int(runs.argmax())), runs))
@@ -105,6 +106,8 @@ def _of_steering(terms: Terms, series: Series, outcomes: list[Outcome]) -> list[
     problems.append(
         Problem("FAIL", Cause("idle"), steering.idle(terms.criteria, series, _any_of(problems)))
     )
+    if not _any_of(problems).any():  # a limit that was missed for certain is a FAIL all the same
+        problems += [Problem("INVALID", each.cause()) for each in outcomes if each.reaction.doubt]
     if terms.prompted_deg and not _kept_setpoints(terms.prompted_deg, series):
         problems.append(Problem("INVALID", Cause("setpoint-not-kept")))
     elif off_target and terms.changed_by_hand_s > 0.9 * series.end_s:

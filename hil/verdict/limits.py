@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hil.base.bridge import MODES, ModeName, is_state
 from hil.base.settings import NotNegative, Positive, Settings
 from hil.base.state import TARGETS
 
@@ -19,6 +20,7 @@ MARGINS = tuple(MARGIN_MEASURES)
 RECOVERY_MEASURES = {"recovery_s": "Until the heading is back on course, and stays there"}
 ALARM_MEASURES = {
     "reaction_s": "Until the autopilot reacts",
+    "clear_s": "Until what the autopilot reported has ended",
     "alarm_count": "Alarms from the autopilot",
 }
 
@@ -46,16 +48,43 @@ class Limit(Settings, kw_only=True, omit_defaults=True):
     """For `reaction_s` and `alarm_count`: text to find in a line from the autopilot.
     `*` stands for anything."""
     signal: str | None = None
-    """For the same: a named signal from the autopilot."""
-    value: float | bool | None = None
-    """For the same: the value that the signal must take; 1 if not given."""
+    """For those and `clear_s`: a state or a named signal from the autopilot."""
+    value: float | bool | ModeName | None = None
+    """The value that the signal must take, or the name of a mode; 1 if not given."""
+    when: str | None = None
+    """Start the window when this passes `above` or `below`: a column of the log, or a measure of
+    a largest value such as `heading_max_deg`."""
+    above: float | None = None
+    """For `when`."""
+    below: float | None = None
+    """For `when`."""
 
     def __post_init__(self) -> None:
         self.signal = self.signal and self.signal.lower()
+        self.when = self.when and self.when.lower()
+
+    @property
+    def awaited_value(self) -> float:
+        if isinstance(self.value, str):
+            return MODES.index(self.value)
+        return 1 if self.value is None else self.value
+
+    @property
+    def condition(self) -> str:
+        side, level = ("above", self.above) if self.below is None else ("below", self.below)
+        return f"{self.when} {side} {level:g}" if self.when else ""
+
+    @property
+    def subject(self) -> str:
+        """What tells it from other limits on the same measure and window."""
+        value = "" if self.awaited_value == 1 else f" = {self.awaited_value:g}"
+        value = f" = {self.value}" if isinstance(self.value, str) else value
+        awaited = self.sentence or (self.signal or "") + value
+        return f"{awaited or 'the time'} after {self.condition}" if self.when else awaited
 
     @property
     def has_window(self) -> bool:
-        return (self.from_s, self.to_s) != (None, None)
+        return (self.from_s, self.to_s, self.when) != (None, None, None)
 
 
 Criteria = dict[str, Limit | list[Limit] | bool]
@@ -68,6 +97,11 @@ def each_limit(criteria: Criteria) -> Iterator[tuple[str, str, Limit]]:
             yield name, f"criteria.{name}", given
         elif isinstance(given, list):
             yield from ((name, f"criteria.{name}[{i}]", limit) for i, limit in enumerate(given))
+
+
+def judged_states(criteria: Criteria) -> set[str]:
+    named = (n for name, _, one in each_limit(criteria) for n in (name, one.signal, one.when))
+    return {name for name in named if name and is_state(name)}
 
 
 def awaited_sentences(criteria: Criteria) -> tuple[str, ...]:

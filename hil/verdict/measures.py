@@ -1,6 +1,6 @@
 """The measures of a trial, from true values. NaN stands for no value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from hil.record.samples import Array
 from hil.verdict.series import TOLERANCE, Series
 from hil.verdict.steps import Step
+from hil.verdict.turns import mode_change_steps, turns
 
 REVERSAL_GRID_DEG = 0.1
 
@@ -89,6 +90,8 @@ class Measure(NamedTuple):
     of: Callable[[Series], Array]
     of_step: bool = False  # it needs a change of set-point
     error: Callable[[Series], Array] | None = None  # for a final error, what must settle
+    trace: Callable[[Series], Array] | None = None  # for a largest value, what it is of
+    of_each: bool = False  # `of` gives a value for each turn or change, and the worst counts
 
 
 class _Trace:
@@ -98,7 +101,9 @@ class _Trace:
         self._column, self._values = column, values or (lambda series: series.columns[column])
 
     def measure(self, reduce: Callable[[Array], Array], description: str) -> Measure:
-        return Measure(description, self._column, lambda series: reduce(self._values(series)))
+        values = self._values
+        trace = values if reduce is _largest else None
+        return Measure(description, self._column, lambda s: reduce(values(s)), trace=trace)
 
     def final(self, name: str, error: Callable[[Series], Array] | None = None) -> Measure:
         return Measure(
@@ -115,6 +120,13 @@ def _of_step(figure: Callable[[Step], Array], description: str) -> Measure:
 
 def _of_rudder(of: Callable[[Series], Array], description: str) -> Measure:
     return Measure(description, "rudder_deg", of)
+
+
+def _of_turns(figure: str, description: str) -> Measure:
+    def of(series: Series) -> Array:
+        return np.array([getattr(turn, figure) for turn in turns(series)])
+
+    return Measure(description, "north_m", of, of_each=True)
 
 
 _HEADING = _Trace("heading_deg", lambda s: s.error)
@@ -145,6 +157,14 @@ MEASURES = {
     "depth_rms_m": _DEPTH.measure(_rms, "Depth error, root mean square"),
     "final_speed_error_kn": _SPEED.final("speed"),
     "roll_max_deg": _Trace("roll_deg").measure(_largest, "Largest heel"),
+    "turn_rate_deg_min": _of_turns("rate_deg_min", "Rate of turn, in the middle of a turn"),
+    "turn_radius_m": _of_turns("radius_m", "Radius over the ground, in the middle of a turn"),
+    "mode_change_step_deg": Measure(
+        "Step in the rudder order at a change of mode",
+        "rudder_deg",
+        lambda series: np.array(mode_change_steps(series, _wanted_angle(series))),
+        of_each=True,
+    ),
 }
 STEP_MEASURES = tuple(name for name, each in MEASURES.items() if each.of_step)
 TARGET_ERRORS = {name: each.error for name, each in MEASURES.items() if each.error}
@@ -156,15 +176,23 @@ def has_measure(series: Series, name: str) -> bool:
     return column is not None and not np.isnan(column[..., :1]).any()
 
 
-def measure(series: Series, name: str) -> Array:
+def measure(series: Series, name: str, least: bool = False) -> Array:
     if len(series.time) < 2 or not has_measure(series, name):
         return np.array(np.nan)
-    return MEASURES[name].of(series)
+    values = MEASURES[name].of(series)
+    if MEASURES[name].of_each:
+        return np.array((np.min if least else np.max)(values) if len(values) else np.nan)
+    return values
 
 
-def measure_all(series: Series) -> dict[str, Array]:
-    """Those that the trial has."""
-    return {name: measure(series, name) for name in MEASURES if has_measure(series, name)}
+def measure_all(series: Series, judged: Container[str] = ()) -> dict[str, Array]:
+    """Those that the trial has. Turns and changes of mode need an operator, or a criterion."""
+    return {
+        name: measure(series, name)
+        for name, each in MEASURES.items()
+        if has_measure(series, name)
+        and (not each.of_each or name in judged or "by_hand" in series.columns)
+    }
 
 
 def as_number(value: float | Array) -> float | None:

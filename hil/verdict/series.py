@@ -94,7 +94,17 @@ class Series:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return list(map(self._step, self.step_rows, [*self.step_rows[1:], len(self.time)]))
+        return [self._step(rows.start, rows.stop) for rows in self.step_stretches]
+
+    @property
+    def step_stretches(self) -> list[slice]:
+        """Each lasts until the next, or until a person takes the wheel."""
+        ends = np.union1d([*self.step_rows, len(self.time)], np.flatnonzero(self._by_hand))
+        return [slice(row, int(ends[np.searchsorted(ends, row) + 1])) for row in self.step_rows]
+
+    @property
+    def _by_hand(self) -> Flags:
+        return np.asarray(self.columns.get("by_hand", 0)) > 0
 
     def _step(self, start: int, end: int) -> Step:
         setpoint = self.columns["setpoint_deg"][..., start]
@@ -107,7 +117,7 @@ class Series:
         setpoint = np.atleast_2d(self.columns["setpoint_deg"])
         changes = np.diff(setpoint, prepend=setpoint[:, :1])
         changes[:, 0] = setpoint[:, 0] - self.first_setpoint_deg
-        return abs(short_way_deg(changes)) > 1e-4
+        return np.asarray((abs(short_way_deg(changes)) > 1e-4) & ~self._by_hand)
 
     def last_tenth(self, values: Array) -> Array:
         """NaN if the trial never got there."""

@@ -6,8 +6,8 @@ or not at all; `b""` sends nothing.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from typing import Literal
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Literal
 
 import msgspec
 
@@ -33,6 +33,9 @@ Need = Literal[
     "speed_log",
 ]
 
+OneMessage = str | dict[str, Any]
+"""A line, a CAN frame, or a register write: what the protocol's `at_start` lists."""
+
 
 class Context(msgspec.Struct, frozen=True, kw_only=True):
     """What a protocol must know about the trial."""
@@ -53,6 +56,12 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
 
     listen_for: tuple[str, ...] = ()
     """Sentences that criteria wait for. If there are any, pass each good line to `Inbox.heard`."""
+
+    messages: tuple[OneMessage, ...] = ()
+    """Those that events will `send`."""
+
+    operated: bool = False
+    """An operator acts in the trial, or criteria judge the autopilot's states."""
 
     @property
     def rudder(self) -> Channel | None:
@@ -96,6 +105,10 @@ class BenchSide(Side):
     def begin(self, now: float) -> bytes:
         """Send the user's opening lines or writes. Called again while no order has come."""
         return b""
+
+    def send(self, messages: Sequence[OneMessage], now: float) -> bytes:
+        """Send these once, and never again. The settings' `check_message` has passed them."""
+        raise NotImplementedError
 
     def end(self, now: float) -> bytes:
         """Send the user's closing lines or writes. No state is offered after this."""

@@ -72,7 +72,7 @@ class MarineSettings(LinkSettings, kw_only=True):
         rates = dict(self.send_hz or usual)
         if context.lockstep:
             rates[catalogue.tick] = loop_hz
-        if self.setpoint != "bench":
+        if not self.sends_setpoint:
             rates.update(dict.fromkeys(catalogue.setpoints, 0))
         return {name: min(rates[name], loop_hz) for name in catalogue.names if rates.get(name)}
 
@@ -81,7 +81,7 @@ class MarineSettings(LinkSettings, kw_only=True):
         wanted = {"heading": catalogue.carriers["heading"]}
         if "route" in context.needs:
             wanted["bearing of the leg"] = (*catalogue.bearings, *catalogue.setpoints)
-        elif self.setpoint == "bench":
+        elif self.sends_setpoint:
             wanted["set-point"] = catalogue.setpoints
         return [
             f"link.send_hz sends the pilot no {what}. Add {' or '.join(names)}."

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from operator import attrgetter
 from typing import NamedTuple
 
+from hil.base.bridge import is_alert
 from hil.base.errors import SettingError
 from hil.base.state import CHANNELS, SENSORS, Leg, Sensor, State
 from hil.base.units import DEG, KNOT
@@ -179,6 +180,11 @@ def check_orders(key: str, names: Collection[str], context: Context) -> None:
 
 def _without_own_setpoint(names: list[str], settings: LinkSettings, context: Context) -> list[str]:
     """A pilot that has a set-point of its own gets none from the bench, except on a route."""
-    if settings.setpoint == "bench" or "route" in context.needs:
+    if settings.sends_setpoint or "route" in context.needs:
         return names
     return [name for name in names if name != "setpoint"]
+
+
+def reported_values(state: State) -> dict[str, float]:
+    """As signals: an alert is 1 while it stands, whether or not it has been acknowledged."""
+    return {name: min(v, 1) if is_alert(name) else v for name, v in state.reports.items()}

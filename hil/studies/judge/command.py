@@ -17,7 +17,7 @@ from hil.report.terminal import console, print_criteria, print_facts, print_verd
 from hil.trial.assess import assess
 from hil.trial.build import log_columns
 from hil.trial.load import load_config
-from hil.verdict.limits import FINAL_MEASURES, awaited_sentences
+from hil.verdict.limits import FINAL_MEASURES, awaited_sentences, judged_states
 
 
 @click.command()
@@ -61,6 +61,9 @@ def judge_again(stored: Result, *sources: Source, sets: Iterable[str] = ()) -> R
     logged = log_columns(as_run)
     pushed = "push_deg" in (stored.config.get("probe") or {})  # earlier releases did not push
     stored.require_columns(name for name in logged if pushed or name != "push_deg")
+    unlogged = judged_states(config.criteria) - {*logged}
+    if unlogged and stored.ticks and stored.link.state_changes is None:
+        raise UsageError(f"{stored.folder} did not log {min(unlogged)}. Run it again: `hil rerun`.")
     samples = _renumbered(stored.samples, listened_for, awaited_sentences(config.criteria))
     summary = replace(stored, config=config.as_layer())
     if stored.verdict == "INVALID" and stored.ending.kind == "completed":

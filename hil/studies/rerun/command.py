@@ -56,11 +56,16 @@ def _check_consent(folder: Path, loaded: Loaded, allow_command: bool, allow_port
     programs = [key for key in ("command", "reset") if isinstance(link[key], list) and link[key]]
     ports = _ports(config.link)
     sent = [key for key in ("at_start", "at_end") if link.get(key) and ports]
+    commands = [
+        *config.link.commands.each(),
+        *(("in an event", e.send) for e in config.event if e.send),
+    ]
     lines = [
         *(f"  start link.{key}: {command_line(link[key])}" for key in programs),
         *(f"  open link.{key}: {link[key]}" for key in ports),
         *(["  pulse DTR, to reset the board"] if ports and link["reset"] == "dtr" else []),
         *(f"  send link.{key}: {inline(each)}" for key in sent for each in link[key]),
+        *(f"  send {key}: {inline(each)}" for key, each in commands if ports),
         *([f"  send the simulated ship's data as {link['protocol']}"] if ports else []),
     ]
     actions = "\n".join(map(printable, lines))

@@ -12,6 +12,7 @@ from hil.base.errors import Mismatch, SettingError, Unperformable, UsageError, s
 from hil.config.layers import stack_layers
 from hil.config.model import Config
 from hil.config.sources import Layer, Source, find, read_layer, read_toml
+from hil.studies.suite.clauses import CLAUSES_FILE, read_clauses
 from hil.studies.suite.result import SuiteEntry, SuiteResult
 from hil.trial import describe
 from hil.trial.load import load_config
@@ -49,6 +50,8 @@ def plan_suite(
     plan = SuitePlan(
         SuiteResult(", ".join(sources), [], [name for name in named if name not in counted]), {}
     )
+    for source in filter(lambda source: find(source).is_dir(), sources):
+        plan.suite.listed_clauses += read_clauses(find(source), source)
     for name in counted:
         entry = SuiteEntry(name, _folder_name(name), chosen=name in chosen)
         trial = Layer(named[name].shown, read_toml(*named[name]), named[name].path.parent)
@@ -66,6 +69,8 @@ def plan_suite(
             entry.skipped = f"{why}: {error.key}: {error.problem}"
             entry.title = str(trial.table.get("title", ""))
             entry.requirement = str(trial.table.get("requirement", ""))
+        clause = stack_layers(trial, *over, sets=sets).table.get("clause", [])
+        entry.clauses = [clause] if isinstance(clause, str) else clause
         plan.suite.entries.append(entry)
     return plan
 
@@ -109,6 +114,7 @@ def _files(source: str, others: Collection[Path]) -> list[_File]:
         for file in inside
         if file.suffix.lower() == ".toml"
         and not file.name.startswith(".")
+        and file.name != CLAUSES_FILE
         and file.resolve() not in left_alone
     ]
     if not files:

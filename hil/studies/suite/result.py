@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from msgspec.structs import asdict
+
 from hil.record.folder import Result, program_facts
 from hil.record.summary import EXIT_CODES, EXIT_INTERRUPTED, FORMAT, Cause, Verdict, worst
 from hil.report.reasons import sentence
+from hil.studies.suite.clauses import Clause, ClauseRow, clause_table
 
 EntryVerdict = Verdict | Literal["SKIPPED"]
 
@@ -21,6 +24,7 @@ class SuiteEntry:
     folder_name: str = ""
     title: str = ""
     requirement: str = ""
+    clauses: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)  # empty if it cannot be run
     setup: dict[str, str] = field(default_factory=dict)
     skipped: str = ""  # why this wiring cannot perform it
@@ -73,6 +77,13 @@ class SuiteResult:
     # For each data file that a `link.command` names, whether it was written in every trial.
     written: dict[str, bool] = field(default_factory=dict)
 
+    listed_clauses: list[Clause] = field(default_factory=list)
+
+    @property
+    def clauses(self) -> list[ClauseRow]:
+        trials = ((entry.clauses, entry.name, entry.outcome) for entry in self.entries)
+        return clause_table(self.listed_clauses, trials)
+
     @property
     def outputs(self) -> set[str]:
         """The files that the program itself writes. A person's edit falls in only some trials."""
@@ -119,6 +130,8 @@ class SuiteResult:
                 reasons.append(f"{words}: {', '.join(names)}.")
         if self.left_out:
             reasons.append(f"Left out by --only: {', '.join(self.left_out)}.")
+        if untested := [row.clause.name for row in self.clauses if not row.tested]:
+            reasons.append(f"Clauses not tested: {'; '.join(untested)}.")
         return reasons + self.baseline_notes + self._scope()
 
     @property
@@ -166,6 +179,10 @@ class SuiteResult:
         table: dict[str, Any] = {"format": FORMAT, "name": self.name, "started": self.started}
         table |= {"setup": self.rig, "written": self.written}
         table |= {"verdict": self.verdict, "reasons": self.reasons, "trials": trials}
+        if self.clauses:
+            table["clauses"] = [
+                asdict(row.clause) | {"trials": dict(row.trials)} for row in self.clauses
+            ]
         return json.dumps(table, indent=2).encode() + b"\n"
 
     def _scope(self) -> list[str]:

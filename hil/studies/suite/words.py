@@ -87,7 +87,11 @@ def _limit(name: str, limit: Limit) -> str:
         ("to within {:g}°", limit.band_deg),
         ("with the sentence {}", limit.sentence),
         ("with the signal {}", limit.signal),
-        ("at the value {:g}", limit.value),
+        (
+            "at the value {}",
+            limit.value if isinstance(limit.value, str | None) else f"{limit.value:g}",
+        ),
+        ("counted from {}", limit.condition or None),
     )
     terms = ", ".join(form.format(value) for form, value in forms if value is not None)
     if limit.settled and limit.max is not None:

@@ -87,7 +87,7 @@ def make_plan(
     sources = tuple(with_linear_presets([*map(read_layer, sources), varied])[:-1])
     base = load_config(*sources, port=port, sets=sets)
     table = stack_layers(*sources, port=port, sets=sets).table
-    if base.link.start == "enter" or base.link.setpoint != "bench":
+    if base.link.start == "enter" or base.link.needs_person:
         raise UsageError("A sweep runs with no person by. Remove link.start and link.setpoint.")
     if any(axis.key.lower().startswith("event.") for axis in axes):
         table.setdefault("event", base.as_layer()["event"])

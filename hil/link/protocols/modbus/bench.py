@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from hil.base.state import State
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.interface import BenchSide, Context
+from hil.link.protocols.interface import BenchSide, Context, OneMessage
 from hil.link.protocols.modbus.bench_data import OrderReader, StateWriter
 from hil.link.protocols.modbus.client import ModbusClient
 from hil.link.protocols.modbus.exchange import Request
 from hil.link.protocols.modbus.register import Field
-from hil.link.protocols.modbus.register_map import ModbusKeys
+from hil.link.protocols.modbus.register_map import ModbusKeys, as_write
 from hil.link.protocols.modbus.server import ModbusServer
 
 _QUIET_AFTER_CORRUPT_S = 0.02
@@ -42,8 +42,15 @@ class BenchClient(ModbusClient, BenchSide):
         self._unanswered: int | None = None  # the newest sequence whose exchange failed
         self._spoil_next = False
         # The opening writes go first and are repeated until acknowledged, so `begin` has no work.
-        self._commands = deque(settings.commands(settings.at_start))
+        self._commands = deque(settings.requests(settings.at_start))
         self._commanding = self._ended = False
+        # These are not repeated: one whose reply is lost may be a key that toggles.
+        self._once: deque[Request] = deque()
+        self._sending_once = False
+
+    def send(self, messages: Sequence[OneMessage], now: float) -> bytes:
+        self._once += self._settings.requests(map(as_write, messages))
+        return self._proceed(now)
 
     def offer(self, state: State, now: float) -> bytes:
         self._state_waits |= self._writer.offer(state)
@@ -51,16 +58,19 @@ class BenchClient(ModbusClient, BenchSide):
 
     def end(self, now: float) -> bytes:
         self._ended, self._commanding = True, False
-        self._commands = deque(self._settings.commands(self._settings.at_end))
+        self._commands = deque(self._settings.requests(self._settings.at_end))
         self._waiting.clear()
         self._hurry(now)
         return self._proceed(now)
 
     @property
     def finished(self) -> bool:
-        return not self._commands
+        return not (self._commands or self._once or self._sending_once)
 
     def _next_exchange(self, now: float) -> Sequence[Request]:
+        if self._once and (self._ended or not self._commands):
+            self._sending_once, self._spoil_next = True, False
+            return [self._once.popleft()]
         if self._commands:
             self._commanding, self._spoil_next = True, False
             return [self._commands[0]]
@@ -89,7 +99,9 @@ class BenchClient(ModbusClient, BenchSide):
         return self._framing.sending(frame[:-hit] + self._faults.flip_bit(frame[-hit:]))
 
     def _exchanged(self, whole: bool, now: float) -> None:
-        if self._commanding:
+        if self._sending_once:
+            self._sending_once = False
+        elif self._commanding:
             self._commanding = False
             if whole:
                 self._commands.popleft()
@@ -120,7 +132,7 @@ class BenchServer(ModbusServer, BenchSide):
         self, settings: ModbusKeys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         layout = settings.layout(context)
-        own = [*layout.to_pilot.values(), *settings.command_fields()]
+        own = [*layout.to_pilot.values(), *settings.command_fields(context)]
         super().__init__(settings, own, layout.from_pilot.values(), inbox.reject)
         self._settings, self._inbox = settings, inbox
         self._writer = StateWriter(settings, context, inbox, faults)
@@ -132,6 +144,12 @@ class BenchServer(ModbusServer, BenchSide):
         self._never_written = self._orders | self._proof
         self._half_written: set[int] = set()
         self._unread: set[int] = set()
+        self._once: deque[Request] = deque()
+
+    def send(self, messages: Sequence[OneMessage], now: float) -> bytes:
+        self._once += self._settings.requests(map(as_write, messages))
+        self._read(range(0))
+        return b""
 
     def offer(self, state: State, now: float) -> bytes:
         if self._writer.offer(state):
@@ -139,11 +157,11 @@ class BenchServer(ModbusServer, BenchSide):
         return b""
 
     def begin(self, now: float) -> bytes:
-        self._post(self._settings.commands(self._settings.at_start))
+        self._post(self._settings.requests(self._settings.at_start))
         return b""
 
     def end(self, now: float) -> bytes:
-        commands = self._settings.commands(self._settings.at_end)
+        commands = self._settings.requests(self._settings.at_end)
         self._post(commands)
         self._unread = {cell for command in commands for cell in command.write}
         return b""
@@ -162,6 +180,9 @@ class BenchServer(ModbusServer, BenchSide):
     def _read(self, cells: range) -> None:
         if self._unread:
             self._unread.difference_update(cells)
+        if self._once and not self._unread:  # each stays until the controller has seen it
+            self._unread = set(self._once[0].write)
+            self._post([self._once.popleft()])
 
     def _written(self, cells: range, now: float) -> None:
         done = {field for field in self._incoming if self._completes(field, cells)}

@@ -20,6 +20,7 @@ from hil.link.protocols.modbus.register_map import (
     TO_PILOT,
     ModbusKeys,
     RegisterMap,
+    as_write,
     make_field,
 )
 from hil.link.protocols.quantities import QUANTITIES, check_orders, needed_flags, needed_quantities
@@ -50,12 +51,20 @@ def check_entries(settings: ModbusKeys) -> None:
             _check_value(key, make_field(name, entry, settings.byte_order))
     for key, writes in (("link.at_start", settings.at_start), ("link.at_end", settings.at_end)):
         for entry in writes:
-            if entry.value is None or entry.bit is not None or entry.from_pilot:
-                raise SettingError(
-                    key, "each write takes an address and a value, for a whole register or a coil."
-                )
-            _check_storage(key, entry)
-            _check_value(key, Field(entry, settings.byte_order))
+            check_write(key, entry, settings)
+    for name in (name for name, pattern in settings.states.items() if pattern.on):
+        raise SettingError(f"link.states.{name}", "Modbus has no lines. Give signal and values.")
+
+
+def check_write(key: str, entry: Register, settings: ModbusKeys) -> None:
+    if entry.value is None or entry.bit is not None or entry.from_pilot:
+        raise SettingError(
+            key, "each write takes an address and a value, for a whole register or a coil."
+        )
+    _check_storage(key, entry)
+    _check_value(key, field := Field(entry, settings.byte_order))
+    if settings.role == "client":
+        _check_writable(key, field, settings)
 
 
 def _check_name(key: str, name: str, entry: Register | bool) -> None:
@@ -118,7 +127,7 @@ def _check_value(key: str, field: Field) -> None:
         raise SettingError(key, f"holds {low:g} to {high:g}, not {entry.value:g}. Change its type.")
 
 
-def check_layout(settings: ModbusKeys, layout: RegisterMap) -> None:
+def check_layout(settings: ModbusKeys, layout: RegisterMap, context: Context) -> None:
     """Entries must not overlap, and the client must be able to write its own."""
     named = {f"{_MAP}.{name}": f for name, f in (layout.to_pilot | layout.from_pilot).items()}
     sent = set(layout.to_pilot.values())
@@ -129,14 +138,13 @@ def check_layout(settings: ModbusKeys, layout: RegisterMap) -> None:
                 if field.mask & named[other].mask or (field in sent) != (named[other] in sent):
                     raise SettingError(key, _overlap(settings, other, named[other]))
             users[cell].append(key)
-    for key, writes in (("link.at_start", settings.at_start), ("link.at_end", settings.at_end)):
-        for field in (Field(entry, settings.byte_order) for entry in writes):
-            if settings.role == "client":
-                _check_writable(key, field, settings)
-            for other in (other for cell in field.cells for other in users.get(cell, ())):
-                # The next state would undo an opening write at once.
-                if key == "link.at_start" and named[other] in sent:
-                    raise SettingError(key, _overlap(settings, other, named[other]))
+    writes = [("link.at_start", entry) for entry in settings.at_start]
+    writes += [(key, as_write(message)) for key, message in settings.commands.each()]
+    for key, entry in writes + [("event", as_write(message)) for message in context.messages]:
+        cells = Field(entry, settings.byte_order).cells
+        for other in (other for cell in cells for other in users.get(cell, ())):
+            if named[other] in sent:  # the next state would undo the write at once
+                raise SettingError(key, _overlap(settings, other, named[other]))
     written = layout.to_pilot if settings.role == "client" else layout.from_pilot
     for name, field in written.items():
         _check_writable(f"{_MAP}.{name}", field, settings)
@@ -161,7 +169,7 @@ def _check_writable(key: str, field: Field, settings: ModbusKeys) -> None:
 def check_steering(settings: ModbusKeys, layout: RegisterMap) -> None:
     """A pilot must not be failed for what the map forgot to tell it."""
     wanted = ["heading"]
-    if settings.setpoint == "bench" and "heading" in layout.to_pilot:
+    if settings.sends_setpoint and "heading" in layout.to_pilot:
         wanted.append("setpoint")
     for name in wanted:
         if name not in layout.to_pilot and name not in settings.entries:
@@ -176,7 +184,7 @@ def check_steering(settings: ModbusKeys, layout: RegisterMap) -> None:
             raise SettingError(_MAP, "has an echo but no sequence. Map one, or say echo = false.")
         if "heartbeat" in layout.from_pilot:
             raise SettingError(f"{_MAP}.heartbeat", "takes the echo's place. Say echo = false.")
-    if settings.start == "engaged" and "engaged" not in layout.from_pilot:
+    if settings.start == "engaged" and "engaged" not in {*layout.from_pilot, *settings.states}:
         raise SettingError("link.start", f"is engaged, so {_MAP} needs an entry named engaged.")
     if settings.setpoint == "pilot" and "pilot_setpoint" not in layout.from_pilot:
         raise SettingError("link.setpoint", f"is pilot, so {_MAP} needs a pilot_setpoint entry.")

@@ -10,7 +10,7 @@ from hil.link.protocols.modbus.exchange import Request, plan_reads, plan_writes
 from hil.link.protocols.modbus.register import Memory
 from hil.link.protocols.modbus.register_map import ALL_VALID, STATUS_BITS, ModbusKeys
 from hil.link.protocols.modbus.server import ModbusServer
-from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, reported_values
 
 _MAX_TICKS_SKIPPED = 4096  # a longer jump in the sequence is a new trial
 
@@ -56,7 +56,7 @@ class _ControlTask:
             "pilot_setpoint": QUANTITIES["setpoint"].read(state),
             "alarm": "heading" in state.off | state.invalid,
             "engaged": 1,
-        }
+        } | reported_values(state)
         for name, field in self._outputs.items():
             if name in reports:
                 field.put(memory, reports[name])
@@ -91,7 +91,7 @@ class _ControlTask:
 class DeviceServer(ModbusServer, DeviceSide):
     def __init__(self, settings: ModbusKeys, context: Context, pilot: Pilot) -> None:
         layout = settings.layout(context)
-        written = [*layout.to_pilot.values(), *settings.command_fields()]
+        written = [*layout.to_pilot.values(), *settings.command_fields(context)]
         super().__init__(settings, layout.from_pilot.values(), written, _ignore)
         self._task = _ControlTask(settings, context, pilot)
         self._cue = layout.cue

@@ -1,14 +1,15 @@
 """The `[link]` keys of both kinds of Modbus, and the map and requests that follow from them."""
 
 import math
+from collections.abc import Iterable
 from typing import Annotated, Literal, NamedTuple
 
-from msgspec import Meta
+from msgspec import Meta, convert
 from msgspec.structs import replace
 
 from hil.base.settings import NotNegative, Positive
 from hil.base.state import CHANNELS, SENSORS, Sensor
-from hil.link.protocols.interface import STEERING_CHANNEL, Context
+from hil.link.protocols.interface import STEERING_CHANNEL, Context, OneMessage
 from hil.link.protocols.modbus.exchange import (
     LineTiming,
     Request,
@@ -89,6 +90,10 @@ def make_field(name: str, entry: Register, byte_order: ByteOrder) -> Field:
     return Field(entry, byte_order, wraps=name in QUANTITIES and QUANTITIES[name].wraps)
 
 
+def as_write(message: OneMessage) -> Register:
+    return convert(message, Register)
+
+
 class ModbusKeys(LinkSettings, kw_only=True):
     role: Literal["client", "server"] = "client"
     """The bench's role. As `client` it writes the state and reads the order; as `server` the
@@ -147,7 +152,7 @@ class ModbusKeys(LinkSettings, kw_only=True):
         entries, channels = self.entries, {channel.name for channel in context.channels}
         places_an_order = any(isinstance(entries.get(name), Register) for name in ORDERS)
         defaults = {} if places_an_order and not self.default_map else _defaults(self, context)
-        if self.setpoint != "bench":
+        if not self.sends_setpoint:
             entries["setpoint"] = False
         layout = RegisterMap({}, {}, _ANSWER_BLOCK if defaults else range(0))
         for name, entry in {**defaults, **entries}.items():
@@ -169,10 +174,11 @@ class ModbusKeys(LinkSettings, kw_only=True):
     def reads(self, layout: RegisterMap) -> list[Request]:
         return plan_reads(layout.from_pilot.values(), layout.proof, self.read_gap, layout.reserved)
 
-    def command_fields(self) -> list[Field]:
-        return [Field(entry, self.byte_order) for entry in self.at_start + self.at_end]
+    def command_fields(self, context: Context) -> list[Field]:
+        once = map(as_write, [*(message for _, message in self.commands.each()), *context.messages])
+        return [Field(entry, self.byte_order) for entry in (*self.at_start, *self.at_end, *once)]
 
-    def commands(self, writes: list[Register]) -> list[Request]:
+    def requests(self, writes: Iterable[Register]) -> list[Request]:
         """The requests that make these writes, in the order given."""
         requests = []
         for entry in writes:

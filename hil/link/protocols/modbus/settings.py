@@ -3,16 +3,18 @@
 import math
 import re
 
-from hil.base.errors import SettingError
+from msgspec import ValidationError
+
+from hil.base.errors import SettingError, Unperformable
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
+from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
 from hil.link.protocols.modbus import checks
 from hil.link.protocols.modbus.bench import BenchClient, BenchServer
 from hil.link.protocols.modbus.device import DeviceClient, DeviceServer
 from hil.link.protocols.modbus.exchange import LineTiming, Request
 from hil.link.protocols.modbus.framing import Framing, Reject, TcpFraming
-from hil.link.protocols.modbus.register_map import ModbusKeys
+from hil.link.protocols.modbus.register_map import ModbusKeys, as_write
 from hil.link.protocols.modbus.rtu_framing import RtuFraming, whole_frame_size
 from hil.link.settings import Rounding
 
@@ -39,9 +41,18 @@ class ModbusSettings(ModbusKeys, kw_only=True):
 
     def check_trial(self, context: Context) -> None:
         layout = self.layout(context)
-        checks.check_layout(self, layout)
+        checks.check_layout(self, layout, context)
         checks.check_steering(self, layout)
         checks.check_carries(self, layout, context)
+
+    def check_message(self, key: str, message: OneMessage) -> None:
+        if isinstance(message, str):
+            example = "{ address = 7, value = 1 }"
+            raise Unperformable(key, f"is a line, and Modbus takes a write, such as {example}.")
+        try:
+            checks.check_write(key, as_write(message), self)
+        except ValidationError as error:
+            raise SettingError(key, f"is no register write: {error}.") from None
 
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         side = (BenchClient if self.role == "client" else BenchServer)(self, context, inbox, faults)

@@ -1,20 +1,28 @@
 """The bench's end of an NMEA link."""
 
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping, Sequence
 
 from hil.base.errors import SettingError
 from hil.base.state import State
 from hil.base.text import escape_bytes
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, Message
-from hil.link.protocols.nmea.framing import SentenceReader, checksum, frame, kind_of, number
+from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, Message, OneMessage
+from hil.link.protocols.nmea.framing import (
+    MAX_SENTENCE_BYTES,
+    SentenceReader,
+    checksum,
+    frame,
+    kind_of,
+    number,
+)
 from hil.link.protocols.nmea.sentences import SENTENCES, NmeaKeys, SentenceFields
+from hil.link.protocols.nmea.status import StatusReader
 from hil.link.protocols.schedule import Schedule
 
-ENGAGED_MODES = (b"S", b"H", b"T", b"R")
-ALARMS = (b"ALR", b"ALF", b"ALC", b"ALA")
+_ANSWERS = {"acknowledge": b"A", "silence": b"S"}
 
 
 def user_line(line: str, key: str = "link") -> bytes:
@@ -48,13 +56,17 @@ class NmeaBench(BenchSide):
             ),
             context.rate_hz,
         )
+        self._status = status = StatusReader(inbox.states)
         self._handlers: dict[bytes, Callable[[list[bytes]], None]] = {
             b"ROR": self._ror,
             b"HTD": self._htd,
             b"PHILA": self._phila,
         }
-        self._reader = SentenceReader(self._handlers, inbox.reject, settings.require_checksum)
-        self._listening = bool(context.listen_for)
+        self._reader = SentenceReader({*self._handlers}, inbox.reject, settings.require_checksum)
+        self._handlers |= {b"ALR": status.alr, b"ALF": status.alf, b"ALC": status.alc}
+        self._handlers |= {b"HBT": status.hbt, b"ALA": lambda _: None}
+        self._listening, self._plain_line = inbox.reads_lines, b""
+        self._signals: Mapping[str, float] = {}
         self._speaks_ror = False
         self.messages = []
 
@@ -69,7 +81,12 @@ class NmeaBench(BenchSide):
                 sentences.append(frame(address + body))
         if self._faults:
             sentences = self._faults.pass_on(sentences, self._corrupt)
+        if state.signals and state.signals != self._signals:
+            sentences.insert(0, self._answer_alerts(state.signals))
         return b"".join(sentences) + tick
+
+    def send(self, messages: Sequence[OneMessage], now: float) -> bytes:
+        return b"".join(user_line(str(line)) for line in messages)
 
     def begin(self, now: float) -> bytes:
         return b"".join(map(user_line, self._settings.at_start))
@@ -79,6 +96,8 @@ class NmeaBench(BenchSide):
 
     def receive(self, data: bytes, now: float) -> bytes:
         inbox = self._inbox
+        if inbox.states.reads_lines:
+            self._read_plain_lines(data)
         for body, whole in self._reader.feed_whole(data):
             fields = body.split(b",")
             kind, orders = kind_of(fields[0]), inbox.orders
@@ -87,9 +106,23 @@ class NmeaBench(BenchSide):
             awaited = self._listening and inbox.heard(
                 (b"$" + body + checksum(body)).decode("latin-1")
             )
-            if handler or awaited or kind in ALARMS:
+            if handler or awaited:
                 self.messages.append(((kind, awaited, inbox.orders > orders), whole))
         return b""
+
+    def _answer_alerts(self, signals: Mapping[str, float]) -> bytes:
+        before, self._signals = self._signals, dict(signals)
+        talker = self._settings.address_of("HTC")[:2]
+        pressed = (name for name in _ANSWERS if signals.get(name) and not before.get(name))
+        return b"".join(self._status.answers(_ANSWERS[name], talker) for name in pressed)
+
+    def _read_plain_lines(self, data: bytes) -> None:
+        """Some show their mode in a line that is no sentence."""
+        *lines, rest = re.split(rb"[\r\n]", self._plain_line + data)
+        self._plain_line = rest[:MAX_SENTENCE_BYTES]
+        for line in lines:
+            if line and b"$" not in line and self._inbox.states.line(line.decode("latin-1")):
+                self.messages.append(("state", line + b"\n"))
 
     def _corrupt(self, sentence: bytes) -> bytes:
         return self._faults.flip_bit(sentence, spare_end=2)  # the next one must still be found
@@ -108,9 +141,7 @@ class NmeaBench(BenchSide):
 
     def _htd(self, fields: list[bytes]) -> None:
         fields = [field.strip().upper() for field in fields] + [b""] * 13
-        override, angle, side, mode = fields[1:5]
-        engaged = mode in ENGAGED_MODES and override != b"A"
-        self._inbox.engaged(engaged)
+        (angle, side), engaged = fields[2:4], self._status.htd(fields)
         variation = self._settings.variation_deg if fields[13] == b"M" else 0.0
         self._inbox.setpoint(number(fields[10]) + variation)
         if not angle and (self._speaks_ror or not engaged):

@@ -3,14 +3,17 @@
 import math
 from functools import partial
 
+from hil.base.bridge import PULSES
 from hil.base.state import Order, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
 from hil.link.protocols.nmea.fields import NumberFormat
 from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of, number
+from hil.link.protocols.nmea.helm import signals_in_htc
 from hil.link.protocols.nmea.route_reader import RouteReader
 from hil.link.protocols.nmea.second_sources import SECOND
 from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys
+from hil.link.protocols.nmea.status_writer import StatusWriter, htd
 from hil.link.protocols.quantities import leg_of
 from hil.link.protocols.steering import SteeringDevice
 
@@ -35,9 +38,7 @@ class AnswerWriter:
         numbers, angle = self._numbers, rudder_deg * self._sign
         if not self._as_htd:
             return frame(b"AGROR,%b,A,,V,B" % numbers.signed(angle / self._unit_deg))
-        order = numbers.signed(abs(angle)), b"L" if angle < 0 else b"R"
-        headings = numbers.bearing(state.setpoint), numbers.bearing(state.heading)
-        return frame(b"AGHTD,V,%b,%b,H,N,,,,,%b,,,T,A,A,A,%b" % (*order, *headings))
+        return htd(state, numbers, angle)
 
     def echo(self, state: State) -> bytes:
         return frame(b"PHILA,%d" % state.sequence)
@@ -62,6 +63,9 @@ class NmeaDevice(SteeringDevice):
         self._sentences, self._answers = SentenceReader(), AnswerWriter(settings)
         self._compass = max(CATALOGUE.carriers["heading"], key=lambda n: rates.get(n, 0)).encode()
         self._alarmed_at = -math.inf
+        self._operated, self._status = context.operated, StatusWriter(settings)
+        self._seen = self.state.reports
+        self._readers |= {b"ACK": self.ack, b"ACN": self.acn}
 
     def receive(self, data: bytes, now: float) -> bytes:
         answers = []
@@ -83,6 +87,11 @@ class NmeaDevice(SteeringDevice):
 
     def answer(self, order: Order | None, echo: bool) -> bytes:
         lines = self._answers.order(order[STEERING_CHANNEL], self.state) if order else b""
+        if self.state.reports:
+            lines += self._status.sentences(self.state, self.clock, order)
+        if self._operated and self.state.reports is not self._seen:  # the autopilot has run since
+            self._seen = self.state.reports
+            self.state.signals = self.state.signals | dict.fromkeys(PULSES, 0.0)
         if not self.heading_lost:
             self._alarmed_at = -math.inf
         elif abs(self.clock - self._alarmed_at) >= ALARM_PERIOD_S - 1e-9:
@@ -94,10 +103,19 @@ class NmeaDevice(SteeringDevice):
 
     def htc(self, fields: list[bytes]) -> None:
         self._gets_heading_order = True
+        if self._operated:
+            self.state.signals = self.state.signals | signals_in_htc(fields)
         if fields[4] != b"T" or not self._gets_apb:
             self._steer_for(fields[10])
         if fields[4] == b"T" and self.state.leg:
             self.state.leg.turn_radius = number(fields[8] or b"0") * NAUTICAL_MILE
+
+    def ack(self, fields: list[bytes]) -> None:
+        self.state.signals = self.state.signals | {"acknowledge": 1.0}
+
+    def acn(self, fields: list[bytes]) -> None:
+        pressed = {"acknowledge": fields[5] == b"A", "silence": fields[5] == b"S"}
+        self.state.signals = self.state.signals | pressed
 
     def hsc(self, fields: list[bytes]) -> None:
         self._gets_heading_order = True

@@ -13,6 +13,7 @@ from hil.base.state import Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import Context
 from hil.link.protocols.marine import Catalogue, MarineSettings
+from hil.link.protocols.nmea.helm import with_signals
 from hil.link.protocols.nmea.route_sentences import RouteFields
 from hil.link.protocols.nmea.second_sources import SECOND, of_second_source
 
@@ -78,7 +79,8 @@ class SentenceFields(RouteFields):
             modes, track = b"T,N", self._bearing(leg.bearing)
             if leg.turn_radius:  # the track then follows the arc
                 modes, radius, track = b"T,R", b"%.4f" % (leg.turn_radius / NAUTICAL_MILE), setpoint
-        return b"V,,,%b,%b,,%b,,%b,,%b,T,C" % (modes, self._rudder_limit, radius, setpoint, track)
+        body = b"V,,,%b,%b,,%b,,%b,,%b,T,C" % (modes, self._rudder_limit, radius, setpoint, track)
+        return with_signals(body, state.signals) if state.signals else body
 
     def hsc(self, state: State) -> bytes:
         return self._true_and_magnetic(state.setpoint) + b",C"

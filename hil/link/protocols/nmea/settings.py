@@ -3,17 +3,27 @@
 import re
 from collections.abc import Collection
 
-from hil.base.errors import SettingError
+from hil.base.bridge import (
+    ALARM_STATES,
+    ALERT_PREFIX,
+    ALERT_WORDS,
+    HEARTBEAT_STATE,
+    LIMIT_STATES,
+    MODE_STATES,
+    PULSES,
+)
+from hil.base.errors import SettingError, Unperformable
 from hil.base.state import SEQUENCES, Leg, RoutePoint, State
 from hil.base.units import DEG, KNOT
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.budget import overload, rate_that_fits, too_fast
-from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
+from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
 from hil.link.protocols.marine import check_names
 from hil.link.protocols.nmea.bench import NmeaBench, user_line
 from hil.link.protocols.nmea.device import AnswerWriter, NmeaDevice
 from hil.link.protocols.nmea.framing import frame, kind_of
+from hil.link.protocols.nmea.helm import IN_HTC
 from hil.link.protocols.nmea.second_sources import SECOND
 from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys, SentenceFields
 from hil.link.settings import NoOrderCause, Rounding
@@ -28,6 +38,7 @@ class NmeaSettings(NmeaKeys, kw_only=True):
     display_name = "NMEA 0183"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.send_hz = {_name(key): hz for key, hz in self.send_hz.items()}
         self.talkers = {_name(key): talker.upper() for key, talker in self.talkers.items()}
         self.talker = self.talker and self.talker.upper()
@@ -58,6 +69,23 @@ class NmeaSettings(NmeaKeys, kw_only=True):
             if first != name and self.address_of(first) == self.address_of(name):
                 problem = f"is the talker of {first} too. Give the second source its own."
                 raise SettingError(f"link.talkers.{name}", problem)
+
+    def check_message(self, key: str, message: OneMessage) -> None:
+        if not isinstance(message, str):
+            raise Unperformable(key, "is a register write, and this link takes a line of text.")
+        user_line(message, key)
+
+    def reported_states(self) -> tuple[str, ...]:
+        alerts = (ALERT_PREFIX + name for name in (*ALERT_WORDS, *self.alerts, "unknown"))
+        return (*MODE_STATES, *LIMIT_STATES, HEARTBEAT_STATE, *ALARM_STATES, *alerts)
+
+    def operator_signals(self, context: Context) -> Collection[str]:
+        if self.needs_person:
+            return ()
+        return (*PULSES, *(IN_HTC if "HTC" in self.rates_hz(context) else ()))
+
+    def how_to_send(self, signal: str) -> str:
+        return 'send HTC (link.send_hz, with link.setpoint = "bench")'
 
     @property
     def rounding(self) -> Rounding:

@@ -1,6 +1,7 @@
 """The bench's end of an NMEA 2000 link."""
 
 import math
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from hil.base.state import State
@@ -8,7 +9,7 @@ from hil.base.units import DEG
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.ports.can_frames import CanFrame, parse_frame
-from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, Message
+from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, Message, OneMessage
 from hil.link.protocols.nmea2000 import pgns
 from hil.link.protocols.nmea2000.codec import PgnCodec, PgnRequest, ReceivedPgn
 from hil.link.protocols.nmea2000.management import HEARTBEAT_S, NetworkManagement
@@ -22,6 +23,12 @@ ENGAGED_MODES = (
     "Heading Control",
     "Track Control",
 )
+_FLAGS = {
+    "overridden": "override",
+    "at_rudder_limit": "rudderLimitExceeded",
+    "off_heading": "offHeadingLimitExceeded",
+    "off_track": "offTrackLimitExceeded",
+}
 _ORDER_FIELDS = {
     pgns.RUDDER: ("angleOrder", "directionOrder"),
     pgns.CONTROL: ("commandedRudderAngle", "commandedRudderDirection"),
@@ -31,7 +38,7 @@ _NO_INSTANCE = 255
 _FAST_PACKETS = {pgns.CONTROL, *pgns.ALERTS}
 
 
-def _records(frames: list[str]) -> bytes:
+def _records(frames: Iterable[str]) -> bytes:
     return b"".join(frame.record() for frame in map(parse_frame, frames) if frame)
 
 
@@ -75,6 +82,9 @@ class Nmea2000Bench(BenchSide):
         self.wake_at = now + HEARTBEAT_S
         return self._management.heartbeat()
 
+    def send(self, messages: Sequence[OneMessage], now: float) -> bytes:
+        return _records(map(str, messages))
+
     def end(self, now: float) -> bytes:
         return _records(self._settings.at_end)
 
@@ -91,8 +101,10 @@ class Nmea2000Bench(BenchSide):
         return answers
 
     def _list_frame(self, pgn: int, source: int, frame: CanFrame) -> None:
+        states, typed = self._inbox.states, f"{frame.identifier:08X}#{frame.data.hex()}"
         useful = self._settings.pilot_source in (None, source) and (
-            pgn in _USEFUL
+            (states.reads_lines and source != self._settings.source and states.line(typed))
+            or pgn in _USEFUL
             or any(fnmatchcase(str(pgn), f"*{each}*") for each in self._inbox.heard_counts)
         )
         is_own = source == self._settings.source  # handed back by the adapter, and so no junk
@@ -112,7 +124,11 @@ class Nmea2000Bench(BenchSide):
             inbox.echo(heard.fields["sequence"])
         if heard.pgn == pgns.CONTROL:
             overridden = heard.fields["override"] == "Yes"
-            inbox.engaged(heard.fields["steeringMode"] in ENGAGED_MODES and not overridden)
+            if heard.fields["steeringMode"] is not None or overridden:
+                inbox.engaged(heard.fields["steeringMode"] in ENGAGED_MODES and not overridden)
+            for name, field in _FLAGS.items():
+                if heard.fields[field] in ("Yes", "No"):
+                    inbox.states.report(name, heard.fields[field] == "Yes")
             variation = self._settings.variation_deg * DEG
             setpoint = heard.true_bearing("headingToSteerCourse", "headingReference", variation)
             inbox.setpoint(setpoint / DEG)

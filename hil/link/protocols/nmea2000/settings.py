@@ -2,12 +2,13 @@
 
 from importlib.util import find_spec
 
-from hil.base.errors import SettingError
+from hil.base.bridge import LIMIT_STATES
+from hil.base.errors import SettingError, Unperformable
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.ports.can_frames import BIT_RATE, parse_frame
 from hil.link.protocols.budget import overload, too_fast
-from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
+from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
 from hil.link.protocols.nmea2000.pgns import CATALOGUE, CONTROL, PGNS, TICK, Nmea2000Keys
 
 FRAME_BITS = 160  # 29-bit identifier, 8 bytes, the most stuff bits, and the gap
@@ -26,9 +27,16 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
             raise SettingError("link.source", "is the pilot's address too. Choose a free one.")
         for key, frames in (("at_start", self.at_start), ("at_end", self.at_end)):
             for frame in frames:
-                if not parse_frame(frame):
-                    form = "8 hex digits, # and up to 8 bytes in hex, such as 09F10D64#00FF"
-                    raise SettingError(f"link.{key}", f"{frame!r} is no CAN frame. Write {form}.")
+                self.check_message(f"link.{key}", frame)
+
+    def check_message(self, key: str, message: OneMessage) -> None:
+        if not (isinstance(message, str) and parse_frame(message)):
+            form = "8 hex digits, # and up to 8 bytes in hex, such as 09F10D64#00FF"
+            error = SettingError if key.startswith("link") else Unperformable
+            raise error(key, f"{message!r} is no CAN frame. Write {form}.")
+
+    def reported_states(self) -> tuple[str, ...]:
+        return ("engaged", "overridden", *LIMIT_STATES)
 
     def check_trial(self, context: Context) -> None:
         if not (find_spec("nmea2000") and find_spec("can")):

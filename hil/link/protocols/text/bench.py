@@ -1,12 +1,13 @@
 """The bench's end of a text link."""
 
 import math
+from collections.abc import Sequence
 
 from hil.base.state import SEQUENCES, State
 from hil.base.text import escape_bytes
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.interface import BenchSide, Context, Message
+from hil.link.protocols.interface import BenchSide, Context, Message, OneMessage
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 from hil.link.protocols.schedule import Schedule
 from hil.link.protocols.text.layout import Layout, TextKeys
@@ -32,7 +33,7 @@ class TextBench(BenchSide):
             (flag, sensor) for flag, sensor in VALID_FLAGS.items() if flag in layout.sent
         ]
         self._channels = [channel.name for channel in context.channels]
-        self._reader, self._listening = LineReader(), bool(context.listen_for)
+        self._reader, self._listening = LineReader(), inbox.reads_lines
         self._delivered: Values = {}
         self._foreign_lines, self._understood = 0, False
         self.messages = []
@@ -57,6 +58,9 @@ class TextBench(BenchSide):
 
     def begin(self, now: float) -> bytes:
         return self._joined([line.encode() for line in self._settings.at_start])
+
+    def send(self, messages: Sequence[OneMessage], now: float) -> bytes:
+        return self._joined([str(line).encode() for line in messages])
 
     def end(self, now: float) -> bytes:
         return self._joined([line.encode() for line in self._settings.at_end])

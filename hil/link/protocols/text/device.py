@@ -4,7 +4,7 @@ import math
 
 from hil.base.state import Order, Sensor
 from hil.link.protocols.interface import Context, Pilot
-from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
+from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, reported_values
 from hil.link.protocols.steering import SteeringDevice
 from hil.link.protocols.text.layout import Layout, TextKeys
 from hil.link.protocols.text.lines import LineReader
@@ -32,9 +32,11 @@ class TextDevice(SteeringDevice):
         said = self._said
         for name, value in (order or {}).items():
             said[name] = value * self._signs.get(name, 1)
+        said.update(reported_values(self.state))
         said.update(echo=self.state.sequence, setpoint=QUANTITIES["setpoint"].read(self.state))
         # A line with both an order and the echo must go out, so it repeats the last order.
-        due = [line for line in self._layout.order if (echo if "echo" in line.names else order)]
+        speaks = order or self.state.reports
+        due = [line for line in self._layout.order if (echo if "echo" in line.names else speaks)]
         return b"".join(line.print(said) + self._layout.line_end for line in due)
 
     def _take_line(self, text: bytes, now: float) -> bytes:

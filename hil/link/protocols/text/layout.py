@@ -71,7 +71,7 @@ class TextKeys(LinkSettings, kw_only=True):
 
     def required_answers(self, context: Context) -> list[str]:
         names = [channel.name for channel in context.channels]
-        names += ["engaged"] * (self.start == "engaged")
+        names += ["engaged"] * (self.start == "engaged" and "engaged" not in self.states)
         return names + ["setpoint"] * (self.setpoint == "pilot")
 
 

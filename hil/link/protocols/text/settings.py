@@ -9,7 +9,7 @@ from hil.base.state import SEQUENCES
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.budget import overload, rate_that_fits, too_fast
-from hil.link.protocols.interface import BenchSide, Context, DeviceSide, Pilot
+from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
 from hil.link.protocols.quantities import (
     QUANTITIES,
     VALID_FLAGS,
@@ -28,6 +28,7 @@ class TextSettings(TextKeys, kw_only=True):
     """Lines of plain numbers, for home-made boards."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.scale = {name.lower(): factor for name, factor in self.scale.items()}
 
     def check(self) -> None:
@@ -61,6 +62,16 @@ class TextSettings(TextKeys, kw_only=True):
 
     def update_period_s(self, context: Context) -> float:
         return 1 / (Layout(self, context).rate_of("heading") or context.rate_hz)
+
+    def check_message(self, key: str, message: OneMessage) -> None:
+        if not isinstance(message, str):
+            raise Unperformable(key, "is a register write, and this link takes a line of text.")
+        if not message.isascii():
+            raise SettingError(key, "must be a line of plain ASCII.")
+
+    def reported_states(self) -> tuple[str, ...]:
+        named = any("engaged" in line.names for line in self.order_formats(self.order or []))
+        return ("engaged",) * (named or self.start == "engaged")
 
     def sent_signals(self) -> dict[str, float]:
         return dict(self.signals)
