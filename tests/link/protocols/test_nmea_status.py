@@ -114,3 +114,12 @@ def test_pynmeagps_reads_what_bench_and_emulator_send(tmp_path):
         assert len(line) <= 80
     assert {"HTC", "HTD", "ALF", "ALC", "ACN", "HBT"} <= read.keys()
     assert all(all(found) for found in read.values())
+    htc, acn, alf = read["HTC"][-1], read["ACN"][0], read["ALF"][0]
+    assert (htc.steermode, htc.turnmode, htc.cmdturnrate, htc.cmdturnradius) == ("M", "T", 30, "")
+    assert (htc.cmdrudderlimit, htc.cmdoffheadinglimit, htc.cmdofftracklimit) == (15, 8, 0.25)
+    assert {each.cmdturnradius for each in read["HTC"] if each.turnmode == "R"} == {0.5}
+    assert (acn.alertcmd, acn.alertid, acn.status) == ("A", alf.alertid, "C")
+    assert [each.alertstate for each in read["ALF"]] == ["V", "A", "N"]
+    assert [each.numAlerts for each in read["ALC"]][-3:] == [0, 1, 0]
+    assert (read["HTD"][-1].steermode, read["HBT"][-1].repeatint) == ("M", 10)
+    assert NMEAReader.parse(sentence("INACK,007")).msgID == "ACK"
