@@ -3,16 +3,20 @@
 #ifndef AUTOPILOT_LAW_H
 #define AUTOPILOT_LAW_H
 
+#include "wave_filter.h"
+
 typedef struct {
   float kp;    /* rudder for each degree of error */
   float ki;    /* 1/s */
   float kd;    /* s */
   float limit; /* the largest order */
+  const LawShip *ship; /* for the wave filter; NULL for none */
 } LawSettings;
 
 typedef struct {
   LawSettings settings;
-  float integral;
+  float integral, order;
+  LawWaveFilter waves;
 } Law;
 
 extern const LawSettings LAW_DEFAULTS;

@@ -27,6 +27,9 @@ static const char USAGE[] =
     "  --ki NUMBER      integral gain, 1/s (%g)\n"
     "  --kd NUMBER      rate feedback, s (%g)\n"
     "  --limit NUMBER   the largest order, degrees (%g)\n"
+    "  --ship K,T1,T2,T3,RATE\n"
+    "                   for the wave filter: Nomoto's figures, and the gear's degrees a second.\n"
+    "                   Gains that are given without it turn the filter off.\n"
     "  --help           show this text\n";
 
 typedef struct {
@@ -58,6 +61,18 @@ static float parse_limit(const char *text) {
   return limit;
 }
 
+static const LawShip *parse_ship(const char *text) {
+  static LawShip ship;
+  char more;
+  int count = sscanf(text, "%f,%f,%f,%f,%f%c", &ship.K, &ship.T1, &ship.T2, &ship.T3,
+                     &ship.rudder_rate, &more);
+  if (count != 5 || !isfinite(ship.K + ship.T1 + ship.T2 + ship.T3 + ship.rudder_rate) ||
+      ship.K * ship.T1 <= 0.0f || ship.T2 < 0.0f || ship.T3 < 0.0f || ship.rudder_rate <= 0.0f) {
+    refuse("--ship", "five figures that make a ship, such as 0.25,10,0,0,7", text);
+  }
+  return &ship;
+}
+
 static ApProtocol parse_protocol(const char *text) {
   if (strcmp(text, "nmea") == 0) return AP_NMEA;
   if (strcmp(text, "modbus-rtu") == 0) return AP_MODBUS_RTU;
@@ -77,22 +92,28 @@ static Options parse_options(int argc, char **argv) {
       {"ki", required_argument, NULL, 'i'},
       {"kd", required_argument, NULL, 'd'},
       {"limit", required_argument, NULL, 'l'},
+      {"ship", required_argument, NULL, 's'},
       {"help", no_argument, NULL, 'h'},
       {NULL, 0, NULL, 0},
   };
   Options options = {AP_AUTO, LAW_DEFAULTS, NULL};
+  const LawShip *given_ship = NULL;
+  bool has_gain_or_ship = false;
   for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+    has_gain_or_ship |= strchr("pids", option) != NULL;
     switch (option) {
     case 'P': options.protocol = parse_protocol(optarg); break;
     case 'p': options.law.kp = parse_number("--kp", optarg); break;
     case 'i': options.law.ki = parse_number("--ki", optarg); break;
     case 'd': options.law.kd = parse_number("--kd", optarg); break;
     case 'l': options.law.limit = parse_limit(optarg); break;
+    case 's': given_ship = parse_ship(optarg); break;
     case 'h': exit_with_usage(stdout, EXIT_SUCCESS); break;
     default: exit_with_usage(stderr, EXIT_USAGE);
     }
   }
   if (argc - optind > 1) exit_with_usage(stderr, EXIT_USAGE);
+  if (has_gain_or_ship) options.law.ship = given_ship;
   options.port = argv[optind];
   return options;
 }

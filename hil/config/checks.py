@@ -61,7 +61,7 @@ def _check_vessel(config: Config) -> None:
         )
     for name in config.emulator.given():
         if "rudder" not in channels:
-            raise SettingError(f"emulator.{name}", "is a rudder's gain, and this vessel has none.")
+            raise SettingError(f"emulator.{name}", "is for a rudder, and this vessel has none.")
     if "speed" in holds:
         if not config.ship_at(max).speed_kn:
             raise SettingError(

@@ -29,7 +29,7 @@ class OperatedAutopilot:
     ) -> None:
         self._autopilot, self._law, self._ship, self._turn_s = autopilot, helm.law, ship, turn_s
         self._gear_limit, self._by_angle = helm.law.limit, helm.rudder.drive == "angle"
-        self._more_monitors, self._nomoto = monitors, ship.nomoto()
+        self._helm, self._more_monitors, self._nomoto = helm, monitors, ship.nomoto()
         self._clock = RateEstimator(period_s, self._start)
         self._start()
 
@@ -56,6 +56,8 @@ class OperatedAutopilot:
         )
         order = self._autopilot(self._on_turn(state, dt) if engaged else state)
         angle = order["rudder"] * DEG if order and self._by_angle else state.rudder
+        if not engaged:  # the wave filter must follow the rudder, and not an order that is not sent
+            self._helm.angle = 0.0 if lost(state, "rudder") else state.rudder
 
         standing = {name: on for each in self._monitors for name, on in each(state, dt).items()}
         state.reports = self._alerts.update(standing, signals, dt) | {

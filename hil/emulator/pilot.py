@@ -12,6 +12,7 @@ from hil.base.units import DEG, KNOT, short_way
 from hil.control.motion import DepthLaw, MotionAxis, StationLaw, VelocityLaw
 from hil.control.pid import Gains, HeadingPid, safe_bandwidth
 from hil.control.track import TrackLaw
+from hil.control.wave_filter import WaveFilter
 from hil.emulator.settings import servo_time
 from hil.link.protocols.interface import Pilot
 from hil.plant.gear import ActuatorSettings, RudderSettings
@@ -56,21 +57,39 @@ class HeadingPilot:
     """A `Pilot` for a rudder. With `maths.arrays()` it steers many ships at once."""
 
     def __init__(
-        self, gains: Gains, rudder: RudderSettings, period_s: float, xp: Maths = FLOATS
+        self,
+        gains: Gains,
+        rudder: RudderSettings,
+        period_s: float,
+        xp: Maths = FLOATS,
+        wave_filter: WaveFilter | None = None,
     ) -> None:
         self._law = HeadingPid(gains, rudder.limit_deg * DEG, xp)
         self._rudder, self._xp = rudder, xp
-        self._rates = RateEstimator(period_s, self._law.reset)
         self.law, self.rudder = self._law, rudder
+        self._rates = RateEstimator(period_s, self._reset)
+        self._filter = wave_filter
+        self.angle = 0.0  # that the rudder was last told to take
         self._full_speed_error = rudder.rate_deg_s * DEG * servo_time(rudder, period_s)
 
     def __call__(self, state: State) -> Order:
         dt, angle = self._rates.advance(state), 0.0
+        if wave_filter := self._filter:
+            wave_filter.predict(self.angle, dt)
         if not lost(state, "heading"):
-            angle = self._law.step(state.setpoint, state.heading, self._rates.yaw_rate, dt)
+            heading, yaw_rate = state.heading, self._rates.yaw_rate
+            if wave_filter:
+                heading, yaw_rate = wave_filter.correct(heading, yaw_rate, dt)
+            angle = self._law.step(state.setpoint, heading, yaw_rate, dt)
+        self.angle = angle
         if self._rudder.drive == "angle":
             return {"rudder": angle / DEG}
         return {"rudder": 0.0 if lost(state, "rudder") else self._motor(angle - state.rudder)}
+
+    def _reset(self) -> None:
+        self._law.reset()
+        if self._filter:
+            self._filter.reset()
 
     def _motor(self, error: float) -> float:
         xp, rudder = self._xp, self._rudder

@@ -14,10 +14,10 @@ from hil.base.units import DEG
 from hil.config.keys import with_values
 from hil.config.model import Config
 from hil.control.pid import Gains
-from hil.emulator.pilot import HeadingPilot
 from hil.record.samples import Array
 from hil.record.summary import COMPLETED, Cause, Ending, Verdict
 from hil.trial.assess import series_of
+from hil.trial.emulator import heading_autopilot
 from hil.trial.runner import ArrayRun, Helm, run_many, run_one
 from hil.verdict.judge import Terms, judge
 from hil.verdict.measures import MEASURES
@@ -166,9 +166,9 @@ def _together(config: Config, rows: Rows) -> bool:
 
 def _helm(config: Config, xp: Maths) -> Helm:
     """Figures are rounded as the link would round them, since that dithers the rudder."""
-    gains, rounding = Gains(**msgspec.structs.asdict(config.emulator)), config.link.rounding
+    gains, rounding = Gains(**config.emulator.given_gains()), config.link.rounding
     assert rounding, "any other link needs whole trials"
-    law = HeadingPilot(gains, config.rudder, 1 / config.loop.rate_hz, xp)
+    law = heading_autopilot(config, gains, 1 / config.loop.rate_hz, xp)
     whole: Callable[[float], float] = round if xp is FLOATS else np.rint
     angle, rate, told = rounding.angle_deg * DEG, rounding.rate_deg_s * DEG, State()
     to_si, motor = rounding.angle_deg * config.channels()[0].to_si, config.rudder.drive != "angle"

@@ -6,19 +6,22 @@ from collections.abc import Sequence
 
 from hil.base import system
 from hil.base.errors import PortError
+from hil.base.maths import FLOATS, Maths
 from hil.base.pipe import Pipe
-from hil.base.units import KNOT
+from hil.base.units import DEG, KNOT
 from hil.config.model import Config
 from hil.control.pid import Gains
 from hil.control.track import TrackLaw
+from hil.control.wave_filter import SteeringModel, WaveFilter
 from hil.emulator.modes import OperatedAutopilot
 from hil.emulator.pilot import HeadingPilot, TrackAutopilot, VesselAutopilot
 from hil.emulator.serve import serve
+from hil.emulator.settings import gear_lag
 from hil.link.ports.interface import Port
 from hil.link.ports.opening import open_device_port
 from hil.link.protocols.interface import Pilot
 from hil.link.settings import LOOPBACK
-from hil.trial.build import link_context
+from hil.trial.build import link_context, meets_waves
 from hil.trial.turn_time import turn_time
 
 
@@ -28,11 +31,35 @@ def emulator_gains(config: Config, period_s: float | None = None) -> Gains:
     return config.emulator.gains(ship, config.rudder, turn_time(config, ship), period_s)
 
 
+def wave_filter_keys(config: Config) -> dict[str, object]:
+    """Those of `[emulator]` that keep this ship's filter, whatever ship and gains it then has."""
+    return {"wave_filter": True, "nomoto": list(config.emulator.assumed_ship(config.ship_at(max)))}
+
+
+def filters_waves(config: Config) -> bool:
+    settings = config.emulator
+    if settings.wave_filter is None:
+        return not settings.given_gains() and meets_waves(config)
+    return settings.wave_filter
+
+
+def heading_autopilot(
+    config: Config, gains: Gains, period_s: float, xp: Maths = FLOATS
+) -> HeadingPilot:
+    rudder, wave_filter = config.rudder, None
+    if filters_waves(config):
+        rate = xp.where(rudder.rate_deg_s > 0, rudder.rate_deg_s, rudder.limit_deg) * DEG
+        ship = config.emulator.assumed_ship(config.ship_at(max))
+        model = SteeringModel(*ship, rate, gear_lag(rudder, period_s))
+        wave_filter = WaveFilter(model, gains, period_s, config.sea.waves().has_waves, xp)
+    return HeadingPilot(gains, rudder, period_s, xp, wave_filter)
+
+
 def build_emulator(config: Config) -> Pilot:
     ship, period_s, route = config.ship_at(max), _update_period_s(config), config.route
     helm = None
     if "rudder" in ship.channels():
-        helm = HeadingPilot(emulator_gains(config), config.rudder, period_s)
+        helm = heading_autopilot(config, emulator_gains(config), period_s)
     pilot: Pilot
     if helm and len(ship.channels()) == 1:
         pilot = helm

@@ -28,7 +28,7 @@ def run(*options, sending=b""):
 @pytest.mark.parametrize(
     ("options", "gains", "limit"),
     [
-        ([], place_poles(K=0.25, T=10, bandwidth=0.22), 35),
+        (["--ki=0.0426"], place_poles(K=0.25, T=10, bandwidth=0.22), 35),
         (["--kp=3", "--ki=0.5", "--kd=2", "--limit=20"], Gains(3, 0.5, 2), 20),
     ],
 )

@@ -2,12 +2,16 @@
 
 import shlex
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import bench_configs
 import hil
+from hil.trial.emulator import emulator_gains
+from hil.trial.load import load_config
 from tests.support import require_tool
 from tests.support.firmware import host_firmware, make
 
@@ -57,3 +61,19 @@ def test_sketch_in_qemu_passes_the_demo_trial(trial, tmp_path, protocol):
     in_qemu.assert_passed()
     on_host = trial("demo", {"link": {"protocol": protocol, "command": [str(host_firmware())]}})
     assert in_qemu.samples["order_deg"] == pytest.approx(on_host.samples["order_deg"], abs=0.005)
+
+
+@pytest.mark.parametrize("ship", ["demo", "tanker-linear"])
+def test_host_build_filters_waves_as_the_emulator_does(trial, ship):
+    """Both start with the filter off, and must find the waves for themselves."""
+    waves = {"at_s": 2, "sea": {"state": 5, "wave_from_deg": 100}}
+    layer = {"loop": {"rate_hz": 5, "duration_s": 300}, "event": [waves]}
+    command = [str(host_firmware())]
+    if ship != "demo":
+        gains = asdict(emulator_gains(load_config(ship, layer)))
+        command += [f"--{name}={gain}" for name, gain in gains.items()]
+        command.append("--ship=-0.019,-124.1,16.4,46,2.32")
+    emulated, compiled = trial(ship, layer), trial(ship, layer, {"link": {"command": command}})
+    rudder = compiled.samples["rudder_deg"]
+    assert rudder == pytest.approx(emulated.samples["rudder_deg"], abs=0.1)
+    assert abs(np.diff(rudder[500:])).max() * 5 < compiled.config["rudder"]["rate_deg_s"]

@@ -159,7 +159,7 @@ def test_the_six_degree_vehicle_extends_the_flat_one():
         ("dp-vessel", "event=[{at_s=1,sea={rudder_bias_deg=3}}]", "needs a rudder"),
         ("dp-vessel", "event=[{at_s=1,speed_kn=3}]", "on station"),
         ("dp-vessel", "route.waypoints_m=[[100,0]]", "under way"),
-        ("dp-vessel", "emulator.kp=3", "rudder's gain"),
+        ("dp-vessel", "emulator.kp=3", "is for a rudder"),
     ],
 )
 def test_what_cannot_work_is_refused(preset, setting, words):

@@ -33,9 +33,9 @@ _ROLES = {
 
 def role_of(axis: SweepAxis, config: Config) -> Role:
     key = axis.key
-    # Waves and gusts draw their noise from when they start, which must be the same for all.
-    late_weather = key.startswith("sea.") and any(event.sea for event in config.event)
-    if config.route or late_weather or axis.whole or not config.ship.runs_on_arrays:
+    # Gusts draw their noise from when they start, which must be the same for all.
+    late_wind = key == "sea.wind_kn" and any(event.sea for event in config.event)
+    if config.route or late_wind or axis.whole or not config.ship.runs_on_arrays:
         return Role.APART
     return next((role for keys, role in _ROLES.items() if re.fullmatch(keys, key)), Role.APART)
 

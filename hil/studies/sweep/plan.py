@@ -1,6 +1,7 @@
 """A sweep, checked and ready to run. It is plain data, so other processes can be sent it."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import product
@@ -18,8 +19,8 @@ from hil.config.sources import Layer, Source, Table, read_layer
 from hil.record.samples import Array
 from hil.studies.sweep.axes import NORMAL_CUT, SweepAxis, count_runs
 from hil.studies.sweep.fidelity import Role, role_of, why_trials
-from hil.trial.build import log_columns
-from hil.trial.emulator import emulator_gains
+from hil.trial.build import log_columns, meets_waves
+from hil.trial.emulator import emulator_gains, wave_filter_keys
 from hil.trial.load import load_config
 from hil.verdict.criteria import REACTIONS
 from hil.verdict.limits import MARGINS, each_limit
@@ -92,8 +93,7 @@ def make_plan(
     if any(axis.key.lower().startswith("event.") for axis in axes):
         table.setdefault("event", base.as_layer()["event"])
     if base.link.emulated and "rudder" in base.ship.channels():
-        gains = emulator_gains(base)
-        table = with_values(table, {f"emulator.{k}": gain for k, gain in asdict(gains).items()})
+        table["emulator"] = table.get("emulator", {}) | _fixed_emulator(base, axes)
 
     plan = SweepPlan(table=table, axes=list(axes), samples=samples, seed=base.seed)
     layer = plan.first_config().as_layer()
@@ -105,6 +105,15 @@ def make_plan(
     plan.figures, plan.ticks = _figures(corner), corner.loop.last_tick + 1
     plan.why_trials = why_trials(corner, plan.varied())
     return plan
+
+
+def _fixed_emulator(base: Config, axes: Sequence[SweepAxis]) -> Table:
+    """One autopilot for all runs. Fixing its gains must not turn its wave filter off."""
+    keys, filters = " ".join(axis.key.lower() for axis in axes), base.emulator.wave_filter
+    if filters is None:
+        waves = meets_waves(base) or re.search(r"sea\.(state|wave_height|wave_yaw)", keys)
+        filters = bool(waves) and not (base.emulator.given_gains() or "emulator.k" in keys)
+    return asdict(emulator_gains(base)) | (wave_filter_keys(base) if filters else {})
 
 
 def _plain(value: float) -> float:

@@ -44,8 +44,12 @@ def claim_sweep_folder(out: Path | None, plan: SweepPlan) -> Path:
         return out
     folder = claim_folder(out, "sweep")
     write_atomically(folder / PLAN, json_text(_settings(plan)))
-    write_atomically(folder / BASE, to_toml(msgspec.to_builtins(plan.table)).encode())
+    _write_base(folder, plan)
     return folder
+
+
+def _write_base(folder: Path, plan: SweepPlan) -> None:
+    write_atomically(folder / BASE, to_toml(msgspec.to_builtins(plan.table)).encode())
 
 
 def _read_plan(folder: Path) -> tuple[dict[str, Any], Builds]:
@@ -62,8 +66,13 @@ def stored_programs(folder: Path) -> dict[str, str]:
 
 
 def check_same(folder: Path, plan: SweepPlan) -> None:
-    stored, _ = _read_plan(folder)
-    if difference := _difference(stored, msgspec.json.decode(json_text(_settings(plan)))):
+    stored, builds = _read_plan(folder)
+    given = msgspec.json.decode(json_text(_settings(plan)))
+    if builds.bench != VERSION:  # it may have had no wave filter, and its rows will run again
+        for key in ("wave_filter", "nomoto"):
+            for settings in (stored, given):
+                settings.get("config", {}).get("emulator", {}).pop(key, None)
+    if difference := _difference(stored, given):
         raise UsageError(
             f"{folder} holds a sweep with other settings: {difference} differs. "
             "Give the same command as then, or name another folder with --out."
@@ -110,6 +119,7 @@ class ResultsFile:
             self._builds.outputs = [name for name, was in written.items() if was]
             stored = _settings(self._plan) | {"builds": self._builds}
             write_atomically(self._folder / PLAN, json_text(stored))
+            _write_base(self._folder, self._plan)
         if changed := self._rebuilt():
             raise HilError(
                 f"{changed} changed as the sweep ran, so it stopped after the rows of the first "

@@ -41,6 +41,8 @@ CASES = {
         {"sea": {"wind_kn": 20, "gust_pct": 20}},
         23,
     ),
+    "ships in waves": ("ship.T=5:20:4 sea.wave_period_s=3:12:3", {"sea": {"state": 5}}, 10),
+    "a hull in waves": ("sea.wave_from_deg=0:180:12", FERRY | {"sea": {"state": 5}}, 8),
     "faults and windows": (
         "event.1.by_deg=2:20:4 rudder.rate_deg_s=4:10:3",
         {
@@ -89,6 +91,13 @@ def test_the_base_config_and_set_give_the_row(tmp_path, trial):
     assert result.config["loop"]["duration_s"] > 30
     retuned = trial(sets=["ship.T=65"]).measures["overshoot_deg"]
     assert result.measures["overshoot_deg"] > retuned + 3
+
+
+def test_a_row_in_waves_has_the_wave_filter_as_a_plain_trial_does(tmp_path, trial):
+    _, rows = swept(tmp_path / "sweep", "sea.wave_yaw_deg=0:2.2:12")
+    assert_same(rows[-1], trial(sets=["sea.wave_yaw_deg=2.2"]))
+    _, rows = swept(tmp_path / "gains", "emulator.kd=2:13:12", {"sea": {"state": 5}})
+    assert_same(rows[-1], trial(sets=["sea.state=5", "emulator.kd=13"]))
 
 
 ALONE = [
