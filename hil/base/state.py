@@ -92,7 +92,12 @@ ACTUATORS = {
     "force_y": ActuatorKind("position", "Y"),
     "moment_n": ActuatorKind("heading", "N"),
 }
-CHANNELS = tuple(ACTUATORS)
+MAX_THRUSTERS = 16
+THRUSTERS = {number: f"thruster{number}" for number in range(1, MAX_THRUSTERS + 1)}
+AZIMUTHS = {number: f"azimuth{number}" for number in THRUSTERS}
+THRUSTER_CHANNELS = tuple(name for n in THRUSTERS for name in (THRUSTERS[n], AZIMUTHS[n]))
+"""The shaft speed and the direction of each `[[thruster]]`, by its number."""
+CHANNELS = (*ACTUATORS, *THRUSTER_CHANNELS)
 
 Order = Mapping[str, float]
 """A value for each channel, by the channel's name."""
@@ -102,10 +107,11 @@ class Channel(msgspec.Struct, frozen=True):
     """One thing that an autopilot orders. Its name is among `CHANNELS`."""
 
     name: str
-    unit: str  # on the wire and in the log: "deg", "n", "nm", or "" for a motor's -1 to 1
+    unit: str  # on the wire and in the log: "deg", "n", "nm", "pct", or "" for a motor's -1 to 1
     to_si: float  # one of that unit, in radians or SI
     limit: float  # in that unit; a larger order is clipped
     plausible: float  # in that unit; a larger order is rejected
+    full_rpm: float | None = None  # of a thruster
 
 
 class RoutePoint(NamedTuple):
@@ -172,6 +178,7 @@ class State(msgspec.Struct, kw_only=True):
     target_east: float = 0.0
     target_depth: float = 0.0
     target_speed: float = 0.0  # through the water, for a vessel with thrust
+    thrusters: dict[str, float] | None = None  # the feedback of `THRUSTER_CHANNELS`
     leg: Leg | None = None
     off: frozenset[Sensor] = frozenset()  # silent; the value is the last one reported
     invalid: frozenset[Sensor] = frozenset()  # the value is wrong, and flagged so

@@ -25,6 +25,7 @@ from hil.config.sources import (
 from hil.link.protocols import PROTOCOLS
 from hil.plant.ships import SHIPS
 from hil.plant.ships.interface import ShipSettings, ValidRange
+from hil.plant.thrusters import numbered
 from hil.verdict.limits import Limit
 
 # Tables whose keys depend on one of their own values.
@@ -229,7 +230,13 @@ def decode(stack: Stack) -> Config:
             example = f"{name} = {{ max = {5 if given is True else given} }}"
             raise SettingError(f"criteria.{name}", f"needs its bound, as in `{example}`.")
         criteria[name] = convert(given, limit, f"criteria.{name}")
-    return msgspec.structs.replace(convert(table, Config, ""), criteria=criteria, **parts)
+    config = msgspec.structs.replace(convert(table, Config, ""), criteria=criteria, **parts)
+    if "thruster" in stack.table["ship"]:
+        raise SettingError("ship.thruster", "is a table of its own. Head each with [[thruster]].")
+    if config.thruster:
+        config.thruster = numbered(config.thruster)
+        config.ship = config.ship.with_actuators(config.ship.channels(), config.thruster)
+    return config
 
 
 def _within(key: str, parent: str) -> bool:

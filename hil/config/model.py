@@ -72,6 +72,9 @@ class Config(Scenario, kw_only=True):
     def as_layer(self) -> dict[str, Any]:
         """Plain values that load as this same config."""
         layer: dict[str, Any] = _without_none(msgspec.to_builtins(self))
+        layer["ship"].pop("thruster", None)  # a copy of the config's own
+        if not self.thruster:
+            del layer["thruster"]
         return layer
 
     def ship_at(self, choose: Callable[[list[float]], float]) -> ShipSettings:

@@ -37,7 +37,8 @@ class VelocityLaw:
     order, so it does an integral's work and cannot wind up."""
 
     def __init__(self, axis: MotionAxis, load: float = 0.0) -> None:
-        self.axis, self._load, self._order = axis, load, 0.0
+        self.axis, self._load = axis, load
+        self.applied = 0.0  # since the last step: its order, unless an allocator knows better
         self._velocity: float | None = None
 
     def step(self, wanted: float, velocity: float, dt: float, effect: float = 1.0) -> float:
@@ -45,30 +46,30 @@ class VelocityLaw:
         axis = self.axis
         if dt and self._velocity is not None:
             force = axis.inertia * (velocity - self._velocity) / dt + axis.damping * velocity
-            self._load += (force - self._order - self._load) * -math.expm1(-axis.bandwidth * dt)
+            self._load += (force - self.applied - self._load) * -math.expm1(-axis.bandwidth * dt)
         push = axis.inertia * axis.bandwidth * (wanted - velocity)
         # A hull with negative damping needs it cancelled; any other helps to close the error.
         push += axis.damping * (wanted if axis.damping > 0 else velocity)
         limit = axis.limit * effect
-        self._order, self._velocity = FLOATS.clip(push - self._load, -limit, limit), velocity
-        return self._order / effect
+        self.applied, self._velocity = FLOATS.clip(push - self._load, -limit, limit), velocity
+        return self.applied / effect
 
 
 class StationLaw:
     """Goes straight for the target position, whatever the heading."""
 
     def __init__(self, surge: MotionAxis, sway: MotionAxis) -> None:
-        self._surge, self._sway = VelocityLaw(surge), VelocityLaw(sway)
+        self.surge, self.sway = VelocityLaw(surge), VelocityLaw(sway)
 
     def step(self, state: State, dt: float, no_fix: bool) -> tuple[float, float]:
         """The forces ahead and to starboard. With `no_fix`, it stops by velocities alone."""
         north, east = state.target_north - state.north, state.target_east - state.east
         distance = 0.0 if no_fix else math.hypot(north, east)
-        speed = min(law.axis.approach(distance) for law in (self._surge, self._sway))
+        speed = min(law.axis.approach(distance) for law in (self.surge, self.sway))
         off_the_bow = math.atan2(east, north) - state.heading
         return (
-            self._surge.step(speed * math.cos(off_the_bow), state.surge, dt),
-            self._sway.step(speed * math.sin(off_the_bow), state.sway, dt),
+            self.surge.step(speed * math.cos(off_the_bow), state.surge, dt),
+            self.sway.step(speed * math.sin(off_the_bow), state.sway, dt),
         )
 
 

@@ -91,7 +91,7 @@ class Inbox:
                 beyond = f"A {name} order of {value:g} is beyond ±{channel.plausible:g}."
                 return self.reject("implausible", f"{beyond} {hint}")
         if self.echo_trouble:
-            self._held = values  # until its own echo shows whether it is fresh
+            self._held = {**(self._held or {}), **values}  # until its echo shows if it is fresh
         else:
             self._deliver(values)
 

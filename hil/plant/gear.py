@@ -9,7 +9,7 @@ from hil.base.errors import SettingError
 from hil.base.maths import Maths, anywhere
 from hil.base.settings import NotNegative, Positive, Settings
 from hil.base.state import Channel
-from hil.base.units import DEG
+from hil.base.units import DEG, short_way
 from hil.plant.delay import Delay, DelaySeconds
 
 PLAUSIBLE_DEG = 180.0
@@ -24,18 +24,28 @@ class Gear:
         self._xp, self._limit = xp, limit
         self._full_step = self._step = xp.where(rate > 0, rate * dt, 2 * limit)
         self._follow = 1 - xp.exp(-dt / xp.maximum(lag_s, dt / 1000))
-        self._runaway = 0.0
+        self._runaway: float | None = None
 
-    def impair(self, rate_share: float, runaway: float) -> None:
-        """Move at a share of the rate; with `runaway` ±1, run to that stop whatever is ordered."""
+    def impair(self, rate_share: float, runaway: float | None) -> None:
+        """Move at a share of the rate. With `runaway`, run to that share of the limit, whatever
+        is ordered."""
         self._step = self._full_step * rate_share
         self._runaway = runaway
 
     def step(self, order: float) -> float:
         clip, limit = self._xp.clip, self._limit
-        wanted = self._runaway * limit if self._runaway else clip(order, -limit, limit)
+        wanted = clip(order, -limit, limit) if self._runaway is None else self._runaway * limit
         move = clip((wanted - self.position) * self._follow, -self._step, self._step)
         self.position = clip(self.position + move, -limit, limit)
+        return self.position
+
+
+class SlewingGear(Gear):
+    """Turns the short way to an angle, and has no stops. Its position is not wrapped."""
+
+    def step(self, order: float) -> float:
+        off = self._runaway * math.pi / 2 if self._runaway else short_way(order - self.position)
+        self.position += self._xp.clip(off * self._follow, -self._step, self._step)
         return self.position
 
 
@@ -64,7 +74,7 @@ class LooseGear(Gear):
         self.position = 0.0
         self._drive, self._delay, self._play, self._xp = drive, delay, backlash / 2, xp
 
-    def impair(self, rate_share: float, runaway: float) -> None:
+    def impair(self, rate_share: float, runaway: float | None) -> None:
         self._drive.impair(rate_share, runaway)
 
     def step(self, order: float) -> float:
@@ -85,6 +95,10 @@ class ActuatorSettings(Settings, kw_only=True):
     @property
     def limit_and_rate(self) -> tuple[float, float]:
         return getattr(self, f"limit_{self.unit}"), getattr(self, f"rate_{self.unit}_s")
+
+    @property
+    def limit_si(self) -> float:
+        return self.limit_and_rate[0] * self.to_si
 
     @property
     def hard_over_s(self) -> float:

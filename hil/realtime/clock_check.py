@@ -91,6 +91,7 @@ class Ticker:
         state.heading = state.heading2 = state.setpoint - error
         state.yaw_rate = yaw_rate
         state.rudder = self._gear.positions[0] if self._gear.has_rudder else 0.0
+        state.thrusters = self._gear.thruster_feedback()
         count_before, sent_before, self._sent_at = inbox.orders, self._sent_at, perf_counter()
         self._link.offer(state, self._sent_at)
         self._clock.wait(self.tick + 1)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.base.errors import UsageError
+from hil.base.state import AZIMUTHS
 
 Array = NDArray[np.float64]
 Samples = dict[str, Array]
@@ -17,6 +18,7 @@ DECIMALS = 6
 COMPASS_COLUMNS = (
     *("setpoint_deg", "heading_deg"),
     *("sensed_setpoint_deg", "sensed_heading_deg", "sensed_heading2_deg"),
+    *(f"{name}{which}_deg" for name in AZIMUTHS.values() for which in ("", "_order")),
 )
 _CHUNK_BYTES = 1 << 22
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hil.base.state import THRUSTER_CHANNELS
 from hil.record.samples import Samples
 from hil.report.plots import Mark, Span
 from hil.report.plots_data import stretches
@@ -67,4 +68,6 @@ def fault_spans(rows: Samples) -> list[Span]:
 def fault_name(event: Event) -> str:
     subject = event.subject.replace("_", " ").replace("-", " ")
     words = ("link", subject) if event.part == "link" else (subject, str(event.part))
+    if event.subject in THRUSTER_CHANNELS:
+        return f"{subject} {event.fault}"
     return f"{' '.join(dict.fromkeys(words))} {event.fault}"

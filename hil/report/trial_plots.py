@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from hil.base.bridge import is_state
-from hil.base.state import TARGETS
+from hil.base.state import AZIMUTHS, TARGETS, THRUSTERS
 from hil.record.samples import Samples
 from hil.report.plots import COLOURS, INK, Figure, Line, Mark, Panel, Span, Style, plain, track
 from hil.report.plots_data import stretches
@@ -25,6 +25,7 @@ from hil.verdict.series import short_way_deg
 LOW, HIGH = 150, 230
 LINES_A_PANEL = len(COLOURS)
 _UNITS = {"deg_s": "°/s", "deg": "°", "m_s": "m/s", "kn": "kn", "nm": "N·m", "n": "N", "m": "m"}
+_UNITS["pct"] = "%"
 _WITH_UNIT = re.compile(rf"(.+?)_({'|'.join(_UNITS)})")
 _FAULTS = "|".join(FAULTS).replace("-", "_")
 _SHOWN_ELSEWHERE = re.compile(
@@ -56,7 +57,7 @@ def _label(column: str) -> tuple[str, str]:
     """A column's name in words, and its unit."""
     found = _WITH_UNIT.fullmatch(column)
     name, unit = (found[1], _UNITS[found[2]]) if found else (column, "")
-    words = name.replace("_", " ").capitalize()
+    words = re.sub(r"^(thruster|azimuth)(?=\d)", r"\1 ", name).replace("_", " ").capitalize()
     return re.sub(r"\b[xyn]$", lambda axis: axis[0].upper(), words), unit
 
 
@@ -84,8 +85,12 @@ class _History:
         yield self._off_target()
         yield from self._targets()
         for column in list(self._left):
-            if channel := re.fullmatch(r"(\w+)_order_(deg|n|nm)", column):
+            if channel := re.fullmatch(r"(\w+)_order_(deg|n|nm|pct)", column):
                 yield self._actuator(channel[1], channel[2], column)
+        thrusts = [self._take(f"{name}_n", _label(name)[0]) for name in THRUSTERS.values()]
+        lines = [line for each in thrusts for line in each]
+        for first in range(0, len(lines), LINES_A_PANEL):
+            yield Panel("Thrust (N)", lines[first : first + LINES_A_PANEL])
         yield Panel("Yaw rate (°/s)", self._measured("yaw_rate_deg_s"), least_range=0.1, height=LOW)
         for title, columns in _GROUPS.items():
             lines = [line for column in columns for line in self._take(column, _legend(column))]
@@ -125,7 +130,7 @@ class _History:
                 yield Panel(_title(column), lines, downward=column == "depth_m")
 
     def _actuator(self, name: str, unit: str, order_column: str) -> Panel:
-        column, gear = f"{name}_{unit}", self._config.get(name) or {}
+        column, gear = f"{name}_{unit}", self._gear(name)
         title = _title(column)
         if column not in self._left:
             return Panel(title, [])
@@ -143,6 +148,7 @@ class _History:
             levels=(-limit, limit) if reach > limit / 2 else (),
             spans=[span for span in spans if span.stretches],
             least_range=1,
+            compass=name in AZIMUTHS.values(),
             height=HIGH if name == "rudder" else Panel.height,
         )
 
@@ -152,6 +158,12 @@ class _History:
             del self._left[column]
         names = [name for name in self._left if is_state(name) or name in own]
         return states_panel(self._time, {name: self._left.pop(name) for name in names})
+
+    def _gear(self, channel: str) -> Mapping[str, Any]:
+        for thruster in self._config.get("thruster", ()):
+            if THRUSTERS.get(thruster.get("number")) == channel:
+                return {**thruster, "limit_pct": 100.0}
+        return self._config.get(channel) or {}
 
     def _heard(self) -> Panel:
         criteria = msgspec.convert(self._config.get("criteria", {}), Criteria)

@@ -3,8 +3,9 @@
 import math
 
 from hil.base.maths import Maths
-from hil.base.state import Order
+from hil.base.state import THRUSTER_CHANNELS, Order
 from hil.base.units import DEG
+from hil.plant.thrusters import ThrusterSettings
 from hil.sim.faults import Faults
 from hil.sim.probe import Multisine
 from hil.sim.scenario import Scenario
@@ -19,6 +20,13 @@ class Actuators:
         self.has_rudder = channels[0].name == "rudder"
         self._by_angle = self.has_rudder and bool(channels[0].unit)
         self._others = list(enumerate(channels))[self.has_rudder :]
+        self._angles = {name for name, gear in gears.items() if gear.unit == "deg"}
+        self._fed_back = [(i, name) for i, name in enumerate(gears) if name in THRUSTER_CHANNELS]
+        self._thrusters = [
+            (index, name, gear.limit_n)
+            for index, (name, gear) in enumerate(gears.items())
+            if isinstance(gear, ThrusterSettings)
+        ]
         self._probe = None
         if scenario.probe:
             self._probe = Multisine(scenario.probe, rate_hz, scenario.last_event_s())
@@ -26,6 +34,7 @@ class Actuators:
         columns = ["motor_order"] if self.has_rudder and not self._by_angle else []
         for _, channel in self._others:
             columns += (f"{channel.name}_order_{channel.unit}", f"{channel.name}_{channel.unit}")
+        columns += (f"{name}_n" for _, name, _ in self._thrusters)
         self.columns = (*columns, *(self._probe.columns if self._probe else ()))
 
     def step(self, tick: int, order: Order) -> tuple[list[float], list[float]]:
@@ -45,8 +54,15 @@ class Actuators:
     def impair(self, faults: Faults) -> None:
         for name, gear in self._gears:
             sizes = faults.on("gear", name)
-            rate_share = 0.0 if "jammed" in sizes else sizes.get("slow", 1.0)
-            gear.impair(rate_share, runaway=sizes.get("hard-over", 0.0))
+            rate_share, runaway = sizes.get("slow", 1.0), sizes.get("hard-over")
+            if "jammed" in sizes or ("power-loss" in sizes and name in self._angles):
+                rate_share = 0.0
+            elif "power-loss" in sizes:  # a force dies away, where an angle stays
+                runaway = 0.0
+            gear.impair(rate_share, runaway)
+
+    def thruster_feedback(self) -> dict[str, float] | None:
+        return {name: self.positions[index] for index, name in self._fed_back} or None
 
     def order_and_rudder_deg(self) -> tuple[float, float]:
         return (
@@ -59,6 +75,8 @@ class Actuators:
         for index, channel in self._others:
             to_si = channel.to_si
             row += self._order[channel.name] / to_si, self.positions[index] / to_si
+        for index, _, limit_n in self._thrusters:
+            row.append(limit_n * self.positions[index] * abs(self.positions[index]))
         return (*row, *(self._probe.row() if self._probe else ()))
 
 

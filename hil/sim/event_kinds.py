@@ -6,13 +6,21 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from hil.base.errors import Mismatch, SettingError, Unperformable
-from hil.base.state import ACTUATORS, State
+from hil.base.state import State
 from hil.base.toml import inline
 from hil.base.units import DEG, KNOT
 from hil.plant.sea import Sea, SeaSettings
 from hil.plant.ships.interface import Ship
+from hil.sim.demands import with_demands_as_channels
 from hil.sim.events import Event
 from hil.sim.scenario import Scenario
+
+_HOLDERS = {
+    "position": "a vessel on station: one with ship.speed_kn = 0, no rudder, and thrusters or "
+    "force_x, force_y and moment_n that can move it ahead, sideways and round",
+    "depth": "a vessel with a stern_plane channel",
+    "speed": "a vessel under way with a thrust channel, or with thrusters that push ahead",
+}
 
 
 class World(NamedTuple):
@@ -36,20 +44,20 @@ def pairs(values: Mapping[str, object]) -> str:
 
 def require_target(scenario: Scenario, target: str, key: str) -> None:
     if target not in scenario.ship.holds():
-        channel = next(name for name, kind in ACTUATORS.items() if kind.serves == target)
-        raise Mismatch(key, f"needs a vessel with a {channel} channel.")
+        raise Mismatch(key, f"needs {_HOLDERS[target]}.")
 
 
 def check_speed(scenario: Scenario, speed_kn: float, key: str) -> None:
     if "position" in scenario.ship.holds():
         raise Mismatch(key, "means nothing to a vessel on station. Remove it.")
-    if not scenario.thrust:
+    if not (thrust := with_demands_as_channels(scenario).thrust):
         return
     needed = replace(scenario.ship, speed_kn=speed_kn).holding_thrust()
-    if needed > scenario.thrust.limit_n:
+    if needed > thrust.limit_n:
+        limit = "thrust.limit_n" if thrust is scenario.thrust else f"its {thrust.limit_n:.4g} N"
         raise SettingError(
             key,
-            f"{speed_kn:g} kn takes {needed:.4g} N of thrust, which is past thrust.limit_n. "
+            f"{speed_kn:g} kn takes {needed:.4g} N of thrust, which is past {limit}. "
             "Lower the speed, or raise the limit.",
         )
 

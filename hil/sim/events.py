@@ -38,6 +38,7 @@ FAULTS = {
     "jammed": FaultKind("gear"),
     "slow": FaultKind("gear", ("share_pct", 25.0)),
     "hard-over": FaultKind("gear", ("side", 1.0)),
+    "power-loss": FaultKind("gear"),
     "drop": FaultKind("link", ("share_pct", 100.0)),
     "corrupt": FaultKind("link", ("share_pct", 100.0)),
     "delay": FaultKind("link", ("delay_s", 1.0)),
@@ -119,8 +120,8 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     """Start a fault of a sensor, the gear or the link."""
     target: str | None = None
     """A sensor (`heading`, `yaw_rate`, `rudder`, `position`, `heading2`, `position2`, `speed`);
-    `gear` or another actuator's name; or `link`, or one direction of it (`to-pilot`,
-    `from-pilot`). Only a sensor must be named."""
+    `gear` or another actuator's name, such as `thruster3`; or `link`, or one direction of it
+    (`to-pilot`, `from-pilot`). Only a sensor must be named."""
     for_s: Positive | None = None
     """How long the fault lasts; to the end if not given."""
     by_deg: float | None = None
@@ -216,10 +217,13 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     def _check_target(self, key: str, targets: tuple[str, ...]) -> None:
         if self.subject not in targets:
             is_elsewhere = self.part == "gear" and self.subject in CHANNELS
+            advice = suggest(self.subject, targets)
+            if self.part != "gear" and self.subject in (*CHANNELS, "gear"):
+                of_gear = (name for name, kind in FAULTS.items() if kind.part == "gear")
+                advice = f"The faults of an actuator are {', '.join(of_gear)}."
             raise (Mismatch if is_elsewhere else SettingError)(
                 key,
-                f"the fault {self.fault} cannot act on {self.subject or 'nothing'}. "
-                + suggest(self.subject, targets),
+                f"the fault {self.fault} cannot act on {self.subject or 'nothing'}. {advice}",
             )
 
 

@@ -16,6 +16,7 @@ from hil.plant.sea import SeaSettings
 from hil.plant.sensors import SensorsSettings
 from hil.plant.ships.interface import ShipSettings
 from hil.plant.ships.nomoto import Nomoto1Settings
+from hil.plant.thrusters import ThrusterSettings
 from hil.sim.events import Event
 from hil.sim.probe import ProbeSettings
 from hil.sim.route.settings import RouteSettings
@@ -31,6 +32,7 @@ class Scenario(Settings, kw_only=True):
     force_x: ForceSettings | None = None
     force_y: ForceSettings | None = None
     moment_n: MomentSettings | None = None
+    thruster: list[ThrusterSettings] = []
     sea: SeaSettings = field(default_factory=SeaSettings)
     sensors: SensorsSettings = field(default_factory=SensorsSettings)
     route: RouteSettings | None = None
@@ -39,7 +41,8 @@ class Scenario(Settings, kw_only=True):
 
     def actuators(self) -> dict[str, ActuatorSettings]:
         """Those that the ship has, by channel."""
-        actuators = {name: getattr(self, name) for name in self.ship.channels()}
+        of_thrusters = {name: a for each in self.thruster for name, a in each.actuators().items()}
+        actuators = {n: of_thrusters.get(n) or getattr(self, n) for n in self.ship.channels()}
         for name, actuator in actuators.items():
             if actuator is None:
                 raise SettingError(name, f"this ship needs a [{name}] table that gives its limit.")

@@ -197,6 +197,7 @@ class Simulation(AbstractContextManager["Simulation"]):
             state.depth, state.roll, state.pitch = ship.depth, ship.roll, ship.pitch
             state.heave, state.roll_rate = ship.heave, ship.roll_rate
             state.pitch_rate = ship.pitch_rate
+            state.thrusters = self._actuators.thruster_feedback()
 
     def _sense(self) -> None:
         if self._route:

@@ -58,6 +58,7 @@ def link_context(config: Config) -> Context:
     needs["validity"] = any(event.fault == "invalid" for event in config.event)
     needs["route"] = guidance == "pilot"
     needs["turns"] = guidance == "pilot" and bool(config.route and config.route.plans_turns)
+    needs["thrusters"] = bool(config.thruster)
     needs["motion"] = "roll_deg" in initial_ship(config).columns
     if guidance == "bench":
         needs["position"] = False  # the bench's own guidance is what reads it

@@ -11,12 +11,14 @@ from typing import Any
 
 import msgspec
 
+from hil.base.state import THRUSTER_CHANNELS
 from hil.base.text import command_line
 from hil.base.toml import inline
 from hil.base.version import VERSION
 from hil.config.model import Config
 from hil.link.settings import LOOPBACK
 from hil.plant.gear import ActuatorSettings
+from hil.plant.thrusters import ThrusterSettings
 
 # Any other setting is stated if it differs from its default, so a new one needs no line here.
 _IN_HEADLINES = (
@@ -24,7 +26,7 @@ _IN_HEADLINES = (
     *("link.protocol", "link.port", "link.command", "link.baud", "link.order_port"),
     *("loop.clock", "loop.rate_hz", "loop.duration_s", "loop.max_duration_s"),
 )
-_NO_BEARING = ("ship.source", "output", "report")
+_NO_BEARING = ("ship.source", "ship.thruster", "output", "report")
 
 MAX_LIST_CHARACTERS = 300
 UNITS = {  # by the ending of a key's name
@@ -42,6 +44,8 @@ UNITS = {  # by the ending of a key's name
     "nm": " N·m",
     "nm_s": " N·m/s",
     "pct": " %",
+    "pct_s": " %/s",
+    "rpm": " rpm",
     "s": " s",
 }
 _WORDS_AND_UNIT = re.compile(rf"([a-z]{{3,}}(?:_[a-z]{{2,}})*?)(?:_({'|'.join(UNITS)}))?")
@@ -71,6 +75,11 @@ def setup(config: Config, but: Collection[str] = ()) -> dict[str, str]:
 def _gear(config: Config, but: Collection[str]) -> str:
     gears = []
     for name, actuator in config.actuators().items():
+        if name in THRUSTER_CHANNELS:
+            if isinstance(actuator, ThrusterSettings):  # its words cover the azimuth
+                rest = _differences(actuator, name, {f"{name}.kind", f"{name}.number"})
+                gears.append(", ".join([f"{name} ({actuator.kind})", *rest]))
+            continue
         if name == "rudder":  # a motor's channel is no angle, but its rudder has stops too
             limit, unit, rate = config.rudder.limit_deg, "deg", config.rudder.rate_deg_s
             words = [f"{rate:g}°/s" if rate else "no rate limit"]

@@ -3,6 +3,9 @@
 import contextlib
 import gc
 from collections.abc import Sequence
+from functools import partial
+
+from msgspec.structs import replace
 
 from hil.base import system
 from hil.base.errors import PortError
@@ -14,13 +17,17 @@ from hil.control.pid import Gains
 from hil.control.track import TrackLaw
 from hil.control.wave_filter import SteeringModel, WaveFilter
 from hil.emulator.modes import OperatedAutopilot
-from hil.emulator.pilot import HeadingPilot, TrackAutopilot, VesselAutopilot
+from hil.emulator.pilot import HeadingPilot, TrackAutopilot
 from hil.emulator.serve import serve
 from hil.emulator.settings import gear_lag
+from hil.emulator.thrust import ThrustAllocator
+from hil.emulator.vessel import VesselAutopilot
 from hil.link.ports.interface import Port
 from hil.link.ports.opening import open_device_port
 from hil.link.protocols.interface import Pilot
 from hil.link.settings import LOOPBACK
+from hil.plant.thrusters import force_effectors
+from hil.sim.demands import demanded_axes, with_demands_as_channels
 from hil.trial.build import link_context, meets_waves
 from hil.trial.turn_time import turn_time
 
@@ -64,7 +71,7 @@ def build_emulator(config: Config) -> Pilot:
     if helm and len(ship.channels()) == 1:
         pilot = helm
     else:
-        pilot = VesselAutopilot(ship, config.actuators(), helm, turn_time(config, ship), period_s)
+        pilot = _vessel_autopilot(replace(config, ship=ship), helm, period_s)
     if route and route.guidance == "pilot":
         assert route.lookahead_m, "it is among the defaults"
         law = TrackLaw(route.lookahead_m, config.ship.speed_kn * KNOT)
@@ -72,6 +79,14 @@ def build_emulator(config: Config) -> Pilot:
     if helm and link_context(config).operated:
         return OperatedAutopilot(pilot, helm, ship, turn_time(config, ship), period_s)
     return pilot
+
+
+def _vessel_autopilot(config: Config, helm: Pilot | None, period_s: float) -> Pilot:
+    effectors = force_effectors(config.ship.channels(), config.thruster)
+    axes = list(demanded_axes(config.ship.holds()).values())
+    allocator = partial(ThrustAllocator, effectors, config.actuators(), axes, period_s)
+    seen, turn_s = with_demands_as_channels(config), turn_time(config, config.ship)
+    return VesselAutopilot(seen.ship, seen.actuators(), helm, allocator, turn_s, period_s)
 
 
 def emulate(config: Config, port: Port, until: Sequence[int] = ()) -> None:

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from hil.base.state import TARGETS
 from hil.base.units import DEG, KNOT, short_way
 from hil.config.model import Config
+from hil.sim.demands import with_demands_as_channels
 from hil.trial.build import initial_ship
 from hil.verdict.limits import Limit
 
@@ -88,6 +89,7 @@ def turn_between(before_deg: float, after_deg: float) -> float:
 
 def goals(config: Config, turn_s: float) -> Iterator[Goal[float] | Goal[complex]]:
     """Times are those of the hull, with a third of its force, and then time to settle."""
+    config = with_demands_as_channels(config)
     holds, gears = config.ship.holds(), config.actuators().values()
     slowest_gear_s = max(gear.hard_over_s + gear.lag_s for gear in gears)
     settling_s = SETTLING_TURNS * max(turn_s, 3 * slowest_gear_s)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, SupportsFloat
 
 from hil.base.errors import PilotExited, SettingError, UsageError, suggest
-from hil.base.state import Order, State
+from hil.base.state import THRUSTER_CHANNELS, Order, State
 from hil.base.text import printable
 from hil.base.units import DEG, short_way
 from hil.config.model import Config
@@ -18,7 +18,7 @@ from hil.trial.build import link_context
 _FIELDS = {
     f"{name}_{quantity.unit.replace('/', '_')}": quantity
     for name, quantity in QUANTITIES.items()
-    if quantity.unit not in ("", "ms")
+    if quantity.unit not in ("", "ms") and name not in THRUSTER_CHANNELS
 }
 
 
@@ -31,6 +31,7 @@ class Readings:
         lost = (state.off | state.invalid) - (set() if has_log else {"speed"})
         for name, quantity in _FIELDS.items():
             setattr(self, name, None if quantity.sensor in lost else quantity.read(state))
+        self.thrusters = {name: QUANTITIES[name].read(state) for name in state.thrusters or ()}
         error = short_way(state.setpoint - state.heading) / DEG
         self.error_deg = None if "heading" in lost else error
         """The set-point less the heading, the short way round."""

@@ -12,6 +12,7 @@ from hil.base.state import Order, State
 from hil.base.units import DEG
 from hil.config.model import Config
 from hil.plant.ships.interface import ShipSettings
+from hil.sim.demands import with_demands_as_channels
 from hil.trial.build import ship_alone
 from hil.trial.runner import run_many, run_one
 
@@ -29,7 +30,8 @@ HARD_OVER = 1e300  # past the limit of any actuator
 def turn_time(config: Config, ship: ShipSettings | None = None) -> float:
     """How long full rudder, or full moment, takes to turn the ship 20°, to two figures. A vessel
     with thrust is at its lowest speed, unless `ship` gives another."""
-    ship = ship or config.ship_at(min)
+    config = with_demands_as_channels(replace(config, ship=ship or config.ship_at(min)))
+    ship = config.ship
     dt = _step_for(ship)
     alone, starboard = _alone(config, ship, dt), ship.helm_order(HARD_OVER)
     goal, steps, yaw_rate = ship.heading_deg * DEG + TURN, 0, 0.0
@@ -79,6 +81,7 @@ def _step_for(ship: ShipSettings) -> float:
 
 def can_stop_turning(config: Config) -> bool:
     """After a right angle at full helm, under full opposite helm."""
+    config = with_demands_as_channels(config)
     ship = config.ship_at(min)
     dt = _step_for(ship)
     alone = _alone(config, ship, dt)

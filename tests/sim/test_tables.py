@@ -26,7 +26,10 @@ def test_every_key_of_an_event_has_an_entry():
 
 def test_every_actuator_and_sensor_has_a_table_in_the_config():
     kinds = {name: getattr(t, "__args__", [t])[0] for name, t in Scenario.__annotations__.items()}
-    assert {k for k, kind in kinds.items() if issubclass(kind, ActuatorSettings)} == {*ACTUATORS}
+    assert {k for k, kind in kinds.items() if issubclass(kind, ActuatorSettings)} == {
+        *ACTUATORS,
+        "thruster",
+    }
     assert set(SensorsSettings.__struct_fields__) == set(SENSORS)
 
 

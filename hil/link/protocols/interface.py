@@ -11,10 +11,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from hil.base.state import CHANNELS, Channel, Order, State
+from hil.base.state import CHANNELS, THRUSTER_CHANNELS, Channel, Order, State
 
 STEERING_CHANNEL = CHANNELS[0]
-"""The order that `link.invert_rudder` acts on, and the only one that NMEA carries."""
+"""The order that `link.invert_rudder` acts on."""
 
 Need = Literal[
     "heading",
@@ -31,6 +31,7 @@ Need = Literal[
     "heading2",
     "position2",
     "speed_log",
+    "thrusters",
 ]
 
 OneMessage = str | dict[str, Any]
@@ -51,7 +52,8 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     keeps the track itself. `motion`: the vessel has roll, pitch or depth to report. `station`:
     position, velocities and the target position. `depth`: depth, pitch and the target depth.
     `speed`: the speed and the target speed. `heading2`, `position2`, `speed_log`: the ship has
-    that sensor. `turns`: its route has planned turns, so the next waypoint is offered too.
+    that sensor. `thrusters`: it has thrusters, whose feedback the autopilot should get.
+    `turns`: its route has planned turns, so the next waypoint is offered too.
     """
 
     listen_for: tuple[str, ...] = ()
@@ -62,6 +64,11 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
 
     operated: bool = False
     """An operator acts in the trial, or criteria judge the autopilot's states."""
+
+    @property
+    def thruster_channels(self) -> list[str]:
+        """Each of these orders has a feedback of the same name, in `State.thrusters`."""
+        return [each.name for each in self.channels if each.name in THRUSTER_CHANNELS]
 
     @property
     def rudder(self) -> Channel | None:

@@ -9,7 +9,7 @@ from hil.base.chart import MAX_LATITUDE_DEG, Chart
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.base.settings import NotNegative
 from hil.base.state import SENSORS, Sensor
-from hil.link.protocols.interface import Context
+from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.settings import LinkSettings
 
 
@@ -24,6 +24,8 @@ class Catalogue(NamedTuple):
     bearings: Sequence[str]  # of a leg or to its waypoint
     tick: str  # the sequence and ship time
     usual_hz: Mapping[str, float] = {}  # of those that need not go out on each tick
+    orders: Sequence[str] = ()  # the channels that it carries, beside the rudder
+    for_station: Sequence[Sequence[str]] = ()  # a vessel on station needs one of each group
 
 
 class MarineSettings(LinkSettings, kw_only=True):
@@ -48,19 +50,23 @@ class MarineSettings(LinkSettings, kw_only=True):
             raise SettingError("link.send_hz", "sends nothing. Give a message a rate above 0.")
 
     def check_trial(self, context: Context) -> None:
-        beyond = [f"a {c.name} order" for c in context.channels if c != context.rudder]
-        beyond += [f"a target {need}" for need in ("station", "depth") if need in context.needs]
+        catalogue, needs = self.catalogue, context.needs
+        carried = (STEERING_CHANNEL, *catalogue.orders)
+        beyond = [f"a {c.name} order" for c in context.channels if c.name not in carried]
+        targets = ("depth", "speed") if catalogue.for_station else ("station", "depth", "speed")
+        beyond += [f"a target {need}" for need in targets if need in needs]
         beyond += [
             f"the sensor {name}"
             for name, kind in SENSORS.items()
-            if kind.need in context.needs and kind.need not in self.catalogue.carriers
+            if kind.need in needs and kind.need not in catalogue.carriers
         ]
         if beyond:
             problem = f"{self.protocol} cannot carry {', '.join(beyond)}."
             raise Unperformable("link.protocol", f"{problem} Use text, modbus-rtu or modbus-tcp.")
         rates = self.rates_hz(context)
-        for need, names in self.catalogue.carriers.items():
-            if need in context.needs and rates.keys().isdisjoint(names):
+        for_station = [("station", names) for names in catalogue.for_station]
+        for need, names in (*catalogue.carriers.items(), *for_station):
+            if need in needs and rates.keys().isdisjoint(names):
                 problem = f"The trial needs the pilot to get the {need.replace('_', ' ')}."
                 raise Unperformable("link.send_hz", f"{problem} Add {' or '.join(names)}.")
 

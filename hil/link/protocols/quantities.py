@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hil.base.bridge import is_alert
 from hil.base.errors import SettingError
-from hil.base.state import CHANNELS, SENSORS, Leg, Sensor, State
+from hil.base.state import AZIMUTHS, CHANNELS, SENSORS, THRUSTERS, Leg, Sensor, State
 from hil.base.units import DEG, KNOT
 from hil.link.protocols.interface import Context, Need
 from hil.link.settings import LinkSettings
@@ -59,6 +59,13 @@ def _of_leg(name: str, unit: str, to_si: float = 1.0) -> Quantity:
         lambda state, value: setattr(leg_of(state), name, value * to_si),
         "position",
     )
+
+
+def _feedback(name: str, unit: str, to_si: float) -> Quantity:
+    def write(state: State, value: float) -> None:
+        state.thrusters = (state.thrusters or {}) | {name: value * to_si}
+
+    return Quantity(unit, lambda state: (state.thrusters or {}).get(name, 0.0) / to_si, write)
 
 
 def _over_ground(state: State) -> complex:
@@ -121,6 +128,8 @@ QUANTITIES: dict[str, Quantity] = {
     "ground_speed": _GROUND_SPEED,
     "wind_speed": _field("wind_speed", "kn", KNOT),
     "wind_angle": _bearing(_field("wind_angle", "deg", DEG)),
+    **{name: _feedback(name, "pct", 0.01) for name in THRUSTERS.values()},
+    **{name: _bearing(_feedback(name, "deg", DEG)) for name in AZIMUTHS.values()},
 }
 
 USUAL = ["heading", "yaw_rate", "rudder", "setpoint", "speed"]
@@ -174,7 +183,7 @@ def check_orders(key: str, names: Collection[str], context: Context) -> None:
             raise SettingError(
                 key,
                 f"has an order for {name}, and this vessel takes only {', '.join(channels)}. "
-                f"Remove it, or choose a vessel with {name} in ship.actuators.",
+                f"Remove it, or choose a vessel that has {name}.",
             )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
@@ -16,6 +17,7 @@ from hil.plant.integrators import Vector
 from hil.plant.ships.linear_steering import LinearSteering, fit_steering
 from hil.plant.ships.loads import Dimensions, Windage
 from hil.plant.ships.loads import Weather as Weather
+from hil.plant.thrusters import ThrusterSettings
 
 MAX_YAW_RATE = 360 * DEG
 FAILURES = {"diverged": "the yaw rate passed 360°/s", "capsized": "its heel passed 90°"}
@@ -127,8 +129,15 @@ class ShipSettings(Settings, kw_only=True):
         """The names of the actuators, in the order in which `Ship.step` takes them."""
         return ("rudder",)
 
+    def with_actuators(self, names: Sequence[str], thrusters: Sequence[ThrusterSettings]) -> Self:
+        """The same hull with these of `ACTUATORS`, and these thrusters."""
+        raise SettingError(
+            "thruster", f'needs ship.model = "rigid-body", not {self.model}. Remove the thrusters.'
+        )
+
     def holds(self) -> dict[str, tuple[str, ...]]:
-        """Those of `TARGETS` that it can hold, each with the channels that it does so by."""
+        """Those of `TARGETS` that it can hold, each with the surfaces, or the forces and moments,
+        that it does so by. Those are among `ACTUATORS`, and need not be its channels."""
         return {"heading": ("rudder",)}
 
     def helm_order(self, helm: float) -> dict[str, float]:

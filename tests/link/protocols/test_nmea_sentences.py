@@ -114,7 +114,7 @@ def test_no_sentence_passes_82_bytes():
     leg.points, leg.turn_radius = (RoutePoint(1, leg.origin, -1e7, 1e6),) * 3, 1e6
     data = rig.offer(leg=leg, setpoint=4.0, speed=50 * KNOT, north_rate=-25.0)
     assert max(map(len, data.splitlines(keepends=True))) <= 82
-    assert len(parsed(data)) == len(EVERYTHING) - 1
+    assert len(parsed(data)) == len(EVERYTHING.keys() - {"PHILT", "TRD"})
 
 
 def test_talkers():

@@ -8,7 +8,7 @@ from msgspec import Meta, convert
 from msgspec.structs import replace
 
 from hil.base.settings import NotNegative, Positive
-from hil.base.state import CHANNELS, SENSORS, Sensor
+from hil.base.state import ACTUATORS, CHANNELS, SENSORS, THRUSTER_CHANNELS, Sensor
 from hil.link.protocols.interface import STEERING_CHANNEL, Context, OneMessage
 from hil.link.protocols.modbus.exchange import (
     LineTiming,
@@ -49,9 +49,10 @@ _DEFAULT_STATE = {
     "time": Register(address=2),
 } | {name: Register(address=4 + 2 * i, type="f32") for i, name in enumerate(_FLOATS)}
 _DEFAULT_ANSWER = {"echo": Register(address=100)} | {
-    name: Register(address=102 + 2 * i, type="f32") for i, name in enumerate(ORDERS)
+    name: Register(address=102 + 2 * i, type="f32")
+    for i, name in enumerate(list(ORDERS)[: len(ACTUATORS)])
 }
-_ANSWER_BLOCK = cells_at("holding", 100, 2 + 2 * len(ORDERS))
+_THRUSTER_ORDERS_AT, _THRUSTER_FEEDBACK_AT = 140, 300
 
 
 class RegisterMap(NamedTuple):
@@ -79,7 +80,17 @@ class RegisterMap(NamedTuple):
 def _defaults(settings: LinkSettings, context: Context) -> dict[str, Register]:
     """The state's block runs up to the last value needed, so that one write carries it."""
     last = max(_DEFAULT_STATE[name].address for name in offered_quantities(settings, context))
-    return {name: e for name, e in _DEFAULT_STATE.items() if e.address <= last} | _DEFAULT_ANSWER
+    entries = {name: e for name, e in _DEFAULT_STATE.items() if e.address <= last} | _DEFAULT_ANSWER
+    count = max((THRUSTER_CHANNELS.index(n) + 1 for n in context.thruster_channels), default=0)
+    for i, name in enumerate(THRUSTER_CHANNELS[:count]):
+        entries[name] = Register(address=_THRUSTER_FEEDBACK_AT + 2 * i, type="f32")
+        entries[f"order_{name}"] = Register(address=_THRUSTER_ORDERS_AT + 2 * i, type="f32")
+    return entries
+
+
+def _answer_block(defaults: dict[str, Register]) -> range:
+    ends = [entry.address + 2 for name, entry in defaults.items() if name in ORDERS]
+    return cells_at("holding", 100, max(ends, default=100) - 100)
 
 
 def make_field(name: str, entry: Register, byte_order: ByteOrder) -> Field:
@@ -154,7 +165,7 @@ class ModbusKeys(LinkSettings, kw_only=True):
         defaults = {} if places_an_order and not self.default_map else _defaults(self, context)
         if not self.sends_setpoint:
             entries["setpoint"] = False
-        layout = RegisterMap({}, {}, _ANSWER_BLOCK if defaults else range(0))
+        layout = RegisterMap({}, {}, _answer_block(defaults))
         for name, entry in {**defaults, **entries}.items():
             if isinstance(entry, Register) and (name not in ORDERS or ORDERS[name] in channels):
                 sent = name in TO_PILOT or entry.value is not None

@@ -20,6 +20,7 @@ from hil.link.protocols.nmea.framing import (
 )
 from hil.link.protocols.nmea.sentences import SENTENCES, NmeaKeys, SentenceFields
 from hil.link.protocols.nmea.status import StatusReader
+from hil.link.protocols.nmea.thrusters import TrcReader
 from hil.link.protocols.schedule import Schedule
 
 _ANSWERS = {"acknowledge": b"A", "silence": b"S"}
@@ -62,6 +63,11 @@ class NmeaBench(BenchSide):
             b"HTD": self._htd,
             b"PHILA": self._phila,
         }
+        self._has_rudder = bool(context.rudder)
+        if not context.rudder:
+            del self._handlers[b"ROR"]
+        if context.thruster_channels:
+            self._handlers[b"TRC"] = TrcReader(context.channels, inbox)
         self._reader = SentenceReader({*self._handlers}, inbox.reject, settings.require_checksum)
         self._handlers |= {b"ALR": status.alr, b"ALF": status.alf, b"ALC": status.alc}
         self._handlers |= {b"HBT": status.hbt, b"ALA": lambda _: None}
@@ -144,7 +150,7 @@ class NmeaBench(BenchSide):
         (angle, side), engaged = fields[2:4], self._status.htd(fields)
         variation = self._settings.variation_deg if fields[13] == b"M" else 0.0
         self._inbox.setpoint(number(fields[10]) + variation)
-        if not angle and (self._speaks_ror or not engaged):
+        if not self._has_rudder or (not angle and (self._speaks_ror or not engaged)):
             return  # a report of its state, not meant as an order
         if self._speaks_ror:
             both = "The pilot gives a rudder angle in both ROR and HTD, and the later one counts."

@@ -12,8 +12,9 @@ from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of, numb
 from hil.link.protocols.nmea.helm import signals_in_htc
 from hil.link.protocols.nmea.route_reader import RouteReader
 from hil.link.protocols.nmea.second_sources import SECOND
-from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys
+from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, STATION, TICK, NmeaKeys
 from hil.link.protocols.nmea.status_writer import StatusWriter, htd
+from hil.link.protocols.nmea.thrusters import take_trd, trc_lines
 from hil.link.protocols.quantities import leg_of
 from hil.link.protocols.steering import SteeringDevice
 
@@ -34,7 +35,13 @@ class AnswerWriter:
         self._sign, self._unit_deg = settings.rudder_sign, settings.rudder_unit_deg
         self._as_htd = settings.awaits_report
 
-    def order(self, rudder_deg: float, state: State) -> bytes:
+    def orders(self, order: Order, state: State) -> bytes:
+        if STEERING_CHANNEL not in order:
+            return trc_lines(order) + (htd(state, self._numbers) if self._as_htd else b"")
+        rudder = self._rudder(order[STEERING_CHANNEL], state)
+        return rudder if len(order) == 1 else rudder + trc_lines(order)
+
+    def _rudder(self, rudder_deg: float, state: State) -> bytes:
         numbers, angle = self._numbers, rudder_deg * self._sign
         if not self._as_htd:
             return frame(b"AGROR,%b,A,,V,B" % numbers.signed(angle / self._unit_deg))
@@ -86,7 +93,7 @@ class NmeaDevice(SteeringDevice):
         return b"".join(answers)
 
     def answer(self, order: Order | None, echo: bool) -> bytes:
-        lines = self._answers.order(order[STEERING_CHANNEL], self.state) if order else b""
+        lines = self._answers.orders(order, self.state) if order else b""
         if self.state.reports:
             lines += self._status.sentences(self.state, self.clock, order)
         if self._operated and self.state.reports is not self._seen:  # the autopilot has run since
@@ -146,6 +153,11 @@ class NmeaDevice(SteeringDevice):
 
     def vbw(self, fields: list[bytes]) -> None:
         self.sense("speed", number(fields[1]) * KNOT, fields[3] == b"A")
+        self.take("surge", number(fields[4]) * KNOT)
+        self.take("sway", number(fields[5]) * KNOT)
+
+    def trd(self, fields: list[bytes]) -> None:
+        take_trd(fields, self.state)
 
     def rmc(self, fields: list[bytes], sensor: Sensor = "position") -> None:
         self._fix(fields[3:7], fields[2] == b"A", sensor)
@@ -169,7 +181,11 @@ class NmeaDevice(SteeringDevice):
 
     def wpl(self, fields: list[bytes]) -> None:
         lat, lon = _degrees(fields[1], fields[2]), _degrees(fields[3], fields[4])
-        self._route.place(fields[5], self._chart.north_east(lat, lon))
+        north, east = point = self._chart.north_east(lat, lon)
+        self._route.place(fields[5], point)
+        if fields[5] == STATION:
+            self.take("target_north", north)
+            self.take("target_east", east)
 
     def rte(self, fields: list[bytes]) -> None:
         self._route.names = fields[5:]

@@ -9,15 +9,17 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta
 
 from hil.base.settings import Positive
-from hil.base.state import Sensor, State
+from hil.base.state import THRUSTER_CHANNELS, THRUSTERS, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import Context
 from hil.link.protocols.marine import Catalogue, MarineSettings
 from hil.link.protocols.nmea.helm import with_signals
 from hil.link.protocols.nmea.route_sentences import RouteFields
 from hil.link.protocols.nmea.second_sources import SECOND, of_second_source
+from hil.link.protocols.nmea.thrusters import trd
 
 TICK = "PHILT"
+STATION = b"DP"  # the waypoint that is the position to hold
 
 
 class NmeaKeys(MarineSettings, kw_only=True):
@@ -66,8 +68,9 @@ class SentenceFields(RouteFields):
         side = b"W" if settings.variation_deg < 0 else b"E"
         self._variation_fields = b"%.1f,%b" % (abs(settings.variation_deg), side)
         self._rudder_unit = settings.feedback_unit
-        limits = [b"%.1f" % channel.limit for channel in context.channels if channel.unit == "deg"]
-        self._rudder_limit = limits[0] if limits else b""
+        rudder = context.rudder
+        self._rudder_limit = b"%.1f" % rudder.limit if rudder and rudder.unit else b""
+        self._on_station = "station" in context.needs
         self._pilot_keeps_track = "route" in context.needs
         compasses = settings.rates_hz(context).keys() & CATALOGUE.carriers["heading"]
         self._vhw_is_compass = compasses == {"VHW"}  # it then outlasts the log
@@ -114,8 +117,16 @@ class SentenceFields(RouteFields):
         return headings + b"," + (b",N,,K" if no_speed else self._knots_and_kmh(state.speed))
 
     def vbw(self, state: State) -> bytes:
-        status = b"V" if "speed" in state.invalid else b"A"
-        return b"%b,,%b,,,V" % (self._signed(state.speed / KNOT), status)
+        water = self._signed(state.speed / KNOT) + (b",,V" if "speed" in state.invalid else b",,A")
+        if not self._on_station:
+            return b"" if "speed" in state.off else water + b",,,V"
+        ground = self._signed(state.surge / KNOT), self._signed(state.sway / KNOT)
+        return b"%b,%b,%b,A" % (b",,V" if "speed" in state.off else water, *ground)
+
+    def station(self, state: State) -> bytes:
+        if not self._on_station:
+            return b""
+        return self._position(state.target_north, state.target_east, 5) + b"," + STATION
 
     def vtg(self, state: State) -> bytes:
         course, speed = self._over_ground(state)
@@ -181,6 +192,7 @@ class Sentence(NamedTuple):
 
 
 _FROM, _TO, _NEXT = (partial(SentenceFields.wpl, which=which) for which in range(3))
+_THRUSTERS = tuple(partial(trd, thruster=number) for number in THRUSTERS)
 
 # In the order of sending. Headings come late, so that a pilot that acts on one has all the rest.
 SENTENCES = {
@@ -189,7 +201,7 @@ SENTENCES = {
     "RMC": Sentence("GP", SentenceFields.rmc, "position"),
     "GGA": Sentence("GP", SentenceFields.gga, "position"),
     "VTG": Sentence("GP", SentenceFields.vtg, "position"),
-    "WPL": Sentence("GP", _FROM, more=(_TO, _NEXT)),
+    "WPL": Sentence("GP", _FROM, more=(_TO, _NEXT, SentenceFields.station)),
     "RTE": Sentence("GP", SentenceFields.rte),
     "XTE": Sentence("GP", SentenceFields.xte, "position"),
     "RMB": Sentence("GP", SentenceFields.rmb, "position"),
@@ -199,9 +211,10 @@ SENTENCES = {
     "HDG2": Sentence("HF", of_second_source(SentenceFields.hdg), "heading2"),
     "THS2": Sentence("HN", of_second_source(SentenceFields.ths), "heading2"),
     "HDT2": Sentence("HN", of_second_source(SentenceFields.hdt), "heading2"),
-    "VBW": Sentence("VW", SentenceFields.vbw, "speed"),
+    "VBW": Sentence("VW", SentenceFields.vbw),
     "MWV": Sentence("WI", SentenceFields.mwv),
     "XDR": Sentence("II", SentenceFields.xdr),
+    "TRD": Sentence("ER", _THRUSTERS[0], more=_THRUSTERS[1:]),
     "RSA": Sentence("II", SentenceFields.rsa, "rudder"),
     "ROT": Sentence("TI", SentenceFields.rot, "yaw_rate"),
     "VHW": Sentence("VW", SentenceFields.vhw),
@@ -224,6 +237,8 @@ CATALOGUE = Catalogue(
         "heading2": ("HDT2",),
         "position2": ("RMC2",),
         "speed_log": ("VBW", "VHW"),
+        "station": ("RMC", "VBW", "WPL"),
+        "thrusters": ("TRD",),
     },
     carriers={
         "heading": ("HDT", "THS", "HDG", "HDM", "VHW"),
@@ -239,4 +254,6 @@ CATALOGUE = Catalogue(
     bearings=("APB", "RMB"),
     tick=TICK,
     usual_hz={"WPL": 1, "RTE": 1},
+    orders=THRUSTER_CHANNELS,
+    for_station=(("RMC", "GGA"), ("VBW",), ("WPL",)),
 )

@@ -18,7 +18,14 @@ from hil.base.units import DEG, KNOT
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.budget import overload, rate_that_fits, too_fast
-from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
+from hil.link.protocols.interface import (
+    STEERING_CHANNEL,
+    BenchSide,
+    Context,
+    DeviceSide,
+    OneMessage,
+    Pilot,
+)
 from hil.link.protocols.marine import check_names
 from hil.link.protocols.nmea.bench import NmeaBench, user_line
 from hil.link.protocols.nmea.device import AnswerWriter, NmeaDevice
@@ -97,14 +104,18 @@ class NmeaSettings(NmeaKeys, kw_only=True):
 
     def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
         kinds = {kind_of(address).decode() for address in _SENTENCE.findall(heard)}
+        ordering = {"ROR", "HTD"} if STEERING_CHANNEL in inbox.in_force else {"TRC"}
         spoiled = inbox.rejected.keys() & {"no checksum", "bad checksum"}
-        if not kinds or kinds & {"ROR", "HTD"} or spoiled:
+        if not kinds or kinds & ordering or spoiled:
             return None
         if TICK in kinds:
             why = "its TX is joined to its RX, or the device echoes what it gets"
             return NoOrderCause(
                 "hears-itself", [f"The bench hears its own sentences and no order: {why}."]
             )
+        if "TRC" in ordering:
+            sends = f"The autopilot sends {', '.join(sorted(kinds)[:12])}, but no thruster order."
+            return NoOrderCause("other-sentences", [f"{sends} Make it send its orders as TRC."])
         cure = "it send its order as ROR or HTD."
         if "RSA" in kinds:
             sends = "The autopilot sends RSA, which reports where a rudder is and orders nothing."
@@ -141,6 +152,9 @@ def _widest_state(settings: NmeaKeys, context: Context) -> State:
         north_rate=-speed,
         wind_speed=100 * KNOT,
         wind_angle=bearing,
+        surge=-speed,
+        sway=-speed,
+        thrusters=dict.fromkeys(context.thruster_channels, -1.0),
         roll=-179 * DEG,
         pitch=-89 * DEG,
         leg=leg,
@@ -158,7 +172,8 @@ def check_traffic(settings: NmeaKeys, context: Context) -> None:
     )
     order_hz = settings.order_hz or 1 / settings.update_period_s(context)
     echo_hz = min(rates.get(TICK, 0), settings.order_hz or context.rate_hz)
-    heard = len(answers.order(-90, state)) * order_hz + len(answers.echo(state)) * echo_hz
+    widest = {each.name: -90.0 if each == context.rudder else -100.0 for each in context.channels}
+    heard = len(answers.orders(widest, state)) * order_hz + len(answers.echo(state)) * echo_hz
     load_out = settings.line_time_s(sent)
     load_in = settings.line_time_s(heard, of_orders=True)
     if load_in > 1 and settings.order_hz:

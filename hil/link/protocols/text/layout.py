@@ -98,7 +98,7 @@ class Layout:
 
     @staticmethod
     def _usual_send(settings: TextKeys, context: Context) -> list[str]:
-        names = offered_quantities(settings, context)
+        names = offered_quantities(settings, context) + context.thruster_channels
         if "validity" in context.needs:
             sensors = {QUANTITIES[name].sensor for name in names}
             if "speed_log" not in context.needs:

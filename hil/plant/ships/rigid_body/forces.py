@@ -3,12 +3,11 @@
 import re
 
 from hil.base.maths import Maths
-from hil.base.state import ACTUATORS
 from hil.base.units import GRAVITY
 from hil.plant.integrators import Vector
 from hil.plant.ships.loads import WATER_DENSITY
 from hil.plant.ships.rigid_body.hull import FORCES, VELOCITIES, Hull
-from hil.plant.ships.rigid_body.matrices import inverse, times
+from hil.plant.ships.rigid_body.matrices import inverse, times, transposed
 
 NO_FORCE = (0.0,) * 6
 
@@ -29,10 +28,15 @@ class Forces:
             for name in map(_DAMPING.fullmatch, hull.__struct_fields__)
             if name and xp.any(value := getattr(hull, name[0]))
         ]
+        place = {name: index for index, name in enumerate(hull.channels())}
         self._controls = [
-            (index, FORCES.index(axis), getattr(hull, f"{axis}_delta") if kind.lifts else None)
-            for index, kind in enumerate(ACTUATORS[name] for name in hull.channels())
-            for axis in kind.axes
+            (
+                place[each.channel],
+                each.law,
+                place.get(each.azimuth),
+                [(i, x) for i, x in enumerate(transposed(each.columns)) if any(map(xp.any, x))],
+            )
+            for each in hull.effectors()
         ]
         weight, height = hull.mass_kg * GRAVITY, hull.zg_m if hull.GM_m is None else hull.GM_m
         self._righting = weight * height
@@ -72,9 +76,15 @@ class Forces:
     def control(self, surge: float, positions: Vector, steady_thrust: float) -> Vector:
         """τ."""
         force = [steady_thrust, *NO_FORCE[1:]]
-        for index, axis, lift in self._controls:
-            position = positions[index]
-            force[axis] = force[axis] + (
-                position if lift is None else lift * abs(surge) * surge * position
-            )
+        for index, law, azimuth, gains in self._controls:
+            amount = positions[index]
+            if law != "force":
+                amount = amount * (abs(surge) * surge if law == "surface" else abs(amount))
+            if azimuth is None:
+                for axis, (gain,) in gains:
+                    force[axis] = force[axis] + gain * amount
+            else:
+                cos, sin = self._xp.cos(positions[azimuth]), self._xp.sin(positions[azimuth])
+                for axis, (ahead, abeam) in gains:
+                    force[axis] = force[axis] + (ahead * cos + abeam * sin) * amount
         return force

@@ -4,19 +4,22 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
+from hil.base.maths import anywhere
 from hil.base.settings import NotNegative, Positive
-from hil.base.state import ACTUATORS, CHANNELS
+from hil.base.state import ACTUATORS
 from hil.plant.ships.hull_settings import HullSettings
 from hil.plant.ships.loads import Dimensions, Windage
 from hil.plant.ships.rigid_body.matrices import Matrix
+from hil.plant.thrusters import FORCES as FORCES
+from hil.plant.thrusters import Effector, ThrusterSettings, controls, force_effectors
 
 if TYPE_CHECKING:
     Actuator = str
 else:
-    Actuator = Literal[*CHANNELS]
+    Actuator = Literal[*ACTUATORS]
 Opposing = Annotated[float, Meta(le=0)]
 
-FORCES, VELOCITIES = "XYZKMN", "uvwpqr"
+VELOCITIES = "uvwpqr"
 SURGE, SWAY, HEAVE, ROLL, PITCH, YAW = range(6)
 FREE_AXES = {3: (SURGE, SWAY, YAW), 4: (SURGE, SWAY, ROLL, YAW), 6: tuple(range(6))}
 
@@ -29,9 +32,9 @@ class Hull(HullSettings, kw_only=True):
     """The integrator."""
     dof: Literal[3, 4, 6] = 3
     """Surge, sway and yaw; those with roll; or all six. Figures for other motions are not used."""
-    actuators: Annotated[list[Actuator], Meta(min_length=1)]
-    """What the autopilot orders: `rudder` or `moment_n`, with `thrust` and `stern_plane` if wanted;
-    or `force_x`, `force_y` and `moment_n`. Each has a table of its name."""
+    actuators: list[Actuator] = []
+    """What the autopilot orders, beside any `[[thruster]]`. Each has a table of its name."""
+    thruster: list[ThrusterSettings] = []  # the config's `[[thruster]]`, which the loader puts here
     length_m: Positive
     """Length. The default move and dive follow it."""
     depth_m: NotNegative = 0.0
@@ -172,13 +175,36 @@ class Hull(HullSettings, kw_only=True):
     """Log each term of the equation on each axis, as in `damping_y_n`, to find a wrong sign."""
 
     def channels(self) -> tuple[str, ...]:
-        return tuple(name for name in CHANNELS if name in self.actuators)
+        of_thrusters = (name for thruster in self.thruster for name in thruster.actuators())
+        return *(name for name in ACTUATORS if name in self.actuators), *of_thrusters
+
+    def effectors(self) -> list[Effector]:
+        surfaces = [
+            Effector(
+                name,
+                [[getattr(self, f"{axis}_delta") if axis in kind.axes else 0.0 for axis in FORCES]],
+                "surface",
+            )
+            for name, kind in ACTUATORS.items()
+            if name in self.actuators and kind.lifts
+        ]
+        return surfaces + force_effectors(self.actuators, self.thruster)
 
     def holds(self) -> dict[str, tuple[str, ...]]:
-        holds: dict[str, tuple[str, ...]] = {}
-        for name in self.channels():
-            target = ACTUATORS[name].serves
-            holds[target] = (*holds.get(target, ()), name)
+        """A surface serves its own target, and the others follow from the axes that the forces
+        can act on. With no surface, no speed and all of X, Y and N, the vessel keeps station."""
+        forces = force_effectors(self.actuators, self.thruster)
+        holds: dict[str, tuple[str, ...]] = {
+            kind.serves: (name,)
+            for name, kind in ACTUATORS.items()
+            if name in self.actuators and kind.lifts
+        }
+        if not holds and controls(forces, "XYN") and not anywhere(self.speed_kn):
+            return {"position": ("force_x", "force_y"), "heading": ("moment_n",)}
+        if controls(forces, "X"):
+            holds["speed"] = ("thrust",)
+        if controls(forces, "XN" if "speed" in holds else "N"):
+            holds.setdefault("heading", ("moment_n",))
         return holds
 
     def mass(self) -> float:

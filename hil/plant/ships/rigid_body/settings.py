@@ -1,5 +1,8 @@
 """The `rigid-body` model: what it refuses, and its linearisation."""
 
+from collections.abc import Sequence
+from typing import Self
+
 from msgspec.structs import replace
 
 from hil.base.errors import SettingError
@@ -12,8 +15,8 @@ from hil.plant.ships.linear_steering import LinearSteering
 from hil.plant.ships.rigid_body.body import RigidBody
 from hil.plant.ships.rigid_body.hull import FORCES, PITCH, ROLL, SWAY, VELOCITIES, YAW, Hull
 from hil.plant.ships.rigid_body.matrices import Matrix, pivots, spectral_radius, transposed
+from hil.plant.thrusters import ThrusterSettings
 
-_ON_STATION = {"position": ("force_x", "force_y"), "heading": ("moment_n",)}
 _NUDGE = 1e-7
 _LINEAR_STATES = 9  # ν, roll, pitch and depth
 
@@ -41,6 +44,9 @@ class RigidBodySettings(Hull, kw_only=True):
 
     def build(self, dt: float, xp: Maths) -> Ship:
         return RigidBody(self, dt, xp)
+
+    def with_actuators(self, names: Sequence[str], thrusters: Sequence[ThrusterSettings]) -> Self:
+        return replace(self, actuators=[n for n in ACTUATORS if n in names], thruster=[*thrusters])
 
     def describe(self) -> str:
         mass = f"{self.mass_kg:g} kg" if self.mass_kg < 1e4 else f"{self.mass_kg / 1000:g} t"
@@ -95,19 +101,17 @@ class RigidBodySettings(Hull, kw_only=True):
 
     def _check_actuators(self) -> None:
         holds = self.holds()
-        under_way = len(holds.get("heading", ())) == 1 and "position" not in holds
-        if not under_way and holds != _ON_STATION:
+        if "heading" not in holds:
             raise SettingError(
-                "ship.actuators",
-                "must have rudder or moment_n, with thrust and stern_plane if wanted; "
-                "or else force_x, force_y and moment_n.",
+                "thruster" if self.thruster else "ship.actuators",
+                "gives nothing to steer with. Add a rudder or moment_n to ship.actuators, or a "
+                "[[thruster]] that can turn the hull: a tunnel or azimuth needs its x_m, and two "
+                "main propellers need their y_m.",
             )
         if "depth" in holds and self.dof != 6:
             raise SettingError("ship.dof", "must be 6 for a vessel with a stern_plane.")
         if any(ACTUATORS[name].lifts for name in self.actuators) and "speed" not in holds:
             self._require_headway()
-        if "position" in holds and anywhere(self.speed_kn):
-            raise SettingError("ship.speed_kn", "must be 0 for a vessel that keeps station.")
 
     def _check_mass(self) -> None:
         mass, free = self.mass_matrix(), self.free_axes

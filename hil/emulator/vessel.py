@@ -1,0 +1,80 @@
+"""The autopilot of a vessel that has more to order than a rudder."""
+
+import math
+from collections.abc import Callable, Mapping
+
+from msgspec.structs import replace
+
+from hil.base.state import Order, State
+from hil.base.units import DEG, KNOT, short_way
+from hil.control.motion import DepthLaw, MotionAxis, StationLaw, VelocityLaw
+from hil.control.pid import safe_bandwidth
+from hil.emulator.pilot import RateEstimator, lost
+from hil.emulator.thrust import ThrustAllocator
+from hil.link.protocols.interface import Pilot
+from hil.plant.gear import ActuatorSettings
+from hil.plant.ships.interface import ShipSettings
+
+
+class VesselAutopilot:
+    """A law for each target, tuned to the hull. `helm` works its rudder, if it has one. The other
+    laws ask for forces, of which `gear` gives the most, and an allocator shares those out."""
+
+    def __init__(
+        self,
+        ship: ShipSettings,
+        gear: Mapping[str, ActuatorSettings],
+        helm: Pilot | None,
+        new_allocator: Callable[[], ThrustAllocator],
+        turn_s: float,
+        period_s: float,
+    ) -> None:
+        self._ship, self._helm, self._channels = ship, helm, ship.holds()
+        self._new_allocator = new_allocator
+        self._axes = {
+            target: [_axis(ship, name, gear[name], turn_s, period_s) for name in names]
+            for target, names in self._channels.items()
+            if not (helm and target == "heading")
+        }
+        self._rates = RateEstimator(period_s, self._start_laws)
+        self._start_laws()
+
+    def _start_laws(self) -> None:
+        ship, axes, speed = self._ship, self._axes, self._ship.speed_kn * KNOT
+        self._heading = VelocityLaw(axes["heading"][0]) if "heading" in axes else None
+        self._station = StationLaw(*axes["position"]) if "position" in axes else None
+        self._depth = DepthLaw(axes["depth"][0], speed) if "depth" in axes else None
+        self._speed, self._allocator = None, self._new_allocator()
+        for surge in axes.get("speed", ()):
+            self._speed = VelocityLaw(surge, load=surge.damping * speed - ship.holding_thrust())
+
+    def __call__(self, state: State) -> Order:
+        dt, no_heading = self._rates.advance(state), lost(state, "heading")
+        if lost(state, "speed"):  # so the thrust stays as it is
+            state = replace(state, speed=state.target_speed)
+        order = dict(self._helm(state) or {}) if self._helm else {}
+        applied = self._allocator.observe(state.thrusters or {}, dt)
+        ahead = abeam = moment = 0.0
+        if self._heading:
+            error = 0.0 if no_heading else short_way(state.setpoint - state.heading)
+            wanted, self._heading.applied = self._heading.axis.approach(error), applied[2]
+            moment = self._heading.step(wanted, self._rates.yaw_rate, dt)
+        if self._station:
+            self._station.surge.applied, self._station.sway.applied = applied[:2]
+            ahead, abeam = self._station.step(state, dt, no_heading or lost(state, "position"))
+        if self._speed:
+            self._speed.applied = applied[0]
+            ahead = self._speed.step(state.target_speed, state.speed, dt)
+        if self._depth:
+            order[self._channels["depth"][0]] = self._depth.step(state, dt) / DEG
+        return order | self._allocator.order((ahead, abeam, moment))
+
+
+def _axis(
+    ship: ShipSettings, name: str, gear: ActuatorSettings, turn_s: float, period_s: float
+) -> MotionAxis:
+    channel, (inertia, damping) = gear.channel(name), ship.response(name)
+    # This is an inner loop, so it may be twice as quick as the turn time allows a heading loop.
+    bandwidth = safe_bandwidth(turn_s / 2, gear.hard_over_s, period_s + gear.lag_s)
+    sign = math.copysign(1, inertia)  # a positive plane pitches the bow down
+    return MotionAxis(sign * inertia, sign * damping, channel.limit * channel.to_si, bandwidth)
