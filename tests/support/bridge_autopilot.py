@@ -65,7 +65,7 @@ class Autopilot:
             self.order = self.integral = 0.0
         else:
             self.integral = clip(self.integral + KI * short(self.setpoint - self.heading) * dt, 20)
-        if lost and self.lack == "set-heading":
+        if self.lack == "set-heading" and abs(short(self.setpoint - self.heading)) > 18:
             self.own, self.setpoint = "for good", self.heading
         self.watch(lost)
         order = sentence(f"AGROR,{self.order:.2f},A,,V,B") if self.engaged else ""
@@ -118,18 +118,18 @@ class Autopilot:
 
     def watch(self, lost):
         error, limit = abs(short(self.setpoint - self.heading)), float(self.htc[6] or 180)
-        self.turning &= error > limit / 2 and self.lack != "alarm-held-back"
+        self.turning &= error > limit / 2
         off = self.engaged and error > limit and not self.turning
         self.off_since = (self.off_since or self.time) if off else None
         differ = self.second is not None and abs(short(self.second - self.heading)) > 20
-        delay = 2 if self.lack == "alarm-held-back" else 20
         standing = {
             3015: lost,
-            3024: off and self.time - self.off_since > delay and self.lack != "off-heading",
+            3024: off and self.time - self.off_since > 20 and self.lack != "off-heading",
             3012: differ and self.lack != "heading-monitor",
         }
         for number, stands in standing.items():
             state = self.alerts.get(number, "N")
+            stands |= state != "N" and self.lack == "alarm-ends"
             again = state == "S" and self.time > self.silent_until and self.lack != "sounds-again"
             self.alerts[number] = "N" if not stands else "V" if state == "N" or again else state
 

@@ -22,9 +22,9 @@ LACKS = {
     "change-over-in-fault": ["change-over-in-fault"],
     "override": ["override"],
     "heading-on-engaging": ["present-heading", "bumpless"],
-    "off-heading-alarm": ["off-heading", "alarm-held-back"],
+    "off-heading-alarm": ["off-heading", "alarm-ends"],
     "heading-monitor": ["heading-monitor"],
-    "alert-acknowledge": ["acknowledge"],
+    "alert-acknowledge": ["acknowledge", "alarm-ends"],
     "alert-silence": ["silence", "sounds-again"],
 }
 
