@@ -68,7 +68,7 @@ class Result(Summary, kw_only=True, dict=True):
     @property
     def facts(self) -> dict[str, str]:
         """The set-up, with the build that was tested."""
-        return self.setup | program_facts(self.programs)
+        return self.setup | program_facts(self.programs) | device_facts(self.link.device)
 
     def assert_passed(self) -> None:
         __tracebackhide__ = True  # pytest then points at the caller
@@ -82,6 +82,11 @@ class Result(Summary, kw_only=True, dict=True):
 def program_facts(programs: dict[str, str]) -> dict[str, str]:
     files = ", ".join(f"{name} (SHA-256 {digest})" for name, digest in programs.items())
     return {"files": files} if files else {}
+
+
+def device_facts(device: dict[str, str]) -> dict[str, str]:
+    words = (f"{key.replace('_', ' ').replace('usb', 'USB')} {v}" for key, v in device.items())
+    return {"device": ", ".join(words).replace("USB id", "USB ID", 1)} if device else {}
 
 
 def claim_folder(out: Path | None, suffix: str = "") -> Path:
