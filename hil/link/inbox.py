@@ -54,7 +54,7 @@ class Inbox:
         self._oldest_echo_s = (not context.lockstep and timeout_s) or math.inf
         self._faults = faults
         self._sent_at = array("d", [math.nan]) * SEQUENCES
-        self._polled_echo: int | None = None
+        self.polled_echo: int | None = None
         self._held: Order | None = None
         self._heard_at = dict.fromkeys(context.listen_for, math.nan)
         self._first_order_at = math.inf
@@ -122,7 +122,7 @@ class Inbox:
         The first reading may be left over from an earlier trial, so it never counts.
         """
         self.echoes = True
-        previous, self._polled_echo = self._polled_echo, echo
+        previous, self.polled_echo = self.polled_echo, echo
         if previous is None or echo == previous:
             self.echo_trouble = (
                 f"The device answers, but its echo stays at {echo}: "
