@@ -1,13 +1,13 @@
 """The bench's end of a link: one protocol on one port. Nothing here waits past its time-out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from time import perf_counter
 
 from hil.base.errors import HilError
 from hil.base.state import State
 from hil.link.faults import LinkFaults
-from hil.link.inbox import JUNK
+from hil.link.inbox import JUNK, Inbox
 from hil.link.ports.interface import Port
 from hil.link.protocols.interface import Context, Message, OneMessage
 from hil.link.settings import LinkSettings
@@ -57,6 +57,7 @@ class Link:
         self._unexplained = b""
         self.rate_hz, self.rudder = context.rate_hz, context.rudder
         self.last_state: State | None = None
+        self.listener: Callable[[bytes, list[Message], Inbox, float], None] | None = None
         self.quiet = False  # while set, the protocol does not poll or repeat a request
         tap.binary = settings.binary
 
@@ -120,6 +121,8 @@ class Link:
         reply = side.receive(data, now)
         messages = self._as_one_message(data, before) if side.messages is None else side.messages
         self.tap.received(now, data, messages)
+        if self.listener:
+            self.listener(data, messages, self.inbox, self.to_pilot.time)
         messages.clear()
         self._send(reply, now)
 
