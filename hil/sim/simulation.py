@@ -67,6 +67,7 @@ class Simulation(AbstractContextManager["Simulation"]):
         dt, events = 1 / rate_hz, scenario.event
         self.tick, self._rate_hz, self._xp = 0, rate_hz, xp
         self.faults = Faults(events)
+        self.events: list[Event] = []  # with those added while it runs
         self.on_fault_change: Callable[[], None] = lambda: None
         self.on_event: Callable[[Event], None] = lambda _: None
         self._actuators = Actuators(scenario, rate_hz, xp)
@@ -108,6 +109,7 @@ class Simulation(AbstractContextManager["Simulation"]):
         return bool(self._helm and self._helm.by_hand)
 
     def add(self, event: Event) -> None:
+        self.events.append(event)
         start = tick_at(event.at_s, self._rate_hz)
         heapq.heappush(self._agenda, (start, next(self._entries), event, True))
         if event.for_s is not None:
