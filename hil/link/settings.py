@@ -77,6 +77,14 @@ class LinkSettings(Settings, kw_only=True):
     clock: Literal["check", "ship"] = "check"
     """Lockstep needs an autopilot that keeps ship time, and the bench checks that after the trial.
     `ship` vouches for it instead, and the report says so."""
+    version_line: str = ""
+    """A pattern for the line that names the firmware. The trial records the first such line."""
+    banner: str = ""
+    """A pattern for a line that the board sends only as it starts, and so shows a restart. If not
+    given, the bench goes by what came before the first order."""
+    on_restart: Literal["fail", "note"] = "fail"
+    """A restart during the trial is a FAIL. With `note` it is only told, for a trial that restarts
+    the board on purpose."""
     invert_rudder: bool = False
     """The pilot counts port rudder as positive, in its orders and in the feedback."""
     start: Literal["order", "engaged", "enter"] = "order"
@@ -105,6 +113,13 @@ class LinkSettings(Settings, kw_only=True):
     def check(self) -> None:
         if self.port.lower() == LOOPBACK:
             self.port = LOOPBACK
+        for key in ("version_line", "banner"):
+            if (pattern := getattr(self, key)) and self.transport == "can":
+                raise SettingError(f"link.{key}", "is for lines of text, and a CAN bus has none.")
+            if pattern and not (
+                pattern.isascii() and pattern.isprintable() and pattern.strip("*? ")
+            ):
+                raise SettingError(f"link.{key}", "must hold some of the line's text, in ASCII.")
         for key in ("port", "order_port"):
             if getattr(self, key) == "":
                 raise SettingError(f"link.{key}", "is empty. Name a port; `hil ports` lists them.")
