@@ -16,7 +16,8 @@ from hil.config.model import Config
 from hil.link.ports.address import Endpoint, endpoint_of
 from hil.link.ports.tcp_broadcast import TcpBroadcast
 from hil.link.protocols.nmea.framing import frame
-from hil.link.protocols.nmea.sentences import SENTENCES, NmeaKeys, SentenceFields
+from hil.link.protocols.nmea.sentences import SENTENCES, SentenceFields
+from hil.link.protocols.nmea.settings import NmeaSettings
 from hil.record.samples import Array
 from hil.record.summary import LinkFigures
 from hil.trial.build import link_context
@@ -56,7 +57,10 @@ class PlotterFeed(Watcher):
     def begin(self, config: Config, folder: Path, columns: Sequence[str]) -> None:
         link = config.link
         shared = {key: getattr(link, key) for key in _SHARED_KEYS if hasattr(link, key)}
-        keys = NmeaKeys(talkers={"HDT": "GP"}, **shared)  # gpsd 3.22 skips a gyro's talker, HE
+        if config.route and config.route.waypoints:
+            start = config.route.waypoints[0]
+            shared |= {"origin_lat_deg": start.lat_deg, "origin_lon_deg": start.lon_deg}
+        keys = NmeaSettings(talkers={"HDT": "GP"}, **shared)  # gpsd 3.22 skips a gyro's talker, HE
         names = ["RMC", "GGA", "VTG", "HDT", "ROT"]
         names += ["RSA"] * ("rudder" in config.ship.channels()) + ["XDR"] * ("roll_deg" in columns)
         self._sentences = [(keys.address_of(name) + b",", SENTENCES[name].fields) for name in names]

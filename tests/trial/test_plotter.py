@@ -83,6 +83,15 @@ def test_a_plotter_gets_the_true_track_on_any_link(protocol, tmp_path):
     assert fixes[-1].spd == pytest.approx(np.hypot(north, east) * 3600 / 1852, abs=0.15)
 
 
+def test_a_route_places_the_ship_on_a_link_that_has_no_origin(tmp_path):
+    plotter = Plotter(free_port())
+    route = {"waypoints": [{"lat_deg": lat, "lon_deg": -70.5} for lat in (41.5, 41.503)]}
+    layers = {"link": {"protocol": "text"}, "route": route}, serving(plotter.port)
+    run_trial(load_config(QUICK, *layers), tmp_path / "t", watchers=[Hook(plotter.connect)])
+    first = plotter.sentences("GGA")[0]
+    assert (first.lat, first.lon) == pytest.approx((41.5, -70.5), abs=1e-4)
+
+
 def test_gpsd_reports_the_position_and_heading(tmp_path):
     gpsd, port, gpsd_port = require_tool("gpsd"), free_port(), free_port()
     # gpsd offers each fix's time to the computer's time server, through shared memory.
