@@ -1,5 +1,8 @@
+import os
 import signal
 import sys
+import threading
+from collections.abc import Callable
 from functools import partial
 
 import click
@@ -10,8 +13,9 @@ from rich.text import Text
 from hil.base.json_text import json_text
 from hil.base.system import STOP_SIGNALS
 from hil.base.text import command_line, printable
-from hil.cli import options
+from hil.cli import options, say
 from hil.diagnose.check import check_wiring
+from hil.diagnose.connection import Person
 from hil.diagnose.findings import CheckFinding, Diagnosis
 from hil.report.terminal import console
 from hil.trial.load import load_with_origins
@@ -33,7 +37,7 @@ def command(
 ) -> None:
     """Talk to an autopilot for a few seconds, and say what is wrong and what to change.
 
-    It shows the pilot heading errors of 2°, and of 10° if it barely reacts, so a real rudder
+    It shows the pilot heading errors of 2°, and larger ones if it barely reacts, so a real rudder
     will move. The exit code is 0 if nothing is wrong, 1 for a fault, 2 for a wrong config and 3
     if the port fails.
 
@@ -44,15 +48,27 @@ def command(
     loaded, out = load_with_origins(*configs, port=port, sets=sets), console()
     for number in STOP_SIGNALS:  # so that link.at_end is still sent
         signal.signal(number, signal.default_int_handler)
+    person = Person(
+        say, _listen_for_enter() if loaded.config.link.start == "enter" else lambda: True
+    )
     if as_json:
-        diagnosis = check_wiring(loaded)
+        diagnosis = check_wiring(loaded, person=person)
         click.echo(json_text(diagnosis), nl=False)
     else:
-        diagnosis = check_wiring(loaded, show=partial(_print_finding, out))
+        diagnosis = check_wiring(loaded, show=partial(_print_finding, out), person=person)
         given = [*configs, *(["--port", port] if port else [])]
         out.print()
         out.print(printable(_next_step(diagnosis, given, sets)), soft_wrap=True)
     sys.exit(diagnosis.exit_code)
+
+
+def _listen_for_enter() -> Callable[[], bool]:
+    """With no terminal there is nobody to press it, so the check starts at once."""
+    if not os.isatty(0):
+        return lambda: True
+    keyboard = threading.Thread(target=os.read, args=(0, 4096), daemon=True)
+    keyboard.start()
+    return lambda: not keyboard.is_alive()
 
 
 def _print_finding(out: Console, finding: CheckFinding) -> None:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from cmath import rect
 from collections.abc import Callable
 from time import perf_counter
 
@@ -19,6 +20,7 @@ from hil.link.tap import WireRecorder
 from hil.realtime.connect import MAX_CONNECT_HZ, Handshake
 
 _QUIET_S = 0.03
+_ANSWER_WAIT_S = 0.4
 
 
 class WiringProbe:
@@ -27,8 +29,8 @@ class WiringProbe:
     def __init__(self, port: Port, settings: LinkSettings, context: Context, state: State) -> None:
         self.port = port
         rate_hz = min(context.rate_hz, MAX_CONNECT_HZ)
-        self.context = replace(context, rate_hz=rate_hz, lockstep=False)
-        self.state = copy.copy(state)
+        self.context = replace(context, rate_hz=rate_hz)
+        self.state, self.start_heading = copy.copy(state), state.heading
         self._start(settings)
 
     def switch(self, settings: LinkSettings) -> None:
@@ -47,6 +49,8 @@ class WiringProbe:
         self.heard = b""
         self.replies_s: list[float] = []
         self.orders: list[tuple[float, float]] = []  # when each came, and its rudder in radians
+        self.setpoints_reported: set[int] = set()
+        self._answers_each_frame, self._last_reply_s = bool(settings.timeout_s), 0.0
         self.link = Link(self.port, settings, self.context, WireRecorder())
         self.inbox = self.link.inbox
         self.handshake = Handshake(
@@ -85,23 +89,58 @@ class WiringProbe:
         deadline = perf_counter() + seconds
         while not until() and (now := perf_counter()) < deadline:
             if now >= self._next_offer():
-                self.state.time = now - (self._ship_time_0 or now)
-                self.handshake.offer()
+                self._answers_each_frame &= self._is_answered() or not self._ship_time_0
+                self._offer()
             self.handshake.serve(min(self._next_offer(), deadline))
 
     def say(self, heading: float, setpoint: float) -> float:
         """Talk until these have been offered, and return when that was."""
-        self.state.heading = self.state.heading2 = heading
-        self.state.setpoint = setpoint
+        state = self.state
+        velocity = complex(state.north_rate, state.east_rate) * rect(1, heading - state.heading)
+        state.north_rate, state.east_rate = velocity.real, velocity.imag
+        state.heading = state.heading2 = heading
+        state.setpoint = setpoint
         before = self.handshake.offers
         self.talk(math.inf, until=lambda: self.handshake.offers > before)
         return self.handshake.offered_at
 
+    def ping(self, pause_s: float) -> float | None:
+        """Offer one state to an autopilot with nothing left to answer, and time its answer."""
+        handshake, inbox = self.handshake, self.inbox
+        self._await(self._is_answered)
+        handshake.listen(max(handshake.next_offer(self._period_s) - perf_counter(), 0) + pause_s)
+        self._offer()
+        if inbox.echoes and inbox.last_sent == self.state.sequence:
+            is_echoed = self._await(lambda: inbox.last_echo == self.state.sequence)
+            return self._last_reply_s if is_echoed else None
+        return self.orders[-1][0] - handshake.offered_at if self._await(self._is_answered) else None
+
+    def _await(self, condition: Callable[[], bool]) -> bool:
+        deadline = self.handshake.offered_at + self._answer_wait_s
+        while not condition() and perf_counter() < deadline:
+            self.handshake.serve(deadline)
+        return condition()
+
+    def _offer(self) -> None:
+        now, rudder = perf_counter(), self.context.rudder
+        self.state.time = now - (self._ship_time_0 or now)
+        if rudder and rudder.unit == "deg":  # an autopilot may stop if its rudder does not follow
+            limit = rudder.limit * rudder.to_si
+            self.state.rudder = min(max(self.inbox.in_force[rudder.name], -limit), limit)
+        self.handshake.offer()
+
+    @property
+    def _answer_wait_s(self) -> float:
+        return max(_ANSWER_WAIT_S, 2 * self._last_reply_s)
+
+    def _is_answered(self) -> bool:
+        return bool(self.orders) and self.orders[-1][0] > self.handshake.offered_at
+
     def _next_offer(self) -> float:
-        """It waits a while for each answer, so that frames never queue before a slow autopilot."""
-        answered = self.orders and self.orders[-1][0] > self.handshake.offered_at
-        waits = self.settings.timeout_s and not answered
-        return self.handshake.next_offer(max(self._period_s, 0.5 if waits else 0.0))
+        """It waits for each answer, so that frames never queue before a slow autopilot. One that
+        leaves a frame unanswered has a rate of its own, and gets frames as in a trial."""
+        waits = self._answers_each_frame and not self._is_answered()
+        return self.handshake.next_offer(max(self._period_s, self._answer_wait_s * waits))
 
     def _take_note(self) -> None:
         inbox, settings = self.inbox, self.settings
@@ -117,4 +156,6 @@ class WiringProbe:
             self.orders.append((inbox.now, inbox.in_force.get(STEERING_CHANNEL, 0.0)))
         if not math.isnan(inbox.reply_s):
             self.replies_s.append(inbox.reply_s)
-            inbox.reply_s = math.nan
+            self._last_reply_s, inbox.reply_s = inbox.reply_s, math.nan
+        if self._ship_time_0 and inbox.pilot_setpoint_deg is not None:
+            self.setpoints_reported.add(round(inbox.pilot_setpoint_deg) % 360)

@@ -4,55 +4,97 @@ from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from hil.diagnose.findings import CheckFinding, fault, note, ok
 from hil.diagnose.probe import WiringProbe
 from hil.link.ports.address import kind_of
 from hil.link.ports.serial_line import device_path, is_pseudo_terminal
 from hil.link.protocols.budget import rate_that_fits
+from hil.link.protocols.modbus.settings import ModbusSettings
 from hil.link.settings import LinkSettings
 
 NOTICEABLE_S = 0.012  # an FTDI adapter adds up to 16 ms
 USB_SERIAL = Path("/sys/bus/usb-serial/devices")
+PAUSES = (0.3, 0.5, 0.7)  # before a frame, as shares of the reply time
 
 
-def judge_replies(probe: WiringProbe, period_s: float, lag_s: float | None) -> CheckFinding:
-    """`period_s` is the time between a trial's headings. `lag_s` stands in if there is no echo."""
+class Ping(NamedTuple):
+    delay_s: float  # less the time on the line
+    reply_s: float
+
+
+def judge_replies(probe: WiringProbe, period_s: float) -> CheckFinding:
+    """`period_s` is the time between a trial's headings.
+
+    An autopilot on a timer answers soon or late, as the frame happens to fall. So a reply is slow
+    only if single frames, sent at varied times, all wait about as long.
+    """
     no_echo = "" if probe.inbox.echoes else " It sends no echo, which only lockstep needs."
-    reply_s = median(probe.replies_s) if probe.replies_s else lag_s
-    if reply_s is None:
-        return note("reply", "reply-unmeasured", f"The reply time could not be measured.{no_echo}")
-    delay_s = reply_s - _line_time_s(probe)
-    if delay_s > NOTICEABLE_S and (own_period_s := _own_pace_s(probe, reply_s)):
-        every = f"every {own_period_s * 1000:.0f} ms"
-        text = f"It speaks unasked, {every}, so its reply time is not judged."
-        return note("reply", "own-rate", text + no_echo, period_s=own_period_s)
+    if probe.replies_s and (reply_s := median(probe.replies_s)) <= NOTICEABLE_S:
+        return _in_time(reply_s, no_echo)
+    at_once = _pings(probe, [0.0] * len(PAUSES))
+    quickest = min(at_once, default=None)
+    if quickest and quickest.delay_s <= NOTICEABLE_S:
+        return _in_time(quickest.reply_s, no_echo)
+    later = _pings(probe, [share * quickest.reply_s for share in PAUSES]) if quickest else []
+    is_polled = isinstance(probe.settings, ModbusSettings) and probe.settings.role == "server"
+    if not (quickest and later) or is_polled or min(later).delay_s < 0.75 * quickest.delay_s:
+        return _own_rate(probe, no_echo)
+    delay_s, reply_s = min(quickest, *later)
     took, suspect = f"{reply_s * 1000:.1f} ms", _suspect(probe.settings)
-    if delay_s > period_s:
-        text = f"The reply is slow: {took}, and a heading comes every {period_s * 1000:.3g} ms."
-        text += f" {suspect} Or lower loop.rate_hz to {rate_that_fits(1, 1.25 * reply_s)}."
+    if delay_s > period_s and not probe.context.lockstep:
+        text = (
+            f"The reply is slow: {took}, and a heading comes every {period_s * 1000:.3g} ms. "
+            f"{suspect} If the autopilot does not count on that rate, you can instead lower "
+            f"{_rate_key(probe.settings)} to {rate_that_fits(1, 1.25 * reply_s)}."
+        )
         return fault("reply", "reply-too-slow", text, reply_s=reply_s, period_s=period_s)
     if delay_s > NOTICEABLE_S:
-        text = f"The reply is slow, though in time for this trial: {took}."
-        return note("reply", "reply-slow", f"{text} {suspect}{no_echo}", reply_s=reply_s)
-    return ok("reply", "reply-in-time", f"It replies in {took}.{no_echo}", reply_s=reply_s)
+        text = f"The reply takes {took}, which is in time for this trial. To shorten it: {suspect}"
+        return note("reply", "reply-slow", text + no_echo, reply_s=reply_s)
+    return _in_time(reply_s, no_echo)
 
 
-def _line_time_s(probe: WiringProbe) -> float:
-    settings = probe.settings
-    if not settings.line_baud or is_pseudo_terminal(device_path(settings.port)):
+def _in_time(reply_s: float, no_echo: str) -> CheckFinding:
+    text = f"It replies in {reply_s * 1000:.1f} ms.{no_echo}"
+    return ok("reply", "reply-in-time", text, reply_s=reply_s)
+
+
+def _own_rate(probe: WiringProbe, no_echo: str) -> CheckFinding:
+    if not (probe.settings.timeout_s and len(probe.orders) > 1):
+        return note("reply", "reply-unmeasured", f"The reply time could not be measured.{no_echo}")
+    period_s = median(b[0] - a[0] for a, b in pairwise(probe.orders))
+    text = "It gives orders at a rate of its own, so its reply time is not judged."
+    return note("reply", "own-rate", text + no_echo, period_s=period_s)
+
+
+def _pings(probe: WiringProbe, pauses_s: list[float]) -> list[Ping]:
+    """None at all if one is not answered."""
+    pings, tap, settings = [], probe.link.tap, probe.settings
+    for pause_s in pauses_s:
+        before = tap.bytes_sent + tap.bytes_received
+        if (reply_s := probe.ping(pause_s)) is None:
+            return []
+        line_s = _line_time_s(settings, tap.bytes_sent + tap.bytes_received - before)
+        if isinstance(settings, ModbusSettings):
+            line_s += settings.line.gap_s * len(settings.exchange(settings.layout(probe.context)))
+        pings.append(Ping(reply_s - line_s, reply_s))
+    return pings
+
+
+def _line_time_s(settings: LinkSettings, size: int) -> float:
+    """A pseudo-terminal takes no time, unless a line that has a baud rate lies behind it."""
+    if not settings.line_baud and not settings.order_line_baud:
         return 0.0
-    tap = probe.link.tap
-    return settings.line_time_s((tap.bytes_sent + tap.bytes_received) / probe.handshake.offers)
+    if not settings.baud and is_pseudo_terminal(device_path(settings.port)):
+        return 0.0
+    return max(settings.line_time_s(size), settings.line_time_s(size, of_orders=True))
 
 
-def _own_pace_s(probe: WiringProbe, reply_s: float) -> float | None:
-    """The time between orders, if they keep coming at that rate when the bench says nothing."""
-    own_period_s = median([b[0] - a[0] for a, b in pairwise(probe.orders)] or [0.0])
-    probe.handshake.listen(1.2 * reply_s)  # for the answers that are still due
-    before = len(probe.orders)
-    probe.handshake.listen(min(2.3 * own_period_s, 4.0))
-    return own_period_s if len(probe.orders) - before >= 2 else None
+def _rate_key(settings: LinkSettings) -> str:
+    given = (f"link.{key}" for key in ("send_hz", "poll_hz") if getattr(settings, key, None))
+    return next(given, "loop.rate_hz")
 
 
 def _suspect(settings: LinkSettings) -> str:

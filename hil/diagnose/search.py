@@ -8,10 +8,13 @@ from msgspec.structs import replace
 
 from hil.base.errors import PortError
 from hil.diagnose.probe import WiringProbe
+from hil.diagnose.steering import is_proportional
 from hil.link.link_diagnosis import detect_protocol, recognisable_protocols
 from hil.link.ports.address import kind_of
 from hil.link.protocols.interface import Context
+from hil.link.protocols.modbus.client import NO_REPLY
 from hil.link.protocols.modbus.register import ByteOrder, Field, Register
+from hil.link.protocols.modbus.register_map import ORDER_ADDRESS
 from hil.link.protocols.modbus.settings import ModbusRtuSettings, ModbusSettings, ModbusTcpSettings
 from hil.link.protocols.nmea.settings import NmeaSettings
 from hil.link.settings import LinkSettings
@@ -20,6 +23,8 @@ BAUDS = (115200, 9600, 4800, 38400, 19200, 57600, 230400)
 QUICK_S = 0.18
 PATIENT_S = 1.2  # a pilot that speaks unasked does so at least once a second
 MIN_NOISE_BYTES = 12
+FRAME_GAPS_S = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
+GAP_MARGIN = 1.25
 
 
 class Variant(NamedTuple):
@@ -93,7 +98,7 @@ def _other_protocols(settings: LinkSettings, kind: str) -> Iterator[Variant]:
     others: list[LinkSettings] = [NmeaSettings()]
     for modbus in (ModbusTcpSettings, ModbusRtuSettings) if kind == "tcp" else (ModbusRtuSettings,):
         # This map only reads: nobody has said that the device's registers may be written.
-        others.append(modbus(registers={"order": Register(address=102, type="f32")}))
+        others.append(modbus(registers={"order": Register(address=ORDER_ADDRESS, type="f32")}))
     line = {key: getattr(settings, key) for key in ("port", "baud", "parity", "stop_bits")}
     for other in others:
         if other.protocol != settings.protocol:
@@ -112,7 +117,7 @@ def search(probe: WiringProbe, settings: LinkSettings) -> Variant | None:
     for variant in other_lines(settings):
         if found := _try(probe, variant, QUICK_S):
             return found
-        if variant.settings.protocol == settings.protocol and not _is_garbled(probe):
+        if variant.settings.protocol == settings.protocol and not is_garbled(probe):
             undecided.append(variant)
     for variant in undecided if heard_noise else ():
         if found := _try(probe, variant, PATIENT_S):
@@ -120,12 +125,55 @@ def search(probe: WiringProbe, settings: LinkSettings) -> Variant | None:
     return None
 
 
+def find_byte_order(probe: WiringProbe) -> Variant | None:
+    """The probe is left with the settings that it had."""
+    settings, found = probe.settings, None
+    orders_move = probe.inbox.rejected_messages or any(order for _, order in probe.orders)
+    for variant in other_byte_orders(settings, probe.context, orders_move):
+        probe.switch(variant.settings)
+        if probe.connect(0.5):
+            probe.start_ship_time()
+            if is_proportional(probe):
+                found = variant
+                break
+    if probe.settings is not settings:
+        probe.switch(settings)
+    return found
+
+
+def find_frame_gap(probe: WiringProbe) -> Variant | None:
+    """The pause that a Modbus server needs, if it answers some requests and loses others."""
+    settings = probe.settings
+    if not (
+        isinstance(settings, ModbusSettings) and probe.heard and probe.inbox.rejected[NO_REPLY]
+    ):
+        return None
+    given_s, found = settings.line.gap_s, None
+    # With the given gap first, so that a loss by chance is not put down to it.
+    if _loses_requests(probe, settings, given_s):
+        gaps_s = (
+            s for s in FRAME_GAPS_S if s > given_s and not _loses_requests(probe, settings, s)
+        )
+        if gap_s := round(GAP_MARGIN * next(gaps_s, 0.0), 4):
+            found = Variant(replace(settings, frame_gap_s=gap_s), {"frame_gap_s": gap_s})
+    probe.switch(settings)
+    return found
+
+
+def _loses_requests(probe: WiringProbe, settings: ModbusSettings, gap_s: float) -> bool:
+    timeout_s = min(settings.reply_timeout_s, 0.3)
+    probe.switch(replace(settings, frame_gap_s=gap_s, reply_timeout_s=timeout_s))
+    probe.handshake.listen(gap_s)
+    probe.talk(3 * timeout_s + 6 * gap_s, until=lambda: NO_REPLY in probe.inbox.rejected)
+    return NO_REPLY in probe.inbox.rejected
+
+
 def _try(probe: WiringProbe, variant: Variant, seconds: float) -> Variant | None:
     settings = variant.settings
     seconds += settings.line_time_s(50 if settings.binary else 180)  # the bytes of one exchange
     with suppress(PortError):  # a server may hang up on a foreign protocol, or a driver refuse
         probe.switch(settings)
-        is_up = probe.connect(seconds, give_up=lambda: not settings.binary and _is_garbled(probe))
+        is_up = probe.connect(seconds, give_up=lambda: not settings.binary and is_garbled(probe))
         detected = "nothing" if probe.heard_itself else detect_protocol(probe.heard)
         if is_up or detected == settings.protocol:
             return variant
@@ -134,5 +182,5 @@ def _try(probe: WiringProbe, variant: Variant, seconds: float) -> Variant | None
     return None
 
 
-def _is_garbled(probe: WiringProbe) -> bool:
+def is_garbled(probe: WiringProbe) -> bool:
     return len(probe.heard) >= MIN_NOISE_BYTES and detect_protocol(probe.heard) == "noise"

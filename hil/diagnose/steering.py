@@ -1,199 +1,186 @@
-"""Which way, and how hard, the autopilot orders the rudder for a small heading error."""
+"""Which way, and how hard, the autopilot orders the rudder for a heading error.
 
-import math
-from statistics import median
-from typing import Literal, NamedTuple
+A quick step can only show that all is well. Filters, ramps and delays make a sound autopilot look
+wrong for a while, so a fault needs a step that is held until the order is steady.
+"""
 
-from hil.base.state import SEQUENCES
-from hil.base.units import DEG
+from collections.abc import Iterator
+
 from hil.diagnose.findings import CheckFinding, fault, note, ok
 from hil.diagnose.probe import WiringProbe
-from hil.link.protocols.marine import MarineSettings
+from hil.diagnose.response import Input, Response, StepTest
 
-Input = Literal["set-point", "heading"]
-
-# Even whole degrees: as floats their low word is 0, so a device that swaps words sees no error.
-SMALL_ERROR_DEG, LARGE_ERROR_DEG = 2, 10
+SMALL_ERROR_DEG, LARGE_ERROR_DEG, UNIT_ERROR_DEG = 2, 10, 60
 WEAK_GAIN = 0.45  # below this, the cause may be a dead band, or hard over in radians
-NO_GAIN = 1e-4
-SETTLE_S, MAX_SETTLE_S = 0.25, 1.0
-MAX_DELAY_S = 0.9
-
-
-class RudderResponse(NamedTuple):
-    """Orders, in degrees or a motor's -1 to 1, for an error to starboard and then to port."""
-
-    error_deg: float
-    starboard: float
-    port: float
-    lag_s: float | None  # from the second error to the first order that shows it
-
-    @property
-    def gain(self) -> float:
-        return (self.starboard - self.port) / (2 * self.error_deg)
-
-    @property
-    def responds(self) -> bool:
-        return abs(self.gain) > NO_GAIN
+MAX_RADIANS = 1.6  # no rudder turns further
+_SCALE_KEYS = {"nmea": "link.rudder_unit_deg", "text": "link.scale.rudder"}
+_SCALE_KEYS |= dict.fromkeys(("modbus-rtu", "modbus-tcp"), "the order's scale in link.registers")
 
 
 class SteeringCheck:
-    """The responses to each input that the bench controls."""
+    """`usual_gain` is what would suit this ship, and `patience_s` how long a step may be held."""
 
-    def __init__(self, probe: WiringProbe) -> None:
-        self._probe = probe
+    def __init__(self, probe: WiringProbe, usual_gain: float, patience_s: float) -> None:
+        self._probe, self._usual_gain, self._patience_s = probe, usual_gain, patience_s
         assert probe.context.rudder
-        self._channel = probe.context.rudder
-        self._course_deg = 2 * round(probe.state.setpoint / DEG / 2)
-        self._inputs: tuple[Input, ...] = ("heading", "set-point")
-        if not probe.settings.sends_setpoint or probe.state.leg:
-            self._inputs = ("heading",)
-            if probe.inbox.pilot_setpoint_deg is not None:
-                self._course_deg = round(probe.inbox.pilot_setpoint_deg)
-        self.responses: dict[Input, RudderResponse] = {}
+        self._channel, self._test = probe.context.rudder, StepTest(probe)
+        self._responses: dict[Input, Response] = {}
 
     def measure(self) -> None:
-        for moved in self._inputs:
-            response = self._respond(moved, SMALL_ERROR_DEG)
-            if abs(response.gain) < WEAK_GAIN and not self._probe.orders_are_absurd:
-                response = self._respond(moved, LARGE_ERROR_DEG)
-            self.responses[moved] = response
-        # Leave the pilot with no error, so that its rudder is not left over.
-        self._probe.say(self._course_deg * DEG, self._course_deg * DEG)
-        self._probe.talk(0.1)
-
-    def is_proportional(self) -> bool:
-        """Whether orders follow a small error in proportion, as misread bytes would not."""
-        response = self._respond(self._inputs[-1], SMALL_ERROR_DEG)
-        middle, _ = self._hold(self._inputs[-1], 0)
-        swing = response.starboard - response.port
-        is_even = abs(response.port + swing / 2 - middle) < abs(swing) / 4
-        return response.responds and is_even and not self._probe.orders_are_absurd
+        for moved in self._test.inputs:
+            response = self._test.respond(moved, SMALL_ERROR_DEG)
+            is_strong = abs(response.gain) >= (WEAK_GAIN if self._is_angle else WEAK_GAIN / 10)
+            is_sound = is_strong and response.gain > 0 and response.returns
+            if not (is_sound and not self._is_hard_over(response)) and not self._is_hopeless:
+                size_deg = SMALL_ERROR_DEG if is_strong and response.returns else LARGE_ERROR_DEG
+                response = self._test.respond(moved, size_deg, self._patience_s)
+            self._responses[moved] = response
 
     @property
     def makes_sense(self) -> bool:
-        gains = [each.gain for each in self.responses.values()]
-        one_sign = min(gains) > NO_GAIN or max(gains) < -NO_GAIN
-        return one_sign and not self._probe.orders_are_absurd
+        """Whether the orders follow the error, as they would not if bytes were misread."""
+        follows = all(each.returns for each in self._answered().values())
+        signs = {each.gain > 0 for each in self._answered().values()}
+        return len(signs) == 1 and follows and not self._probe.orders_are_absurd
+
+    def findings(self) -> Iterator[CheckFinding]:
+        """This may make further steps."""
+        if not (answered := self._answered()):
+            yield self._no_response()
+            return
+        yield (sign := self._sign(answered))
+        for moved, response in self._responses.items():
+            if moved not in answered:
+                yield self._ignores(moved, response)
+        if self._is_angle:
+            yield self._unit(max(answered, key=lambda moved: abs(answered[moved].gain)))
+        if sign.status == "ok":
+            yield from self._across_north()
 
     @property
-    def lag_s(self) -> float | None:
-        lags = [each.lag_s for each in self.responses.values() if each.lag_s is not None]
-        return min(lags, default=None)
+    def _is_angle(self) -> bool:
+        return self._channel.unit == "deg"
 
-    def findings(self, usual_gain: float) -> list[CheckFinding]:
-        """`usual_gain` is what would suit this ship."""
-        strongest = max(self.responses.values(), key=lambda each: abs(each.gain))
-        if not strongest.responds:
-            return [self._no_response()]
-        # A far weaker response may be only the other input's dying away, so its sign says nothing.
-        least = abs(strongest.gain) / 20
-        answered = {moved: each for moved, each in self.responses.items() if abs(each.gain) > least}
-        found = [self._sign(answered)]
-        found += [_ignores(*pair) for pair in self.responses.items() if pair[0] not in answered]
-        if self._channel.unit == "deg":
-            found.append(_unit(strongest, usual_gain, self._channel.limit))
-        return found
+    @property
+    def _is_hopeless(self) -> bool:
+        return self._probe.orders_are_absurd or self._probe.has_fallen_silent
 
-    def _respond(self, moved: Input, error_deg: float) -> RudderResponse:
-        starboard, _ = self._hold(moved, error_deg)
-        port, orders = self._hold(moved, -error_deg)
-        shown = (
-            lag for lag, order in orders if abs(order - starboard) > abs(port - starboard) / 10
-        )
-        return RudderResponse(error_deg, starboard, port, next(shown, None))
+    def _is_hard_over(self, response: Response) -> bool:
+        return self._is_angle and abs(response.order) >= self._channel.limit - 0.01
 
-    def _hold(self, moved: Input, error_deg: float) -> tuple[float, list[tuple[float, float]]]:
-        """The order once it has settled, and all orders with their times since the step."""
-        probe, settings = self._probe, self._probe.settings
-        heading = self._course_deg - (error_deg if moved == "heading" else 0)
-        before = self._in_force()
-        setpoint = heading + error_deg
-        new_setpoint = setpoint * DEG != probe.state.setpoint
-        start, sequence = probe.say(heading * DEG, setpoint * DEG), probe.state.sequence
-        probe.talk(SETTLE_S + _wait_to_send_s(probe, "set-point" if new_setpoint else "heading"))
-        probe.talk(
-            settings.timeout_s or MAX_DELAY_S, until=lambda: self._has_answered(start, sequence)
-        )
-        probe.talk(MAX_SETTLE_S, until=lambda: self._has_settled(before, start))
-        return self._in_force(), self._since(start)
+    def _answered(self) -> dict[Input, Response]:
+        """A far weaker response may be only the other input's dying away."""
+        least = max(abs(each.gain) for each in self._responses.values()) / 20
+        responses = self._responses.items()
+        return {
+            moved: each for moved, each in responses if each.responds and abs(each.gain) >= least
+        }
 
-    def _has_answered(self, start: float, sequence: int) -> bool:
-        """Some orders were on their way before the step. Whether one has come that was not."""
-        orders, echo = self._since(start), self._probe.inbox.last_echo
-        if self._probe.orders_are_absurd or self._probe.has_fallen_silent:
-            return True  # there is nothing to wait for
-        if not orders or (echo is not None and (echo - sequence) % SEQUENCES > SEQUENCES / 2):
-            return False
-        return len(orders) >= 3 or orders[-1][0] > MAX_DELAY_S
-
-    def _has_settled(self, before: float, start: float) -> bool:
-        orders = [order for _, order in self._since(start)]
-        if len(orders) < 2 or self._probe.orders_are_absurd:
-            return True
-        return abs(orders[-1] - median(orders)) <= abs(orders[-1] - before) / 4
-
-    def _in_force(self) -> float:
-        return self._probe.inbox.in_force[self._channel.name] / self._channel.to_si
-
-    def _since(self, start: float) -> list[tuple[float, float]]:
-        to_si = self._channel.to_si
-        return [(at - start, order / to_si) for at, order in self._probe.orders if at > start]
-
-    def _sign(self, answered: dict[Input, RudderResponse]) -> CheckFinding:
-        wrong = [moved for moved, each in answered.items() if each.gain < 0]
-        if not wrong:
-            return ok("sign", "sign-right", "An error to starboard gives starboard rudder.")
-        if len(wrong) < len(answered):
-            text = f"The pilot reads the {wrong[0]} with a reversed sign. Angles run clockwise."
+    def _sign(self, answered: dict[Input, Response]) -> CheckFinding:
+        right = [moved for moved, each in answered.items() if each.gain > 0]
+        wrong = [moved for moved, each in answered.items() if each.is_surely_reversed]
+        first = next(iter(answered.values()))  # a later one may still be moving from the first
+        if right and wrong:
+            text = f"The autopilot reads the {wrong[0]} with a reversed sign. Angles run clockwise."
             return fault("sign", "input-reversed", text)
-        cure = f"link.invert_rudder={str(not self._probe.settings.invert_rudder).lower()}"
+        if first.gain > 0:
+            return ok("sign", "sign-right", "An error to starboard gives starboard rudder.")
+        if right or not (wrong or first.beyond_drift):
+            text = "The order did not become steady, so its sign is not judged. A trial shows it."
+            return note("sign", "sign-unclear", text)
+        inverted = self._probe.settings.invert_rudder
+        cure = f"link.invert_rudder={str(not inverted).lower()}"
         text = (
-            "The rudder sign is reversed: an error to starboard gives port rudder. Make "
-            f"starboard positive in the pilot, or set {cure.replace('=', ' = ')}."
+            "The rudder sign is reversed: an error to starboard gives port rudder. If the "
+            f"autopilot is meant to count {'starboard' if inverted else 'port'} rudder as "
+            f"positive, set {cure.replace('=', ' = ')}. "
+            "Otherwise the sign in its control law is wrong."
         )
         return fault("sign", "rudder-reversed", text, cure)
 
     def _no_response(self) -> CheckFinding:
+        order, course_deg = self._responses["heading"].order + 0, self._test.course_deg % 360
         text = (
-            f"The order stays at {self._in_force() + 0:g} for heading errors of "
-            f"±{LARGE_ERROR_DEG}°. Engage the autopilot, and check that it reads the heading and "
-            "set-point where the bench puts them."
+            f"The order stays at {order:g} for a heading error of {LARGE_ERROR_DEG}°, held for "
+            f"{self._patience_s:.0f} s. Engage the autopilot, and check that it reads the heading "
         )
-        return fault("steering", "no-response", text, order=self._in_force())
+        if "set-point" in self._responses:
+            text += "and set-point where the bench puts them."
+        else:
+            text += f"where the bench puts it, and that it is set to steer {course_deg:.0f}°."
+        return fault("steering", "no-response", text, order=order)
+
+    def _ignores(self, moved: Input, response: Response) -> CheckFinding:
+        reported = self._probe.setpoints_reported
+        if response.responds or (moved == "set-point" and len(reported) > 1):
+            text = (
+                f"The order barely follows the {moved}. That is right if the autopilot smooths it."
+            )
+            return note("steering", "weak-response", text, gain=response.gain)
+        text = f"The order did not follow the {moved} in {self._patience_s:.0f} s."
+        if omissions := self._probe.settings.omissions(self._probe.context):
+            text += f" {' '.join(omissions)}"
+        else:
+            text += " Check that the autopilot reads it where the bench puts it."
+        if moved == "set-point":
+            text += ' If it has its own keypad, set link.setpoint = "person" or "pilot".'
+        return fault("steering", f"ignores-{moved}", text)
+
+    def _unit(self, moved: Input) -> CheckFinding:
+        response, usual_gain = self._responses[moved], self._usual_gain
+        gain, seen = response.gain, _seen(response)
+        suits = 5 * usual_gain * response.error_deg
+        if self._is_hard_over(response) and abs(gain) * response.error_deg > suits:
+            text = (
+                f"{seen}°, which is hard over. That is right for on-off steering. Otherwise, check "
+                "whether the autopilot takes degrees for radians."
+            )
+            return note("unit", "order-too-large", text, gain=gain)
+        # An order in radians is 57 times too small. This lies about midway, by ratio.
+        if abs(gain) >= min(usual_gain / 8, 0.2):
+            return ok("unit", "unit-right", f"{seen}°.", gain=gain)
+        # Or the gain is low, or there is a dead band. Only an order in radians stays tiny.
+        large = self._test.respond(moved, UNIT_ERROR_DEG, self._patience_s)
+        is_limited = abs(large.order) <= MAX_RADIANS and abs(large.gain) < abs(gain) / 2
+        is_tiny = max(abs(gain), abs(large.gain)) < min(usual_gain / 25, 0.08)
+        larger = abs(large.gain) * large.error_deg
+        text = f"{seen}, and one of {large.error_deg:g}° gives {larger:.3g}."
+        if large.steady and (is_limited or is_tiny):
+            scale_key = _SCALE_KEYS.get(self._probe.settings.protocol)
+            cure = f"give that with {scale_key}" if scale_key else "convert it in the autopilot"
+            text += (
+                " That looks like radians, or a wrong scale, and the bench reads degrees. If the "
+                f"order is in another unit, {cure}. If it is in degrees, "
+                "leave the unit as it is: the gain is very low for this ship."
+            )
+            return fault("unit", "order-in-radians", text, gain=gain)
+        text += " That is right for a gentle autopilot, if the order is not in radians."
+        return note("unit", "order-small", text, gain=gain)
+
+    def _across_north(self) -> Iterator[CheckFinding]:
+        """The steps so far kept to one side of north."""
+        response = self._responses["heading"]
+        is_prompt = response.error_deg == SMALL_ERROR_DEG and not response.steady
+        if is_prompt and self._test.course_deg % 360 == 0:
+            across = self._test.respond("heading", -SMALL_ERROR_DEG)
+            if across.gain < -abs(response.gain) and across.returns:
+                text = (
+                    "At a heading of 358° and a set-point of 0° it turns the long way round, so a "
+                    "trial that crosses north will fail. Wrap the heading error to ±180°."
+                )
+                yield note("steering", "long-way-round", text)
 
 
-def _wait_to_send_s(probe: WiringProbe, moved: Input) -> float:
-    """How long a new heading or set-point may wait for its turn to be sent."""
-    settings = probe.settings
-    if moved == "set-point" and isinstance(settings, MarineSettings):
-        rates = settings.rates_hz(probe.context)
-        return 1 / (max(rates.get(name, 0) for name in settings.catalogue.setpoints) or math.inf)
-    return settings.update_period_s(probe.context)
+def is_proportional(probe: WiringProbe) -> bool:
+    """Whether orders follow a small error in proportion, as misread bytes would not."""
+    test = StepTest(probe)
+    small = test.respond(test.inputs[0], SMALL_ERROR_DEG)
+    if not small.returns or probe.orders_are_absurd:
+        return False
+    double = test.respond(test.inputs[0], 2 * SMALL_ERROR_DEG)
+    return 0.7 < double.gain / small.gain < 1.4 and not probe.orders_are_absurd
 
 
-def _ignores(moved: Input, response: RudderResponse) -> CheckFinding:
-    if response.responds:
-        text = f"The order barely follows the {moved}. That is right only if the pilot smooths it."
-        return note("steering", "weak-response", text, gain=response.gain)
-    text = f"The order does not follow the {moved}. Check that the pilot reads it"
-    if moved == "set-point":
-        text += '; if it has its own keypad, set link.setpoint = "person" or "pilot"'
-    return fault("steering", f"ignores-{moved}", f"{text}.")
-
-
-def _unit(response: RudderResponse, usual_gain: float, limit_deg: float) -> CheckFinding:
+def _seen(response: Response) -> str:
     order = abs(response.gain) * response.error_deg
-    seen = f"An error of {response.error_deg:g}° gives an order of {order:.3g}"
-    largest = max(abs(response.starboard), abs(response.port))
-    if largest >= limit_deg > 5 * usual_gain * response.error_deg and order > limit_deg / 2:
-        text = f"{seen}°, far more than suits this ship. Does it take degrees for radians?"
-        return note("unit", "order-too-large", text, gain=response.gain)
-    # An order in radians is 57 times too small. This lies about midway, by ratio.
-    if abs(response.gain) >= min(usual_gain / 8, 0.2):
-        return ok("unit", "unit-right", f"{seen}°.", gain=response.gain)
-    text = (
-        f"{seen}, which looks like radians ({order / DEG:.3g}°), or else a wrong scale. "
-        "The bench reads degrees: multiply the order by 180/π in the autopilot."
-    )
-    return fault("unit", "order-in-radians", text, gain=response.gain)
+    return f"An error of {response.error_deg:g}° gives an order of {order:.3g}"

@@ -6,8 +6,10 @@ from time import perf_counter
 
 from hil.base.errors import HilError
 from hil.base.state import State
+from hil.link.datagram_lines import DatagramLines
 from hil.link.faults import LinkFaults
 from hil.link.inbox import JUNK, Inbox
+from hil.link.ports.address import kind_of
 from hil.link.ports.interface import Port
 from hil.link.protocols.interface import Context, Message, OneMessage
 from hil.link.settings import LinkSettings
@@ -60,6 +62,9 @@ class Link:
         self.listener: Callable[[bytes, list[Message], Inbox, float], None] | None = None
         self.quiet = False  # while set, the protocol does not poll or repeat a request
         tap.binary = settings.binary
+        is_udp = not settings.emulated and kind_of(settings.order_port or settings.port) == "udp"
+        classifier = settings.line_classifier(context) if is_udp else None
+        self._datagrams = DatagramLines(classifier) if classifier else None
 
     def offer(self, state: State, now: float) -> None:
         self.inbox.now, self.last_state = now, state
@@ -117,6 +122,8 @@ class Link:
 
     def _receive(self, data: bytes, now: float) -> None:
         side = self._side
+        if self._datagrams:
+            data += self._datagrams.missing_end(data)
         before = self._news() if side.messages is None else ()
         reply = side.receive(data, now)
         messages = self._as_one_message(data, before) if side.messages is None else side.messages

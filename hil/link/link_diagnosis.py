@@ -69,10 +69,10 @@ def _mismatch(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrderCaus
         return None
     if detected == "noise":
         return _garbled(settings, f"Bytes came, but no sentence or frame: {_sample(heard)}.")
-    if settings.protocol not in known and (
-        detected == "text" or (inbox.rejected_messages and not known[detected]().binary)
-    ):
-        return None  # its own lines may look like any others
+    if settings.protocol not in known:  # its own lines may look like any others
+        other = None if detected == "text" else known[detected]()
+        if not other or not (other.binary or _would_serve(other, heard, inbox)):
+            return None
     if detected == "text":
         text = (
             f"The device prints text, such as {_sample(heard)}, in another protocol than "
@@ -81,6 +81,12 @@ def _mismatch(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrderCaus
         return NoOrderCause("plain-text", [text])
     speaks = f"The device speaks another protocol, {display_name(detected)}"
     return NoOrderCause("wrong-protocol", [f'{speaks}: set link.protocol = "{detected}".'])
+
+
+def _would_serve(other: LinkSettings, heard: bytes, inbox: Inbox) -> bool:
+    """Whether another protocol of lines might find an order in them."""
+    cause = other.explain_no_order(heard, inbox)
+    return not inbox.rejected_messages and (not cause or cause.code == "in-standby")
 
 
 def _silence_advice(settings: LinkSettings) -> str:
@@ -93,10 +99,16 @@ def _silence_advice(settings: LinkSettings) -> str:
             f"bench speaks {settings.protocol} (link.protocol) at {settings.line_baud} baud "
             "(link.baud)."
         )
+    if settings.listens:
+        return (
+            f"The bench listens on {settings.port}. Check that the autopilot sends or connects "
+            "there, and that no firewall is in the way. Another computer can reach the bench only "
+            "on one of this computer's network addresses, or on 0.0.0.0."
+        )
     if kind == "udp":
         return (
             "Check link.port. If it sends to a fixed port and not back to the sender, "
-            "give that port as link.order_port."
+            "give that port as link.order_port. If it speaks first, set link.listen = true."
         )
     return f"Check link.port, that it is engaged, and that it speaks {settings.protocol}."
 

@@ -1,7 +1,7 @@
 """The `[link]` keys that every protocol has, and what a protocol's settings class provides."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from msgspec import Meta, field
@@ -50,6 +50,9 @@ class LinkSettings(Settings, kw_only=True):
     port: str = LOOPBACK
     """`loopback` for the built-in emulator, a serial device, `usb:SERIAL_NUMBER`,
     `tcp://HOST:PORT` or `udp://HOST:PORT`."""
+    listen: bool = False
+    """The autopilot speaks first. A `tcp://` or `udp://` port is then the address that the bench
+    listens on, and it answers to where the autopilot spoke from."""
     baud: Baud | None = None
     """115200 on a serial device. The loopback is paced, in real time, only when this is set."""
     parity: Literal["none", "even", "odd"] = "none"
@@ -189,8 +192,8 @@ class LinkSettings(Settings, kw_only=True):
 
     @property
     def listens(self) -> bool:
-        """Whether the device opens the TCP connection, and the bench waits for it."""
-        return False
+        """Whether the device opens the connection, and the bench waits for it."""
+        return self.listen
 
     @property
     def rounding(self) -> Rounding | None:
@@ -205,6 +208,11 @@ class LinkSettings(Settings, kw_only=True):
 
     def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
         """Why this input holds no order, if the protocol knows more than its rejects say."""
+        return None
+
+    def line_classifier(self, context: Context) -> Callable[[bytes], Hashable] | None:
+        """For a protocol of lines: a function that gives a line's kind, or None if it is no
+        message. With it, a UDP datagram needs no line end."""
         return None
 
     def check_trial(self, context: Context) -> None:

@@ -14,7 +14,7 @@ from hil.link.link_diagnosis import HEARD_BYTES, explain_silence
 from hil.link.ports.interface import PortAbsent
 from hil.link.settings import LinkSettings
 from hil.realtime.endings import TrialEnded
-from hil.realtime.engaging import MODE_UNKNOWN, engage
+from hil.realtime.engaging import MODE_UNKNOWN, await_person, engage
 from hil.realtime.parent import Parent, Prompt
 from hil.realtime.quiet_line import QuietLine
 from hil.record.summary import LinkFigures
@@ -222,7 +222,11 @@ class Connector:
                 self._parent.pipe.send(Prompt(MODE_UNKNOWN))
             deadline = perf_counter() + settings.connect_timeout_s
         if settings.start != "order":
-            self._await_person(handshake)
+            parent, by_enter = self._parent, settings.start == "enter"
+            parent.tell("Waiting for Enter" if by_enter else "Waiting for the pilot to engage")
+            await_person(
+                link, settings, handshake.repeat_state, lambda: parent.said_go, lambda: self._heard
+            )
             deadline = perf_counter() + settings.connect_timeout_s
         self._parent.tell(f"Waiting for the first order on {link.port.address}")
         if not handshake.await_order(deadline):
@@ -230,30 +234,6 @@ class Connector:
             if code == "garbled-line":
                 sentences = [" ".join([*sentences, "`hil check` tries the usual rates."])]
             raise TrialEnded.invalid("no-first-order", *sentences)
-
-    def _await_person(self, handshake: Handshake) -> None:
-        parent, inbox = self._parent, handshake.link.inbox
-        patience_s = self._settings.start_timeout_s
-        by_enter, deadline = self._settings.start == "enter", perf_counter() + patience_s
-        parent.tell("Waiting for Enter" if by_enter else "Waiting for the pilot to engage")
-        while not (parent.said_go if by_enter else inbox.is_engaged):
-            if perf_counter() > deadline:
-                awaited = "Enter was not pressed" if by_enter else "The pilot did not engage"
-                raise TrialEnded.invalid(
-                    "not-started",
-                    f"{awaited} in {patience_s:g} s (link.start_timeout_s).",
-                    *(() if by_enter else self._why_not_engaged(inbox)),
-                )
-            handshake.repeat_state()
-
-    def _why_not_engaged(self, inbox: Inbox) -> Sequence[str]:
-        if not self._heard:
-            return explain_silence(self._settings, self._heard, inbox).sentences
-        return [
-            "It must report that itself: in its protocol's steering mode, by a signal named "
-            "`engaged`, or as link.states.engaged says. "
-            'For one that cannot, set link.start = "enter".'
-        ]
 
     def _pause(self, seconds: float) -> None:
         self._parent.tell(f"Waiting for {self._settings.port}")

@@ -1,12 +1,16 @@
-"""Engages the autopilot before a trial and puts it in standby after, by `link.commands`."""
+"""Engages the autopilot before a trial and puts it in standby after, by `link.commands`,
+or waits for a person to engage it.
+"""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 
 from hil.base.errors import HilError
 from hil.base.state import SEQUENCES
+from hil.link.inbox import Inbox
 from hil.link.link import Link
+from hil.link.link_diagnosis import explain_silence
 from hil.link.mode_switch import MAX_TRIES, ModeSwitch
 from hil.link.settings import LinkSettings
 from hil.realtime.endings import TrialEnded
@@ -54,6 +58,41 @@ def engage(link: Link, settings: LinkSettings, repeat: Callable[[], None], deadl
             "reports its mode only now and then, raise link.commands.confirm_s.",
         )
     return True
+
+
+def await_person(
+    link: Link,
+    settings: LinkSettings,
+    repeat: Callable[[], None],
+    said_go: Callable[[], bool],
+    heard: Callable[[], bytes],
+) -> None:
+    """For a `link.start` other than `order`. `heard` gives the latest input."""
+    by_enter, deadline = settings.start == "enter", perf_counter() + settings.start_timeout_s
+    while not (said_go() if by_enter else link.inbox.is_engaged):
+        if perf_counter() > deadline:
+            awaited = "Enter was not pressed" if by_enter else "The pilot did not engage"
+            raise TrialEnded.invalid(
+                "not-started",
+                f"{awaited} in {settings.start_timeout_s:g} s (link.start_timeout_s).",
+                *(() if by_enter else _why_not_engaged(settings, heard(), link.inbox)),
+            )
+        repeat()
+
+
+def _why_not_engaged(settings: LinkSettings, heard: bytes, inbox: Inbox) -> Sequence[str]:
+    if inbox.states.engaged is not None:
+        return [
+            "It reports standby. If it was engaged, say how it shows that in link.states.engaged."
+        ]
+    must_report = (
+        "It must report that itself: in its protocol's steering mode, by a signal named "
+        "`engaged`, or as link.states.engaged says. "
+        'For one that cannot, set link.start = "enter".'
+    )
+    if inbox.orders:
+        return [must_report]
+    return [*explain_silence(settings, heard, inbox).sentences, *[must_report] * bool(heard)]
 
 
 def stand_by(link: Link, settings: LinkSettings) -> bool:

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import select
 import signal
 import subprocess
 import sys
@@ -12,51 +11,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from hil.diagnose import probe, replies, steering
+from hil.diagnose import replies, response
 from hil.diagnose.check import check_wiring
-from hil.link import link
-from hil.realtime import connect
 from hil.trial.build import link_context
 from hil.trial.load import load_config, load_with_origins
 from tests.support import run_cli
 from tests.support.outside import sentence
 from tests.support.ports import eventually
 from tests.support.wrong_devices import Device, Modbus, Nmea, Printer
-
-
-@pytest.fixture
-def check(monkeypatch):
-    """Runs a check, during whose waits the device runs and the clock moves."""
-    clock, devices = SimpleNamespace(now=1000.0), []
-
-    def now():
-        clock.now += 2e-5
-        return clock.now
-
-    def wait(readers, _, __, timeout_s):
-        devices[-1].step(clock.now)
-        ready = select.select(readers, [], [], 0)
-        clock.now += 0 if ready[0] else min(timeout_s, 0.002)
-        return ready
-
-    for module in (probe, link, connect):
-        monkeypatch.setattr(module, "perf_counter", now)
-    monkeypatch.setattr("hil.link.ports.interface.select", SimpleNamespace(select=wait))
-
-    def run(device, *configs, sets=()):
-        devices.append(device)
-        start = clock.now
-        diagnosis = check_wiring(load_with_origins(*configs, port=device.port, sets=sets))
-        device.step(clock.now)
-        speaks_seldom = getattr(device, "every_s", None) == 1
-        waits_for_boot = device.boot_s or device.bootloader_s or "search-failed" in codes(diagnosis)
-        longest_s = 45 if waits_for_boot else 25 if speaks_seldom else 12
-        assert clock.now - start < longest_s, "in simulated seconds"
-        return diagnosis
-
-    yield run
-    for device in {id(device): device for device in devices}.values():
-        device.close()
 
 
 def faults(diagnosis):
@@ -92,6 +54,7 @@ def test_a_sound_pilot_is_found_sound(check, case):
     assert faults(diagnosis) == []
     assert diagnosis.exit_code == 0
     assert {"sign", "unit"} <= {finding.topic for finding in diagnosis.findings}
+    assert check.took_s < (25 if traits.keys() & {"every_s", "boot_s"} else 12)
 
 
 WRONG = {
@@ -104,7 +67,6 @@ WRONG = {
     "a gps": ("other-sentences", Printer, {"line": sentence("GPGGA,,,,,,0,,,,,,,,")}),
     "no checksum": ("orders-rejected", Nmea, {"checksums": False, "echoes": False}),
     "radians": ("order-in-radians", Nmea, {"gain": math.radians(2)}),
-    "radians, high gain": ("order-in-radians", Nmea, {"gain": math.radians(8)}),
     "radians on modbus": ("order-in-radians", Modbus, {"gain": math.radians(2)}, "modbus-rtu"),
     "always midships": ("no-response", Nmea, {"gain": 0}),
     "always midships on modbus": ("no-response", Modbus, {"gain": 0}, "modbus-rtu"),
@@ -138,6 +100,7 @@ def test_a_fault_is_named_and_no_other(check, case):
     if "delay_s" in traits:
         assert fault.figures["reply_s"] >= traits["delay_s"] - 0.001
     assert diagnosis.exit_code == 1
+    assert check.took_s < (45 if "search-failed" in codes(diagnosis) else 25)
 
 
 CURABLE = {
@@ -220,7 +183,7 @@ def test_it_does_not_advise_running_itself(check):
 def test_a_set_point_that_is_sent_seldom_is_waited_for(protocol, message):
     config = load_config({"link": {"protocol": protocol, "send_hz": {message: 0.5}}})
     talk = SimpleNamespace(settings=config.link, context=link_context(config))
-    assert steering._wait_to_send_s(talk, "set-point") == 2
+    assert response._wait_to_send_s(talk, "set-point") == 2
 
 
 def test_two_faults_are_both_named(check):
@@ -241,6 +204,11 @@ def test_an_ftdi_delay_within_the_tick_is_a_note_and_at_a_higher_rate_a_fault(ch
 
 def test_a_pilot_that_is_hard_over_at_once_may_take_degrees_for_radians(check):
     assert "order-too-large" in codes(check(Nmea(gain=math.degrees(2))))
+
+
+def test_an_order_that_may_be_in_radians_or_of_a_low_gain_gets_a_note(check):
+    diagnosis = check(Nmea(gain=math.radians(8)))
+    assert diagnosis.ok and "order-small" in codes(diagnosis) and "radians" in said(diagnosis)
 
 
 def test_the_latency_timer_is_read_where_the_system_shows_it(check, monkeypatch, tmp_path):

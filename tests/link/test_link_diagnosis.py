@@ -2,6 +2,8 @@
 
 import os
 import random
+import re
+import struct
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -15,6 +17,7 @@ from hil.link.link_diagnosis import detect_protocol, explain_silence
 from hil.link.settings import LinkSettings
 from hil.trial.build import link_context
 from hil.trial.load import load_config
+from tests.support.outside import sentence
 
 WRONG_BAUD = b"\xf8\x80\x00\xe6\x98\xfe\x1e\x86" * 50
 RTU_REQUEST = bytes.fromhex("01 03 00 00 00 02 C4 0B")
@@ -50,6 +53,44 @@ def explained(heard, *configs, port="/dev/ttyUSB0"):
 def test_the_cause_is_told_from_the_bytes(heard, preset, code, advice):
     found, text = explained(heard, preset)
     assert found == code and advice in text
+
+
+def can(pgn, data, source=7):
+    return struct.pack("<IB3x8s", 1 << 31 | 2 << 26 | pgn << 8 | source, 8, bytes.fromhex(data))
+
+
+N2K, ANGLE = {"protocol": "nmea2000", "port": "can://virtual/0"}, can(127245, "01ff1000ff7fffff")
+STANDBY = ("00153ff8ffff7fff", "01" + "ff" * 7, "02" + "ff" * 7, "03" + "ff" * 7)
+TEXT = {"protocol": "text", "order": "R{rudder}"}
+UNUSABLE = {
+    "HTD in standby": ({}, sentence("AGHTD,V,,,M,N,,,,,,,,T,A,A,A,"), "HTD.*angle.*mode M.*engage"),
+    "a heading order": ({}, sentence("APHSC,90.0,T,,M"), "HSC gives a heading.*ROR"),
+    "other PGNs": (N2K, can(65379, "3b9f4000ffffffff"), "PGN 65379 came.*127245"),
+    "feedback": (N2K, can(127245, "00f8ff7f1000ffff"), "127245 from address 7.*position.*angle"),
+    "a direction": (N2K, can(127245, "00f9ff7fff7fffff"), "no angle.*rudder.drive"),
+    "main steering": (
+        N2K,
+        b"".join(can(127237, each) for each in STANDBY),
+        "127237.*Main Steering",
+    ),
+    "another source": (N2K | {"pilot_source": 9}, ANGLE, "address 7.*link.pilot_source is 9"),
+    "another rudder": (
+        N2K | {"rudder_instance": 0},
+        ANGLE,
+        "instance 1.*link.rudder_instance is 0",
+    ),
+    "other lines": (TEXT, b"rudder: 1.5\nrudder: 2.5\n", r'"rudder: 2.5".*R\{rudder\}'),
+    "lines like NMEA": (TEXT, sentence("PRUD,2.5"), r"PRUD,2.5.*R\{rudder\}"),
+    "only reads": ({"protocol": "modbus-rtu", "role": "server"}, RTU_REQUEST, "none writes.*102"),
+}
+
+
+@pytest.mark.parametrize("case", UNUSABLE)
+def test_good_messages_with_no_order_are_named_with_what_they_lack(case):
+    link, heard, pattern = UNUSABLE[case]
+    _, text = explained(heard, {"link": link}, port=link.get("port", "/dev/ttyUSB0"))
+    assert re.search(pattern, text), text
+    assert "link.protocol" not in text
 
 
 def test_a_silent_udp_pilot_points_to_the_order_port():

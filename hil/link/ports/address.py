@@ -65,7 +65,8 @@ def check_listening_address(address: str, key: str) -> None:
 
 def check_address(settings: LinkSettings) -> None:
     """Raise `SettingError` for a malformed address or an impossible mix. There is no I/O."""
-    may_pick_port = kind_of(settings.port) == "tcp" and (settings.listens or bool(settings.command))
+    kind = kind_of(settings.port)
+    may_pick_port = settings.listens or (kind == "tcp" and bool(settings.command))
     _check_one("link.port", settings.port, settings, may_pick_port)
     if settings.order_port is not None:
         _check_one("link.order_port", settings.order_port, settings, may_pick_port=False)
@@ -77,7 +78,12 @@ def check_address(settings: LinkSettings) -> None:
         return  # so that `--port loopback` works with any board's wiring file
     if settings.order_port in (settings.port, LOOPBACK):
         raise SettingError("link.order_port", "must be a second port. For one port, leave it out.")
-    if settings.reset == "dtr" and kind_of(settings.port) != "serial":
+    if settings.listen and kind not in ("tcp", "udp", LOOPBACK, PYTHON):
+        raise SettingError("link.listen", "needs a tcp:// or udp:// address as link.port.")
+    if settings.listen and settings.order_port and "udp" in (kind, kind_of(settings.order_port)):
+        problem = "does not go with link.order_port on UDP, where the bench listens on that port."
+        raise SettingError("link.listen", f"{problem} Remove one of them.")
+    if settings.reset == "dtr" and kind != "serial":
         raise SettingError("link.reset", "only a serial device has DTR. Give a program to run.")
 
 

@@ -103,7 +103,8 @@ def _bench_end(address: str, settings: LinkSettings, reset: bool = False) -> Por
     if kind == "tcp":
         return (tcp.TcpServer if settings.listens else tcp.connect)(endpoint_of(address))
     if kind == "udp":
-        return UdpPort(None, endpoint_of(address))
+        at = endpoint_of(address)
+        return UdpPort(at, None) if settings.listens else UdpPort(None, at)
     return _bus_or_line(address, settings, reset)
 
 
@@ -115,7 +116,8 @@ def _device_end(address: str, settings: LinkSettings) -> Port:
         at = _ANY_LOCAL_PORT if kind == LOOPBACK else endpoint_of(address)
         return tcp.TcpClient(at) if settings.listens else tcp.TcpServer(at)
     if kind == "udp":
-        return UdpPort(endpoint_of(address), None)
+        at = endpoint_of(address)
+        return UdpPort(None, at, announces=True) if settings.listens else UdpPort(at, None)
     return _bus_or_line(address, settings, reset=False)
 
 
@@ -170,7 +172,7 @@ def _line_for_command(settings: LinkSettings) -> tuple[Port, object, dict[str, o
     at = _ANY_LOCAL_PORT if kind == LOOPBACK else endpoint_of(settings.port)
     if kind == "udp":
         orders = endpoint_of(settings.order_port) if settings.order_port else None
-        line = UdpPort(orders, at)
+        line = UdpPort(at, None) if settings.listens else UdpPort(orders, at)
     else:
         line = tcp.TcpServer(at) if settings.listens else tcp.TcpClient(at)
     return line, endpoint_of(line.address).port, {}

@@ -1,6 +1,9 @@
 """UDP, both ways with one peer."""
 
+import math
 import socket
+import time
+from contextlib import suppress
 from typing import Any
 
 from hil.base.errors import PortError
@@ -9,6 +12,7 @@ from hil.link.ports.interface import Port
 from hil.link.ports.sockets import bound_socket, resolve
 
 _MAX_DATAGRAM_BYTES = 65535
+_ANNOUNCE_AFTER_S = 1.0
 
 
 class UdpPort(Port):
@@ -17,9 +21,13 @@ class UdpPort(Port):
     With no `local` it takes a free port on the interface that leads to `remote`. With no
     `remote` it answers the latest sender. It hears only one host: that of `remote`, or else the
     first to send. The port is not compared, since many devices send from a port of the moment.
+    One that `announces` itself sends empty datagrams while it hears nothing.
     """
 
-    def __init__(self, local: Endpoint | None, remote: Endpoint | None) -> None:
+    def __init__(
+        self, local: Endpoint | None, remote: Endpoint | None, announces: bool = False
+    ) -> None:
+        self._announces, self._heard_at = announces, -math.inf
         self._peer: Any = remote and resolve(remote, "udp")[1]
         self._follows_sender = remote is None
         local = local or _facing(remote)
@@ -41,6 +49,7 @@ class UdpPort(Port):
             return b""
         if self._follows_sender:
             self._peer = sender
+        self._heard_at = time.monotonic()
         return data
 
     def write(self, data: bytes) -> int:
@@ -50,6 +59,11 @@ class UdpPort(Port):
             return 0
         except OSError as error:
             raise _unreachable(self.address, error) from error
+
+    def check(self) -> None:
+        if self._announces and time.monotonic() > self._heard_at + _ANNOUNCE_AFTER_S:
+            with suppress(OSError):
+                self._socket.sendto(b"", self._peer)
 
     def close(self) -> None:
         self._socket.close()

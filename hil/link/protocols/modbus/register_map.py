@@ -48,8 +48,9 @@ _DEFAULT_STATE = {
     "status": Register(address=1),
     "time": Register(address=2),
 } | {name: Register(address=4 + 2 * i, type="f32") for i, name in enumerate(_FLOATS)}
+ORDER_ADDRESS = 102
 _DEFAULT_ANSWER = {"echo": Register(address=100)} | {
-    name: Register(address=102 + 2 * i, type="f32")
+    name: Register(address=ORDER_ADDRESS + 2 * i, type="f32")
     for i, name in enumerate(list(ORDERS)[: len(ACTUATORS)])
 }
 _THRUSTER_ORDERS_AT, _THRUSTER_FEEDBACK_AT = 140, 300

@@ -8,15 +8,23 @@ from msgspec import ValidationError
 from hil.base.errors import SettingError, Unperformable
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
+from hil.link.protocols.interface import (
+    STEERING_CHANNEL,
+    BenchSide,
+    Context,
+    DeviceSide,
+    OneMessage,
+    Pilot,
+)
 from hil.link.protocols.modbus import checks
 from hil.link.protocols.modbus.bench import BenchClient, BenchServer
 from hil.link.protocols.modbus.device import DeviceClient, DeviceServer
 from hil.link.protocols.modbus.exchange import LineTiming, Request
 from hil.link.protocols.modbus.framing import Framing, Reject, TcpFraming
-from hil.link.protocols.modbus.register_map import ModbusKeys, as_write
+from hil.link.protocols.modbus.register import Register
+from hil.link.protocols.modbus.register_map import ORDER_ADDRESS, ModbusKeys, as_write
 from hil.link.protocols.modbus.rtu_framing import RtuFraming, whole_frame_size
-from hil.link.settings import Rounding
+from hil.link.settings import NoOrderCause, Rounding
 
 _FUNCTION = rb"[\x01-\x06\x0f\x10\x17\x81-\x86\x8f\x90\x97]"
 _RTU_START = re.compile(rb"(?=[\x01-\xf7]" + _FUNCTION + rb")")
@@ -54,6 +62,18 @@ class ModbusSettings(ModbusKeys, kw_only=True):
         except ValidationError as error:
             raise SettingError(key, f"is no register write: {error}.") from None
 
+    def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
+        if self.role == "client" or inbox.rejected_messages or inbox.echo_trouble:
+            return None
+        given = self.entries.get("order")
+        address = given.address if isinstance(given, Register) else ORDER_ADDRESS
+        place = f", which is at address {address}" * (STEERING_CHANNEL in inbox.in_force)
+        text = (
+            f"The controller's requests come, but none writes the order{place}. "
+            "Check that it is engaged, and link.registers."
+        )
+        return NoOrderCause("only-reads", [text, *inbox.hints.values()])
+
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         side = (BenchClient if self.role == "client" else BenchServer)(self, context, inbox, faults)
         side.messages = side._framing.messages = []
@@ -85,7 +105,7 @@ class ModbusTcpSettings(ModbusSettings, kw_only=True):
 
     @property
     def listens(self) -> bool:
-        return self.role == "server"
+        return self.role == "server" or self.listen
 
     def framing(self, serving: bool, reject: Reject) -> Framing:
         return TcpFraming(reject)

@@ -10,6 +10,7 @@ _CHECKS = [b"*%02X" % value for value in range(256)]
 # The whole, its body, its checksum, and the line's end, which is missing where a "$" cuts in.
 _SENTENCE = re.compile(rb"(\$([^$*\r\n]{5,})(\*[^$\r\n]*)?(\r\n|[\r\n]?))")
 _ADDRESS = re.compile(rb"[A-Z][A-Z0-9]{3,9}(,|$)")
+_ONE_SENTENCE = re.compile(rb"\$([A-Z][A-Z0-9]{3,9}),[^$*]*(?:\*[0-9A-Fa-f]{2})?")
 _CHECK = re.compile(rb"\*[0-9A-Fa-f]{2}")
 _DECIMAL = re.compile(rb" *[+-]?(?:\d+(?:\.\d*)?|\.\d+) *")
 _PROPRIETARY = ord("P")
@@ -38,6 +39,12 @@ def frame(body: bytes) -> bytes:
 def kind_of(address: bytes) -> bytes:
     """`HDT` for `HEHDT`. A proprietary address, such as `PHILT`, has no talker to drop."""
     return address if address and address[0] == _PROPRIETARY else address[2:]
+
+
+def kind_of_line(line: bytes) -> bytes | None:
+    """For a line that is one sentence, whether its checksum is right, wrong or missing."""
+    match = _ONE_SENTENCE.fullmatch(line)
+    return kind_of(match[1]) if match else None
 
 
 def number(field: bytes) -> float:

@@ -1,7 +1,7 @@
 """NMEA 0183: its checks, its two sides, and how to recognise it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Hashable
 
 from hil.base.bridge import (
     ALARM_STATES,
@@ -19,7 +19,6 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.budget import overload, rate_that_fits, too_fast
 from hil.link.protocols.interface import (
-    STEERING_CHANNEL,
     BenchSide,
     Context,
     DeviceSide,
@@ -29,13 +28,12 @@ from hil.link.protocols.interface import (
 from hil.link.protocols.marine import check_names
 from hil.link.protocols.nmea.bench import NmeaBench, user_line
 from hil.link.protocols.nmea.device import AnswerWriter, NmeaDevice
-from hil.link.protocols.nmea.framing import frame, kind_of
+from hil.link.protocols.nmea.framing import frame, kind_of_line
 from hil.link.protocols.nmea.helm import IN_HTC
+from hil.link.protocols.nmea.no_order import SENTENCE, explain_no_order
 from hil.link.protocols.nmea.second_sources import SECOND
 from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys, SentenceFields
 from hil.link.settings import NoOrderCause, Rounding
-
-_SENTENCE = re.compile(rb"[$!](P[A-Z]{3,}|[A-Z][A-Z0-9][A-Z]{3}),[ -~]*[\r\n]")
 
 
 class NmeaSettings(NmeaKeys, kw_only=True):
@@ -100,28 +98,13 @@ class NmeaSettings(NmeaKeys, kw_only=True):
 
     @classmethod
     def recognises(cls, heard: bytes) -> bool:
-        return bool(_SENTENCE.search(heard))
+        return bool(SENTENCE.search(heard))
 
     def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
-        kinds = {kind_of(address).decode() for address in _SENTENCE.findall(heard)}
-        ordering = {"ROR", "HTD"} if STEERING_CHANNEL in inbox.in_force else {"TRC"}
-        spoiled = inbox.rejected.keys() & {"no checksum", "bad checksum"}
-        if not kinds or kinds & ordering or spoiled:
-            return None
-        if TICK in kinds:
-            why = "its TX is joined to its RX, or the device echoes what it gets"
-            return NoOrderCause(
-                "hears-itself", [f"The bench hears its own sentences and no order: {why}."]
-            )
-        if "TRC" in ordering:
-            sends = f"The autopilot sends {', '.join(sorted(kinds)[:12])}, but no thruster order."
-            return NoOrderCause("other-sentences", [f"{sends} Make it send its orders as TRC."])
-        cure = "it send its order as ROR or HTD."
-        if "RSA" in kinds:
-            sends = "The autopilot sends RSA, which reports where a rudder is and orders nothing."
-            return NoOrderCause("sends-rsa", [f"{sends} Make {cure}"])
-        sends = f"The autopilot sends {', '.join(sorted(kinds)[:12])}, but no rudder order."
-        return NoOrderCause("other-sentences", [f"{sends} Engage it, and make {cure}"])
+        return explain_no_order(heard, inbox)
+
+    def line_classifier(self, context: Context) -> Callable[[bytes], Hashable]:
+        return kind_of_line
 
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         return NmeaBench(self, context, inbox, faults)

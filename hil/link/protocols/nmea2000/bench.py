@@ -29,11 +29,11 @@ _FLAGS = {
     "off_heading": "offHeadingLimitExceeded",
     "off_track": "offTrackLimitExceeded",
 }
-_ORDER_FIELDS = {
+ORDER_FIELDS = {
     pgns.RUDDER: ("angleOrder", "directionOrder"),
     pgns.CONTROL: ("commandedRudderAngle", "commandedRudderDirection"),
 }
-_USEFUL = {*_ORDER_FIELDS, pgns.ECHO, pgns.ISO_REQUEST, *pgns.ALERTS}
+_USEFUL = {*ORDER_FIELDS, pgns.ECHO, pgns.ISO_REQUEST, *pgns.ALERTS}
 _NO_INSTANCE = 255
 _FAST_PACKETS = {pgns.CONTROL, *pgns.ALERTS}
 
@@ -49,13 +49,13 @@ class Nmea2000Bench(BenchSide):
         self, settings: Nmea2000Keys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         self._settings, self._inbox, self._faults = settings, inbox, faults
-        self._codec = PgnCodec(settings.source, (*_ORDER_FIELDS, pgns.ECHO), self._list_frame)
+        self._codec = PgnCodec(settings.source, (*ORDER_FIELDS, pgns.ECHO), self._list_frame)
         self.messages = []
         self._fields = pgns.PgnFields(settings, context)
         rates = [(int(name), hz) for name, hz in settings.rates_hz(context).items()]
         self._schedule = Schedule(rates, context.rate_hz)
         self._drives_motor = context.channels[0].unit != "deg"
-        sent, received = (number for number, _ in rates), (*_ORDER_FIELDS, pgns.ECHO)
+        sent, received = (number for number, _ in rates), (*ORDER_FIELDS, pgns.ECHO)
         self._management = NetworkManagement(self._codec, settings.source, sent, received)
         self._instances: set[int] = set()  # of the rudders that have had orders
 
@@ -113,7 +113,7 @@ class Nmea2000Bench(BenchSide):
 
     def _own_address(self, heard: ReceivedPgn) -> None:
         """Some adapters hand back the bench's own frames, but those never hold an order."""
-        if heard.pgn in _ORDER_FIELDS and not math.isnan(heard.number(_ORDER_FIELDS[heard.pgn][0])):
+        if heard.pgn in ORDER_FIELDS and not math.isnan(heard.number(ORDER_FIELDS[heard.pgn][0])):
             advice = f"The pilot has the bench's address, {heard.source}. Change link.source."
             self._inbox.reject("same address", advice)
 
@@ -132,8 +132,8 @@ class Nmea2000Bench(BenchSide):
             variation = self._settings.variation_deg * DEG
             setpoint = heard.true_bearing("headingToSteerCourse", "headingReference", variation)
             inbox.setpoint(setpoint / DEG)
-        if heard.pgn in _ORDER_FIELDS:
-            angle, direction = _ORDER_FIELDS[heard.pgn]
+        if heard.pgn in ORDER_FIELDS:
+            angle, direction = ORDER_FIELDS[heard.pgn]
             order = heard.number(angle) / DEG
             if self._drives_motor:
                 order = MOTOR_ORDERS.get(heard.fields[direction], math.nan)

@@ -10,6 +10,7 @@ from hil.link.ports.can_frames import BIT_RATE, parse_frame
 from hil.link.protocols.budget import overload, too_fast
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
 from hil.link.protocols.nmea2000.pgns import CATALOGUE, CONTROL, PGNS, TICK, Nmea2000Keys
+from hil.link.settings import NoOrderCause
 
 FRAME_BITS = 160  # 29-bit identifier, 8 bytes, the most stuff bits, and the gap
 
@@ -45,6 +46,13 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
         super().check_trial(context)
         if not context.lockstep and self.port.lower().startswith("can://"):
             self._check_traffic(context)
+
+    def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
+        from hil.link.protocols.nmea2000.no_order import explain_no_order
+
+        if inbox.rejected_messages or inbox.echo_trouble or inbox.orders:
+            return None
+        return explain_no_order(self, heard)
 
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         from hil.link.protocols.nmea2000.bench import Nmea2000Bench

@@ -1,11 +1,13 @@
 """The text protocol: its checks and its two sides."""
 
 import re
+from collections.abc import Callable, Hashable
 
 from msgspec.structs import replace
 
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.base.state import SEQUENCES
+from hil.base.text import escape_bytes
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.budget import overload, rate_that_fits, too_fast
@@ -20,6 +22,8 @@ from hil.link.protocols.quantities import (
 from hil.link.protocols.text.bench import TextBench
 from hil.link.protocols.text.device import TextDevice
 from hil.link.protocols.text.layout import ORDER_STYLES, SEND_STYLES, Layout, TextKeys
+from hil.link.protocols.text.lines import LineReader
+from hil.link.settings import NoOrderCause
 
 _WIDEST_BY_UNIT = {"": SEQUENCES - 1, "ms": 86_400_000, "m": -99_999, "deg": -99, "deg/s": -99}
 
@@ -78,6 +82,24 @@ class TextSettings(TextKeys, kw_only=True):
 
     def received_signals(self) -> tuple[str, ...]:
         return tuple(self.reports)
+
+    def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
+        lines = [line for line in LineReader().feed(heard) if line]
+        if inbox.rejected_messages or inbox.echo_trouble or not lines:
+            return None
+        samples = {re.sub(rb"[-+.\d]+", b"", line): line for line in lines[-20:]}
+        shown = ", ".join(f'"{escape_bytes(line[:60])}"' for line in list(samples.values())[-3:])
+        channels = " ".join(f"{name}={{{name}}}" for name in inbox.in_force)
+        text = (
+            f"The autopilot sends lines such as {shown}, but none has an order in the form of "
+            f"link.order, {self.order or channels!r}. Check that it is engaged. If one of those "
+            "lines is its order, give that form in link.order."
+        )
+        return NoOrderCause("other-lines", [text])
+
+    def line_classifier(self, context: Context) -> Callable[[bytes], Hashable]:
+        formats = Layout(self, context).order
+        return lambda line: next((each for each in formats if each.parse(line) is not None), None)
 
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         return TextBench(self, context, inbox, faults)

@@ -1,0 +1,158 @@
+"""How the order answers a step in the heading error: to one side, and back."""
+
+import math
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from hil.base.state import SEQUENCES
+from hil.base.units import DEG
+from hil.diagnose.probe import WiringProbe
+from hil.link.protocols.marine import MarineSettings
+
+Input = Literal["set-point", "heading"]
+
+NO_GAIN = 1e-4
+SETTLE_S, STEADY_S = 0.25, 0.7
+MAX_DELAY_S = 0.9
+RAMP_STEP_DEG, RAMP_STEP_S = 2, 0.1  # a filter may reject a larger jump of the heading
+
+
+class Response(NamedTuple):
+    """Changes of the order for each degree of error. Positive is the right way."""
+
+    error_deg: float
+    gain: float
+    return_gain: float  # when the error goes again
+    order: float  # during the step, in degrees or a motor's -1 to 1
+    steady: bool  # it was waited for, and had stopped moving each time
+    beyond_drift: bool  # it was waited for, and moved far more than it was moving before
+
+    @property
+    def responds(self) -> bool:
+        return max(abs(self.gain), abs(self.return_gain)) > NO_GAIN
+
+    @property
+    def returns(self) -> bool:
+        """As a drift, or what is left of an earlier step, does not."""
+        return abs(self.gain) > NO_GAIN and 1 / 3 < self.return_gain / self.gain < 3
+
+    @property
+    def is_surely_reversed(self) -> bool:
+        return self.gain < 0 and self.returns and self.steady
+
+
+class Held(NamedTuple):
+    order: float
+    rate: float  # how fast it was moving at the end, if that was waited for
+    steady: bool
+
+
+class StepTest:
+    def __init__(self, probe: WiringProbe) -> None:
+        self._probe = probe
+        assert probe.context.rudder
+        self._channel = probe.context.rudder
+        self.inputs: tuple[Input, ...] = ("set-point", "heading")
+        # Even whole degrees: as floats their low word is 0, so swapped words show no error.
+        self.course_deg: float = 2 * round(probe.start_heading / DEG / 2)
+        if not probe.settings.sends_setpoint or "route" in probe.context.needs:
+            self.inputs, reported = ("heading",), probe.inbox.pilot_setpoint_deg
+            self.course_deg = probe.start_heading / DEG if reported is None else reported
+        # Away from north and south, where an autopilot's angles may wrap.
+        self._side = 1 if self.course_deg % 180 < 90 else -1
+
+    def respond(self, moved: Input, size_deg: int, patience_s: float = 0.0) -> Response:
+        """With `patience_s`, it waits up to that long for each order to move and become steady.
+        A negative size steps to the other side."""
+        probe, offset_deg = self._probe, self._side * size_deg
+        rest = Held(self._level(probe.inbox.now - SETTLE_S), math.inf, False)
+        if patience_s or probe.state.heading != self.course_deg * DEG:
+            rest = self._hold(moved, 0, patience_s, must_move=False)
+        start = probe.inbox.now
+        step = self._hold(moved, offset_deg, patience_s, must_move=True)
+        change, drift = step.order - rest.order, rest.rate * (probe.inbox.now - start)
+        back = self._hold(moved, 0, patience_s, must_move=bool(change))
+        error_deg = offset_deg if moved == "set-point" else -offset_deg
+        return Response(
+            abs(error_deg),
+            gain=change / error_deg,
+            return_gain=(step.order - back.order) / error_deg,
+            order=step.order,
+            steady=rest.steady and step.steady and back.steady,
+            beyond_drift=abs(change) > 5 * drift,
+        )
+
+    def _hold(self, moved: Input, offset_deg: int, patience_s: float, must_move: bool) -> Held:
+        probe = self._probe
+        before = self._in_force()
+        start = self._move(moved, offset_deg)
+        sequence = probe.state.sequence
+        probe.talk(SETTLE_S + _wait_to_send_s(probe, moved))
+        probe.talk(
+            probe.settings.timeout_s or MAX_DELAY_S,
+            until=lambda: self._has_answered(start, sequence),
+        )
+        steady, rate = False, math.inf
+        while patience_s and not self._is_hopeless():
+            earlier, window_s = self._level(start), max(STEADY_S, (probe.inbox.now - start) / 2)
+            self._await_news(window_s)
+            level = self._level(start)
+            rate = abs(level - earlier) / window_s
+            steady = abs(level - earlier) <= max(abs(level - before) / 10, NO_GAIN)
+            if (
+                steady and (level != before or not must_move)
+            ) or probe.inbox.now > start + patience_s:
+                break
+        return Held(self._level(start), rate, steady)
+
+    def _await_news(self, seconds: float) -> None:
+        """For at least that long, and until another order has come."""
+        probe, orders = self._probe, len(self._probe.orders)
+        probe.talk(seconds)
+        probe.talk(probe.settings.timeout_s, until=lambda: len(probe.orders) > orders)
+
+    def _move(self, moved: Input, offset_deg: int) -> float:
+        """Returns when the last of it was offered."""
+        probe, course = self._probe, self.course_deg
+        if moved == "set-point":
+            return probe.say(course * DEG, (course + offset_deg) * DEG)
+        while abs(left := course + offset_deg - probe.state.heading / DEG) > RAMP_STEP_DEG + 1e-6:
+            heading_deg = probe.state.heading / DEG + RAMP_STEP_DEG * (1 if left > 0 else -1)
+            probe.say(heading_deg * DEG, course * DEG)
+            probe.talk(RAMP_STEP_S)
+        return probe.say((course + offset_deg) * DEG, course * DEG)
+
+    def _is_hopeless(self) -> bool:
+        return self._probe.orders_are_absurd or self._probe.has_fallen_silent
+
+    def _has_answered(self, start: float, sequence: int) -> bool:
+        """Some orders were on their way before the step. Whether one has come that was not."""
+        probe = self._probe
+        times, echo = [at for at, _ in probe.orders if at > start], probe.inbox.last_echo
+        if self._is_hopeless():
+            return True
+        if not times or (echo is not None and (echo - sequence) % SEQUENCES > SEQUENCES / 2):
+            return False
+        return len(times) >= 3 or times[-1] > start + MAX_DELAY_S
+
+    def _in_force(self) -> float:
+        return self._probe.inbox.in_force[self._channel.name] / self._channel.to_si
+
+    def _level(self, since: float) -> float:
+        """A motor may be driven in pulses, so its order is the mean."""
+        now, in_force = self._probe.inbox.now, self._in_force()
+        orders = [(at, order) for at, order in self._probe.orders if at > since]
+        if self._channel.unit == "deg" or not orders or now <= orders[0][0]:
+            return in_force
+        spans = pairwise([*orders, (now, in_force)])
+        return sum(order * (end - at) for (at, order), (end, _) in spans) / (now - orders[0][0])
+
+
+def _wait_to_send_s(probe: WiringProbe, moved: Input) -> float:
+    """How long a new heading or set-point may wait for its turn to be sent."""
+    settings = probe.settings
+    if moved == "set-point" and isinstance(settings, MarineSettings):
+        rates = settings.rates_hz(probe.context)
+        hz = max(rates.get(name, 0) for name in settings.catalogue.setpoints)
+        return 1 / hz if hz else 0.0
+    return settings.update_period_s(probe.context)
