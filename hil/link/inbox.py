@@ -206,6 +206,7 @@ class Inbox:
     def _take(self, values: Order) -> None:
         if not self.orders:
             self._first_order_at = self.now
+            self.states.forget_start_up()
         self.orders += 1
         for name, value in values.items():
             self.in_force[name] = value * self._to_si[name]

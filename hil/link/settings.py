@@ -180,6 +180,8 @@ class LinkSettings(Settings, kw_only=True):
 
     def new_inbox(self, context: Context, faults: LinkFaults) -> Inbox:
         states = States({} if self.emulated else self.states, self.alerts)
+        if self.emulated and "engaged" in self.states:  # it cannot say so in the maker's way
+            states.report("engaged", True)
         signals = self.received_signals()
         return Inbox(context, faults, signals, self.rudder_sign, self.timeout_s, states)
 

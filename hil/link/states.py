@@ -101,7 +101,7 @@ class States:
         self._patterns, self._names = patterns, names
         self._logged: dict[str, float] = {}
         self._texts: dict[str, str] = {}
-        self._heartbeat_due_s = math.inf
+        self._heartbeat_due_s, self._started = math.inf, False
 
     @property
     def engaged(self) -> bool | None:
@@ -148,6 +148,13 @@ class States:
 
     def clear_alert(self, key: AlertId) -> None:
         self.alert(key, Alert("", active=False, unacknowledged=False, sounding=False))
+
+    def forget_start_up(self) -> None:
+        """Drop the alarms that the autopilot raised as it started and may never clear. One that
+        still stands will be repeated."""
+        if not self._started:
+            self.alerts = {k: each for k, each in self.alerts.items() if each.expires_s == math.inf}
+        self._started = True
 
     def take_changes(self) -> list[StateChange]:
         if self.time >= self._heartbeat_due_s:

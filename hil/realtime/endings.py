@@ -72,7 +72,7 @@ class SilenceWatch:
         fresh, self._orders_seen = inbox.orders != self._orders_seen, inbox.orders
         if fresh and (inbox.is_engaged or not self._must_be_engaged):
             self.fresh_ticks += 1
-            if self._gap:
+            if self._gap or self._blame:
                 self._longest_gap = max(self._gap, self._longest_gap)
                 self._gap, self._blame = 0, 0.0
         elif asked and time_s and not self._by_hand:

@@ -53,6 +53,7 @@ _WHY_NO_VALUE = {
     "clear_s": "it did not end, or had not begun",
     "turn_rate_deg_min": "no turn was asked for, or the ship did not make 70 % of one",
     "turn_radius_m": "no turn was asked for, or the ship did not make 70 % of one",
+    "standby_steering_deg": "the autopilot was never in standby for long",
     "mode_change_step_deg": "the autopilot did not take over",
 }
 _REACHED = {

@@ -9,12 +9,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from hil.base.bridge import is_state
 from hil.base.state import AZIMUTHS, TARGETS, THRUSTERS
 from hil.record.samples import Samples
 from hil.report.plots import COLOURS, INK, Figure, Line, Mark, Panel, Span, Style, plain, track
 from hil.report.plots_data import stretches
-from hil.report.trial_states import is_told_by_events, states_panel
+from hil.report.trial_states import has_bands, is_told_by_events, states_panel
 from hil.report.trial_timing import timing_panel
 from hil.sim.events import FAULTS
 from hil.sim.route.settings import RouteSettings
@@ -156,7 +155,7 @@ class _History:
         own = self._config.get("link", {}).get("states", ())
         for column in [name for name in self._left if is_told_by_events(name, self._rows)]:
             del self._left[column]
-        names = [name for name in self._left if is_state(name) or name in own]
+        names = [name for name, values in self._left.items() if has_bands(name, values, own)]
         return states_panel(self._time, {name: self._left.pop(name) for name in names})
 
     def _gear(self, channel: str) -> Mapping[str, Any]:

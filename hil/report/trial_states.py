@@ -1,5 +1,7 @@
 """What the autopilot said of itself, as bands against time."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from hil.base.bridge import (
@@ -8,6 +10,7 @@ from hil.base.bridge import (
     MODES,
     OPERATOR_SIGNALS,
     is_alert,
+    is_state,
 )
 from hil.record.samples import Array, Samples
 from hil.report.plots import COLOURS, VERDICT_COLOURS, Line, Panel, Span, plain
@@ -17,8 +20,15 @@ ROW_PX, BAND_PX = 30, 9
 MAX_STRETCHES = 1000
 
 
+def has_bands(column: str, values: Array, own_states: Container[str]) -> bool:
+    """A signal may have a state's name and other values."""
+    known = range(len(MODES) if column == "mode" else 2)
+    fits = bool(np.isin(values[~np.isnan(values)], known).all())
+    return (is_state(column) or column in own_states) and fits
+
+
 def is_told_by_events(column: str, rows: Samples) -> bool:
-    return "by_hand" in rows and column in ("by_hand", *OPERATOR_SIGNALS)
+    return "by_hand" in rows and column in ("by_hand", "standby_order_deg", *OPERATOR_SIGNALS)
 
 
 def hand_spans(rows: Samples) -> list[Span]:

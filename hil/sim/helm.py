@@ -20,7 +20,7 @@ class Helm:
     and it stays where the heading was when the autopilot took over again.
     """
 
-    columns = ("by_hand",)
+    columns = ("by_hand", "standby_order_deg")
 
     def __init__(self, scenario: Scenario, truth: State, dt: float) -> None:
         self.by_hand = False
@@ -30,7 +30,7 @@ class Helm:
         self._given = truth.setpoint  # the last one that the autopilot was told
         self._wheel, self._pulses_end_s = 0.0, math.inf
         self._hand_heading: float | None = None
-        self._scenario = scenario
+        self._scenario, self._unused_order_deg = scenario, math.nan
 
     def apply(self, event: Event) -> None:
         """After the event's other keys."""
@@ -60,7 +60,11 @@ class Helm:
             self._pulses_end_s = math.inf
             self._set(dict.fromkeys(PULSES, 0.0))
         if not self.by_hand:
+            self._unused_order_deg = math.nan
             return order
+        self._unused_order_deg = order["rudder"] * (
+            1 / DEG if rudder.drive == "angle" else rudder.limit_deg
+        )
         angle = self._wheel
         if self._hand_heading is not None:
             angle = self._helmsman.step(self._hand_heading, truth.heading, truth.yaw_rate, self._dt)
@@ -79,7 +83,7 @@ class Helm:
             readings.setpoint = self._given
 
     def row(self) -> tuple[float, ...]:
-        return (self.by_hand,)
+        return self.by_hand, self._unused_order_deg
 
     def _switch(self, signal: str, value: float) -> None:
         self._switches[signal], was_by_hand = value, self.by_hand

@@ -8,8 +8,6 @@ from pathlib import Path
 from hil.config.model import Config
 from hil.record.samples import Array
 from hil.record.summary import LinkFigures
-from hil.report.trial_events import describe
-from hil.sim.events import Event
 from hil.trial.build import link_context
 from hil.trial.control import Control, Watcher
 from hil.trial.goals import setpoints
@@ -20,40 +18,28 @@ def _to_stderr(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def _prompts(config: Config) -> list[tuple[float, str]]:
-    prompts = [
-        (event.at_s, f"{words} now.") for event, words in for_a_person(config, link_context(config))
-    ]
-    if any(event.operator in ("standby", "override") for event in config.event):
-        # The heading that the autopilot then took is not known beforehand.
-        turns = (
-            Event(at_s=e.at_s, turn_deg=e.turn_deg, setpoint_deg=e.setpoint_deg)
-            for e in config.event
-        )
-        prompts += [
-            (e.at_s, f"{describe(e)} now.")
-            for e in turns
-            if e.turn_deg or e.setpoint_deg is not None
-        ]
-    else:
-        prompts += [
-            (at_s, f"Set the pilot to {deg:05.1f}° now.") for at_s, deg in setpoints(config)
-        ]
-    return sorted(prompts, key=lambda prompt: prompt[0])
-
-
 class Prompter(Watcher):
     """It says nothing in a trial that needs no person."""
 
     def __init__(self, control: Control, say: Callable[[str], None] = _to_stderr) -> None:
         self._control, self._say = control, say
-        self._due: list[tuple[float, str]] = []
+        self._actions: list[tuple[float, str]] = []
+        self._setpoints: list[tuple[float, float]] = []
 
     def begin(self, config: Config, folder: Path, columns: Sequence[str]) -> None:
         link = config.link
-        self._due = _prompts(config) if link.needs_person else []
+        self._by_the_log = link.setpoint == "person"  # it knows where hand steering has left off
         if link.needs_person:
+            actions = for_a_person(config, link_context(config))
+            self._actions = sorted(((e.at_s, words) for e, words in actions), key=lambda a: a[0])
+            self._setpoints = setpoints(config)
             self._say(f"The ship starts on {config.ship.heading_deg % 360:05.1f}°.")
+        closing = getattr(link, "at_end", ())
+        if not link.emulated and any(each in closing for each in getattr(link, "at_start", ())):
+            self._say(
+                "link.at_start and link.at_end send the same command. If it toggles the mode, "
+                "stop now and give it in link.commands: here it could leave the gear engaged."
+            )
         if link.start == "engaged" and not link.commands_in_use.engage:
             self._say("Engage the pilot to start the trial.")
         if link.start == "enter":
@@ -61,8 +47,12 @@ class Prompter(Watcher):
             threading.Thread(target=self._await_enter, daemon=True).start()
 
     def rows(self, rows: Array, wire: Sequence[str], link: LinkFigures) -> None:
-        while len(rows) and self._due and self._due[0][0] <= rows[-1, 0]:
-            self._say(self._due.pop(0)[1])
+        while len(rows) and self._actions and self._actions[0][0] <= rows[-1, 0]:
+            self._say(f"{self._actions.pop(0)[1]} now.")
+        while len(rows) and self._setpoints and self._setpoints[0][0] <= rows[-1, 0]:
+            planned = self._setpoints.pop(0)[1]
+            heading = rows[-1, 1] if self._by_the_log else planned
+            self._say(f"Set the pilot to {heading:05.1f}° now.")
 
     def prompt(self, text: str) -> None:
         self._say(text)

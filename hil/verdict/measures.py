@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hil.record.samples import Array
 from hil.verdict.series import TOLERANCE, Series
 from hil.verdict.steps import Step
-from hil.verdict.turns import mode_change_steps, turns
+from hil.verdict.turns import mode_change_steps, standby_steering, turns
 
 REVERSAL_GRID_DEG = 0.1
 
@@ -163,6 +163,12 @@ MEASURES = {
         "Step in the rudder order at a change of mode",
         "rudder_deg",
         lambda series: np.array(mode_change_steps(series, _wanted_angle(series))),
+        of_each=True,
+    ),
+    "standby_steering_deg": Measure(
+        "How far the autopilot went on steering in standby",
+        "by_hand",
+        lambda series: np.array(standby_steering(series)),
         of_each=True,
     ),
 }

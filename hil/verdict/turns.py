@@ -1,4 +1,4 @@
-"""The rate and radius of a turn, and the rudder's step at a change of mode. For one run."""
+"""The rate and radius of a turn, and the rudder order around a change of mode. For one run."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -70,3 +70,21 @@ def mode_change_steps(series: Series, wanted: Array) -> list[float]:
         orders = wanted[rows][~by_hand[rows]]
         steps.append(float(abs(orders - columns["rudder_deg"][row - 1]).max()))
     return steps
+
+
+def standby_steering(series: Series) -> list[float]:
+    """For each time in standby: how far the autopilot went on steering. It may hold its order,
+    bring it to 0, or follow the rudder."""
+    time, columns = series.time, series.columns
+    idle = (columns["by_hand"] > 0) & ~(columns.get("engaged", 0 * time) > 0)
+    edges = np.flatnonzero(np.diff(idle, prepend=False, append=False))
+    figures = []
+    for first, end in zip(edges[::2], edges[1::2], strict=True):
+        rows = slice(int(np.searchsorted(time, time[first] + MODE_CHANGE_S)), end)
+        if len(order := columns["standby_order_deg"][rows]):
+            growth = abs(order) - np.minimum.accumulate(abs(order))
+            rudder = columns["rudder_deg"][first:end]
+            beyond_rudder = max(order.max() - rudder.max(), rudder.min() - order.min(), 0.0)
+            apart = abs(order - columns["rudder_deg"][rows]).mean()
+            figures.append(float(min(growth.max(), max(beyond_rudder, apart))))
+    return figures

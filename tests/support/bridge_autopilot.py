@@ -59,7 +59,8 @@ class Autopilot:
         lost = time - self.heard_at > 1.5
         self.change_mode(lost)
         limit = 35.0 if self.lack == "rudder-limit" else float(self.htc[5])
-        if self.engaged and not lost:
+        steers = self.engaged or self.lack == "lets-go"
+        if steers and not lost:
             self.order = clip(self.steer(dt, limit), limit)
         elif self.lack != "bumpless":
             self.order = self.integral = 0.0
@@ -68,7 +69,7 @@ class Autopilot:
         if self.lack == "set-heading" and abs(short(self.setpoint - self.heading)) > 18:
             self.own, self.setpoint = "for good", self.heading
         self.watch(lost)
-        order = sentence(f"AGROR,{self.order:.2f},A,,V,B") if self.engaged else ""
+        order = sentence(f"AGROR,{self.order:.2f},A,,V,B") if steers else ""
         return order + self.report(limit)
 
     def change_mode(self, lost):

@@ -1,19 +1,31 @@
 """A keypad autopilot whose one key toggles between standby and auto, driven by its own commands."""
 
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
 import pytest
 
 import hil
+from hil.base.toml import to_toml
 from hil.link.commands import CommandSettings
 from hil.link.mode_switch import ModeSwitch
-from hil.link.states import States
+from hil.link.ports.can_frames import parse_frame
+from hil.link.protocols.nmea2000.settings import Nmea2000Settings
+from hil.link.states import StatePattern, States
+from hil.trial.control import Control
 from hil.trial.load import load_config
+from hil.trial.prompts import Prompter
+from tests.support import modbus
 from tests.support.outside import OutsidePilot, sentence
+from tests.support.protocol_rig import Rig
 
 TOGGLE = "$PKEY,00"
 KEYS = [{"turn_deg": deg, "send": f"$PKEY,{deg}"} for deg in (1, 10, -1, -10)]
 WIRING = {
     "loop": {"clock": "lockstep", "rate_hz": 5},
-    "output": {"report": False},
     "link": {
         "clock": "ship",
         "setpoint": "keys",
@@ -162,3 +174,64 @@ def test_what_cannot_be_done_is_refused(layer, words):
 
 def test_such_a_wiring_runs_on_the_loopback(tmp_path):
     hil.run(WIRING, out=tmp_path).assert_passed()
+
+
+def test_a_write_whose_reply_is_lost_is_not_repeated():
+    bench = modbus.Bench("commands = { engage = { address = 70, value = 1 } }")
+    sent = [bench.side.send([{"address": 70, "value": 1}], 0.0), bench.offer(), bench.wait()]
+    assert [frame[2:4] for frame in sent] == [b"\0\x46", b"", b"\0\0"]
+
+
+def test_as_server_each_value_stays_until_it_has_been_read():
+    writes = "[{ address = 70, value = 1 }, { address = 70, value = 0 }]"
+    bench = modbus.Bench(f'role = "server"\ncommands.acknowledge = {writes}', "tcp")
+    bench.side.send(bench.settings.commands.acknowledge, 0.0)
+    assert [bench.hear(modbus.tcp(n, "01 03 0046 0001"))[-1] for n in (1, 2, 3)] == [1, 0, 0]
+
+
+def test_a_register_shows_the_mode():
+    status = 'port = "COM3"\nregisters.word = { address = 104, from_pilot = true }'
+    rig = modbus.Rig(f'{status}\nstates.engaged = {{ signal = "word", values = [0, 3] }}')
+    assert rig.inbox.states.engaged is None
+    rig.tick(1)
+    assert rig.inbox.states.engaged
+
+
+def test_frames_go_out_and_show_the_mode_on_nmea_2000():
+    pattern = StatePattern(on="FF63??#3B9F40", off="FF63??#3B9F00")
+    rig = Rig(Nmea2000Settings(port="can://virtual/0", states={"engaged": pattern}))
+    assert rig.bench.send(["09F10D64#00FF"], 0.0) == parse_frame("09F10D64#00FF").record()
+    for data, engaged in (("3B9F40", True), ("3B9F00", False)):
+        rig.hear(parse_frame(f"1CFF63CC#{data}00000000FF").record())
+        assert rig.inbox.states.engaged is engaged
+
+
+def test_ctrl_c_puts_the_autopilot_in_standby(tmp_path):
+    keypad, wiring = Keypad(), tmp_path / "wiring.toml"
+    wiring.write_text(to_toml(WIRING))
+    with OutsidePilot(hear=keypad) as device:
+        arguments = ["run", wiring, "--port", device.port, "--set", "loop.duration_s=100000"]
+        command = [sys.executable, "-m", "hil", *arguments, "--out", tmp_path / "out"]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as bench:
+            while len(keypad.presses) < 2 and bench.poll() is None:
+                time.sleep(0.05)
+            bench.send_signal(signal.SIGINT)
+    assert (keypad.toggles, keypad.engaged) == (2, False)
+
+
+def test_a_person_is_prompted_for_what_the_link_cannot_send():
+    events = [
+        {"at_s": 1, "operator": "standby", "rudder_limit_deg": 10},
+        {"at_s": 5, "operator": "engage", "turn_deg": 10},
+    ]
+    config = load_config({"link": {"setpoint": "person"}, "event": events}, port="/dev/ttyUSB9")
+    said = []
+    prompter = Prompter(Control(), said.append)
+    prompter.begin(config, None, ())
+    prompter.rows(np.array([[5.0, 37.0]]), (), None)
+    assert said[1:] == [
+        "Set the rudder limit to 10° now.",
+        "Put the autopilot in standby now.",
+        "Engage the autopilot now.",
+        "Set the pilot to 037.0° now.",
+    ]

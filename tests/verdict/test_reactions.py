@@ -87,4 +87,22 @@ def test_rate_and_radius_of_two_circles():
 def test_the_step_is_the_autopilots_and_not_the_helmsmans():
     order = 30 * between(10, 20) + 2 * between(20, 51) + 9 * between(51, 52) + 20 * between(60, 70)
     rows = {"by_hand": between(10, 50), "order_deg": order, "rudder_deg": order}
+    rows["standby_order_deg"] = ZERO
     assert judged("mode_change_step_deg", {"max": 5}, **rows) == ("FAIL", "limit-missed", 7)
+
+
+WHEEL = 20 * np.sin(TIME / 5)
+
+
+@pytest.mark.parametrize(
+    ("order", "verdict"),
+    [
+        (ZERO + 12, "PASS"),
+        (np.maximum(30 - TIME, 0), "PASS"),
+        (np.roll(WHEEL, 5), "PASS"),
+        (np.maximum(-TIME, -35), "FAIL"),
+    ],
+)
+def test_an_autopilot_in_standby_may_hold_centre_or_follow_but_not_steer(order, verdict):
+    rows = {"by_hand": between(1, 90), "rudder_deg": WHEEL, "standby_order_deg": order}
+    assert judged("standby_steering_deg", {"max": 5}, **rows)[0] == verdict

@@ -120,6 +120,6 @@ def test_pynmeagps_reads_what_bench_and_emulator_send(tmp_path):
     assert {each.cmdturnradius for each in read["HTC"] if each.turnmode == "R"} == {0.5}
     assert (acn.alertcmd, acn.alertid, acn.status) == ("A", alf.alertid, "C")
     assert [each.alertstate for each in read["ALF"]] == ["V", "A", "N"]
-    assert [each.numAlerts for each in read["ALC"]][-3:] == [0, 1, 0]
+    assert {each.numAlerts for each in read["ALC"]} == {0, 1}
     assert (read["HTD"][-1].steermode, read["HBT"][-1].repeatint) == ("M", 10)
     assert NMEAReader.parse(sentence("INACK,007")).msgID == "ACK"

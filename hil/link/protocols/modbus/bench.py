@@ -163,7 +163,7 @@ class BenchServer(ModbusServer, BenchSide):
     def end(self, now: float) -> bytes:
         commands = self._settings.requests(self._settings.at_end)
         self._post(commands)
-        self._unread = {cell for command in commands for cell in command.write}
+        self._unread |= {cell for command in commands for cell in command.write}
         return b""
 
     @property

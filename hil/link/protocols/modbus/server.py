@@ -46,7 +46,7 @@ class ModbusServer(Side):
         """The client has written these cells."""
 
     def _read(self, cells: range) -> None:
-        """The client is reading these cells."""
+        """The client has read these cells."""
 
     def _ignored(self, why: str) -> None:
         """A good request could not be used, and the client is not told."""
@@ -121,8 +121,9 @@ class ModbusServer(Side):
             self._written(write, now)
         if not (read := request.read):
             return body[:5]
+        values = self.memory[read.start : read.stop]
         self._read(read)
-        return body[:1] + pack_values(request.function, self.memory[read.start : read.stop])
+        return body[:1] + pack_values(request.function, values)
 
     def _check_served(self, cells: range) -> None:
         served = self._served.get(table := table_of(cells), range(0))
