@@ -40,7 +40,7 @@ def emulator_gains(config: Config, period_s: float | None = None) -> Gains:
 
 def wave_filter_keys(config: Config) -> dict[str, object]:
     """Those of `[emulator]` that keep this ship's filter, whatever ship and gains it then has."""
-    return {"wave_filter": True, "nomoto": list(config.emulator.assumed_ship(config.ship_at(max)))}
+    return {"wave_filter": True, "nomoto": _assumed_ship(config)}
 
 
 def filters_waves(config: Config) -> bool:
@@ -56,8 +56,8 @@ def heading_autopilot(
     rudder, wave_filter = config.rudder, None
     if filters_waves(config):
         rate = xp.where(rudder.rate_deg_s > 0, rudder.rate_deg_s, rudder.limit_deg) * DEG
-        ship = config.emulator.assumed_ship(config.ship_at(max))
-        model = SteeringModel(*ship, rate, gear_lag(rudder, period_s))
+        K, T1, T2, T3 = _assumed_ship(config)
+        model = SteeringModel(K, T1, T2, T3, rate, gear_lag(rudder, period_s))
         wave_filter = WaveFilter(model, gains, period_s, config.sea.waves().has_waves, xp)
     return HeadingPilot(gains, rudder, period_s, xp, wave_filter)
 
@@ -110,6 +110,10 @@ def emulator_job(parent: Pipe, config: Config) -> None:
         port.discard_output()
     if not address:
         parent.send(None)
+
+
+def _assumed_ship(config: Config) -> list[float]:
+    return [float(f"{each:.4g}") for each in config.emulator.assumed_ship(config.ship_at(max))]
 
 
 def _update_period_s(config: Config) -> float:

@@ -29,8 +29,9 @@ from hil.studies.tune.search import Tuning, tune
 def command(configs: tuple[str, ...], sets: tuple[str, ...], spread: float, as_json: bool) -> None:
     """Propose gains for a ship and gear, and print them as a config.
 
-    The law is order = kp·e + ki·∫e dt − kd·r. The exit code is 1 if no gains were found with
-    which every ship of the spread settles.
+    The law is order = kp·e + ki·∫e dt − kd·r. If the config has waves or gusts, the rudder's work
+    in them counts too. The exit code is 1 if no gains were found with which every ship of the
+    spread settles.
 
     \b
     Example:
@@ -57,6 +58,8 @@ def _comments(tuning: Tuning) -> Iterator[str]:
     spread = [f"{key} from {low:.4g} to {high:.4g}" for key, (low, high) in tuning.spread.items()]
     yield "Gains for order = kp*e + ki*integral(e) - kd*r, in degrees and seconds."
     yield f"The worst is over {' and '.join(spread)}."
+    if tuning.wave_filter:
+        yield "In this sea the law needs a wave filter. Both sets of gains were tried with one."
     yield ""
     yield f"{'':<28}{'tuned':>20}{'default rule':>20}"
     yield f"{'':<28}" + f"{'nominal':>10}{'worst':>10}" * 2
@@ -67,8 +70,15 @@ def _comments(tuning: Tuning) -> Iterator[str]:
     for name in columns[0]:
         values = [column[name] for column in columns]
         if any(value is not None for value in values):
-            cells = (figure(None if v is None or math.isnan(v) else v) for v in values)
-            yield f"{name:<28}" + "".join(f"{cell:>10}" for cell in cells)
+            yield f"{name:<28}" + "".join(f"{_cell(value):>10}" for value in values)
+    seas = [asdict(each.sea) for each in proposals if each.sea]
+    for name in seas[0] if seas else ():
+        label = f"{name}{'/min' * ('travel' in name)}, sea"
+        yield f"{label:<28}" + "".join(f"{_cell(sea[name]):>10}{'':10}" for sea in seas)
+
+
+def _cell(value: float | None) -> str:
+    return figure(None if value is None or math.isnan(value) else value)
 
 
 def _named(figures: TuningFigures) -> dict[str, float | None]:

@@ -16,6 +16,7 @@ from hil.emulator.settings import servo_time
 from hil.plant.ships.interface import ShipSettings
 from hil.plant.ships.nomoto import CoefficientSettings
 from hil.record.samples import Array
+from hil.studies.tune.seaway import SeaFigures
 from hil.trial.array_runs import ArrayRuns, Outcomes, RunGroup
 from hil.trial.build import link_context
 from hil.trial.load import load_config
@@ -42,6 +43,7 @@ class Proposal:
     gains: Gains
     nominal: TuningFigures
     worst: TuningFigures
+    sea: SeaFigures | None = None
 
 
 class CornerCases:

@@ -5,14 +5,17 @@ from dataclasses import asdict
 import control
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from hil.base.errors import UsageError
 from hil.control.pid import Gains
+from hil.studies.tune.command import command
 from hil.studies.tune.corner_cases import CornerCases
 from hil.studies.tune.search import tune
 from hil.trial.emulator import emulator_gains
 from hil.trial.load import load_config
 from tests.support import run_cli
+from tests.support.simulate import LOCKSTEP, judged
 
 
 def test_tuned_gains_beat_the_rule_in_a_real_trial(trial):
@@ -60,3 +63,29 @@ def test_a_spread_that_is_no_number_is_refused_by_name():
 def test_other_vessels_are_refused():
     with pytest.raises(UsageError, match="rudder alone"):
         tune("auv")
+
+
+@pytest.fixture
+def coarse(monkeypatch):
+    monkeypatch.setattr("hil.studies.tune.search.ROUNDS", 1)
+
+
+def test_a_sea_trades_speed_for_less_rudder_work(coarse):
+    """Tried on waves of another seed than those that it was tuned in."""
+    sea = {"sea": {"state": 4, "wave_from_deg": 30}, "loop": {"rate_hz": 5}}
+    calm, rough = (tune(layer, spread_pct=0) for layer in ({"loop": sea["loop"]}, sea))
+    assert calm.tuned.sea is None and not rough.wave_filter
+    trial = {"seed": 9, "event": [], "loop": {"duration_s": 300}}
+    ours, theirs = (judged(load_config(LOCKSTEP, t.config, sea, trial))[0] for t in (rough, calm))
+    assert ours.measures["rudder_travel_deg"] < theirs.measures["rudder_travel_deg"] / 2
+    assert ours.measures["rate_limited_pct"] < 5
+    assert ours.measures["heading_rms_deg"] < 1.2 * theirs.measures["heading_rms_deg"]
+
+
+def test_a_sea_that_no_plain_gains_can_bear_gets_the_wave_filter(coarse):
+    sets = ["--set=loop.rate_hz=2", "--set=sea.wave_yaw_deg=2"]
+    done = CliRunner().invoke(command, ["bulk-carrier", "--spread=0", *sets])
+    assert done.exit_code == 0 and "needs a wave filter" in done.stdout
+    trial = {"seed": 9, "event": [], "loop": {"duration_s": 300}}
+    summary, _ = judged(load_config(LOCKSTEP, tomllib.loads(done.stdout), trial))
+    assert summary.measures["rate_limited_pct"] < 5
