@@ -47,7 +47,8 @@ def _choices(table: str) -> dict[str, type]:
 
 
 def _fields(settings: type) -> tuple[shapes.Field, ...]:
-    return next(_structs_in(shape_of(settings))).fields
+    fields = next(_structs_in(shape_of(settings))).fields
+    return tuple(f for f in fields if f.name not in getattr(settings, "filled_by_loader", ()))
 
 
 def json_schema() -> dict[str, Any]:
@@ -59,6 +60,8 @@ def json_schema() -> dict[str, Any]:
     for settings in pending:
         definition = definitions[settings.__name__]
         definition.pop("required", None)
+        for name in getattr(settings, "filled_by_loader", ()):
+            del definition["properties"][name]
         for field in _fields(settings):
             if text := descriptions(settings).get(field.name):
                 definition["properties"][field.encode_name]["description"] = text

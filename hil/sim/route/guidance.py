@@ -113,7 +113,7 @@ class Route:
                 place = self._sensed.follow(fix)
             aim = place.bearing
             if self._bench_guides:
-                aim = _heading_for(self._sensed.course(place, self._lead), state.speed, weather)
+                aim = _heading_for(self._sensed.course(place, self._lead), ship.speed, weather)
             self._guidance = self._leg(state, place), aim
         state.leg, state.setpoint = self._guidance
 

@@ -1,6 +1,6 @@
 """The figures of a rigid body, by their usual names."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
@@ -28,13 +28,15 @@ class Hull(HullSettings, kw_only=True):
     """Forces X, Y, Z and moments K, M, N act along and about the axes forward, to starboard and
     down; u, v, w and p, q, r are the velocities on them. All are in SI and radians."""
 
+    filled_by_loader: ClassVar = ("thruster",)
+
     method: Literal["euler", "rk4"] = "rk4"
     """The integrator."""
     dof: Literal[3, 4, 6] = 3
     """Surge, sway and yaw; those with roll; or all six. Figures for other motions are not used."""
     actuators: list[Actuator] = []
     """What the autopilot orders, beside any `[[thruster]]`. Each has a table of its name."""
-    thruster: list[ThrusterSettings] = []  # the config's `[[thruster]]`, which the loader puts here
+    thruster: list[ThrusterSettings] = []  # the config's own `[[thruster]]`
     length_m: Positive
     """Length. The default move and dive follow it."""
     depth_m: NotNegative = 0.0
