@@ -32,9 +32,10 @@ REAL_PYTHON: str = sys._base_executable if WINDOWS else sys.executable  # type: 
 OWN_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 """On Windows, Ctrl-C, Ctrl-Break and closing the window reach every process of a console."""
 
-select_on_time: Callable[..., tuple[list[int], list[int], list[int]]] = (
-    windows_timer.select_on_time if WINDOWS else select.select
-)
+select_on_time: Callable[..., tuple[list[int], list[int], list[int]]] = select.select
+if WINDOWS:
+    select_on_time = windows_timer.select_on_time
+
 SLEEP_OVERSHOOT_S = 2 * windows_timer.POLL_S if WINDOWS else 180e-6
 
 
