@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from hil.base.system import WINDOWS
 from hil.config.model import Config
 from hil.link.ports.address import kind_of
 from hil.link.settings import PYTHON
@@ -80,7 +81,8 @@ def clock_of(config: Config) -> AutopilotClock:
         return AutopilotClock("vouched")
     plugged_in = 0  # the next device may get the same name
     with suppress(OSError, ValueError):
-        plugged_in = os.stat(link.port).st_ctime_ns
+        if not WINDOWS:  # where this would open the port, and so reset many boards
+            plugged_in = os.stat(link.port).st_ctime_ns
     wiring = (link.protocol, link.port, plugged_in, getattr(link, "unit", None), link.reset)
     key = repr((wiring, link.command, programs.hashes(link.command)))
     return _known.setdefault(key, AutopilotClock())
