@@ -49,7 +49,6 @@ class WiringProbe:
         self.heard = b""
         self.replies_s: list[float] = []
         self.orders: list[tuple[float, float]] = []  # when each came, and its rudder in radians
-        self.setpoints_reported: set[int] = set()
         self._answers_each_frame, self._last_reply_s = bool(settings.timeout_s), 0.0
         self.link = Link(self.port, settings, self.context, WireRecorder())
         self.inbox = self.link.inbox
@@ -157,5 +156,3 @@ class WiringProbe:
         if not math.isnan(inbox.reply_s):
             self.replies_s.append(inbox.reply_s)
             self._last_reply_s, inbox.reply_s = inbox.reply_s, math.nan
-        if self._ship_time_0 and inbox.pilot_setpoint_deg is not None:
-            self.setpoints_reported.add(round(inbox.pilot_setpoint_deg) % 360)

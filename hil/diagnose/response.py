@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from hil.base.state import SEQUENCES
-from hil.base.units import DEG
+from hil.base.units import DEG, short_way
 from hil.diagnose.probe import WiringProbe
 from hil.link.protocols.marine import MarineSettings
 
@@ -57,7 +57,8 @@ class StepTest:
         self.course_deg: float = 2 * round(probe.start_heading / DEG / 2)
         if not probe.settings.sends_setpoint or "route" in probe.context.needs:
             self.inputs, reported = ("heading",), probe.inbox.pilot_setpoint_deg
-            self.course_deg = probe.start_heading / DEG if reported is None else reported
+            turn = 0.0 if reported is None else short_way(reported * DEG - probe.start_heading)
+            self.course_deg = (probe.start_heading + turn) / DEG
         # Away from north and south, where an autopilot's angles may wrap.
         self._side = 1 if self.course_deg % 180 < 90 else -1
 
@@ -81,6 +82,15 @@ class StepTest:
             steady=rest.steady and step.steady and back.steady,
             beyond_drift=abs(change) > 5 * drift,
         )
+
+    def follows_setpoint(self, size_deg: int, patience_s: float) -> bool:
+        """Whether the order moves at all. The step ends as soon as it does."""
+        before = self._hold("set-point", 0, patience_s, must_move=False).order
+        start = self._move("set-point", self._side * size_deg)
+        self._probe.talk(patience_s, until=lambda: abs(self._level(start) - before) > NO_GAIN)
+        moved = abs(self._level(start) - before) > NO_GAIN
+        self._hold("set-point", 0, 0.0, must_move=False)
+        return moved
 
     def _hold(self, moved: Input, offset_deg: int, patience_s: float, must_move: bool) -> Held:
         probe = self._probe

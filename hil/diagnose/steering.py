@@ -111,13 +111,16 @@ class SteeringCheck:
         return fault("steering", "no-response", text, order=order)
 
     def _ignores(self, moved: Input, response: Response) -> CheckFinding:
-        reported = self._probe.setpoints_reported
-        if response.responds or (moved == "set-point" and len(reported) > 1):
+        follows, waited_s = response.responds, self._patience_s
+        if moved == "set-point" and not follows:  # a ramp takes long to get through a dead band
+            waited_s *= 3
+            follows = self._test.follows_setpoint(3 * LARGE_ERROR_DEG, waited_s)
+        if follows:
             text = (
                 f"The order barely follows the {moved}. That is right if the autopilot smooths it."
             )
             return note("steering", "weak-response", text, gain=response.gain)
-        text = f"The order did not follow the {moved} in {self._patience_s:.0f} s."
+        text = f"The order did not follow the {moved} in {waited_s:.0f} s."
         if omissions := self._probe.settings.omissions(self._probe.context):
             text += f" {' '.join(omissions)}"
         else:

@@ -20,6 +20,7 @@ LAWS = {
     "reference model": {"setpoint_filter_s": 4},
     "set-point ramp": {"setpoint_rate": 1},
     "set-point ramp and dead band": {"setpoint_rate": 1, "dead_band": 1, "resolution": 1},
+    "slow reference model and dead band": {"setpoint_filter_s": 8, "dead_band": 2},
     "smoothed order": {"order_filter_s": 3, "kp": 0.5},
     "two filters": {"order_filter_s": 1.5, "heading_filter_s": 1.5, "kp": 0.5},
     "slow order ramp": {"order_rate": 0.5, "kp": 0.3, "kd": 3},
