@@ -52,10 +52,14 @@ _LOST = "(lost|loss|fail|fault|invalid|missing|time ?out|no data|not avail|unava
 ALERT_WORDS = {
     "heading_monitor": f"{_HEADING}.*{_MONITOR}",
     "position_monitor": f"{_POSITION}.*{_MONITOR}",
-    "off_heading": "off ?(heading|hdg|course|crs)",
+    "off_heading": "off ?(heading|hdg|course|crs)|(course|crs) (diff|dev)",
     "off_track": "off ?track|cross ?track|\\bxt[de]\\b",
     "heading_lost": f"{_HEADING}.*{_LOST}|\\b(no|lost|loss of|invalid|missing) {_HEADING}",
     "position_lost": f"{_POSITION}.*{_LOST}|\\b(no|lost|loss of|invalid|missing) {_POSITION}",
+    "low_speed": "low speed|speed (too )?low|too slow",
+    "course_change": "early|approach|(wheel ?over|turn|waypoint) (in \\d|warning|ahead)"
+    "|(?<!actual )course change(?! (alarm|now))",
+    "wheel_over": "wheel ?over|\\bwo[lp]\\b|course change|turn now",
 }
 """The usual words of each alert that the bench knows, as a regular expression. The first that
 fits an alert's text names it, unless `link.alerts` does."""

@@ -40,6 +40,10 @@ class RouteMismatch(Mismatch):
     other, part = "route.waypoints", "route"  # or waypoints_m
 
 
+class SpeedMismatch(Mismatch):
+    other = "ship.speed_kn"
+
+
 class PortError(HilError):
     """A port is missing, busy, forbidden or lost. This says nothing of the autopilot."""
 

@@ -43,6 +43,7 @@ class Stack:
     def __init__(self) -> None:
         self.table: Table = {"ship": {"model": "nomoto1"}, "link": {"protocol": "nmea"}}
         self.origins: dict[str, str] = {}
+        self.replaced_routes: set[str] = set()  # the layers whose waypoints a later one replaced
         self._names: list[str] = []
         self._event_numbers: list[int] = []  # each one's place in its own file
 
@@ -101,7 +102,9 @@ class Stack:
         if forms and isinstance(earlier := self.table.get("route"), dict):
             keeps_start = forms == ["waypoints_m"]
             replaced = (*ROUTE_FORMS, "source", *(() if keeps_start else ("start_m",)))
-            for key in (*replaced, *(["name"] if earlier.keys() & ROUTE_FORMS else [])):
+            had = {self.origins.get(f"route.{form}", "") for form in ROUTE_FORMS if form in earlier}
+            self.replaced_routes |= had
+            for key in (*replaced, *(["name", "scale_to_ship"] if had else [])):
                 earlier.pop(key, None)
                 self._forget(f"route.{key}")
 

@@ -25,6 +25,10 @@ class HeadingPid:
     def reset(self) -> None:
         self._integral = 0.0
 
+    def anticipate(self, K: float, T: float, rate: float, acceleration: float) -> None:
+        """Feed forward the rudder with which a Nomoto ship follows a turning set-point."""
+        self.feed_forward = (self.gains.kd + 1 / K) * rate + T / K * acceleration
+
     def step(self, setpoint: float, heading: float, yaw_rate: float, dt: float) -> float:
         xp, gains, limit = self._xp, self.gains, self.limit
         error = xp.short_way(setpoint - heading)

@@ -45,17 +45,20 @@ class TrackLaw:
         self._current = 0j  # north + east·j
         self._offset = 0.0  # the estimate of the cross-track error
         self._track: float | None = None
+        self._ahead = self._aim = self._lag = 0.0  # the reference lags the aim on an arc
+        self.rate = self.acceleration = 0.0
+        """Of the heading that an arc asks for."""
 
     def step(self, track: float, leg: Leg | None, heading: float, speed: float, dt: float) -> float:
         """The heading to steer. With no leg, it goes by dead reckoning."""
         speed = max(speed or self._usual_speed, 1e-3)
         starboard = cmath.rect(1, track + math.pi / 2)
         self._offset += ((cmath.rect(speed, heading) + self._current) / starboard).real * dt
-        ahead = 0.0
+        lead, on_arcs = LEAD_SHARE * self._lookahead, False
         if leg:
-            cross_track, ahead = (
-                leg.cross_track,
-                turn_ahead(leg, track, LEAD_SHARE * self._lookahead),
+            cross_track, self._ahead = leg.cross_track, turn_ahead(leg, track, lead)
+            on_arcs = (
+                self._track is not None and leg.turn_radius > 0 and not math.isnan(leg.next_bearing)
             )
             if self._track is None or abs(short_way(track - self._track)) > NEW_LEG:
                 self._offset = cross_track
@@ -66,6 +69,17 @@ class TrackLaw:
             # Clipped, so that a jump of the position is not taken for a strong current.
             surprise = FLOATS.clip(surprise, -self._lookahead / 10, self._lookahead / 10)
             self._current += bandwidth**2 * surprise * dt * starboard
-        course = track + ahead - math.atan(self._offset / self._lookahead)
+        reference = self._reference(track + self._ahead, on_arcs, 2 * speed / lead, dt)
+        course = reference - math.atan(self._offset / self._lookahead)
         drift = (self._current / cmath.rect(speed, course)).imag
         return course - math.asin(FLOATS.clip(drift, -MAX_DRIFT_SHARE, MAX_DRIFT_SHARE))
+
+    def _reference(self, aim: float, on_arcs: bool, bandwidth: float, dt: float) -> float:
+        """No ship can gain its rate of turn at once. A critically damped filter spreads that about
+        the start of the arc, since it delays the aim by as much as the aim leads."""
+        self._lag -= short_way(aim - self._aim) * on_arcs
+        self._aim, bandwidth = aim, min(bandwidth, 0.5 / max(dt, 1e-9))
+        self.acceleration = -bandwidth * (bandwidth * self._lag + 2 * self.rate)
+        self.rate += self.acceleration * dt
+        self._lag += self.rate * dt
+        return aim + self._lag

@@ -9,10 +9,12 @@ from hil.base.bridge import MODES, OPERATOR_SIGNALS, ModeName
 from hil.base.state import Order, State
 from hil.base.units import DEG, KNOT
 from hil.control.turn import TurnReference
-from hil.emulator.alerts import AlertList, HeadingMonitor, Monitor
+from hil.emulator.alerts import AlertList, Delay, HeadingMonitor, Monitor
 from hil.emulator.pilot import HeadingPilot, RateEstimator, lost
 from hil.link.protocols.interface import Pilot
 from hil.plant.ships.interface import ShipSettings
+
+MAX_RECKONING_S = 300.0
 
 
 class OperatedAutopilot:
@@ -38,10 +40,15 @@ class OperatedAutopilot:
         self._alerts = AlertList()
         self._own_heading: float | None = None
         self._turn: TurnReference | None = None
+        self._reckoned_too_long, self._left_track = Delay(MAX_RECKONING_S), False
 
     def __call__(self, state: State) -> Order | None:
         dt, signals = self._clock.advance(state), OPERATOR_SIGNALS | state.signals
         engaged = bool(signals["engage"]) and not signals["override"]
+        no_fix = self._reckoned_too_long(bool(state.leg) and lost(state, "position"), dt)
+        self._left_track = engaged and (self._left_track or no_fix)
+        if self._left_track:  # it holds its heading until the operator engages it again
+            signals["own_heading"], state.leg = 1.0, None
         if not (engaged and signals["own_heading"]):
             self._own_heading = None
         elif self._own_heading is None and not lost(state, "heading"):
@@ -95,6 +102,5 @@ class OperatedAutopilot:
             return state
         turn = self._turn = self._turn or TurnReference(state.heading, self._turn_s)
         turn.step(state.setpoint, rate, dt)
-        (K, T), kd = self._nomoto, self._law.gains.kd
-        self._law.feed_forward = (kd + 1 / K) * turn.rate + T / K * turn.acceleration
+        self._law.anticipate(*self._nomoto, turn.rate, turn.acceleration)
         return replace(state, setpoint=turn.heading)

@@ -102,8 +102,15 @@ class HeadingPilot:
 class TrackAutopilot:
     """Turns the track's bearing and the cross-track error into a heading for another `Pilot`."""
 
-    def __init__(self, law: TrackLaw, helm: Pilot, period_s: float) -> None:
-        self._law, self._helm = law, helm
+    def __init__(
+        self,
+        law: TrackLaw,
+        helm: Pilot,
+        period_s: float,
+        anticipate: Callable[[float, float], None],
+    ) -> None:
+        """`anticipate` takes the rate and acceleration of the heading in a turn."""
+        self._law, self._helm, self._anticipate = law, helm, anticipate
         self._rates = RateEstimator(period_s, law.reset)
 
     def __call__(self, state: State) -> Order | None:
@@ -112,4 +119,5 @@ class TrackAutopilot:
             return self._helm(state)
         leg = None if lost(state, "position") else state.leg
         heading = self._law.step(state.setpoint, leg, state.heading, state.speed, dt)
+        self._anticipate(self._law.rate, self._law.acceleration)
         return self._helm(replace(state, setpoint=heading))

@@ -91,7 +91,7 @@ class Simulation(AbstractContextManager["Simulation"]):
         fitted = scenario.fitted_sensors()
         faulty = fitted if live else [e.subject for e in events if e.part == "sensor"]
         self._instruments = Instruments(scenario, faulty, truth, sent_every_s or {}, dt, xp)
-        self._route = Route(scenario.route, truth.setpoint) if scenario.route else None
+        self._route = Route(scenario.route, truth) if scenario.route else None
         self._helm = Helm(scenario, truth, dt) if scenario.has_operator() else None
         self._readings_differ = bool(self._instruments.columns or self._route or self._helm)
 

@@ -13,9 +13,10 @@ from hil.plant.sea import SeaSettings
 from hil.plant.sensors import SensorsSettings
 from hil.plant.ships.interface import Ship
 from hil.plant.waves.history import preload_waves
+from hil.sim.route.guidance import TO_WHEEL_OVER
 from hil.sim.simulation import COLUMNS, Simulation
 from hil.trial.operator import first_signals
-from hil.verdict.limits import awaited_sentences, judged_states
+from hil.verdict.limits import awaited_sentences, each_limit, judged_states
 
 
 def build_simulation(config: Config, xp: Maths = FLOATS, live: bool = False) -> Simulation:
@@ -58,6 +59,8 @@ def link_context(config: Config) -> Context:
     needs["validity"] = any(event.fault == "invalid" for event in config.event)
     needs["route"] = guidance == "pilot"
     needs["turns"] = guidance == "pilot" and bool(config.route and config.route.plans_turns)
+    timed_from = [limit.when for _, _, limit in each_limit(config.criteria)]
+    needs["next_waypoint"] = needs["turns"] and TO_WHEEL_OVER in timed_from
     needs["thrusters"] = bool(config.thruster)
     needs["motion"] = "roll_deg" in initial_ship(config).columns
     if guidance == "bench":

@@ -1,21 +1,18 @@
 """Defaults that depend on the rest of the config. Filling them in twice changes nothing."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 
-from hil.base.errors import SettingError
-from hil.base.units import DEG, KNOT, compass_deg
+from hil.base.units import KNOT
 from hil.config.model import Config
-from hil.link.protocols.marine import MarineSettings
 from hil.realtime.settings import MAX_TICKS
 from hil.sim.events import Event
 from hil.sim.probe import ProbeSettings
-from hil.sim.route.lines import Line
-from hil.sim.route.settings import RouteSettings
 from hil.trial.build import initial_ship
-from hil.trial.goals import goals, setpoints, turn_between
+from hil.trial.goals import goals, setpoints
+from hil.trial.route_defaults import fill_in_route, route_time, stretch_route
 from hil.trial.turn_time import DEFAULT_SHIP_TURN_S, turn_time
 from hil.verdict.limits import Limit, each_limit
 
@@ -26,18 +23,21 @@ RUN_ON_TURNS, RUN_ON_S = 60, 600.0  # enough for half a circle at 20° a minute
 def fill_in(config: Config, given: Collection[str]) -> None:
     """`given` has the dotted keys that a layer set, and `event` if any had that."""
     turn_s = turn_time(config)
+    slowness = turn_s / DEFAULT_SHIP_TURN_S
+    if config.route and config.route.scale_to_ship:
+        slowness, config.loop.scale_to_ship = stretch_route(config, config.route, slowness), True
     if config.loop.scale_to_ship:
-        _stretch(config, turn_s / DEFAULT_SHIP_TURN_S, "loop.duration_s" in given)
+        _stretch(config, slowness, "loop.duration_s" in given)
     if "event" not in given and not config.probe:
         config.event = _default_events(config)
     speed = config.ship_at(min).speed_kn * KNOT
     if config.route:
-        _fill_in_route(config, config.route, turn_s * speed, "ship.heading_deg" in given)
+        fill_in_route(config, config.route, turn_s * speed, "ship.heading_deg" in given)
     asked = list(goals(config, turn_s))
     if "loop.duration_s" not in given:
         needed = max([3 * turn_s, *_criteria_times(config, turn_s)])
         if config.route and speed:
-            needed = _route_time(config, config.route.track().legs, speed, turn_s)
+            needed = route_time(config, config.route, speed, turn_s)
         settled = max(goal.settled_by(config.last_event_s()) for goal in asked) / 0.9
         config.loop.duration_s = max(
             config.loop.duration_s, float(math.ceil(max(needed, settled) - 1e-9))
@@ -96,41 +96,6 @@ def _criteria_times(config: Config, turn_s: float) -> Iterator[float]:
         allowed_s = (limit.max or 0.0) if name in (*SCALED_LIMITS, "reaction_s", "clear_s") else 0.0
         start_s = config.last_event_s() if limit.from_s is None and allowed_s else limit.from_s
         yield limit.to_s or ((start_s or 0.0) + max(allowed_s, turn_s)) / 0.9
-
-
-def _fill_in_route(
-    config: Config, route: RouteSettings, turn_m: float, heading_given: bool
-) -> None:
-    """`turn_m` is the distance run in the ship's time to turn 20°."""
-    route.lookahead_m = route.lookahead_m or float(f"{max(3 * turn_m, 1.0):.3g}")
-    if not route.waypoints:
-        return
-    route.round_corners(6 * turn_m)
-    if not heading_given:
-        config.ship.heading_deg = compass_deg(route.track().legs[0].first_bearing, 3)
-    if isinstance(link := config.link, MarineSettings):
-        start = route.waypoints[0]
-        link.origin_lat_deg, link.origin_lon_deg = start.lat_deg, start.lon_deg
-
-
-def _route_time(config: Config, legs: Sequence[Line], speed: float, turn_s: float) -> float:
-    """To the last waypoint. The last tenth is judged, so it comes well after the last corner."""
-    setting_off = turn_s * turn_between(config.ship.heading_deg, legs[0].first_bearing / DEG) / 20
-    current, sets_to = (config.sea.current_kn or 0) * KNOT, (config.sea.current_to_deg or 0) * DEG
-
-    def time_on(leg: Line) -> float:
-        along, across = (current * f(sets_to - leg.first_bearing) for f in (math.cos, math.sin))
-        headway = math.sqrt(max(speed**2 - across**2, 0)) + along
-        if abs(across) > speed or headway < speed / 20:
-            raise SettingError(
-                "sea.current_kn",
-                "is too strong for this vessel to make its way along the route. "
-                "Lower it, or raise ship.speed_kn.",
-            )
-        return leg.length / headway
-
-    last_corner = setting_off + sum(map(time_on, legs[:-1]))
-    return max(last_corner + time_on(legs[-1]), (last_corner + 12 * turn_s) / 0.9)
 
 
 def _stretch(config: Config, factor: float, duration_given: bool) -> None:

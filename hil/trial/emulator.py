@@ -21,6 +21,7 @@ from hil.emulator.pilot import HeadingPilot, TrackAutopilot
 from hil.emulator.serve import serve
 from hil.emulator.settings import gear_lag
 from hil.emulator.thrust import ThrustAllocator
+from hil.emulator.track_alerts import TrackMonitor
 from hil.emulator.vessel import VesselAutopilot
 from hil.link.ports.interface import Port
 from hil.link.ports.opening import open_device_port
@@ -72,12 +73,15 @@ def build_emulator(config: Config) -> Pilot:
         pilot = helm
     else:
         pilot = _vessel_autopilot(replace(config, ship=ship), helm, period_s)
+    monitors = []
     if route and route.guidance == "pilot":
         assert route.lookahead_m, "it is among the defaults"
         law = TrackLaw(route.lookahead_m, config.ship.speed_kn * KNOT)
-        pilot = TrackAutopilot(law, pilot, period_s)
+        anticipate = partial(helm.law.anticipate, *ship.nomoto()) if helm else lambda *_: None
+        pilot = TrackAutopilot(law, pilot, period_s, anticipate)
+        monitors.append(TrackMonitor(config.ship.speed_kn * KNOT))
     if helm and link_context(config).operated:
-        return OperatedAutopilot(pilot, helm, ship, turn_time(config, ship), period_s)
+        return OperatedAutopilot(pilot, helm, ship, turn_time(config, ship), period_s, monitors)
     return pilot
 
 

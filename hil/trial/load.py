@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from hil.base.errors import SettingError
+from hil.base.errors import RouteMismatch, SettingError
 from hil.config.checks import check_parts
 from hil.config.decode import convert, respell, shape_of
 from hil.config.layers import decode, stack_layers
@@ -37,6 +37,8 @@ def load_with_origins(
     stack = stack_layers(*sources, port=port, sets=sets)
     try:
         config = decode(stack)
+        if config.clause and stack.origins["clause"] in stack.replaced_routes:
+            raise RouteMismatch("clause", "is tested on the trial's own route. Give no other.")
         check_parts(config)
         check_step(config)
         adapt(config)

@@ -54,7 +54,8 @@ def _scope(config: Config, summary: Summary, series: Series) -> Iterator[Cause]:
         yield Cause("no-criterion")
     elif not (link_context(config).operated or _asks_to_steer(config, series)):
         yield Cause("nothing-asked")
-    if config.route and (to_go := series.columns["to_go_m"][-1]) > (config.route.lookahead_m or 0):
+    route = None if config.clause else config.route  # such a trial claims only its clause
+    if route and (to_go := series.columns["to_go_m"][-1]) > (route.lookahead_m or 0):
         yield Cause("short-of-route", {"to_go_m": float(to_go)})
 
 

@@ -23,6 +23,7 @@ Need = Literal[
     "position",
     "route",
     "turns",
+    "next_waypoint",
     "motion",
     "station",
     "depth",
@@ -54,6 +55,7 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     `speed`: the speed and the target speed. `heading2`, `position2`, `speed_log`: the ship has
     that sensor. `thrusters`: it has thrusters, whose feedback the autopilot should get.
     `turns`: its route has planned turns, so the next waypoint is offered too.
+    `next_waypoint`: the trial cannot do without that, and the turn radius.
     """
 
     listen_for: tuple[str, ...] = ()

@@ -26,6 +26,7 @@ class Catalogue(NamedTuple):
     usual_hz: Mapping[str, float] = {}  # of those that need not go out on each tick
     orders: Sequence[str] = ()  # the channels that it carries, beside the rudder
     for_station: Sequence[Sequence[str]] = ()  # a vessel on station needs one of each group
+    next_waypoint: Sequence[str] = ()  # all that it takes to tell that, and the turn radius
 
 
 class MarineSettings(LinkSettings, kw_only=True):
@@ -60,10 +61,16 @@ class MarineSettings(LinkSettings, kw_only=True):
             for name, kind in SENSORS.items()
             if kind.need in needs and kind.need not in catalogue.carriers
         ]
+        if "next_waypoint" in needs and not catalogue.next_waypoint:
+            beyond.append("the next waypoint")
         if beyond:
             problem = f"{self.protocol} cannot carry {', '.join(beyond)}."
             raise Unperformable("link.protocol", f"{problem} Use text, modbus-rtu or modbus-tcp.")
         rates = self.rates_hz(context)
+        missing = [name for name in catalogue.next_waypoint if name not in rates]
+        if "next_waypoint" in needs and missing:
+            problem = "The trial needs the autopilot to get the next waypoint and the turn radius."
+            raise Unperformable("link.send_hz", f"{problem} Add {' and '.join(missing)}.")
         for_station = [("station", names) for names in catalogue.for_station]
         for need, names in (*catalogue.carriers.items(), *for_station):
             if need in needs and rates.keys().isdisjoint(names):

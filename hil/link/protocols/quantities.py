@@ -152,6 +152,9 @@ _CALLED_FOR: dict[Need, tuple[str, ...]] = {
     "depth": ("depth", "heave", "pitch", "pitch_rate", "target_depth"),
     "speed": ("speed", "target_speed"),
     "turns": (),
+    "next_waypoint": (
+        *("waypoint_bearing", "waypoint_distance", "leg_bearing", "next_bearing", "turn_radius"),
+    ),
     "validity": (),  # flags, which each protocol carries in its own way
 }
 

@@ -2,6 +2,9 @@
 error."""
 
 import math
+from bisect import bisect_right
+
+from msgspec.structs import replace
 
 from hil.base.chart import Point
 from hil.base.maths import FLOATS
@@ -10,6 +13,8 @@ from hil.base.units import short_way
 from hil.plant.ships.interface import Ship, Weather
 from hil.sim.route.settings import Mark, RouteSettings
 from hil.sim.route.track import Track, TrackPlace
+
+TO_WHEEL_OVER = "to_wheel_over_s"
 
 # Shares of the look-ahead.
 ARRIVAL_SHARE = 0.3  # the smallest arrival circle; this near, even a straight route moves on
@@ -76,18 +81,23 @@ def _named(marks: list[Mark]) -> list[RoutePoint]:
 class Route:
     """The autopilot is guided by the position that is reported, and judged by the true one."""
 
-    def __init__(self, settings: RouteSettings, heading: float) -> None:
+    def __init__(self, settings: RouteSettings, truth: State) -> None:
         assert settings.lookahead_m, "the config loader fills it in"
         self._track, self._chart = settings.track(), settings.chart
         self.columns = ("cross_track_m", "to_go_m") + ("lat_deg", "lon_deg") * bool(self._chart)
+        self._arcs = [number for number, each in enumerate(self._track.corners) if each.radius]
+        self.columns += (TO_WHEEL_OVER,) * bool(self._arcs)
         self._sensed, self._true = (LineOfSight(self._track, settings.lookahead_m) for _ in (1, 2))
         self._bench_guides = settings.guidance == "bench"
+        self._lookahead = settings.lookahead_m
         self._lead = LEAD_SHARE * settings.lookahead_m
         self._points = tuple(_named(settings.marks()))
         self._sailed, self._circle_entered = 0, -1  # legs
         self._position = self._ship_position = 0.0, 0.0
-        self._cross_track = self._to_go = 0.0
-        self._guidance: tuple[Leg | None, float] = None, heading  # it stands while the fix is lost
+        self._cross_track = self._to_go = self._ground_speed = 0.0
+        self._guidance: tuple[Leg | None, float] = None, truth.setpoint  # stands with no fix
+        if not self._bench_guides:  # an autopilot may need a route before it will engage
+            truth.leg = self._leg(truth, self._sensed.follow((truth.north, truth.east)))
 
     def plot(self, truth: State) -> None:
         """Turn the ship's way north and east into its place on the chart."""
@@ -107,6 +117,7 @@ class Route:
             made_good = math.atan2(ship.east_rate, ship.north_rate)
             truth.setpoint = ship.heading + short_way(self._true.course(place) - made_good)
         self._measure(place)
+        self._ground_speed = math.hypot(ship.north_rate, ship.east_rate)
         if "position" not in state.off and "position" not in state.invalid:
             fix = state.north, state.east
             if fix != self._position or self._sensed.index != self._true.index:
@@ -116,10 +127,18 @@ class Route:
                 aim = _heading_for(self._sensed.course(place, self._lead), ship.speed, weather)
             self._guidance = self._leg(state, place), aim
         state.leg, state.setpoint = self._guidance
+        if "position" in state.invalid and state.leg:  # or ignoring the flag would cost nothing
+            state.leg = replace(state.leg, cross_track=state.leg.cross_track + self._lookahead)
 
     def row(self) -> tuple[float, ...]:
-        row = self._cross_track, self._to_go
-        return row + self._chart.lat_lon(*self._position) if self._chart else row
+        row: tuple[float, ...] = self._cross_track, self._to_go
+        if self._chart:
+            row += self._chart.lat_lon(*self._position)
+        if arcs := self._arcs:
+            number = arcs[min(bisect_right(arcs, self._sailed), len(arcs) - 1)]
+            distance = self._track.wheel_overs[number] - (self._track.length - self._to_go)
+            row += (distance / max(self._ground_speed, 0.01),)
+        return row
 
     def _leg(self, state: State, place: TrackPlace) -> Leg:
         track, index = self._track, self._sensed.index

@@ -83,14 +83,18 @@ class RouteSettings(Settings, kw_only=True):
     lookahead_m: Positive | None = None
     """How far ahead on the leg the guidance aims. If not given, the distance run in three times
     the ship's time to turn 20°."""
+    scale_to_ship: bool = False
+    """For `waypoints_m` that are written for the default ship: stretch the route, the limits on
+    cross-track error and the trial's times to suit this ship."""
 
     def check(self) -> None:
         if self.waypoints is None and self.waypoints_m is None:
             raise SettingError("route", "has no waypoints. Give file, waypoints or waypoints_m.")
         if self.name is not None:
             raise SettingError("route.name", "chooses a route in route.file. Give that too.")
-        if self.waypoints and any(self.start_m):
-            raise SettingError("route.start_m", "is only for waypoints_m. Remove it.")
+        if self.waypoints and (any(self.start_m) or self.scale_to_ship):
+            key = "route.scale_to_ship" if self.scale_to_ship else "route.start_m"
+            raise SettingError(key, "is only for waypoints_m. Remove it.")
         if len(marks := self.marks()) < 2:
             if self.waypoints_m:
                 raise SettingError("route.waypoints_m", "needs a waypoint away from route.start_m.")

@@ -253,6 +253,7 @@ CATALOGUE = Catalogue(
     setpoints=("HTC", "HSC"),
     bearings=("APB", "RMB"),
     tick=TICK,
+    next_waypoint=("WPL", "RTE", "HTC"),
     usual_hz={"WPL": 1, "RTE": 1},
     orders=THRUSTER_CHANNELS,
     for_station=(("RMC", "GGA"), ("VBW",), ("WPL",)),
