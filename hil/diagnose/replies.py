@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from hil.base import system
 from hil.diagnose.findings import CheckFinding, fault, note, ok
 from hil.diagnose.probe import WiringProbe
 from hil.link.ports.address import kind_of
@@ -103,6 +104,11 @@ def _suspect(settings: LinkSettings) -> str:
     if kind_of(port) != "serial":
         return (
             "Check that the pilot flushes each reply (TCP_NODELAY on a socket), and " + in_firmware
+        )
+    if system.WINDOWS:
+        return (
+            "On an FTDI adapter, set the latency timer to 1 ms in Device Manager, under Port "
+            "Settings > Advanced. Otherwise " + in_firmware
         )
     timer = USB_SERIAL / Path(device_path(port)).resolve().name / "latency_timer"
     with suppress(OSError, ValueError):

@@ -8,7 +8,8 @@ from serial.tools.list_ports_common import ListPortInfo
 
 from hil.base import system
 from hil.cli import main
-from hil.diagnose import doctor_command, ports_command
+from hil.diagnose import doctor_command, ports_command, replies
+from hil.link.settings import LinkSettings
 from hil.record.summary import Grant, Percentiles
 from tests.support import run_cli
 
@@ -109,3 +110,8 @@ def test_other_systems_get_their_own_advice(monkeypatch, tmp_path, name, advice)
     monkeypatch.setattr(doctor_command, "CPU_FOLDER", tmp_path)
     printed = doctor_on(monkeypatch, (), (), refusal="not on this system").output
     assert advice in printed and "priority =" not in printed and "rtprio" not in printed
+
+
+def test_the_latency_timer_is_found_in_device_manager_on_windows(monkeypatch):
+    monkeypatch.setattr(system, "WINDOWS", True)
+    assert "Device Manager" in replies._suspect(LinkSettings(port="COM3"))

@@ -8,22 +8,28 @@ import hil
 from tests.support.outside import OutsidePilot
 from tests.support.ports import eventually
 
-# In a console of its own, it starts an endless trial and then presses a key for the whole console.
+# Runs an endless trial in a console of its own, and then presses a key. Wine 8 sends no Ctrl-Break
+# through a console, so its signal is raised directly.
 PRESS = """
-import ctypes, pathlib, signal, subprocess, sys, time
+import ctypes, pathlib, signal, subprocess, sys, threading, time
 if len(sys.argv) == 2:
     again = [sys.executable, *sys.argv, "in a console"]
-    sys.exit(subprocess.call(again, creationflags=subprocess.CREATE_NO_WINDOW))
-words = ["hil", "run", "patient.toml", "endless.toml", "--out", "out"]
-with open("printed", "wb") as printed:
-    bench = subprocess.Popen(words, stdout=printed, stderr=printed)
-rows = pathlib.Path("out/samples.csv")
-while bench.poll() is None and not (rows.exists() and rows.stat().st_size > 2000):
-    time.sleep(0.2)
-for number in (signal.SIGINT, signal.SIGBREAK):
-    signal.signal(number, lambda *_: None)
-ctypes.WinDLL("kernel32").GenerateConsoleCtrlEvent(getattr(signal, sys.argv[1]), 0)
-bench.wait(120)
+    options = {"creationflags": subprocess.CREATE_NO_WINDOW, "capture_output": True}
+    done = subprocess.run(again, **options)
+    sys.exit(print(done.returncode, done.stderr))
+
+def press():
+    rows = pathlib.Path("out/samples.csv")
+    while not (rows.exists() and rows.stat().st_size > 2000):
+        time.sleep(0.2)
+    if sys.argv[1] == "Ctrl-C":
+        ctypes.WinDLL("kernel32").GenerateConsoleCtrlEvent(signal.CTRL_C_EVENT, 0)
+    else:
+        signal.raise_signal(signal.SIGBREAK)
+
+threading.Thread(target=press, daemon=True).start()
+from hil.cli import main
+main(["run", "patient.toml", "endless.toml", "--out", "out"])
 """
 
 LOCK = """
@@ -72,18 +78,16 @@ def run_script(windows, source, *arguments):
     return windows.python("script.py", *arguments)
 
 
-@pytest.mark.parametrize(
-    ("key", "code"), [("CTRL_C_EVENT", "interrupted"), ("CTRL_BREAK_EVENT", "terminated")]
-)
+@pytest.mark.parametrize(("key", "code"), [("Ctrl-C", "interrupted"), ("Ctrl-Break", "terminated")])
 def test_a_key_ends_the_trial_and_disengages_the_autopilot(windows, key, code):
     endless = '[loop]\nduration_s = 1e5\n[link]\nport = "COM4"\nat_end = ["STANDBY"]\n'
     (windows.folder / "endless.toml").write_text(endless)
     with OutsidePilot() as autopilot:
         windows.plug_in("com4", autopilot.port)
-        run_script(windows, PRESS, key)
+        printed = run_script(windows, PRESS, key)
         eventually(lambda: "STANDBY" in autopilot.lines)
     assert hil.load(windows.folder / "out").ending.code == code
-    assert b"Traceback" not in (windows.folder / "printed").read_bytes()
+    assert printed.startswith("130 ") and "Traceback" not in printed
 
 
 def test_a_folder_is_locked_until_its_owner_ends_or_dies(windows):
