@@ -10,7 +10,7 @@ from hil.emulator.pilot import lost
 
 EARLY_WARNING_S, WHEEL_OVER_ALARM_S = 90.0, 20.0  # before the wheel-over line
 POSITION_DIFFERENCE_M = 100.0
-LOW_SPEED, LOW_SPEED_SHARE = 3 * KNOT, 0.4  # the share is of the usual speed, for slow vessels
+LOW_SPEED, LOW_SPEED_SHARE = 3 * KNOT, 0.6  # the share is of the usual speed, for slow vessels
 
 
 class TrackMonitor:

@@ -34,6 +34,8 @@ _SENTENCES = {
     "margins-not-limited": "The loop has a phase margin, and no criterion limits its margins.",
     "no-criterion": "It has no criterion, so only the link was tested.",
     "nothing-asked": "Nothing asked the pilot to steer, so only the link was tested.",
+    "radius-too-tight": "The route has a turn radius of {radius_m:.0f} m, and this ship needs "
+    "about {tightest_m:.0f} m at full rudder. No autopilot can keep to that arc.",
     "short-of-route": "It ended {to_go_m:.0f} m short of the route's last waypoint.",
     "outside-range": "The ship was outside the range in which its model holds, first at "
     "{at_s:.4g} s: {reached} (ship.{key}: {limit:g}). A real ship may behave differently.",

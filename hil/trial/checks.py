@@ -6,6 +6,7 @@ from functools import reduce
 
 import msgspec
 
+from hil.base.bridge import OPERATOR_SIGNALS
 from hil.base.errors import Mismatch, RouteMismatch, SettingError, Unperformable, suggest
 from hil.base.maths import anywhere, maths_for
 from hil.config.checks import check_criteria, check_event_suits_vessel
@@ -29,7 +30,8 @@ def check_whole(config: Config) -> None:
     link, context = config.link, link_context(config)
     columns = log_columns(config)
     for name in (*link.sent_signals(), *link.received_signals()):
-        if not re.fullmatch("[a-z][a-z0-9_]*", name) or columns.count(name) > 1 or name in MEASURES:
+        taken = columns.count(name) > 1 or (name in MEASURES and name not in OPERATOR_SIGNALS)
+        if taken or not re.fullmatch("[a-z][a-z0-9_]*", name):
             raise SettingError(
                 "link",
                 f"the signal {name!r} needs a name of its own for its column in the log: "
@@ -96,7 +98,8 @@ def check_step(config: Config) -> None:
     poles = [ship.fastest_pole() for ship in ships]
     pole = reduce(maths_for(*poles).maximum, poles)
     if anywhere(config.loop.rate_hz < 10 * pole * (1 - 1e-9)):
-        raise SettingError(
+        suits_own_speed = not anywhere(config.loop.rate_hz < 10 * poles[0] * (1 - 1e-9))
+        raise (Mismatch if suits_own_speed else SettingError)(
             "loop.rate_hz",
             f"a step of {1 / config.loop.rate_hz:.3g} s is too long for a ship whose fastest time "
             f"constant is {1 / pole:.3g} s. Set it to {math.ceil(min(10 * pole - 1e-9, 1e18))} Hz "

@@ -8,6 +8,8 @@ import numpy as np
 from hil.config.model import Config
 from hil.record.summary import Cause, LinkFigures, Summary
 from hil.trial.build import link_context
+from hil.trial.route_defaults import tightest_radius
+from hil.trial.turn_time import turn_time
 from hil.trial.valid_range import outside_range
 from hil.verdict import steering
 from hil.verdict.limits import MARGINS
@@ -39,6 +41,10 @@ def _likely_causes(config: Config, summary: Summary, series: Series) -> Iterator
     yield from (Cause("hint", text=text) for text in summary.link.hints)
     if any(event.part == "gear" for event in config.event):
         return
+    if config.route and (radii := [c.radius for c in config.route.track().corners if c.radius]):
+        tightest_m = tightest_radius(config, turn_time(config))
+        if min(radii) < tightest_m:
+            yield Cause("radius-too-tight", {"radius_m": min(radii), "tightest_m": tightest_m})
     if steering.looks_reversed(series):
         yield Cause("reversed")
     late = any(each.measure == "final_error_deg" and not each.met for each in summary.criteria)

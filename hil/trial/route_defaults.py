@@ -3,16 +3,20 @@
 import math
 
 from hil.base.errors import SettingError, SpeedMismatch
+from hil.base.state import Order, State
 from hil.base.units import DEG, KNOT, compass_deg
 from hil.config.model import Config
 from hil.link.protocols.marine import MarineSettings
 from hil.sim.route.lines import Line
 from hil.sim.route.settings import RouteSettings
+from hil.trial.build import ship_alone
 from hil.trial.goals import turn_between
+from hil.trial.runner import run_one
+from hil.trial.turn_time import HARD_OVER
 from hil.verdict.limits import each_limit
 
 DEFAULT_SHIP_KN = 10.0
-MAX_CURRENT_SHARE = 0.6  # of the speed, in a route that is stretched to the ship
+MAX_CURRENT_SHARE, MAX_SPEED_RATIO = 0.6, 2.5  # to the speed of a ship that a route is stretched to
 
 
 def stretch_route(config: Config, route: RouteSettings, slowness: float) -> float:
@@ -25,6 +29,9 @@ def stretch_route(config: Config, route: RouteSettings, slowness: float) -> floa
         return round(metres * factor, 1)
 
     for index, event in enumerate(config.event):
+        if (event.speed_kn or 0) > MAX_SPEED_RATIO * speed_kn:
+            problem = f"is far beyond a vessel at {speed_kn:g} kn. Raise ship.speed_kn."
+            raise SpeedMismatch(f"event[{index}].speed_kn", problem)
         if event.sea and (event.sea.current_kn or 0) > MAX_CURRENT_SHARE * speed_kn:
             problem = f"is too strong for a vessel at {speed_kn:g} kn. Raise ship.speed_kn."
             raise SpeedMismatch(f"event[{index}].sea.current_kn", problem)
@@ -51,6 +58,20 @@ def fill_in_route(config: Config, route: RouteSettings, turn_m: float, heading_g
     if isinstance(link := config.link, MarineSettings):
         start = route.waypoints[0]
         link.origin_lat_deg, link.origin_lon_deg = start.lat_deg, start.lon_deg
+
+
+def tightest_radius(config: Config, turn_s: float) -> float:
+    """Of the ship's turn at full helm, after half a circle or ten turn times."""
+    rate_hz, radius = config.loop.rate_hz, math.inf
+    order, start = config.ship.helm_order(HARD_OVER), config.ship.heading_deg * DEG
+
+    def helm(state: State) -> Order | None:
+        nonlocal radius
+        radius = math.hypot(state.north_rate, state.east_rate) / (abs(state.yaw_rate) or 1e-9)
+        return order if state.heading - start < math.pi else None
+
+    run_one(ship_alone(config, rate_hz), helm, round(10 * turn_s * rate_hz))
+    return radius
 
 
 def route_time(config: Config, route: RouteSettings, speed: float, turn_s: float) -> float:

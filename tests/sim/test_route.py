@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from hil.trial.build import build_simulation
+from hil.trial.load import load_config
 from tests.support import track_pilots
 from tests.support.simulate import drift, simulate
 from tests.support.track_pilots import served
@@ -111,3 +113,17 @@ def test_the_usual_track_controllers_pass(trial, design, lookahead_share):
     layers = across(waypoints_m=[[2000, 0]]), {"link": {"protocol": "text"}}
     with served(design, layers, lookahead_share) as port:
         trial(*layers, port=port).assert_passed()
+
+
+def test_a_fail_on_an_arc_that_the_ship_cannot_turn_says_so(trial):
+    route = {"waypoints_m": [[300, 0], [300, 300]], "radius_m": 40}
+    limit = {"criteria": {"cross_track_max_m": {"max": 5}}, "loop": {"rate_hz": 2}}
+    reasons = " ".join(trial({"route": route}, limit).reasons)
+    assert "needs about 3" not in reasons  # 10 kn over 0.25 × 35°/s
+    reasons = " ".join(trial({"route": route | {"radius_m": 25}}, limit).reasons)
+    assert "radius of 25 m, and this ship needs about 3" in reasons
+
+
+def test_the_route_is_sent_before_the_trial_starts():
+    with build_simulation(load_config(across())) as simulation:
+        assert simulation.state.leg.destination == "WP1"

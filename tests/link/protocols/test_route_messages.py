@@ -114,4 +114,4 @@ def test_the_emulator_learns_each_turn_in_time(trial, protocol):
     route = {"route": ROUTE | {"waypoints": WAYPOINTS[:3]}}
     result = trial(route, SLOW, {"link": {"protocol": protocol}})
     result.assert_passed()
-    assert result.measures["cross_track_max_m"] < 18
+    assert result.measures["cross_track_max_m"] < 5

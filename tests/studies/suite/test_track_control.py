@@ -71,7 +71,7 @@ def test_the_emulator_passes(layer, tmp_path):
 
 
 def skipped(*layers):
-    entries = plan_suite(["track-control"], *layers, LOCKSTEP).suite.entries
+    entries = plan_suite(["track-control"], *layers, {"loop": {"clock": "lockstep"}}).suite.entries
     return {entry.name: entry.skipped for entry in entries if entry.skipped}
 
 
@@ -87,8 +87,9 @@ def test_no_trial_is_judged_on_a_route_that_was_put_over_it():
     assert reasons.keys() == LACKS.keys()
 
 
-def test_a_vessel_too_slow_for_the_current_skips_it():
-    assert skipped({"ship": {"speed_kn": 6}}).keys() == {"cross-current"}
+def test_a_vessel_skips_the_trials_that_are_beyond_its_speed():
+    assert skipped({"ship": {"speed_kn": 6}}).keys() == {"cross-current", "falling-speed"}
+    assert skipped("motor-boat").keys() <= {"cross-current", "falling-speed"}
 
 
 def test_the_route_its_limits_and_its_times_stretch_to_the_ship():
