@@ -64,6 +64,7 @@ STANDBY = ("00153ff8ffff7fff", "01" + "ff" * 7, "02" + "ff" * 7, "03" + "ff" * 7
 TEXT = {"protocol": "text", "order": "R{rudder}"}
 UNUSABLE = {
     "HTD in standby": ({}, sentence("AGHTD,V,,,M,N,,,,,,,,T,A,A,A,"), "HTD.*angle.*mode M.*engage"),
+    "ROR in standby": ({}, sentence("AGROR,0.0,V,,V,B"), "status A.*engaged"),
     "a heading order": ({}, sentence("APHSC,90.0,T,,M"), "HSC gives a heading.*ROR"),
     "other PGNs": (N2K, can(65379, "3b9f4000ffffffff"), "PGN 65379 came.*127245"),
     "feedback": (N2K, can(127245, "00f8ff7f1000ffff"), "127245 from address 7.*position.*angle"),

@@ -140,7 +140,10 @@ class NmeaBench(BenchSide):
         if math.isnan(value):
             self._reject_value("ROR", fields[1])
         elif fields[2].strip().upper() != b"A":
-            advice = "The status after the angle in ROR must be A, as in $AGROR,5.0,A,,V,B."
+            advice = (
+                "ROR is an order only with the status A after its angle, as in $AGROR,5.0,A,,V,B. "
+                "V is right in standby, so check first that the autopilot is engaged."
+            )
             self._inbox.reject("flagged invalid", advice)
         else:
             self._inbox.order({STEERING_CHANNEL: value * self._settings.rudder_unit_deg})
