@@ -9,7 +9,7 @@ from msgspec import Meta
 from hil.base.bridge import OPERATOR_SETTINGS, Action
 from hil.base.errors import Mismatch, SettingError, suggest
 from hil.base.settings import Bearing, NotNegative, Positive, Settings
-from hil.base.state import CHANNELS, SENSORS, TARGETS
+from hil.base.state import CHANNELS, SENSORS, TARGETS, THRUSTER_CHANNELS
 from hil.base.units import DEG, KNOT
 from hil.link.commands import Command
 from hil.plant.sea import SeaSettings
@@ -221,6 +221,8 @@ class Event(Settings, kw_only=True, omit_defaults=True):
             if self.part != "gear" and self.subject in (*CHANNELS, "gear"):
                 of_gear = (name for name, kind in FAULTS.items() if kind.part == "gear")
                 advice = f"The faults of an actuator are {', '.join(of_gear)}."
+            elif self.subject in THRUSTER_CHANNELS and set(targets).isdisjoint(THRUSTER_CHANNELS):
+                advice = "Add a vessel that has thrusters, such as the preset supply-vessel."
             raise (Mismatch if is_elsewhere else SettingError)(
                 key,
                 f"the fault {self.fault} cannot act on {self.subject or 'nothing'}. {advice}",

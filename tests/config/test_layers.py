@@ -61,7 +61,7 @@ def test_the_default_criterion_stays_and_follows_a_small_turn():
 
 @pytest.mark.parametrize("name", [name for name, path in presets().items() if path.is_file()])
 def test_a_resolved_config_loads_as_itself(name):
-    config = load_config(name)
+    config = load_config(name, *["supply-vessel"] * name.startswith("station-keeping/"))
     assert load_config(config.as_layer()) == config
 
 

@@ -208,7 +208,7 @@ def test_a_vessel_left_to_drift_slowly_fails(trial):
         ]
     )
     link = {"link": {"protocol": "text", "command": [sys.executable, "-c", idle]}}
-    calm = {"event": [], "sea": {"wind_kn": 8, "current_kn": 0}, "loop": {"duration_s": 100}}
+    calm = {"event": [], "sea": {"wind_kn": 6, "current_kn": 0}, "loop": {"duration_s": 100}}
     result = trial("dp-vessel", link, calm)
     assert all(check.met for check in result.criteria)
     assert result.verdict == "FAIL"

@@ -1,6 +1,7 @@
 """What NMEA 0183 and NMEA 2000 share: fixed messages that each have a rate, and a globe."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from string import digits
 from typing import Annotated, ClassVar, NamedTuple
 
 from msgspec import Meta
@@ -53,7 +54,8 @@ class MarineSettings(LinkSettings, kw_only=True):
     def check_trial(self, context: Context) -> None:
         catalogue, needs = self.catalogue, context.needs
         carried = (STEERING_CHANNEL, *catalogue.orders)
-        beyond = [f"a {c.name} order" for c in context.channels if c.name not in carried]
+        others = (each.name.rstrip(digits) for each in context.channels if each.name not in carried)
+        beyond = [f"{name} orders" for name in dict.fromkeys(others)]
         targets = ("depth", "speed") if catalogue.for_station else ("station", "depth", "speed")
         beyond += [f"a target {need}" for need in targets if need in needs]
         beyond += [
