@@ -56,6 +56,10 @@ class PilotStopped(PilotExited):
     """It was told to end, as at a shutdown, which is not its fault."""
 
 
+class ModelError(HilError):
+    """The program that a ship runs from crashed or stalled. This says nothing of the autopilot."""
+
+
 class LogError(HilError):
     """A result could not be stored. The exit code is 3, as for INVALID."""
 

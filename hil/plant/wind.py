@@ -20,7 +20,7 @@ class Wind:
     ) -> None:
         self.speed = self.helm = 0.0  # the true wind, and the rudder angle that it is worth
         self._weather, self._dt, self._xp = weather, dt, xp
-        self._windage, self._helm_gain = ship.windage(), ship.weather_helm_deg * DEG
+        self._windage, self._helm_gain = ship.windage(), ship.weather_helm() * DEG
         self._gives_helm = xp.any(self._helm_gain)
         self._noise = stream(seed, "gusts").gauss
         self._gust = 0.0

@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from hil.base.errors import PilotExited, PilotStopped, PortError
+from hil.base.errors import ModelError, PilotExited, PilotStopped, PortError
 from hil.link.inbox import Inbox
 from hil.link.settings import LinkSettings
 from hil.record.summary import Ending
@@ -31,6 +31,8 @@ def ending_for(error: Exception) -> Ending:
             return error.ending
         case ShipFailed():
             return Ending("failed", reasons, code=error.code, figures={"at_s": error.time})
+        case ModelError():
+            return Ending("invalid", reasons, code="ship-model")
         case PilotStopped():
             return Ending("invalid", reasons, code="program-stopped")
         case PilotExited():

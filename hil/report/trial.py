@@ -54,9 +54,7 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
         ][:MAX_ALERTS_LISTED],
         plots=_plots(result, events, real_time) if len(time) > 1 else None,
         setup=[*facts, *_surroundings(result).items()],
-        rerun=command_line(
-            ["hil", "rerun", str(result.folder), *_consent(result.config.get("link", {}))]
-        ),
+        rerun=command_line(["hil", "rerun", str(result.folder), *_consent(result.config)]),
         settings=to_toml(_to_repeat(result.config)),
     )
 
@@ -76,14 +74,15 @@ def _to_repeat(config: dict[str, Any]) -> dict[str, Any]:
     return shown
 
 
-def _consent(link: dict[str, Any]) -> list[str]:
+def _consent(config: dict[str, Any]) -> list[str]:
     """The options that `hil rerun` asks for. Ports are named, for the reader to see."""
-    words = []
+    link, words = config.get("link", {}), []
     if link.get("port", LOOPBACK) != LOOPBACK:
         words += ["--port", link["port"]]
         words += ["--set", f"link.order_port={link['order_port']}"] if "order_port" in link else []
     runs_a_program = link.get("command") or isinstance(link.get("reset"), list)
-    return [*words, "--allow-command"] if runs_a_program else words
+    runs_an_fmu = config.get("ship", {}).get("model") == "fmu"
+    return [*words, "--allow-command"] if runs_a_program or runs_an_fmu else words
 
 
 def _plots(result: Result, events: list[Event], real_time: bool) -> dict[str, Any]:

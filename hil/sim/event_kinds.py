@@ -50,6 +50,7 @@ def require_target(scenario: Scenario, target: str, key: str) -> None:
 def check_speed(scenario: Scenario, speed_kn: float, key: str) -> None:
     if "position" in scenario.ship.holds():
         raise Mismatch(key, "means nothing to a vessel on station. Remove it.")
+    scenario.ship.check_speed_event(key)
     if not (thrust := with_demands_as_channels(scenario).thrust):
         return
     needed = replace(scenario.ship, speed_kn=speed_kn).holding_thrust()

@@ -46,7 +46,9 @@ class ProbeSettings(Settings, kw_only=True):
         bandwidth = safe_bandwidth(turn_s, rudder.hard_over_s, delay_s)
         crossover = 1.6 * bandwidth
         period_s = self.period_s or float(f"{CROSSOVER_HARMONIC * math.tau / crossover:.2g}")
-        push_deg = STANDING_ERROR_DEG * abs(place_poles(*ship.nomoto(), bandwidth).kp)
+        push_deg = self.push_deg or STANDING_ERROR_DEG * abs(
+            place_poles(*ship.nomoto(), bandwidth).kp
+        )
         ticks = max(round(period_s * rate_hz), MIN_TICKS, round(16 * hold_s * rate_hz))
         rms_deg = self.rms_deg or rudder.limit_deg / 24
         # A held probe moves in steps, which the gear must take in a small part of the hold.

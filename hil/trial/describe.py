@@ -26,7 +26,7 @@ _IN_HEADLINES = (
     *("link.protocol", "link.port", "link.command", "link.baud", "link.order_port"),
     *("loop.clock", "loop.rate_hz", "loop.duration_s", "loop.max_duration_s"),
 )
-_NO_BEARING = ("ship.source", "ship.thruster", "output", "report")
+_NO_BEARING = ("ship.source", "ship.thruster", "ship.not_run", "output", "report")
 
 MAX_LIST_CHARACTERS = 300
 UNITS = {  # by the ending of a key's name

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from hil.base.errors import RouteMismatch, SettingError
+from hil.base.errors import ModelError, RouteMismatch, SettingError
 from hil.config.checks import check_parts
 from hil.config.decode import convert, respell, shape_of
 from hil.config.layers import decode, stack_layers
@@ -15,6 +15,8 @@ from hil.sim.events import Event
 from hil.trial.build import link_context
 from hil.trial.checks import check_event_fits, check_step, check_whole
 from hil.trial.defaults import fill_in
+
+_NEEDS_CONSENT = "This needs the ship's FMU to run. Use `hil rerun --allow-command`."
 
 
 class Loaded(NamedTuple):
@@ -32,18 +34,33 @@ def load_with_origins(
     port: str | None = None,
     sets: Iterable[str] = (),
     adapt: Callable[[Config], None] = lambda _: None,
+    run_ship: bool = True,
 ) -> Loaded:
-    """`adapt` may edit the config in place, before the defaults are filled in."""
+    """`adapt` may edit the config in place, before the defaults are filled in.
+
+    The defaults come from runs of the ship. Without `run_ship`, a ship that is a program is not
+    run, and the config is only for reading.
+    """
     stack = stack_layers(*sources, port=port, sets=sets)
-    try:
+
+    def resolved(not_run: str) -> Config:
         config = decode(stack)
         if config.clause and stack.origins["clause"] in stack.replaced_routes:
             raise RouteMismatch("clause", "is tested on the trial's own route. Give no other.")
+        if config.ship.program():
+            config.ship = msgspec.structs.replace(config.ship, not_run=not_run)
         check_parts(config)
         check_step(config)
         adapt(config)
         fill_in(config, {*stack.origins, *stack.table})
         check_whole(config)
+        return config
+
+    try:
+        try:
+            config = resolved("" if run_ship else _NEEDS_CONSENT)
+        except ModelError as error:  # the trial is then INVALID, as for a failure within it
+            config = resolved(f"{error} That was in the bench's test turns, before the trial.")
     except SettingError as error:
         raise stack.blame(error) from None
     return Loaded(config, stack.origins)

@@ -65,6 +65,7 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
 
     figures, timing = None, Timing()
     try:
+        simulation.ship.start()
         parent.tell(f"Opening {config.link.port}")
         reset_board(config.link, parent.listen)
         loop = Loop(simulation, connector.connect(open_link), parent, config.loop, config.link)

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 LOG_ADVICE = "If the program itself writes that file, end its name with .log."
 
@@ -28,6 +29,14 @@ def hashes(command: Sequence[str]) -> dict[str, str]:
         with suppress(OSError):
             found[name] = _folder_hash(path) if path.is_dir() else _file_hash(path)
     return {name: digest for name, digest in found.items() if digest}
+
+
+def all_hashes(config: Mapping[str, Any]) -> dict[str, str]:
+    """Those of a config's `link.command`, and that of its ship's FMU."""
+    found = hashes(config["link"].get("command", []))
+    with suppress(KeyError, OSError):
+        found[config["ship"]["file"]] = _file_hash(Path(config["ship"]["file"]))
+    return found
 
 
 def changed(then: Mapping[str, str], now: Mapping[str, str], outputs: Collection[str]) -> list[str]:

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from hil.base.errors import LogError
+from hil.base.errors import LogError, ModelError
 from hil.config.model import Config
 from hil.link.ports.command import check_command
 from hil.link.protocols.interface import Pilot
+from hil.realtime.endings import ending_for
 from hil.record.folder import (
     SAMPLES,
     STATES,
@@ -69,7 +70,10 @@ def run_trial(
         journal = _Journal(config, summary)
         supervisor = Supervisor(config, folder, control, [*watchers, journal], live)
         with contextlib.nullcontext(workers) if workers else Workers() as workers:
-            supervisor.run(workers, pilot)
+            if failure := config.ship.why_not_run():
+                supervisor.ending = ending_for(ModelError(failure))
+            else:
+                supervisor.run(workers, pilot)
 
         samples = read_samples(folder / SAMPLES) if (folder / SAMPLES).exists() else {}
         samples = with_states(samples, read_changes(folder / STATES, supervisor.link.state_changes))
@@ -133,7 +137,7 @@ def _first_summary(config: Config) -> Summary:
         setup=describe.setup(config),
         labels=config.labels,
         versions=describe.versions(),
-        programs=programs.hashes(config.link.command),
+        programs=programs.all_hashes(config.as_layer()),
         host=describe.host(),
         config=config.as_layer(),
     )

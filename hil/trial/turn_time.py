@@ -32,6 +32,8 @@ def turn_time(config: Config, ship: ShipSettings | None = None) -> float:
     with thrust is at its lowest speed, unless `ship` gives another."""
     config = with_demands_as_channels(replace(config, ship=ship or config.ship_at(min)))
     ship = config.ship
+    if ship.why_not_run():
+        return DEFAULT_SHIP_TURN_S
     dt = _step_for(ship)
     alone, starboard = _alone(config, ship, dt), ship.helm_order(HARD_OVER)
     goal, steps, yaw_rate = ship.heading_deg * DEG + TURN, 0, 0.0
@@ -83,6 +85,8 @@ def can_stop_turning(config: Config) -> bool:
     """After a right angle at full helm, under full opposite helm."""
     config = with_demands_as_channels(config)
     ship = config.ship_at(min)
+    if ship.why_not_run():
+        return True
     dt = _step_for(ship)
     alone = _alone(config, ship, dt)
     orders = {side: ship.helm_order(side * HARD_OVER) for side in (1, -1)}

@@ -13,5 +13,6 @@ SHIPS: Registry[type[ShipSettings]] = Registry(
         "abkowitz": "hil.plant.ships.abkowitz:AbkowitzSettings",
         "mmg": "hil.plant.ships.mmg:MmgSettings",
         "rigid-body": "hil.plant.ships.rigid_body.settings:RigidBodySettings",
+        "fmu": "hil.plant.ships.fmu.settings:FmuSettings",
     },
 )

@@ -117,6 +117,21 @@ class ShipSettings(Settings, kw_only=True):
         """What the wind's part of that load is worked out from."""
         return None
 
+    def weather_helm(self) -> float:
+        """`weather_helm_deg`, for a model whose default depends on its other keys."""
+        return self.weather_helm_deg
+
+    def program(self) -> str:
+        """The file of code that it runs, if any. It is hashed, and a stored trial needs consent."""
+        return ""
+
+    def why_not_run(self) -> str:
+        """For a model with a `program`, its key `not_run`: why that must not be run."""
+        return ""
+
+    def check_speed_event(self, key: str) -> None:
+        """Raise `Mismatch` if an event cannot change its speed."""
+
     def feels_wind(self) -> bool:
         """False has a trial with wind refused, since the wind would do nothing."""
         return True
@@ -192,6 +207,9 @@ class Ship(AbstractContextManager["Ship"]):
     @abstractmethod
     def step(self, before: Vector, after: Vector, weather: Weather) -> None:
         """Advance by `dt`, given each actuator at both ends of the step."""
+
+    def start(self) -> None:
+        """Before the clock runs, for a model whose first step would otherwise be slow."""
 
     def meet(self, weather: Weather) -> None:
         """Before row 0, for a model whose first motion depends on the weather."""

@@ -16,7 +16,7 @@ from hil.record.summary import EXIT_CODES, Ending
 from hil.report.terminal import console, print_criteria, print_facts, print_verdict
 from hil.trial.assess import assess
 from hil.trial.build import log_columns
-from hil.trial.load import load_config
+from hil.trial.load import load_with_origins
 from hil.verdict.limits import FINAL_MEASURES, awaited_sentences, judged_states
 
 
@@ -54,13 +54,17 @@ def judge_again(stored: Result, *sources: Source, sets: Iterable[str] = ()) -> R
     layers = [*map(read_layer, sources), command_line_layer(sets)]
     _check_only_criteria(layers)
     own = _on_its_own_terms(stored)
-    config = load_config(own, *layers)
-    as_run = load_config(own)
+    config = load_with_origins(own, *layers, run_ship=False).config
+    as_run = load_with_origins(own, run_ship=False).config
+    if config.probe and config.ship.program():
+        raise UsageError("Margins need the ship's FMU to run. Use `hil rerun --allow-command`.")
     listened_for = awaited_sentences(as_run.criteria)
     # Without a column, its criteria would have no value, and the autopilot would get the blame.
     logged = log_columns(as_run)
     pushed = "push_deg" in (stored.config.get("probe") or {})  # earlier releases did not push
-    stored.require_columns(name for name in logged if pushed or name != "push_deg")
+    later = ("wave_elevation_m", "waves_")  # nor did they log these, which no criterion reads
+    needed = (name for name in logged if not name.startswith(later))
+    stored.require_columns(name for name in needed if pushed or name != "push_deg")
     unlogged = judged_states(config.criteria) - {*logged}
     if unlogged and stored.ticks and stored.link.state_changes is None:
         raise UsageError(f"{stored.folder} did not log {min(unlogged)}. Run it again: `hil rerun`.")

@@ -33,9 +33,10 @@ def command(
 ) -> None:
     """Repeat a stored trial, with its seed and with what a person did during it.
 
-    A trial that starts a program (link.command or link.reset) runs only with --allow-command. One
-    that opens any port but the loopback needs that port given again, or --allow-port. Without
-    them it shows what it would start, open and send. The exit codes are those of `hil run`.
+    A trial that starts a program (link.command, link.reset or an FMU) runs only with
+    --allow-command. One that opens any port but the loopback needs that port given again, or
+    --allow-port. Without them it shows what it would start, open and send.
+    The exit codes are those of `hil run`.
 
     \b
     Example:
@@ -43,8 +44,10 @@ def command(
     """
     labelled = label_layer(labels)
     stored = Layer(str(folder / SUMMARY), load(folder).config)
-    loaded = load_with_origins(stored, labelled, **changes)
+    loaded = load_with_origins(stored, labelled, run_ship=False, **changes)
     _check_consent(folder, loaded, allow_command, allow_port)
+    if loaded.config.ship.program():
+        loaded = load_with_origins(stored, labelled, **changes)
     _withhold_plotter_feed(loaded, allow_port)
     print_and_exit(run_with_progress(loaded.config, out), as_json)
 
@@ -60,7 +63,9 @@ def _check_consent(folder: Path, loaded: Loaded, allow_command: bool, allow_port
         *config.link.commands.each(),
         *(("in an event", e.send) for e in config.event if e.send),
     ]
+    fmu = config.ship.program()
     lines = [
+        *([f"  run ship.file: {fmu}"] if fmu else []),
         *(f"  start link.{key}: {command_line(link[key])}" for key in programs),
         *(f"  open link.{key}: {link[key]}" for key in ports),
         *(["  pulse DTR, to reset the board"] if ports and link["reset"] == "dtr" else []),
@@ -74,7 +79,8 @@ def _check_consent(folder: Path, loaded: Loaded, allow_command: bool, allow_port
         return origins.get(f"link.{key}") not in ("--set", "--port")
 
     advice = []
-    if not allow_command and any(map(is_stored, programs)):
+    stored_fmu = fmu and origins.get("ship.file") != "--set"
+    if not allow_command and (stored_fmu or any(map(is_stored, programs))):
         advice.append("If you trust that program, add --allow-command.")
     if not allow_port and (unasked := list(filter(is_stored, ports))):
         again = {"port": "--port", "order_port": "--set link.order_port=PORT"}

@@ -96,10 +96,9 @@ def drop_other_builds(entries: Iterable[SuiteEntry], outputs: Collection[str]) -
     builds = {pair for result in results.values() for pair in result.programs.items()}
     mixed = {name for name, n in Counter(name for name, _ in builds).items() if n > 1}
     for entry, result in results.items():
-        command = entry.config["link"]["command"]
         if not (entry.outcome == "PASS" and mixed & result.programs.keys()):
             continue
-        if changed := programs.changed(result.programs, programs.hashes(command), outputs):
+        if changed := programs.changed(result.programs, programs.all_hashes(entry.config), outputs):
             entry.earlier.append(result)
             entry.result, entry.reused = None, False
             entry.problem = (
@@ -113,9 +112,7 @@ def _stands(stored: Result, entry: SuiteEntry, outputs: Collection[str]) -> bool
         is_settled(stored)
         and _ran_as_planned(stored.config, msgspec.json.decode(msgspec.json.encode(entry.config)))
         and stored.versions.get("hil-bench") == VERSION
-        and not programs.changed(
-            stored.programs, programs.hashes(entry.config["link"]["command"]), outputs
-        )
+        and not programs.changed(stored.programs, programs.all_hashes(entry.config), outputs)
         and (stored.folder / SAMPLES).exists()
     )
 

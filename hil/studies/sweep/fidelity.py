@@ -58,6 +58,7 @@ def why_trials(config: Config, keys: Collection[str]) -> str:
             limit.when or (name in MEASURES and MEASURES[name].of_each)
             for name, _, limit in each_limit(config.criteria)
         ),
+        "the ship is a program, which may crash": config.ship.program(),
         "margins are measured": config.probe,
         f"{link.protocol} changes what the autopilot is told": not link.rounding,
         f"{min(unusual, default='')} may change what the autopilot is told": unusual,

@@ -163,5 +163,8 @@ def trial_line(
     judged = {check.measure: check.value for check in reversed(result.criteria)}
     outcomes.measured(0, judged | result.measures)
     outcomes.judged(0, result.verdict, result.causes)
-    unreached = result.reasons[0] if result.ending.kind in ("invalid", "interrupted") else ""
+    cut_off = (
+        result.ending.kind in ("invalid", "interrupted") and result.ending.code != "ship-model"
+    )
+    unreached = result.reasons[0] if cut_off else ""
     return lines_of(outcomes, plan, values, run)._replace(unreached=unreached)

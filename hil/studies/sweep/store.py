@@ -106,7 +106,7 @@ class ResultsFile:
             file.write(header(plan))
         self._read_rows(len(plan.axes))
         if not self.verdicts:
-            self._builds = Builds(VERSION, programs.hashes(self._command))
+            self._builds = Builds(VERSION, programs.all_hashes(plan.table))
         elif changed := self._rebuilt():
             raise UsageError(
                 f"{folder} holds a sweep of another build: {changed} has changed since. "
@@ -131,7 +131,7 @@ class ResultsFile:
         self.verdicts += lines.verdicts
 
     def _rebuilt(self) -> str:
-        now = programs.hashes(self._command)
+        now = programs.all_hashes(self._plan.table)
         return ", ".join(programs.changed(self._builds.programs, now, self._builds.outputs))
 
     def _read_rows(self, keys: int) -> None:
