@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -149,10 +150,17 @@ def test_a_stored_trial_has_the_hash_and_runs_the_fmu_only_with_consent(fmu, tmp
     refused = cli("rerun", trial)
     assert refused.returncode == 2
     assert f"run ship.file: {file}" in refused.stderr
-    assert cli("judge", trial).returncode == 0
+    assert cli("judge", trial, "--set", "criteria.overshoot_deg.max=0.1").returncode == 1
 
 
 def test_a_sweep_goes_on_after_a_crash(fmu, tmp_path):
     layer = ship(fmu, parameters={"fault": 0, "fault_at": 0})
     result = hil.sweep(layer, QUICK, vary=["ship.parameters.fault=0,1"], out=tmp_path, jobs=1)
     assert list(result.columns["verdict"]) == ["PASS", "INVALID"]
+
+
+def test_the_manuals_example_loads(fmu, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/fmu.md").read_text("utf-8")
+    monkeypatch.chdir(fmu.parent)
+    config = load_config(tomllib.loads(re.search(r"```ini(.*?)```", manual, re.S)[1]))
+    assert config.ship.nomoto() == pytest.approx((0.3, 12), rel=0.01)

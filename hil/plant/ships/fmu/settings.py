@@ -2,19 +2,16 @@
 
 import math
 from functools import lru_cache
-from typing import Annotated
 
 import msgspec
-from msgspec import Meta
 
 from hil.base.errors import Mismatch, ModelError, SettingError
 from hil.base.maths import Maths
-from hil.base.settings import Positive
 from hil.base.units import DEG, KNOT
+from hil.plant.ships.fmu.keys import FmuKeys
 from hil.plant.ships.fmu.process import Build, FmuProcess, borrow, build_of
 from hil.plant.ships.fmu.ship import FmuShip
-from hil.plant.ships.fmu.variables import Inputs, Outputs, look_up, mapped
-from hil.plant.ships.hull_settings import HullSettings
+from hil.plant.ships.fmu.variables import look_up, mapped
 from hil.plant.ships.interface import Ship, ShipSettings
 from hil.plant.ships.linear_steering import LinearSteering, fit_steering
 from hil.plant.ships.loads import Dimensions, Weather, Windage
@@ -23,24 +20,10 @@ _PYTHON_TYPES = {"Boolean": bool, "String": str, "Real": float, "Float32": float
 MIN_STEPS_A_SAMPLE = 8  # of the FMU's own, for the fit of its steering
 
 
-class FmuSettings(HullSettings, kw_only=True):
+class FmuSettings(FmuKeys, kw_only=True):
     """A ship from an FMI 2 or 3 co-simulation unit. It needs the extra `fmu`."""
 
     runs_on_arrays = False
-
-    file: str
-    """The FMU, from the working folder."""
-    inputs: Inputs
-    outputs: Outputs
-    parameters: dict[str, float | bool | str] = {}
-    """Start values by their names in the FMU, and in its own units."""
-    mass_kg: Positive | None = None
-    """Mass, for the waves' load on an FMU that has `inputs.force_y`."""
-    step_s: Annotated[float, Meta(ge=1e-6, le=10)] | None = None
-    """The only step that the FMU takes, if it has one and does not say so itself."""
-    timeout_s: Annotated[float, Meta(gt=0, le=3600)] = 5.0
-    """An FMU that takes longer than this to start, or over one tick, has stalled."""
-    not_run: str = ""  # the loader's: why the FMU must not be run
 
     def check(self) -> None:
         self._require_headway()

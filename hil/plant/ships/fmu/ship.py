@@ -1,23 +1,18 @@
 """An FMU in motion. It gives the turn and the speeds, and the bench works out the track."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from hil.base.errors import ModelError
 from hil.base.maths import FLOATS
 from hil.base.units import DEG, KNOT, short_way
 from hil.plant.integrators import Vector
+from hil.plant.ships.fmu.keys import FmuKeys
 from hil.plant.ships.fmu.process import FmuProcess, borrow
 from hil.plant.ships.fmu.variables import mapped
 from hil.plant.ships.interface import Ship
 from hil.plant.ships.loads import Weather
-
-if TYPE_CHECKING:
-    from hil.plant.ships.fmu.settings import FmuSettings
 
 MAX_STEP_S = 0.05  # many FMUs take each step that they are given as one step of their solver
 
@@ -25,7 +20,7 @@ MAX_STEP_S = 0.05  # many FMUs take each step that they are given as one step of
 class FmuShip(Ship):
     """Until `start` or the first step it runs no code, and needs no file."""
 
-    def __init__(self, settings: FmuSettings, dt: float) -> None:
+    def __init__(self, settings: FmuKeys, dt: float) -> None:
         super().__init__(settings, dt, FLOATS)
         self._settings = settings
         self._process: FmuProcess | None = None
