@@ -47,7 +47,7 @@ MASSES = {  # in sway and yaw, about the origin, worked out from each source
 @pytest.mark.parametrize("name", MASSES)
 def test_a_load_on_a_hull_moves_its_mass_and_added_mass(name):
     table = COASTER if name == "clarke" else preset_ship(name)
-    length, _, _, mass = ship_settings(table).dimensions()
+    length, _, _, mass = ship_settings(table).dimensions()[:4]
     Y, N = mass, mass * length / 10
     pushed, calm = (build_ship(table, dt=1e-3) for _ in range(2))
     pushed.step([0], [0], Weather(wind_load=Load(Y=Y), wave_load=Load(N=N)))
@@ -72,8 +72,8 @@ def test_a_hull_with_no_areas_has_them_estimated_unless_it_has_weather_helm():
 def test_dimensions_are_given_estimated_or_absent():
     assert ship_settings(MARINER).dimensions() is None
     ferry = preset_ship("ferry")
-    assert ship_settings(ferry).dimensions() == (120, 20, 5, 7e6)
-    estimated = ship_settings(ferry, beam_m=None, draught_m=None).dimensions()
+    assert ship_settings(ferry).dimensions()[:4] == (120, 20, 5, 7e6)
+    estimated = ship_settings(ferry, beam_m=None, draught_m=None).dimensions()[:4]
     assert estimated == pytest.approx((120, 20, 5, 7e6), rel=0.2)
 
 
