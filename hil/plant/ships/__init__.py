@@ -7,7 +7,7 @@ SHIPS: Registry[type[ShipSettings]] = Registry(
     "hil.ships",
     {
         "nomoto1": "hil.plant.ships.nomoto:Nomoto1Settings",
-        "nomoto2": "hil.plant.ships.nomoto:Nomoto2Settings",
+        "nomoto2": "hil.plant.ships.nomoto2:Nomoto2Settings",
         "norrbin": "hil.plant.ships.nomoto:NorrbinSettings",
         "clarke": "hil.plant.ships.clarke:ClarkeSettings",
         "abkowitz": "hil.plant.ships.abkowitz:AbkowitzSettings",
