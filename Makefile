@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-oldest lint bench qemu reference
+.PHONY: run test test-oldest lint bench qemu simavr reference
 
 run: .venv/has-base  ## The demo trial, in real time
 	@$(BIN)/hil run
@@ -32,6 +32,9 @@ bench: .venv/has-test  ## Needs a quiet machine; ONLY=name runs one benchmark
 
 qemu: .venv/has-base  ## The reference sketch, on an emulated Uno
 	$(MAKE) -C firmware_stub qemu HIL=$(abspath $(BIN)/hil)
+
+simavr: .venv/has-base  ## The same, on an emulated Mega 2560 behind its bootloader
+	$(MAKE) -C firmware_stub simavr HIL=$(abspath $(BIN)/hil)
 
 reference: .venv/has-base  ## After a change to a settings class
 	$(BIN)/hil schema --markdown > docs/config-reference.md

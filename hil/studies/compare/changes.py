@@ -142,15 +142,16 @@ def _judge(
 
 
 def _changed_settings(before: Result, after: Result) -> list[ChangedSetting]:
-    old, new = (
-        dict(_flat(trial.config | {"versions": trial.versions, "files": trial.programs}, ""))
-        for trial in (before, after)
-    )
+    old, new = (dict(_flat(trial.config | _what_ran(trial), "")) for trial in (before, after))
     return [
         ChangedSetting(key, old.get(key, NOT_SET), new.get(key, NOT_SET))
         for key in old | new
         if old.get(key) != new.get(key)
     ]
+
+
+def _what_ran(trial: Result) -> dict[str, Any]:
+    return {"versions": trial.versions, "files": trial.programs, "device": trial.link.device}
 
 
 def _flat(value: Any, key: str) -> Iterator[tuple[str, str]]:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from hil.base.version import VERSION
 from hil.realtime.settings import LoopSettings
 from hil.record.folder import SAMPLES, SUITE, SUMMARY, Result, claim_folder, load, read_json
 from hil.studies.suite.result import SuiteEntry
-from hil.trial import programs
+from hil.trial import identity, programs
+from hil.trial.load import load_config
 
 
 def claim_suite_folder(out: Path | None, resume: bool) -> Path:
@@ -70,18 +72,62 @@ def next_folder(parent: Path, entry: SuiteEntry) -> Path:
     return next(path for path in paths if not os.path.lexists(path))  # letter case may not count
 
 
-def recall(parent: Path, entry: SuiteEntry, outputs: Collection[str]) -> None:
-    """Give the entry its stored attempts, and as its result the first that still stands.
+def recall(
+    parent: Path, entries: Iterable[SuiteEntry], outputs: Collection[str], devices: identity.Devices
+) -> None:
+    """Give each entry its stored attempts, and as its result the first that still stands.
 
     `outputs` are files that the program itself writes.
     """
-    for _, folder in sorted(_attempts(parent, entry).items()):
-        with suppress(UsageError):  # killed before it had a summary
-            stored = load(folder)
-            if entry.result is None and _stands(stored, entry, outputs):
-                entry.result, entry.reused = stored, True
-            else:
-                entry.earlier.append(stored)
+    attempts: list[tuple[SuiteEntry, Result]] = []
+    for entry in entries:
+        for _, folder in sorted(_attempts(parent, entry).items()):
+            with suppress(UsageError):  # killed before it had a summary
+                attempts.append((entry, load(folder)))
+    known = _devices_of(stored for _, stored in attempts)
+    for entry, stored in attempts:
+        stands = entry.result is None and _stands(stored, entry, outputs)
+        device = known[stored.folder]
+        if stands and (device or stored.config["link"].get("version_line")):
+            entry.device_change = devices.change_since(device, load_config(entry.config))
+            stands = not entry.device_change
+        if stands:
+            entry.result, entry.reused = stored, True
+        else:
+            entry.earlier.append(stored)
+
+
+def _devices_of(results: Iterable[Result]) -> dict[Path, dict[str, str]]:
+    """By folder. A board that was not reset sends no banner, so what it last said still holds."""
+    latest: dict[str, dict[str, str]] = {}
+    known = {}
+    for result in _oldest_first(results):
+        wiring = _wiring(result)
+        known[result.folder] = latest[wiring] = latest.get(wiring, {}) | result.link.device
+    return known
+
+
+def _oldest_first(results: Iterable[Result]) -> list[Result]:
+    return sorted(results, key=lambda each: datetime.fromisoformat(each.started).timestamp())
+
+
+def _wiring(result: Result) -> str:
+    link = result.config["link"]
+    keys = ("port", "command", "protocol", "unit", "version_line", "registers", "reports")
+    return repr([link.get(key) for key in keys])
+
+
+def drop_other_devices(entries: Iterable[SuiteEntry]) -> None:
+    """If a board was swapped or flashed as the suite ran, only passes by the last one count."""
+    results = {entry: entry.result for entry in entries if entry.result}
+    known = _devices_of(results.values())
+    last = {_wiring(result): known[result.folder] for result in _oldest_first(results.values())}
+    for entry, result in results.items():
+        change = identity.conflicts(known[result.folder], last[_wiring(result)])
+        if change and entry.outcome == "PASS":
+            entry.earlier.append(result)
+            entry.result, entry.reused = None, False
+            entry.problem = f"The device changed as the suite ran: {change}. Go on with --resume."
 
 
 def _attempts(parent: Path, entry: SuiteEntry) -> dict[int, Path]:

@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 from msgspec.structs import asdict
 
-from hil.record.folder import Result, program_facts
+from hil.record.folder import Result, device_facts, program_facts
 from hil.record.summary import EXIT_CODES, EXIT_INTERRUPTED, FORMAT, Cause, Verdict, worst
 from hil.report.reasons import sentence
 from hil.studies.suite.clauses import Clause, ClauseRow, clause_table
 
 EntryVerdict = Verdict | Literal["SKIPPED"]
+FOUND = ("files", "device")  # parts of the set-up that only a trial that ran can tell
 
 
 @dataclass(eq=False)
@@ -33,6 +34,7 @@ class SuiteEntry:
     reused: bool = False
     chosen: bool = True  # false if only its stored result may count
     earlier: list[Result] = field(default_factory=list)  # attempts that no longer count
+    device_change: str = ""  # why an earlier attempt was of another device
     regressions: list[str] = field(default_factory=list)
     not_compared: list[str] = field(default_factory=list)  # measures that the baseline has
 
@@ -56,6 +58,8 @@ class SuiteEntry:
     def notes(self) -> list[str]:
         """What else a reader must know of how the result was come by."""
         notes = ["Kept from an earlier run."] if self.reused else []
+        if self.device_change and not self.reused:
+            notes.append(f"The device changed after an earlier attempt: {self.device_change}.")
         if self.not_compared:
             names = ", ".join(self.not_compared)
             notes.append(f"Not held to the baseline, for another length or a mere bound: {names}.")
@@ -141,7 +145,7 @@ class SuiteResult:
         ran = {entry.name for entry in self.entries if entry.result}
         return {
             part: _by_trial(
-                {n: r.get(part, "") for n, r in rigs.items() if part != "files" or n in ran}
+                {n: r.get(part, "") for n, r in rigs.items() if part not in FOUND or n in ran}
             )
             for part in dict.fromkeys(part for rig in rigs.values() for part in rig)
         }
@@ -152,7 +156,8 @@ class SuiteResult:
     def rig_of(self, entry: SuiteEntry) -> dict[str, str]:
         programs = entry.result.programs if entry.result else {}
         tested = {name: digest for name, digest in programs.items() if name not in self.outputs}
-        return entry.setup | program_facts(tested)
+        device = entry.result.link.device if entry.result else {}
+        return entry.setup | program_facts(tested) | device_facts(device)
 
     def shared(self, table: str) -> dict[str, str]:
         """One table of the trials' configs. Where they differ, every value is given."""

@@ -25,6 +25,7 @@ from hil.trial import programs
 from hil.trial.batch import Batch, may_run_beside_others
 from hil.trial.caller import PathName, as_path, check_count, label_layer, several
 from hil.trial.control import Control, Watcher
+from hil.trial.identity import Devices
 from hil.trial.prompts import Prompter
 
 
@@ -123,6 +124,7 @@ class _SuiteRun:
                     self.observer.done(entry, suite)
             suite.interrupted = self._stopping
             attempts.drop_other_builds(suite.entries, suite.outputs)
+            attempts.drop_other_devices(suite.entries)
             save(suite, self.junit)
         return suite
 
@@ -133,9 +135,9 @@ class _SuiteRun:
         suite.started = datetime.now().astimezone().isoformat(timespec="seconds")
         if self.baseline.measures:
             self.baseline.begin(suite)
+        planned = [entry for entry in suite.entries if entry.config or entry.skipped]
+        attempts.recall(suite.folder, planned, suite.outputs, Devices(self.control))
         for entry in suite.entries:
-            if entry.config or entry.skipped:
-                attempts.recall(suite.folder, entry, suite.outputs)
             if entry.result:
                 self.baseline.hold(entry, entry.result)
         save(suite, self.junit)

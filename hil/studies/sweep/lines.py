@@ -27,6 +27,7 @@ class ResultLines(NamedTuple):
     text: bytes
     verdicts: Counter[str]
     unreached: str = ""  # why the autopilot could not be reached
+    device: dict[str, str] | None = None  # what identifies the one that steered
 
 
 def lines_of(outcomes: Outcomes, plan: SweepPlan, values: Values, runs: range) -> ResultLines:

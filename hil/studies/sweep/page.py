@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from hil.config.sources import Layer
-from hil.record.folder import REPORT, program_facts
+from hil.record.folder import REPORT
 from hil.studies.sweep.fidelity import Role
 from hil.studies.sweep.maps import VERDICTS, StoredRuns, VariedKey, write_sweep_report
 from hil.studies.sweep.plan import SweepPlan
-from hil.studies.sweep.store import read_columns, stored_programs
+from hil.studies.sweep.store import build_facts, read_columns
 from hil.trial import describe
 from hil.trial.load import load_with_origins
 from hil.verdict.limits import each_limit
@@ -20,7 +20,7 @@ MAX_REASONS = 1000
 
 def write_sweep_page(plan: SweepPlan, folder: Path, method: str) -> Path:
     config = load_with_origins(Layer(str(folder), plan.table), run_ship=False).config
-    setup = describe.setup(config, but=plan.varied()) | program_facts(stored_programs(folder))
+    setup = describe.setup(config, but=plan.varied()) | build_facts(folder)
     if "duration_s" not in plan.table["loop"] and "loop.duration_s" not in plan.varied():
         setup["clock"] += "; a ship that is slower to turn gets longer"
     whole_trial = [

@@ -22,6 +22,7 @@ from hil.studies.sweep.store import claim_sweep_folder, open_results, read_colum
 from hil.trial.array_runs import MIN_TOGETHER
 from hil.trial.batch import may_run_beside_others
 from hil.trial.control import Control
+from hil.trial.identity import Devices
 from hil.trial.workers import Workers
 
 MAX_UNREACHED = 5
@@ -71,6 +72,8 @@ def run_sweep(
     with control.taking_signals(), workers:
         folder = claim_sweep_folder(out, plan)
         with open_results(folder, plan) as results:
+            if results.verdicts:
+                results.check_device(Devices(control))
             sweep = SweepResult(plan, folder, results.verdicts, results.verdicts.total())
             on_progress(sweep)
             due = range(sweep.resumed_at, plan.runs)

@@ -167,4 +167,6 @@ def trial_line(
         result.ending.kind in ("invalid", "interrupted") and result.ending.code != "ship-model"
     )
     unreached = result.reasons[0] if cut_off else ""
-    return lines_of(outcomes, plan, values, run)._replace(unreached=unreached)
+    return lines_of(outcomes, plan, values, run)._replace(
+        unreached=unreached, device=result.link.device
+    )

@@ -18,11 +18,20 @@ from hil.base.errors import HilError, UsageError, writing
 from hil.base.json_text import json_text
 from hil.base.toml import to_toml
 from hil.base.version import VERSION
-from hil.record.folder import REPORT, claim_folder, move, open_in_place, read_json, write_atomically
+from hil.record.folder import (
+    REPORT,
+    claim_folder,
+    device_facts,
+    move,
+    open_in_place,
+    program_facts,
+    read_json,
+    write_atomically,
+)
 from hil.record.lock import locked
 from hil.studies.sweep.lines import ResultLines, header
 from hil.studies.sweep.plan import SweepPlan
-from hil.trial import programs
+from hil.trial import identity, programs
 
 PLAN, BASE, RESULTS = "sweep.json", "base.toml", "results.csv"
 FORMAT = 1
@@ -35,6 +44,7 @@ class Builds(msgspec.Struct):
     bench: str = ""
     programs: dict[str, str] = {}
     outputs: list[str] = []  # those files that the program itself writes
+    device: dict[str, str] = {}
 
 
 def claim_sweep_folder(out: Path | None, plan: SweepPlan) -> Path:
@@ -60,9 +70,10 @@ def _read_plan(folder: Path) -> tuple[dict[str, Any], Builds]:
         raise UsageError(f"{folder / PLAN} cannot be read ({error}). Name another --out.") from None
 
 
-def stored_programs(folder: Path) -> dict[str, str]:
+def build_facts(folder: Path) -> dict[str, str]:
     _, builds = _read_plan(folder)
-    return {name: each for name, each in builds.programs.items() if name not in builds.outputs}
+    tested = {name: each for name, each in builds.programs.items() if name not in builds.outputs}
+    return program_facts(tested) | device_facts(builds.device)
 
 
 def check_same(folder: Path, plan: SweepPlan) -> None:
@@ -113,10 +124,25 @@ class ResultsFile:
                 f"Name another folder with --out. {programs.LOG_ADVICE}"
             )
 
+    def check_device(self, devices: identity.Devices) -> None:
+        if change := devices.change_since(self._builds.device, self._plan.first_config()):
+            raise UsageError(
+                f"{self._folder} holds a sweep of another device: {change}. "
+                "Name another folder with --out."
+            )
+
     def add(self, lines: ResultLines) -> None:
+        known, device = self._builds.device, lines.device or {}
+        if change := identity.conflicts(known, device):
+            raise HilError(
+                f"The device changed as the sweep ran: {change}. The sweep stopped after the rows "
+                "of the first one. Run it again with another --out."
+            )
         if not self.verdicts:
             written = programs.written_since(self._stamps, self._command)
             self._builds.outputs = [name for name, was in written.items() if was]
+        if not self.verdicts or device.keys() - known.keys():
+            self._builds.device = known | device
             stored = _settings(self._plan) | {"builds": self._builds}
             write_atomically(self._folder / PLAN, json_text(stored))
             _write_base(self._folder, self._plan)
