@@ -1,3 +1,3 @@
 """Not from the package's metadata, which goes stale in an editable install."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"

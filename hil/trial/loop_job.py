@@ -5,11 +5,14 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 
 from hil.base.errors import HilError
 from hil.base.maths import FLOATS
 from hil.base.pipe import Pipe
 from hil.config.model import Config
+from hil.link.device.usb import usb_identity
+from hil.link.device.watch import DeviceWatch
 from hil.link.link import Link
 from hil.link.ports.command import reset_board
 from hil.link.ports.interface import Port
@@ -19,6 +22,7 @@ from hil.realtime.endings import PROGRAM_LOST, TrialEnded, ending_for
 from hil.realtime.engaging import MODE_UNKNOWN, stand_by
 from hil.realtime.loop import Loop
 from hil.realtime.parent import ClockChecked, ClockFinding, Ended, Parent
+from hil.realtime.restarts import RestartCheck
 from hil.record.summary import Cause, Timing
 from hil.sim.actuators import Actuators
 from hil.trial.build import build_simulation, link_context
@@ -38,8 +42,22 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
 
     notes: list[Cause] = []
 
+    watch = DeviceWatch(config.link, config.loop.lockstep)
+    restarts = RestartCheck(watch, config.link, parent)
+
     def open_link() -> Link:
-        return Link(open_port(), config.link, context, parent.tap, config.seed)
+        usb = usb_identity(config.link.port)  # first: a bootloader is running once the port is open
+        link = Link(open_port(), config.link, context, parent.tap, config.seed)
+        watch.identity |= usb
+        link.listener = None if config.link.emulated else watch.hear
+        return link
+
+    def reopen_link() -> Link:
+        if connector.link:
+            connector.link.port.close()
+        connector.link = None
+        connector.link = open_link()
+        return connector.link
 
     def close_link() -> bool:
         link, connector.link = connector.link, None
@@ -48,7 +66,9 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
         with closing(link.port):
             if not stand_by(link, config.link):
                 notes.append(Cause("not-in-standby"))
-            return link.end()
+            in_order = link.end()
+            restarts.wait_for_version(link)
+            return in_order
 
     def check_clock(loop: Loop, restart: bool, trial_s: float) -> ClockFinding:
         parent.tap.remark("end of the trial; checking the autopilot's clock")
@@ -68,12 +88,16 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
         simulation.ship.start()
         parent.tell(f"Opening {config.link.port}")
         reset_board(config.link, parent.listen)
-        loop = Loop(simulation, connector.connect(open_link), parent, config.loop, config.link)
+        link = connector.connect(open_link)
+        loop = Loop(simulation, link, parent, config.loop, config.link)
+        watch.begin_trial(perf_counter())
         ending, timing = loop.run()
         figures = loop.figures()
         parent.hand_over(figures)
         restart = ending.code in PROGRAM_LOST  # which only a program can be given
         can_check = ending.kind in ("completed", "failed") and (config.link.command or not restart)
+        restarts.wait_for_boot(ending, link, simulation.state, reopen_link)
+        ending = restarts.conclude(ending, figures, simulation.events)
         if can_check and config.loop.lockstep and parent.wants_clock_check():
             parent.pipe.send(ClockChecked(check_clock(loop, restart, timing.wall_s)))
     except (TrialEnded, HilError) as error:
@@ -84,6 +108,7 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
         figures.notes += (
             notes[:1] + [Cause("mode-unknown", text=MODE_UNKNOWN)] * connector.mode_was_unknown
         )
+        restarts.identify(figures)
         simulation.ship.close()
     parent.hand_over(figures)
     parent.pipe.send(Ended(ending, timing))
