@@ -25,12 +25,17 @@ class Gear:
         self._full_step = self._step = xp.where(rate > 0, rate * dt, 2 * limit)
         self._follow = 1 - xp.exp(-dt / xp.maximum(lag_s, dt / 1000))
         self._runaway: float | None = None
+        self._powered = True
 
-    def impair(self, rate_share: float, runaway: float | None) -> None:
+    def impair(self, rate_share: float, runaway: float | None, powered: bool = True) -> None:
         """Move at a share of the rate. With `runaway`, run to that share of the limit, whatever
         is ordered."""
         self._step = self._full_step * rate_share
-        self._runaway = runaway
+        self._runaway, self._powered = runaway, powered
+
+    def current(self) -> float:
+        """Of its motor, in A, with the sign of the direction in which it is driven."""
+        return 0.0
 
     def step(self, order: float) -> float:
         clip, limit = self._xp.clip, self._limit
@@ -56,15 +61,24 @@ class MotorGear(Gear):
         limit, rate = settings.limit_and_rate
         super().__init__(limit * DEG, rate * DEG, settings.lag_s, dt, xp)
         self._relay, self._dead_band = settings.drive == "relay", settings.dead_band
-        self._speed = 0.0
+        self._running_a, self._stall_a = settings.running_current_a, settings.stall_current_a
+        self._speed = self._wanted = 0.0
 
     def step(self, order: float) -> float:
         xp = self._xp
         wanted = xp.where(order > 0, 1.0, -1.0) if self._relay else xp.clip(order, -1.0, 1.0)
         wanted = self._runaway or xp.where(abs(order) > self._dead_band, wanted, 0.0)
-        self._speed = self._speed + (wanted - self._speed) * self._follow
+        self._wanted, self._speed = wanted, self._speed + (wanted - self._speed) * self._follow
         self.position = xp.clip(self.position + self._speed * self._step, -self._limit, self._limit)
         return self.position
+
+    def current(self) -> float:
+        """It rises in line with the share of its speed that the motor is kept from, as a DC
+        motor's does."""
+        at_stop = (abs(self.position) >= self._limit) & (self.position * self._wanted > 0)
+        held = self._xp.where(at_stop, 1.0, 1 - self._step / self._full_step)
+        amps = self._running_a + (self._stall_a - self._running_a) * held
+        return self._wanted * amps * self._powered
 
 
 class LooseGear(Gear):
@@ -74,8 +88,11 @@ class LooseGear(Gear):
         self.position = 0.0
         self._drive, self._delay, self._play, self._xp = drive, delay, backlash / 2, xp
 
-    def impair(self, rate_share: float, runaway: float | None) -> None:
-        self._drive.impair(rate_share, runaway)
+    def impair(self, rate_share: float, runaway: float | None, powered: bool = True) -> None:
+        self._drive.impair(rate_share, runaway, powered)
+
+    def current(self) -> float:
+        return self._drive.current()
 
     def step(self, order: float) -> float:
         ram = self._drive.step(self._delay(order))
@@ -134,6 +151,10 @@ class RudderSettings(SurfaceSettings, kw_only=True):
     """What is ordered: an angle, a motor speed from -1 to 1, or a direction by its sign."""
     dead_band: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     """A motor order no larger than this does nothing."""
+    running_current_a: Positive = 2.0
+    """A motor's current at full speed."""
+    stall_current_a: Positive = 15.0
+    """Its current under a full order against a stop, or while it is jammed."""
     backlash_deg: NotNegative = 0.0
     """Total play between the gear and the rudder."""
     delay_s: DelaySeconds = 0.0
@@ -145,6 +166,10 @@ class RudderSettings(SurfaceSettings, kw_only=True):
         if self.drive == "angle" and anywhere(self.dead_band):
             raise SettingError(
                 "rudder.dead_band", 'is for a motor. Remove it, or set rudder.drive = "speed".'
+            )
+        if anywhere(self.stall_current_a < self.running_current_a):
+            raise SettingError(
+                "rudder.stall_current_a", "must be at least rudder.running_current_a. Raise it."
             )
         if anywhere(self.backlash_deg >= self.limit_deg):
             raise SettingError("rudder.backlash_deg", "must be less than rudder.limit_deg.")

@@ -19,6 +19,7 @@ class Actuators:
         self.positions = [0.0] * len(gears)
         self.has_rudder = channels[0].name == "rudder"
         self._by_angle = self.has_rudder and bool(channels[0].unit)
+        self.motor = self._gears[0][1] if self.has_rudder and not self._by_angle else None
         self._others = list(enumerate(channels))[self.has_rudder :]
         self._angles = {name for name, gear in gears.items() if gear.unit == "deg"}
         self._fed_back = [(i, name) for i, name in enumerate(gears) if name in THRUSTER_CHANNELS]
@@ -31,7 +32,7 @@ class Actuators:
         if scenario.probe:
             self._probe = Multisine(scenario.probe, rate_hz, scenario.last_event_s())
 
-        columns = ["motor_order"] if self.has_rudder and not self._by_angle else []
+        columns = ["motor_order", "motor_current_a"] if self.motor else []
         for _, channel in self._others:
             columns += (f"{channel.name}_order_{channel.unit}", f"{channel.name}_{channel.unit}")
         columns += (f"{name}_n" for _, name, _ in self._thrusters)
@@ -59,7 +60,7 @@ class Actuators:
                 rate_share = 0.0
             elif "power-loss" in sizes:  # a force dies away, where an angle stays
                 runaway = 0.0
-            gear.impair(rate_share, runaway)
+            gear.impair(rate_share, runaway, powered="power-loss" not in sizes)
 
     def thruster_feedback(self) -> dict[str, float] | None:
         return {name: self.positions[index] for index, name in self._fed_back} or None
@@ -71,7 +72,7 @@ class Actuators:
         )
 
     def row(self) -> tuple[float, ...]:
-        row = [self._order["rudder"]] if self.has_rudder and not self._by_angle else []
+        row = [self._order["rudder"], self.motor.current()] if self.motor else []
         for index, channel in self._others:
             to_si = channel.to_si
             row += self._order[channel.name] / to_si, self.positions[index] / to_si

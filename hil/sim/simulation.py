@@ -187,6 +187,8 @@ class Simulation(AbstractContextManager["Simulation"]):
         state.sequence, state.time = self.tick % SEQUENCES, self.tick / self._rate_hz
         state.heading, state.heading2, state.yaw_rate = heading, heading, yaw_rate
         state.rudder = self._actuators.positions[0] if self._actuators.has_rudder else 0.0
+        if motor := self._actuators.motor:
+            state.motor_current = abs(motor.current())
         state.north = state.north2 = ship.north
         state.east = state.east2 = ship.east
         state.speed = ship.speed

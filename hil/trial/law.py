@@ -16,7 +16,7 @@ from hil.link.settings import PYTHON
 from hil.trial.build import link_context
 
 _FIELDS = {
-    f"{name}_{quantity.unit.replace('/', '_')}": quantity
+    f"{name}_{quantity.unit.replace('/', '_').lower()}": quantity
     for name, quantity in QUANTITIES.items()
     if quantity.unit not in ("", "ms") and name not in THRUSTER_CHANNELS
 }

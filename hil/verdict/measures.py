@@ -79,6 +79,17 @@ def _rate_limited_pct(series: Series) -> Array:
     return _percent(at_full_rate(series.columns["rudder_deg"], series.rate_deg_s * series.dt))
 
 
+def _motor_starts_per_min(series: Series) -> Array:
+    """From rest, or straight into the other direction."""
+    side = np.sign(series.columns["motor_current_a"])
+    starts = ((side[..., 1:] != 0) & (side[..., 1:] != side[..., :-1])).sum(axis=-1)
+    return np.asarray(starts * 60 / (series.time[-1] - series.time[0]))
+
+
+def _motor_duty_pct(series: Series) -> Array:
+    return _percent(series.columns["motor_current_a"][..., 1:] != 0)
+
+
 def _position_error(series: Series) -> Array:
     at = series.columns
     return np.hypot(at["north_m"] - at["target_north_m"], at["east_m"] - at["target_east_m"])
@@ -148,6 +159,12 @@ MEASURES = {
     "reversals_per_min": _of_rudder(_reversals_per_min, "Changes in the rudder's direction"),
     "saturated_pct": _of_rudder(_saturated_pct, "Time with the rudder ordered to its limit"),
     "rate_limited_pct": _of_rudder(_rate_limited_pct, "Time with the gear at its full rate"),
+    "motor_starts_per_min": Measure(
+        "Starts of the motor, from rest or into reverse", "motor_current_a", _motor_starts_per_min
+    ),
+    "motor_duty_pct": Measure(
+        "Time with the motor switched on", "motor_current_a", _motor_duty_pct
+    ),
     "cross_track_rms_m": _CROSS_TRACK.measure(_rms, "Distance from the route, root mean square"),
     "cross_track_max_m": _CROSS_TRACK.measure(_largest, "Largest distance from the route"),
     "final_position_error_m": _POSITION.final("position"),

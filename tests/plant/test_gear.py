@@ -63,3 +63,34 @@ def test_gear_faults_act_for_their_time(fault, angle):
     assert rows["rudder_deg"][60] == pytest.approx(angle)
     assert rows["rudder_deg"][-1] == pytest.approx(30)
     assert rows["faults"].sum() == 40
+
+
+MOTOR = {"drive": "speed", "rate_deg_s": 7, "running_current_a": 2, "stall_current_a": 10}
+
+
+@pytest.mark.parametrize("play", [{}, {"backlash_deg": 1}])
+def test_the_motors_current_rises_at_a_stop_and_falls_on_leaving_it(play):
+    told = {}
+
+    def order(state):
+        told[round(state.time, 2)] = state.motor_current
+        return -0.5 if state.time < 12 else 1 if state.time < 14 else 0
+
+    rows = simulate({"rudder": MOTOR | play}, order=order)
+    times = [5, 9.9, 10.1, 13, 15]  # half of 7°/s reaches 35° in 10 s
+    assert np.interp(times, rows["t_s"], rows["motor_current_a"]).tolist() == [-1, -1, -5, 2, 0]
+    assert [told[time] for time in times] == [1, 1, 5, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("fault", "amps"),
+    [
+        ({"fault": "jammed"}, 10),
+        ({"fault": "slow", "share_pct": 50}, 6),
+        ({"fault": "power-loss"}, 0),
+    ],
+)
+def test_gear_faults_show_in_the_motors_current(fault, amps):
+    event = {"at_s": 1, "for_s": 1, **fault}
+    rows = simulate({"rudder": MOTOR, "event": [event]}, order=lambda _: 1)
+    assert np.interp([0.5, 1.5, 2.5], rows["t_s"], rows["motor_current_a"]).tolist() == [2, amps, 2]

@@ -181,3 +181,13 @@ def test_a_signal_is_held_to_its_bounds_over_the_window():
     rows = series(0, 0 * TIME, auto=np.where(TIME < 40, 1.0, 0.0), unread=TIME * np.nan)
     criteria = {"auto": [Limit(min=1, to_s=39), Limit(min=1)], "unread": Limit(max=1)}
     assert [check.met for check in judge(criteria, rows)] == [True, False, False]
+
+
+def test_a_motor_starts_from_rest_or_into_reverse_and_not_when_it_stalls():
+    current = np.zeros((2, len(TIME)))
+    current[0, 101:401], current[0, 401:701], current[0, 701:1001] = 2, 15, -2
+    current[0, 3001:3601] = -2
+    measures = measure_all(series(0, current * 0, motor_current_a=current))
+    assert measures["motor_starts_per_min"].tolist() == [3, 0]
+    assert measures["motor_duty_pct"].tolist() == [25, 0]
+    assert "motor_duty_pct" not in measure_all(series(0, TIME * 0))

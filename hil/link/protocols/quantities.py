@@ -128,6 +128,7 @@ QUANTITIES: dict[str, Quantity] = {
     "ground_speed": _GROUND_SPEED,
     "wind_speed": _field("wind_speed", "kn", KNOT),
     "wind_angle": _bearing(_field("wind_angle", "deg", DEG)),
+    "motor_current": _field("motor_current", "A"),
     **{name: _feedback(name, "pct", 0.01) for name in THRUSTERS.values()},
     **{name: _bearing(_feedback(name, "deg", DEG)) for name in AZIMUTHS.values()},
 }
