@@ -62,9 +62,8 @@ class HeadingPilot:
         xp: Maths = FLOATS,
         wave_filter: WaveFilter | None = None,
     ) -> None:
-        self._law = HeadingPid(gains, rudder.limit_deg * DEG, xp)
-        self._rudder, self._xp = rudder, xp
-        self.law, self.rudder = self._law, rudder
+        self.law = HeadingPid(gains, rudder.limit_deg * DEG, xp)
+        self.rudder, self._xp = rudder, xp
         self._rates = RateEstimator(period_s, self._reset)
         self._filter = wave_filter
         self.angle = 0.0  # that the rudder was last told to take
@@ -78,19 +77,19 @@ class HeadingPilot:
             heading, yaw_rate = state.heading, self._rates.yaw_rate
             if wave_filter:
                 heading, yaw_rate = wave_filter.correct(heading, yaw_rate, dt)
-            angle = self._law.step(state.setpoint, heading, yaw_rate, dt)
+            angle = self.law.step(state.setpoint, heading, yaw_rate, dt)
         self.angle = angle
-        if self._rudder.drive == "angle":
+        if self.rudder.drive == "angle":
             return {"rudder": angle / DEG}
         return {"rudder": 0.0 if lost(state, "rudder") else self._motor(angle - state.rudder)}
 
     def _reset(self) -> None:
-        self._law.reset()
+        self.law.reset()
         if self._filter:
             self._filter.reset()
 
     def _motor(self, error: float) -> float:
-        xp, rudder = self._xp, self._rudder
+        xp, rudder = self._xp, self.rudder
         speed = xp.clip(error / self._full_speed_error, -1.0, 1.0)
         side = xp.where(speed > 0, 1.0, -1.0)
         if rudder.drive == "relay":

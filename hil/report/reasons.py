@@ -17,12 +17,12 @@ _SENTENCES = {
     "no-value": "{name} has no value, so its limit of {limit:g} is missed: {why}.",
     "no-step": "{name} has no value, so its limit of {limit:g} is missed: the set-point did not "
     "change.",
-    "not-reported": "{name} has no value, so its limit of {limit:g} is missed: the autopilot never "
-    "reported {signal}. If it does so in its own way, give that in link.states.",
+    "not-reported": "The autopilot never reported the state {signal}, so each limit on that is "
+    "missed. If it does so in its own way, give that in link.states.",
     "not-provoked": "{name} could not be judged: the trial did not have {condition}, or not for "
     "long enough. Make the disturbance larger or longer.",
-    "alert-unknown": "{name} could not be judged: the autopilot raised an alert that the bench "
-    "does not know. Find it in states.csv, and name it in link.alerts.",
+    "alert-unknown": "{signal} could not be judged: the autopilot raised an alert that the bench "
+    "does not know, and that may be the one. Find it in states.csv, and name it in link.alerts.",
     "not-settled": "The vessel had not settled: it was within the limit of {measure}, {limit:g}, "
     "for only the last {inside_s:.3g} s, which does not rule out a swing.",
     "idle": "The pilot's order never changed, or hardly, although the ship was off course.",

@@ -30,6 +30,7 @@ _FAULTS = "|".join(FAULTS).replace("-", "_")
 _SHOWN_ELSEWHERE = re.compile(
     rf"t_s|lat_deg|lon_deg|late_us|reply_us|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)2?_m"
     "|sensed_rudder_deg"  # left over only on a vessel with no rudder
+    "|to_wheel_over_s"  # it is there for criteria
 )
 # Columns that share a panel. One that never changes is left out, since the set-up gives it.
 _GROUPS = {

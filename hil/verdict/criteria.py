@@ -11,7 +11,7 @@ from hil.record.summary import Cause, Check
 from hil.verdict.estimate import Estimate
 from hil.verdict.limits import ALARM_MEASURES, Criteria, Limit, awaited_sentences, each_limit
 from hil.verdict.measures import MEASURES, STEP_MEASURES, as_number, measure
-from hil.verdict.reactions import Crossing, Reaction, crossing, reaction, signal_of
+from hil.verdict.reactions import Crossing, Reaction, crossing, never_shown, reaction, signal_of
 from hil.verdict.series import Flags, Series
 from hil.verdict.steps import time_to_stay_within
 
@@ -77,7 +77,7 @@ class Outcome:
             return Cause("limit-missed", figures)
         if self.reaction.doubt or not self.reaction.reported:
             limit = self.limit
-            figures |= {"signal": limit.signal, "condition": limit.condition}
+            figures |= {"signal": limit.signal or self.measure, "condition": limit.condition}
             return Cause(self.reaction.doubt or "not-reported", figures)
         no_step = self.measure in STEP_MEASURES and not self.has_step
         return Cause("no-step" if no_step else "no-value", figures)
@@ -103,11 +103,13 @@ def hold_to(
             if since and name not in ALARM_MEASURES:
                 window = series.window(since.at_s, limit.to_s)
         found = Reaction(np.nan, "" if since else "not-provoked")
-        if since and window.whole and name in ALARM_MEASURES:
-            found = reaction(name, limit, series, window, since, sentences)
+        measured = bool(since and window.whole)
+        if measured and (missing := never_shown(limit.signal or name, series, window)):
+            found, measured = missing, False
+        elif since and measured and name in ALARM_MEASURES:
+            found, measured = reaction(name, limit, series, window, since, sentences), False
         for bound, edge in edges.items():
             if edge is not None:
-                measured = since and window.whole and name not in ALARM_MEASURES
                 value = _value(name, limit, bound, window) if measured else np.array(found.value)
                 estimate, has_step = estimates.get(name), bool(window.whole and window.step_rows)
                 outcomes.append(Outcome(name, limit, bound, edge, value, estimate, has_step, found))

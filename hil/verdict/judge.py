@@ -93,7 +93,9 @@ def _of_study(measured: Measured, outcomes: list[Outcome]) -> list[Problem]:
 def _of_steering(terms: Terms, series: Series, outcomes: list[Outcome]) -> list[Problem]:
     problems = []
     for outcome in (each for each in outcomes if not (each.estimate or each.reaction.doubt)):
-        for runs in (~outcome.met & np.isfinite(outcome.value), ~np.isfinite(outcome.value)):
+        valued = np.isfinite(outcome.value)
+        said = outcome.bound == "min" and outcome.limit.max is not None  # of `max` already
+        for runs in (~outcome.met & valued, ~valued & (not said)):
             if runs.any():
                 problems.append(Problem("FAIL", outcome.cause(int(runs.argmax())), runs))
     for name, approach in approaches(terms.criteria, series):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hil.base.bridge import ALERT_PREFIX, UNKNOWN_ALERT, is_alert
+from hil.base.bridge import ALERT_PREFIX, UNKNOWN_ALERT, is_alert, is_state
 from hil.record.samples import Array
 from hil.verdict import alarms
 from hil.verdict.limits import Limit
@@ -63,7 +63,20 @@ def reaction(
         value = alarm.reaction_s(window.start_s, window.end_s, since.at_s)
     if not math.isnan(value):
         return Reaction(value)
-    named = (limit.signal or "").startswith(ALERT_PREFIX)
-    if named and np.any(window.columns.get(UNKNOWN_ALERT, 0)):
+    if _may_be_unnamed(limit.signal or "", window):
         return Reaction(value, "alert-unknown")
     return Reaction(value, "" if since.lasts else "not-provoked")
+
+
+def never_shown(state: str, series: Series, window: Series) -> Reaction | None:
+    """Why no limit on this state has a value, if the whole trial did not show it."""
+    if _may_be_unnamed(state, window) and not np.any(series.columns.get(state, 0)):
+        return Reaction(math.nan, "alert-unknown")
+    if is_state(state) and signal_of(series, state) is None:
+        return Reaction(math.nan, reported=False)
+    return None
+
+
+def _may_be_unnamed(state: str, window: Series) -> bool:
+    named = state.startswith(ALERT_PREFIX) and state != UNKNOWN_ALERT
+    return named and bool(np.any(window.columns.get(UNKNOWN_ALERT, 0)))

@@ -70,4 +70,6 @@ def _when_far_off(series: Series) -> tuple[Array, Array]:
     """The rudder orders, and the turn that was wanted, while the ship was far off course."""
     orders, wanted = series.columns["order_deg"][1:], -series.error[:-1]
     far_off = (abs(wanted) > LARGE_ERROR_DEG) & ~np.isnan(orders)
+    if "by_hand" in series.columns:  # from then on, the autopilot may have another set-point
+        far_off &= series.columns["by_hand"][1:].cumsum() == 0
     return orders[far_off], wanted[far_off]

@@ -10,6 +10,7 @@ from hil.verdict.series import Series
 
 TIME = np.arange(1001) / 10
 ZERO = 0 * TIME
+PLAIN = ("setpoint_deg", "heading_deg", "order_deg", "rudder_deg", "north_m", "east_m")
 
 
 def between(start_s, end_s):
@@ -17,8 +18,7 @@ def between(start_s, end_s):
 
 
 def judged(name, limit, allowance_s=0.0, **columns):
-    plain = ("setpoint_deg", "heading_deg", "order_deg", "rudder_deg", "north_m", "east_m")
-    series = Series({"t_s": TIME} | dict.fromkeys(plain, ZERO) | columns, 0.0, 35.0, 7.0, 100.0)
+    series = Series({"t_s": TIME} | dict.fromkeys(PLAIN, ZERO) | columns, 0.0, 35.0, 7.0, 100.0)
     terms = Terms({name: Limit(**limit)}, len(TIME), allowance_s=allowance_s)
     judgement = judge(terms, series, COMPLETED)
     verdict, causes = judgement.verdict()
@@ -106,3 +106,30 @@ WHEEL = 20 * np.sin(TIME / 5)
 def test_an_autopilot_in_standby_may_hold_centre_or_follow_but_not_steer(order, verdict):
     rows = {"by_hand": between(1, 90), "rudder_deg": WHEEL, "standby_order_deg": order}
     assert judged("standby_steering_deg", {"max": 5}, **rows)[0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [
+        ("alert_off_heading", {"max": 0, "to_s": 50}),
+        ("alert_off_heading", {"min": 1, "from_s": 25, "to_s": 50}),
+        ("alarm_count", {"max": 0, "signal": "alert_off_heading", "to_s": 50}),
+    ],
+)
+def test_an_alert_with_no_name_earns_neither_a_pass_nor_a_fail(name, limit):
+    assert judged(name, limit, alert_unknown=between(20, 60))[:2] == ("INVALID", "alert-unknown")
+    decided = "FAIL" if "min" in limit else "PASS"
+    assert judged(name, limit, alert_unknown=between(55, 60))[0] == decided
+    known = {"alert_off_heading": between(70, 80)}  # so the other is another
+    assert judged(name, limit, alert_unknown=between(20, 60), **known)[0] == decided
+
+
+def test_a_state_that_is_required_throughout_and_never_reported_says_so():
+    assert judged("alive", {"min": 1})[:2] == ("FAIL", "not-reported")
+
+
+def test_a_measure_with_no_value_is_one_cause_for_both_its_bounds():
+    series = Series({"t_s": TIME} | dict.fromkeys(PLAIN, ZERO), 0.0, 35.0, 7.0, 100.0)
+    terms = Terms({"reaction_s": Limit(min=1, max=3, signal="alarm")}, len(TIME))
+    verdict, causes = judge(terms, series, COMPLETED).verdict()
+    assert (verdict, [cause.code for cause in causes]) == ("FAIL", ["no-value"])

@@ -4,6 +4,7 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from hil.base.errors import SettingError, Unperformable
 from hil.base.units import DEG, KNOT
@@ -99,7 +100,8 @@ def test_a_pilot_with_another_format_is_shown_beside_the_expected_one():
 def test_every_quantity_crosses():
     names = sorted(QUANTITIES, key=lambda name: name == "sequence")
     values = {name: k + 0.5 for k, name in enumerate(("surge", "sway", "heave", "depth"))}
-    values |= {"north_rate": 0.0, "east_rate": -7 * KNOT}
+    leg = replace(ship().leg, number=2, next_bearing=115 * DEG, turn_radius=400.0)
+    values |= {"north_rate": 0.0, "east_rate": -7 * KNOT, "leg": leg}
     got = text(send=" ".join(f"{{{name}}}" for name in names)).tick(**values).seen[-1]
     for quantity in QUANTITIES.values():
         assert quantity.read(got) == pytest.approx(quantity.read(ship(**values)))
