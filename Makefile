@@ -30,6 +30,10 @@ lint: .venv/has-lint
 bench: .venv/has-test  ## Needs a quiet machine; ONLY=name runs one benchmark
 	$(BIN)/python -m benchmarks $(ONLY)
 
+.PHONY: catalogue
+catalogue: .venv/has-base  ## The suite and the hunt on every autopilot in tests/catalogue; ARGS=--help
+	$(BIN)/python -m tests.catalogue.run $(ARGS)
+
 qemu: .venv/has-base  ## The reference sketch, on an emulated Uno
 	$(MAKE) -C firmware_stub qemu HIL=$(abspath $(BIN)/hil)
 
