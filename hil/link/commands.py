@@ -1,10 +1,10 @@
 """The maker's own commands, as the wiring gives them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, to_builtins
 
 from hil.base.bridge import ACTIONS, OPERATOR_SETTINGS
 from hil.base.errors import SettingError
@@ -14,6 +14,7 @@ from hil.link.protocols.interface import OneMessage
 Command = OneMessage | list[OneMessage]
 
 _VALUE = re.compile(r"\{value(?::(\+?0?\d{0,2}(?:\.\d)?f))?\}")
+_CHECKSUM = re.compile(r"\*[0-9A-F]{2}$")
 
 
 class Key(Settings, kw_only=True):
@@ -73,9 +74,9 @@ class CommandSettings(Settings, kw_only=True, omit_defaults=True):
 
     @property
     def may_toggle(self) -> bool:
-        """Only two commands that differ are known not to."""
-        both = self.engage and self.standby
-        return not both or messages(self.engage) == messages(self.standby)
+        """Only two commands with no key in common are known not to."""
+        engage, standby = messages(self.engage), messages(self.standby)
+        return not (engage and standby) or engage == standby or share_a_key(engage, standby)
 
     def each(self) -> Iterator[tuple[str, OneMessage]]:
         """Every message, with its key in the config."""
@@ -92,6 +93,30 @@ class CommandSettings(Settings, kw_only=True, omit_defaults=True):
         )
         slack = abs(keys[0].turn_deg) / 2 if keys else 0.0
         return next((k for k in reversed(keys) if abs(k.turn_deg) < abs(turn_deg) + slack), None)
+
+
+def share_a_key(first: Iterable[object], second: Iterable[object]) -> bool:
+    return not set(_keys(first)).isdisjoint(_keys(second))
+
+
+def may_be_one_key(opening: Iterable[object], closing: Iterable[object]) -> bool:
+    """Whether these could engage and disengage by the same key, as against a shared preamble."""
+    first, second = _keys(opening), _keys(closing)
+    if not (first and second):
+        return False
+    return {*first} <= {*second} or {*second} <= {*first} or first[-1] == second[0]
+
+
+def _keys(given: Iterable[object]) -> list[object]:
+    """Each message, however it was typed. A write of 0 lets a key go, and presses none."""
+    keys: list[object] = []
+    for each in map(to_builtins, given):
+        if isinstance(each, str):
+            keys.append(_CHECKSUM.sub("", each.strip().upper()))
+        elif each.get("value"):
+            place = each.get("table", "holding"), each.get("address"), each.get("bit")
+            keys.append((*place, each["value"]))
+    return keys
 
 
 def messages(command: Command | None, value: float | None = None) -> list[OneMessage]:

@@ -45,6 +45,8 @@ class Inbox:
         self.setpoint_reports = 0
         self.states = states
         self.bench_fault = ""
+        self.commanded_at = -math.inf  # when a line or write of the user's last went out
+        self.lost_command = ""  # why a command of the trial's may not have been taken
         self.hints: dict[str, str] = {}
 
         self._channels = {channel.name: channel for channel in context.channels}
@@ -142,6 +144,11 @@ class Inbox:
     def misinformed(self, reason: str) -> None:
         """The bench could not tell the pilot the truth, so the trial cannot judge it."""
         self.bench_fault = self.bench_fault or reason
+
+    def command_lost(self, reason: str) -> None:
+        """A change of mode is confirmed by the mode itself, and sent again if need be."""
+        if not self.states.mode_change_pending:
+            self.lost_command = self.lost_command or reason
 
     def hint(self, topic: str, sentence: str) -> None:
         """Something odd that is no reason to reject. It is shown if the trial fails."""

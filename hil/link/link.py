@@ -79,11 +79,13 @@ class Link:
         """Send the user's opening lines or writes. Returns whether any went out just now."""
         now = self.inbox.now = perf_counter()
         self._send(opening := self._side.begin(now), now)
+        if opening:
+            self.inbox.commanded_at = now
         return bool(opening)
 
     def send(self, messages: Sequence[OneMessage]) -> None:
         """The user's lines, frames or writes, once."""
-        now = self.inbox.now = perf_counter()
+        now = self.inbox.now = self.inbox.commanded_at = perf_counter()
         self._send(self._side.send(messages, now), now, patient=True)
 
     def serve(self, timeout_s: float, also: Sequence[int] = (), limit: int = READ_BYTES) -> bool:

@@ -10,7 +10,7 @@ from hil.base.bridge import OPERATOR_SIGNALS
 from hil.base.errors import SettingError, Unperformable
 from hil.base.settings import NotNegative, Positive, Settings
 from hil.base.state import SENSORS, Sensor
-from hil.link.commands import CommandSettings
+from hil.link.commands import CommandSettings, may_be_one_key, share_a_key
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
@@ -131,12 +131,23 @@ class LinkSettings(Settings, kw_only=True):
         for key, message in self.commands.each():
             self.check_message(key, message)
             switches_mode = key.endswith(("engage", "standby")) and self.commands.may_toggle
-            if switches_mode and message in opening_and_closing:
+            if switches_mode and share_a_key([message], opening_and_closing):
                 problem = "may toggle the mode, so take it out of link.at_start and link.at_end."
                 raise SettingError(key, problem)
         if self.setpoint == "keys" and not self.commands.keys:
             raise SettingError("link.setpoint", "is keys. Give them in link.commands.keys.")
         check_states(self.states, self.alerts, self.received_signals())
+
+    def check_safe_to_run(self) -> None:
+        """Apart from `check`, since a stored trial with such a wiring must still open."""
+        opening, closing = getattr(self, "at_start", ()), getattr(self, "at_end", ())
+        if not self.emulated and may_be_one_key(opening, closing):
+            raise SettingError(
+                "link.at_end",
+                "repeats a command of link.at_start. If that toggles the mode, it could engage the "
+                "gear after the trial. Give what engages as link.commands.engage, and what "
+                "disengages as link.commands.standby.",
+            )
 
     @property
     def commands_in_use(self) -> CommandSettings:

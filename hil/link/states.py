@@ -97,6 +97,7 @@ class States:
         self.alerts: dict[AlertId, Alert] = {}
         self.mode_reports = 0
         self.repeats_mode = self.mode_change_pending = False
+        self.mode_is_stale = False  # the autopilot may have restarted since it reported that
         self.reads_lines = any(pattern.on for pattern in patterns.values())
         self._patterns, self._names = patterns, names
         self._logged: dict[str, float] = {}
@@ -174,7 +175,7 @@ class States:
     def _set(self, name: str, value: float) -> None:
         changed = self.values.get(name) != value
         if name == "engaged":
-            self.mode_reports += 1
+            self.mode_reports, self.mode_is_stale = self.mode_reports + 1, False
             self.repeats_mode |= not changed
         if changed:
             self.values[name], self.due_s = float(value), -math.inf

@@ -117,8 +117,9 @@ def stand_by(link: Link, settings: LinkSettings) -> bool:
         return done()
 
     def is_current() -> bool:
-        """One that reports only changes shows by its orders that it has not restarted since."""
-        vouched = not states.repeats_mode and (not states.engaged or inbox.orders > orders)
+        """One that reports only changes shows by its orders that it has not dropped out since."""
+        is_unchanged = not (states.repeats_mode or states.mode_is_stale)
+        vouched = is_unchanged and (not states.engaged or inbox.orders > orders)
         return states.mode_reports > reports or vouched
 
     hz = min(link.rate_hz, CLOSING_HZ)

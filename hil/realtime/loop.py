@@ -200,6 +200,8 @@ class Loop:
 
     def figures(self) -> LinkFigures:
         link, inbox = self._link, self._link.inbox
+        # The emulator takes no commands.
+        lost = "" if inbox.bench_fault or self._link_settings.emulated else inbox.lost_command
         directions = {"to pilot": link.to_pilot, "from pilot": link.from_pilot}
         return LinkFigures(
             orders=inbox.orders,
@@ -215,7 +217,8 @@ class Loop:
                 for kind, hits in faults.hits.items()
             },
             hints=list(inbox.hints.values()),
-            bench_fault=inbox.bench_fault,
+            bench_fault=inbox.bench_fault or lost,
+            bench_fault_code="command-lost" if lost else "misinformed",
             bytes_sent=link.tap.bytes_sent,
             bytes_received=link.tap.bytes_received,
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from time import perf_counter
 
 import msgspec
@@ -62,14 +63,28 @@ class RestartCheck:
                 self._serve(link)
         link.quiet = False
 
-    def conclude(self, ending: Ending, figures: LinkFigures, events: Sequence[Event]) -> Ending:
+    def wait_for_timers(self, ending: Ending, link: Link, end_s: float) -> None:
+        """A greeting that came again may be on a timer, which a lockstep trial can outrun."""
+        watch, limit = self._watch, perf_counter() + VERSION_WAIT_S
+        with suppress(HilError, TrialEnded):
+            while ending.kind == "completed" and not watch.certain:
+                if not any(perf_counter() < due < limit for due in watch.timers_due(end_s)):
+                    return
+                self._serve(link)
+
+    def conclude(
+        self, ending: Ending, figures: LinkFigures, events: Sequence[Event], end_s: float
+    ) -> Ending:
         """The trial's ending, in the light of any restart. It adds to `figures`."""
-        shown, doubtful = self._watch.end_trial(lambda *span: _is_provoked(events, *span))
+        is_provoked = partial(_is_provoked, events)
+        shown, doubtful = self._watch.end_trial(is_provoked, end_s, perf_counter())
         figures.restarts_s = [round(each.at_s, 6) for each in shown]
         if not shown:
             figures.notes += [_doubt(each) for each in doubtful[:1]]
             return ending
         cause = _restart(shown)
+        if figures.bench_fault_code == "command-lost":  # the restart explains that
+            figures.bench_fault = ""
         figures.notes.append(cause)  # so that it is told under any verdict
         # A lost port or echo is no fault of the bench's if the board restarted.
         is_judged = ending.kind in ("completed", "failed") or ending.code in ("port", *_SILENT)

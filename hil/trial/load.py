@@ -54,6 +54,8 @@ def load_with_origins(
         adapt(config)
         fill_in(config, {*stack.origins, *stack.table})
         check_whole(config)
+        if run_ship:
+            config.link.check_safe_to_run()
         return config
 
     try:

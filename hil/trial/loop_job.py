@@ -97,7 +97,8 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
         restart = ending.code in PROGRAM_LOST  # which only a program can be given
         can_check = ending.kind in ("completed", "failed") and (config.link.command or not restart)
         restarts.wait_for_boot(ending, link, simulation.state, reopen_link)
-        ending = restarts.conclude(ending, figures, simulation.events)
+        restarts.wait_for_timers(ending, link, simulation.state.time)
+        ending = restarts.conclude(ending, figures, simulation.events, simulation.state.time)
         if can_check and config.loop.lockstep and parent.wants_clock_check():
             parent.pipe.send(ClockChecked(check_clock(loop, restart, timing.wall_s)))
     except (TrialEnded, HilError) as error:

@@ -34,12 +34,6 @@ class Prompter(Watcher):
             self._actions = sorted(((e.at_s, words) for e, words in actions), key=lambda a: a[0])
             self._setpoints = setpoints(config)
             self._say(f"The ship starts on {config.ship.heading_deg % 360:05.1f}°.")
-        closing = getattr(link, "at_end", ())
-        if not link.emulated and any(each in closing for each in getattr(link, "at_start", ())):
-            self._say(
-                "link.at_start and link.at_end send the same command. If it toggles the mode, "
-                "stop now and give it in link.commands: here it could leave the gear engaged."
-            )
         if link.start == "engaged" and not link.commands_in_use.engage:
             self._say("Engage the pilot to start the trial.")
         if link.start == "enter":

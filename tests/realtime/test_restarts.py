@@ -9,9 +9,12 @@ import pytest
 
 import hil
 from tests.support.outside import OutsidePilot, order_and_echo, sentence
+from tests.support.ports import eventually
 
 LINK = {"link": {"clock": "ship"}}
 BANNER = b"Helm 2.1 by Acme\r\n"
+FAULT = {"event": [{"at_s": 11, "for_s": 2, "fault": "stuck", "target": "heading"}]}
+COMMAND = {"event": [{"at_s": 12, "send": "$PXYZ,DO"}]}
 
 
 def printing(first=BANNER, again=BANNER, at_s=(12,), pause_s=0.0, cut_off=b""):
@@ -40,12 +43,26 @@ def printing(first=BANNER, again=BANNER, at_s=(12,), pause_s=0.0, cut_off=b""):
         ({"first": b"", "again": b"rst:0x7 (TG0WDT_SYS_RESET),boot:0x13\r\n"}, {}),
         ({"first": b"", "again": sentence("PHILB,1.0")}, {}),
         ({"first": b""}, {"banner": "helm * ACME"}),
+        ({"first": b"", "pause_s": 0.8}, {"version_line": "Helm"}),
+        ({"first": b"", "again": b"Booting...\n", "pause_s": 0.8}, {}),
+        ({}, {}),
     ],
-    ids=["pause", "cut off", "wording", "count", "ESP32", "PHILB", "pattern"],
+    ids=[
+        "pause",
+        "cut off",
+        "wording",
+        "count",
+        "ESP32",
+        "PHILB",
+        "pattern",
+        "version",
+        "first greeting",
+        "no pause",
+    ],
 )
 def test_a_banner_shows_a_restart(trial, traits, link):
     with printing(**traits) as pilot:
-        result = trial(LINK, {"link": link}, port=pilot.port)
+        result = trial(LINK, {"link": link, "loop": {"duration_s": 30}}, port=pilot.port)
     assert (result.verdict, result.codes.count("restarted")) == ("FAIL", 1)
     assert result.causes[0].figures["at_s"] == 12
     assert "restarted at 12 s" in result.reasons[0]
@@ -59,12 +76,21 @@ def test_a_banner_shows_a_restart(trial, traits, link):
         ({"at_s": (5, 10, 15, 20)}, {}),
         ({"first": b"app 2.1 boot 1.0\n", "again": b"app 2.1 boot 1.0\n", "at_s": (9, 18)}, {}),
         ({"first": b"", "pause_s": 0.8}, {}),
-        (
-            {"first": b"No heading\n", "again": b"No heading\n", "pause_s": 0.8},
-            {"event": [{"at_s": 11, "for_s": 2, "fault": "stuck", "target": "heading"}]},
-        ),
+        ({"first": b"No heading 1.0 s\n", "again": b"No heading 1.0 s\n", "pause_s": 0.8}, FAULT),
+        ({"first": b"Course 0.0\n", "again": b"Course 20.0\n"}, {}),
+        ({}, {"link": {"at_start": ["VERSION?"]}}),
+        ({"pause_s": 0.8}, COMMAND | {"link": {"at_start": ["$PXYZ,DO"]}}),
     ],
-    ids=["at the start", "on a timer", "names a bootloader", "another print", "in a fault"],
+    ids=[
+        "at the start",
+        "on a timer",
+        "names a bootloader",
+        "another print",
+        "in a fault",
+        "a value",
+        "a late answer",
+        "a slow answer",
+    ],
 )
 def test_other_prints_are_no_restart(trial, traits, layer):
     with printing(**traits) as pilot:
@@ -72,9 +98,38 @@ def test_other_prints_are_no_restart(trial, traits, layer):
     assert (result.verdict, result.link.restarts_s) == ("PASS", [])
 
 
-def test_one_repeat_with_no_pause_is_told_and_not_held_against_it(trial):
-    with printing() as pilot:
-        result = trial(LINK, {"link": {"timeout_s": 0}}, port=pilot.port)
+@pytest.mark.parametrize("layer", [FAULT, COMMAND], ids=["fault", "command"])
+def test_a_crash_that_an_event_causes_is_a_restart(trial, layer):
+    with printing(pause_s=0.8) as pilot:
+        result = trial(LINK, layer, port=pilot.port)
+    assert (result.verdict, result.codes[0], result.link.restarts_s) == ("FAIL", "restarted", [12])
+
+
+def test_a_greeting_on_a_timer_that_lockstep_outruns_is_no_restart(trial):
+    def greet_again_after_the_trial():
+        eventually(lambda: any(",30000*" in line for line in pilot.lines[-20:]))
+        time.sleep(0.3)
+        pilot._write(BANNER)
+
+    def answer(order, sequence, ship_s):
+        if not pilot.greeted:
+            pilot.greeted = True
+            pilot._write(BANNER)
+            time.sleep(1.5)
+        return BANNER * (ship_s == 2) + order_and_echo(order, sequence)
+
+    with OutsidePilot(answer) as pilot:
+        pilot.greeted = False
+        threading.Thread(target=greet_again_after_the_trial, daemon=True).start()
+        result = trial(
+            LINK, {"loop": {"duration_s": 30, "rate_hz": 2}, "event": []}, port=pilot.port
+        )
+    assert result.passed and not result.link.restarts_s
+
+
+def test_one_repeat_that_may_be_on_a_timer_is_told_and_not_held_against_it(trial):
+    with printing(at_s=(20,)) as pilot:
+        result = trial(LINK, {"loop": {"duration_s": 30}}, port=pilot.port)
     assert result.passed and "may-have-restarted" in result.codes
 
 

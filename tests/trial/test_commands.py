@@ -16,7 +16,7 @@ from hil.link.ports.can_frames import parse_frame
 from hil.link.protocols.nmea2000.settings import Nmea2000Settings
 from hil.link.states import StatePattern, States
 from hil.trial.control import Control
-from hil.trial.load import load_config
+from hil.trial.load import load_config, load_with_origins
 from hil.trial.prompts import Prompter
 from tests.support import modbus
 from tests.support.outside import OutsidePilot, sentence
@@ -154,6 +154,8 @@ def test_a_register_write_goes_out_once(role, tmp_path):
     ("layer", "words"),
     [
         ({"link": {"at_end": [TOGGLE]}}, "may toggle"),
+        ({"link": {"at_end": [sentence("PKEY,00").decode().strip()]}}, "may toggle"),
+        ({"link": {"at_start": ["$PXYZ,REMOTE", "a"], "at_end": ["A"]}}, "could engage the gear"),
         (
             {"link": {"commands": {"keys": KEYS[:2]}}, "event": [{"at_s": 1, "turn_deg": -5}]},
             "Add a key",
@@ -170,6 +172,67 @@ def test_a_register_write_goes_out_once(role, tmp_path):
 def test_what_cannot_be_done_is_refused(layer, words):
     with pytest.raises(hil.UsageError, match=words):
         load_config(WIRING, layer, port="/dev/ttyUSB9")
+
+
+@pytest.mark.parametrize(
+    ("engage", "standby", "toggles"),
+    [
+        ("$PEMC,00", "$PEMC,00*37", True),
+        (["REMOTE", "KEY A"], "KEY A", True),
+        ({"address": 7, "value": 1}, {"address": 7, "value": True, "table": "holding"}, True),
+        ({"address": 7, "value": 1}, {"address": 7, "value": 0}, False),
+        ("AUTO", "STANDBY", False),
+    ],
+)
+def test_one_key_is_known_however_it_is_typed(engage, standby, toggles):
+    assert CommandSettings(engage=engage, standby=standby).may_toggle is toggles
+
+
+def test_a_shared_preamble_is_allowed_and_a_stored_toggle_still_opens():
+    load_config({"link": {"at_start": ["PIN", "AUTO"], "at_end": ["PIN", "OFF"]}}, port="COM3")
+    load_with_origins({"link": {"at_start": ["A"], "at_end": ["A"]}}, port="COM3", run_ship=False)
+
+
+def test_no_closing_toggle_goes_by_a_mode_from_before_a_restart(tmp_path):
+    """It reports only changes, and gives orders in standby too."""
+    keypad, said = Keypad(shows_mode=False), [None]
+
+    def hear(line):
+        answer = keypad(line)
+        if line.startswith("$PHILT") and ",20000*" in line:
+            keypad.engaged = said[0] = False
+            answer = sentence("PHILB,1.0") + answer
+        if keypad.engaged != said[0]:
+            said[0] = keypad.engaged
+            answer = (b"MODE AUTO\n" if keypad.engaged else b"MODE STBY\n") + answer
+        return sentence("AGROR,0,A") * (bool(answer) and not keypad.engaged) + answer
+
+    result, _ = run(hear, tmp_path)
+    assert (keypad.toggles, keypad.engaged) == (1, False)
+    assert {"restarted", "not-in-standby"} <= set(result.codes)
+
+
+@pytest.mark.parametrize(("role", "words"), [("client", "exception 2"), ("server", "never read")])
+def test_a_write_that_the_device_does_not_take_makes_the_trial_invalid(role, words, tmp_path):
+    emulator = [sys.executable, "-m", "hil", "emulate", "modbus-tcp", "--set", f"link.role={role}"]
+    command = [*emulator, "--port", "tcp://127.0.0.1:{port}"]
+    link = {"protocol": "modbus-tcp", "role": role, "command": command, "clock": "ship"}
+    events = [{"at_s": 2, "send": {"address": 0x1234, "value": 1}}]
+    loop = {"clock": "lockstep", "duration_s": 8}
+    result = hil.run({"link": link, "loop": loop, "event": events}, out=tmp_path)
+    assert (result.verdict, result.codes[0]) == ("INVALID", "command-lost")
+    assert words in result.reasons[0]
+
+
+def test_a_write_with_no_reply_is_lost_only_if_the_device_answers_again():
+    bench = modbus.Bench(modbus.ORDER_ONLY)
+    order = modbus.rtu("01 03 02 0032")
+    bench.offer(), bench.hear(order)
+    bench.now += 1
+    bench.side.send([{"address": 70, "value": 1}], bench.now), bench.offer(), bench.wait()
+    assert not bench.inbox.lost_command
+    bench.hear(order)
+    assert "got no reply" in bench.inbox.lost_command
 
 
 def test_such_a_wiring_runs_on_the_loopback(tmp_path):

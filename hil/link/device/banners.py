@@ -1,6 +1,7 @@
 """Lines that a board prints as it starts, and how far a repeat of one shows a restart."""
 
 import re
+from collections import deque
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
@@ -8,6 +9,8 @@ BANNER_SENTENCE = "$PHILB,"
 MIN_LINE_BYTES, MAX_LINE_BYTES = 3, 200
 MAX_START_LINES = 30
 MAX_SIGHTINGS = 100
+TIMER_SLACK = 1.2
+START_UP_S = 3.0  # of ship time, in which a board may still be greeting
 
 # What boot ROMs and run-times print, and only at a reset.
 _RESET_MESSAGE = re.compile(
@@ -19,6 +22,13 @@ _SAYS_START = re.compile(
     re.IGNORECASE,
 )
 _GREETS = re.compile(r"\d\.\d|\bv\d|boot|start|ready|init|reset|version|firmware", re.IGNORECASE)
+_NAMES_FIRMWARE = re.compile(r"\bv ?\d|\d\.\d+\.\d|version|firmware|\bfw\b|boot", re.IGNORECASE)
+_DECIMAL = re.compile(r"\d\.\d")
+_REPORTS = re.compile(
+    r"=|\b(no|not|los[st]|wait|fail|err|invalid|missing|time|stale|bad|alarm|warn|sta?n?d?by|mode"
+    r"|course|heading|hdg|set|rudder|gain|k[pid]|limit|speed|batt|volt|temp)",
+    re.IGNORECASE,
+)
 _CHECKSUM = re.compile(r"\*[0-9A-Fa-f]{2}$")
 _WORD = re.compile(r"[A-Za-z]{3}")
 _NUMBER = re.compile(r"\d+")
@@ -31,6 +41,10 @@ def matches(line: str, pattern: str) -> bool:
 
 def is_reset_message(line: str) -> bool:
     return bool(_RESET_MESSAGE.search(line))
+
+
+def says_it_boots(line: str) -> bool:
+    return bool(_SAYS_START.search(line)) and "boot" in line.lower()
 
 
 class TextLines:
@@ -72,6 +86,7 @@ class Pause:
     after_s: float  # ship time of the first
     since: float
     seconds: float | None = None  # until the next has come
+    silent_s: float = 0.0  # the longest time in it with no byte at all
 
 
 @dataclass
@@ -82,24 +97,52 @@ class Sighting:
     at_s: float
     now: float
     pause: Pause
+    line: str = ""
+    may_be_answer: bool = False  # to a command that has just gone out
 
 
 @dataclass
 class StartLine:
-    """A line that came before the first order. It may be a banner, or any other print."""
+    """A line that may be a banner, or any other print."""
 
     text: str
+    first_at: float | None  # when it came before the first order, if it did
     sightings: list[Sighting] = field(default_factory=list)
 
-    def shows_restarts(self, long_pause_s: float) -> bool:
-        """A board that restarts stops answering for a moment. A line that ever comes without
-        that is sent on a timer or on request, unless it comes once and speaks of starting."""
-        pauses = [each.pause for each in self.sightings]
-        if len(pauses) == 1 and _SAYS_START.search(self.text):
+    @property
+    def is_greeting(self) -> bool:
+        """Whether it names the firmware, as no report of a mode, a value or a fault does."""
+        if says_it_boots(self.text):
             return True
+        is_constant = all(each.line == self.text for each in self.sightings)
+        is_named = _NAMES_FIRMWARE.search(self.text) or (is_constant and _DECIMAL.search(self.text))
+        return bool(is_named) and not _REPORTS.search(self.text)
+
+    def comes_in_pauses(self, long_pause_s: float, last_pause_s: float | None) -> bool:
+        """A board that restarts stops answering for a moment. A line that ever comes without that
+        is sent on a timer or on request. `last_pause_s` stands for one that has not ended."""
+        pauses = [each.pause for each in self.sightings]
         one_in_each = len(set(map(id, pauses))) == len(pauses)
         ended = [pause.seconds for pause in pauses if pause.seconds is not None]
-        return one_in_each and bool(ended) and min(ended) >= long_pause_s
+        shortest_s = min(ended, default=last_pause_s if pauses else None)
+        return one_in_each and shortest_s is not None and shortest_s >= long_pause_s
+
+    def announces_a_start(self) -> bool:
+        if len(self.sightings) != 1 or self.first_at is None:
+            return False
+        is_unasked = not self.sightings[0].may_be_answer
+        return says_it_boots(self.text) or (is_unasked and bool(_SAYS_START.search(self.text)))
+
+    def next_on_a_timer(self) -> tuple[float, float] | None:
+        """For a greeting that has come again once: the ship time and the clock's time by which a
+        timer would have sent it a third time."""
+        if len(self.sightings) != 1 or self.first_at is None or not self.is_greeting:
+            return None
+        if (seen := self.sightings[0]).may_be_answer or seen.at_s < START_UP_S:
+            return None
+        return TIMER_SLACK * seen.at_s + seen.at_s, seen.now + TIMER_SLACK * (
+            seen.now - self.first_at
+        )
 
 
 class StartLines:
@@ -107,17 +150,22 @@ class StartLines:
 
     def __init__(self) -> None:
         self.lines: dict[str, StartLine] = {}
+        self._frequent: deque[str] = deque(maxlen=MAX_START_LINES)
 
-    def learn(self, line: str) -> None:
-        may_be_banner = _WORD.search(line) and (not self.lines or _GREETS.search(line))
-        if may_be_banner and len(self.lines) < MAX_START_LINES:
-            self.lines.setdefault(_form(line), StartLine(line))
+    def learn(self, line: str, now: float) -> None:
+        if _WORD.search(line) and (not self.lines or _GREETS.search(line)):
+            self.add(line, now)
+
+    def add(self, line: str, first_at: float | None) -> None:
+        if len(self.lines) < MAX_START_LINES and _form(line) not in self._frequent:
+            self.lines.setdefault(_form(line), StartLine(line, first_at))
 
     def sightings_of(self, line: str) -> list[Sighting] | None:
         """The list to add to, for a start-up line. One that keeps coming is forgotten."""
         known = self.lines.get(form := _form(line)) if self.lines else None
         if known and len(known.sightings) >= MAX_SIGHTINGS:
             del self.lines[form]
+            self._frequent.append(form)
         return known.sightings if known else None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hil.link.device import banners
-from hil.link.device.banners import MAX_SIGHTINGS, Pause, Sighting, StartLines, TextLines
+from hil.link.device.banners import MAX_SIGHTINGS, Pause, Sighting, StartLine, StartLines, TextLines
 from hil.link.device.counters import BOOT_COUNT, UPTIME, BootCount, Uptime
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import Message
@@ -14,10 +14,14 @@ from hil.link.settings import LinkSettings
 
 VERSION = "version"
 SAME_RESTART_S = 1.0
+ANSWER_S = 3.0
 CUT_OFF_S = 0.05  # of silence within a line
 # How much longer than usual a pause must be. In lockstep a busy computer makes pauses too.
 EXTRA_PAUSE_S = {False: 0.04, True: 0.25}
 LINE_BYTES = 100  # a board may stop steering while it prints this much
+
+# Whether, between two ship times, the bench did what may make an autopilot pause and print.
+Provoked = Callable[[float, float], bool]
 
 
 class Restarts(NamedTuple):
@@ -41,7 +45,7 @@ class DeviceWatch:
         self._has_patterns = bool(settings.banner or settings.version_line)
         self._text, self._start = TextLines(), StartLines()
         self._learning, self._in_trial, self._line_began_before = True, False, False
-        self._has_greeted = False
+        self._has_greeted = self._may_have_restarted = False
         self._orders = self._unanswered = 0
         self._echo: int | None = None
         self._pauses_s: deque[float] = deque(maxlen=200)
@@ -66,6 +70,8 @@ class DeviceWatch:
         """After the protocol has had the data, and found these messages in it."""
         now, before = inbox.now, self.heard_at
         self.heard_at = now
+        if now - before > self.pause.silent_s:
+            self.pause.silent_s = now - before
         foreign = len(data)
         for _, frame in messages:
             foreign -= len(frame)
@@ -73,11 +79,13 @@ class DeviceWatch:
             for line, last_part in self._text.feed(data, now > before + CUT_OFF_S):
                 self._take_version(line)
                 was_cut = last_part != line and self._is_known(last_part)
-                self._take_line(last_part if was_cut else line, messages, time_s)
+                self._take_line(last_part if was_cut else line, messages, inbox, time_s)
         if self.counters or self._versions:
             self._read_signals(inbox, time_s)
         if inbox.polled_echo != self._echo:
             self._take_echo(inbox, time_s)
+        if self._may_have_restarted:
+            inbox.states.mode_is_stale, self._may_have_restarted = True, False
         if inbox.orders != self._orders:
             self._orders, self._learning = inbox.orders, False
             if self._in_trial and inbox.orders:
@@ -85,24 +93,46 @@ class DeviceWatch:
                 self._pauses_s.append(seconds)
                 self.pause = Pause(time_s, now)
 
-    def end_trial(self, is_provoked: Callable[[float, float], bool]) -> Restarts:
-        """`is_provoked` says whether, between two ship times, the bench did what may make an
-        autopilot pause and print."""
+    def timers_due(self, end_s: float) -> list[float]:
+        """The times until which to listen, to rule out that a greeting comes on a timer."""
+        due = (line.next_on_a_timer() for line in self._start.lines.values())
+        return [each[1] for each in due if each and each[0] <= end_s]
+
+    def end_trial(self, is_provoked: Provoked, end_s: float, now: float) -> Restarts:
+        """`end_s` is the ship time of the last tick."""
         self._in_trial = False
         shown, doubtful = list(self.certain), []
         for line in self._start.lines.values():
-            seen = line.sightings
-            unprovoked = [each for each in seen if not is_provoked(each.pause.after_s, each.at_s)]
-            if line.shows_restarts(self._long_pause_s()) and unprovoked:
-                shown += unprovoked
-            elif len(seen) == 1:
-                doubtful += seen
+            if restarts := self._restarts_shown(line, is_provoked, end_s, now):
+                shown += restarts
+            elif len(line.sightings) == 1 and line.first_at is not None:
+                doubtful += line.sightings
         merged: list[Sighting] = []
         for each in sorted(shown, key=lambda each: each.now):
             last = merged[-1] if merged else None
             if not last or (each.pause is not last.pause and each.now > last.now + SAME_RESTART_S):
                 merged.append(each)
         return Restarts(merged, doubtful)
+
+    def _restarts_shown(
+        self, line: StartLine, is_provoked: Provoked, end_s: float, now: float
+    ) -> list[Sighting]:
+        seen, long_s = line.sightings, self._long_pause_s()
+        unprovoked = [each for each in seen if not is_provoked(each.pause.after_s, each.at_s)]
+        if line.comes_in_pauses(long_s, None):
+            # A fault or a command may also crash a board, which then falls wholly silent.
+            fell_silent = all(each.pause.silent_s >= long_s for each in seen)
+            was_asked_for = line.first_at is None or (
+                getattr(self._settings, "at_start", ()) and seen[0].may_be_answer
+            )
+            is_banner = banners.says_it_boots(line.text) or (line.is_greeting and not was_asked_for)
+            return seen if is_banner and fell_silent else unprovoked
+        # Many autopilots start in standby, and then no order ends the pause.
+        never_resumed = line.is_greeting and line.comes_in_pauses(long_s, now - self.pause.since)
+        # A small processor restarts between two ticks.
+        due = line.next_on_a_timer()
+        is_on_no_timer = due is not None and due[0] <= end_s and due[1] <= now
+        return unprovoked if never_resumed or is_on_no_timer or line.announces_a_start() else []
 
     def _long_pause_s(self) -> float:
         if not (self._settings.timeout_s and self._pauses_s):
@@ -125,18 +155,27 @@ class DeviceWatch:
     def _is_known(self, line: str) -> bool:
         return self._is_banner(line) or self._start.sightings_of(line) is not None
 
-    def _take_line(self, line: str, messages: Sequence[Message], time_s: float) -> None:
+    def _take_line(
+        self, line: str, messages: Sequence[Message], inbox: Inbox, time_s: float
+    ) -> None:
         settings, in_trial = self._settings, self._in_trial and not self._line_began_before
         self._line_began_before = False
         if self._is_banner(line):
             self._has_greeted = True
             self._accuse(f'it sent "{line}"' if in_trial else "", time_s)
+        elif settings.banner or any(line.encode() in frame for _, frame in messages):
+            return
         elif self._learning:
-            if not (settings.banner or any(line.encode() in frame for _, frame in messages)):
-                self._start.learn(line)
-        elif in_trial and (sightings := self._start.sightings_of(line)) is not None:
-            evidence = f'it sent its start-up line "{line}" again'
-            sightings.append(Sighting(evidence, time_s, self.heard_at, self.pause))
+            self._start.learn(line, self.heard_at)
+        elif in_trial:
+            # A board that was running when the port opened has not greeted before.
+            if banners.says_it_boots(line) or banners.matches(line, settings.version_line):
+                self._start.add(line, None)
+            if (sightings := self._start.sightings_of(line)) is not None:
+                evidence = f'it sent its start-up line "{line}"'
+                asked = inbox.now < inbox.commanded_at + ANSWER_S
+                sightings.append(Sighting(evidence, time_s, inbox.now, self.pause, line, asked))
+                self._may_have_restarted = True
 
     def _read_signals(self, inbox: Inbox, time_s: float) -> None:
         for name, counter in self.counters.items():
@@ -160,3 +199,4 @@ class DeviceWatch:
     def _accuse(self, evidence: str, time_s: float) -> None:
         if evidence and self._in_trial and len(self.certain) < MAX_SIGHTINGS:
             self.certain.append(Sighting(evidence, time_s, self.heard_at, self.pause))
+            self._may_have_restarted = True

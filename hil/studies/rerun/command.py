@@ -46,8 +46,7 @@ def command(
     stored = Layer(str(folder / SUMMARY), load(folder).config)
     loaded = load_with_origins(stored, labelled, run_ship=False, **changes)
     _check_consent(folder, loaded, allow_command, allow_port)
-    if loaded.config.ship.program():
-        loaded = load_with_origins(stored, labelled, **changes)
+    loaded = load_with_origins(stored, labelled, **changes)
     _withhold_plotter_feed(loaded, allow_port)
     print_and_exit(run_with_progress(loaded.config, out), as_json)
 

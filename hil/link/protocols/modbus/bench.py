@@ -12,11 +12,12 @@ from hil.link.protocols.interface import BenchSide, Context, OneMessage
 from hil.link.protocols.modbus.bench_data import OrderReader, StateWriter
 from hil.link.protocols.modbus.client import ModbusClient
 from hil.link.protocols.modbus.exchange import Request
-from hil.link.protocols.modbus.register import Field
+from hil.link.protocols.modbus.register import Field, describe
 from hil.link.protocols.modbus.register_map import ModbusKeys, as_write
 from hil.link.protocols.modbus.server import ModbusServer
 
 _QUIET_AFTER_CORRUPT_S = 0.02
+_UNREAD_S = 3.0  # of ship time
 
 
 class BenchClient(ModbusClient, BenchSide):
@@ -27,7 +28,7 @@ class BenchClient(ModbusClient, BenchSide):
     ) -> None:
         super().__init__(settings, settings.update_period_s(context), inbox.reject)
         layout = settings.layout(context)
-        self._faults = faults
+        self._inbox, self._faults = inbox, faults
         self._writer = StateWriter(settings, context, inbox, faults)
         self._reader = OrderReader(settings, context, layout, inbox)
         self._whole = settings.exchange(layout)
@@ -46,7 +47,8 @@ class BenchClient(ModbusClient, BenchSide):
         self._commanding = self._ended = False
         # These are not repeated: one whose reply is lost may be a key that toggles.
         self._once: deque[Request] = deque()
-        self._sending_once = False
+        self._sending_once: Request | None = None
+        self._unacknowledged = ""
 
     def send(self, messages: Sequence[OneMessage], now: float) -> bytes:
         self._once += self._settings.requests(map(as_write, messages))
@@ -69,8 +71,8 @@ class BenchClient(ModbusClient, BenchSide):
 
     def _next_exchange(self, now: float) -> Sequence[Request]:
         if self._once and (self._ended or not self._commands):
-            self._sending_once, self._spoil_next = True, False
-            return [self._once.popleft()]
+            self._sending_once, self._spoil_next = self._once.popleft(), False
+            return [self._sending_once]
         if self._commands:
             self._commanding, self._spoil_next = True, False
             return [self._commands[0]]
@@ -100,7 +102,9 @@ class BenchClient(ModbusClient, BenchSide):
 
     def _exchanged(self, whole: bool, now: float) -> None:
         if self._sending_once:
-            self._sending_once = False
+            if not whole:
+                self._note_loss(self._sending_once)
+            self._sending_once = None
         elif self._commanding:
             self._commanding = False
             if whole:
@@ -113,11 +117,24 @@ class BenchClient(ModbusClient, BenchSide):
             self._unanswered = self._writer.sequence
             self._again, self._again_at = self._whole, now
         else:
+            if self._unacknowledged:  # only now: a device that hangs on a command has failed
+                self._inbox.command_lost(self._unacknowledged)
+                self._unacknowledged = ""
             self._reader.signals(self.memory)
             self._reader.order(self.memory, now)
             lags = self._reader.echo(self.memory) not in (None, self._writer.sequence)
             self._again = self._reads
             self._again_at = now + self._next_pause_s() if lags else math.inf
+
+    def _note_loss(self, command: Request) -> None:
+        inbox = self._inbox
+        if self._refusal:
+            inbox.command_lost(f"The autopilot refused a command. {self._refusal}")
+        elif inbox.link_is_up and not inbox.states.mode_change_pending:
+            self._unacknowledged = (
+                f"A command, {command}, got no reply, so the autopilot may not have taken it. It "
+                "is never sent twice. Check link.reply_timeout_s and link.frame_gap_s."
+            )
 
     def _is_surely_current(self, request: Request) -> bool:
         has_echo = self._echo is not None and self._echo.cells[0] in request.read
@@ -145,6 +162,7 @@ class BenchServer(ModbusServer, BenchSide):
         self._half_written: set[int] = set()
         self._unread: set[int] = set()
         self._once: deque[Request] = deque()
+        self._time_s, self._overdue_s = 0.0, math.inf
 
     def send(self, messages: Sequence[OneMessage], now: float) -> bytes:
         self._once += self._settings.requests(map(as_write, messages))
@@ -152,6 +170,13 @@ class BenchServer(ModbusServer, BenchSide):
         return b""
 
     def offer(self, state: State, now: float) -> bytes:
+        self._time_s = state.time
+        if state.time > self._overdue_s:
+            self._overdue_s, cell = math.inf, min(self._unread)
+            self._inbox.command_lost(
+                f"The controller never read {describe(range(cell, cell + 1))}, which holds a "
+                "command. Make it read that in each cycle, or check the command's address."
+            )
         if self._writer.offer(state):
             self._writer.store(self.memory)
         return b""
@@ -180,8 +205,10 @@ class BenchServer(ModbusServer, BenchSide):
     def _read(self, cells: range) -> None:
         if self._unread:
             self._unread.difference_update(cells)
+            if not self._unread:
+                self._overdue_s, self._inbox.lost_command = math.inf, ""
         if self._once and not self._unread:  # each stays until the controller has seen it
-            self._unread = set(self._once[0].write)
+            self._unread, self._overdue_s = set(self._once[0].write), self._time_s + _UNREAD_S
             self._post([self._once.popleft()])
 
     def _written(self, cells: range, now: float) -> None:

@@ -49,6 +49,7 @@ class ModbusClient(Side):
         # RTU replies carry no number. These are the sizes of read replies that may yet come late.
         self._owed: deque[bytes] = deque(maxlen=8)
         self._doubted = False
+        self._refusal = ""  # the exception that answered the last request
 
     @abstractmethod
     def _next_exchange(self, now: float) -> Sequence[Request]:
@@ -88,6 +89,7 @@ class ModbusClient(Side):
         self._asked = request
         self._asked_soon = now - self._replied_at < self._line.gap_s + _SOON_S
         self._heard = self._counted = self._doubted = False
+        self._refusal = ""
         self.wake_at = now + self._settings.reply_timeout_s + self._line.time_for([request])
         return self._framing.sending(self._frame(request))
 
@@ -137,7 +139,8 @@ class ModbusClient(Side):
             if owed[0] == request.function:
                 return self._doubt(request, owed, now)
         why = _EXCEPTIONS.get(code, "(see the device's manual)")
-        self._reject("exception", f"The answer to {request} was exception {code} {why}.")
+        self._refusal = f"The answer to {request} was exception {code} {why}."
+        self._reject("exception", self._refusal)
         self._fail(now + _PAUSE_AFTER_REFUSAL_S)
 
     def _doubt(self, request: Request, body: bytes, now: float) -> None:
