@@ -1,3 +1,5 @@
+import math
+import struct
 from datetime import datetime, timedelta
 from functools import reduce
 
@@ -19,6 +21,7 @@ def table(header=HEADER, row="{t:.2f},{h:.3f},{d:.3f},{r:.3f}"):
     for t, h, d, r in LOG.T.tolist():
         radians = {"hr": (np.radians(h) + np.pi) % (2 * np.pi) - np.pi, "dr": np.radians(d)}
         times = {"at": MIDNIGHT + timedelta(seconds=t), "ms": round(t * 1000)}
+        times["day"] = 46085.4 + t / 86400
         lines.append(row.format(t=t, h=h % 360, d=d, r=r, rot=r * 60, **radians, **times))
     return "\n".join(lines) + "\n"
 
@@ -81,6 +84,7 @@ TABLES = {
     "milliseconds": table("millis,headingDeg,rudderDeg,yawRate", "{ms},{h},{d},{r}"),
     "Unix time": table("timestamp,heading,rudder,rot", "1750000{ms:06},{h},{d},{r}"),
     "dates over midnight": table("UTC,heading,rudder,rot", "{at:%FT%T.%f}Z,{h},{d},{r}"),
+    "day numbers": table("Utc,Hdg,Rudder,RudderP,RudderS,ROT", "{day:.9f},{h},,{d},,{r}"),
     "whole seconds": table("Date,Time,heading,rudder,rot", "{at:%d/%m/%Y,%r},{h},{d},{r}"),
     "orders beside": table("t,set heading,rudder order,heading,rudder,rot", "{t},9,9,{h},{d},{r}"),
     "doubled rows": with_rows(lambda rows: sorted(rows * 2, key=rows.index)),
@@ -159,8 +163,101 @@ def test_doubt_is_refused_with_its_cause(source, text, cause):
         source(text)
 
 
-@pytest.mark.parametrize("form", ["{:%Y-%m-%dT%H:%M:%S.%f}Z ", "{:%F %T.%f}+01:00,", "[{:%T.%f}] "])
-def test_nmea_with_a_time_before_each_line(source, form):
-    times = (MIDNIGHT + timedelta(seconds=t) for t in np.repeat(TIME, 3))
-    lines = zip(times, nmea().splitlines(keepends=True), strict=True)
-    assert_is_the_log(source("".join(form.format(at) + line for at, line in lines)))
+STAMPED = [
+    "{at:%Y-%m-%dT%H:%M:%S.%f}Z {line}",
+    "{at:%F %T.%f}+01:00,{line}",
+    "[{at:%T.%f}] {line}",
+    "{at:%Y%m%d_%H%M%S.%f}\t{line}",
+    "1750000{ms:06};N;{line}",
+    "port 2|1750000{ms:06}000|{line}",
+    '{at:%FT%T.%f}Z,NMEA0183,,"{line}"',
+    "{line},{unix}",
+    "{line} received {at:%T.%f}",
+    "{t:.3f} > {line}",
+]
+
+
+def stamped(form, lines):
+    times = np.repeat(TIME, len(lines) // len(TIME)).tolist()
+    return "\n".join(
+        form.format(
+            line=line, t=t, at=MIDNIGHT + timedelta(seconds=t), ms=round(t * 1000), unix=1.75e9 + t
+        )
+        for t, line in zip(times, lines, strict=True)
+    )
+
+
+@pytest.mark.parametrize("form", STAMPED)
+def test_a_sentence_may_stand_anywhere_on_a_stamped_line(source, form):
+    assert_is_the_log(source(stamped(form, nmea().splitlines())))
+
+
+def test_a_bare_count_is_a_time_only_if_it_goes_as_one(source):
+    lines = nmea(rmc=True).splitlines()
+    assert_is_the_log(source("\n".join(f"{k} {line}" for k, line in enumerate(lines))))
+    with pytest.raises(UsageError, match="--unit time="):
+        source(stamped("{ms} {line}", nmea().splitlines()))
+    assert_is_the_log(source(stamped("{ms} {line}", nmea().splitlines()), units={"time": "ms"}))
+
+
+@pytest.mark.parametrize("frequent", ["HEHDT,{h:.2f},T", "WIMWV,10,R,5,N,A"])
+def test_the_order_of_lines_gives_the_time_between_stamps(source, frequent):
+    """Heading and rudder are both the time itself, so any skew between them shows."""
+    lines = []
+    for tenth in range(600):
+        bodies = [f"GPZDA,1015{tenth // 10:02},04,03,2026,,"] * (tenth % 10 == 0)
+        bodies += [frequent.format(h=tenth / 10)]
+        bodies += [f"HEHDT,{tenth / 10},T"] * (tenth % 10 == 2 and "HDT" not in frequent)
+        lines += map(sentence, bodies + [f"IIRSA,{tenth / 10},A,,V"] * (tenth % 10 == 8))
+    part = source("\n".join(lines)).run.busiest
+    assert np.degrees([part.heading, part.rudder]) == pytest.approx(np.array([part.time] * 2))
+
+
+def test_the_rudder_may_be_a_transducer(source):
+    def transducers(line):
+        if "RSA" not in line:
+            return line
+        angle = line.split(",")[1]
+        angle = angle.replace(".", ".-") if angle.startswith("-") else angle
+        return sentence(f"IIXDR,C,C,10.7,C,AIRTEMP,A,1.0,D,HEEL,A,{angle},D,RUDDER")
+
+    assert_is_the_log(source("\n".join(map(transducers, nmea(rmc=True).splitlines()))))
+
+
+def can_frames():
+    """PGN and data, packed here and not by the library."""
+    for _, heading, rudder, rate in np.radians(LOG.T).tolist():
+        yield 127245, struct.pack("<BBhhH", 0, 255, 32767, round(rudder * 1e4), 65535)
+        yield 127250, struct.pack("<BHhhB", 255, round(heading % math.tau * 1e4), 32767, 32767, 253)
+        yield 127251, struct.pack("<Bi3s", 255, round(rate * 32e6), b"\xff" * 3)
+
+
+@pytest.mark.parametrize(
+    ("form", "frame"),
+    [
+        ("{at:%FT%T.%f}Z,{line}", lambda pgn, data: f"2,{pgn},40,255,8,{data.hex(',')}"),
+        (
+            "1750000{ms:06};A;{at:%FT%T.%f}Z,{line}",
+            lambda pgn, data: f"2,{pgn},40,255,8,{data.hex(',')}",
+        ),
+        ("({unix:.6f}) can0 {line}", lambda pgn, data: f"0{pgn + 0x80000:X}28#{data.hex()}"),
+        ("{at:%T.%f} R {line}", lambda pgn, data: f"0{pgn + 0x80000:X}28 {data.hex(' ').upper()}"),
+        ("A{at:%H%M%S.%f} {line}", lambda pgn, data: f"28FF2 {pgn:X} {data.hex().upper()}"),
+    ],
+    ids=["canboat", "Signal K", "candump", "Yacht Devices", "Actisense"],
+)
+def test_nmea_2000_logs(source, form, frame):
+    found = source(stamped(form, [frame(*each) for each in can_frames()]))
+    assert_is_the_log(found)
+    assert found.taken["rudder"] == "PGN 127245 from 40, in rad"
+
+
+@pytest.mark.parametrize(
+    "titles",
+    ["Towing tank\nTime series of heading\n\n", "Zig-zag 20 / -20 of a model\n", "2025 06\n"],
+)
+@pytest.mark.parametrize("gap", ["\t", "   ", ";"])
+def test_columns_given_by_number_need_no_header(source, titles, gap):
+    text = titles + table("", gap.join(["{t}", "7", "{h}", "{d}", "{r}", "0"]))
+    columns = {"time": "1", "heading": "3", "rudder": "4", "yaw_rate": "5"}
+    assert_is_the_log(source(text, columns=columns))

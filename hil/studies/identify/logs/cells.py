@@ -6,7 +6,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from hil.base.errors import UsageError
 from hil.record.samples import Array
+from hil.studies.identify.logs.column import UNITS
 
 DAY_S = 86_400
 CLOCK = re.compile(r"(?<![\d:])(\d{1,2}):(\d\d)(?::(\d\d))?([.,]\d+)?\s*([ap]m)?", re.IGNORECASE)
@@ -56,3 +58,20 @@ def time_of_day(cell: str) -> float:
 def past_midnight(times: Array) -> Array:
     """Times of day that count on through the next days."""
     return np.unwrap(times, period=DAY_S)
+
+
+def time_unit(time: Array, label: str) -> str:
+    """Unix time and a spreadsheet's day number tell their unit by their size. Otherwise only a
+    small step can be taken as seconds."""
+    stamps = np.unique(time)
+    step = float(np.median(np.diff(stamps))) if len(stamps) > 1 else 1.0
+    for unit in ("s", "ms", "us", "ns", "d"):
+        size = UNITS["time"][unit]
+        if len(stamps) and 8e8 < stamps[0] * size < 5e9 and 5e-4 < step * size < 40:
+            return unit
+    if 5e-4 < step <= 5:
+        return "s"
+    raise UsageError(
+        f"{label} has no unit of time, and goes up by {step:g}. "
+        "Add --unit time=s, or ms, us, ns, min, h or d."
+    )

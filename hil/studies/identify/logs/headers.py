@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from hil.base.errors import UsageError
-from hil.studies.identify.logs.column import LEFT_OUT, UNITS
+from hil.studies.identify.logs.column import LEFT_OUT, UNITS, LogOptions
 
 # A degree sign that was not saved as UTF-8 arrives as U+FFFD.
 _SPELLINGS = {
@@ -16,6 +16,7 @@ _SPELLINGS = {
     "ns": "ns nsec nanoseconds",
     "min": "min mins minute minutes",
     "h": "h hr hour hours",
+    "d": "day days",
     "kn": "kn kt kts knot knots",
     "deg/s": "dps degps",
     "rad/s": "radps",
@@ -30,6 +31,8 @@ _UNIT_WORDS = {word: unit for unit, words in _SPELLINGS.items() for word in word
 # For each role: its names, best first, and the words that make a column something else.
 _NOT_MEASURED = "set setpoint sp desired target ref reference error err steer wind wave wanted"
 _ORDERED = "order ordered cmd command commanded demand"
+_NOT_MOTION = "dot acc accel acceleration force current"
+_NOT_PLACE = "rate speed velo velocity gyro mag"
 _NAMES = {
     "time": ("time|t|timestamp|elapsed|datetime|utc|zeit|epoch|clock|date", "zone step delta"),
     "heading": (
@@ -41,7 +44,14 @@ _NAMES = {
         "yaw rate|yawrate|rot|rate turn|turnrate|heading rate|psi dot|r",
         f"{_NOT_MEASURED} {_ORDERED} dot",
     ),
-    "speed": ("stw|speed|u|sog", f"{_NOT_MEASURED} {_ORDERED} engine shaft prop propeller current"),
+    "speed": (
+        "stw|bsp|speed|u|surge|sog",
+        f"{_NOT_MEASURED} {_ORDERED} engine shaft prop propeller current sway",
+    ),
+    "surge": ("surge|u", f"{_NOT_MEASURED} {_ORDERED} {_NOT_MOTION}"),
+    "sway": ("sway|vm|v", f"{_NOT_MEASURED} {_ORDERED} {_NOT_MOTION}"),
+    "north": ("north|northing|latitude|lat|x", f"{_NOT_MEASURED} {_NOT_MOTION} {_NOT_PLACE}"),
+    "east": ("east|easting|longitude|lon|long|y", f"{_NOT_MEASURED} {_NOT_MOTION} {_NOT_PLACE}"),
 }
 
 
@@ -89,7 +99,7 @@ def is_unit(cell: str) -> bool:
 
 
 def roles_named(cells: list[str]) -> int:
-    return sum(any(Header(0, cell).rank(role) for cell in cells) for role in _NAMES)
+    return sum(any(Header(0, cell).rank(role) for cell in cells) for role in LogOptions().roles)
 
 
 def candidates(role: str, headers: list[Header], chosen: str | None) -> list[Header]:

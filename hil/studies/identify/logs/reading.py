@@ -16,7 +16,7 @@ from hil.studies.identify.fitting.resample import resample
 from hil.studies.identify.logs import units
 from hil.studies.identify.logs.column import LEFT_OUT, UNITS, Column, Columns, LogOptions
 from hil.studies.identify.logs.headers import Header, candidates
-from hil.studies.identify.logs.nmea import is_nmea, read_nmea
+from hil.studies.identify.logs.messages import has_messages, read_messages
 from hil.studies.identify.logs.table import read_table
 from hil.studies.identify.result import LogSource
 
@@ -48,7 +48,7 @@ def read(path: Path, name: str, choices: LogOptions) -> LogSource:
         if trial:
             columns = _read_trial(trial, choices)
         else:
-            columns = (read_nmea if is_nmea(path) else read_table)(path, choices)
+            columns = (read_messages if has_messages(path) else read_table)(path, choices)
         log = _assemble(columns, choices)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}. Check the path.") from error
@@ -109,7 +109,8 @@ def _assemble(found: Columns, choices: LogOptions) -> _RawLog:
     yaw_rate = speed_kn = None
     if rate := columns.get("yaw_rate"):
         logged = np.interp(time, rate.time, rate.values)
-        if rate_unit := units.rate_unit(rate, units.rate_ratio(time, course, logged)):
+        ratio = units.rate_ratio(time, course, logged)
+        if rate_unit := units.rate_unit(rate, ratio, found.standard_units):
             unit["yaw_rate"], yaw_rate = rate_unit, logged * UNITS["yaw_rate"][rate_unit]
         else:
             notes.append(f"The yaw rate, {rate.label}, does not match the heading and is left out.")

@@ -30,11 +30,11 @@ def read_table(path: Path, choices: LogOptions) -> Columns:
             raise UsageError("this is not UTF-8 text. Save it as CSV UTF-8.")
         separator = _separator(lines)
         sample = list(_rows(lines, separator))
-        start = next((k for k in range(len(sample)) if _starts_data(sample[k:])), len(sample))
+        start = _first_data_row(sample)
         data = [row for row in sample[start:] if _is_data(row)]
         if not data:
             raise UsageError("no rows of numbers. Give a table, an NMEA log or a trial's folder.")
-        headers = _headers(sample[:start], data, separator)
+        headers = _headers(sample[:start], data, separator, choices)
         chosen = _choose(headers, data, choices)
         mark = cells.decimal_mark(chain.from_iterable(data))
         readers: dict[str, Reader] = dict.fromkeys(chosen, partial(cells.number, mark=mark))
@@ -74,19 +74,33 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
             yield line.split(separator)
 
 
+def _numbers(row: list[str]) -> int:
+    return sum(bool(re.match(r"\s*[-+−]?[.,]?\d", cell)) for cell in row)
+
+
 def _is_data(row: list[str]) -> bool:
-    numeric = sum(bool(re.match(r"\s*[-+−]?[.,]?\d", cell)) for cell in row)
-    return numeric >= 2 and not row[0].startswith("#")
+    return _numbers(row) >= 2 and not row[0].startswith("#")
 
 
-def _starts_data(rows: list[list[str]]) -> bool:
-    """A title may hold numbers too, but a header follows it."""
-    return _is_data(rows[0]) and not any(
-        roles_named(row) >= 2 for row in rows[:8] if not _is_data(row)
-    )
+def _first_data_row(rows: list[list[str]]) -> int:
+    """A title may hold numbers too, but a header follows it, or it is unlike the later rows."""
+
+    def words(row: list[str]) -> int:
+        return sum(bool(cell.strip()) for cell in row) - _numbers(row)
+
+    places = [k for k, row in enumerate(rows) if _is_data(row)]
+    later = [rows[k] for k in places[len(places) // 2 :]]
+    most_words, least_cells = max(map(words, later), default=0), min(map(len, later), default=0)
+    for k in places:
+        named = any(roles_named(row) >= 2 for row in rows[k : k + 8] if not _is_data(row))
+        if not named and words(rows[k]) <= most_words and len(rows[k]) >= least_cells:
+            return k
+    return len(rows)
 
 
-def _headers(above: list[list[str]], data: list[list[str]], separator: str) -> list[Header]:
+def _headers(
+    above: list[list[str]], data: list[list[str]], separator: str, choices: LogOptions
+) -> list[Header]:
     """The row that names the most roles, with a row of units if one follows."""
     rows = [row for row in above if any(map(str.strip, row))]
     place = max(range(len(rows)), key=lambda k: (roles_named(rows[k]), k), default=0)
@@ -97,12 +111,17 @@ def _headers(above: list[list[str]], data: list[list[str]], separator: str) -> l
     texts = [f"{a.strip(' #')} {b}".strip() for a, b in zip_longest(names, units, fillvalue="")]
     widths = sorted(max(k for k, cell in enumerate(row, 1) if cell.strip()) for row in data)
     width = widths[len(widths) // 2]
-    if names and width > len(texts):
+    naming = sum(roles_named([text]) > 0 for text in texts) >= 2
+    numbered = all(choices.columns.get(role, "").isdigit() for role in ("heading", "rudder"))
+    # Decimal commas split the numbers, so that columns which are counted would be wrong too.
+    if width > len(texts) and naming and (separator == "," or not numbered):
         raise UsageError(
             f"the header has {len(texts)} columns and the rows have {width}. Name every column; "
             "with decimal commas, save the table with semicolons between its columns."
         )
-    return [Header(k, text) for k, text in enumerate(texts or [""] * width, 1)]
+    if width > len(texts) or (numbered and not naming and len(texts) != width):  # a title
+        texts = [""] * max(map(len, data))
+    return [Header(k, text) for k, text in enumerate(texts, 1)]
 
 
 def _cell(row: list[str], header: Header) -> str:
@@ -111,11 +130,13 @@ def _cell(row: list[str], header: Header) -> str:
 
 def _choose(headers: list[Header], data: list[list[str]], choices: LogOptions) -> dict[str, Header]:
     chosen: dict[str, Header] = {}
-    for role in sorted(UNITS, key=lambda role: role not in choices.columns):
+    for role in sorted(choices.roles, key=lambda role: role not in choices.columns):
         if role == "time" and choices.rate_hz:
             continue
         found = candidates(role, headers, choices.columns.get(role))
-        found = [header for header in found if header not in chosen.values()]
+        used = [chosen[other] for other in chosen if {role, other} != {"speed", "surge"}]
+        found = [header for header in found if header not in used]
+        found = [each for each in found if any(_cell(row, each).strip() for row in data)] or found
         needed = role in ("time", "heading", "rudder")
         tied = [
             header
@@ -180,26 +201,10 @@ def _seconds(
         time[known] = cells.past_midnight(time[known])
         return time - time[known][0], f"{header.label}, as a clock", False
     stated = choices.units.get("time") or header.unit("time")
-    unit = stated or _time_unit(time[known], header)
+    unit = stated or cells.time_unit(time[known], header.label)
     if unit not in UNITS["time"]:
         raise UsageError(f"{header.label} is no time. Name another with --column time=….")
     seconds = time * UNITS["time"][unit]
     first = seconds[known][0] if known.any() else 0.0
     unix = bool(first > 1e8)
     return seconds - (first if unix else 0), f"{header.label}, in {unit}", not (stated or unix)
-
-
-def _time_unit(time: Array, header: Header) -> str:
-    """Unix time tells its unit by its size. Otherwise only a small step can be taken as seconds."""
-    stamps = np.unique(time)
-    step = float(np.median(np.diff(stamps))) if len(stamps) > 1 else 1.0
-    for unit in ("s", "ms", "us", "ns"):
-        size = UNITS["time"][unit]
-        if len(stamps) and 8e8 < stamps[0] * size < 5e9 and 5e-4 < step * size < 60:
-            return unit
-    if 5e-4 < step <= 5:
-        return "s"
-    raise UsageError(
-        f"the unit of time cannot be told: {header.label} names none, and goes up by {step:g}. "
-        "Add --unit time=s, or ms, us, ns, min or h."
-    )

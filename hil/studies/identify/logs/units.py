@@ -44,12 +44,12 @@ def rudder_unit(column: Column) -> str:
     raise _untold("rudder", column, f"{stated}reaches {largest:.3g}")
 
 
-def rate_unit(column: Column, ratio: float) -> str | None:
+def rate_unit(column: Column, ratio: float, standard: bool) -> str | None:
     """`ratio` is the heading's slope in rad/s over the logged values. None leaves it out."""
     if column.unit not in UNITS["yaw_rate"]:
         return next((u for u, size in UNITS["yaw_rate"].items() if _agrees(ratio / size)), None)
     share = ratio / UNITS["yaw_rate"][column.unit]
-    if math.isnan(share):
+    if math.isnan(share) or (standard and not _agrees(share)):
         return None
     if not _agrees(share):
         raise UsageError(
@@ -87,6 +87,6 @@ def _agrees(ratio: float) -> bool:
 
 def _untold(role: str, column: Column, evidence: str) -> UsageError:
     return UsageError(
-        f"the unit of the {role} cannot be told: {column.label} {evidence}. "
+        f"the {role} has no sure unit: {column.label} {evidence}. "
         f"Add --unit {role}=deg or --unit {role}=rad."
     )
