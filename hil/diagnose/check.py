@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from hil.base.errors import PilotExited, PortError
 from hil.config.model import Config
 from hil.diagnose.connection import Connection, Person
+from hil.diagnose.device import identity, restart_seen
 from hil.diagnose.findings import CheckFinding, Diagnosis, fault, note, ok
 from hil.diagnose.probe import WiringProbe
 from hil.diagnose.replies import judge_replies
@@ -116,12 +117,17 @@ class WiringCheck:
         probe, steering = self._probe, None
         period_s = probe.settings.update_period_s(self._context)
         probe.start_ship_time()
+        probe.watch.begin_trial(probe.inbox.now)
         if self._context.rudder:
             steering = self._steering_check(period_s)
             steering.measure()
         else:
             probe.talk(1.0)
             yield note("sign", "no-rudder", "This vessel has no rudder, so signs are not checked.")
+        yield from identity(probe)
+        if restart := restart_seen(probe):  # which spoils what was measured
+            yield restart
+            return
         has_stopped = probe.has_fallen_silent and not (steering and probe.orders_are_absurd)
         makes_sense = steering and steering.makes_sense
         found = list(steering.findings()) if steering and not has_stopped else []

@@ -15,6 +15,7 @@ from hil.diagnose.search import BAUDS, Variant, find_byte_order, find_frame_gap,
 from hil.link.link_diagnosis import detect_protocol, explain_silence
 from hil.link.ports.address import kind_of
 from hil.link.protocols.interface import Context
+from hil.link.protocols.modbus.client import NO_REPLY
 from hil.link.settings import LinkSettings
 from hil.realtime.endings import TrialEnded
 from hil.realtime.engaging import MODE_UNKNOWN, await_person, engage, stand_by
@@ -50,8 +51,7 @@ class Connection:
     def connect(self) -> Iterator[CheckFinding]:
         """This leaves the probe connected, and `is_up` set, if any settings allow that."""
         try:
-            if not self._reach(self._patience_s):
-                yield from self._find_the_cause()
+            yield from self._reach_or_explain()
             if self._awaits_person and not self._has_failed:
                 yield from self._await_person()
         except TrialEnded as ended:
@@ -76,6 +76,18 @@ class Connection:
         if not probe.link.end():
             text = "link.at_end may not have reached the pilot: is it left engaged?"
             yield fault("link", "closing-failed", text)
+
+    def _reach_or_explain(self) -> Iterator[CheckFinding]:
+        try:
+            is_reached = self._reach(self._patience_s)
+        except TrialEnded:  # a device that loses requests loses commands too
+            if not (gap := self.missing_frame_gap()):
+                raise
+            yield gap
+            yield from self._reach_or_fail(self._patience_s)
+            return
+        if not is_reached:
+            yield from self._find_the_cause()
 
     def _find_the_cause(self) -> Iterator[CheckFinding]:
         probe, reason = self._probe, self._why_no_order()
@@ -153,9 +165,11 @@ class Connection:
             deadline = perf_counter() + patience_s
             was_sent = engage(probe.link, probe.settings, probe.handshake.repeat_state, deadline)
         finally:
-            self._may_be_engaged |= probe.inbox.is_engaged
+            states = probe.inbox.states
+            self._may_be_engaged |= probe.inbox.is_engaged or states.mode_is_stale
         is_heard = probe.inbox.orders or probe.inbox.states.engaged is not None
-        if not is_heard and self._why_no_order().code in (*_LINE_MAY_BE_WRONG, "wrong-protocol"):
+        line_may_be_wrong = self._why_no_order().code in (*_LINE_MAY_BE_WRONG, "wrong-protocol")
+        if not is_heard and (line_may_be_wrong or NO_REPLY in probe.inbox.rejected):
             return False
         if not was_sent:
             self._person.prompt(MODE_UNKNOWN)

@@ -9,6 +9,7 @@ from time import perf_counter
 from msgspec.structs import replace
 
 from hil.base.state import State
+from hil.link.device.watch import DeviceWatch
 from hil.link.link import Link
 from hil.link.link_diagnosis import HEARD_BYTES
 from hil.link.ports.address import kind_of
@@ -31,6 +32,8 @@ class WiringProbe:
         rate_hz = min(context.rate_hz, MAX_CONNECT_HZ)
         self.context = replace(context, rate_hz=rate_hz)
         self.state, self.start_heading = copy.copy(state), state.heading
+        self._protocol = settings.protocol
+        self.watch = DeviceWatch(settings, lockstep=True)  # it waits for answers, as lockstep does
         self._start(settings)
 
     def switch(self, settings: LinkSettings) -> None:
@@ -52,6 +55,8 @@ class WiringProbe:
         self._answers_each_frame, self._last_reply_s = bool(settings.timeout_s), 0.0
         self.link = Link(self.port, settings, self.context, WireRecorder())
         self.inbox = self.link.inbox
+        if settings.protocol == self._protocol and not settings.emulated:
+            self.link.listener = self.watch.hear
         self.handshake = Handshake(
             self.link, settings, self.context.rate_hz, self.state, self._take_note
         )

@@ -57,4 +57,5 @@ class ModeSwitch:
     def _press(self, now: float) -> None:
         self.tries, self._sent_at = self.tries + 1, now
         self._states.mode_change_pending = self._states.engaged is not None
+        self._states.mode_is_stale = True
         self._send(messages(self._commands.engage if self._engage else self._commands.standby))

@@ -97,7 +97,7 @@ class States:
         self.alerts: dict[AlertId, Alert] = {}
         self.mode_reports = 0
         self.repeats_mode = self.mode_change_pending = False
-        self.mode_is_stale = False  # the autopilot may have restarted since it reported that
+        self.mode_is_stale = False  # a command or a restart has come since the last report
         self.reads_lines = any(pattern.on for pattern in patterns.values())
         self._patterns, self._names = patterns, names
         self._logged: dict[str, float] = {}

@@ -55,7 +55,8 @@ def engage(link: Link, settings: LinkSettings, repeat: Callable[[], None], deadl
             "not-started",
             f"link.commands.engage was sent {times}, and the autopilot did not report that it is "
             "engaged. Check the command, link.states.engaged, and that it gets a heading. If it "
-            "reports its mode only now and then, raise link.commands.confirm_s.",
+            "reports its mode only now and then, raise link.commands.confirm_s. With a wrong "
+            "pattern it may be engaged now, so look at it.",
         )
     return True
 

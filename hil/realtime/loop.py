@@ -52,6 +52,12 @@ class Loop:
         # What happened while the pilot was starting up is not held against it.
         link.inbox.forget_counts()
         link.sender.lost_frames = 0
+        if link.inbox.states.engaged is False:
+            link.inbox.hint(
+                "standby",
+                "The autopilot reported standby as the trial began. To wait until it is engaged, "
+                'set link.start = "engaged".',
+            )
 
     def run(self) -> tuple[Ending, Timing]:
         timing = self._request_scheduling()

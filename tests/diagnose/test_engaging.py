@@ -55,6 +55,12 @@ def test_no_toggle_is_sent_while_the_mode_is_unknown(check):
     assert diagnosis.ok and "mode-unknown" in codes(diagnosis)
 
 
+def test_a_press_whose_effect_is_not_seen_is_told(check):
+    states = {"link": {"states": {"engaged": {"on": "never sent", "off": "HTD,V,,"}}}}
+    diagnosis = check(device := keypad(), BY_A_KEY, states)
+    assert device.toggles == 1 and {"not-engaged", "mode-unknown"} <= set(codes(diagnosis))
+
+
 def test_a_command_that_is_not_obeyed_is_named(check):
     (fault,) = faults(check(keypad(toggle="POTHER"), BY_A_KEY))
     assert fault.code == "not-engaged" and "link.commands.engage was sent" in fault.text
