@@ -1,6 +1,8 @@
 /* A PID law for a ship with K = 0.25 1/s and T = 10 s. */
 #include "autopilot.h"
 
+#include <stdlib.h>
+
 #define KP 1.5
 #define KD 10.0
 #define SHIP_K 0.25
@@ -87,6 +89,11 @@ static double without_waves(double value, double dt) {
   return value - depth * 2 * width * slope / frequency;
 }
 
+/* Rounds with hysteresis, or the order would flicker between two steps. */
+static double to_step(double demand, double step) {
+  return fabs(demand - status.order) < step ? status.order : round(demand / step) * step;
+}
+
 /* The same law as on a processor with no floating point: tenths of a degree, and milliseconds. */
 static double steer_in_tenths(double dt) {
   static int32_t sum;
@@ -98,7 +105,7 @@ static double steer_in_tenths(double dt) {
   if (may_integrate(error / 10.0, order, 350))
     sum += (error > 30 ? 30 : error < -30 ? -30 : error) * (int32_t)lround(dt * 1000);
   sum = sum > max_sum ? max_sum : sum < -max_sum ? -max_sum : sum;
-  return clamp(order, 350) / 10;
+  return labs(order - lround(status.order * 10)) <= 1 ? status.order : clamp(order, 350) / 10;
 }
 
 static double limit_order(double demand, double limit) {
@@ -126,6 +133,6 @@ double steer(double dt) {
 
   if (IS(chatter)) demand += error >= 0 ? 1.5 : -1.5;
   if (IS(dead_band_limit_cycle)) demand = fabs(error) < 1 ? 0 : demand + copysign(8, error);
-  if (IS(half_degree_orders)) demand = round(demand * 2) / 2;
+  if (IS(half_degree_orders)) demand = to_step(demand, 0.5);
   return limit_order(demand, limit);
 }

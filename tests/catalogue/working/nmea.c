@@ -42,7 +42,7 @@ static void send_order(void) {
     int fraction = IS(negative_fraction) ? tenths % 10 : abs(tenths % 10);
     send_sentence("AGROR,%d.%d,A,,V,B", tenths / 10, fraction);
   } else if (IS(htd_orders)) {
-    send_sentence("AGHTD,V,%.1f,%c,%c,N,35.0,,,,%.1f,,,T,A,A,A,", fabs(order),
+    send_sentence("AGHTD,V,%.2f,%c,%c,N,35.0,,,,%.1f,,,T,A,A,A,", fabs(order),
                   order < 0 ? 'L' : 'R', status.standby ? 'M' : 'H', status.setpoint);
   } else if (IS(exponent_in_order)) {
     send_sentence("AGROR,%g,A,,V,B", order);

@@ -2,8 +2,8 @@
 #include "autopilot.h"
 
 #define COMPASS_FILTER_S 1.0
-#define GYRO_FILTER_S 0.2
-#define DERIVATIVE_FILTER_S 0.6
+#define GYRO_FILTER_S 0.4
+#define DERIVATIVE_FILTER_S 0.9
 
 Sensors sensors;
 Estimate estimate;
@@ -46,7 +46,7 @@ static void differentiate(double heading, double gap, bool restart) {
     turned += change;
     elapsed += gap;
     if (elapsed < 0.99) return;
-    compass_rate += 0.7 * (turned / elapsed - compass_rate);
+    compass_rate += 0.5 * (turned / elapsed - compass_rate);
     turned = elapsed = 0;
   } else {
     first_stage += weight(gap, DERIVATIVE_FILTER_S) * (change / gap - first_stage);
