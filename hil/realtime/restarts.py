@@ -42,10 +42,9 @@ class RestartCheck:
         # Opening a serial port again could itself reset the board.
         hung_up = ending.code == "port" and kind_of(settings.port) == "tcp" and not settings.command
         is_away = ending.code in _SILENT and perf_counter() > watch.heard_at + STILL_TALKING_S
-        may_show = (watch.counters and hung_up) or (watch.has_doubts and ending.code in _SILENT)
-        if watch.certain or not (
-            may_show or (is_away and (watch.counters or watch.knows_a_banner))
-        ):
+        is_back = watch.has_doubts and ending.code in _SILENT
+        may_show = (hung_up and watch.has_sure_sign) or (is_away and watch.has_sign) or is_back
+        if watch.certain or not may_show:
             return
         self._parent.tell("Waiting to see whether the autopilot restarted")
         self._parent.tap.remark("end of the trial; waiting to see whether the autopilot restarted")
@@ -56,7 +55,7 @@ class RestartCheck:
                 link.to_pilot.time = state.time
             pause, offer_at = watch.pause, 0.0
             while (now := perf_counter()) < deadline and not watch.certain and watch.pause is pause:
-                link.quiet = not (watch.counters or watch.has_doubts)  # for a bootloader
+                link.quiet = not (hung_up or watch.counters or watch.has_doubts)  # for a bootloader
                 if now >= offer_at and not link.quiet:
                     link.offer(state, now)
                     offer_at = now + OFFER_S

@@ -4,6 +4,7 @@ import socket
 import struct
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -158,6 +159,27 @@ def test_a_version_line_that_comes_late_is_waited_for(trial):
         threading.Thread(target=greet_after_the_trial, daemon=True).start()
         result = trial(LINK, short, {"link": {"at_end": ["$PXYZ,END"]}}, port=pilot.port)
     assert result.link.device == {"version": "Helm 2.1 by Acme"}
+
+
+@pytest.mark.parametrize(
+    ("again", "verdict", "code"), [(BANNER, "FAIL", "restarted"), (b"", "INVALID", "port")]
+)
+def test_a_tcp_device_that_hung_up_is_asked_for_its_banner(trial, again, verdict, code):
+    def serve():
+        for greeting in (BANNER, again):
+            with suppress(OSError), server.accept()[0] as peer, peer.makefile("rb") as lines:
+                peer.sendall(greeting)
+                for line in lines:
+                    if line.startswith(b"$PHILT,40,"):
+                        break
+                    if line.startswith(b"$PHILT"):
+                        peer.sendall(order_and_echo(0, int(line.split(b",")[1])))
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        port = f"tcp://127.0.0.1:{server.getsockname()[1]}"
+        result = trial(LINK, {"link": {"banner": "Helm"}}, port=port)
+    assert (result.verdict, result.codes[0]) == (verdict, code)
 
 
 class Controller(threading.Thread):

@@ -51,8 +51,13 @@ class DeviceWatch:
         self._pauses_s: deque[float] = deque(maxlen=200)
 
     @property
-    def knows_a_banner(self) -> bool:
-        return bool(self._settings.banner or self._has_greeted or self._start.lines)
+    def has_sure_sign(self) -> bool:
+        """One that is more than a greeting to each new connection."""
+        return bool(self.counters or self._settings.banner or self._has_greeted)
+
+    @property
+    def has_sign(self) -> bool:
+        return self.has_sure_sign or bool(self._start.lines)
 
     @property
     def has_doubts(self) -> bool:
