@@ -17,16 +17,20 @@ _RESET_MESSAGE = re.compile(
     r"\$PHILB,|rst:0x\w+ \(|rst cause:\d|Brownout detector was triggered|\*\*\* Booting "
     r"|MPY: soft reboot"
 )
-_SAYS_START = re.compile(
-    r"\b((re)?(boot|start)(ing|ed)|reboot|start-?up|boot(?![ :=#_-]*(v?\d|count|loader)))\b",
-    re.IGNORECASE,
+_SAYS_BOOT = re.compile(
+    r"\b((re)?boot(ing|ed)|reboot|boot(?![ :=#_-]*(v?\d|count|loader)))\b", re.IGNORECASE
+)
+_SAYS_START = re.compile(  # of the whole board, and not of a part such as its log
+    r"(^\W*|(pilot|system|firmware)\b.*)\b((re)?start(ing|ed)|start-?up)\b", re.IGNORECASE
 )
 _GREETS = re.compile(r"\d\.\d|\bv\d|boot|start|ready|init|reset|version|firmware", re.IGNORECASE)
-_NAMES_FIRMWARE = re.compile(r"\bv ?\d|\d\.\d+\.\d|version|firmware|\bfw\b|boot", re.IGNORECASE)
+_NAMES_FIRMWARE = re.compile(r"\bv\d|\d\.\d+\.\d|version|firmware|\bfw\b|boot", re.IGNORECASE)
+_SAYS_READY = re.compile(r"(?<!not )\bready|\binit|pilot|controller|computer", re.IGNORECASE)
 _DECIMAL = re.compile(r"\d\.\d")
-_REPORTS = re.compile(
-    r"=|\b(no|not|los[st]|wait|fail|err|invalid|missing|time|stale|bad|alarm|warn|sta?n?d?by|mode"
-    r"|course|heading|hdg|set|rudder|gain|k[pid]|limit|speed|batt|volt|temp)",
+_REPORTS = re.compile(  # a mode, a value, a fault, or slow work
+    r"=|\b(no|not|mode|set|k[pid]|temp|log)\b|\b(los[st]|wait|fail|err|invalid|missing|timeout"
+    r"|stale|bad|alarm|warn|sta?n?d?by|course|heading|hdg|setp|rudder|gain|limit|speed|batt|volt"
+    r"|logg|sav|flush|writ)",
     re.IGNORECASE,
 )
 _CHECKSUM = re.compile(r"\*[0-9A-Fa-f]{2}$")
@@ -44,7 +48,7 @@ def is_reset_message(line: str) -> bool:
 
 
 def says_it_boots(line: str) -> bool:
-    return bool(_SAYS_START.search(line)) and "boot" in line.lower()
+    return bool(_SAYS_BOOT.search(line))
 
 
 class TextLines:
@@ -112,11 +116,20 @@ class StartLine:
     @property
     def is_greeting(self) -> bool:
         """Whether it names the firmware, as no report of a mode, a value or a fault does."""
-        if says_it_boots(self.text):
+        if _NAMES_FIRMWARE.search(self.text):
             return True
         is_constant = all(each.line == self.text for each in self.sightings)
-        is_named = _NAMES_FIRMWARE.search(self.text) or (is_constant and _DECIMAL.search(self.text))
-        return bool(is_named) and not _REPORTS.search(self.text)
+        return is_constant and bool(_DECIMAL.search(self.text)) and not _REPORTS.search(self.text)
+
+    @property
+    def is_report(self) -> bool:
+        """A board may block as it makes one, and that is no restart."""
+        is_welcome = self.is_greeting or _SAYS_READY.search(self.text) or self._says_start
+        return bool(_REPORTS.search(self.text)) and not is_welcome
+
+    @property
+    def _says_start(self) -> bool:
+        return bool(_SAYS_START.search(self.text))
 
     def comes_in_pauses(self, long_pause_s: float, last_pause_s: float | None) -> bool:
         """A board that restarts stops answering for a moment. A line that ever comes without that
@@ -131,7 +144,7 @@ class StartLine:
         if len(self.sightings) != 1 or self.first_at is None:
             return False
         is_unasked = not self.sightings[0].may_be_answer
-        return says_it_boots(self.text) or (is_unasked and bool(_SAYS_START.search(self.text)))
+        return says_it_boots(self.text) or (is_unasked and self._says_start)
 
     def next_on_a_timer(self) -> tuple[float, float] | None:
         """For a greeting that has come again once: the ship time and the clock's time by which a

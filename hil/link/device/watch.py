@@ -124,7 +124,7 @@ class DeviceWatch:
     ) -> list[Sighting]:
         seen, long_s = line.sightings, self._long_pause_s()
         unprovoked = [each for each in seen if not is_provoked(each.pause.after_s, each.at_s)]
-        if line.comes_in_pauses(long_s, None):
+        if line.comes_in_pauses(long_s, None) and not line.is_report:
             # A fault or a command may also crash a board, which then falls wholly silent.
             fell_silent = all(each.pause.silent_s >= long_s for each in seen)
             was_asked_for = line.first_at is None or (
