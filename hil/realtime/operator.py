@@ -12,6 +12,10 @@ from hil.link.settings import LinkSettings
 from hil.sim.events import Event
 
 MAX_CORRECTIONS = 2
+KEYS_UNCHECKED = (
+    "The autopilot had reported no set-point, so the bench took it to start on the ship's heading "
+    "and to take every press. Start it in standby, and check link.commands.key_gap_s."
+)
 
 
 class Operator:
@@ -75,6 +79,8 @@ class Operator:
             self._link.send(messages(key.send))
             self._keyed += key.turn_deg * DEG
             self._pressed_s, self._checking = time_s, True
+            if not inbox.setpoint_reports:
+                inbox.hint("keys unchecked", KEYS_UNCHECKED)
         # Only the first report after the presses: a later change is the autopilot's own fault.
         elif self._checking and is_news and since_s >= commands.confirm_s:
             self._checking, reported = False, (inbox.pilot_setpoint_deg or 0.0) * DEG

@@ -102,6 +102,13 @@ def test_with_the_mode_unknown_no_toggle_goes_out_and_the_person_is_told(tmp_pat
     assert "Engage it by hand" in capsys.readouterr().err
 
 
+def test_a_fail_says_that_a_set_point_from_before_cannot_be_seen(tmp_path):
+    keypad = Keypad(engaged=True)
+    keypad.setpoint = 40
+    result, _ = run(keypad, tmp_path, {"loop": {"duration_s": 30}})
+    assert result.verdict == "FAIL" and "Start it in standby" in " ".join(result.reasons)
+
+
 def test_a_lost_press_is_made_up_for(tmp_path):
     keypad = Keypad(deaf_to=2)
     run(keypad, tmp_path)[0].assert_passed()
