@@ -3,6 +3,7 @@
 # make uno    the sketch for an ATmega328P: $(BUILD)/autopilot.elf and .hex
 # make mega   the sketch for a Mega 2560: $(BUILD)/mega/autopilot.elf and .hex
 # make board  a program that runs a .hex file in simavr: $(BUILD)/virtual-board
+# make bridge the sketch that makes a Mega 2560 the bench's I/O card: $(BUILD)/mega/bridge.hex
 # make qemu   the demo trial against the sketch on an Uno in QEMU; PROTOCOL=modbus-rtu for Modbus,
 #             and ARGS="..." for more arguments to `hil run`
 # make simavr the same on a Mega in simavr, behind Arduino's bootloader
@@ -20,14 +21,15 @@ SANITIZE = -g -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize
 SANITIZE += $(if $(filter Linux,$(shell uname -s)),-no-pie)
 C99 = -std=c99 $(WARNINGS) -Iautopilot
 CORE = $(wildcard autopilot/*.c)
-HEADERS = $(wildcard autopilot/*.h)
+HEADERS = $(wildcard autopilot/*.h bridge/*.h)
 QEMU = ["qemu-system-avr", "-M", "uno", "-bios", "$(abspath $(BUILD))/qemu/autopilot.elf", \
 	"-display", "none", "-monitor", "none", "-serial", "{port}"]
 SIMAVR = ["$(abspath $(BUILD))/virtual-board", "$(abspath $(BUILD))/mega/autopilot.hex", \
-	"--bootloader", "$(ARDUINO)/bootloaders/stk500v2/stk500boot_v2_mega2560.hex"]
+	"--wall-clock", "--bootloader", "$(ARDUINO)/bootloaders/stk500v2/stk500boot_v2_mega2560.hex"]
 
-.PHONY: host test uno mega board qemu qemu-image simavr
+.PHONY: host test uno mega board bridge stand-ins qemu qemu-image simavr
 .DELETE_ON_ERROR:
+.SECONDARY:
 
 host: $(BUILD)/autopilot
 
@@ -39,8 +41,18 @@ test: $(BUILD)/unit $(BUILD)/fuzz
 
 uno: $(BUILD)/autopilot.hex
 
+FOR_MEGA = BUILD=$(BUILD)/mega MCU=atmega2560 BOARD=MEGA2560 VARIANT=mega
+
 mega:
-	$(MAKE) BUILD=$(BUILD)/mega MCU=atmega2560 BOARD=MEGA2560 VARIANT=mega $(BUILD)/mega/autopilot.hex
+	$(MAKE) $(FOR_MEGA) $(BUILD)/mega/autopilot.hex
+
+bridge:
+	$(MAKE) $(FOR_MEGA) $(BUILD)/mega/bridge.hex
+
+# For the bench's own tests.
+stand-ins:
+	$(MAKE) $(BUILD)/stand_in.hex
+	$(MAKE) $(FOR_MEGA) $(BUILD)/mega/stand_in.hex
 
 board: $(BUILD)/virtual-board
 
@@ -59,8 +71,11 @@ qemu: qemu-image
 simavr: mega board
 	$(DEMO) --set 'link.command=$(SIMAVR)' $(ARGS)
 
-$(BUILD)/virtual-board: $(wildcard simavr/*) | $(BUILD)
-	$(CC) -std=c99 $(WARNINGS) $(CFLAGS) -isystem $(SIMAVR_INCLUDE) $(filter %.c,$^) -lsimavr -o $@
+$(BUILD)/virtual-board: simavr/main.c
+$(BUILD)/bridge-rig: tests/bridge_rig.c
+$(BUILD)/virtual-board $(BUILD)/bridge-rig: $(filter-out %/main.c,$(wildcard simavr/* bridge/card.*)) | $(BUILD)
+	$(CC) -std=c99 $(WARNINGS) $(CFLAGS) -Isimavr -Ibridge -isystem $(SIMAVR_INCLUDE) \
+	$(filter %.c,$^) $(LDFLAGS) -lsimavr -o $@
 
 $(BUILD)/autopilot: host/main.c $(CORE) $(HEADERS) | $(BUILD)
 	$(CC) $(C99) $(CFLAGS) $< $(CORE) -lm -o $@
@@ -77,21 +92,24 @@ ARDUINO_CORE = $(ARDUINO)/cores/arduino
 ARDUINO_FLAGS = $(AVR) -DF_CPU=16000000L -DARDUINO=10819 -DARDUINO_AVR_$(BOARD) -DARDUINO_ARCH_AVR \
 	-DDECIMAL_DIG=9 $(DEFINES) -I$(ARDUINO_CORE) -I$(ARDUINO)/variants/$(VARIANT)
 AVR_CXX = avr-g++ -std=gnu++11 -fno-exceptions -fno-threadsafe-statics $(ARDUINO_FLAGS)
-ARDUINO_SOURCES = wiring.c hooks.c main.cpp abi.cpp Print.cpp HardwareSerial.cpp HardwareSerial0.cpp
-AVR_OBJECTS = $(patsubst %,$(BUILD)/%.o,autopilot.ino $(notdir $(CORE)) $(EXTRA_SOURCES)) \
-	$(ARDUINO_SOURCES:%=$(BUILD)/arduino-%.o)
+ARDUINO_SOURCES = wiring.c wiring_analog.c wiring_digital.c hooks.c main.cpp abi.cpp Print.cpp \
+	HardwareSerial.cpp HardwareSerial0.cpp
 
-$(BUILD)/autopilot.hex: $(BUILD)/autopilot.elf
+$(BUILD)/%.hex: $(BUILD)/%.elf
 	avr-objcopy -O ihex -R .eeprom $< $@
 	avr-size $<
 
-$(BUILD)/autopilot.elf: $(AVR_OBJECTS)
+$(BUILD)/autopilot.elf: $(patsubst %,$(BUILD)/%.o,$(notdir $(CORE)) $(EXTRA_SOURCES))
+$(BUILD)/bridge.elf: $(BUILD)/card.c.o $(BUILD)/arduino-HardwareSerial1.cpp.o
+$(BUILD)/stand_in.elf: $(BUILD)/arduino-HardwareSerial1.cpp.o
+$(BUILD)/%.elf: $(BUILD)/%.ino.o $(ARDUINO_SOURCES:%=$(BUILD)/arduino-%.o)
 	avr-gcc $(AVR) -Wl,--gc-sections $^ -lm -o $@
 
-$(BUILD)/%.ino.o: autopilot/%.ino $(HEADERS) $(ARDUINO_CORE)/Arduino.h | $(BUILD)
+vpath %.ino autopilot bridge tests
+$(BUILD)/%.ino.o: %.ino $(HEADERS) $(ARDUINO_CORE)/Arduino.h | $(BUILD)
 	$(AVR_CXX) $(WARNINGS) -include Arduino.h -x c++ -c $< -o $@
 
-vpath %.c autopilot qemu tests
+vpath %.c autopilot bridge qemu tests
 $(BUILD)/%.c.o: %.c $(HEADERS) | $(BUILD)
 	avr-gcc $(C99) $(AVR) -c $< -o $@
 

@@ -1,15 +1,32 @@
-/* An AVR board in simavr: its flash, and a processor that keeps to the wall clock. */
+/* An Uno or a Mega in simavr: its flash and its processor. */
 #ifndef BOARD_H
 #define BOARD_H
 
 #include <sim_avr.h>
+#include <stddef.h>
+
+#include "firmware.h"
+
+#define CLOCK_HZ 16000000
+#define CYCLES_PER_US (CLOCK_HZ / 1000000)
+
+typedef struct {
+  avr_t *avr;
+  Target target;
+  unsigned starts; /* of the sketch, after a reset or a jump to address 0 */
+} Board;
 
 /* The board as the reset button leaves it. With a bootloader, that runs first after each reset.
- * `bootloader` may be NULL. On a bad file or name, this ends the program with a message. */
-avr_t *board_open(const char *mcu, uint32_t hz, const char *sketch, const char *bootloader);
+ * `bootloader` may be NULL. */
+void board_open(Board *board, const char *sketch, const char *bootloader);
 
-/* Runs a short slice of the board's time. Returns the seconds by which the board is then ahead of
- * the wall clock. Time lost on a busy computer is not made up, so the board never runs fast. */
-double board_run_slice(avr_t *avr);
+/* If the firmware crashes, this ends the program with a message. */
+void board_run_until(Board *board, avr_cycle_count_t cycle);
+
+/* The next of simavr's modules of a kind, such as "timer", or NULL. `after` is NULL at first. */
+void *board_module(avr_t *avr, const char *kind, void *after);
+
+/* Has `call` called after each write to a register. Address 0 stands for none. */
+void board_after_write(avr_t *avr, avr_io_addr_t address, void (*call)(void *), void *context);
 
 #endif

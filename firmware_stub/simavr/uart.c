@@ -1,60 +1,54 @@
-#define _DEFAULT_SOURCE
-
 #include "uart.h"
 
-#include <avr_uart.h>
-#include <sys/select.h>
-#include <unistd.h>
+#include "board.h"
+
+#define BITS_PER_BYTE 10
+#define MAX_UNREAD 4 /* three on a real chip, and one that simavr has yet to announce */
 
 static void on_byte(avr_irq_t *irq, uint32_t value, void *context) {
   Uart *uart = context;
   (void)irq;
-  if (uart->sent_count < sizeof uart->sent) uart->sent[uart->sent_count++] = (uint8_t)value;
+  uart->on_output(uart->context, (uint8_t)value);
 }
 
-static void on_room(avr_irq_t *irq, uint32_t value, void *context) {
-  (void)irq, (void)value;
-  ((Uart *)context)->is_full = false;
+/* simavr counts a parity bit that is not there, and misses a later change of U2X. */
+static void set_speed(void *context) {
+  avr_uart_t *port = context;
+  avr_t *avr = port->io.avr;
+  unsigned divisor = 256u * avr_regbit_get(avr, port->ubrrh) + avr_regbit_get(avr, port->ubrrl) + 1;
+  port->cycles_per_byte = BITS_PER_BYTE * divisor * (avr_regbit_get(avr, port->u2x) ? 8u : 16u);
 }
 
-static void on_full(avr_irq_t *irq, uint32_t value, void *context) {
-  (void)irq;
-  ((Uart *)context)->is_full = value != 0;
-}
-
-void uart_attach(Uart *uart, avr_t *avr, int input, int output) {
-  uint32_t flags = 0; /* by default simavr prints each line, and sleeps when the firmware polls */
-  avr_ioctl(avr, AVR_IOCTL_UART_SET_FLAGS('0'), &flags);
-  avr_irq_t *irqs = avr_io_getirq(avr, AVR_IOCTL_UART_GETIRQ('0'), 0);
-  *uart = (Uart){.input = input, .output = output, .receiver = irqs + UART_IRQ_INPUT};
-  avr_irq_register_notify(irqs + UART_IRQ_OUTPUT, on_byte, uart);
-  avr_irq_register_notify(irqs + UART_IRQ_OUT_XON, on_room, uart);
-  avr_irq_register_notify(irqs + UART_IRQ_OUT_XOFF, on_full, uart);
-}
-
-static bool send_all(Uart *uart) {
-  for (size_t done = 0; done < uart->sent_count;) {
-    ssize_t count = write(uart->output, uart->sent + done, uart->sent_count - done);
-    if (count < 0) return false;
-    done += (size_t)count;
+void uart_attach(Uart *uart, avr_t *avr, uint32_t number) {
+  for (avr_uart_t *port = NULL; (port = board_module(avr, "uart", port)) != NULL;) {
+    port->flags = 0; /* by default simavr prints each line, and sleeps when the firmware polls */
+    board_after_write(avr, port->ubrrl.reg, set_speed, port);
+    board_after_write(avr, port->u2x.reg, set_speed, port);
+    if ((uint32_t)port->name != '0' + number) continue;
+    uart->port = port;
+    avr_irq_register_notify(port->io.irq + UART_IRQ_OUTPUT, on_byte, uart);
   }
-  uart->sent_count = 0;
-  return true;
 }
 
-bool uart_exchange(Uart *uart, double wait_s) {
-  if (!send_all(uart)) return false;
-  struct timeval timeout = {0, wait_s > 0 ? (suseconds_t)(wait_s * 1e6) : 0};
-  fd_set inputs;
-  FD_ZERO(&inputs);
-  if (uart->next_received == uart->received_count) FD_SET(uart->input, &inputs);
-  if (select(uart->input + 1, &inputs, NULL, NULL, &timeout) > 0) {
-    ssize_t count = read(uart->input, uart->received, sizeof uart->received);
-    if (count <= 0) return false;
-    uart->next_received = 0;
-    uart->received_count = (size_t)count;
+static avr_cycle_count_t feed_byte(avr_t *avr, avr_cycle_count_t when, void *context) {
+  Uart *uart = context;
+  avr_uart_t *port = uart->port;
+  int byte = card_take(uart->input);
+  (void)avr;
+  if (byte < 0) return 0;
+  if (((port->input.write - port->input.read) & (uart_fifo_fifo_size - 1)) < MAX_UNREAD)
+    avr_raise_irq(port->io.irq + UART_IRQ_INPUT, (uint32_t)byte);
+  return when + port->cycles_per_byte;
+}
+
+void uart_feed(Uart *uart) {
+  if (uart->port == NULL) {
+    uart->input->count = 0;
+  } else if (uart->input->count > 0 && !avr_cycle_timer_status(uart->port->io.avr, feed_byte, uart)) {
+    avr_cycle_timer_register(uart->port->io.avr, 1, feed_byte, uart);
   }
-  while (!uart->is_full && uart->next_received < uart->received_count)
-    avr_raise_irq(uart->receiver, uart->received[uart->next_received++]);
-  return true;
+}
+
+bool uart_is_receiving(const Uart *uart) {
+  return uart->port != NULL && avr_regbit_get(uart->port->io.avr, uart->port->rxen);
 }

@@ -1,22 +1,25 @@
-/* The board's first serial port, joined to file descriptors. */
+/* One of a board's serial ports, at the baud rate that the firmware sets. */
 #ifndef UART_H
 #define UART_H
 
-#include <sim_avr.h>
+#include <avr_uart.h>
 #include <stdbool.h>
-#include <stddef.h>
+
+#include "card.h"
 
 typedef struct {
-  int input, output;
-  avr_irq_t *receiver;
-  bool is_full; /* simavr's queue, which hands bytes to the firmware at its baud rate */
-  uint8_t received[256], sent[256];
-  size_t next_received, received_count, sent_count;
+  avr_uart_t *port;
+  CardQueue *input;
+  void (*on_output)(void *context, uint8_t byte);
+  void *context;
 } Uart;
 
-void uart_attach(Uart *uart, avr_t *avr, int input, int output);
+/* The caller has set all but `port`. For a port that the board lacks, that stays NULL. */
+void uart_attach(Uart *uart, avr_t *avr, uint32_t number);
 
-/* Carries bytes both ways, and waits up to `wait_s` for input. False once the far end has gone. */
-bool uart_exchange(Uart *uart, double wait_s);
+/* Call after adding to `input`. Bytes that the firmware does not read in time are lost. */
+void uart_feed(Uart *uart);
+
+bool uart_is_receiving(const Uart *uart);
 
 #endif

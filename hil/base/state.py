@@ -179,6 +179,7 @@ class State(msgspec.Struct, kw_only=True):
     target_depth: float = 0.0
     target_speed: float = 0.0  # through the water, for a vessel with thrust
     motor_current: float = 0.0  # of a rudder's motor, in A, whichever way it runs
+    end_stop: float = 0.0  # 1 while that motor's gear is at its starboard stop, and -1 at port
     thrusters: dict[str, float] | None = None  # the feedback of `THRUSTER_CHANNELS`
     leg: Leg | None = None
     off: frozenset[Sensor] = frozenset()  # silent; the value is the last one reported

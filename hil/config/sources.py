@@ -1,4 +1,4 @@
-"""Where layers come from: files, presets, Python tables and `--set`."""
+"""Where layers come from: files, presets, firmware, Python tables and `--set`."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import bench_configs
 from hil.base.errors import UsageError, suggest
 from hil.base.nesting import MAX_DEPTH, TOO_DEEP, is_too_deep
+from hil.link.virtual_board import VIRTUAL_BOARD
 
 MAX_BYTES = 1 << 20
 
@@ -48,6 +49,9 @@ def read_layer(source: Source) -> Layer:
     if not isinstance(source, str | os.PathLike):
         raise UsageError(f"{source!r} is no config. Give each file, preset or dict alone.")
     name = os.fspath(source)
+    if name.lower().endswith(".hex"):
+        command = [VIRTUAL_BOARD, name]
+        return Layer(name, {"link": {"command": command}, "loop": {"clock": "lockstep"}})
     path = find(name)
     if path.is_dir():
         raise UsageError(f"{name} is a folder of trials. Run it with `hil suite {name}`.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from time import perf_counter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -162,7 +161,7 @@ class Connection:
         if not probe.settings.commands_in_use.engage:
             return True
         try:
-            deadline = perf_counter() + patience_s
+            deadline = probe.link.clock() + patience_s
             was_sent = engage(probe.link, probe.settings, probe.handshake.repeat_state, deadline)
         finally:
             states = probe.inbox.states

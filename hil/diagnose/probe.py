@@ -18,7 +18,7 @@ from hil.link.ports.opening import open_bench_port
 from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.settings import LinkSettings
 from hil.link.tap import WireRecorder
-from hil.realtime.connect import MAX_CONNECT_HZ, Handshake
+from hil.realtime.handshake import MAX_CONNECT_HZ, handshake_for
 
 _QUIET_S = 0.03
 _ANSWER_WAIT_S = 0.4
@@ -57,7 +57,7 @@ class WiringProbe:
         self.inbox = self.link.inbox
         if settings.protocol == self._protocol and not settings.emulated:
             self.link.listener = self.watch.hear
-        self.handshake = Handshake(
+        self.handshake = handshake_for(settings)(
             self.link, settings, self.context.rate_hz, self.state, self._take_note
         )
         self._orders_seen, self._last_sent = 0, b""
@@ -80,7 +80,7 @@ class WiringProbe:
         return bool(self._last_sent) and self.heard.endswith(self._last_sent)
 
     def connect(self, patience_s: float, give_up: Callable[[], bool] = lambda: False) -> bool:
-        return self.handshake.await_order(perf_counter() + patience_s, give_up)
+        return self.handshake.await_order(self.link.clock() + patience_s, give_up)
 
     def start_ship_time(self) -> None:
         """What went wrong while the pilot started up is forgotten."""

@@ -66,6 +66,11 @@ class Link:
         classifier = settings.line_classifier(context) if is_udp else None
         self._datagrams = DatagramLines(classifier) if classifier else None
 
+    def clock(self) -> float:
+        """The time that passes for the autopilot: the wall's, or a virtual board's own."""
+        device_time_s = self._side.device_time_s
+        return perf_counter() if device_time_s is None else device_time_s
+
     def offer(self, state: State, now: float) -> None:
         self.inbox.now, self.last_state = now, state
         frame = self._side.offer(state, now)

@@ -15,6 +15,7 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
 from hil.link.states import StatePattern, States, check_states
+from hil.link.virtual_board import WALL_CLOCK, is_virtual_board, prepare
 
 LOOPBACK = "loopback"
 PYTHON = "python"  # the scheme of the port of an autopilot that is a function
@@ -136,6 +137,9 @@ class LinkSettings(Settings, kw_only=True):
                 raise SettingError(key, problem)
         if self.setpoint == "keys" and not self.commands.keys:
             raise SettingError("link.setpoint", "is keys. Give them in link.commands.keys.")
+        if is_virtual_board(self.command) and not (self.steps_device or WALL_CLOCK in self.command):
+            problem = f'{self.protocol} cannot carry the virtual board\'s time. Add "{WALL_CLOCK}".'
+            raise SettingError("link.command", problem)
         check_states(self.states, self.alerts, self.received_signals())
 
     def check_safe_to_run(self) -> None:
@@ -209,6 +213,16 @@ class LinkSettings(Settings, kw_only=True):
         return self.listen
 
     @property
+    def steps_device(self) -> bool:
+        """Whether the autopilot is on a virtual board, whose time passes only with the ship's."""
+        return False
+
+    @property
+    def own_silences(self) -> Collection[str]:
+        """The codes of those silences that are the bench's, and say nothing of the autopilot."""
+        return ()
+
+    @property
     def rounding(self) -> Rounding | None:
         """For a protocol whose default settings carry the state and the order in every tick, and
         only round them. Sweeps can then leave the link out."""
@@ -227,6 +241,11 @@ class LinkSettings(Settings, kw_only=True):
         """For a protocol of lines: a function that gives a line's kind, or None if it is no
         message. With it, a UDP datagram needs no line end."""
         return None
+
+    def adapted_command(self) -> list[str]:
+        """For a protocol that runs `command` behind a program of the bench's own: what is started
+        in its place. Raises `SettingError` if something that it needs is missing."""
+        return prepare(self.command)[0] if is_virtual_board(self.command) else []
 
     def check_trial(self, context: Context) -> None:
         """Raise `Unperformable` if this wiring cannot carry what the trial needs, and in real

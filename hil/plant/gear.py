@@ -37,6 +37,10 @@ class Gear:
         """Of its motor, in A, with the sign of the direction in which it is driven."""
         return 0.0
 
+    def end_stop(self) -> float:
+        """1 at its upper limit, -1 at its lower, and 0 between them."""
+        return 1.0 * (self.position >= self._limit) - (self.position <= -self._limit)
+
     def step(self, order: float) -> float:
         clip, limit = self._xp.clip, self._limit
         wanted = clip(order, -limit, limit) if self._runaway is None else self._runaway * limit
@@ -93,6 +97,9 @@ class LooseGear(Gear):
 
     def current(self) -> float:
         return self._drive.current()
+
+    def end_stop(self) -> float:
+        return self._drive.end_stop()
 
     def step(self, order: float) -> float:
         ram = self._drive.step(self._delay(order))

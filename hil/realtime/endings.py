@@ -85,7 +85,8 @@ class SilenceWatch:
 
     def fault(self, code: str, *reasons: str) -> TrialEnded:
         """The emulator is part of the bench, so its silence says nothing of any autopilot."""
-        kind: Literal["invalid", "failed"] = "invalid" if self._settings.emulated else "failed"
+        is_own = self._settings.emulated or code in self._settings.own_silences
+        kind: Literal["invalid", "failed"] = "invalid" if is_own else "failed"
         return TrialEnded(Ending(kind, reasons, code=code))
 
     def _silent(self, time_s: float) -> TrialEnded:

@@ -27,26 +27,26 @@ MODE_UNKNOWN = (
 
 def engage(link: Link, settings: LinkSettings, repeat: Callable[[], None], deadline: float) -> bool:
     """False if nothing could be sent safely. `repeat` keeps the link going for a moment, and
-    `deadline` is for an autopilot that gives no order."""
+    `deadline`, on the link's clock, is for an autopilot that gives no order."""
     commands, inbox, states = settings.commands_in_use, link.inbox, link.inbox.states
     if not commands.engage:
         return True
     expected = commands.may_toggle or "engaged" in settings.states
     patience_s = commands.confirm_s * expected + SLACK_S
-    until = perf_counter() + patience_s
-    while states.engaged is None and perf_counter() < min(until, deadline):
+    until = link.clock() + patience_s
+    while states.engaged is None and link.clock() < min(until, deadline):
         if commands.may_toggle and not inbox.link_is_up:  # it may still be booting
-            until = perf_counter() + patience_s
+            until = link.clock() + patience_s
         repeat()
     while states.engaged is None:  # with no mode to go by, orders show that it has been heard
         if commands.may_toggle:
             return False
-        was_up, until = inbox.link_is_up, perf_counter() + REPEAT_S
+        was_up, until = inbox.link_is_up, link.clock() + REPEAT_S
         if not link.quiet:
             ModeSwitch(commands, states, link.send, engage=True).step(0.0)
-        if was_up or perf_counter() > deadline:
+        if was_up or link.clock() > deadline:
             return True
-        while perf_counter() < until and states.engaged is None and not inbox.link_is_up:
+        while link.clock() < until and states.engaged is None and not inbox.link_is_up:
             repeat()
     switch = ModeSwitch(commands, states, link.send, engage=True)
     if not _confirm(switch, link, settings, repeat):
@@ -69,9 +69,9 @@ def await_person(
     heard: Callable[[], bytes],
 ) -> None:
     """For a `link.start` other than `order`. `heard` gives the latest input."""
-    by_enter, deadline = settings.start == "enter", perf_counter() + settings.start_timeout_s
+    by_enter, deadline = settings.start == "enter", link.clock() + settings.start_timeout_s
     while not (said_go() if by_enter else link.inbox.is_engaged):
-        if perf_counter() > deadline:
+        if link.clock() > deadline:
             awaited = "Enter was not pressed" if by_enter else "The pilot did not engage"
             raise TrialEnded.invalid(
                 "not-started",
@@ -99,7 +99,8 @@ def _why_not_engaged(settings: LinkSettings, heard: bytes, inbox: Inbox) -> Sequ
 def stand_by(link: Link, settings: LinkSettings) -> bool:
     """False if the autopilot may still be engaged. It takes at most `closing_time_s`."""
     commands, inbox, states = settings.commands_in_use, link.inbox, link.inbox.states
-    if not (commands.standby and link.last_state):
+    # A virtual board ends with the trial.
+    if settings.steps_device or not (commands.standby and link.last_state):
         return True
     state, link.to_pilot.active, link.quiet = copy.copy(link.last_state), {}, False
 
@@ -146,11 +147,11 @@ def _confirm(
 ) -> bool:
     """A command that cannot toggle is taken on trust, if the autopilot reports no mode at all."""
     states, patience_s = link.inbox.states, settings.commands.confirm_s + SLACK_S
-    reports, until = states.mode_reports, perf_counter() + patience_s
-    while (progress := switch.step(perf_counter())) == "waiting":
+    reports, until = states.mode_reports, link.clock() + patience_s
+    while (progress := switch.step(link.clock())) == "waiting":
         if states.mode_reports != reports:
-            reports, until = states.mode_reports, perf_counter() + patience_s
-        if perf_counter() > until:
+            reports, until = states.mode_reports, link.clock() + patience_s
+        if link.clock() > until:
             return switch.is_as_asked
         repeat()
     return progress == "confirmed" or (progress == "unconfirmed" and switch.tries > 0)

@@ -24,7 +24,7 @@ class QuietLine:
     def __init__(self, link: Link, settings: LinkSettings, now: float) -> None:
         self._link, self._settings, self._heard = link, settings, b""
         has_no_board = settings.emulated or settings.port.startswith(f"{PYTHON}:")
-        self.is_over = has_no_board or not settings.boot_quiet_s
+        self.is_over = has_no_board or settings.steps_device or not settings.boot_quiet_s
         self._deadline = now + settings.connect_timeout_s
         self._next_quiet_s = min(SHORT_QUIET_S, settings.boot_quiet_s)
         # A program that has just been started needs a moment to open its port.

@@ -188,7 +188,7 @@ class Simulation(AbstractContextManager["Simulation"]):
         state.heading, state.heading2, state.yaw_rate = heading, heading, yaw_rate
         state.rudder = self._actuators.positions[0] if self._actuators.has_rudder else 0.0
         if motor := self._actuators.motor:
-            state.motor_current = abs(motor.current())
+            state.motor_current, state.end_stop = abs(motor.current()), motor.end_stop()
         state.north = state.north2 = ship.north
         state.east = state.east2 = ship.east
         state.speed = ship.speed

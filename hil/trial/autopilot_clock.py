@@ -75,7 +75,12 @@ _known: dict[str, AutopilotClock] = {}
 
 def clock_of(config: Config) -> AutopilotClock:
     link = config.link
-    if link.emulated or kind_of(link.port) == PYTHON or not config.loop.lockstep:
+    if (
+        link.emulated
+        or link.steps_device
+        or kind_of(link.port) == PYTHON
+        or not config.loop.lockstep
+    ):
         return AutopilotClock("ship")
     if link.clock == "ship":
         return AutopilotClock("vouched")

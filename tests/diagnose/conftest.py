@@ -6,7 +6,7 @@ import pytest
 from hil.diagnose import connection, probe
 from hil.diagnose.check import check_wiring
 from hil.link import link
-from hil.realtime import connect, engaging
+from hil.realtime import connect, engaging, handshake
 from hil.trial.load import load_with_origins
 
 
@@ -28,7 +28,7 @@ def check(monkeypatch):
         clock.now += 0 if ready[0] else min(timeout_s, 0.002)
         return ready
 
-    for module in (probe, connection, link, connect, engaging):
+    for module in (probe, link, connect, handshake, engaging):
         monkeypatch.setattr(module, "perf_counter", now)
     monkeypatch.setattr("hil.link.ports.interface.select_on_time", wait)
 

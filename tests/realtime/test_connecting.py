@@ -9,7 +9,7 @@ from hil.base.state import State
 from hil.link.link import Link
 from hil.link.ports.terminal import PseudoTerminal
 from hil.link.tap import WireRecorder
-from hil.realtime.connect import Handshake
+from hil.realtime.handshake import Handshake
 from hil.trial.build import link_context
 from hil.trial.load import load_config
 from tests.support import REAL_TIME, emulated_pilot

@@ -9,7 +9,7 @@ from hil.link import link as link_module
 from hil.link.link import Link
 from hil.link.ports.memory import MemoryPort
 from hil.link.tap import WireRecorder
-from hil.realtime import connect
+from hil.realtime import handshake as handshake_module
 from hil.trial.build import link_context
 from hil.trial.load import load_config
 
@@ -60,10 +60,10 @@ def connect_to(monkeypatch):
         config = load_config({"link": wiring | dict(keys)})
         settings, context = config.link, link_context(config)
         board = Board(settings.device_side(context, lambda state: {"rudder": 1.0}), **traits)
-        for module in (connect, link_module):
+        for module in (handshake_module, link_module):
             monkeypatch.setattr(module, "perf_counter", lambda: board.now)
         link = Link(board, settings, context, WireRecorder())
-        handshake = connect.Handshake(link, settings, 20, State(), link.tap.take)
+        handshake = handshake_module.Handshake(link, settings, 20, State(), link.tap.take)
         return board.now if handshake.await_order(settings.connect_timeout_s) else math.inf, board
 
     return run

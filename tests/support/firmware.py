@@ -39,5 +39,5 @@ def virtual_mega(*extra_sources, bootloader=True):
     require_tool("simavr")
     build = Path(_scratch().name, "-".join(["simavr", *extra_sources]))
     make(f"BUILD={build}", f"EXTRA_SOURCES={' '.join(extra_sources)}", "mega", "board")
-    command = [str(build / "virtual-board"), str(build / "mega/autopilot.hex")]
+    command = [str(build / "virtual-board"), str(build / "mega/autopilot.hex"), "--wall-clock"]
     return [*command, "--bootloader", MEGA_BOOTLOADER] if bootloader else command

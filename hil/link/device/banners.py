@@ -15,7 +15,7 @@ START_UP_S = 3.0  # of ship time, in which a board may still be greeting
 # What boot ROMs and run-times print, and only at a reset.
 _RESET_MESSAGE = re.compile(
     r"\$PHILB,|rst:0x\w+ \(|rst cause:\d|Brownout detector was triggered|\*\*\* Booting "
-    r"|MPY: soft reboot"
+    r"|MPY: soft reboot|virtual-board: the firmware restarted"
 )
 _SAYS_BOOT = re.compile(
     r"\b((re)?boot(ing|ed)|reboot|boot(?![ :=#_-]*(v?\d|count|loader)))\b", re.IGNORECASE

@@ -137,7 +137,7 @@ def check_command(settings: LinkSettings) -> None:
     if kind_of(settings.port) == PYTHON:
         problem = "names a Python function. Give it to hil.run(autopilot=…), or give another port."
         raise SettingError("link.port", problem)
-    if settings.command:
+    if not settings.adapted_command() and settings.command:
         _check_program("link.command", settings.command[0])
         needs_terminal = settings.port == LOOPBACK and settings.transport == "serial"
         if needs_terminal and is_portable() and names_port(settings.command):

@@ -148,7 +148,7 @@ def _open_beside(first: Port, open_second: Callable[[], T]) -> T:
 
 def _start_command(settings: LinkSettings, log: Path | None) -> Port:
     line, port_word, stdio = _line_for_command(settings)
-    command = with_port(settings.command, port_word)
+    command = with_port(settings.adapted_command() or settings.command, port_word)
     program = _open_beside(line, lambda: Program("link.command", command, log, **stdio))
     if isinstance(line, tcp.TcpClient):  # a request lost now would cost a whole reply time-out
         wait_until(lambda: line.connect() or program.status() is not None, 1.0)

@@ -104,6 +104,9 @@ class BenchSide(Side):
     """A list, if `receive` adds each message to it. The wire log then keeps those in the midst of
     junk, and without it the whole of each read that told the inbox something."""
 
+    device_time_s: float | None = None
+    """For a device whose time passes only as it is sent states: how far it has run."""
+
     @abstractmethod
     def offer(self, state: State, now: float) -> bytes:
         """The newest state. This is on the path from waking to sending, so keep it short.

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from hil.base.errors import SettingError
 from hil.base.state import State
@@ -18,7 +19,7 @@ from hil.link.protocols.nmea.framing import (
     kind_of,
     number,
 )
-from hil.link.protocols.nmea.sentences import SENTENCES, NmeaKeys, SentenceFields
+from hil.link.protocols.nmea.sentences import SENTENCES, NmeaKeys, SentenceFields, SetpointReport
 from hil.link.protocols.nmea.status import StatusReader
 from hil.link.protocols.nmea.thrusters import TrcReader
 from hil.link.protocols.schedule import Schedule
@@ -71,6 +72,10 @@ class NmeaBench(BenchSide):
         self._reader = SentenceReader({*self._handlers}, inbox.reject, settings.require_checksum)
         self._handlers |= {b"ALR": status.alr, b"ALF": status.alf, b"ALC": status.alc}
         self._handlers |= {b"HBT": status.hbt, b"ALA": lambda _: None}
+        if report := settings.setpoint_report:
+            start = report.sentence.strip("$, ").upper().encode().split(b",")
+            kind = kind_of(start[0])
+            self._handlers[kind] = partial(self._setpoint, report, start, self._handlers.get(kind))
         self._listening, self._plain_line = inbox.reads_lines, b""
         self._signals: Mapping[str, float] = {}
         self._speaks_ror = False
@@ -166,6 +171,19 @@ class NmeaBench(BenchSide):
             self._inbox.reject("no side", advice)
         else:
             self._inbox.order({STEERING_CHANNEL: -value if side == b"L" else value})
+
+    def _setpoint(
+        self,
+        report: SetpointReport,
+        start: list[bytes],
+        usual: Callable[[list[bytes]], None] | None,
+        fields: list[bytes],
+    ) -> None:
+        if usual:
+            usual(fields)
+        if len(fields) > report.field and [f.upper() for f in fields[: len(start)]] == start:
+            variation = self._settings.variation_deg * report.magnetic
+            self._inbox.setpoint(number(fields[report.field]) + variation)
 
     def _phila(self, fields: list[bytes]) -> None:
         sequence = fields[1].strip() if len(fields) > 1 else b""

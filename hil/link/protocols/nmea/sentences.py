@@ -8,18 +8,30 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
-from hil.base.settings import Positive
+from hil.base.settings import Positive, Settings
 from hil.base.state import THRUSTER_CHANNELS, THRUSTERS, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import Context
 from hil.link.protocols.marine import Catalogue, MarineSettings
 from hil.link.protocols.nmea.helm import with_signals
+from hil.link.protocols.nmea.pins import PinSettings
 from hil.link.protocols.nmea.route_sentences import RouteFields
 from hil.link.protocols.nmea.second_sources import SECOND, of_second_source
 from hil.link.protocols.nmea.thrusters import trd
 
 TICK = "PHILT"
 STATION = b"DP"  # the waypoint that is the position to hold
+
+
+class SetpointReport(Settings, kw_only=True):
+    """The maker's own sentence that tells the autopilot's set-point, in place of HTD."""
+
+    sentence: str
+    """How it starts, such as `PXYZ,STATUS`."""
+    field: Annotated[int, Meta(ge=1)]
+    """Which field has the degrees. The one after the address is 1."""
+    magnetic: bool = False
+    """Whether `link.variation_deg` must be added."""
 
 
 class NmeaKeys(MarineSettings, kw_only=True):
@@ -44,6 +56,8 @@ class NmeaKeys(MarineSettings, kw_only=True):
     no checksum gets one."""
     at_end: list[str] = []
     """Lines to send after the trial, also after Ctrl-C, such as a command to stand by."""
+    setpoint_report: SetpointReport | None = None
+    pins: PinSettings | None = None
 
     @property
     def feedback_unit(self) -> float:

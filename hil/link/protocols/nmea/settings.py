@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Collection, Hashable
 
+from msgspec.structs import replace
+
 from hil.base.bridge import (
     ALARM_STATES,
     ALERT_PREFIX,
@@ -27,6 +29,8 @@ from hil.link.protocols.interface import (
 )
 from hil.link.protocols.marine import check_names
 from hil.link.protocols.nmea.bench import NmeaBench, user_line
+from hil.link.protocols.nmea.card import CardBench, explain_no_report
+from hil.link.protocols.nmea.card_settings import CardKeys
 from hil.link.protocols.nmea.device import AnswerWriter, NmeaDevice
 from hil.link.protocols.nmea.framing import frame, kind_of_line
 from hil.link.protocols.nmea.helm import IN_HTC
@@ -36,7 +40,7 @@ from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKe
 from hil.link.settings import NoOrderCause, Rounding
 
 
-class NmeaSettings(NmeaKeys, kw_only=True):
+class NmeaSettings(CardKeys, kw_only=True):
     """NMEA 0183. The order comes back as ROR or HTD, from any talker."""
 
     catalogue = CATALOGUE
@@ -63,9 +67,12 @@ class NmeaSettings(NmeaKeys, kw_only=True):
                 user_line(line, f"link.{key}")
 
     def check_trial(self, context: Context) -> None:
-        super().check_trial(context)
+        on_pins = {"rudder"} if self.pins and self.pins.potentiometer else set()
+        super().check_trial(replace(context, needs=context.needs - on_pins))
         self._check_second_talkers(self.rates_hz(context).keys())
-        if not context.lockstep:
+        if self.uses_card:
+            self.check_card(context, _sent_bytes_s(self, context))
+        elif not context.lockstep:
             check_traffic(self, context)
 
     def _check_second_talkers(self, sent: Collection[str]) -> None:
@@ -101,13 +108,15 @@ class NmeaSettings(NmeaKeys, kw_only=True):
         return bool(SENTENCE.search(heard))
 
     def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
+        if self.pins and self.pins.has_motor:
+            return explain_no_report(inbox)
         return explain_no_order(heard, inbox)
 
     def line_classifier(self, context: Context) -> Callable[[bytes], Hashable]:
         return kind_of_line
 
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
-        return NmeaBench(self, context, inbox, faults)
+        return (CardBench if self.uses_card else NmeaBench)(self, context, inbox, faults)
 
     def device_side(self, context: Context, pilot: Pilot) -> DeviceSide:
         return NmeaDevice(self, context, pilot)
@@ -144,15 +153,19 @@ def _widest_state(settings: NmeaKeys, context: Context) -> State:
     )
 
 
-def check_traffic(settings: NmeaKeys, context: Context) -> None:
-    rates, state = settings.rates_hz(context), _widest_state(settings, context)
-    fields, answers = SentenceFields(settings, context), AnswerWriter(settings)
-    sent = sum(
+def _sent_bytes_s(settings: NmeaKeys, context: Context) -> float:
+    fields, state = SentenceFields(settings, context), _widest_state(settings, context)
+    return sum(
         len(frame(settings.address_of(name) + b"," + body)) * hz
-        for name, hz in rates.items()
+        for name, hz in settings.rates_hz(context).items()
         for fill in SENTENCES[name].fills
         if (body := fill(fields, state))
     )
+
+
+def check_traffic(settings: NmeaKeys, context: Context) -> None:
+    rates, state = settings.rates_hz(context), _widest_state(settings, context)
+    sent, answers = _sent_bytes_s(settings, context), AnswerWriter(settings)
     order_hz = settings.order_hz or 1 / settings.update_period_s(context)
     echo_hz = min(rates.get(TICK, 0), settings.order_hz or context.rate_hz)
     widest = {each.name: -90.0 if each == context.rudder else -100.0 for each in context.channels}
