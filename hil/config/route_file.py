@@ -86,9 +86,11 @@ def _parse(data: bytes) -> Element:
 
 
 def _gpx_routes(root: Element) -> list[FileRoute]:
-    # gpxpy's own parser expands entities, and refuses a file for a fault in any of its tracks.
+    # gpxpy's parser expands entities, and refuses a file for a fault in a part that is not used.
     only_routes = Element("gpx", version="1.1")
     only_routes.extend(route for route in root.findall("rte") if route.find("rtept") is not None)
+    for element in only_routes.iter():
+        element[:] = [each for each in element if each.tag in ("rte", "rtept", "name")]
     if not len(only_routes):
         tracks, points = (len(root.findall(tag)) for tag in ("trk", "wpt"))
         raise UsageError(

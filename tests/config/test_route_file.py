@@ -15,7 +15,7 @@ from hil.trial.regression import TrialTask
 POINTS = """<rtept lat="54.5" lon="10.25"><ele/><time>noon</time><name> Bülk </name></rtept>
 <rtept lon="10.25" lat="54.505">
 <extensions><m:rpt xmlns:m="urn:m" lat="1" lon="2"/></extensions></rtept>
-<rtept lat="54.51" lon="10.26"/>"""
+<rtept lat="54.51" lon="10.26"><ele>1,5</ele><fix>GPS</fix></rtept>"""
 RTZ = """<?xml version="1.0" encoding="UTF-8"?>
 <route xmlns="http://www.cirm.org/RTZ/1/1" version="1.1"><routeInfo routeName="Out"/><waypoints>
 <defaultWaypoint radius="0.1"><leg geometryType="Orthodrome" portsideXTD="0.1"/></defaultWaypoint>
