@@ -49,6 +49,8 @@ def idle(criteria: Criteria, series: Series, missed: bool | np.ndarray) -> np.nd
 def looks_reversed(series: Series) -> bool:
     """For one run. One that hangs also ends up wrong, so it must be wrong from the start."""
     orders, wanted = _when_far_off(series)
+    if not series.stepped and abs(wanted).max(initial=0) <= 90:
+        return False  # one with no track control is off too, but never by so much
     wrong = (orders * wanted < 0)[orders != 0]
     return len(wrong) > 0 and wrong.mean() > 0.8 and wrong[:10].mean() > 0.8
 

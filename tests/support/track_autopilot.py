@@ -1,7 +1,8 @@
 """Track control on NMEA, written apart from the bench: `track_autopilot.py DESIGN [LACK]`.
 
 The design `own` plans its arcs from WPL, RTE and HTC's radius, and steers by RMC. The design `apb`
-steers by APB. Their alert numbers, texts and delays are not the emulator's.
+steers by APB. The design `bearing` has no track control, and holds the heading that APB gives.
+Their alert numbers, texts and delays are not the emulator's.
 """
 
 import cmath
@@ -121,6 +122,8 @@ class Autopilot:
             drift = short(self.course - self.heading) * (self.lack != "current")
             self.crab += (drift - self.crab) * dt / 15
             self.wanted = ahead - math.degrees(math.atan(off / LOOKAHEAD_M)) - self.crab
+        if self.design == "bearing":
+            self.wanted = self.by_apb()[1]
         error = short(self.wanted - self.heading)
         self.integral += KI * max(-3, min(error, 3)) * dt
         order = (

@@ -54,6 +54,10 @@ class SuiteEntry:
             own = [self.skipped or self.problem] if self.skipped or self.config else []
         return [*own, *self.regressions]
 
+    def reasons_with(self, *codes: str) -> list[str]:
+        coded = zip(self.result.codes, self.result.reasons, strict=False) if self.result else ()
+        return [reason for code, reason in coded if code in codes]
+
     @property
     def notes(self) -> list[str]:
         """What else a reader must know of how the result was come by."""
@@ -136,7 +140,8 @@ class SuiteResult:
             reasons.append(f"Left out by --only: {', '.join(self.left_out)}.")
         if untested := [row.clause.name for row in self.clauses if not row.tested]:
             reasons.append(f"Clauses not tested: {'; '.join(untested)}.")
-        return reasons + self.baseline_notes + self._scope()
+        vouched = [text for entry in self.entries for text in entry.reasons_with("clock-vouched")]
+        return reasons + self.baseline_notes + self._scope() + vouched[:1]
 
     @property
     def rig(self) -> dict[str, str]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from hil.base.bridge import is_state
 from hil.record.summary import Check
 from hil.report.measure_descriptions import DESCRIPTIONS, unit_of
 from hil.report.terminal import figure
@@ -39,10 +40,8 @@ def limits(entry: SuiteEntry) -> list[str]:
 
 def remark(entry: SuiteEntry) -> str:
     """Why the trial did not pass, or else the limit that it came nearest to."""
-    reasons = entry.reasons
-    if entry.result and "emulated" in entry.result.codes:  # the suite says so once
-        note = entry.result.reasons[entry.result.codes.index("emulated")]
-        reasons = [reason for reason in reasons if reason is not note]
+    said_once = entry.reasons_with("emulated", "clock-vouched")  # by the suite
+    reasons = [reason for reason in entry.reasons if reason not in said_once]
     checks = entry.result.criteria if entry.result else []
     if entry.outcome != "PASS" or len(reasons) > 1 or not checks:
         return " ".join(reasons)
@@ -52,7 +51,8 @@ def remark(entry: SuiteEntry) -> str:
 
 
 def _share_left(check: Check) -> float:
-    if check.known_to_be:
+    is_on_or_off = check.measure == "alarm_count" or is_state(check.measure)
+    if check.known_to_be or is_on_or_off:
         return float("inf")
     return (check.margin or 0.0) / (abs(check.limit) or 1.0)
 

@@ -87,6 +87,7 @@ def test_each_alert_is_answered_in_its_own_way_and_once():
     rig, _ = states_after(ALR, "AGALF,1,1,0,,B,W,V,FEC,10001,2,1,0,Pump", alf("A"))
     assert b"ACK" not in (silenced := rig.offer(signals={"silence": 1}))
     assert sentence("INACN,,FEC,10001,2,S,C") in silenced
+    assert "ALR" in rig.inbox.hints["silence"]
     acknowledged = rig.offer(signals={"acknowledge": 1})
     assert acknowledged.startswith(
         sentence("INACK,007") + sentence("INACN,,FEC,10001,2,A,C") + b"$INHTC"

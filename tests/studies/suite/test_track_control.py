@@ -57,6 +57,12 @@ def test_an_autopilot_that_steers_by_apb_passes_too(trial, tmp_path):
     outside(trial, "apb", "nothing", tmp_path).assert_passed()
 
 
+@pytest.mark.parametrize("trial", ["turns", "turn-confirmed", "faulty-position", "dead-reckoning"])
+def test_an_autopilot_that_only_follows_the_bearing_fails(trial, tmp_path):
+    result = outside(trial, "bearing", "nothing", tmp_path)
+    assert result.verdict == "FAIL" and "reversed" not in result.codes
+
+
 def test_a_flagged_cross_track_error_is_wrong_too(tmp_path):
     assert outside("faulty-position", "apb", "position-flag", tmp_path).verdict == "FAIL"
 

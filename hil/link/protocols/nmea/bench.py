@@ -124,7 +124,15 @@ class NmeaBench(BenchSide):
     def _answer_alerts(self, signals: Mapping[str, float]) -> bytes:
         before, self._signals = self._signals, dict(signals)
         talker = self._settings.address_of("HTC")[:2]
-        pressed = (name for name in _ANSWERS if signals.get(name) and not before.get(name))
+        pressed = [name for name in _ANSWERS if signals.get(name) and not before.get(name)]
+        alerts = self._inbox.states.alerts
+        by_alr = any(one.sounding and not key.managed for key, one in alerts.items())
+        if by_alr and "silence" in pressed:
+            self._inbox.hint(
+                "silence",
+                "An alarm came as ALR, which cannot be silenced, so nothing was sent for it. "
+                "Use ALF and ACN, or give link.commands.silence and link.states.alarm_sounding.",
+            )
         return b"".join(self._status.answers(_ANSWERS[name], talker) for name in pressed)
 
     def _read_plain_lines(self, data: bytes) -> None:
