@@ -185,17 +185,18 @@ class States:
         for key, alert in self.alerts.items():
             flags = alert.active, alert.unacknowledged, alert.sounding
             names = [name for name, on in zip(ALARM_STATES, flags, strict=True) if on]
-            for name in names + [self._name(key, alert)] * alert.active:
+            for name in names + self._states_of(key, alert) * alert.active:
                 self._texts.setdefault(name, f"{key.number} {alert.text}".strip())
         for name in {**earlier, **self._texts}:
             self.report(name, name in self._texts)
 
-    def _name(self, key: AlertId, alert: Alert) -> str:
-        for name, marks in self._names.items():
-            if any(
-                matches(m, alert.text) if isinstance(m, str) else m == key.number for m in marks
-            ):
-                return ALERT_PREFIX + name
+    def _states_of(self, key: AlertId, alert: Alert) -> list[str]:
+        """The wiring may give several names to one alert, such as "sensor failure"."""
+
+        def fits(mark: int | str) -> bool:
+            return matches(mark, alert.text) if isinstance(mark, str) else mark == key.number
+
         words = re.sub("[^a-z0-9]+", " ", alert.text.lower())
-        usual = (name for name, pattern in ALERT_WORDS.items() if re.search(pattern, words))
-        return next((ALERT_PREFIX + name for name in usual), UNKNOWN_ALERT)
+        given = [name for name, marks in self._names.items() if any(map(fits, marks))]
+        usual = [name for name, pattern in ALERT_WORDS.items() if re.search(pattern, words)]
+        return [ALERT_PREFIX + name for name in given or usual[:1]] or [UNKNOWN_ALERT]

@@ -97,7 +97,7 @@ ENTITY = '<!DOCTYPE gpx [<!ENTITY a "aaaa">]><gpx><rte><name>&a;</name></rte></g
         (gpx().replace('lat="54.505"', ""), "not valid GPX.*latitude"),
         (gpx().replace("54.505", "nan"), "latitude of nan° at waypoint 2"),
         (gpx().replace("10.26", "190"), "longitude of 190° at waypoint 3"),
-        (gpx(f"<rte>{POINTS}{'<a>' * 5000}{'</a>' * 5000}</rte>"), "not valid GPX"),
+        (gpx(f"<rte>{POINTS}{'<name>' * 5000}{'</name>' * 5000}</rte>"), "not valid GPX"),
         (RTZ.replace('"0.2"', '"0,2"'), "radius='0,2' at waypoint 2"),
         (RTZ.replace('"0.2"', '"-1"'), "turn radius of -1852 m at waypoint 2"),
         (

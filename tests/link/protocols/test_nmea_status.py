@@ -83,6 +83,12 @@ def test_an_alert_is_named_by_the_wiring_or_by_its_words(text, alerts, name):
     assert states_after(alf("A", text=text), alerts=alerts)[1] == {"alarm", f"alert_{name}"}
 
 
+def test_one_alert_may_have_several_names():
+    names = {"heading_lost": [3024], "position_lost": ["sensor"]}
+    _, on = states_after(alf("A", text="Sensor failure"), alerts=names)
+    assert on == {"alarm", "alert_heading_lost", "alert_position_lost"}
+
+
 def test_each_alert_is_answered_in_its_own_way_and_once():
     rig, _ = states_after(ALR, "AGALF,1,1,0,,B,W,V,FEC,10001,2,1,0,Pump", alf("A"))
     assert b"ACK" not in (silenced := rig.offer(signals={"silence": 1}))
