@@ -57,13 +57,18 @@ def command(
 
 
 def run_with_progress(
-    config: Config, out: Path | None, workers: Workers | None = None, live_port: int | None = None
+    config: Config,
+    out: Path | None,
+    workers: Workers | None = None,
+    control: Control | None = None,
+    watcher: Watcher | None = None,
+    live_port: int | None = None,
 ) -> Result:
     """With a `live_port` it serves the live page; 0 takes any free one."""
-    control, live = Control(), live_port is not None
+    control, live = control or Control(), live_port is not None
     with ExitStack() as stack:
         progress = stack.enter_context(Progress())
-        watchers: list[Watcher] = [progress, Prompter(control, progress.say)]
+        watchers: list[Watcher] = [progress, Prompter(control, progress.say), watcher or Watcher()]
         if live_port is not None:
             from hil.live.server import serve
 

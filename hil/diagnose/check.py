@@ -14,6 +14,7 @@ from hil.config.model import Config
 from hil.diagnose.connection import Connection, Person
 from hil.diagnose.device import identity, restart_seen
 from hil.diagnose.findings import CheckFinding, Diagnosis, fault, note, ok
+from hil.diagnose.motor import MotorCheck
 from hil.diagnose.probe import WiringProbe
 from hil.diagnose.replies import judge_replies
 from hil.diagnose.steering import SteeringCheck
@@ -132,7 +133,7 @@ class WiringCheck:
         makes_sense = steering and steering.makes_sense
         found = list(steering.findings()) if steering and not has_stopped else []
         found[:0] = self._troubles()
-        if not has_stopped:
+        if not (has_stopped or probe.settings.own_silences):  # or it is an I/O card that replies
             found.append(judge_replies(probe, period_s))
         # These try other settings, so they come last. What they find explains the rest.
         cause = self._connection.missing_frame_gap()
@@ -140,7 +141,9 @@ class WiringCheck:
             cause = self._connection.wrong_byte_order()
         yield from [cause] if cause else found
 
-    def _steering_check(self, period_s: float) -> SteeringCheck:
+    def _steering_check(self, period_s: float) -> SteeringCheck | MotorCheck:
+        if self._config.rudder.drive != "angle":
+            return MotorCheck(self._probe, self._config.rudder)
         config = replace(self._config, emulator=EmulatorSettings())
         patience_s = min(max(turn_time(config) / 3, MIN_PATIENCE_S), MAX_PATIENCE_S)
         return SteeringCheck(self._probe, emulator_gains(config, period_s).kp, patience_s)
@@ -158,6 +161,8 @@ class WiringCheck:
                 yield note(
                     "orders", "some-rejected", f"{text} Enough good orders come.", **inbox.rejected
                 )
+        if inbox.bench_fault:
+            yield fault("link", "misinformed", inbox.bench_fault)
         if probe.has_fallen_silent:
             why = "" if inbox.rejected_messages else inbox.echo_trouble
             why = why or "If the autopilot speaks only on a change, set link.timeout_s = 0."

@@ -34,6 +34,7 @@ class WiringProbe:
         self.state, self.start_heading = copy.copy(state), state.heading
         self._protocol = settings.protocol
         self.watch = DeviceWatch(settings, lockstep=True)  # it waits for answers, as lockstep does
+        self.before_offer: Callable[[], None] | None = None  # once the state has its time
         self._start(settings)
 
     def switch(self, settings: LinkSettings) -> None:
@@ -97,6 +98,18 @@ class WiringProbe:
                 self._offer()
             self.handshake.serve(min(self._next_offer(), deadline))
 
+    def pass_ship_time(self, seconds: float, until: Callable[[], bool]) -> None:
+        """In lockstep it passes by a tick for each echo, however quick or slow those are."""
+        inbox, state, end = self.inbox, self.state, self.state.time + seconds
+        is_in_step = self.context.lockstep and inbox.echoes
+        while is_in_step and state.time < end - 1e-3 and not until():
+            self._ship_time_0 = perf_counter() - state.time - 1 / self.context.rate_hz
+            self._offer()
+            is_in_step = self._await(lambda: inbox.last_echo == inbox.last_sent)
+            self._ship_time_0 = perf_counter() - state.time
+        if state.time < end - 1e-3:
+            self.talk(end - state.time, until)
+
     def say(self, heading: float, setpoint: float) -> float:
         """Talk until these have been offered, and return when that was."""
         state = self.state
@@ -131,6 +144,8 @@ class WiringProbe:
         if rudder and rudder.unit == "deg":  # an autopilot may stop if its rudder does not follow
             limit = rudder.limit * rudder.to_si
             self.state.rudder = min(max(self.inbox.in_force[rudder.name], -limit), limit)
+        if self.before_offer:
+            self.before_offer()
         self.handshake.offer()
 
     @property

@@ -60,12 +60,12 @@ class StepTest:
             turn = 0.0 if reported is None else short_way(reported * DEG - probe.start_heading)
             self.course_deg = (probe.start_heading + turn) / DEG
         # Away from north and south, where an autopilot's angles may wrap.
-        self._side = 1 if self.course_deg % 180 < 90 else -1
+        self.side = 1 if self.course_deg % 180 < 90 else -1
 
     def respond(self, moved: Input, size_deg: int, patience_s: float = 0.0) -> Response:
         """With `patience_s`, it waits up to that long for each order to move and become steady.
         A negative size steps to the other side."""
-        probe, offset_deg = self._probe, self._side * size_deg
+        probe, offset_deg = self._probe, self.side * size_deg
         rest = Held(self._level(probe.inbox.now - SETTLE_S), math.inf, False)
         if patience_s or probe.state.heading != self.course_deg * DEG:
             rest = self._hold(moved, 0, patience_s, must_move=False)
@@ -86,7 +86,7 @@ class StepTest:
     def follows_setpoint(self, size_deg: int, patience_s: float) -> bool:
         """Whether the order moves at all. The step ends as soon as it does."""
         before = self._hold("set-point", 0, patience_s, must_move=False).order
-        start = self._move("set-point", self._side * size_deg)
+        start = self._move("set-point", self.side * size_deg)
         self._probe.talk(patience_s, until=lambda: abs(self._level(start) - before) > NO_GAIN)
         moved = abs(self._level(start) - before) > NO_GAIN
         self._hold("set-point", 0, 0.0, must_move=False)

@@ -6,6 +6,7 @@ wrong for a while, so a fault needs a step that is held until the order is stead
 
 from collections.abc import Iterator
 
+from hil.diagnose import steering_findings as say
 from hil.diagnose.findings import CheckFinding, fault, note, ok
 from hil.diagnose.probe import WiringProbe
 from hil.diagnose.response import Input, Response, StepTest
@@ -29,7 +30,7 @@ class SteeringCheck:
     def measure(self) -> None:
         for moved in self._test.inputs:
             response = self._test.respond(moved, SMALL_ERROR_DEG)
-            is_strong = abs(response.gain) >= (WEAK_GAIN if self._is_angle else WEAK_GAIN / 10)
+            is_strong = abs(response.gain) >= WEAK_GAIN
             is_sound = is_strong and response.gain > 0 and response.returns
             if not (is_sound and not self._is_hard_over(response)) and not self._is_hopeless:
                 size_deg = SMALL_ERROR_DEG if is_strong and response.returns else LARGE_ERROR_DEG
@@ -52,21 +53,16 @@ class SteeringCheck:
         for moved, response in self._responses.items():
             if moved not in answered:
                 yield self._ignores(moved, response)
-        if self._is_angle:
-            yield self._unit(max(answered, key=lambda moved: abs(answered[moved].gain)))
+        yield self._unit(max(answered, key=lambda moved: abs(answered[moved].gain)))
         if sign.status == "ok":
             yield from self._across_north()
-
-    @property
-    def _is_angle(self) -> bool:
-        return self._channel.unit == "deg"
 
     @property
     def _is_hopeless(self) -> bool:
         return self._probe.orders_are_absurd or self._probe.has_fallen_silent
 
     def _is_hard_over(self, response: Response) -> bool:
-        return self._is_angle and abs(response.order) >= self._channel.limit - 0.01
+        return abs(response.order) >= self._channel.limit - 0.01
 
     def _answered(self) -> dict[Input, Response]:
         """A far weaker response may be only the other input's dying away."""
@@ -81,34 +77,18 @@ class SteeringCheck:
         wrong = [moved for moved, each in answered.items() if each.is_surely_reversed]
         first = next(iter(answered.values()))  # a later one may still be moving from the first
         if right and wrong:
-            text = f"The autopilot reads the {wrong[0]} with a reversed sign. Angles run clockwise."
-            return fault("sign", "input-reversed", text)
+            return say.input_reversed(wrong[0])
         if first.gain > 0:
-            return ok("sign", "sign-right", "An error to starboard gives starboard rudder.")
+            return say.SIGN_RIGHT
         if right or not (wrong or first.beyond_drift):
             text = "The order did not become steady, so its sign is not judged. A trial shows it."
             return note("sign", "sign-unclear", text)
-        inverted = self._probe.settings.invert_rudder
-        cure = f"link.invert_rudder={str(not inverted).lower()}"
-        text = (
-            "The rudder sign is reversed: an error to starboard gives port rudder. If the "
-            f"autopilot is meant to count {'starboard' if inverted else 'port'} rudder as "
-            f"positive, set {cure.replace('=', ' = ')}. "
-            "Otherwise the sign in its control law is wrong."
-        )
-        return fault("sign", "rudder-reversed", text, cure)
+        return say.rudder_reversed(self._probe.settings)
 
     def _no_response(self) -> CheckFinding:
-        order, course_deg = self._responses["heading"].order + 0, self._test.course_deg % 360
-        text = (
-            f"The order stays at {order:g} for a heading error of {LARGE_ERROR_DEG}°, held for "
-            f"{self._patience_s:.0f} s. Engage the autopilot, and check that it reads the heading "
-        )
-        if "set-point" in self._responses:
-            text += "and set-point where the bench puts them."
-        else:
-            text += f"where the bench puts it, and that it is set to steer {course_deg:.0f}°."
-        return fault("steering", "no-response", text, order=order)
+        order = self._responses["heading"].order + 0
+        seen = f"The order stays at {order:g} for a heading error of {LARGE_ERROR_DEG}°"
+        return say.no_response(seen, self._patience_s, self._test, order=order)
 
     def _ignores(self, moved: Input, response: Response) -> CheckFinding:
         follows, waited_s = response.responds, self._patience_s
@@ -120,14 +100,7 @@ class SteeringCheck:
                 f"The order barely follows the {moved}. That is right if the autopilot smooths it."
             )
             return note("steering", "weak-response", text, gain=response.gain)
-        text = f"The order did not follow the {moved} in {waited_s:.0f} s."
-        if omissions := self._probe.settings.omissions(self._probe.context):
-            text += f" {' '.join(omissions)}"
-        else:
-            text += " Check that the autopilot reads it where the bench puts it."
-        if moved == "set-point":
-            text += ' If it has its own keypad, set link.setpoint = "person" or "pilot".'
-        return fault("steering", f"ignores-{moved}", text)
+        return say.ignores(self._probe, moved, waited_s)
 
     def _unit(self, moved: Input) -> CheckFinding:
         response, usual_gain = self._responses[moved], self._usual_gain
@@ -167,11 +140,7 @@ class SteeringCheck:
         if is_prompt and self._test.course_deg % 360 == 0:
             across = self._test.respond("heading", -SMALL_ERROR_DEG)
             if across.gain < -abs(response.gain) and across.returns:
-                text = (
-                    "At a heading of 358° and a set-point of 0° it turns the long way round, so a "
-                    "trial that crosses north will fail. Wrap the heading error to ±180°."
-                )
-                yield note("steering", "long-way-round", text)
+                yield say.long_way_round(self._test.course_deg)
 
 
 def is_proportional(probe: WiringProbe) -> bool:

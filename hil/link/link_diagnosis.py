@@ -8,14 +8,26 @@ from hil.base.text import escape_bytes
 from hil.link.inbox import Inbox
 from hil.link.ports.address import kind_of
 from hil.link.protocols import PROTOCOLS
+from hil.link.protocols.interface import STEERING_CHANNEL
 from hil.link.settings import LinkSettings, NoOrderCause
 
 _NOT_TEXT = re.compile(rb"[^ -~\t\r\n]")
 HEARD_BYTES = 4096  # of the latest input, which is enough to judge by
+_SPEAKS_WITH_NO_ORDER = ("sends-rsa", "other-sentences", "other-lines", "plain-text", "no-order")
+DRIVES_A_MOTOR = (
+    "Most small-craft autopilots drive a motor, and send no order on any data link. For those, see "
+    "docs/motor-drives.md: it leads to pypilot, Fenix, and any board by its pins."
+)
 
 
 def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrderCause:
     """The likely cause, and what to change. `heard` is the latest input."""
+    code, sentences = _cause(settings, heard, inbox)
+    may_drive_motor = code in _SPEAKS_WITH_NO_ORDER and STEERING_CHANNEL in inbox.in_force
+    return NoOrderCause(code, [*sentences, *[DRIVES_A_MOTOR] * may_drive_motor])
+
+
+def _cause(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrderCause:
     if not heard:
         silent, advice = "No bytes came from the autopilot.", _silence_advice(settings)
         if settings.timeout_s:

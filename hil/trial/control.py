@@ -11,7 +11,7 @@ from hil.base.system import STOP_SIGNALS
 from hil.config.model import Config
 from hil.realtime.parent import Go
 from hil.record.samples import Array
-from hil.record.summary import LinkFigures
+from hil.record.summary import Ending, LinkFigures
 from hil.sim.events import Event
 
 
@@ -40,6 +40,7 @@ class Control:
     def __init__(self) -> None:
         self.commands: deque[Go | Event] = deque()
         self.ended = False
+        self.ending: Ending | None = None  # set by a study that has seen enough
         self.signal: int | None = None
 
     def add(self, event: Event) -> None:

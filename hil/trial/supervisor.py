@@ -209,7 +209,7 @@ class Supervisor:
             return Ending(
                 "interrupted", ("The trial was ended by hand before its time.",), code="by-hand"
             )
-        return None
+        return control.ending
 
     @property
     def _ended_as_meant(self) -> bool:

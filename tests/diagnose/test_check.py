@@ -79,7 +79,7 @@ WRONG = {
 
 ADVICE = {  # where a code does not say what to look at
     "plain text": 'link.protocol = "text"',
-    "rsa": "ROR",
+    "rsa": "^(?!.*ROR).*motor-drives.md",
     "a gps": "GGA",
     "no checksum": "link.require_checksum",
     "always midships": "stays at 0",

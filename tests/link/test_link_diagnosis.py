@@ -44,7 +44,7 @@ def explained(heard, *configs, port="/dev/ttyUSB0"):
         (b"\0" + RTU_REQUEST, "demo", "wrong-protocol", 'link.protocol = "modbus-rtu"'),
         (RTU_REPLY, "demo", "wrong-protocol", 'link.protocol = "modbus-rtu"'),
         (ORDER, "modbus-rtu", "wrong-protocol", 'link.protocol = "nmea"'),
-        (b"$IIRSA,-10.5,A,,V*60\r\n" * 3, "demo", "sends-rsa", "ROR"),
+        (b"$IIRSA,-10.5,A,,V*60\r\n" * 3, "demo", "sends-rsa", "docs/motor-drives.md"),
         (b"$AGROR,5.0,A,,V,B\r\n", "demo", "orders-rejected", "link.require_checksum"),
         (b"$AGROR,nan,A,,V,B*51\r\n", "demo", "orders-rejected", "not a number"),
         (b"\xff\x00boot v1.2\r\nready\r\n", "demo", "plain-text", '"ready"'),
@@ -65,7 +65,11 @@ TEXT = {"protocol": "text", "order": "R{rudder}"}
 UNUSABLE = {
     "HTD in standby": ({}, sentence("AGHTD,V,,,M,N,,,,,,,,T,A,A,A,"), "HTD.*angle.*mode M.*engage"),
     "ROR in standby": ({}, sentence("AGROR,0.0,V,,V,B"), "status A.*engaged"),
-    "a heading order": ({}, sentence("APHSC,90.0,T,,M"), "HSC gives a heading.*ROR"),
+    "a heading order": (
+        {},
+        sentence("APHSC,90.0,T,,M"),
+        "HSC gives a heading.*nmea.md.*motor-drives.md",
+    ),
     "other PGNs": (N2K, can(65379, "3b9f4000ffffffff"), "PGN 65379 came.*127245"),
     "feedback": (N2K, can(127245, "00f8ff7f1000ffff"), "127245 from address 7.*position.*angle"),
     "a direction": (N2K, can(127245, "00f9ff7fff7fffff"), "no angle.*rudder.drive"),

@@ -65,7 +65,7 @@ def study(folder, pilot, *layers):
         error, yaw_rate = short_way(state.setpoint - state.heading) / DEG, state.yaw_rate / DEG
         return {"rudder": pilot(state.time, error, yaw_rate)}
 
-    def run(config, out, workers):
+    def run(config, out, *_):
         summary, samples = judged(config, pilot and steer)
         result = Result.of(summary, out)
         result.samples = samples

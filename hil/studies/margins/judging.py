@@ -13,6 +13,7 @@ from hil.plant.gear import RudderSettings
 from hil.record.folder import Result
 from hil.record.samples import Array
 from hil.record.summary import Cause, Summary
+from hil.studies.margins.bang_bang import BANG_BANG, is_bang_bang
 from hil.studies.margins.finding import MarginsFinding, examine
 from hil.studies.margins.growth import ErrorGrowth, error_growth
 from hil.studies.margins.response import ProbeSignals
@@ -24,10 +25,6 @@ from hil.verdict.limits import MARGINS
 from hil.verdict.series import Series, short_way_deg
 
 MAX_UNSEEN_GROWTH = 0.004  # of the heading error, in the time that the ship takes to turn 20°
-RELAY = (
-    "The loop is too nonlinear to measure: a relay has no response to small signals. "
-    'For the margins with a proportional motor, set rudder.drive = "speed".'
-)
 
 
 def find_margins(config: Config, samples: Mapping[str, Array]) -> MarginsFinding:
@@ -39,8 +36,8 @@ def find_margins(config: Config, samples: Mapping[str, Array]) -> MarginsFinding
     if periods < 2:
         needed = f"it needs {probe.duration_s():g} s after the last event"
         return MarginsFinding("incomplete", f"The probe did not run long enough: {needed}.")
-    if config.rudder.drive == "relay":
-        return MarginsFinding("nonlinear", RELAY)
+    if "motor_order" in samples and is_bang_bang(config, samples["motor_order"]):
+        return MarginsFinding("nonlinear", BANG_BANG)
 
     periods -= min(periods // 4, 4)  # a long trial can give a ringing loop longer to settle
     part = slice(-periods * period, None)

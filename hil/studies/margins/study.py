@@ -12,13 +12,14 @@ from hil.realtime.settings import MAX_TICKS
 from hil.record.folder import REPORT, Result, claim_folder, write_atomically
 from hil.sim.events import Event
 from hil.sim.probe import ProbeSettings
+from hil.studies.margins.bang_bang import ENDED_EARLY, BangBangWatcher
 from hil.studies.margins.finding import MarginsFinding
 from hil.studies.margins.judging import find_margins
 from hil.studies.margins.page import write_margins_page
 from hil.studies.margins.plan import ProbedRun, ProbePlan, first_plan, remedies
 from hil.studies.margins.result import MarginsResult
 from hil.trial.caller import PathName, as_path, label_layer, several
-from hil.trial.control import Control
+from hil.trial.control import Control, Watcher
 from hil.trial.defaults import fitted_probe
 from hil.trial.load import load_with_origins
 from hil.trial.prompts import Prompter
@@ -32,10 +33,12 @@ LOCKSTEP_TICKS = 300_000  # which all runs may always take in lockstep
 SETTING_UP_S = 5.0
 
 
-def _run_quietly(config: Config, out: Path, workers: Workers) -> Result:
+def _run_quietly(
+    config: Config, out: Path, workers: Workers, control: Control, watcher: Watcher
+) -> Result:
     """Ctrl-C saves the trial, and then takes its usual course."""
-    control = Control()
-    trial = run_trial(config, out, control=control, watchers=[Prompter(control)], workers=workers)
+    watchers = [Prompter(control), watcher]
+    trial = run_trial(config, out, control=control, watchers=watchers, workers=workers)
     if control.signal:
         signal.raise_signal(control.signal)
     return trial
@@ -47,7 +50,7 @@ def margins(
     sets: Iterable[str] = (),
     out: PathName | None = None,
     labels: Iterable[str] = (),
-    run: Callable[[Config, Path, Workers], Result] = _run_quietly,
+    run: Callable[[Config, Path, Workers, Control, Watcher], Result] = _run_quietly,
     say: Callable[[str], None] = lambda _: None,
 ) -> MarginsResult:
     """Measure an autopilot's stability margins, as `hil margins` does.
@@ -68,7 +71,8 @@ def margins(
             this = plan.applied_to(config)
             this.output = OutputSettings(report=False, nmea=config.output.nmea)
             say(_announcement(this, len(runs) + 1, purpose))
-            trial = run(this, folder / f"run-{len(runs) + 1}", workers)
+            watcher = BangBangWatcher(this, control := Control())
+            trial = run(this, folder / f"run-{len(runs) + 1}", workers, control, watcher)
             judged = MARGINS[0] in trial.measures  # it ran to its end, on time
             finding = find_margins(this, trial.samples) if judged else _cut_short(trial)
             runs.append(ProbedRun(plan, trial, finding, purpose))
@@ -122,6 +126,8 @@ def _announcement(config: Config, number: int, purpose: str) -> str:
 
 
 def _cut_short(trial: Result) -> MarginsFinding:
+    if trial.ending.code == ENDED_EARLY.code:
+        return MarginsFinding("nonlinear", trial.reasons[0])
     diverged = trial.ending.code in FAILURES
     return MarginsFinding("unstable" if diverged else "incomplete", trial.reasons[0])
 

@@ -49,5 +49,5 @@ def explain_no_order(heard: bytes, inbox: Inbox) -> NoOrderCause | None:
         sends += " RSA only reports where a rudder is."
     if steer_to := sorted(kinds & _HEADING_ORDERS):
         sends += f" {steer_to[0]} gives a heading to steer, and no rudder angle."
-    advice = "Check that it is engaged. The bench needs the order as ROR or HTD, beside those."
+    advice = "Check that it is engaged. docs/nmea.md lists the sentences that carry an order."
     return NoOrderCause("sends-rsa" if "RSA" in kinds else "other-sentences", [f"{sends} {advice}"])
