@@ -20,6 +20,7 @@ from hil.config.sources import (
     Source,
     Table,
     command_line_layer,
+    presets,
     read_layer,
 )
 from hil.link.protocols import PROTOCOLS
@@ -157,6 +158,8 @@ class Stack:
             table = respell(table, shape_of(settings), name)
         except SettingError as error:
             raise self._with_other_choices(name, error) from None
+        if name == "link" and isinstance(table.get("command"), str):  # a program's path alone
+            table["command"] = [os.path.expanduser(table["command"])]
         symbols = getattr(settings, "symbols", None)
         if name == "ship" and (given or (symbols and table.keys() >= {"speed_kn", *symbols})):
             self._drop(name, _OF_ONE_SHIP)
@@ -215,12 +218,23 @@ def stack_layers(*sources: Source, port: str | None = None, sets: Iterable[str] 
     """The layers merged and the route's file read, with nothing checked or filled in."""
     stack = Stack()
     layers = [*map(read_layer, sources or (DEFAULT_PRESET,)), command_line_layer(sets)]
-    for layer in with_linear_presets(layers):
+    for layer in with_linear_presets([*_default_ship(layers), *layers]):
         stack.push(layer)
     if port is not None:
         stack.push(Layer("--port", {"link": {"port": str(port)}}))
     stack.read_route_file()
     return stack
+
+
+def _default_ship(layers: list[Layer]) -> list[Layer]:
+    tables = [{str(key).lower(): value for key, value in each.table.items()} for each in layers]
+    ships = [ship for table in tables if isinstance(ship := table.get("ship"), Mapping)]
+    names = [table["default_ship"] for table in tables if "default_ship" in table]
+    if not (names and names[-1]) or any(spelled("model", ship) for ship in ships):
+        return []
+    if not (preset := spelled(str(names[-1]), presets())):
+        raise SettingError("default_ship", f"is no preset. {suggest(str(names[-1]), presets())}")
+    return [read_layer(presets()[preset])._replace(name=preset)]
 
 
 def decode(stack: Stack) -> Config:

@@ -60,6 +60,8 @@ class Config(Scenario, kw_only=True):
     hard_turn: bool | None = None
     """The trial lets the vessel get into a hard turn. A suite skips it for a model whose turn
     full opposite rudder cannot stop, such as a linear, course-unstable one."""
+    default_ship: str = ""
+    """A ship preset that goes under all layers, unless one of them gives `ship.model`."""
     labels: dict[str, str] = {}
     """Your own marks for `hil list`, such as the firmware's version."""
     loop: LoopSettings = field(default_factory=LoopSettings)

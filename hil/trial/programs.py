@@ -11,6 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from hil.link.protocols.pypilot.home import settings_file
+
 LOG_ADVICE = "If the program itself writes that file, end its name with .log."
 
 _CODE = re.compile(r"\.(py[cz]?|m?js|sh|lua|rb|pl|jar|wasm|elf|hex|bin|so|dll|exe)$", re.IGNORECASE)
@@ -32,10 +34,13 @@ def hashes(command: Sequence[str]) -> dict[str, str]:
 
 
 def all_hashes(config: Mapping[str, Any]) -> dict[str, str]:
-    """Those of a config's `link.command`, and that of its ship's FMU."""
+    """Those of a config's `link.command`, of its ship's FMU, and of pypilot's settings."""
     found = hashes(config["link"].get("command", []))
     with suppress(KeyError, OSError):
         found[config["ship"]["file"]] = _file_hash(Path(config["ship"]["file"]))
+    if given := config["link"].get("settings_from"):
+        with suppress(OSError):
+            found[given] = _file_hash(settings_file(given))
     return found
 
 

@@ -19,6 +19,7 @@ def at_full_rate_pct(rows, ship):
     [
         ("demo", 5, 60),
         ("motor-boat", 3, 150),
+        ("sailing-yacht", 3, 120),
         ("bulk-carrier", 5, 100),
         ("frigate", 5, 200),
         ("ferry", 5, 250),

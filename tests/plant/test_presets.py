@@ -10,7 +10,7 @@ from tests.support.simulate import simulate
 QUICK = {"loop": {"clock": "lockstep"}, "output": {"report": False}}
 SHIPS = (
     *("mariner", "tanker", "mariner-linear", "tanker-linear"),
-    *("frigate", "kvlcc2", "bulk-carrier", "motor-boat"),
+    *("frigate", "kvlcc2", "bulk-carrier", "motor-boat", "sailing-yacht"),
 )
 
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from hil.base.text import printable
 from hil.link.ports import tcp
 from hil.link.ports.address import LOCALHOST, Endpoint, endpoint_of, is_portable, kind_of
 from hil.link.ports.command import CommandPort, Program, names_port, with_port
@@ -150,6 +151,7 @@ def _start_command(settings: LinkSettings, log: Path | None) -> Port:
     line, port_word, stdio = _line_for_command(settings)
     command = with_port(settings.adapted_command() or settings.command, port_word)
     program = _open_beside(line, lambda: Program("link.command", command, log, **stdio))
+    program.name = printable(settings.command[0])
     if isinstance(line, tcp.TcpClient):  # a request lost now would cost a whole reply time-out
         wait_until(lambda: line.connect() or program.status() is not None, 1.0)
     return CommandPort(line, program, log)

@@ -15,5 +15,6 @@ PROTOCOLS: Registry["type[LinkSettings]"] = Registry(
         "modbus-tcp": "hil.link.protocols.modbus.settings:ModbusTcpSettings",
         "text": "hil.link.protocols.text.settings:TextSettings",
         "nmea2000": "hil.link.protocols.nmea2000.settings:Nmea2000Settings",
+        "pypilot": "hil.link.protocols.pypilot.settings:PypilotSettings",
     },
 )

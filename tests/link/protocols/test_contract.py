@@ -14,7 +14,8 @@ from hil.link.protocols import PROTOCOLS
 from tests.support.protocol_rig import FORCES, OPTIONAL_SENSORS, Rig, context, ship
 
 
-@pytest.fixture(params=PROTOCOLS.names())
+# pypilot has fixed lines of the text protocol, with no echo and no lockstep.
+@pytest.fixture(params=[name for name in PROTOCOLS.names() if name != "pypilot"])
 def settings(request):
     def build(**keys):
         return msgspec.convert({"protocol": request.param, **keys}, PROTOCOLS.get(request.param))

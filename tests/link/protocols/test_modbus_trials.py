@@ -44,6 +44,13 @@ def test_stock_pymodbus_steers_in_real_time(trial, kind, role):
     assert result.link.orders > 0
 
 
+def test_the_openplc_preset_steers_a_stand_in_through_the_default_turn(trial):
+    command = [sys.executable, str(ROOT / "tests/support/openplc_stand_in.py"), "{port}"]
+    result = trial("openplc", {"link": {"command": command}, "loop": {"rate_hz": 5}})
+    result.assert_passed()
+    assert not result.link.rejected
+
+
 def test_a_stock_server_steers_in_lockstep_by_function_23(trial):
     result = trial(*BRIEF_LOCKSTEP, stock_pilot("rtu", "client"), sets=["link.write_function=23"])
     result.assert_passed()
