@@ -95,6 +95,7 @@ static void answer_test(char what, uint8_t pin, int value) {
   case 'W': analogWrite(pin, value); break;
   case 'A': answer = analogRead(pin); break;
   case 'R': pinMode(pin, INPUT_PULLUP), answer = digitalRead(pin); break;
+  case 'L': delay((unsigned)value), answer = digitalRead(pin); break; // later
   case 'T': answer = (long)millis(); break;
   case 'S': // a servo's pulse in hardware on timer 1, phase-correct at 50 Hz
     pinMode(pin, OUTPUT);

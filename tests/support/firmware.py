@@ -33,6 +33,30 @@ def host_firmware():
     return Path(_scratch().name, "autopilot")
 
 
+@cache
+def _built(target, product):
+    require_tool("avr-gcc")
+    require_tool("simavr")
+    path = str(Path(_scratch().name, product))
+    make(target or path)
+    return path
+
+
+def stand_in(board):
+    """The .hex file of firmware_stub/tests/stand_in.ino, for `uno` or `mega`."""
+    return _built("stand-ins", "stand_in.hex" if board == "uno" else "mega/stand_in.hex")
+
+
+def on_virtual_board(firmware):
+    """A `link.command`."""
+    return [_built("board", "virtual-board"), str(firmware)]
+
+
+def behind_bridge(firmware):
+    """A `link.command`: the bridge in simavr, wired to a second emulated board."""
+    return [_built("", "bridge-rig"), _built("bridge", "mega/bridge.hex"), firmware]
+
+
 def virtual_mega(*extra_sources, bootloader=True):
     """A `link.command` for the sketch on a Mega 2560 in simavr."""
     require_tool("avr-gcc")
