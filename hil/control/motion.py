@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from hil.base.maths import FLOATS
 from hil.base.state import State
 from hil.base.units import DEG
+from hil.control.pid import Gains
+from hil.control.wave_filter import SteeringModel, WaveFilter
 
 CASCADE = 3.0  # how much slower each loop is than the one inside it
 FORCE_SHARE = 0.4  # that a move is planned with; the rest is for the weather
 
 MAX_PITCH = 20 * DEG
 MIN_SPEED_SHARE = 0.2  # of the speed that it is tuned for; keeps the order finite at rest
+
+EASY_HARD_OVER_S = 5.0  # a drive that could be quicker would only wear
+FILTER_UNIT = 1000.0  # a `WaveFilter` takes its errors the short way round, so it works in km
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,29 @@ class VelocityLaw:
         limit = axis.limit * effect
         self.applied, self._velocity = FLOATS.clip(push - self._load, -limit, limit), velocity
         return self.applied / effect
+
+
+class WaveMotion:
+    """The part of the motion on one axis that a `WaveFilter` puts down to waves."""
+
+    def __init__(self, axis: MotionAxis, hard_over_s: float, period_s: float, on: bool) -> None:
+        """`hard_over_s` is 0 for an actuator with no rate limit. `on` is how the filter starts."""
+        self.offset = self.velocity = self._travel = 0.0
+        rate = axis.limit / (hard_over_s or EASY_HARD_OVER_S)
+        damping, mass = axis.damping or 1e-9 * axis.inertia, axis.inertia * FILTER_UNIT
+        model = SteeringModel(1 / damping / FILTER_UNIT, axis.inertia / damping, 0, 0, rate, 0)
+        # A `VelocityLaw` and its load observer together act much as this PID does.
+        gains = Gains(kp=mass * axis.bandwidth**2, ki=0.0, kd=2 * mass * axis.bandwidth)
+        self._filter = WaveFilter(model, gains, period_s, on)
+
+    def step(self, velocity: float, force: float, dt: float) -> None:
+        """Both count from the steady motion in which the trial starts."""
+        velocity /= FILTER_UNIT
+        self._travel += velocity * dt
+        self._filter.predict(force, dt)
+        slow_travel, slow_velocity = self._filter.correct(self._travel, velocity, dt)
+        self.offset = (self._travel - slow_travel) * FILTER_UNIT
+        self.velocity = (velocity - slow_velocity) * FILTER_UNIT
 
 
 class StationLaw:

@@ -1,5 +1,6 @@
 """The autopilot of a vessel that has more to order than a rudder."""
 
+import cmath
 import math
 from collections.abc import Callable, Mapping
 
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 
 from hil.base.state import Order, State
 from hil.base.units import DEG, KNOT, short_way
-from hil.control.motion import DepthLaw, MotionAxis, StationLaw, VelocityLaw
+from hil.control.motion import DepthLaw, MotionAxis, StationLaw, VelocityLaw, WaveMotion
 from hil.control.pid import safe_bandwidth
 from hil.emulator.pilot import RateEstimator, lost
 from hil.emulator.thrust import ThrustAllocator
@@ -28,7 +29,10 @@ class VesselAutopilot:
         new_allocator: Callable[[], ThrustAllocator],
         turn_s: float,
         period_s: float,
+        filter_starts_on: bool | None,
     ) -> None:
+        """`filter_starts_on` is None if it has no wave filter."""
+        self._gear, self._period_s, self._filter_starts_on = gear, period_s, filter_starts_on
         self._ship, self._helm, self._channels = ship, helm, ship.holds()
         self._new_allocator = new_allocator
         self._axes = {
@@ -47,6 +51,40 @@ class VesselAutopilot:
         self._speed, self._allocator = None, self._new_allocator()
         for surge in axes.get("speed", ()):
             self._speed = VelocityLaw(surge, load=surge.damping * speed - ship.holding_thrust())
+        self._waves = {
+            target: [
+                WaveMotion(axis, self._gear[name].hard_over_s, self._period_s, on)
+                for name, axis in zip(self._channels[target], axes[target], strict=True)
+            ]
+            for target in axes
+            if (on := self._filter_starts_on) is not None and target != "depth"
+        }
+
+    def _without_waves(self, state: State, applied: list[float], dt: float) -> tuple[State, float]:
+        """Gives the yaw rate too."""
+        waves, yaw_rate = self._waves, self._rates.yaw_rate
+        if self._station:
+            surge, sway = waves["position"]
+            surge.step(state.surge, applied[0], dt)
+            sway.step(state.sway, applied[1], dt)
+            offset = complex(surge.offset, sway.offset) * cmath.rect(1, state.heading)
+            state = replace(
+                state,
+                north=state.north - offset.real,
+                east=state.east - offset.imag,
+                surge=state.surge - surge.velocity,
+                sway=state.sway - sway.velocity,
+            )
+        if self._speed and not lost(state, "speed"):
+            (surge,), gained = waves["speed"], state.speed - self._ship.speed_kn * KNOT
+            surge.step(gained, applied[0] - self._ship.holding_thrust(), dt)
+            state = replace(state, speed=state.speed - surge.velocity)
+        if self._heading:
+            (yaw,) = waves["heading"]
+            yaw.step(yaw_rate, applied[2], dt)
+            state = replace(state, heading=state.heading - yaw.offset)
+            yaw_rate -= yaw.velocity
+        return state, yaw_rate
 
     def __call__(self, state: State) -> Order:
         dt, no_heading = self._rates.advance(state), lost(state, "heading")
@@ -54,11 +92,14 @@ class VesselAutopilot:
             state = replace(state, speed=state.target_speed)
         order = dict(self._helm(state) or {}) if self._helm else {}
         applied = self._allocator.observe(state.thrusters or {}, dt)
+        yaw_rate = self._rates.yaw_rate
+        if self._waves:
+            state, yaw_rate = self._without_waves(state, applied, dt)
         ahead = abeam = moment = 0.0
         if self._heading:
             error = 0.0 if no_heading else short_way(state.setpoint - state.heading)
             wanted, self._heading.applied = self._heading.axis.approach(error), applied[2]
-            moment = self._heading.step(wanted, self._rates.yaw_rate, dt)
+            moment = self._heading.step(wanted, yaw_rate, dt)
         if self._station:
             self._station.surge.applied, self._station.sway.applied = applied[:2]
             ahead, abeam = self._station.step(state, dt, no_heading or lost(state, "position"))
