@@ -17,6 +17,7 @@ from hil.plant.wind import Wind
 STATE_HEIGHT_M = (0.0, 0.05, 0.3, 0.875, 1.875, 3.25, 5.0, 7.5, 11.5, 14.0)  # mid-band
 PERIOD_AT_1_M_S = 6.0  # and as the cube root of the height, so a higher sea is also a steeper one
 PERIOD_OF_YAW_S = 8.0  # for a `wave_yaw_deg` with no height
+MIN_PERIOD_S = 0.2
 
 
 class SeaSettings(Settings, kw_only=True):
@@ -26,7 +27,7 @@ class SeaSettings(Settings, kw_only=True):
     """Sea state, which gives the wave height."""
     wave_height_m: Annotated[float, Meta(ge=0, le=30)] | None = None
     """Significant wave height, in place of `state`."""
-    wave_period_s: Annotated[float, Meta(ge=0.2, le=60)] | None = None
+    wave_period_s: Annotated[float, Meta(ge=MIN_PERIOD_S, le=60)] | None = None
     """Peak period; 6·∛height if not given."""
     wave_from_deg: Bearing | None = None
     """Where the waves come from; north if not given."""
@@ -60,10 +61,11 @@ class SeaSettings(Settings, kw_only=True):
     def waves(self) -> SeaState:
         sea = self.given()
         height = sea.get("wave_height_m", STATE_HEIGHT_M[int(sea.get("state", 0))])
-        usual = PERIOD_AT_1_M_S * height ** (1 / 3)
+        xp = maths_for(height)
+        usual = xp.maximum(PERIOD_AT_1_M_S * height ** (1 / 3), MIN_PERIOD_S)
         return SeaState(
             height,
-            sea.get("wave_period_s", maths_for(height).where(height > 0, usual, PERIOD_OF_YAW_S)),
+            sea.get("wave_period_s", xp.where(height > 0, usual, PERIOD_OF_YAW_S)),
             sea.get("wave_from_deg", 0.0) * DEG + math.pi,
             sea.get("wave_spread_deg", 90.0) * DEG,
             sea.get("spectrum", "jonswap"),

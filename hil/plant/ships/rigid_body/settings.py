@@ -108,6 +108,11 @@ class RigidBodySettings(Hull, kw_only=True):
                 "[[thruster]] that can turn the hull: a tunnel or azimuth needs its x_m, and two "
                 "main propellers need their y_m.",
             )
+        for index, thruster in enumerate(self.thruster):
+            for key in ("x_m", "y_m", "z_m"):
+                if anywhere(abs(getattr(thruster, key)) > self.length_m):
+                    problem = "is more than ship.length_m from the origin. Give it in metres."
+                    raise SettingError(f"thruster[{index}].{key}", problem)
         if "depth" in holds and self.dof != 6:
             raise SettingError("ship.dof", "must be 6 for a vessel with a stern_plane.")
         if any(ACTUATORS[name].lifts for name in self.actuators) and "speed" not in holds:
