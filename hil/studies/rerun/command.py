@@ -6,6 +6,7 @@ import click
 from hil.base.errors import UsageError
 from hil.base.text import command_line, printable
 from hil.base.toml import inline
+from hil.base.version import VERSION
 from hil.cli import options, say
 from hil.cli.run import print_and_exit, run_with_progress
 from hil.config.sources import Layer
@@ -43,11 +44,17 @@ def command(
       hil rerun trials/2026-03-02_101500 --port /dev/ttyUSB0
     """
     labelled = label_layer(labels)
-    stored = Layer(str(folder / SUMMARY), load(folder).config)
+    trial = load(folder)
+    stored = Layer(str(folder / SUMMARY), trial.config)
     loaded = load_with_origins(stored, labelled, run_ship=False, **changes)
     _check_consent(folder, loaded, allow_command, allow_port)
     loaded = load_with_origins(stored, labelled, **changes)
     _withhold_plotter_feed(loaded, allow_port)
+    if (release := trial.versions.get("hil-bench", VERSION)) != VERSION:
+        say(
+            f"{folder} is from release {printable(release)}, and this is {VERSION}. Its results "
+            "can differ, above all in waves and wind: CHANGELOG.md says which."
+        )
     print_and_exit(run_with_progress(loaded.config, out), as_json)
 
 

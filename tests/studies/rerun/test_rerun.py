@@ -12,7 +12,8 @@ from tests.support.suites import FIRST_RELEASE, PLAIN_PILOT, edited, hil
 
 
 def test_rerun_gives_the_same_rows(log):
-    assert hil("rerun", log / "good", "--out", "again").exit_code == 0
+    done = hil("rerun", log / "good", "--out", "again")
+    assert done.exit_code == 0 and "is from release" not in done.stderr
     first, again = bench.load(log / "good").samples, bench.load("again").samples
     for column in first.keys() - {"late_us", "reply_us"}:
         np.testing.assert_array_equal(first[column], again[column])
@@ -78,7 +79,8 @@ def test_a_rerun_of_the_first_release_must_settle_and_only_judge_keeps_the_old_t
     config["emulator"] = {"kp": 1.4, "ki": 0, "kd": -2}  # it swings by 79°, and ends between swings
     config["loop"]["duration_s"] = 27
     config["criteria"] = {"final_error_deg": {"max": 65}}
-    assert hil("rerun", edited(FIRST_RELEASE, config=config), "--out", "again").exit_code == 1
+    done = hil("rerun", edited(FIRST_RELEASE, config=config), "--out", "again")
+    assert done.exit_code == 1 and "is from release 0.1.0" in done.stderr
     again = bench.load("again")
     assert again.codes[0] == "not-settled"
 
