@@ -18,8 +18,9 @@ test-oldest: .venv/has-test  ## The tests of the code that calls pymodbus, on it
 	PYTHONPATH=$(abspath $(OLDEST)) $(BIN)/pytest $(addprefix tests/link/protocols/test_modbus_,client.py server.py mbpoll.py) tests/link/test_link_diagnosis.py
 
 .PHONY: test-windows
+# The first test also pays for the set-up, which takes many minutes on a busy computer.
 test-windows: .venv/has-test  ## The wheel under Windows Python, in Wine; ONLY=word picks tests
-	nice $(BIN)/pytest tests/windows --timeout=900 -k '$(ONLY)'
+	nice $(BIN)/pytest tests/windows --timeout=2400 -k '$(ONLY)'
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
