@@ -18,7 +18,7 @@ LACKS = {
     "rudder-limit": ["rudder-limit", "limit-shown"],
     "keeps-set-heading": ["set-heading"],
     "overshoot": ["damping"],
-    "change-over": ["change-over"],
+    "change-over": ["change-over", "lets-go"],
     "change-over-in-fault": ["change-over-in-fault"],
     "override": ["override", "lets-go"],
     "heading-on-engaging": ["present-heading", "bumpless", "lets-go"],
@@ -46,12 +46,14 @@ def test_each_trial_has_an_autopilot_that_fails_it():
 def test_a_trial_passes_with_its_function_and_fails_without(trial, tmp_path):
     outside(trial, "nothing", tmp_path / "sound").assert_passed()
     for lack in LACKS[trial]:
-        assert outside(trial, lack, tmp_path / lack).verdict == "FAIL", lack
+        result = outside(trial, lack, tmp_path / lack)
+        assert result.ending.kind == "completed", result.reasons  # a crash would be a FAIL too
+        assert result.verdict == "FAIL" and "reversed" not in result.codes, lack
 
 
 @pytest.mark.parametrize("layer", ["demo", "mariner", "operator-modbus", "operator-text"])
 def test_the_emulator_passes(layer, tmp_path):
-    slow = {"loop": {"rate_hz": 2 if layer == "mariner" else 5}}
+    slow = {"loop": {"rate_hz": 2}}
     suite = hil.suite("heading-control", layers=[layer, LOCKSTEP, slow], out=tmp_path)
     assert suite.counts == {"PASS": len(LACKS)}, [
         e.reasons for e in suite.entries if e.outcome != "PASS"
