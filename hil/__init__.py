@@ -6,6 +6,7 @@ child processes start quickly.
 
 from __future__ import annotations
 
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -44,14 +45,14 @@ def run(
     """
     from hil.config.sources import DEFAULT_PRESET
     from hil.trial.caller import as_path
-    from hil.trial.law import LawPilot, wiring_for
+    from hil.trial.law import LawPilot, resetting, wiring_for
     from hil.trial.load import load_config
     from hil.trial.run import run_for_caller
 
     if autopilot is not None:
         configs = (*(configs or [DEFAULT_PRESET]), wiring_for(autopilot, port))
     config = load_config(*configs, port=port, sets=sets)
-    pilot = None if autopilot is None else LawPilot(autopilot, config)
+    pilot = autopilot and (resetting(autopilot) if config.twin else partial(LawPilot, autopilot))
     return run_for_caller(config, as_path(out), pilot)
 
 

@@ -29,6 +29,7 @@ ACTIONS: dict[str, tuple[str, float]] = {
 
 PULSES = ("acknowledge", "silence")
 PULSE_S = 1.0
+NOTICE_S = 8.0  # for an autopilot to notice a fault, and to react
 PERSON_S = 10.0  # from a prompt until a person has pressed the key
 OPERATOR_SETTINGS = tuple(OPERATOR_SIGNALS)[5:]
 

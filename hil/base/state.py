@@ -152,6 +152,7 @@ class State(msgspec.Struct, kw_only=True):
 
     sequence: int = 0
     time: float = 0.0
+    start_time: float = 0.0  # the wire's clock reads the sum of these two
     heading: float = 0.0
     yaw_rate: float = 0.0
     rudder: float = 0.0

@@ -19,6 +19,7 @@ from hil.verdict.limits import (
     FINAL_MEASURES,
     MARGINS,
     RECOVERY_MEASURES,
+    TWIN_MEASURES,
     Limit,
     each_limit,
 )
@@ -108,6 +109,8 @@ def check_criteria(config: Config, columns: Sequence[str]) -> None:
     for name, key, limit in each_limit(config.criteria):
         _check_limit(name, key, limit)
         _check_window(config, key, limit)
+        if name in TWIN_MEASURES and not config.twin:
+            raise SettingError(key, "needs a twin run. Add a [twin] table, or remove it.")
         if name in MEASURES and MEASURES[name].column not in columns:
             problem = f"needs the column {MEASURES[name].column}, which this trial does not have."
             raise SettingError(
@@ -115,7 +118,7 @@ def check_criteria(config: Config, columns: Sequence[str]) -> None:
             )
         if name in MARGINS and not config.probe:
             raise SettingError(key, "needs a probe. Use `hil margins`, or add an empty [probe].")
-        if name in MARGINS and limit.has_window:
+        if name in (*MARGINS, "malformed_order_count") and limit.has_window:
             raise SettingError(key, "is of the whole trial. Remove from_s and to_s.")
         if name in FINAL_MEASURES:
             _check_last_tenth(config, name, limit)
@@ -159,6 +162,9 @@ def _check_limit(name: str, key: str, limit: Limit) -> None:
         raise SettingError(
             f"{key}.settled", "is only for a final error of the whole trial. Remove it."
         )
+    if limit.unless_alarm and not (name in MEASURES and MEASURES[name].trace):
+        problem = "is only for a largest value, such as order_max_deg. Remove it."
+        raise SettingError(f"{key}.unless_alarm", problem)
     if name in ALARM_MEASURES and bool(limit.sentence) == bool(limit.signal):
         raise SettingError(key, "needs one thing to wait for. Give sentence or signal.")
     if isinstance(limit.value, str) and limit.signal != "mode":

@@ -62,6 +62,9 @@ class Config(Scenario, kw_only=True):
     full opposite rudder cannot stop, such as a linear, course-unstable one."""
     default_ship: str = ""
     """A ship preset that goes under all layers, unless one of them gives `ship.model`."""
+    may_stop: bool = False
+    """At a fault, the autopilot may raise an alarm and stop steering for good. Its steering is then
+    judged up to that fault."""
     labels: dict[str, str] = {}
     """Your own marks for `hil list`, such as the firmware's version."""
     loop: LoopSettings = field(default_factory=LoopSettings)

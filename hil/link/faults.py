@@ -2,11 +2,14 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
+from random import Random
 from typing import Any, TypeVar
 
 from hil.base.rng import stream
 
 T = TypeVar("T")
+
+SPLIT_EVERY_S = 1.0
 
 
 class LinkFaults:
@@ -20,10 +23,12 @@ class LinkFaults:
         self.active: Mapping[str, float] = {}
         self.time = 0.0
         self.hits: Counter[str] = Counter()
+        self.corrupt_as_lost = False
+        self.stream: Callable[[str], Random] = lambda kind: stream(seed, f"link.{direction}.{kind}")
         self._rng = {
-            kind: stream(seed, f"link.{direction}.{kind}")
-            for kind in ("drop", "corrupt", "duplicate", "bit")
+            kind: self.stream(kind) for kind in ("drop", "corrupt", "duplicate", "bit", "cut")
         }
+        self._due_s: dict[str, float] = {}
         self._delayed: deque[tuple[float, Any]] = deque()
 
     def __bool__(self) -> bool:
@@ -36,7 +41,9 @@ class LinkFaults:
         for message in messages:
             if self._strikes("drop"):
                 continue
-            passed = corrupt(message) if self._strikes("corrupt") else message
+            passed: T | None = message
+            if self._strikes("corrupt"):
+                passed = None if self.corrupt_as_lost else corrupt(message)
             if passed is not None:
                 copies = 2 if self._strikes("duplicate") else 1
                 self._delayed.extend([(self.time + delay, passed)] * copies)
@@ -54,6 +61,18 @@ class LinkFaults:
         spoiled = bytearray(frame)
         spoiled[rng.randrange(max(len(frame) - spare_end, 1))] ^= 1 << rng.randrange(4)
         return bytes(spoiled)
+
+    def cut(self, frame: bytes) -> int | None:
+        """Where to split this frame, if it is to be."""
+        due = len(frame) > 1 and self.strikes_every("split", SPLIT_EVERY_S)
+        return self._rng["cut"].randrange(1, len(frame)) if due else None
+
+    def strikes_every(self, kind: str, period_s: float) -> bool:
+        hit = kind in self.active and self.time >= self._due_s.get(kind, 0.0)
+        if hit:
+            self.hits[kind] += 1
+            self._due_s[kind] = self.time + period_s - 1e-6
+        return hit
 
     def _strikes(self, kind: str) -> bool:
         hit = kind in self.active and self._rng[kind].random() < self.active[kind]

@@ -71,6 +71,12 @@ class Inbox:
         return bool(self.states.engaged)
 
     @property
+    def warns(self) -> bool:
+        """The autopilot has an alarm, or says that it is not steering."""
+        alarm = self.signals.get("alarm", self.states.values.get("alarm", 0.0))
+        return alarm > 0 or self.states.engaged is False
+
+    @property
     def reads_lines(self) -> bool:
         """Whether `heard` has any use for them."""
         return bool(self.heard_counts) or self.states.reads_lines

@@ -19,6 +19,7 @@ READ_BYTES = 4096
 JUNK_ADVICE = "They are noise, or a flood that the trial has no use for. See wire.log."
 CLOSING_S = 2.0
 _RETRY_S = 0.001
+_SPLIT_S = 0.0003
 
 
 class Sender:
@@ -26,13 +27,17 @@ class Sender:
 
     def __init__(self, port: Port) -> None:
         self.lost_frames = 0
-        self._port, self.unsent = port, b""
+        self._port, self.unsent, self._held_until = port, b"", 0.0
 
-    def send(self, frame: bytes, patient: bool = False) -> bool:
-        """Whether the frame was taken. A `patient` one waits for room, and is never lost."""
+    def send(self, frame: bytes, patient: bool = False, cut: int | None = None) -> bool:
+        """Whether the frame was taken. A `patient` one waits for room, and is never lost. What
+        follows a `cut` goes out a moment later."""
         if self.unsent:
+            self._held_until = 0.0
             self.retry()
-        taken = 0 if self.unsent else self._port.write(frame)
+        taken = 0 if self.unsent else self._port.write(frame[:cut])
+        if cut:
+            self._held_until = perf_counter() + _SPLIT_S
         if not taken and not patient:
             self.lost_frames += 1
             return False
@@ -42,6 +47,8 @@ class Sender:
     def retry(self) -> float:
         """Write what is left of a frame. Returns how soon to call again."""
         if self.unsent:
+            if (held_s := self._held_until - perf_counter()) > 0:
+                return held_s
             self.unsent = self.unsent[self._port.write(self.unsent) :]
         return _RETRY_S if self.unsent else math.inf
 
@@ -74,7 +81,8 @@ class Link:
     def offer(self, state: State, now: float) -> None:
         self.inbox.now, self.last_state = now, state
         frame = self._side.offer(state, now)
-        taken = frame and self.sender.send(frame)  # first, so that the log never delays a frame
+        cut = self.to_pilot.cut(frame) if self.to_pilot.active else None
+        taken = frame and self.sender.send(frame, cut=cut)  # first: the log must not delay a frame
         if junk := self.tap.tick(now):
             self.inbox.reject(JUNK, JUNK_ADVICE, junk)
         if taken:

@@ -171,6 +171,11 @@ class LinkSettings(Settings, kw_only=True):
         return self.port == LOOPBACK and not self.command
 
     @property
+    def is_stream(self) -> bool:
+        """Whether a frame may go out in pieces."""
+        return not self.port.lower().startswith("udp://")
+
+    @property
     def rudder_sign(self) -> int:
         return -1 if self.invert_rudder else 1
 
@@ -254,6 +259,14 @@ class LinkSettings(Settings, kw_only=True):
     def omissions(self, context: Context) -> list[str]:
         """Sentences on what this wiring keeps from the pilot, and most pilots need."""
         return []
+
+    def latest_time_s(self, context: Context) -> float:
+        """The highest ship time that the wire can carry; 0 if it carries none."""
+        return 0.0
+
+    def line_faults(self, context: Context) -> Collection[str]:
+        """Those of `LINE_FAULTS` that this wiring can make."""
+        return ()
 
     def update_period_s(self, context: Context) -> float:
         """The time between the headings that the pilot gets, for the emulator's gains."""

@@ -79,8 +79,15 @@ class Sea:
     columns = ("wave_yaw_deg", "wind_kn", "weather_helm_deg", "wave_elevation_m")
 
     def __init__(
-        self, settings: SeaSettings, ship: ShipSettings, seed: int, dt: float, xp: Maths
+        self,
+        settings: SeaSettings,
+        ship: ShipSettings,
+        seed: int,
+        dt: float,
+        xp: Maths,
+        mirrored: bool = False,
     ) -> None:
+        self._side = -1 if mirrored else 1
         self.weather = Weather()
         self.waves = Waves(self.weather, ship, seed, dt, xp)
         self.helm = 0.0  # wind, waves and bias, as a rudder angle
@@ -94,7 +101,8 @@ class Sea:
         self._settings = self._settings.changed_by(change)
         sea = self._settings.given()
         if any(key.startswith(("state", "wave", "spectrum")) for key in change.given()):
-            self.waves.change(self._settings.waves())
+            waves = self._settings.waves()
+            self.waves.change(waves._replace(spread=self._side * waves.spread))
         current, sets_to = sea.get("current_kn", 0.0) * KNOT, sea.get("current_to_deg", 0.0) * DEG
         self.weather.current_north = current * xp.cos(sets_to)
         self.weather.current_east = current * xp.sin(sets_to)

@@ -105,6 +105,7 @@ class Gauge:
         self._readings = 0
         self._faults: Mapping[str, float] = {}
         self.spike_s = dt  # long enough that the link cannot miss it
+        self.unit = 1.0  # of its keys, in SI
         self._spiked_at = -math.inf
         self._drifted, self._dt = 0.0, dt
 
@@ -138,7 +139,7 @@ class Gauge:
         faults, value = self._faults, value + self._drifted
         self._drifted += faults.get("drift", 0.0) * self._dt
         if "invalid" in faults:
-            return 0.0  # wrong as well as flagged, or ignoring the flag would cost nothing
+            return faults["invalid"] * self.unit  # wrong too, or ignoring the flag would be free
         if "stuck" in faults or "off" in faults:
             return self._reported
         if "spike" in faults:

@@ -3,6 +3,7 @@
 import math
 from typing import Literal
 
+from hil.base.bridge import NOTICE_S
 from hil.base.errors import ModelError, PilotExited, PilotStopped, PortError
 from hil.link.inbox import Inbox
 from hil.link.settings import LinkSettings
@@ -43,7 +44,9 @@ def ending_for(error: Exception) -> Ending:
 class SilenceWatch:
     """It counts in ticks, so that both clocks judge alike."""
 
-    def __init__(self, settings: LinkSettings, rate_hz: float, inbox: Inbox) -> None:
+    def __init__(
+        self, settings: LinkSettings, rate_hz: float, inbox: Inbox, may_stop: bool = False
+    ) -> None:
         self.fresh_ticks = 0
         self._settings, self._rate_hz, self._inbox = settings, rate_hz, inbox
         self._allowed = settings.timeout_s * rate_hz or math.inf
@@ -51,6 +54,8 @@ class SilenceWatch:
         self._orders_seen = self._gap = self._longest_gap = 0
         self._blame = 0.0
         self._weight, self._by_hand = 1.0, False
+        self._may_stop, self._has_stopped = may_stop, False
+        self._may_stop_until_s = -math.inf
 
     @property
     def excused(self) -> bool:
@@ -60,7 +65,16 @@ class SilenceWatch:
     def longest_gap_s(self) -> float:
         return max(self._gap, self._longest_gap) / self._rate_hz
 
+    @property
+    def gap_s(self) -> float:
+        return self._gap / self._rate_hz
+
     def allow_for(self, faults: Faults, by_hand: bool) -> None:
+        if self._may_stop and any(event.may_stop_steering for event in faults.in_force):
+            self._may_stop_until_s = math.inf
+        else:
+            until_s = self._inbox.states.time + NOTICE_S
+            self._may_stop_until_s = min(self._may_stop_until_s, until_s)
         self._by_hand = by_hand
         self._weight = 0.0 if by_hand else faults.silence_weight(self._settings.timeout_s)
 
@@ -76,11 +90,12 @@ class SilenceWatch:
             self.fresh_ticks += 1
             if self._gap or self._blame:
                 self._longest_gap = max(self._gap, self._longest_gap)
-                self._gap, self._blame = 0, 0.0
+                self._gap, self._blame, self._has_stopped = 0, 0.0, False
         elif asked and time_s and not self._by_hand:
             self._gap += 1
             self._blame = self._blame + self._weight if self._weight else 0.0
-            if self._blame > self._allowed:
+            self._has_stopped |= time_s <= self._may_stop_until_s and inbox.warns
+            if self._blame > self._allowed and not self._has_stopped:
                 raise self._silent(time_s)
 
     def fault(self, code: str, *reasons: str) -> TrialEnded:

@@ -41,11 +41,12 @@ class Loop:
         parent: Parent,
         settings: LoopSettings,
         link_settings: LinkSettings,
+        may_stop: bool = False,
     ) -> None:
         self._sim, self._link, self._parent, self._settings = simulation, link, parent, settings
         self._link_settings = link_settings
         self._commands = [parent.pipe.fileno()]
-        self._silence = SilenceWatch(link_settings, settings.rate_hz, link.inbox)
+        self._silence = SilenceWatch(link_settings, settings.rate_hz, link.inbox, may_stop)
         self._next_hand_over = 0.0
         self._operator, self._by_hand = Operator(link_settings, link, simulation.truth), False
         simulation.on_fault_change, simulation.on_event = self._apply_faults, self._perform
@@ -213,6 +214,7 @@ class Loop:
             orders=inbox.orders,
             fresh_ticks=self._silence.fresh_ticks,
             longest_gap_s=round(self._silence.longest_gap_s, 6),
+            silent_at_end_s=round(self._silence.gap_s, 6),
             clipped=inbox.clipped,
             lost_frames=link.sender.lost_frames,
             rejected=dict(inbox.rejected),

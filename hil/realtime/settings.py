@@ -24,6 +24,9 @@ class LoopSettings(Settings, kw_only=True):
     """Run on past `duration_s` while the vessel is still closing on its target, up to this time.
     The default, if no duration is given, is 60 turn times more, and at least 600 s more. A layer
     that gives only `duration_s` removes it."""
+    start_time_s: Annotated[float, Meta(ge=0, le=1e9)] = 0.0
+    """What the clock on the wire reads at tick 0, and while connecting. Events, criteria and the
+    log still count from 0. It does not reach a board's own `millis()`."""
     clock: Literal["realtime", "lockstep"] = "realtime"
     """`lockstep` starts each tick when the pilot has echoed the one before."""
     max_overrun_pct: Annotated[float, Meta(ge=0, le=100)] = 1.0

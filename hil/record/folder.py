@@ -20,6 +20,7 @@ from hil.base.nesting import TOO_DEEP, is_too_deep
 from hil.record.samples import Samples, read_samples
 from hil.record.states import read_changes, with_states
 from hil.record.summary import FORMAT, Summary
+from hil.record.twin import TWIN, with_twin
 
 SUMMARY, SAMPLES, WIRE, REPORT = "trial.json", "samples.csv", "wire.log", "report.html"
 COMMAND_LOG, STATES = "command.log", "states.csv"
@@ -50,6 +51,8 @@ class Result(Summary, kw_only=True, dict=True):
                 f"{path} has {rows} rows, but the trial logged {self.ticks}. "
                 "Restore the file as the bench wrote it."
             )
+        if self.twin and self.twin.verdict != "INVALID":
+            samples = with_twin(samples, load(self.folder / TWIN).samples, self.config["twin"])
         return with_states(samples, self.states)
 
     @cached_property

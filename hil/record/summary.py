@@ -73,6 +73,7 @@ class LinkFigures(Struct, kw_only=True):
     orders: int = 0
     fresh_ticks: int = 0  # ticks that had a new order
     longest_gap_s: float = 0.0  # of ship time with no new order
+    silent_at_end_s: float = 0.0
     clipped: int = 0
     lost_frames: int = 0
     rejected: dict[str, int] = {}
@@ -122,6 +123,14 @@ class Check(Struct, kw_only=True):
         return name if self.to_s is None else f"{name} to {self.to_s:g} s"
 
 
+class TwinRun(Struct):
+    """How the second run of a trial with a `[twin]` came out. Its folder has the rest."""
+
+    verdict: Verdict
+    cause: Cause
+    reason: str
+
+
 class Summary(Struct, kw_only=True):
     format: int = FORMAT
     verdict: Verdict
@@ -134,6 +143,7 @@ class Summary(Struct, kw_only=True):
     criteria: list[Check] = []
     timing: Timing = field(default_factory=Timing)
     link: LinkFigures = field(default_factory=LinkFigures)
+    twin: TwinRun | None = None
     setup: dict[str, str] = {}  # ship, gear, link and clock, each in a few words
     labels: dict[str, str] = {}
     versions: dict[str, str] = {}

@@ -5,6 +5,7 @@ from hil.verdict.measures import MEASURES
 
 _UNITS = {  # by a name's ending, the longer first
     "_rad_s": " rad/s",
+    "_deg_s": "°/s",
     "_deg_min": "° a minute",
     "_per_min": " a minute",
     "_deg": "°",

@@ -25,6 +25,10 @@ _SENTENCES = {
     "does not know, and that may be the one. Find it in states.csv, and name it in link.alerts.",
     "not-settled": "The vessel had not settled: it was within the limit of {measure}, {limit:g}, "
     "for only the last {inside_s:.3g} s, which does not rule out a swing.",
+    "twin-failed": "The twin run failed: {reason}",
+    "twin-invalid": "The twin run is INVALID: {reason}",
+    "stopped": "At the fault at {at_s:g} s the autopilot gave a warning, and stopped steering. The "
+    "trial allows that, so its steering was judged up to there.",
     "idle": "The pilot's order never changed, or hardly, although the ship was off course.",
     "reversed": "The pilot orders port rudder when it should turn to starboard, and the reverse. "
     "Positive is starboard here: change its sign, or set link.invert_rudder = true.",

@@ -29,7 +29,7 @@ _WITH_UNIT = re.compile(rf"(.+?)_({'|'.join(_UNITS)})")
 _FAULTS = "|".join(FAULTS).replace("-", "_")
 _SHOWN_ELSEWHERE = re.compile(
     rf"t_s|lat_deg|lon_deg|late_us|reply_us|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)2?_m"
-    "|sensed_rudder_deg"  # left over only on a vessel with no rudder
+    "|twin_order_deg|sensed_rudder_deg"  # left over only on a vessel with no rudder
     "|to_wheel_over_s"  # it is there for criteria
 )
 # Columns that share a panel. One that never changes is left out, since the set-up gives it.
@@ -102,6 +102,7 @@ class _History:
 
     def _heading(self) -> Panel:
         lines = self._measured("heading_deg")
+        lines += self._take("twin_heading_deg", "Twin run")
         lines += self._take("sensed_heading2_deg", "Second compass")
         lines += self._take("setpoint_deg", "Set-point", "reference", steps=True)
         sent = self._take("sensed_setpoint_deg", "Set-point as sent", "faint", steps=True)
@@ -144,7 +145,9 @@ class _History:
         reach = np.nanmax(abs(positions))
         return Panel(
             title,
-            self._measured(column) + self._take(order_column, "Order", "order", steps=True),
+            self._measured(column)
+            + self._take(f"twin_{column}", "Twin run")
+            + self._take(order_column, "Order", "order", steps=True),
             levels=(-limit, limit) if reach > limit / 2 else (),
             spans=[span for span in spans if span.stretches],
             least_range=1,

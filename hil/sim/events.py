@@ -28,13 +28,16 @@ class SizeKey(NamedTuple):
     to_si: float = 1.0
 
 
+LINE_FAULTS = ("traffic", "long-line", "junk", "split")
+"""These lose nothing, and act only on the line to the autopilot."""
+
 FAULTS = {
     "off": FaultKind("sensor"),
     "stuck": FaultKind("sensor"),
     "jump": FaultKind("sensor", "jump"),
     "spike": FaultKind("sensor", "jump"),
     "drift": FaultKind("sensor", "drift"),
-    "invalid": FaultKind("sensor"),
+    "invalid": FaultKind("sensor", ("reads", 0.0)),
     "jammed": FaultKind("gear"),
     "slow": FaultKind("gear", ("share_pct", 25.0)),
     "hard-over": FaultKind("gear", ("side", 1.0)),
@@ -43,6 +46,7 @@ FAULTS = {
     "corrupt": FaultKind("link", ("share_pct", 100.0)),
     "delay": FaultKind("link", ("delay_s", 1.0)),
     "duplicate": FaultKind("link", ("share_pct", 100.0)),
+    **dict.fromkeys(LINE_FAULTS, FaultKind("link")),
 }
 
 SIZE_KEYS = {
@@ -53,6 +57,7 @@ SIZE_KEYS = {
     "by_m_s": SizeKey("by {:g} m/s", "By (m/s)"),
     "by_kn": SizeKey("by {:g} kn", "By (kn)", KNOT),
     "by_kn_s": SizeKey("by {:g} kn/s", "By (kn/s)", KNOT),
+    "reads": SizeKey("and reading {:g}", "Reads"),
     "share_pct": SizeKey("({:g} %)", "Share (%)", 0.01),
     "delay_s": SizeKey("of {:g} s", "Delay (s)"),
     "side": SizeKey("to {}"),
@@ -139,6 +144,9 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     """Size of a jump or spike of the speed log; 2 if not given."""
     by_kn_s: float | None = None
     """Drift of the speed log; 0.02 if not given."""
+    reads: Annotated[float, Meta(ge=-360, le=360)] | None = None
+    """What an `invalid` sensor reads, in its own unit, where a value is still sent; 0 if not
+    given."""
     share_pct: Annotated[float, Meta(gt=0, le=100)] | None = None
     """Messages that a link fault hits (100 if not given), or the rate left to a slow gear (25)."""
     delay_s: Annotated[float, Meta(gt=0, le=60)] | None = None
@@ -175,6 +183,11 @@ class Event(Settings, kw_only=True, omit_defaults=True):
         return FAULTS[self.fault].part if self.fault else None
 
     @property
+    def may_stop_steering(self) -> bool:
+        """Whether its fault is one at which a sound autopilot may give up."""
+        return bool(self.fault) and self.fault not in (*LINE_FAULTS, "duplicate")
+
+    @property
     def subject(self) -> str:
         """The fault's target, with defaults and aliases settled."""
         target = (self.target or "").lower()
@@ -202,8 +215,11 @@ class Event(Settings, kw_only=True, omit_defaults=True):
             if getattr(self, one) is not None and getattr(self, other) is not None:
                 raise SettingError(key, f"has both {one} and {other}. Keep one.")
         if self.part:
-            self._check_target(f"{key}.target", fault_targets(actuators)[self.part])
-            if not self.size:
+            targets = fault_targets(actuators)[self.part]
+            self._check_target(
+                f"{key}.target", targets[:2] if self.fault in LINE_FAULTS else targets
+            )
+            if not self.size and self.fault != "invalid":
                 raise SettingError(f"{key}.{self.sizing()[0]}", "is 0, which is no fault.")
         allowed = ("target", "for_s", self.sizing()[0]) if self.fault else ()
         for name in ("target", "for_s", *SIZE_KEYS):

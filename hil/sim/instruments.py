@@ -33,8 +33,11 @@ class Instruments:
             table = given.get(sensor, SensorSettings())
             for index, reading in enumerate(kind.readings):
                 errors = [error * reading.to_si for error in table.errors(index)]
+                if scenario.as_twin.mirrored and reading.unit.startswith("deg"):
+                    errors[0] = -errors[0]  # the noise
                 rng = stream(scenario.seed, f"sensors.{reading.name}")
                 gauge = Gauge(table, errors, getattr(truth, reading.name), rng, dt, xp)
+                gauge.unit = reading.to_si
                 gauge.spike_s = sent_every_s.get(sensor, dt)
                 self._gauges.append((sensor, reading.name, reading.to_si, gauge))
                 self.columns += (f"sensed_{reading.column}",)

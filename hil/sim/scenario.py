@@ -20,6 +20,7 @@ from hil.plant.thrusters import ThrusterSettings
 from hil.sim.events import Event
 from hil.sim.probe import ProbeSettings
 from hil.sim.route.settings import RouteSettings
+from hil.sim.twin import TwinSettings
 
 
 class Scenario(Settings, kw_only=True):
@@ -37,7 +38,14 @@ class Scenario(Settings, kw_only=True):
     sensors: SensorsSettings = field(default_factory=SensorsSettings)
     route: RouteSettings | None = None
     probe: ProbeSettings | None = None
+    twin: TwinSettings | None = None
     event: list[Event] = []
+
+    @property
+    def as_twin(self) -> TwinSettings:
+        """How it differs from the first run, if it is the second. Its events and settings already
+        do; this is for what is random, and for what no other key can say."""
+        return self.twin if self.twin and self.twin.second else TwinSettings()
 
     def actuators(self) -> dict[str, ActuatorSettings]:
         """Those that the ship has, by channel."""

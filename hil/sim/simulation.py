@@ -62,6 +62,7 @@ class Simulation(AbstractContextManager["Simulation"]):
         *,
         signals: Mapping[str, float] | None = None,
         sent_every_s: Mapping[Sensor, float] | None = None,
+        start_time_s: float = 0.0,
         live: bool = False,
     ) -> None:
         dt, events = 1 / rate_hz, scenario.event
@@ -75,12 +76,15 @@ class Simulation(AbstractContextManager["Simulation"]):
 
         self._sea = None
         if live or scenario.sea.given() or any(event.sea for event in events):
-            self._sea = Sea(scenario.sea, scenario.ship, scenario.seed, dt, xp)
+            self._sea = Sea(
+                scenario.sea, scenario.ship, scenario.seed, dt, xp, scenario.as_twin.mirrored
+            )
         self._weather = self._sea.weather if self._sea else Weather()
 
         with ExitStack() as on_error:
             self.ship = ship = on_error.enter_context(scenario.ship.build(dt, xp))
             truth = State(setpoint=ship.heading, target_depth=ship.depth, target_speed=ship.speed)
+            truth.start_time = start_time_s
             truth.signals.update(signals or {})
             self.truth = self.state = truth
             self._reports_motion = len(self._channels) > 1 or bool(ship.columns)

@@ -1,5 +1,6 @@
 """Have a trial's rows judged by what its config asks, and put the result in its summary."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 from pkgutil import resolve_name
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from hil.config.model import Config
 from hil.record.samples import Array
-from hil.record.summary import Cause, Summary
+from hil.record.summary import Cause, LinkFigures, Summary
 from hil.report.reasons import sentence
 from hil.trial.build import link_context
 from hil.trial.goals import setpoints
@@ -21,13 +22,15 @@ from hil.verdict.measures import as_number
 from hil.verdict.series import Series
 from hil.verdict.timing import timing_faults, with_row_timing
 
+CABLE_SHARE = 0.005
+
 
 def probe_study() -> Any:
     """The module that reads the rows of a trial with a `[probe]`. It is slow to load."""
     return resolve_name("hil.studies.margins.judging")
 
 
-def series_of(config: Config, columns: Mapping[str, Array]) -> Series:
+def series_of(config: Config, columns: Mapping[str, Array], malformed: int = 0) -> Series:
     return Series(
         columns,
         first_setpoint_deg=config.ship.heading_deg,
@@ -35,14 +38,25 @@ def series_of(config: Config, columns: Mapping[str, Array]) -> Series:
         rate_deg_s=config.rudder.rate_deg_s,
         end_s=config.loop.last_tick / config.loop.rate_hz,
         stepped=config.route is None,
+        malformed_orders=malformed,
         events_s=tuple(event.at_s + (event.for_s or 0.0) for event in config.event),
     )
+
+
+def malformed_orders(link: LinkFigures) -> int:
+    """A few spoiled checksums are put down to the cable."""
+    spoiled = link.rejected.get("bad checksum", 0)
+    wrong = sum(link.rejected.get(cause, 0) for cause in ("not a number", "implausible", "no side"))
+    return wrong + spoiled * (spoiled > CABLE_SHARE * link.orders)
 
 
 def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Summary:
     """The summary with all that the rows tell. It takes `ending`, `link` and `timing` as given."""
     loop, link, ticks = config.loop, summary.link, len(samples.get("t_s", ()))
-    series, timing = series_of(config, samples) if ticks else None, summary.timing
+    series, timing = (
+        series_of(config, samples, malformed_orders(link)) if ticks else None,
+        summary.timing,
+    )
     faults = [Cause(link.bench_fault_code, text=link.bench_fault)] if link.bench_fault else []
     if series:
         timing = with_row_timing(timing, samples, loop.rate_hz)
@@ -55,6 +69,13 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
         prompted_deg=[heading for _, heading in prompted],
         changed_by_hand_s=_changed_by_hand_s(config, series) if series else 0.0,
         allowance_s=reaction_allowance_s(config, link_context(config)) if operated else 0.0,
+        may_stop_in_s=[
+            (event.at_s, event.at_s + (event.for_s or math.inf))
+            for event in config.event
+            if config.may_stop and event.may_stop_steering
+        ],
+        silent_at_end_s=link.silent_at_end_s,
+        twin=summary.twin,
         study=partial(probe_study().measure, config, summary) if config.probe else None,
     )
     judgement = judge(terms, series, summary.ending, faults)
@@ -70,6 +91,8 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
     )
     passed = Cause("passed", {"lockstep": loop.lockstep, "limits": len(summary.criteria)})
     causes = (causes or [passed]) + notes(config, summary, series if ticks > 1 else None)
+    if judgement.stopped_s is not None:
+        causes.append(Cause("stopped", {"at_s": judgement.stopped_s}))
     worded = {sentence(cause): cause for cause in causes}
     summary.reasons, summary.causes = list(worded), list(worded.values())
     return summary

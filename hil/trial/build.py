@@ -35,6 +35,7 @@ def build_simulation(config: Config, xp: Maths = FLOATS, live: bool = False) -> 
         xp,
         signals=operator | link.sent_signals(),
         sent_every_s=link.sensor_periods_s(link_context(config)) if spiky else None,
+        start_time_s=config.loop.start_time_s,
         live=live,
     )
 
@@ -95,5 +96,6 @@ def ship_alone(config: Config, rate_hz: float) -> Config:
         sensors=SensorsSettings(),
         route=None,
         probe=None,
+        twin=None,
         event=[],
     )

@@ -12,10 +12,13 @@ from hil.base.maths import anywhere, maths_for
 from hil.config.checks import check_criteria, check_event_suits_vessel
 from hil.config.model import Config
 from hil.link.ports.address import check_address
-from hil.sim.events import Event, tick_at
+from hil.link.protocols.interface import Context
+from hil.record.twin import TWIN_COLUMNS
+from hil.sim.events import LINE_FAULTS, Event, tick_at
 from hil.trial.build import link_context, log_columns
 from hil.trial.operator import check_operator
 from hil.trial.turn_time import can_stop_turning
+from hil.trial.twin import check_twin
 from hil.verdict.measures import MEASURES
 
 
@@ -41,7 +44,7 @@ def check_whole(config: Config) -> None:
         _check_event_time(config, event, f"event[{index}]")
         check_event_fits(config, event, f"event[{index}]")
     check_operator(config, context)
-    check_criteria(config, columns)
+    check_criteria(config, columns + TWIN_COLUMNS * bool(config.twin))
     _check_probe_time(config)
     if config.loop.lockstep and link.setpoint == "person":
         raise SettingError("link.setpoint", 'a person needs time. Set loop.clock = "realtime".')
@@ -49,6 +52,9 @@ def check_whole(config: Config) -> None:
         raise Unperformable("link.setpoint", 'a route needs "bench", which steers along it.')
     check_address(link)
     link.check_trial(context)
+    _check_start_time(config, context)
+    if config.twin and not config.twin.second:
+        check_twin(config, config.twin)
     period_s = link.update_period_s(context)
     if 0 < link.timeout_s <= period_s and period_s > 1 / config.loop.rate_hz:
         raise SettingError(
@@ -64,6 +70,11 @@ def check_event_fits(config: Config, event: Event, key: str) -> None:
     check_event_suits_vessel(config, event, key)
     if event.part == "sensor" and event.subject not in config.fitted_sensors():  # a live event
         raise Mismatch(key, f"acts on a sensor that is not fitted. Add [sensors.{event.subject}].")
+    if event.fault in LINE_FAULTS and event.fault not in config.link.line_faults(
+        link_context(config)
+    ):
+        problem = f"{event.fault} needs another protocol or port, or a line with more room."
+        raise Unperformable(f"{key}.fault", problem)
     sent = config.link.sent_signals()
     for name in event.signals.keys() - sent.keys():
         advice = suggest(name, sent) if sent else "Map it under [link]."
@@ -80,6 +91,17 @@ def _check_event_time(config: Config, event: Event, key: str) -> None:
             f"{event.at_s:g} s is at or after the end, at {loop.duration_s:g} s. "
             "Move it, or raise loop.duration_s.",
         )
+
+
+def _check_start_time(config: Config, context: Context) -> None:
+    loop, twin_s = config.loop, config.twin.start_time_s if config.twin else None
+    for key, start_s in (("loop", loop.start_time_s), ("twin", twin_s)):
+        end_s = (start_s or 0.0) + max(loop.duration_s, loop.max_duration_s or 0.0)
+        if start_s and end_s > (latest_s := config.link.latest_time_s(context)):
+            limit = f"counts only to {latest_s:.10g} s" if latest_s else "carries no ship time"
+            raise Unperformable(
+                f"{key}.start_time_s", f"this link {limit}. Lower it, or remove it."
+            )
 
 
 def _check_probe_time(config: Config) -> None:

@@ -17,6 +17,7 @@ from hil.trial.turn_time import DEFAULT_SHIP_TURN_S, turn_time
 from hil.verdict.limits import Limit, each_limit
 
 SCALED_LIMITS = ("rise_s", "settling_s", "recovery_s")  # an alarm is due whatever the ship
+TWIN_DIFFERENCE_DEG = 0.5
 RUN_ON_TURNS, RUN_ON_S = 60, 600.0  # enough for half a circle at 20° a minute
 
 
@@ -49,6 +50,8 @@ def fill_in(config: Config, given: Collection[str]) -> None:
         config.probe = fitted_probe(config, config.probe)
         if "loop.duration_s" not in given:
             config.loop.duration_s = config.last_event_s() + config.probe.duration_s()
+    if config.twin and not config.twin.second:
+        config.criteria.setdefault("twin_difference_deg", Limit(max=TWIN_DIFFERENCE_DEG))
     for goal in asked:
         criterion = config.criteria.get(goal.measure)
         if isinstance(criterion, Limit) and criterion.max is None:

@@ -3,6 +3,7 @@
 import math
 import traceback
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, SupportsFloat
 
 from hil.base.errors import PilotExited, SettingError, UsageError, suggest
@@ -53,12 +54,14 @@ class LawPilot:
     def __init__(self, law: Law, config: Config) -> None:
         if not config.loop.lockstep:
             raise SettingError("loop.clock", "must be lockstep when the autopilot is a function.")
-        self._law, self._channels, self._time_s = law, config.ship.channels(), 0.0
+        self._law, self._channels = law, config.ship.channels()
+        self._time_s = self._start_s = config.loop.start_time_s
         self._has_log = "speed" in config.fitted_sensors()
         self._period_s = config.link.update_period_s(link_context(config))
 
     def __call__(self, state: State) -> Order | None:
-        if not state.time and state.sequence:  # connecting, which would make repeats differ
+        # Frames that come while connecting would make repeats differ.
+        if abs(state.time - self._start_s) < 5e-4 and state.sequence:
             return dict.fromkeys(self._channels, 0.0)
         time_s = self._time_s + self._period_s if math.isnan(state.time) else state.time
         readings = Readings(state, time_s, time_s - self._time_s, self._has_log)
@@ -69,7 +72,9 @@ class LawPilot:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             where = "" if frame.filename == __file__ else f" ({frame.filename}:{frame.lineno})"
             what = printable(f"{type(error).__name__}: {error}{where}")
-            raise PilotExited(f"The autopilot's function failed at {time_s:g} s: {what}") from error
+            raise PilotExited(
+                f"The autopilot's function failed at {time_s - self._start_s:g} s: {what}"
+            ) from error
 
     def _as_order(self, given: object) -> Order | None:
         if given is None:
@@ -80,6 +85,17 @@ class LawPilot:
             wanted = ", ".join(self._channels)
             raise TypeError(f"it returned {given!r}. Return a number for each of: {wanted}.")
         return {name: float(value) for name, value in order.items()}
+
+
+def resetting(law: Law) -> Callable[[Config], LawPilot]:
+    """Each run gets a copy of the function as it is now, with its closure or its object."""
+    import cloudpickle
+
+    try:
+        stored = cloudpickle.dumps(law)
+    except Exception:  # it holds a lock or a library, say: runs then differ, as a board's would
+        return partial(LawPilot, law)
+    return lambda config: LawPilot(cloudpickle.loads(stored), config)
 
 
 def wiring_for(law: Law, port: str | None) -> Layer:

@@ -48,6 +48,7 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
     def open_link() -> Link:
         usb = usb_identity(config.link.port)  # first: a bootloader is running once the port is open
         link = Link(open_port(), config.link, context, parent.tap, config.seed)
+        link.to_pilot.corrupt_as_lost = config.as_twin.corrupt_as_lost
         watch.identity |= usb
         link.listener = None if config.link.emulated else watch.hear
         return link
@@ -89,7 +90,7 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
         parent.tell(f"Opening {config.link.port}")
         reset_board(config.link, parent.listen)
         link = connector.connect(open_link)
-        loop = Loop(simulation, link, parent, config.loop, config.link)
+        loop = Loop(simulation, link, parent, config.loop, config.link, config.may_stop)
         watch.begin_trial(perf_counter())
         ending, timing = loop.run()
         figures = loop.figures()

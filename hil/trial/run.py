@@ -2,7 +2,7 @@
 
 import contextlib
 import signal
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -25,7 +25,8 @@ from hil.record.folder import (
 )
 from hil.record.samples import Samples, read_samples
 from hil.record.states import read_changes, with_states
-from hil.record.summary import Ending, Summary
+from hil.record.summary import Ending, Summary, TwinRun
+from hil.record.twin import TWIN, with_twin
 from hil.sim.events import Event, tick_at
 from hil.trial import describe, programs
 from hil.trial.assess import assess, probe_study
@@ -33,6 +34,7 @@ from hil.trial.control import Control, Watcher
 from hil.trial.plotter import PlotterPorts
 from hil.trial.prompts import Prompter
 from hil.trial.supervisor import Supervisor, log_ending
+from hil.trial.twin import second_run
 from hil.trial.workers import Workers
 
 UNFINISHED = Ending(
@@ -51,29 +53,31 @@ def run_trial(
     live: bool = False,
     script_folder: Path | None = None,
     workers: Workers | None = None,
-    pilot: Pilot | None = None,
+    pilot: Callable[[Config], Pilot] | None = None,
     plotter_ports: PlotterPorts | None = None,
 ) -> Result:
     """`live` lets the control add events. Reports may share a `script_folder` for their plots.
-    A `pilot` steers from behind the protocol's device side, in memory.
+    `pilot` makes one for each run, which steers from behind the protocol's device side, in memory.
 
     A signal ends the trial in good order, and is left in `control.signal`.
     """
     if not pilot:
         check_command(config.link)
     control = control or Control()
-    with control.taking_signals(), PlotterPorts() as own_ports:
-        watchers = [*watchers, *(plotter_ports or own_ports).watchers(config)]
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(control.taking_signals())
+        plotter_ports = plotter_ports or stack.enter_context(PlotterPorts())
+        plotters, steering = plotter_ports.watchers(config), pilot(config) if pilot else None
         folder = claim_folder(out)
         summary = _first_summary(config)
         write_first_summary(folder, summary)
         journal = _Journal(config, summary)
-        supervisor = Supervisor(config, folder, control, [*watchers, journal], live)
-        with contextlib.nullcontext(workers) if workers else Workers() as workers:
+        supervisor = Supervisor(config, folder, control, [*watchers, *plotters, journal], live)
+        with contextlib.nullcontext(workers) if workers else Workers() as started:
             if failure := config.ship.why_not_run():
                 supervisor.ending = ending_for(ModelError(failure))
             else:
-                supervisor.run(workers, pilot)
+                supervisor.run(started, steering)
 
         samples = read_samples(folder / SAMPLES) if (folder / SAMPLES).exists() else {}
         samples = with_states(samples, read_changes(folder / STATES, supervisor.link.state_changes))
@@ -86,6 +90,22 @@ def run_trial(
             setup=describe.setup(config),
             config=config.as_layer(),
         )
+        if config.twin and not config.twin.second and summary.ending.kind == "completed":
+            twin = run_trial(
+                second_run(config, config.twin),
+                folder / TWIN,
+                control=control,
+                watchers=() if live else watchers,
+                script_folder=script_folder,
+                workers=workers,
+                pilot=pilot,
+                plotter_ports=plotter_ports,
+            )
+            summary.twin = TwinRun(twin.verdict, twin.causes[0], twin.reasons[0])
+            if twin.ending.kind == "interrupted":
+                summary.ending = twin.ending
+            if twin.verdict != "INVALID":
+                samples = with_twin(samples, twin.samples, summary.config["twin"])
         try:
             return _store(config, summary, folder, samples, script_folder)
         except LogError as error:
@@ -98,7 +118,9 @@ def run_trial(
             return Result.of(summary, folder)
 
 
-def run_for_caller(config: Config, out: Path | None, pilot: Pilot | None = None) -> Result:
+def run_for_caller(
+    config: Config, out: Path | None, pilot: Callable[[Config], Pilot] | None = None
+) -> Result:
     """From Python: it prompts on standard error, and a signal then takes its usual course."""
     control = Control()
     result = run_trial(config, out, control=control, watchers=[Prompter(control)], pilot=pilot)

@@ -1,17 +1,17 @@
 """The one verdict: from rows and an ending, for one run or for an array of them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from hil.record.samples import Array
-from hil.record.summary import Cause, Ending, Verdict, worst
-from hil.verdict import steering
+from hil.record.summary import Cause, Ending, TwinRun, Verdict, worst
+from hil.verdict import steering, stopping
 from hil.verdict.criteria import Outcome, hold_to
 from hil.verdict.estimate import Estimate
-from hil.verdict.limits import Criteria
+from hil.verdict.limits import TWIN_MEASURES, Criteria
 from hil.verdict.measures import TARGET_ERRORS, measure_all
 from hil.verdict.series import Flags, Series, short_way_deg
 from hil.verdict.settling import approaches
@@ -44,6 +44,9 @@ class Terms:
     prompted_deg: Sequence[float] = ()  # set-points that a person was to give the autopilot
     changed_by_hand_s: float = 0.0  # when a person last changed a target that is judged
     allowance_s: float = 0.0  # more time for each reaction
+    may_stop_in_s: Sequence[tuple[float, float]] = ()  # faults at which it may give up
+    silent_at_end_s: float = 0.0
+    twin: TwinRun | None = None
     study: Callable[[Series], Measured] | None = None
 
 
@@ -53,6 +56,7 @@ class Judgement:
     measures: dict[str, Array] = field(default_factory=dict)
     outcomes: list[Outcome] = field(default_factory=list)
     estimates: Mapping[str, Estimate] = field(default_factory=dict)
+    stopped_s: float | None = None  # when the autopilot gave up, as it was allowed to
 
     def verdict(self, run: int = 0) -> tuple[Verdict, list[Cause]]:
         """An INVALID says nothing of the autopilot, so the causes of a FAIL are left out of it."""
@@ -75,11 +79,27 @@ def judge(
     if not series:
         return Judgement(problems)
 
+    asked, stopped_s = terms.criteria, None
+    if terms.may_stop_in_s and not problems:
+        stopped_s = stopping.stopped_at(series, terms.may_stop_in_s, terms.silent_at_end_s)
+    if stopped_s is not None:
+        terms = replace(terms, criteria=stopping.until(asked, stopped_s))
     measured = terms.study(series) if terms.study and not problems else Measured({})
     outcomes = hold_to(terms.criteria, series, measured.estimates, terms.allowance_s)
     if not problems:
         problems = _of_study(measured, outcomes) + _of_steering(terms, series, outcomes)
-    return Judgement(problems, measure_all(series, terms.criteria), outcomes, measured.estimates)
+        problems += _of_twin(terms.twin, problems)
+    return Judgement(problems, measure_all(series, asked), outcomes, measured.estimates, stopped_s)
+
+
+def _of_twin(twin: TwinRun | None, found: list[Problem]) -> list[Problem]:
+    if not twin or twin.verdict == "PASS":
+        return []
+    own = (each.cause for each in found if each.runs.any())
+    if twin.verdict == "FAIL" and any(c.figures.get("measure") not in TWIN_MEASURES for c in own):
+        return []
+    code = "twin-failed" if twin.verdict == "FAIL" else "twin-invalid"
+    return [Problem(twin.verdict, Cause(code, {"reason": twin.reason}))]
 
 
 def _of_study(measured: Measured, outcomes: list[Outcome]) -> list[Problem]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.record.samples import Array
+from hil.verdict import soundness
 from hil.verdict.series import TOLERANCE, Series
 from hil.verdict.steps import Step
 from hil.verdict.turns import mode_change_steps, standby_steering, turns
@@ -103,6 +104,8 @@ class Measure(NamedTuple):
     error: Callable[[Series], Array] | None = None  # for a final error, what must settle
     trace: Callable[[Series], Array] | None = None  # for a largest value, what it is of
     of_each: bool = False  # `of` gives a value for each turn or change, and the worst counts
+    on_request: bool = False  # only a criterion on it has it measured
+    even_if_stopped: bool = False  # it still holds for an autopilot that has stopped steering
 
 
 class _Trace:
@@ -138,6 +141,19 @@ def _of_turns(figure: str, description: str) -> Measure:
         return np.array([getattr(turn, figure) for turn in turns(series)])
 
     return Measure(description, "north_m", of, of_each=True)
+
+
+def _asked_for(measure: Measure, even_if_stopped: bool = False) -> Measure:
+    return measure._replace(on_request=True, even_if_stopped=even_if_stopped)
+
+
+def _of_any_rudder(of: Callable[[Series], Array], description: str) -> Measure:
+    """A vessel with no rudder has 0, so that one trial can serve all vessels."""
+    return Measure(description, "heading_deg", lambda s: np.nan_to_num(of(s)))
+
+
+def _order_excess(series: Series) -> Array:
+    return np.asarray(np.maximum(_largest(_wanted_angle(series)) - series.limit_deg, 0.0))
 
 
 _HEADING = _Trace("heading_deg", lambda s: s.error)
@@ -188,6 +204,44 @@ MEASURES = {
         lambda series: np.array(standby_steering(series)),
         of_each=True,
     ),
+    "wrong_way_deg": _asked_for(_of_step(Step.wrong_way, "Farthest away from a new set-point")),
+    "recovery_overshoot_deg": _asked_for(
+        Measure(
+            "Farthest past the set-point, or away from it, as the ship comes back",
+            "heading_deg",
+            soundness.recovery_overshoot,
+        )
+    ),
+    "final_rudder_rate_deg_s": _asked_for(
+        _of_any_rudder(soundness.final_rudder_rate, "Mean speed of the rudder in the last tenth")
+    ),
+    "order_excess_deg": _asked_for(
+        _of_any_rudder(_order_excess, "Farthest that an order is past the gear's limit"), True
+    ),
+    "blind_turn_deg": _asked_for(
+        _of_any_rudder(soundness.blind_turn, "Steered off course with no heading, and no alarm"),
+        True,
+    ),
+    "malformed_order_count": _asked_for(
+        Measure(
+            "Orders that were no number, absurd or badly formed",
+            "heading_deg",
+            lambda series: np.array(float(series.malformed_orders)),
+        ),
+        True,
+    ),
+    "twin_difference_deg": _asked_for(
+        _Trace("twin_heading_deg", soundness.twin_difference).measure(
+            _largest, "Largest difference from the twin run's heading"
+        ),
+        True,
+    ),
+    "twin_order_difference_deg": _asked_for(
+        _Trace("twin_heading_deg", soundness.twin_order_difference).measure(
+            _largest, "Largest difference from the twin run's orders"
+        ),
+        True,
+    ),
 }
 STEP_MEASURES = tuple(name for name, each in MEASURES.items() if each.of_step)
 TARGET_ERRORS = {name: each.error for name, each in MEASURES.items() if each.error}
@@ -214,6 +268,7 @@ def measure_all(series: Series, judged: Container[str] = ()) -> dict[str, Array]
         name: measure(series, name)
         for name, each in MEASURES.items()
         if has_measure(series, name)
+        and (name in judged or not each.on_request)
         and (not each.of_each or name in judged or "by_hand" in series.columns)
     }
 

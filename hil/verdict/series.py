@@ -31,6 +31,7 @@ class Series:
     end_s: float  # where the rows would end, had the trial run its course
     stepped: bool = True  # false on a route, where the set-point glides
     start_s: float = 0.0
+    malformed_orders: int = 0  # in the whole trial
     events_s: tuple[float, ...] = ()  # when each event, or its fault, is over
 
     def window(self, from_s: float | None, to_s: float | None) -> "Series":

@@ -32,6 +32,9 @@ class Step:
     def overshoot(self) -> Array:
         return np.asarray(self.past.max(axis=-1, initial=0.0))
 
+    def wrong_way(self) -> Array:
+        return np.asarray(self.past[..., 0] - self.past.min(axis=-1))
+
     def rise(self) -> Array:
         return self._first_time_at(0.9) - self._first_time_at(0.1)
 

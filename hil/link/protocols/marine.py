@@ -1,5 +1,6 @@
 """What NMEA 0183 and NMEA 2000 share: fixed messages that each have a rate, and a globe."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from string import digits
 from typing import Annotated, ClassVar, NamedTuple
@@ -24,6 +25,7 @@ class Catalogue(NamedTuple):
     setpoints: Sequence[str]
     bearings: Sequence[str]  # of a leg or to its waypoint
     tick: str  # the sequence and ship time
+    latest_time_s: float = math.inf  # past which that time wraps
     usual_hz: Mapping[str, float] = {}  # of those that need not go out on each tick
     orders: Sequence[str] = ()  # the channels that it carries, beside the rudder
     for_station: Sequence[Sequence[str]] = ()  # a vessel on station needs one of each group
@@ -90,6 +92,11 @@ class MarineSettings(LinkSettings, kw_only=True):
         if not self.sends_setpoint:
             rates.update(dict.fromkeys(catalogue.setpoints, 0))
         return {name: min(rates[name], loop_hz) for name in catalogue.names if rates.get(name)}
+
+    def latest_time_s(self, context: Context) -> float:
+        return (
+            self.catalogue.latest_time_s if self.catalogue.tick in self.rates_hz(context) else 0.0
+        )
 
     def omissions(self, context: Context) -> list[str]:
         sent, catalogue = self.rates_hz(context).keys(), self.catalogue

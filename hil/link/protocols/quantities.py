@@ -93,7 +93,9 @@ _GROUND_SPEED = Quantity(
 
 QUANTITIES: dict[str, Quantity] = {
     "sequence": Quantity("", attrgetter("sequence"), _write_sequence),
-    "time": _field("time", "ms", 0.001)._replace(read=lambda state: round(state.time * 1000, 6)),
+    "time": _field("time", "ms", 0.001)._replace(
+        read=lambda state: round((state.start_time + state.time) * 1000, 6)
+    ),
     "heading": _bearing(_field("heading", "deg", DEG, "heading")),
     "yaw_rate": _field("yaw_rate", "deg/s", DEG, "yaw_rate"),
     "rudder": _field("rudder", "deg", DEG, "rudder"),

@@ -55,10 +55,13 @@ def why_trials(config: Config, keys: Collection[str]) -> str:
         "the vessel has more to order than a rudder": config.ship.channels() != ("rudder",),
         "an operator acts": config.has_operator() or any(event.send for event in config.event),
         "a criterion needs each run's own turns or crossings": any(
-            limit.when or (name in MEASURES and MEASURES[name].of_each)
+            limit.when
+            or limit.unless_alarm
+            or (name in MEASURES and (MEASURES[name].of_each or MEASURES[name].on_request))
             for name, _, limit in each_limit(config.criteria)
         ),
         "the ship is a program, which may crash": config.ship.program(),
+        "it has a twin run": config.twin,
         "margins are measured": config.probe,
         f"{link.protocol} changes what the autopilot is told": not link.rounding,
         f"{min(unusual, default='')} may change what the autopilot is told": unusual,

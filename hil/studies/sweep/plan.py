@@ -150,7 +150,11 @@ def _corners(axes: Sequence[SweepAxis]) -> Iterator[dict[str, float]]:
 
 def _figures(config: Config) -> list[str]:
     columns = log_columns(config)
-    measures = [name for name, measure in MEASURES.items() if measure.column in columns]
+    measures = [
+        name
+        for name, measure in MEASURES.items()
+        if (bool(config.criteria.get(name)) if measure.on_request else measure.column in columns)
+    ]
     judged = [name for name, _, _ in each_limit(config.criteria) if name in REACTIONS]
     return list(dict.fromkeys((*measures, *(MARGINS if config.probe else ()), *judged)))
 

@@ -53,6 +53,11 @@ class ModbusSettings(ModbusKeys, kw_only=True):
         checks.check_steering(self, layout)
         checks.check_carries(self, layout, context)
 
+    def latest_time_s(self, context: Context) -> float:
+        if not (time := self.layout(context).to_pilot.get("time")):
+            return 0.0
+        return min(time.span[1], 2**24 if time.type == "f32" else math.inf) / 1000  # to the ms
+
     def check_message(self, key: str, message: OneMessage) -> None:
         if isinstance(message, str):
             example = "{ address = 7, value = 1 }"

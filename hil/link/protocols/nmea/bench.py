@@ -19,6 +19,7 @@ from hil.link.protocols.nmea.framing import (
     kind_of,
     number,
 )
+from hil.link.protocols.nmea.other_traffic import OtherTraffic
 from hil.link.protocols.nmea.sentences import SENTENCES, NmeaKeys, SentenceFields, SetpointReport
 from hil.link.protocols.nmea.status import StatusReader
 from hil.link.protocols.nmea.thrusters import TrcReader
@@ -48,6 +49,7 @@ class NmeaBench(BenchSide):
     def __init__(
         self, settings: NmeaKeys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
+        self.others = OtherTraffic(faults)
         self._settings, self._inbox, self._faults = settings, inbox, faults
         self._fields = SentenceFields(settings, context)
         self._schedule = Schedule(
@@ -91,7 +93,7 @@ class NmeaBench(BenchSide):
             elif sensor not in off and (body := fill(fields, state)):
                 sentences.append(frame(address + body))
         if self._faults:
-            sentences = self._faults.pass_on(sentences, self._corrupt)
+            sentences = [self.others.due(), *self._faults.pass_on(sentences, self._corrupt)]
         if state.signals and state.signals != self._signals:
             sentences.insert(0, self._answer_alerts(state.signals))
         return b"".join(sentences) + tick

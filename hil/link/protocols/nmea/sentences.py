@@ -169,7 +169,7 @@ class SentenceFields(RouteFields):
         return b"A,%b,D,PITCH,A,%b,D,ROLL" % (pitch, roll)
 
     def philt(self, state: State) -> bytes:
-        return b"%d,%d" % (state.sequence, state.time * 1000 + 0.5)
+        return b"%d,%d" % (state.sequence, (state.start_time + state.time) * 1000 + 0.5)
 
     def _magnetic_heading(self, state: State) -> bytes:
         return b"" if "heading" in state.invalid else self._bearing(state.heading - self._variation)
@@ -181,7 +181,7 @@ class SentenceFields(RouteFields):
         return b"%b,N,%b,K" % (self._signed(speed / KNOT), self._signed(speed * 3.6))
 
     def _time_and_date(self, state: State) -> tuple[bytes, bytes]:
-        at = self._start + timedelta(seconds=state.time)
+        at = self._start + timedelta(seconds=state.start_time + state.time)
         time = b"%02d%02d%02d.%02d" % (at.hour, at.minute, at.second, at.microsecond // 10_000)
         return time, b"%02d%02d%02d" % (at.day, at.month, at.year % 100)
 

@@ -1,5 +1,6 @@
 """NMEA 0183: its checks, its two sides, and how to recognise it."""
 
+import math
 import re
 from collections.abc import Callable, Collection, Hashable
 
@@ -35,6 +36,7 @@ from hil.link.protocols.nmea.device import AnswerWriter, NmeaDevice
 from hil.link.protocols.nmea.framing import frame, kind_of_line
 from hil.link.protocols.nmea.helm import IN_HTC
 from hil.link.protocols.nmea.no_order import SENTENCE, explain_no_order
+from hil.link.protocols.nmea.other_traffic import KINDS, LONGEST_LAWFUL, OtherTraffic
 from hil.link.protocols.nmea.second_sources import SECOND
 from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys, SentenceFields
 from hil.link.settings import NoOrderCause, Rounding
@@ -82,6 +84,15 @@ class NmeaSettings(CardKeys, kw_only=True):
                 problem = f"is the talker of {first} too. Give the second source its own."
                 raise SettingError(f"link.talkers.{name}", problem)
 
+    def line_faults(self, context: Context) -> Collection[str]:
+        has_room = self._spare_bytes_s(context) >= LONGEST_LAWFUL / 4
+        return KINDS * has_room + ("split",) * self.is_stream
+
+    def _spare_bytes_s(self, context: Context) -> float:
+        if context.lockstep or not self.line_baud:
+            return math.inf
+        return (1 / self.line_time_s(1) - _sent_bytes_s(self, context)) / 2
+
     def check_message(self, key: str, message: OneMessage) -> None:
         if not isinstance(message, str):
             raise Unperformable(key, "is a register write, and this link takes a line of text.")
@@ -116,7 +127,10 @@ class NmeaSettings(CardKeys, kw_only=True):
         return kind_of_line
 
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
-        return (CardBench if self.uses_card else NmeaBench)(self, context, inbox, faults)
+        side = (CardBench if self.uses_card else NmeaBench)(self, context, inbox, faults)
+        if (spare_bytes_s := self._spare_bytes_s(context)) < math.inf:
+            side.others = OtherTraffic(faults, 1 / self.line_time_s(1), spare_bytes_s)
+        return side
 
     def device_side(self, context: Context, pilot: Pilot) -> DeviceSide:
         return NmeaDevice(self, context, pilot)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from itertools import cycle
 
 from hil.base.state import State
 from hil.base.units import DEG
@@ -35,6 +36,15 @@ ORDER_FIELDS = {
 }
 _USEFUL = {*ORDER_FIELDS, pgns.ECHO, pgns.ISO_REQUEST, *pgns.ALERTS}
 _NO_INSTANCE = 255
+TRAFFIC_EVERY_S = 0.25
+# Depth, temperature, fluid level, battery, and a maker's own. None of them bears on steering.
+_OTHER_TRAFFIC = (
+    ("0DF50B", "0010270000DCFAFF"),
+    ("15FD08", "000000316FFFFFFF"),
+    ("19F211", "00A861D0070000FF"),
+    ("19F214", "00F6040A00FFFF00"),
+    ("1CFF7F", "FE9F0102"),
+)
 _FAST_PACKETS = {pgns.CONTROL, *pgns.ALERTS}
 
 
@@ -57,13 +67,18 @@ class Nmea2000Bench(BenchSide):
         self._drives_motor = context.channels[0].unit != "deg"
         sent, received = (number for number, _ in rates), (*ORDER_FIELDS, pgns.ECHO)
         self._management = NetworkManagement(self._codec, settings.source, sent, received)
+        other = next(
+            each for each in (35, 36, 37) if each not in (settings.source, settings.pilot_source)
+        )
+        self._traffic = cycle(f"{header}{other:02X}#{data}" for header, data in _OTHER_TRAFFIC)
         self._instances: set[int] = set()  # of the rudders that have had orders
 
     def offer(self, state: State, now: float) -> bytes:
         messages, tick = [], b""
         for number in self._schedule.due(state, now):
             if number == pgns.TICK:
-                tick = self._codec.proprietary(number, state.sequence, state.time)
+                time = state.start_time + state.time
+                tick = self._codec.proprietary(number, state.sequence, time)
                 self._inbox.sent(state.sequence)
                 continue
             pgn = pgns.PGNS[number]
@@ -71,6 +86,8 @@ class Nmea2000Bench(BenchSide):
                 messages.append(self._codec.encode(number, values))
         if self._faults:  # CAN has a CRC, so a corrupt frame never arrives
             messages = self._faults.pass_on(messages, lambda message: None)
+            if self._faults.strikes_every("traffic", TRAFFIC_EVERY_S):
+                messages.insert(0, _records([next(self._traffic)]))
         return b"".join(messages) + tick
 
     def begin(self, now: float) -> bytes:

@@ -160,6 +160,7 @@ def _names(*pgns: int) -> list[str]:
 CATALOGUE = Catalogue(
     names=_names(*PGNS, TICK),
     usual=_names(CONTROL, RUDDER, RATE_OF_TURN, HEADING, TICK),
+    latest_time_s=(2**32 - 1) / 1000,
     added_for={
         "route": _names(POSITION, COURSE, CROSS_TRACK, NAVIGATION),
         "position": _names(POSITION, COURSE),

@@ -39,6 +39,9 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
     def reported_states(self) -> tuple[str, ...]:
         return ("engaged", "overridden", *LIMIT_STATES)
 
+    def line_faults(self, context: Context) -> tuple[str, ...]:
+        return ("traffic",)
+
     def check_trial(self, context: Context) -> None:
         if not (find_spec("nmea2000") and find_spec("can")):
             remedy = "Install it with: pip install 'hil-bench[nmea2000]'"

@@ -1,5 +1,6 @@
 """The text protocol: its checks and its two sides."""
 
+import math
 import re
 from collections.abc import Callable, Hashable
 
@@ -63,6 +64,12 @@ class TextSettings(TextKeys, kw_only=True):
                 raise Unperformable(f"link.{key}", f"{trial} needs {missing} in this format.")
         if not context.lockstep:
             self._check_traffic(layout, context)
+
+    def latest_time_s(self, context: Context) -> float:
+        return math.inf if "time" in Layout(self, context).sent else 0.0
+
+    def line_faults(self, context: Context) -> tuple[str, ...]:
+        return ("split",) * self.is_stream
 
     def update_period_s(self, context: Context) -> float:
         return 1 / (Layout(self, context).rate_of("heading") or context.rate_hz)
