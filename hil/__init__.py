@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from hil.config.sources import Source
     from hil.record.folder import Result
+    from hil.studies.hunt.study import hunt as hunt
     from hil.studies.identify.study import identify as identify
     from hil.studies.manoeuvre.study import manoeuvre as manoeuvre
     from hil.studies.margins.study import margins as margins
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from hil.studies.sweep.study import sweep as sweep
     from hil.trial.law import Law
 
-_STUDIES = ("identify", "manoeuvre", "margins", "suite", "sweep")
+_STUDIES = ("hunt", "identify", "manoeuvre", "margins", "suite", "sweep")
 __all__ = ["HilError", "UsageError", "load", "run"]
 __all__ += _STUDIES
 

@@ -42,6 +42,7 @@ COMMANDS = {
         ),
     },
     "Find the edge": {
+        "hunt": ("studies.hunt.command", "Look for bugs that no trial was written for."),
         "margins": ("studies.margins.command", "Measure the stability margins of an autopilot."),
         "sweep": ("studies.sweep.command", "Map where an autopilot passes."),
         "tune": ("studies.tune.command", "Propose gains for a ship and gear."),

@@ -162,9 +162,9 @@ def _check_limit(name: str, key: str, limit: Limit) -> None:
         raise SettingError(
             f"{key}.settled", "is only for a final error of the whole trial. Remove it."
         )
-    if limit.unless_alarm and not (name in MEASURES and MEASURES[name].trace):
+    if limit.while_steering and not (name in MEASURES and MEASURES[name].trace):
         problem = "is only for a largest value, such as order_max_deg. Remove it."
-        raise SettingError(f"{key}.unless_alarm", problem)
+        raise SettingError(f"{key}.while_steering", problem)
     if name in ALARM_MEASURES and bool(limit.sentence) == bool(limit.signal):
         raise SettingError(key, "needs one thing to wait for. Give sentence or signal.")
     if isinstance(limit.value, str) and limit.signal != "mode":

@@ -157,6 +157,13 @@ def write_atomically(path: Path, content: bytes) -> None:
             draft.unlink()
 
 
+def write_file(path: Path, content: bytes) -> None:
+    """To a place of the user's choice."""
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path.resolve(), content)
+
+
 def move(source: Path, target: Path) -> None:
     """Windows refuses while another program, such as a virus scanner, has either file open."""
     deadline = time.monotonic() + HELD_FILE_PATIENCE_S

@@ -16,7 +16,7 @@ from hil.record.folder import REPORT, Result
 from hil.report import trial_events
 from hil.report.measure_descriptions import DESCRIPTIONS
 from hil.report.pages import write_page
-from hil.report.plots import POINTS_A_LINE, stacked
+from hil.report.plots import POINTS_A_LINE, Figure, stacked
 from hil.report.trial_plots import panels, track_figure
 from hil.report.trial_states import hand_spans
 from hil.report.trial_timing import distributions
@@ -83,6 +83,16 @@ def _consent(config: dict[str, Any]) -> list[str]:
     runs_a_program = link.get("command") or isinstance(link.get("reset"), list)
     runs_an_fmu = config.get("ship", {}).get("model") == "fmu"
     return [*words, "--allow-command"] if runs_a_program or runs_an_fmu else words
+
+
+def steering_plots(result: Result) -> list[Figure]:
+    """The heading and the rudder alone."""
+    rows = result.samples
+    events = sorted(msgspec.convert(result.config["event"], list[Event]), key=lambda e: e.at_s)
+    marks = trial_events.marks(events, float(rows["t_s"][-1]))
+    return stacked(
+        panels(rows, result.config)[:2], marks=marks, spans=trial_events.fault_spans(rows)
+    )
 
 
 def _plots(result: Result, events: list[Event], real_time: bool) -> dict[str, Any]:

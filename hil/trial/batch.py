@@ -1,11 +1,12 @@
 """Many trials, on workers that start once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 from hil.config.model import Config
+from hil.link.protocols.interface import Pilot
 from hil.link.settings import LOOPBACK, LinkSettings
 from hil.record.folder import Result
 from hil.trial.control import Control, Watcher
@@ -16,8 +17,15 @@ from hil.trial.workers import Workers
 class Batch(ExitStack):
     """Call `run` from a task in `threads` to have up to `jobs` trials side by side."""
 
-    def __init__(self, control: Control, jobs: int, script_folder: Path | None = None) -> None:
+    def __init__(
+        self,
+        control: Control,
+        jobs: int,
+        script_folder: Path | None = None,
+        pilot: Callable[[Config], Pilot] | None = None,
+    ) -> None:
         super().__init__()
+        self._pilot = pilot
         self._control, self._script_folder = control, script_folder
         self._workers = self.enter_context(Workers())
         self.plotter_ports = self.enter_context(PlotterPorts())
@@ -34,6 +42,7 @@ class Batch(ExitStack):
             watchers=watchers,
             script_folder=self._script_folder,
             workers=self._workers,
+            pilot=self._pilot,
             plotter_ports=self.plotter_ports,
         )
 

@@ -13,7 +13,7 @@ from hil.verdict.limits import ALARM_MEASURES, Criteria, Limit, awaited_sentence
 from hil.verdict.measures import MEASURES, STEP_MEASURES, as_number, measure
 from hil.verdict.reactions import Crossing, Reaction, crossing, never_shown, reaction, signal_of
 from hil.verdict.series import Flags, Series
-from hil.verdict.soundness import warns
+from hil.verdict.soundness import steers
 from hil.verdict.steps import time_to_stay_within
 
 Bound = Literal["max", "min"]
@@ -118,8 +118,8 @@ def hold_to(
 
 
 def _value(name: str, limit: Limit, bound: Bound, window: Series) -> Array:
-    if limit.unless_alarm and (trace := MEASURES[name].trace):
-        return np.asarray(abs(trace(window))[~warns(window)].max(initial=0.0))
+    if limit.while_steering and (trace := MEASURES[name].trace):
+        return np.asarray(abs(trace(window))[steers(window)].max(initial=0.0))
     if name in MEASURES:
         return measure(window, name, least=bound == "min")
     if name == "recovery_s":

@@ -44,9 +44,9 @@ class Limit(Settings, kw_only=True, omit_defaults=True):
     settled: bool | None = None
     """For a final error of the whole trial: the vessel must also have settled within `max`, and
     not just be swinging through. True if not given."""
-    unless_alarm: bool = False
-    """For a largest value: leave out the time in which the autopilot has an alarm, or reports
-    standby."""
+    while_steering: bool = False
+    """For a largest value: leave out the time in which the autopilot has an alarm or reports
+    standby, and the whole window if its order rests at midships."""
     band_deg: Positive | None = None
     """For `recovery_s`: the heading error that counts as back on course; 2 if not given."""
     sentence: str | None = None

@@ -19,6 +19,13 @@ def warns(series: Series) -> Flags:
     return np.asarray((alarm + 0 * series.time > 0) | (engaged + 0 * series.time == 0))
 
 
+def steers(series: Series) -> Flags:
+    """It does not warn, and has not simply centred the rudder."""
+    order = series.columns["order_deg"]
+    is_centred = np.ptp(order) == 0 and abs(order[0]) <= CENTRED_DEG
+    return np.asarray(~warns(series) & (not is_centred))
+
+
 def run_starts(flags: Flags) -> np.ndarray:
     """For each row, where the latest run of true flags began."""
     begins = flags & ~np.append(False, flags[:-1])

@@ -1,15 +1,13 @@
 """The files that a suite writes beside its trials. They are true of the run at every moment."""
 
 import re
-from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from hil.base.errors import LogError, UsageError
 from hil.base.text import command_line, printable
-from hil.record.folder import REPORT, SUITE, SUMMARY, Result, write_atomically
+from hil.record.folder import REPORT, SUITE, SUMMARY, Result, write_atomically, write_file
+from hil.report.junit import JunitCase, junit_xml
 from hil.report.pages import link_to, write_page
 from hil.studies.suite import words
 from hil.studies.suite.result import SuiteEntry, SuiteResult
@@ -18,7 +16,6 @@ INDEX, RECORD, MARKDOWN = "index.html", "record.html", "summary.md"
 
 # An underscore inside a word is no markup, and measures' names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])")
-_TAGS = {"FAIL": "failure", "INVALID": "error", "SKIPPED": "skipped"}
 
 
 def save(suite: SuiteResult, junit: Path | None) -> None:
@@ -27,27 +24,6 @@ def save(suite: SuiteResult, junit: Path | None) -> None:
     _write_pages(suite)
     if junit:
         write_file(junit, _junit_xml(suite))
-
-
-def write_file(path: Path, content: bytes) -> None:
-    """To a place of the user's choice."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise LogError(path, error) from error
-    write_atomically(path.resolve(), content)
-
-
-def remove_stale_junit(path: Path) -> None:
-    """Whatever stops this run, CI must not find the results of an earlier one."""
-    if ".toml" in (path.suffix.lower(), path.resolve().suffix.lower()) or (
-        path.exists() and not path.is_file()
-    ):
-        raise UsageError(f"--junit {path} would replace that. Name a file such as junit.xml.")
-    try:
-        path.resolve().unlink(missing_ok=True)
-    except OSError as error:
-        raise LogError(path, error) from error
 
 
 def _write_pages(suite: SuiteResult) -> None:
@@ -96,51 +72,18 @@ def _text(text: str) -> str:
 
 
 def _junit_xml(suite: SuiteResult) -> bytes:
-    """FAIL is a failure, and INVALID an error."""
-    root = Element("testsuites")
-    group = _add(root, "testsuite", name=suite.name, timestamp=suite.started[:19])
     labels = {f"label.{name}": text for name, text in suite.shared("labels").items()}
-    _add_properties(group, {"verdict": suite.verdict} | suite.rig | labels)
-    for entry in suite.entries:
-        _add_case(group, suite.name, entry)
-    _add(group, "system-out").text = _lines(suite.reasons)
-    totals = {
-        "tests": len(suite.entries),
-        "failures": len(group.findall("testcase/failure")),
-        "errors": len(group.findall("testcase/error")),
-        "skipped": len(group.findall("testcase/skipped")),
-        "time": f"{sum(result.timing.wall_s for result in suite.results):.3f}",
-    }
-    for element in (root, group):
-        element.attrib |= {name: str(total) for name, total in totals.items()}
-    indent(root)
-    xml: bytes = tostring(root, "utf-8", xml_declaration=True)
-    return xml + b"\n"
+    wall_s = sum(result.timing.wall_s for result in suite.results)
+    whole = JunitCase(suite.name, suite.verdict, suite.reasons, wall_s, suite.rig | labels)
+    return junit_xml(whole, suite.started, list(map(_junit_case, suite.entries)))
 
 
-def _add_case(group: Element, suite_name: str, entry: SuiteEntry) -> None:
-    result, outcome = entry.result, entry.outcome
-    time = f"{result.timing.wall_s if result else 0:.3f}"
-    case = _add(group, "testcase", classname=suite_name, name=entry.name, time=time)
-    if result:
-        _add_properties(case, {k: v for k, v in result.measures.items() if v is not None})
-    if outcome in _TAGS:
-        problem = _add(case, _TAGS[outcome], message=" ".join(entry.reasons), type=outcome)
-        problem.text = _lines(entry.reasons)
-    if result:
-        _add(case, "system-out").text = _lines([*result.reasons, *entry.notes, str(result.folder)])
-
-
-def _add_properties(parent: Element, values: Mapping[str, object]) -> None:
-    properties = _add(parent, "properties")
-    for name, value in values.items():
-        _add(properties, "property", name=name, value=str(value))
-
-
-def _add(parent: Element, tag: str, **attributes: str) -> Element:
-    """XML has no way to hold most control characters, so they are spelled out."""
-    return SubElement(parent, tag, {key: printable(text) for key, text in attributes.items()})
-
-
-def _lines(lines: list[str]) -> str:
-    return "\n".join(map(printable, lines))
+def _junit_case(entry: SuiteEntry) -> JunitCase:
+    case = JunitCase(entry.name, entry.outcome, entry.reasons)
+    if not (result := entry.result):
+        return case
+    return case._replace(
+        wall_s=result.timing.wall_s,
+        properties={name: value for name, value in result.measures.items() if value is not None},
+        output=[*result.reasons, *entry.notes, str(result.folder)],
+    )

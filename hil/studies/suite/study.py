@@ -14,13 +14,14 @@ from hil.base.errors import HilError, UsageError
 from hil.base.system import usable_cores
 from hil.config.sources import Source
 from hil.link.ports.command import check_command
-from hil.record.folder import Result
+from hil.record.folder import Result, write_file
 from hil.record.lock import locked
+from hil.report.junit import remove_stale_junit
 from hil.studies.suite import attempts
 from hil.studies.suite.baseline import Baseline, read_baseline
 from hil.studies.suite.plan import SuitePlan, plan_suite
 from hil.studies.suite.result import SuiteEntry, SuiteResult
-from hil.studies.suite.store import remove_stale_junit, save, write_file
+from hil.studies.suite.store import save
 from hil.trial import programs
 from hil.trial.batch import Batch, may_run_beside_others
 from hil.trial.caller import PathName, as_path, check_count, label_layer, several

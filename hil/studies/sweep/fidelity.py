@@ -56,7 +56,7 @@ def why_trials(config: Config, keys: Collection[str]) -> str:
         "an operator acts": config.has_operator() or any(event.send for event in config.event),
         "a criterion needs each run's own turns or crossings": any(
             limit.when
-            or limit.unless_alarm
+            or limit.while_steering
             or (name in MEASURES and (MEASURES[name].of_each or MEASURES[name].on_request))
             for name, _, limit in each_limit(config.criteria)
         ),

@@ -21,6 +21,7 @@ from hil.studies.sweep.plan import SweepPlan
 from hil.studies.sweep.store import claim_sweep_folder, open_results, read_columns
 from hil.trial.array_runs import MIN_TOGETHER
 from hil.trial.batch import may_run_beside_others
+from hil.trial.cluster import check_cluster
 from hil.trial.control import Control
 from hil.trial.identity import Devices
 from hil.trial.workers import Workers
@@ -59,7 +60,7 @@ def run_sweep(
     config, control = plan.first_config(), Control()
     check_command(config.link)
     if scheduler:
-        spread.check_cluster(plan)
+        check_cluster(plan.first_config())
 
     def perform(due: range) -> Generator[ResultLines, None, None]:
         if scheduler:

@@ -1,6 +1,5 @@
 """Where the runs are done: in this process and its workers, as trials, or on a Dask cluster."""
 
-import contextlib
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -9,9 +8,9 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from hil.base.errors import HilError, SettingError, UsageError
+from hil.base.errors import SettingError
 from hil.config.keys import with_values
 from hil.config.model import Config
 from hil.record.folder import Result
@@ -21,12 +20,12 @@ from hil.studies.sweep.loading import run_directly
 from hil.studies.sweep.plan import SweepPlan, pick
 from hil.trial.array_runs import MAX_CELLS, MIN_TOGETHER, Outcomes
 from hil.trial.batch import Batch, may_run_beside_others
+from hil.trial.cluster import cluster_client
 from hil.trial.control import Control
 from hil.trial.workers import Workers
 
 Done = TypeVar("Done")
 
-CONNECT_S = 10
 TRIALS_A_TASK = 8  # on a cluster, where they share the workers that the task starts
 FULL_SIZED_JOBS = 3  # more jobs take smaller chunks, to spare the memory
 ALONE_COST = 100  # a tick of a run that steps alone, in ticks of one among thousands
@@ -70,7 +69,7 @@ def as_trials(
 def on_cluster(
     plan: SweepPlan, due: range, address: str, control: Control
 ) -> Generator[ResultLines, None, None]:
-    with _client(address) as client:
+    with cluster_client(address) as client:
         jobs = max(sum(client.nthreads().values()), 1)
         size = min(max(len(due) // jobs, 1), TRIALS_A_TASK)
         chunks = _in_sizes(due, size) if plan.why_trials else _chunks(plan, due, jobs)
@@ -84,36 +83,6 @@ def _cluster_task(plan: SweepPlan, runs: range) -> list[ResultLines]:
         return [direct_lines(plan, runs)]
     with Batch(Control(), 1) as batch:
         return [trial_line(plan, run, batch.run) for run in _in_sizes(runs, 1)]
-
-
-def check_cluster(plan: SweepPlan) -> None:
-    from importlib.util import find_spec
-
-    if not find_spec("distributed"):
-        raise UsageError("--scheduler needs Dask. Install it with `pip install 'hil-bench[dask]'`.")
-    if not may_run_beside_others(plan.first_config()):
-        raise UsageError("A board takes one run at a time, from here. Leave out --scheduler.")
-
-
-@contextlib.contextmanager
-def _client(address: str) -> Iterator[Any]:
-    from distributed import Client
-
-    try:
-        client = Client(address, timeout=CONNECT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise HilError(
-            f"No Dask scheduler answers at {address}: {error}. "
-            "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
-        ) from error
-    try:
-        with client:
-            yield client
-    except Exception as error:  # whatever went wrong on another machine
-        raise HilError(
-            f"The cluster at {address} could not do a run: {error!r}. See that its workers have "
-            "this release of hil-bench, and give the same command to resume."
-        ) from error
 
 
 def _in_order(

@@ -1,0 +1,1 @@
+"""`hil hunt`: draw scenarios, hold each to the rules and to its twin, and shrink what fails."""

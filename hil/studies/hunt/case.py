@@ -1,0 +1,142 @@
+"""One drawn scenario, what is in it, and the ways to make it simpler."""
+
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+FIRST_TURN_S = 10.0
+PLAIN_TURN_DEG = 20
+LATE_S = 300.0
+HARMLESS_ON_LINE = ("traffic", "long-line", "junk", "split")
+CLOCK_WRAPS: dict[str, Callable[[float], float]] = {
+    "2¹⁵ ms": lambda rate_hz: 2**15 / 1e3,
+    "2¹⁶ ms": lambda rate_hz: 2**16 / 1e3,
+    "2¹⁵ ticks": lambda rate_hz: 2**15 / rate_hz,
+    "2³¹ µs": lambda rate_hz: 2**31 / 1e6,
+    "2¹⁶ ticks": lambda rate_hz: 2**16 / rate_hz,
+    "2³² µs": lambda rate_hz: 2**32 / 1e6,
+    "2³¹ ms": lambda rate_hz: 2**31 / 1e3,
+    "2³² ms": lambda rate_hz: 2**32 / 1e3,
+}
+"""The ship time at which each count wraps, the earliest first."""
+
+
+class Fault(Struct, frozen=True):
+    kind: str
+    target: str
+    after_s: float  # from the first turn
+    for_s: float
+    times: int = 1
+
+
+class Case(Struct, frozen=True, kw_only=True):
+    """Times are those of the default ship, and stretch with the ship that is hunted on."""
+
+    turns: tuple[tuple[float, int], ...] = ((FIRST_TURN_S, PLAIN_TURN_DEG),)  # time and size
+    edge_deg: int | None = None  # a heading that the first turn meets
+    edge_share: float = 0.5  # how far through that turn
+    mirrored: bool = False  # its twin is
+    speed_share: float = 1.0
+    helm_deg: float = 0.0
+    weather: str = ""  # "waves" or "wind"
+    weather_from_deg: int = 0  # off the first heading
+    noisy_compass: bool = False
+    fault: Fault | None = None
+    wrong_value: bool = False  # an invalid reading is not 0
+    line: tuple[str, ...] = ()  # faults of the link, throughout
+    clock_wrap: str = ""
+    seed: int = 0
+
+    @property
+    def heading_deg(self) -> int:
+        """With no edge, the turns keep as far from the cardinal points as they can."""
+        if self.edge_deg is not None:
+            return round(self.edge_deg - self.edge_share * self.turns[0][1]) % 360
+        offsets = [0, *accumulate(size for _, size in self.turns)]
+        middle = 45 if max(offsets) - min(offsets) <= 60 else 90
+        return round(middle - (max(offsets) + min(offsets)) / 2) % 360
+
+    @property
+    def features(self) -> frozenset[str]:
+        """What sets it apart from a plain turn."""
+        return frozenset(name for name, remove in self._removals() if remove(self) != self)
+
+    def without(self, *features: str) -> "Case":
+        case = self
+        for name, remove in self._removals():
+            case = remove(case) if name in features else case
+        return case
+
+    def flipped(self) -> "Case":
+        return replace(
+            self,
+            turns=tuple((at_s, -size) for at_s, size in self.turns),
+            helm_deg=-self.helm_deg + 0.0,
+            weather_from_deg=-self.weather_from_deg,
+        )
+
+    def twin(self) -> "Case":
+        """Its twin run, as a case of its own."""
+        plain = self.without("heading", "clock", "wrong value", "mirror", *HARMLESS_ON_LINE)
+        return plain.flipped() if self.mirrored else plain
+
+    def simpler(self) -> Iterator["Case"]:
+        """The largest steps come first."""
+        yield from (self.without(name) for name, _ in self._removals())
+        wraps = list(CLOCK_WRAPS)
+        for wrap in wraps[: wraps.index(self.clock_wrap) if self.clock_wrap else 0]:
+            yield replace(self, clock_wrap=wrap)
+        (first_s, first), *later = self.turns
+        if later:
+            half = len(self.turns) // 2
+            parts = self.turns[:half], self.turns[-1:], self.turns[half:], self.turns[:-1]
+            yield from (replace(self, turns=part) for part in parts)
+        if first_s > LATE_S:
+            yield _starting_at(self, round(first_s / 2))
+        for size in (size for size in (PLAIN_TURN_DEG, 40, 90, 140) if size < abs(first)):
+            yield replace(self, turns=((first_s, size if first > 0 else -size), *later))
+        if self.edge_deg is not None:
+            yield from (replace(self, edge_share=0.5) for _ in range(self.edge_share != 0.5))
+        for for_s in (s for s in (5, 20, 60) if self.fault and s < self.fault.for_s):
+            yield _with_fault(self, for_s=for_s)
+
+    def _removals(self) -> Iterator[tuple[str, Callable[["Case"], "Case"]]]:
+        for kind in self.line:
+            yield kind, lambda c, k=kind: replace(c, line=tuple(x for x in c.line if x != k))  # type: ignore[misc]
+        if self.fault:
+            name = f"{self.fault.target} {self.fault.kind}"
+            yield name, lambda c: replace(c, fault=None, wrong_value=False)
+        yield from _REMOVALS.items()
+
+
+def _with_fault(case: Case, **changes: float) -> Case:
+    return replace(case, fault=replace(case.fault, **changes)) if case.fault else case
+
+
+def _starting_at(case: Case, first_s: float) -> Case:
+    shift_s = case.turns[0][0] - first_s
+    return replace(case, turns=tuple((at_s - shift_s, size) for at_s, size in case.turns))
+
+
+def _with_plain_turn(case: Case) -> Case:
+    (at_s, size), *later = case.turns
+    return replace(case, turns=((at_s, PLAIN_TURN_DEG * (1 if size > 0 else -1)), *later))
+
+
+_REMOVALS: dict[str, Callable[[Case], Case]] = {
+    "more turns": lambda c: replace(c, turns=c.turns[:1]),
+    "late": lambda c: _starting_at(c, FIRST_TURN_S),
+    "weather": lambda c: replace(c, weather="", weather_from_deg=0),
+    "helm": lambda c: replace(c, helm_deg=0.0),
+    "noise": lambda c: replace(c, noisy_compass=False),
+    "speed": lambda c: replace(c, speed_share=1.0),
+    "repeated fault": lambda c: _with_fault(c, times=1),
+    "wrong value": lambda c: replace(c, wrong_value=False),
+    "clock": lambda c: replace(c, clock_wrap=""),
+    "heading": lambda c: replace(c, edge_deg=None) if c.edge_deg is not None else c,
+    "mirror": lambda c: replace(c, mirrored=False),
+    "turn size": _with_plain_turn,
+    "port": lambda c: c.flipped() if c.turns[0][1] < 0 else c,
+}

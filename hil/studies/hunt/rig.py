@@ -1,0 +1,155 @@
+"""The ship and wiring that a hunt is given, and which of its choices they can carry."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from hil.base.errors import SettingError
+from hil.config.layers import stack_layers
+from hil.config.model import Config
+from hil.config.sources import Layer, Source, Table
+from hil.link.ports.address import kind_of
+from hil.link.settings import LOOPBACK, PYTHON
+from hil.studies.hunt import draw
+from hil.studies.hunt.case import CLOCK_WRAPS, HARMLESS_ON_LINE, Case
+from hil.studies.hunt.rules import Ground, trial_of
+from hil.studies.hunt.words import feature_words
+from hil.trial.batch import has_own_pilot
+from hil.trial.load import load_config
+from hil.trial.turn_time import DEFAULT_SHIP_TURN_S, turn_time
+from hil.verdict.limits import Limit, each_limit
+from hil.verdict.measures import MEASURES, STEP_MEASURES
+
+NAME = "the hunt"
+SCENARIO_KEYS = ("event", "sea", "route", "probe", "twin", "criteria", "may_stop", "hard_turn")
+_OF_ONE_TRIAL = ("title", "requirement", "clause", "procedure", "seed", *SCENARIO_KEYS)
+OF_ONE_LOOP = ("duration_s", "max_duration_s", "scale_to_ship", "start_time_s")
+
+
+@dataclass
+class Rig:
+    config: Config  # as it was given
+    base: Table  # what was given, less what each case sets
+    own_trial: Table | None  # what was given, if that asks something of its own
+    own_criteria: dict[str, list[Table]]  # those that hold for any trial
+    ground: Ground
+    left_out: dict[str, str] = field(default_factory=dict)  # what, and why
+    _lacks: set[str] = field(default_factory=set)
+
+    @property
+    def is_device(self) -> bool:
+        return not has_own_pilot(self.config.link) and not self.is_function
+
+    @property
+    def is_function(self) -> bool:
+        return kind_of(self.config.link.port) == PYTHON
+
+    def table(self, trial: Table) -> Table:
+        """The whole config of a trial on this rig."""
+        return merged(self.base, trial)
+
+    def trial(self, case: Case, patient: bool = False) -> Table:
+        trial = trial_of(case, self.ground, patient)
+        for name, limits in self.own_criteria.items():
+            if not (case.fault or (name in STEP_MEASURES and case.turns[1:])):
+                rules = trial["criteria"].get(name, [])
+                trial["criteria"][name] = [
+                    *limits,
+                    *(rules if isinstance(rules, list) else [rules]),
+                ]
+        return trial
+
+    def with_emulator(self, trial: Table) -> Table:
+        """Its steering alone, by the built-in autopilot on the default wiring."""
+        protocol = "nmea" if self.config.ship.channels() == ("rudder",) else "modbus-tcp"
+        table = self.table(trial)
+        table["link"] = {"protocol": protocol, "port": LOOPBACK}
+        table["loop"] |= {"clock": "lockstep", "start_time_s": 0}
+        table["event"] = [e for e in table["event"] if e.get("fault") not in HARMLESS_ON_LINE]
+        table["criteria"] = {k: v for k, v in table["criteria"].items() if "twin" not in k}
+        table.pop("twin", None)
+        return table
+
+    def fitted(self, case: Case) -> Case:
+        """The case, less what this rig cannot carry."""
+        if case.clock_wrap in self._lacks:
+            case = replace(case, clock_wrap="")
+        if case.weather in self._lacks:
+            case = case.without("weather")
+        return case.without(*self._lacks)
+
+    def leave_out(self, feature: str, why: str) -> None:
+        self._lacks.add(feature)
+        self.left_out[feature_words(feature)] = why
+
+    def find_what_it_lacks(self) -> None:
+        ground = self.ground._replace(twin_deg=1.0)
+        for feature, case in _one_of_each():
+            try:
+                load_config(Layer(NAME, self.table(trial_of(case, ground))))
+            except SettingError as error:
+                self.leave_out(feature, f"{error.key}: {error.problem}")
+        for feature in (*HARMLESS_ON_LINE, "corrupt") if self.is_function else ():
+            self.leave_out(feature, "A function gets readings, and no bytes.")
+        if self.config.link.binary and self.config.loop.lockstep:
+            self.leave_out("corrupt", "On this link in lockstep, a spoiled frame is only lost.")
+
+
+def rig_of(sources: Sequence[Source], port: str | None, sets: Sequence[str]) -> Rig:
+    config = load_config(*sources, port=port, sets=sets)
+    given = stack_layers(*sources, port=port, sets=sets).table
+    if config.link.needs_person or config.link.start == "enter":
+        key = "link.setpoint" if config.link.needs_person else "link.start"
+        raise SettingError(key, "needs a person, and a hunt has many runs. Let the bench do it.")
+    if "clock" not in given.get("loop", {}) and has_own_pilot(config.link):
+        given = merged(given, {"loop": {"clock": "lockstep"}})
+        config = load_config(Layer(NAME, given))
+    base = {key: value for key, value in copy.deepcopy(given).items() if key not in _OF_ONE_TRIAL}
+    base["loop"] = {k: v for k, v in base.get("loop", {}).items() if k not in OF_ONE_LOOP}
+    ground = Ground(
+        rate_hz=config.loop.rate_hz,
+        speed_kn=config.ship.speed_kn,
+        slowness=turn_time(config) / DEFAULT_SHIP_TURN_S,
+        has_rudder="rudder" in config.ship.channels(),
+        true_sensors=not config.sensors.given(),
+    )
+    asks = any(given.get(key) for key in SCENARIO_KEYS) and config.loop.duration_s
+    return Rig(config, base, given if asks else None, _for_any_trial(config, given), ground)
+
+
+def merged(under: Table, over: Table) -> Table:
+    table = copy.deepcopy(under)
+    for key, value in over.items():
+        both = isinstance(value, dict) and isinstance(table.get(key), dict)
+        table[key] = merged(table[key], value) if both else copy.deepcopy(value)
+    return table
+
+
+def _for_any_trial(config: Config, given: Table) -> dict[str, list[Table]]:
+    """A criterion with a window belongs to the events that it came with."""
+    found: dict[str, list[Table]] = {}
+    for name, _, limit in each_limit(config.criteria):
+        measure = MEASURES.get(name)
+        is_general = not measure or measure.column in ("heading_deg", "rudder_deg", "roll_deg")
+        is_timed = name in ("reaction_s", "clear_s", "recovery_s") or (measure and measure.of_each)
+        is_given = name in given.get("criteria", {}) and not config.probe
+        if is_given and is_general and not (is_timed or limit.has_window):
+            found.setdefault(name, []).append(_keys(limit))
+    return found
+
+
+def _keys(limit: Limit) -> Table:
+    return {key: value for key, value in limit.given().items() if value is not False}
+
+
+def _one_of_each() -> Iterator[tuple[str, Case]]:
+    faults = {f"{fault.target} {fault.kind}": fault for fault in draw.FAULTS}
+    yield from ((name, Case(fault=fault)) for name, fault in faults.items())
+    yield from ((kind, Case(line=(kind,))) for kind in draw.LINES)
+    yield from ((wrap, Case(clock_wrap=wrap)) for wrap in CLOCK_WRAPS)
+    yield from ((weather, Case(weather=weather)) for weather in ("waves", "wind"))
+    yield from (("speed", Case(speed_share=share)) for share in draw.SPEED_SHARES)
+    yield "helm", Case(helm_deg=3)
+    yield "mirror", Case(mirrored=True)

@@ -1,0 +1,168 @@
+"""A case as a trial: its events, its twin, and the rules that hold in it as criteria."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from hil.base.bridge import NOTICE_S
+from hil.config.sources import Table
+from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, HARMLESS_ON_LINE, Case, Fault
+
+SETTLING_S = 50.0
+SLOWEST_S_A_DEG = 2.5  # a little slower than 30° a minute
+PATIENCE_S = 900.0
+FAULT_GAP_S = 8.0
+TWIN_ORDER_DEG = 5.0
+
+_LINE_SIZES: dict[str, Table] = {
+    **{kind: {"share_pct": 20} for kind in ("corrupt", "drop", "duplicate")},
+    "delay": {"delay_s": 0.1},
+}
+_WRONG_VALUES = {"heading": 123, "yaw_rate": 5, "rudder": 20}
+
+
+class Ground(NamedTuple):
+    """What the rules must know of the ship, the wiring and the autopilot."""
+
+    rate_hz: float
+    speed_kn: float
+    slowness: float  # the ship's turn time, over the default ship's
+    has_rudder: bool
+    true_sensors: bool
+    twin_deg: float | None = None  # how far twins may differ; None if they cannot be compared
+
+
+def trial_of(case: Case, ground: Ground, patient: bool = False) -> Table:
+    """It runs on while the ship is closing. A `patient` one lasts as long as any might need."""
+    end_s = _last_event_s(case) + SETTLING_S
+    loop: Table = {"scale_to_ship": True, "duration_s": end_s + PATIENCE_S * patient}
+    if not patient:
+        loop["max_duration_s"] = end_s + PATIENCE_S
+    if case.clock_wrap:
+        in_turn_s = (case.turns[0][0] + 4) * ground.slowness
+        wrap_s = CLOCK_WRAPS[case.clock_wrap](ground.rate_hz)
+        loop["start_time_s"] = max(2 * math.floor((wrap_s - in_turn_s) / 2), 0)
+    ship: Table = {"heading_deg": case.heading_deg}
+    if case.speed_share != 1:
+        ship["speed_kn"] = round(ground.speed_kn * case.speed_share, 2)
+    criteria: dict[str, list[Table]] = defaultdict(list)
+    for name, limit in _rules(case, ground, patient):
+        criteria[name].append(limit)
+    twin = _twin(case) if ground.twin_deg else {}
+    if twin and ground.twin_deg:
+        criteria["twin_difference_deg"].append({"max": ground.twin_deg})
+        criteria["twin_order_difference_deg"].append({"max": TWIN_ORDER_DEG * ground.twin_deg})
+    is_random = case.weather or case.noisy_compass or case.line
+    optional = {
+        "seed": case.seed if is_random else 0,
+        "may_stop": bool(case.fault),
+        "sea": _sea(case),
+        "sensors": {"heading": {"noise_deg": 0.05}} if case.noisy_compass else {},
+        "twin": twin,
+    }
+    return {
+        **{key: value for key, value in optional.items() if value},
+        "ship": ship,
+        "loop": loop,
+        "criteria": {name: each if each[1:] else each[0] for name, each in criteria.items()},
+        "event": sorted(_events(case), key=lambda event: event["at_s"]),
+    }
+
+
+def _events(case: Case) -> Iterator[Table]:
+    for kind in case.line:
+        yield {"at_s": 1, "fault": kind, "target": "to-pilot", **_LINE_SIZES.get(kind, {})}
+    yield from ({"at_s": at_s, "turn_deg": size} for at_s, size in case.turns)
+    if fault := case.fault:
+        reads = {"reads": _WRONG_VALUES[fault.target]} if case.wrong_value else {}
+        common = {"fault": fault.kind, "target": fault.target, "for_s": fault.for_s, **reads}
+        yield from ({"at_s": at_s, **common} for at_s in _fault_starts_s(case, fault))
+
+
+def _fault_starts_s(case: Case, fault: Fault) -> list[float]:
+    first_s = case.turns[0][0] + fault.after_s
+    return [round(first_s + n * (fault.for_s + FAULT_GAP_S), 3) for n in range(fault.times)]
+
+
+def _fault_end_s(case: Case) -> float:
+    return _fault_starts_s(case, case.fault)[-1] + case.fault.for_s if case.fault else 0.0
+
+
+def _last_event_s(case: Case) -> float:
+    return round(max(case.turns[-1][0], _fault_end_s(case)), 3)
+
+
+def _sea(case: Case) -> Table:
+    direction = (case.heading_deg + case.weather_from_deg) % 360
+    seas: dict[str, Table] = {
+        "waves": {"wave_yaw_deg": 0.4, "wave_from_deg": direction},
+        "wind": {"wind_kn": 20, "gust_pct": 10, "wind_from_deg": direction},
+    }
+    return seas.get(case.weather, {}) | (
+        {"rudder_bias_deg": case.helm_deg} if case.helm_deg else {}
+    )
+
+
+def _twin(case: Case) -> Table:
+    differences: dict[str, Any] = {
+        "turned_deg": (case.twin().heading_deg - case.heading_deg + 180) % 360 - 180,
+        "mirrored": case.mirrored,
+        "without": [kind for kind in case.line if kind in HARMLESS_ON_LINE],
+        "corrupt_as_lost": "corrupt" in case.line,
+    }
+    if case.edge_deg is None:
+        del differences["turned_deg"]
+    zeros = {"start_time_s": case.clock_wrap, "invalid_reads": case.wrong_value}
+    return {k: v for k, v in differences.items() if v} | {k: 0 for k, v in zeros.items() if v}
+
+
+def _rules(case: Case, ground: Ground, patient: bool) -> Iterator[tuple[str, Table]]:
+    is_pushed = bool(case.weather or case.helm_deg)
+    yield "order_excess_deg", {"max": 15}
+    yield "malformed_order_count", {"max": 0}
+    final = {"max": 6 if case.weather else 2.5}
+    yield "final_error_deg", final | ({"settled": False} if patient else {})
+    if ground.has_rudder and ground.true_sensors and not is_pushed:
+        yield from _quiet_rudder(case, ground)
+    if case.fault:
+        yield from _in_a_fault(case, case.fault, ground)
+    elif not is_pushed:
+        yield from _turns(case, final)
+
+
+def _quiet_rudder(case: Case, ground: Ground) -> Iterator[tuple[str, Table]]:
+    # One that does not repeat itself may start with the trim of the run before.
+    if ground.twin_deg and not (case.fault and case.fault.after_s < 0):
+        yield "order_max_deg", {"max": 12 if case.noisy_compass else 3, "to_s": FIRST_TURN_S}
+    if not case.noisy_compass:
+        yield "final_rudder_rate_deg_s", {"max": round(1.5 / min(ground.slowness, 1), 1)}
+
+
+def _turns(case: Case, final: Table) -> Iterator[tuple[str, Table]]:
+    """A turn is judged if it starts from rest, and its end if the slowest would be there."""
+    ends_s = [at_s for at_s, _ in case.turns[1:]]
+    has_time = [
+        end_s - at_s >= 2 * SETTLING_S + SLOWEST_S_A_DEG * abs(size)
+        for (at_s, size), end_s in zip(case.turns, ends_s, strict=False)
+    ]
+    window = {} if all(has_time) else {"to_s": ends_s[has_time.index(False)]}
+    yield "wrong_way_deg", {"max": 10, **window}
+    yield "overshoot_deg", {"max": 20, **window}
+    if all(has_time):
+        for (at_s, _), end_s in zip(case.turns, ends_s, strict=False):
+            yield "final_error_deg", final | {"from_s": at_s, "to_s": end_s}
+
+
+def _in_a_fault(case: Case, fault: Fault, ground: Ground) -> Iterator[tuple[str, Table]]:
+    """An autopilot cannot know of a fault that is not flagged, so it only has to come back."""
+    end_s = _fault_end_s(case)
+    is_flagged = fault.kind in ("off", "invalid")
+    if is_flagged and fault.target == "heading":
+        yield "blind_turn_deg", {"max": 15}
+    if is_flagged or fault.kind == "jammed":
+        yield "recovery_overshoot_deg", {"max": 20 if is_flagged else 25, "from_s": end_s}
+    turned_s = case.turns[0][0] + 3 * NOTICE_S + SLOWEST_S_A_DEG * abs(case.turns[0][1])
+    if is_flagged and fault.target == "yaw_rate" and fault.times == 1 and end_s > turned_s + 10:
+        window = {"from_s": turned_s, "to_s": end_s}
+        yield "heading_max_deg", {"max": 5, **window, "while_steering": True}

@@ -1,0 +1,128 @@
+"""Where a hunt's trials run, and the little that it keeps of each."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Executor, Future, wait
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from hil.base.errors import SettingError
+from hil.config.sources import Layer, Table
+from hil.record.folder import Result
+from hil.record.summary import Cause, Verdict
+from hil.studies.hunt.rig import NAME, merged
+from hil.trial.batch import Batch
+from hil.trial.control import Control
+from hil.trial.load import load_config
+from hil.verdict.measures import MEASURES
+
+T = TypeVar("T")
+
+FINAL_ERROR = "final_error_deg"
+TWIN_FAILED = "twin-failed"
+_BY_WEIGHT = (
+    *("malformed_order_count", "wrong_way_deg", "blind_turn_deg", "order_max_deg"),
+    *("order_excess_deg", "heading_max_deg", "recovery_overshoot_deg", "overshoot_deg"),
+    *("final_rudder_rate_deg_s", FINAL_ERROR),
+    *(TWIN_FAILED, "twin_difference_deg", "twin_order_difference_deg"),
+)
+
+
+class Interrupted(Exception):
+    pass
+
+
+class CannotJudge(Exception):
+    """The hunt ends, and is INVALID unless it has findings already."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict | None  # none if this rig cannot perform the trial
+    reason: str = ""
+    symptoms: dict[str, Cause] = field(default_factory=dict)  # the weightiest first
+    measures: dict[str, float | None] = field(default_factory=dict)
+    ticks: int = 0
+    stopped: bool = False
+
+    @property
+    def does_not_steer(self) -> bool:
+        return any(each == FINAL_ERROR or each not in MEASURES for each in self.symptoms)
+
+
+def outcome_of(result: Result) -> Outcome:
+    """A symptom is a measure that missed its limit, or the code of an early end."""
+    symptoms: dict[str, Cause] = {}
+    if result.verdict == "FAIL" and result.ending.kind == "failed":
+        symptoms[result.codes[0]] = result.causes[0]
+    elif result.verdict == "FAIL":
+        named = {"idle": FINAL_ERROR, TWIN_FAILED: TWIN_FAILED}
+        for cause in result.causes:
+            if name := cause.figures.get("measure") or named.get(cause.code):
+                symptoms.setdefault(name, cause)
+    ranks = {name: rank for rank, name in enumerate(_BY_WEIGHT)}
+    return Outcome(
+        result.verdict,
+        result.reasons[0],
+        dict(sorted(symptoms.items(), key=lambda each: ranks.get(each[0], -1))),
+        result.measures,
+        result.ticks * (2 if result.twin else 1),
+        "stopped" in result.codes,
+    )
+
+
+def run_table(batch: Batch, table: Table) -> Outcome:
+    """In a folder that is thrown away. One that the bench's own timing spoiled runs again."""
+    try:
+        config = load_config(Layer(NAME, merged(table, {"output": {"report": False, "nmea": ""}})))
+    except SettingError as error:
+        return Outcome(None, str(error))
+    for _ in range(2):
+        with TemporaryDirectory(prefix="hil-hunt-", ignore_cleanup_errors=True) as folder:
+            result = batch.run(config, Path(folder))
+        if "timing" not in (result.codes[0], result.twin and result.twin.cause.code):
+            break
+    return outcome_of(result)
+
+
+def run_on_cluster(table: Table) -> Outcome:
+    with Batch(Control(), 1) as batch:
+        return run_table(batch, table)
+
+
+class Runs:
+    def __init__(
+        self, executor: Executor, work: Callable[[Table], Outcome], jobs: int, control: Control
+    ) -> None:
+        self.ticks = self.count = 0
+        self._executor, self._work, self._jobs, self._control = executor, work, jobs, control
+
+    def one(self, table: Table) -> Outcome:
+        return self._outcome(self._executor.submit(self._work, table))
+
+    def each(
+        self, items: Iterable[T], table: Callable[[T], Table], ahead: int = 1
+    ) -> Generator[tuple[T, Outcome], None, None]:
+        """In order, with `ahead` of them waiting or running for each job."""
+        submitted = ((item, self._executor.submit(self._work, table(item))) for item in items)
+        pending = deque(islice(submitted, 1 if self._jobs == 1 else ahead * self._jobs))
+        try:
+            while pending:
+                item, future = pending.popleft()
+                yield item, self._outcome(future)
+                pending.extend(islice(submitted, 1))
+        finally:
+            for _, future in pending:
+                future.cancel()
+
+    def _outcome(self, future: Future[Outcome]) -> Outcome:
+        while not (self._control.signal or wait([future], timeout=0.2).done):
+            pass
+        if self._control.signal:
+            raise Interrupted
+        outcome = future.result()
+        self.ticks, self.count = self.ticks + outcome.ticks, self.count + 1
+        return outcome

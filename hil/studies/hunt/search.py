@@ -1,0 +1,136 @@
+"""The course of a hunt: a plain turn, earlier findings, and then the drawn cases."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+
+from hil.config.sources import Layer, Table
+from hil.record.summary import Cause
+from hil.report.reasons import sentence
+from hil.studies.hunt.case import Case
+from hil.studies.hunt.findings import Findings
+from hil.studies.hunt.result import HuntResult
+from hil.studies.hunt.rig import Rig
+from hil.studies.hunt.rules import trial_of
+from hil.studies.hunt.runs import CannotJudge, Outcome, Runs
+from hil.studies.hunt.store import scenario_of
+from hil.studies.hunt.words import feature_words
+from hil.verdict.limits import TWIN_MEASURES
+
+TWINS = "twin runs"
+REPEATS_WITHIN_DEG = 1.0
+LEAST_TWIN_LIMIT_DEG = 1.0
+MAX_FINDINGS, MAX_INVALID_IN_A_ROW = 8, 3
+
+
+class Search:
+    def __init__(self, rig: Rig, runs: Runs, found: Findings, tell: Callable[[str], None]) -> None:
+        self.scenarios = self.stopped = 0
+        self.covered: Counter[str] = Counter()
+        self.invalid: list[str] = []  # the first few reasons
+        self.repeat_deg: float | None = None
+        self.cut_short = ""
+        self._rig, self._runs, self._found, self._tell = rig, runs, found, tell
+        self._invalid_in_a_row = 0
+
+    def run(self, earlier: Sequence[Layer], cases: Iterable[Case], count: int) -> None:
+        rig, runs, found = self._rig, self._runs, self._found
+        self._tell("Checking that the autopilot steers, and repeats itself")
+        plain = runs.one(rig.table(trial_of(Case(), rig.ground)))
+        if plain.verdict in (None, "INVALID"):
+            raise CannotJudge(plain.reason)
+        self._is_judged(plain)
+        found.examine(Case(), plain)
+        if found.all and plain.does_not_steer:
+            self.cut_short = "A plain turn fails, so nothing else was tried. Mend that first."
+            return
+        self._check_repeats(plain)
+        for layer in earlier:
+            self._tell(f"Trying the earlier finding {layer.name}")
+            self._try_given(layer.name, rig.table(scenario_of(layer)))
+        if rig.own_trial:
+            self._try_given("your-trial", rig.own_trial)
+        fitted = map(rig.fitted, cases)
+        with closing(runs.each(fitted, lambda case: rig.table(rig.trial(case)), 4)) as outcomes:
+            for number, (case, outcome) in enumerate(outcomes, 1):
+                self._tell(f"Scenario {number} of {count}; findings: {len(found.all)}")
+                if self._is_judged(outcome):
+                    self.covered.update(self._features(case))
+                    found.examine(case, outcome)
+                if len(found.all) >= MAX_FINDINGS:
+                    self.cut_short = f"It ended at {MAX_FINDINGS} findings. Mend those first."
+                    return
+
+    def conclude(self, result: HuntResult, trouble: str) -> None:
+        """A finding that was confirmed stands, whatever else went wrong."""
+        rig, found = self._rig, self._found
+        result.scenarios, result.trials = self.scenarios, self._runs.count
+        result.ship_time_s = round(self._runs.ticks / rig.ground.rate_hz)
+        result.covered, result.left_out = dict(self.covered.most_common()), rig.left_out
+        result.dismissed = dict(found.dismissed)
+        result.repeat_difference_deg, result.twin_limit_deg = self.repeat_deg, rig.ground.twin_deg
+        invalid = dict.fromkeys(f"A run was INVALID: {each}" for each in self.invalid)
+        problems = ["The hunt was interrupted."] * result.interrupted + [
+            *([trouble] if trouble else invalid)
+        ]
+        result.verdict = "FAIL" if found.all else "INVALID" if problems else "PASS"
+        findings = {0: "No finding", 1: "1 finding"}.get(
+            len(found.all), f"{len(found.all)} findings"
+        )
+        hours = result.ship_time_s / 3600
+        total = f"{findings} in {self.scenarios} scenarios and {hours:.1f} h of ship time."
+        notes = {
+            self.cut_short: True,
+            f"Twin runs were left out. {rig.left_out.get(TWINS)}": TWINS in rig.left_out,
+            f"In {self.stopped} scenarios the autopilot gave a warning at a fault, and stopped "
+            "steering.": self.stopped,
+            **{
+                f"Failures that were set aside, as {why}: {n}.": True
+                for why, n in found.dismissed.items()
+            },
+            sentence(Cause("emulated")): rig.config.link.emulated,
+        }
+        lead = [total, *problems] if found.all else [*problems, total]
+        result.reasons = lead + [text for text, holds in notes.items() if text and holds]
+
+    def _features(self, case: Case) -> list[str]:
+        features = {*case.features, case.weather, case.clock_wrap} - {"weather", "clock", ""}
+        return [feature_words(each) for each in sorted(features)]
+
+    def _check_repeats(self, plain: Outcome) -> None:
+        """Weather helm leaves a trim behind, in an autopilot that is not reset."""
+        rig = self._rig
+        trial = trial_of(rig.fitted(Case(helm_deg=3)), rig.ground)
+        trial["twin"] = {}
+        trial["criteria"] = {"final_error_deg": False, "twin_difference_deg": {"max": 360}}
+        del trial["loop"]["max_duration_s"]
+        repeat = self._runs.one(rig.table(trial))
+        if repeat.verdict == "INVALID":
+            raise CannotJudge(repeat.reason)
+        self.repeat_deg = apart = repeat.measures.get(TWIN_MEASURES[0])
+        if apart is None or apart > REPEATS_WITHIN_DEG:
+            how = repeat.reason if apart is None else f"Two equal runs differed by {apart:.1f}°."
+            rig.left_out[TWINS] = f"{how} To reset the autopilot, give link.reset."
+            rig.leave_out("mirror", "They are twin runs.")
+            return
+        holds_within = plain.measures.get("final_error_deg") or 0.0
+        limit = max(LEAST_TWIN_LIMIT_DEG, 3 * apart, min(2 * holds_within, 3.0))
+        rig.ground = rig.ground._replace(twin_deg=round(limit, 1))
+
+    def _try_given(self, name: str, table: Table) -> None:
+        outcome = self._runs.one(table)
+        if outcome.verdict is None:
+            self._rig.left_out[name] = outcome.reason
+        elif self._is_judged(outcome) and outcome.symptoms:
+            self._found.confirm_given(name, table, next(iter(outcome.symptoms)))
+
+    def _is_judged(self, outcome: Outcome) -> bool:
+        if outcome.verdict == "INVALID":
+            self.invalid = [*self.invalid, outcome.reason][:MAX_INVALID_IN_A_ROW]
+            self._invalid_in_a_row += 1
+            if self._invalid_in_a_row >= MAX_INVALID_IN_A_ROW:
+                raise CannotJudge(outcome.reason)
+        elif outcome.verdict:
+            self.scenarios, self._invalid_in_a_row = self.scenarios + 1, 0
+            self.stopped += outcome.stopped
+        return outcome.verdict in ("PASS", "FAIL")

@@ -1,0 +1,41 @@
+"""Makes a failing case as simple as it can be, and still show its symptom."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple
+
+from hil.studies.hunt.case import Case
+from hil.studies.hunt.rig import Rig
+from hil.studies.hunt.runs import Runs
+
+MAX_TRIES, MAX_TICKS = 40, 250_000
+
+
+class Shrunk(NamedTuple):
+    case: Case
+    needed: frozenset[str]  # the features without which it passed
+
+
+def shrink(case: Case, symptom: str, rig: Rig, runs: Runs, tell: Callable[[int], None]) -> Shrunk:
+    """A feature that was needed once is not tried again, until nothing else can go."""
+    passed: set[Case] = set()
+    tried, needed, last_tick = {case}, set[str](), runs.ticks + MAX_TICKS
+    while len(tried) <= MAX_TRIES and runs.ticks < last_tick:
+        later = [case.without(name) for name in sorted(needed)]
+        fresh = (each for each in case.simpler() if each not in later)
+        fitted = dict.fromkeys(map(rig.fitted, (*fresh, *later)))
+        candidates = [each for each in fitted if each not in tried]
+        with closing(runs.each(candidates, lambda each: rig.table(rig.trial(each)))) as outcomes:
+            for candidate, outcome in outcomes:
+                tried.add(candidate)
+                tell(len(tried) - 1)
+                if symptom in outcome.symptoms:
+                    case = candidate
+                    break
+                passed |= {candidate} if outcome.verdict == "PASS" else set()
+                needed |= {name for name in case.features if case.without(name) == candidate}
+                if runs.ticks >= last_tick:
+                    break
+            else:
+                break
+    return Shrunk(case, frozenset(n for n in case.features if case.without(n) in passed))
