@@ -90,7 +90,7 @@ class Findings:
         def tell(tries: int) -> None:
             self._tell(f"Shrinking a finding: try {tries}")
 
-        if not (finding := self._record(Shrunk(case, frozenset()), symptom)):
+        if not (finding := self._record(whole := Shrunk(case, symptom))):
             self.dismissed[NOT_REPEATED] += 1
             return
         small = shrink(case, symptom, self._rig, self._runs, tell)
@@ -100,15 +100,14 @@ class Findings:
             same.symptoms.update(symptoms)
             same.finding.seen += 1
             return
-        if small != (case, frozenset()):
-            finding = self._record(small, symptom, replacing=finding) or finding
+        symptoms.add(small.symptom)
+        if small != whole:
+            finding = self._record(small, replacing=finding) or finding
         self._causes.append(_Cause(features, symptoms, finding))
         self._announce(finding)
 
-    def _record(
-        self, shrunk: Shrunk, symptom: str, replacing: Finding | None = None
-    ) -> Finding | None:
-        (case, needed), rig = shrunk, self._rig
+    def _record(self, shrunk: Shrunk, replacing: Finding | None = None) -> Finding | None:
+        (case, symptom, needed), rig = shrunk, self._rig
         if "port" in needed:  # so that the plot shows the turn that is right
             case = rig.fitted(replace(case, mirrored=True))
         trial = rig.trial(case, patient=symptom == FINAL_ERROR)

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from hil.studies.hunt.case import Case
 from hil.studies.hunt.rig import Rig
-from hil.studies.hunt.runs import Runs
+from hil.studies.hunt.runs import FINAL_ERROR, Outcome, Runs
+from hil.verdict.limits import TWIN_MEASURES
 
 MAX_TRIES, MAX_TICKS = 40, 250_000
 
 
 class Shrunk(NamedTuple):
     case: Case
-    needed: frozenset[str]  # the features without which it passed
+    symptom: str
+    needed: frozenset[str] = frozenset()  # the features without which it passed
 
 
 def shrink(case: Case, symptom: str, rig: Rig, runs: Runs, tell: Callable[[int], None]) -> Shrunk:
@@ -30,7 +32,7 @@ def shrink(case: Case, symptom: str, rig: Rig, runs: Runs, tell: Callable[[int],
                 tried.add(candidate)
                 tell(len(tried) - 1)
                 if symptom in outcome.symptoms:
-                    case = candidate
+                    case, symptom = candidate, _most_telling(outcome, symptom)
                     break
                 passed |= {candidate} if outcome.verdict == "PASS" else set()
                 needed |= {name for name in case.features if case.without(name) == candidate}
@@ -38,4 +40,10 @@ def shrink(case: Case, symptom: str, rig: Rig, runs: Runs, tell: Callable[[int],
                     break
             else:
                 break
-    return Shrunk(case, frozenset(n for n in case.features if case.without(n) in passed))
+    return Shrunk(case, symptom, frozenset(n for n in case.features if case.without(n) in passed))
+
+
+def _most_telling(outcome: Outcome, symptom: str) -> str:
+    """A turn the wrong way says more than its final error, or its difference from a twin."""
+    is_vague = symptom in (FINAL_ERROR, *TWIN_MEASURES)
+    return "wrong_way_deg" if is_vague and "wrong_way_deg" in outcome.symptoms else symptom

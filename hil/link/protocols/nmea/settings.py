@@ -85,6 +85,8 @@ class NmeaSettings(CardKeys, kw_only=True):
                 raise SettingError(f"link.talkers.{name}", problem)
 
     def line_faults(self, context: Context) -> Collection[str]:
+        if self.uses_card:  # they would try the card, and not the autopilot behind it
+            return ()
         has_room = self._spare_bytes_s(context) >= LONGEST_LAWFUL / 4
         return KINDS * has_room + ("split",) * self.is_stream
 
