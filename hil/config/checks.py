@@ -55,13 +55,15 @@ def _check_vessel(config: Config) -> None:
     for name, part in asdict(config).items():
         if isinstance(part, ActuatorSettings) and name not in (*channels, "rudder"):
             raise SettingError(name, "is not an actuator of this vessel. Remove the table.")
+    if (speeds := config.ship.valid_speed_kn) and speeds[0] >= speeds[1]:
+        raise SettingError("ship.valid_speed_kn", "must be [lowest, highest]. Put the lower first.")
     check_sea(config, config.sea, "sea")
     if "position" in holds and config.route:
         raise Mismatch(
             "route", "is for a vessel under way. Move this one with north_m and east_m events."
         )
     for name in config.emulator.given():
-        if "rudder" not in channels:
+        if "rudder" not in channels and name != "wave_filter":
             raise SettingError(f"emulator.{name}", "is for a rudder, and this vessel has none.")
     if "speed" in holds:
         if not config.ship_at(max).speed_kn:

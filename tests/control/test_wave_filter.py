@@ -9,6 +9,10 @@ OFF = {"emulator": {"wave_filter": False}}
 SLOW_LOOP = {"loop": {"rate_hz": 5}}
 
 
+def forces(config):
+    return [gear for name, gear in config.actuators().items() if name != "rudder"]
+
+
 def at_full_rate_pct(rows, ship):
     rates = abs(np.diff(rows["rudder_deg"]) / np.diff(rows["t_s"]))
     return 100 * np.mean(rates > 0.999 * load_config(ship).rudder.rate_deg_s)
@@ -35,6 +39,31 @@ def test_the_mean_heading_is_held_and_the_gear_is_spared(ship, state, from_deg):
     assert len(rows["t_s"]) == 2001
     assert abs(rows["heading_deg"].mean()) < 1
     assert at_full_rate_pct(rows, ship) < 5
+
+
+@pytest.mark.parametrize(
+    ("vessel", "state", "layer", "columns"),
+    [
+        ("dp-vessel", 5, {"loop": {"rate_hz": 5}}, ["force_x_n", "force_y_n", "moment_n_nm"]),
+        ("auv", 3, {"route": {"waypoints_m": [[500, 0]]}}, ["thrust_n"]),
+    ],
+)
+def test_thrust_does_not_chase_the_waves(vessel, state, layer, columns):
+    seconds = 200 if vessel == "dp-vessel" else 60
+    trial = {"sea": {"state": state}, "event": [], "loop": {"duration_s": seconds}}
+    ours, plain = simulate(vessel, layer, trial), simulate(vessel, layer, trial, OFF)
+    assert abs(ours["heading_deg"].mean()) < 1
+    for column, gear in zip(columns, forces(load_config(vessel)), strict=True):
+        rates = [abs(np.diff(rows[column]) / np.diff(rows["t_s"])) for rows in (ours, plain)]
+        assert np.mean(rates[0] > 0.999 * gear.limit_and_rate[1]) < 0.05
+        assert rates[0].mean() < rates[1].mean() / 2
+    if vessel == "dp-vessel":
+        assert np.hypot(ours["north_m"], ours["east_m"]).mean() < 2
+
+
+def test_a_vessel_in_calm_water_moves_as_it_does_with_no_filter():
+    ours = simulate("dp-vessel", SLOW_LOOP, {"emulator": {"wave_filter": True}})
+    assert ours["north_m"] == pytest.approx(simulate("dp-vessel", SLOW_LOOP)["north_m"], abs=0.01)
 
 
 def test_acceptance_fails_an_autopilot_that_chases_the_waves():

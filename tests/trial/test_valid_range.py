@@ -1,5 +1,6 @@
 import pytest
 
+from hil.base.errors import SettingError
 from hil.report.reasons import sentence
 from hil.trial.load import load_config
 from hil.trial.valid_range import outside_range
@@ -40,3 +41,8 @@ def test_each_bound_is_watched():
 def test_wave_yaw_is_no_turn():
     sea = {"sea": {"wave_yaw_deg": 10, "wave_period_s": 3}, "loop": {"duration_s": 20}, "event": []}
     assert not bounds_passed("bulk-carrier", sea)
+
+
+def test_a_range_of_speeds_in_the_wrong_order_is_refused():
+    with pytest.raises(SettingError, match=r"valid_speed_kn.*lower first"):
+        load_config({"ship": {"valid_speed_kn": [10, 5]}})
