@@ -61,8 +61,10 @@ class ThreadedSerial(ThreadedPort):
 
 
 def serial_devices() -> list["ListPortInfo"]:
-    from serial.tools.list_ports import comports
-
+    try:
+        from serial.tools.list_ports import comports
+    except (ImportError, AttributeError):  # pyserial cannot list ports here, as in Wine 8
+        return []
     return sorted(comports())
 
 

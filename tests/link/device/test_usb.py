@@ -1,3 +1,4 @@
+import sys
 from types import SimpleNamespace
 
 from hil.link.device.usb import usb_identity
@@ -16,3 +17,8 @@ def test_a_port_is_known_by_any_of_its_names(monkeypatch, tmp_path):
         assert usb_identity(name) == {"usb_id": "2341:0042", "usb_serial_number": "A1B2"}
     assert usb_identity(clone) == {"usb_id": "1a86:7523"}
     assert usb_identity("usb:gone") == usb_identity("tcp://127.0.0.1:1") == {}
+
+
+def test_a_system_that_cannot_list_ports_gives_no_identity(monkeypatch):
+    monkeypatch.setitem(sys.modules, "serial.tools.list_ports", None)
+    assert usb_identity("COM3") == {}
