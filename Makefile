@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-oldest lint bench qemu simavr reference
+.PHONY: run test test-oldest lint bench qemu simavr board reference
 
 run: .venv/has-base  ## The demo trial, in real time
 	@$(BIN)/hil run
@@ -40,6 +40,9 @@ qemu: .venv/has-base  ## The reference sketch, on an emulated Uno
 
 simavr: .venv/has-base  ## The same, on an emulated Mega 2560 behind its bootloader
 	$(MAKE) -C firmware_stub simavr HIL=$(abspath $(BIN)/hil)
+
+board:  ## The virtual board's program, which a trial otherwise builds for itself
+	$(MAKE) -C firmware_stub board
 
 reference: .venv/has-base  ## After a change to a settings class
 	$(BIN)/hil schema --markdown > docs/config-reference.md

@@ -14,7 +14,8 @@ static void put(Card *card, CardQueue *queue, const char *text, size_t length) {
     card->flags |= FLAG_OVERFLOW;
     return;
   }
-  while (length--) queue->bytes[(queue->first + queue->count++) % CARD_QUEUE_BYTES] = (uint8_t)*text++;
+  while (length--)
+    queue->bytes[(queue->first + queue->count++) % CARD_QUEUE_BYTES] = (uint8_t)*text++;
 }
 
 int card_take(CardQueue *queue) {

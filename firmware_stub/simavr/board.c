@@ -83,7 +83,7 @@ static uint8_t skip_adc_wait(avr_t *avr, avr_io_addr_t address, void *context) {
     return status;
   unsigned lds = code[0] | code[1] << 8u, sbrc = code[4] | code[5] << 8u;
   bool is_wait = (lds & 0xFE0F) == 0x9000 && sbrc == (0xFC00 | (lds & 0x1F0) | ADSC) &&
-                 code[6] == 0xFB && code[7] == 0xCF; /* rjmp to the lds */
+                 code[6] == 0xFC && code[7] == 0xCF; /* rjmp to the lds */
   if (is_wait && avr->run_cycle_count > TURN_CYCLES) {
     avr_cycle_count_t skipped = (avr->run_cycle_count - 1) / TURN_CYCLES * TURN_CYCLES;
     avr->cycle += skipped;
@@ -121,6 +121,9 @@ void board_open(Board *board, const char *sketch, const char *bootloader) {
   timers_attach(avr);
   board_after_write(avr, R_SREG, note_start, board);
   avr_adc_t *adc = board_module(avr, "adc", NULL);
+  /* simavr would read channels 8 to 15 from beyond its array. */
+  for (size_t mux = 0; mux < ARRAY_SIZE(adc->muxmode); mux++)
+    if (adc->muxmode[mux].kind != ADC_MUX_REF) adc->muxmode[mux].kind = ADC_MUX_NONE;
   avr_register_io_read(avr, adc->r_adcsra, skip_adc_wait, NULL);
   avr_extint_t *pins = board_module(avr, "extint", NULL);
   board_after_write(avr, pins->eint[0].vector.enable.reg, poll_only_enabled_interrupts, pins);
@@ -135,7 +138,8 @@ void board_run_until(Board *board, avr_cycle_count_t cycle) {
   avr_t *avr = board->avr;
   if (avr->cycle < cycle) avr_cycle_timer_register(avr, cycle - avr->cycle, wake, NULL);
   while (avr->cycle < cycle) {
-    /* By default simavr looks at its timers after each instruction, and not only when one is due. */
+    /* By default simavr looks at its timers after each instruction, and not only when one is due.
+     */
     avr->run_cycle_limit = cycle - avr->cycle;
     int state = avr_run(avr);
     if (state == cpu_Done || state == cpu_Crashed)

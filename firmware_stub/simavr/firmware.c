@@ -49,8 +49,10 @@ Image *firmware_read(const char *path) {
     const char *line = text + strspn(text, "\xEF\xBB\xBF \t\r\n"); /* a BOM, or blanks */
     if (*line == '\0') continue;
     if (!decode(line, record))
-      errx(EXIT_USAGE, "%s is not Intel HEX, or is damaged, at line %d. Give the .hex file that "
-           "the build made.", path, number);
+      errx(EXIT_USAGE,
+           "%s is not Intel HEX, or is damaged, at line %d. Give the .hex file that "
+           "the build made.",
+           path, number);
     uint32_t address = base + (uint32_t)(record[1] << 8 | record[2]), size = record[0];
     if (record[3] == END_OF_FILE) {
       fclose(file);
@@ -103,6 +105,7 @@ Target firmware_target(const Image *image, const char *path) {
     if (ram_end == kind->ram_end && has_vectors && image->end <= kind->flash_bytes)
       return (Target){kind, startup};
   }
-  errx(EXIT_USAGE, "%s is for another chip, with RAM up to 0x%X and %u interrupt vectors. "
-       BUILD_AGAIN, path, ram_end, vectors);
+  errx(EXIT_USAGE,
+       "%s is for another chip, with RAM up to 0x%X and %u interrupt vectors. " BUILD_AGAIN, path,
+       ram_end, vectors);
 }

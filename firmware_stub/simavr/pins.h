@@ -11,8 +11,8 @@ typedef struct {
   avr_t *avr;
   avr_ioport_t *port; /* NULL for a pin that the board lacks, on which nothing has any effect */
   uint8_t bit;
-  int adc_channel;               /* negative for none */
-  avr_timer_comp_t *timers[2];   /* that can drive it */
+  int adc_channel;             /* negative for none */
+  avr_timer_comp_t *timers[2]; /* that can drive it */
 } Pin;
 
 #define PIN_A0 100

@@ -61,7 +61,8 @@ static void follow_outputs(void *context) {
 static CardMeasurement measure(Stepper *stepper) {
   CardMeasurement measurement = {.pulse_us = stepper->pulse_us};
   uint32_t period = stepper->waveforms[WIRE_SPEED].period_cycles;
-  if (period > 0) measurement.pulse_us = (uint32_t)(speed_activity(stepper) * period / CYCLES_PER_US + 0.5);
+  if (period > 0)
+    measurement.pulse_us = (uint32_t)(speed_activity(stepper) * period / CYCLES_PER_US + 0.5);
   count_time(stepper);
   for (int high = 0; high < CARD_STATES; high++)
     measurement.time_in[high] = (uint32_t)(stepper->cycles_in[high] / CYCLES_PER_US + 0.5);

@@ -44,7 +44,8 @@ static avr_cycle_count_t feed_byte(avr_t *avr, avr_cycle_count_t when, void *con
 void uart_feed(Uart *uart) {
   if (uart->port == NULL) {
     uart->input->count = 0;
-  } else if (uart->input->count > 0 && !avr_cycle_timer_status(uart->port->io.avr, feed_byte, uart)) {
+  } else if (uart->input->count > 0 &&
+             !avr_cycle_timer_status(uart->port->io.avr, feed_byte, uart)) {
     avr_cycle_timer_register(uart->port->io.avr, 1, feed_byte, uart);
   }
 }

@@ -100,7 +100,8 @@ int main(int argc, char **argv) {
     CardEvent event = card_from_bench(&listener, (uint8_t)byte);
     for (int wire = 0; wire < WIRES && event == CARD_NEW_WIRING; wire++)
       at_autopilot[wire] = pin_find(&autopilot, listener.wiring.pins[wire]);
-    if (event == CARD_NEW_TICK) run(listener.tick.step_us > 0 ? listener.tick.step_us : DEFAULT_STEP_US);
+    if (event == CARD_NEW_TICK)
+      run(listener.tick.step_us > 0 ? listener.tick.step_us : DEFAULT_STEP_US);
   }
   return 0;
 }

@@ -12,8 +12,8 @@ HardwareSerial *const PORTS[] = {&Serial, &Serial1};
 const uint8_t POTENTIOMETER = A0;
 HardwareSerial *const PORTS[] = {&Serial};
 #endif
-const uint8_t PWM = 6, DIRECTION = 7;          // low is starboard
-const uint8_t PWM_STARBOARD = 3, PWM_PORT = 5; // phase-correct and fast PWM on an Uno
+const uint8_t PWM = 6, DIRECTION = 7;              // low is starboard
+const uint8_t PWM_STARBOARD = 3, PWM_PORT = 5;     // phase-correct and fast PWM on an Uno
 const uint8_t RELAY_STARBOARD = 4, RELAY_PORT = 8; // active when low
 const uint8_t PULSE = 9, CLUTCH = 12;
 const uint8_t END_STARBOARD = 2, END_PORT = 10; // active when low

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import bench_configs
 from hil.base.errors import UsageError, suggest
 from hil.base.nesting import MAX_DEPTH, TOO_DEEP, is_too_deep
-from hil.link.virtual_board import VIRTUAL_BOARD
+from hil.link.virtual_board import is_firmware
 
 MAX_BYTES = 1 << 20
 
@@ -49,9 +49,8 @@ def read_layer(source: Source) -> Layer:
     if not isinstance(source, str | os.PathLike):
         raise UsageError(f"{source!r} is no config. Give each file, preset or dict alone.")
     name = os.fspath(source)
-    if name.lower().endswith(".hex"):
-        command = [VIRTUAL_BOARD, name]
-        return Layer(name, {"link": {"command": command}, "loop": {"clock": "lockstep"}})
+    if is_firmware(name):
+        return Layer(name, {"link": {"command": [name]}, "loop": {"clock": "lockstep"}})
     path = find(name)
     if path.is_dir():
         raise UsageError(f"{name} is a folder of trials. Run it with `hil suite {name}`.")

@@ -104,6 +104,8 @@ def _would_serve(other: LinkSettings, heard: bytes, inbox: Inbox) -> bool:
 def _silence_advice(settings: LinkSettings) -> str:
     if settings.command:
         return "Check that link.command opens its port and flushes its output after each order."
+    if settings.own_silences:
+        return "With link.pins, link.port must be a Mega that runs firmware_stub/bridge."
     kind = kind_of(settings.order_port or settings.port)
     if kind == "serial":
         return (

@@ -15,7 +15,7 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
 from hil.link.states import StatePattern, States, check_states
-from hil.link.virtual_board import WALL_CLOCK, is_virtual_board, prepare
+from hil.link.virtual_board import VIRTUAL_BOARD, WALL_CLOCK, is_firmware, is_virtual_board, prepare
 
 LOOPBACK = "loopback"
 PYTHON = "python"  # the scheme of the port of an autopilot that is a function
@@ -111,6 +111,8 @@ class LinkSettings(Settings, kw_only=True):
     If not given: 10 when a person works its keypad, and otherwise 0."""
 
     def __post_init__(self) -> None:
+        if len(self.command) == 1 and is_firmware(self.command[0]):
+            self.command = [VIRTUAL_BOARD, *self.command]
         self.states = {name.lower(): pattern for name, pattern in self.states.items()}
         self.alerts = {name.lower(): marks for name, marks in self.alerts.items()}
 

@@ -20,6 +20,10 @@ _NEEDS = (
 )
 
 
+def is_firmware(name: str) -> bool:
+    return name.lower().endswith(".hex")
+
+
 def is_virtual_board(command: list[str]) -> bool:
     return bool(command) and Path(command[0]).name == VIRTUAL_BOARD
 
