@@ -177,6 +177,7 @@ class MotorCheck:
             self._angles_deg.append(gear.step(self._probe.inbox.in_force["rudder"]) / DEG)
             self._times.append(self._times[-1] + GEAR_STEP_S)
         state.rudder, state.motor_current = gear.position, abs(gear.current())
+        state.end_stop = gear.end_stop()
 
     def _angles(self, seconds: float, ago_s: float = 0.0) -> list[float]:
         end = bisect_left(self._times, self._times[-1] - ago_s)
