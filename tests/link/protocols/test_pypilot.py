@@ -115,15 +115,18 @@ def test_the_imu_matches_scipy_and_fails_without_a_heading():
         assert not imu.IMURead()
 
 
-def test_engaging_takes_the_heading_and_an_unchanged_setpoint_leaves_it():
+def test_engaging_takes_the_heading_until_a_setpoint_is_given_again():
     client = ControlClient()
     client.receive(b'ap.enabled=false\nvalues={"ap.pilot": {"choices": ["basic"]}}\n')
     client.steer(20.0)
     client.unsent = b""
     client.command("ap.enabled=true", 47.0)
-    client.steer(20.0)
     client.command('ap.pilot="basci"', 47.0)
     assert client.unsent == b"ap.heading_command=47.0\nap.enabled=true\n"
+    client.unsent = b""
+    client.steer(20.0)
+    client.steer(20.0)
+    assert client.unsent == b"ap.heading_command=20.0\n"
     assert "is none of ['basic']" in client.refusals[0]
 
 
@@ -240,6 +243,7 @@ def test_a_missing_part_exits_2_with_what_to_do(setting, message):
     ("setting", "message"),
     [
         ("loop.clock=lockstep", "wall clock"),
+        ("link.send={heading}", "cannot be changed"),
         ("rudder.drive=angle", "drives a motor"),
         ("link.port=/dev/ttyUSB0", "runs on this computer"),
         ("link.at_start=['ap.pilot=basic']", "name=JSON"),

@@ -91,7 +91,7 @@ class Adapter:
                 launcher.IMU_SAMPLE.pack(*(x * DEG for x in (*sample, yaw_rate)))
             )
         self._motor.sense(rudder, state["motor_current"], time.monotonic())
-        if self._client.is_ready:
+        if self._client.is_ready and not state["own_heading"]:
             self._client.steer(state["setpoint"])
 
     def _report(self) -> None:

@@ -45,7 +45,7 @@ class ControlClient:
         return not self.awaited
 
     def steer(self, setpoint_deg: float) -> None:
-        """Only a change is passed on, so that pypilot keeps a heading that it took itself."""
+        """It is passed on when it changes, and after pypilot has been engaged."""
         if setpoint_deg != self._setpoint_deg:
             self._setpoint_deg = setpoint_deg
             self.unsent += _line("ap.heading_command", setpoint_deg)
@@ -65,6 +65,7 @@ class ControlClient:
             engages = name == "ap.enabled" and value and not self.values["ap.enabled"]
             if engages and not math.isnan(heading_deg):  # as its own keypads do
                 self.unsent += _line("ap.heading_command", heading_deg)
+                self._setpoint_deg = math.nan
             self.unsent += _line(name, value)
 
 

@@ -23,10 +23,11 @@ REFUSED, STARTING = "refused: ", "has not yet "
 _STATE = (
     "heading={heading} yaw_rate={yaw_rate} rudder={rudder} setpoint={setpoint:.1f} "
     "current={motor_current:.2f} roll={roll},{roll_rate} pitch={pitch},{pitch_rate} "
-    "valid={heading_valid},{yaw_rate_valid},{rudder_valid}*{checksum}"
+    "own={own_heading} valid={heading_valid},{yaw_rate_valid},{rudder_valid}*{checksum}"
 )
 _ORDER = "motor={rudder} engaged={engaged}"
-_FIXED = {"send": _STATE, "order": _ORDER, "scale": {}, "signals": {}, "reports": []}
+_SIGNALS = {"own_heading": 0.0}
+_FIXED = {"send": _STATE, "order": _ORDER, "scale": {}, "signals": _SIGNALS, "reports": []}
 _CARRIED = {"heading", "yaw_rate", "rudder", "motion", "validity"}
 
 
@@ -39,6 +40,7 @@ class PypilotSettings(TextSettings, kw_only=True):
     command: list[str] = field(default_factory=lambda: ["pypilot"])
     send: str | list[str] = _STATE
     order: str | list[str] = _ORDER
+    signals: dict[str, float] = field(default_factory=_SIGNALS.copy)
     settings_from: str = ""
     """A `.pypilot` folder, or a `pypilot.conf`, of which pypilot gets a copy. If not given, it
     starts with its defaults."""
