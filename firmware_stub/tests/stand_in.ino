@@ -93,6 +93,7 @@ static void answer_test(char what, uint8_t pin, int value) {
   long answer = 0;
   switch (what) {
   case 'W': analogWrite(pin, value); break;
+  case 'F': TCCR2B = (uint8_t)value; break; // timer 2's prescaler
   case 'A': answer = analogRead(pin); break;
   case 'R': pinMode(pin, INPUT_PULLUP), answer = digitalRead(pin); break;
   case 'L': delay((unsigned)value), answer = digitalRead(pin); break; // later

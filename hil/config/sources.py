@@ -58,6 +58,8 @@ def read_layer(source: Source) -> Layer:
 
 
 def read_toml(path: Path, name: str) -> Table:
+    if is_firmware(name):
+        raise UsageError(f"{name} is firmware, and no trial. For a suite, write --with {name}.")
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_BYTES + 1)

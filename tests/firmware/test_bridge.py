@@ -3,11 +3,12 @@
 import os
 import pty
 import subprocess
+import sys
 import tty
 
 import pytest
 
-from tests.support import REAL_TIME
+from tests.support import REAL_TIME, ROOT
 from tests.support.card import Card
 from tests.support.firmware import behind_bridge, on_virtual_board, stand_in
 
@@ -24,11 +25,12 @@ def settled(card):
     return card.run(0.02)
 
 
-@pytest.mark.parametrize("pin", [3, 5], ids=["490 Hz", "977 Hz"])
-def test_it_measures_a_duty_with_no_new_upload(card, pin):
-    card.ask("W", pin, 64)
+@pytest.mark.parametrize("prescaler", [4, 2, 1], ids=["490 Hz", "3.9 kHz", "31 kHz"])
+def test_it_measures_a_duty_with_no_new_upload(card, prescaler):
+    card.ask("F", 0, prescaler)
+    card.ask("W", 3, 64)
     for state, wire in {1: "speed", 2: "starboard", 4: "port", 8: "clutch"}.items():
-        card.wire(**{wire: pin})
+        card.wire(**{wire: 3})
         assert settled(card)[2][state] == pytest.approx(0.25, abs=0.015)
 
 
@@ -86,3 +88,20 @@ def test_as_a_serial_port_in_real_time(trial):
         os.close(ours), os.close(theirs)
     assert result.ending.kind == "completed"
     assert result.link.orders > 0
+
+
+CARD_THAT_STOPS = """
+import sys
+from tests.support.card import sentence
+for line in sys.stdin:
+    if line.startswith("$PHILP") and not 20 < int(line.split(",")[1]) < 32768:
+        sys.stdout.buffer.write(sentence("PHILM", line.split(",")[1], 0, 0, 0, 1))
+        sys.stdout.flush()
+"""
+
+
+def test_a_card_that_stops_answering_is_not_the_autopilots_fault(trial, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    pins = {"pulse": "D9", "boot_s": 0}
+    result = trial({"link": {"command": [sys.executable, "-c", CARD_THAT_STOPS], "pins": pins}})
+    assert (result.verdict, result.codes[0]) == ("INVALID", "no-echo")

@@ -74,6 +74,13 @@ def test_the_clutch_shows_the_mode(trial):
     assert result.samples["t_s"][-1] == pytest.approx(1 + 3, abs=0.2)
 
 
+def test_other_traffic_reaches_the_firmware_and_fits_its_line(trial):
+    faults = [{"at_s": 3, "fault": kind} for kind in ("traffic", "long-line", "junk")]
+    result = trial(*wiring(), TURN, {"event": [{"at_s": 1, "turn_deg": 20}, *faults]})
+    result.assert_passed()
+    assert min(result.link.injected.values()) > 10
+
+
 def test_a_watchdog_reset_is_a_fail(trial):
     hang = {"event": [{"at_s": 2, "send": "$PTEST,H,0,0"}], "loop": {"duration_s": 4}}
     result = trial(*wiring(), hang, {"link": {"banner": ""}})

@@ -14,6 +14,7 @@ from hil.link.virtual_board import WALL_CLOCK, is_virtual_board, prepare
 BRIDGE_BAUD = 115200
 BITS_PER_BYTE = 10
 CARD_BYTES_PER_TICK = 60  # each way
+MAX_BURST_BYTES_S = 3000  # the longest line of other traffic then fits the card's queue
 MAX_BOOT_SHARE = 0.9  # of the time to connect
 
 

@@ -31,7 +31,7 @@ from hil.link.protocols.interface import (
 from hil.link.protocols.marine import check_names
 from hil.link.protocols.nmea.bench import NmeaBench, user_line
 from hil.link.protocols.nmea.card import CardBench, explain_no_report
-from hil.link.protocols.nmea.card_settings import CardKeys
+from hil.link.protocols.nmea.card_settings import BITS_PER_BYTE, MAX_BURST_BYTES_S, CardKeys
 from hil.link.protocols.nmea.device import AnswerWriter, NmeaDevice
 from hil.link.protocols.nmea.framing import frame, kind_of_line
 from hil.link.protocols.nmea.helm import IN_HTC
@@ -85,15 +85,18 @@ class NmeaSettings(CardKeys, kw_only=True):
                 raise SettingError(f"link.talkers.{name}", problem)
 
     def line_faults(self, context: Context) -> Collection[str]:
-        if self.uses_card:  # they would try the card, and not the autopilot behind it
+        if self.uses_card and not (self.pins and self.pins.baud):  # its room is not known
             return ()
         has_room = self._spare_bytes_s(context) >= LONGEST_LAWFUL / 4
-        return KINDS * has_room + ("split",) * self.is_stream
+        return KINDS * has_room + ("split",) * (self.is_stream and not self.uses_card)
+
+    def _line_bytes_s(self, context: Context) -> float:
+        if self.uses_card and self.pins and self.pins.baud:
+            return min(self.pins.baud / BITS_PER_BYTE, MAX_BURST_BYTES_S)
+        return math.inf if context.lockstep or not self.line_baud else 1 / self.line_time_s(1)
 
     def _spare_bytes_s(self, context: Context) -> float:
-        if context.lockstep or not self.line_baud:
-            return math.inf
-        return (1 / self.line_time_s(1) - _sent_bytes_s(self, context)) / 2
+        return (self._line_bytes_s(context) - _sent_bytes_s(self, context)) / 2
 
     def check_message(self, key: str, message: OneMessage) -> None:
         if not isinstance(message, str):
@@ -131,7 +134,7 @@ class NmeaSettings(CardKeys, kw_only=True):
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         side = (CardBench if self.uses_card else NmeaBench)(self, context, inbox, faults)
         if (spare_bytes_s := self._spare_bytes_s(context)) < math.inf:
-            side.others = OtherTraffic(faults, 1 / self.line_time_s(1), spare_bytes_s)
+            side.others = OtherTraffic(faults, self._line_bytes_s(context), spare_bytes_s)
         return side
 
     def device_side(self, context: Context, pilot: Pilot) -> DeviceSide:
