@@ -63,15 +63,16 @@ class VelocityLaw:
 class WaveMotion:
     """The part of the motion on one axis that a `WaveFilter` puts down to waves."""
 
-    def __init__(self, axis: MotionAxis, hard_over_s: float, period_s: float, on: bool) -> None:
-        """`hard_over_s` is 0 for an actuator with no rate limit. `on` is how the filter starts."""
+    def __init__(self, axis: MotionAxis, hard_over_s: float, period_s: float) -> None:
+        """`hard_over_s` is 0 for an actuator with no rate limit."""
         self.offset = self.velocity = self._travel = 0.0
         rate = axis.limit / (hard_over_s or EASY_HARD_OVER_S)
         damping, mass = axis.damping or 1e-9 * axis.inertia, axis.inertia * FILTER_UNIT
         model = SteeringModel(1 / damping / FILTER_UNIT, axis.inertia / damping, 0, 0, rate, 0)
         # A `VelocityLaw` and its load observer together act much as this PID does.
         gains = Gains(kp=mass * axis.bandwidth**2, ki=0.0, kd=2 * mass * axis.bandwidth)
-        self._filter = WaveFilter(model, gains, period_s, on)
+        # It starts off, since the wind and the current must first be found quickly.
+        self._filter = WaveFilter(model, gains, period_s, on=False)
 
     def step(self, velocity: float, force: float, dt: float) -> None:
         """Both count from the steady motion in which the trial starts."""

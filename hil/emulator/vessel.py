@@ -29,10 +29,9 @@ class VesselAutopilot:
         new_allocator: Callable[[], ThrustAllocator],
         turn_s: float,
         period_s: float,
-        filter_starts_on: bool | None,
+        filters_waves: bool,
     ) -> None:
-        """`filter_starts_on` is None if it has no wave filter."""
-        self._gear, self._period_s, self._filter_starts_on = gear, period_s, filter_starts_on
+        self._gear, self._period_s, self._filters_waves = gear, period_s, filters_waves
         self._ship, self._helm, self._channels = ship, helm, ship.holds()
         self._new_allocator = new_allocator
         self._axes = {
@@ -53,11 +52,11 @@ class VesselAutopilot:
             self._speed = VelocityLaw(surge, load=surge.damping * speed - ship.holding_thrust())
         self._waves = {
             target: [
-                WaveMotion(axis, self._gear[name].hard_over_s, self._period_s, on)
+                WaveMotion(axis, self._gear[name].hard_over_s, self._period_s)
                 for name, axis in zip(self._channels[target], axes[target], strict=True)
             ]
             for target in axes
-            if (on := self._filter_starts_on) is not None and target != "depth"
+            if self._filters_waves and target != "depth"
         }
 
     def _without_waves(self, state: State, applied: list[float], dt: float) -> tuple[State, float]:

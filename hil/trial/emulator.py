@@ -90,8 +90,8 @@ def _vessel_autopilot(config: Config, helm: Pilot | None, period_s: float) -> Pi
     axes = list(demanded_axes(config.ship.holds()).values())
     allocator = partial(ThrustAllocator, effectors, config.actuators(), axes, period_s)
     seen, turn_s = with_demands_as_channels(config), turn_time(config, config.ship)
-    on = config.sea.waves().has_waves if filters_waves(config) else None
-    return VesselAutopilot(seen.ship, seen.actuators(), helm, allocator, turn_s, period_s, on)
+    gear, filters = seen.actuators(), filters_waves(config)
+    return VesselAutopilot(seen.ship, gear, helm, allocator, turn_s, period_s, filters)
 
 
 def emulate(config: Config, port: Port, until: Sequence[int] = ()) -> None:

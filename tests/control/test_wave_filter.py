@@ -49,7 +49,7 @@ def test_the_mean_heading_is_held_and_the_gear_is_spared(ship, state, from_deg):
     ],
 )
 def test_thrust_does_not_chase_the_waves(vessel, state, layer, columns):
-    seconds = 200 if vessel == "dp-vessel" else 60
+    seconds = 600 if vessel == "dp-vessel" else 100
     trial = {"sea": {"state": state}, "event": [], "loop": {"duration_s": seconds}}
     ours, plain = simulate(vessel, layer, trial), simulate(vessel, layer, trial, OFF)
     assert abs(ours["heading_deg"].mean()) < 1
@@ -69,7 +69,7 @@ def test_a_vessel_in_calm_water_moves_as_it_does_with_no_filter():
 def test_acceptance_fails_an_autopilot_that_chases_the_waves():
     layers = LOCKSTEP, "mariner-linear", "acceptance/waves", SLOW_LOOP
     assert missed(load_config(*layers)) == set()
-    assert missed(load_config(*layers, OFF)) == {"rate_limited_pct"}
+    assert missed(load_config(*layers, OFF)) == {"rate_limited_pct", "rudder_travel_deg"}
 
 
 def test_given_gains_turn_it_off_unless_it_is_asked_for():
