@@ -29,6 +29,7 @@ Table = dict[str, Any]
 
 DEFAULT_PRESET = "demo"
 FOLDER = Path(bench_configs.__file__).parent
+_PRESET_FILES = "[!_]*.toml"  # a suite's list of clauses is no config
 
 
 class Layer(NamedTuple):
@@ -130,7 +131,7 @@ class Cleared(list[Any]):
 
 def presets() -> dict[str, Path]:
     """The configs that ship with the bench. A folder is a suite, with names like `suite/trial`."""
-    files = sorted(FOLDER.rglob("*.toml"))
+    files = sorted(FOLDER.rglob(_PRESET_FILES))
     paths = sorted({*files, *(file.parent for file in files)} - {FOLDER})
     return {path.relative_to(FOLDER).with_suffix("").as_posix(): path for path in paths}
 
@@ -138,7 +139,7 @@ def presets() -> dict[str, Path]:
 def summary(preset: Path) -> str:
     """The comment on its first line."""
     if preset.is_dir():
-        return f"A suite of {len(list(preset.glob('*.toml')))} trials, for `hil suite`."
+        return f"A suite of {len(list(preset.glob(_PRESET_FILES)))} trials, for `hil suite`."
     return preset.read_text("utf-8").partition("\n")[0].lstrip("# ")
 
 

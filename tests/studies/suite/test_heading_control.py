@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import hil
+from hil.config.sources import presets, summary
 from tests.support import ROOT
 
 LOCKSTEP = {"loop": {"clock": "lockstep"}, "output": {"report": False}}
@@ -40,6 +41,7 @@ def outside(trial, lack, out):
 def test_each_trial_has_an_autopilot_that_fails_it():
     trials = {path.stem for path in (ROOT / "bench_configs/heading-control").glob("[!_]*.toml")}
     assert trials == LACKS.keys()
+    assert f" {len(LACKS)} trials" in summary(presets()["heading-control"])
 
 
 @pytest.mark.parametrize("trial", LACKS)
