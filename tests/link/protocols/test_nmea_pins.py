@@ -99,6 +99,15 @@ def test_the_cards_own_troubles_are_the_benchs(flag, words):
     assert bench.offer()[0].startswith("$PHILW") == (flag == 1)
 
 
+def test_a_bridge_that_stops_answering_is_the_benchs_fault():
+    bench = Bench({})
+    bench.order({0: 1})
+    bench.order({0: 1}, after_s=0.9)
+    assert not bench.inbox.bench_fault
+    bench.order({0: 1}, after_s=1.1)
+    assert "stopped answering" in bench.inbox.bench_fault
+
+
 def test_a_virtual_board_that_falls_behind_real_time_is_the_benchs_fault():
     bench = Bench(TWO_LINES, port="loopback", command=["virtual-board", "a.hex"])
     for tick in range(5):

@@ -43,6 +43,7 @@ _HINTS = {
     "it gets no heading. The virtual board has no SoftwareSerial.",
     Flag.NOT_DRIVEN: "The firmware never made the motor's pins outputs. Check link.pins.",
 }
+NO_REPORTS = "The bridge stopped answering. Check its USB cable and its supply."
 TOO_SLOW = (
     "The virtual board did not keep up with real time on this computer. "
     'Set loop.clock = "lockstep".'
@@ -70,7 +71,8 @@ class CardBench(NmeaBench):
         pins = self._pins = settings.pins or PinSettings()
         self._logic = PinLogic(pins, context.rudder, settings.rudder_sign)
         self._period_s = 1 / context.rate_hz
-        silence_ms = round(1000 * max(MIN_SILENCE_S, SILENT_TICKS * self._period_s))
+        self._silence_s = max(MIN_SILENCE_S, SILENT_TICKS * self._period_s)
+        silence_ms = round(1000 * self._silence_s)
         self._wiring = _sentence(
             "PHILW", pins.baud or 0, pins.serial, silence_ms, *self._logic.wiring()
         )
@@ -79,7 +81,7 @@ class CardBench(NmeaBench):
         if pins.has_motor:
             self._handlers.pop(b"ROR", None)
             self._has_rudder = False  # so HTD is only a report
-        self._first_report_at = math.inf
+        self._first_report_at = self._last_report_at = math.inf
         self.device_time_s = 0.0 if settings.steps_device else None
         self._ship_time_s = self._asked_s = 0.0
         self._ends_s: dict[int, float] = {}  # of the steps that the virtual board has yet to run
@@ -91,6 +93,8 @@ class CardBench(NmeaBench):
             if now - self.device_time_s > max(MAX_BEHIND_S, MAX_BEHIND_TICKS * self._period_s):
                 self._inbox.misinformed(TOO_SLOW)
             step_us = self._step_us(state)
+        elif self._in_trial and now - self._last_report_at > self._silence_s:
+            self._inbox.misinformed(NO_REPORTS)
         self._inbox.sent(state.sequence)
         tick = _sentence("PHILP", state.sequence, step_us, *self._logic.inputs(state))
         return (b"" if self._is_wired else self._wiring) + super().offer(state, now) + tick
@@ -115,6 +119,7 @@ class CardBench(NmeaBench):
         if flags or self._inbox.hints:
             self._take_flags(flags)
         if self.device_time_s is None:
+            self._last_report_at = self._inbox.now
             self._first_report_at = min(self._first_report_at, self._inbox.now)
             time_s = self._inbox.now - self._first_report_at
         else:
