@@ -110,7 +110,7 @@ def is_symmetric(config: Config) -> bool:
     if config.ship.why_not_run():
         return True
     alone = ship_alone(with_demands_as_channels(config), config.loop.rate_hz)
-    ticks = round(3 * turn_time(config) * config.loop.rate_hz)
+    ticks = round(turn_time(config) * config.loop.rate_hz)
 
     def turned(side: int) -> float:
         def helm(_: State) -> Order:

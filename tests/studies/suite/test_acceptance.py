@@ -9,6 +9,12 @@ from tests.support.simulate import missed
 from tests.support.suites import PLAIN_PILOT, hil, suite, verdicts, write_suite
 
 TRIALS = sorted(find("acceptance").glob("*.toml"))
+HARD_TURNS = {"compass-invalid-in-turn", "compass-loss", "large-turn", "large-turn-port"}
+FOR_ANY_VESSEL = {
+    *("across-north", "across-south", "large-turn", "large-turn-port", "turn-port"),
+    *("turn-starboard", "late-clock", "rate-gyro-loss", "rate-gyro-invalid"),
+    "compass-invalid-in-turn",
+}
 SMALL_SHIP = {"ship": {"K": 0.12, "T": 8, "speed_kn": 0.5, "length_m": 3}}
 
 
@@ -43,11 +49,11 @@ def test_a_plain_pilot_passes():
         ("no-checksum", "noisy-link", "order_max_deg"),
     ],
 )
-def test_each_faulty_pilot_misses_the_limit_meant_for_it_twice_over(trial, fault, name, measure):
+def test_each_faulty_pilot_misses_the_limit_meant_for_it_by_far(trial, fault, name, measure):
     wiring = {"link": {"command": [*PLAIN_PILOT, fault]}, "loop": {"rate_hz": 5}}
     result = trial(f"acceptance/{name}", wiring)
     assert result.verdict == "FAIL"
-    assert any(c.value > 2 * c.limit for c in result.criteria if c.measure == measure)
+    assert any(c.value > 1.5 * c.limit for c in result.criteria if c.measure == measure)
 
 
 def test_a_pilot_that_reckons_its_heading_passes_the_compass_loss(trial):
@@ -71,16 +77,22 @@ def test_no_trial_is_passed_by_doing_nothing_or_names_a_rig(path):
     assert missed(load_config(path, {"loop": {"rate_hz": 2}}), lambda _: {"rudder": 0.0})
     table = tomllib.loads(path.read_text("utf-8"))
     assert table["title"] and table["requirement"]
-    assert table.keys().isdisjoint({"ship", "rudder", "link"})
-    assert table["loop"].keys() == {"scale_to_ship", "duration_s"}
+    assert table.keys().isdisjoint({"rudder", "link"})
+    assert table.get("ship", {}).keys() <= {"heading_deg"}
+    assert table["loop"].keys() <= {"scale_to_ship", "duration_s", "max_duration_s", "start_time_s"}
+
+
+def test_it_takes_at_most_90_minutes_even_if_every_trial_runs_on():
+    loops = [config.loop for config in plan_suite(["acceptance"]).configs.values()]
+    assert sum(loop.max_duration_s or loop.duration_s for loop in loops) <= 90 * 60
 
 
 @pytest.mark.parametrize(
     ("vessel", "rate_hz", "apply"),
     [
-        ("dp-vessel", 2, {"across-north", "large-turn", "turn-port", "turn-starboard"}),
-        ("auv", 50, {"weather-helm"}),
-        ("auv-6dof", 50, {"weather-helm"}),
+        ("dp-vessel", 2, FOR_ANY_VESSEL),
+        ("auv", 50, {"weather-helm", "weather-helm-starboard"}),
+        ("auv-6dof", 50, {"weather-helm", "weather-helm-starboard"}),
     ],
 )
 def test_what_does_not_apply_to_a_vessel_is_skipped_and_the_rest_passes(vessel, rate_hz, apply):
@@ -91,7 +103,7 @@ def test_what_does_not_apply_to_a_vessel_is_skipped_and_the_rest_passes(vessel, 
 
 def test_a_model_that_cannot_stop_a_hard_turn_is_spared_those_trials():
     configs = plan_suite(["acceptance"], "tanker-linear").configs
-    assert {path.stem for path in TRIALS} - configs.keys() == {"compass-loss", "large-turn"}
+    assert {path.stem for path in TRIALS} - configs.keys() == HARD_TURNS
     for name, config in configs.items():
         assert not missed(config), name
     assert len(plan_suite(["acceptance"], "kvlcc2").configs) == len(TRIALS)

@@ -1,0 +1,50 @@
+from itertools import islice
+
+import pytest
+
+from hil.studies.hunt import draw
+from hil.studies.hunt.case import CLOCK_WRAPS, Case
+from hil.studies.hunt.rig import rig_of
+from hil.trial.load import load_config
+
+
+def deck(seed):
+    return list(islice(draw.draw(seed), draw.CASES_A_DECK))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_deck_meets_every_choice(seed):
+    cases = deck(seed)
+    assert cases == deck(seed) != deck(seed + 1)
+    assert {case.fault for case in cases} == {*draw.FAULTS, None}
+    assert {case.clock_wrap for case in cases} == {*CLOCK_WRAPS, ""}
+    assert {kind for case in cases for kind in case.line} == {*draw.LINES}
+    assert {0, 90, 180, 270} < {case.edge_deg for case in cases}
+
+
+def test_every_case_and_simpler_case_is_a_trial_that_loads():
+    rig = rig_of([{"loop": {"rate_hz": 2}}], None, [])
+    rig.ground = rig.ground._replace(twin_deg=1.0)
+    for case in [*islice(draw.draw(1), 90), draw.long_run(0.05), *draw.long_run(0.05).simpler()]:
+        load_config(rig.table(rig.trial(case)))
+
+
+def test_shrinking_always_ends_at_the_plain_turn():
+    for case in deck(0):
+        for _ in range(20):
+            case = next((each for each in case.simpler() if each != case), case)
+        assert not case.features and case.turns == Case().turns
+
+
+@pytest.mark.parametrize(
+    ("layer", "lacks"),
+    [
+        ("modbus-rtu", {"junk bytes on the line", "the clock at 2³² ms"}),
+        ("kvlcc2", {"mirrored twins"}),
+        ("dp-vessel", {"weather helm", "the gear jammed"}),
+    ],
+)
+def test_what_a_rig_cannot_carry_is_named(layer, lacks):
+    rig = rig_of([layer], None, [])
+    rig.find_what_it_lacks()
+    assert lacks <= rig.left_out.keys()

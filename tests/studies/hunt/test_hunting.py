@@ -1,0 +1,147 @@
+import json
+import signal
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+import hil
+from hil.base.toml import to_toml
+from hil.studies.hunt.rig import merged
+from tests.support import run_cli
+from tests.support.catalogue import catalogued
+
+SLOW_LOOP = {"loop": {"rate_hz": 2}}
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def wiring_file(tmp_path, name):
+    (path := tmp_path / f"{name}.toml").write_text(to_toml(merged(*catalogued(name))))
+    return path
+
+
+class Pid:
+    integral = 0.0
+
+    def __call__(self, now):
+        if now.error_deg is None:
+            return 0.0
+        error = self.error(now)
+        self.integral += 0.04 * now.dt_s * max(-3, min(3, error))
+        return max(-35, min(35, 1.5 * error - 10 * (now.yaw_rate_deg_s or 0) + self.integral))
+
+    def error(self, now):
+        return now.error_deg
+
+
+def test_a_finding_is_shrunk_told_and_can_be_run_again(tmp_path):
+    buggy, mended = (wiring_file(tmp_path, name) for name in ("long-way-through-south", "plain"))
+    done = run_cli("hunt", buggy, "--runs=16", "--out=out", "--junit=junit.xml", "--json")
+    assert done.returncode == 1, done.stderr
+    (finding,) = json.loads(done.stdout)["findings"]
+    assert finding["sentence"] == (
+        "A 20° turn to starboard from 170° goes the long way round. "
+        "The same turn from 035° is right."
+    )
+    assert ElementTree.parse("junit.xml").find(".//failure").get("message") == finding["sentence"]
+    assert "Twin run" in (tmp_path / "out/index.html").read_text("utf-8")
+
+    config = tmp_path / "out" / finding["config"]
+    again = hil.run(config)
+    assert again.verdict == "FAIL" and finding["reason"] in again.reasons
+    assert hil.suite("out/findings", layers=[mended]).passed
+
+    for earlier in ("out", config):
+        assert len(hil.hunt(buggy, earlier, runs=0).findings) == 1
+    assert hil.hunt(mended, "out", runs=0).passed
+    assert len(hil.hunt(buggy, runs=0, out="out").findings) == 1
+    assert (tmp_path / "out/earlier-1" / finding["config"]).exists()
+
+
+def test_a_function_is_reset_and_not_accused():
+    result = hil.hunt(SLOW_LOOP, autopilot=Pid(), runs=10)
+    result.assert_passed()
+    assert result.repeat_difference_deg == 0 and "junk bytes on the line" in result.left_out
+
+
+def test_a_bug_that_only_a_twin_shows():
+    class WeakerToPort(Pid):
+        def error(self, now):
+            return now.error_deg * (1 if now.error_deg > 0 else 0.6)
+
+    (finding,) = hil.hunt(SLOW_LOOP, autopilot=WeakerToPort(), runs=6).findings
+    assert finding.features == ["mirror"] and "the same turn to port" in finding.sentence
+
+
+def test_a_clock_that_overflows_is_named():
+    class SixteenBits(Pid):
+        def __call__(self, now):
+            return super().__call__(now) if now.time_s < 2**32 / 1e6 else 0.0
+
+    (finding,) = hil.hunt(SLOW_LOOP, autopilot=SixteenBits(), runs=10).findings
+    assert "2³² µs" in finding.sentence
+
+
+def test_the_users_own_criteria_count():
+    limit = {"criteria": {"order_max_deg": {"max": 31}}}
+    (finding,) = hil.hunt(SLOW_LOOP, limit, autopilot=Pid(), runs=10).findings
+    assert "your criterion" in finding.sentence and finding.symptom == "order_max_deg"
+
+
+TRIM = [0.0]
+
+
+def never_reset(now):
+    TRIM[0] += 0.05 * now.dt_s * max(-3, min(3, now.error_deg or 0))
+    return max(-35, min(35, (now.error_deg or 0) - 8 * (now.yaw_rate_deg_s or 0) + TRIM[0]))
+
+
+def test_one_that_does_not_repeat_itself_gets_no_twins():
+    result = hil.hunt(SLOW_LOOP, autopilot=never_reset, runs=2)
+    assert result.repeat_difference_deg > 1 and result.twin_limit_deg is None
+    assert any("Twin runs were left out" in reason for reason in result.reasons)
+
+
+def test_one_that_cannot_make_a_plain_turn_is_told_only_that():
+    result = hil.hunt(SLOW_LOOP, autopilot=lambda now: 0.0)
+    assert (result.verdict, len(result.findings), result.scenarios) == ("FAIL", 1, 1)
+
+
+@pytest.mark.parametrize("answer", ["", "n\n"])
+def test_a_device_gets_nothing_before_the_person_agrees(tmp_path, answer):
+    done = run_cli("hunt", "--port", tmp_path / "no-such-port", input=answer)
+    assert done.returncode == 2 and "A real gear will move" in done.stderr
+    assert "min in real time" in done.stderr and not (tmp_path / "trials").exists()
+
+
+def test_a_device_that_is_not_there_is_invalid(tmp_path):
+    options = "--set=link.connect_timeout_s=0.2", "--junit=junit.xml"
+    done = run_cli("hunt", "--port", tmp_path / "no-such-port", *options, input="y\n")
+    assert done.returncode == 3 and ElementTree.parse("junit.xml").find(".//error") is not None
+
+
+def test_ctrl_c_keeps_the_findings(tmp_path):
+    command = [sys.executable, "-m", "hil", "hunt", wiring_file(tmp_path, "no-port-limit")]
+    with subprocess.Popen([*command, "--runs=9999", "--out=out"], stderr=subprocess.PIPE) as hunt:
+        next(line for line in hunt.stderr if line.startswith(b"Found:"))
+        hunt.send_signal(signal.SIGINT)
+        hunt.stderr.read()
+    stored = json.loads((tmp_path / "out/hunt.json").read_bytes())
+    assert hunt.returncode == 130 and stored["interrupted"] and stored["verdict"] == "FAIL"
+    assert (tmp_path / "out" / stored["findings"][0]["config"]).exists()
+
+
+def test_a_cluster_covers_the_same(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    layers = *catalogued("plain"), SLOW_LOOP
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **local) as cluster:
+        there = hil.hunt(*layers, runs=2, scheduler=cluster.scheduler_address)
+    here = hil.hunt(*layers, runs=2)
+    assert there.passed and (there.covered, there.ship_time_s) == (here.covered, here.ship_time_s)
