@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hil.base.bridge import NOTICE_S
 from hil.config.sources import Table
-from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, HARMLESS_ON_LINE, Case, Fault
+from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, HARMLESS_ON_LINE, LATE_S, Case, Fault
 
 SETTLING_S = 50.0
 SLOWEST_S_A_DEG = 2.5  # a little slower than 30° a minute
@@ -35,7 +35,7 @@ class Ground(NamedTuple):
 
 def trial_of(case: Case, ground: Ground, patient: bool = False) -> Table:
     """It runs on while the ship is closing. A `patient` one lasts as long as any might need."""
-    end_s = _last_event_s(case) + SETTLING_S
+    end_s = _last_event_s(case) + (_time_for(case.turns[-1][1]) if _end_of(case) else SETTLING_S)
     loop: Table = {"scale_to_ship": True, "duration_s": end_s + PATIENCE_S * patient}
     if not patient:
         loop["max_duration_s"] = end_s + PATIENCE_S
@@ -93,6 +93,15 @@ def _last_event_s(case: Case) -> float:
     return round(max(case.turns[-1][0], _fault_end_s(case)), 3)
 
 
+def _time_for(turn_deg: float) -> float:
+    return 2 * SETTLING_S + SLOWEST_S_A_DEG * abs(turn_deg)
+
+
+def _end_of(case: Case) -> Table:
+    """The window for how it ends. In a long run, a tenth of the whole would hold the last turn."""
+    return {"from_s": _last_event_s(case)} if case.turns[-1][0] > LATE_S else {}
+
+
 def _sea(case: Case) -> Table:
     direction = (case.heading_deg + case.weather_from_deg) % 360
     seas: dict[str, Table] = {
@@ -122,7 +131,7 @@ def _rules(case: Case, ground: Ground, patient: bool) -> Iterator[tuple[str, Tab
     yield "order_excess_deg", {"max": 15}
     yield "malformed_order_count", {"max": 0}
     final = {"max": 6 if case.weather else 2.5}
-    yield "final_error_deg", final | ({"settled": False} if patient else {})
+    yield "final_error_deg", final | (_end_of(case) or ({"settled": False} if patient else {}))
     if ground.has_rudder and ground.true_sensors and not is_pushed:
         yield from _quiet_rudder(case, ground)
     if case.fault:
@@ -136,14 +145,17 @@ def _quiet_rudder(case: Case, ground: Ground) -> Iterator[tuple[str, Table]]:
     if ground.twin_deg and not (case.fault and case.fault.after_s < 0):
         yield "order_max_deg", {"max": 12 if case.noisy_compass else 3, "to_s": FIRST_TURN_S}
     if not case.noisy_compass:
-        yield "final_rudder_rate_deg_s", {"max": round(1.5 / min(ground.slowness, 1), 1)}
+        yield (
+            "final_rudder_rate_deg_s",
+            {"max": round(1.5 / min(ground.slowness, 1), 1), **_end_of(case)},
+        )
 
 
 def _turns(case: Case, final: Table) -> Iterator[tuple[str, Table]]:
     """A turn is judged if it starts from rest, and its end if the slowest would be there."""
     ends_s = [at_s for at_s, _ in case.turns[1:]]
     has_time = [
-        end_s - at_s >= 2 * SETTLING_S + SLOWEST_S_A_DEG * abs(size)
+        end_s - at_s >= _time_for(size)
         for (at_s, size), end_s in zip(case.turns, ends_s, strict=False)
     ]
     window = {} if all(has_time) else {"to_s": ends_s[has_time.index(False)]}
