@@ -87,7 +87,7 @@ class Sea:
         xp: Maths,
         mirrored: bool = False,
     ) -> None:
-        self._side = -1 if mirrored else 1
+        self._mirrored = mirrored
         self.weather = Weather()
         self.waves = Waves(self.weather, ship, seed, dt, xp)
         self.helm = 0.0  # wind, waves and bias, as a rudder angle
@@ -102,7 +102,7 @@ class Sea:
         sea = self._settings.given()
         if any(key.startswith(("state", "wave", "spectrum")) for key in change.given()):
             waves = self._settings.waves()
-            self.waves.change(waves._replace(spread=self._side * waves.spread))
+            self.waves.change(waves.mirrored() if self._mirrored else waves)
         current, sets_to = sea.get("current_kn", 0.0) * KNOT, sea.get("current_to_deg", 0.0) * DEG
         self.weather.current_north = current * xp.cos(sets_to)
         self.weather.current_east = current * xp.sin(sets_to)

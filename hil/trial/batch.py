@@ -6,8 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from hil.config.model import Config
+from hil.link.ports.address import kind_of
 from hil.link.protocols.interface import Pilot
-from hil.link.settings import LOOPBACK, LinkSettings
+from hil.link.settings import LOOPBACK, PYTHON, LinkSettings
 from hil.record.folder import Result
 from hil.trial.control import Control, Watcher
 from hil.trial.plotter import PlotterPorts
@@ -42,7 +43,7 @@ class Batch(ExitStack):
             watchers=watchers,
             script_folder=self._script_folder,
             workers=self._workers,
-            pilot=self._pilot,
+            pilot=self._pilot if kind_of(config.link.port) == PYTHON else None,
             plotter_ports=self.plotter_ports,
         )
 

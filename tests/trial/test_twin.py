@@ -14,7 +14,7 @@ WEATHER = {
         {"at_s": 1, "setpoint_deg": 30},
         {"at_s": 5, "for_s": 3, "fault": "hard-over"},
         {"at_s": 12, "for_s": 3, "fault": "jump", "target": "heading"},
-        {"at_s": 20, "sea": {"current_kn": 1}},
+        {"at_s": 20, "sea": {"current_kn": 1, "wave_yaw_deg": 0.5}},
     ],
     "criteria": {"final_error_deg": False},
 }

@@ -18,4 +18,8 @@ class SeaState(NamedTuple):
 
     @property
     def has_waves(self) -> bool:
-        return self.height + (0.0 if self.yaw is None else self.yaw) > 0
+        return self.height + (0.0 if self.yaw is None else abs(self.yaw)) > 0
+
+    def mirrored(self) -> "SeaState":
+        """About its mean direction."""
+        return self._replace(spread=-self.spread, yaw=None if self.yaw is None else -self.yaw)

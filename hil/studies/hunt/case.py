@@ -20,7 +20,7 @@ CLOCK_WRAPS: dict[str, Callable[[float], float]] = {
     "2³¹ ms": lambda rate_hz: 2**31 / 1e3,
     "2³² ms": lambda rate_hz: 2**32 / 1e3,
 }
-"""The ship time at which each count wraps, the earliest first."""
+"""The ship time at which each count wraps."""
 
 
 class Fault(Struct, frozen=True):
@@ -82,10 +82,10 @@ class Case(Struct, frozen=True, kw_only=True):
         plain = self.without("heading", "clock", "wrong value", "mirror", *HARMLESS_ON_LINE)
         return plain.flipped() if self.mirrored else plain
 
-    def simpler(self) -> Iterator["Case"]:
+    def simpler(self, rate_hz: float) -> Iterator["Case"]:
         """The largest steps come first."""
         yield from (self.without(name) for name, _ in self._removals())
-        wraps = list(CLOCK_WRAPS)
+        wraps = sorted(CLOCK_WRAPS, key=lambda name: CLOCK_WRAPS[name](rate_hz))
         for wrap in wraps[: wraps.index(self.clock_wrap) if self.clock_wrap else 0]:
             yield replace(self, clock_wrap=wrap)
         (first_s, first), *later = self.turns

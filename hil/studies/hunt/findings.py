@@ -77,7 +77,11 @@ class Findings:
 
     def _known(self, case: Case, symptom: str) -> _Cause | None:
         """The case has all that a finding needs, and fails as that does, or passes without it."""
-        for cause in (each for each in self._causes if each.features <= case.features):
+        for cause in self._causes:
+            if symptom == cause.finding.symptom and symptom in self._rig.own_criteria:
+                return cause  # one finding is enough for each of the user's criteria
+            if not cause.features <= case.features:
+                continue
             if symptom not in cause.symptoms and cause.features:
                 without = self._rig.trial(case.without(*cause.features))
                 if symptom not in self._runs.one(self._rig.table(without)).symptoms:

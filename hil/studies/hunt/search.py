@@ -8,6 +8,7 @@ from hil.config.sources import Layer, Table
 from hil.record.summary import Cause
 from hil.report.reasons import sentence
 from hil.studies.hunt.case import Case
+from hil.studies.hunt.doubts import BEYOND_THE_SHIP
 from hil.studies.hunt.findings import Findings
 from hil.studies.hunt.result import HuntResult
 from hil.studies.hunt.rig import Rig
@@ -44,6 +45,11 @@ class Search:
         if found.all and plain.does_not_steer:
             self.cut_short = "A plain turn fails, so nothing else was tried. Mend that first."
             return
+        if plain.does_not_steer and BEYOND_THE_SHIP in found.dismissed:
+            raise CannotJudge(
+                f"A plain turn fails, and so it does with the built-in autopilot. {plain.reason} "
+                "Check the ship, its gear and its sensors with `hil run`."
+            )
         self._check_repeats(plain)
         for layer in earlier:
             self._tell(f"Trying the earlier finding {layer.name}")

@@ -24,7 +24,7 @@ def shrink(case: Case, symptom: str, rig: Rig, runs: Runs, tell: Callable[[int],
     tried, needed, last_tick = {case}, set[str](), runs.ticks + MAX_TICKS
     while len(tried) <= MAX_TRIES and runs.ticks < last_tick:
         later = [case.without(name) for name in sorted(needed)]
-        fresh = (each for each in case.simpler() if each not in later)
+        fresh = (each for each in case.simpler(rig.ground.rate_hz) if each not in later)
         fitted = dict.fromkeys(map(rig.fitted, (*fresh, *later)))
         candidates = [each for each in fitted if each not in tried]
         with closing(runs.each(candidates, lambda each: rig.table(rig.trial(each)))) as outcomes:

@@ -25,14 +25,14 @@ def test_one_deck_meets_every_choice(seed):
 def test_every_case_and_simpler_case_is_a_trial_that_loads():
     rig = rig_of([{"loop": {"rate_hz": 2}}], None, [])
     rig.ground = rig.ground._replace(twin_deg=1.0)
-    for case in [*islice(draw.draw(1), 90), draw.long_run(0.05), *draw.long_run(0.05).simpler()]:
+    for case in [*islice(draw.draw(1), 90), draw.long_run(0.05), *draw.long_run(0.05).simpler(20)]:
         load_config(rig.table(rig.trial(case)))
 
 
 def test_shrinking_always_ends_at_the_plain_turn():
     for case in deck(0):
         for _ in range(20):
-            case = next((each for each in case.simpler() if each != case), case)
+            case = next((each for each in case.simpler(20) if each != case), case)
         assert not case.features and case.turns == Case().turns
 
 

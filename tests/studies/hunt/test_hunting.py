@@ -126,7 +126,7 @@ def test_a_device_that_is_not_there_is_invalid(tmp_path):
 
 
 def test_ctrl_c_keeps_the_findings(tmp_path):
-    command = [sys.executable, "-m", "hil", "hunt", wiring_file(tmp_path, "no-port-limit")]
+    command = [sys.executable, "-m", "hil", "hunt", wiring_file(tmp_path, "chatter")]
     with subprocess.Popen([*command, "--runs=9999", "--out=out"], stderr=subprocess.PIPE) as hunt:
         next(line for line in hunt.stderr if line.startswith(b"Found:"))
         hunt.send_signal(signal.SIGINT)
