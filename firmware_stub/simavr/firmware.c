@@ -32,7 +32,7 @@ static bool decode(const char *line, uint8_t *record) {
     record[count] = (uint8_t)strtoul(digits, NULL, 16);
     sum = (uint8_t)(sum + record[count++]);
   }
-  return count >= 5 && count == record[0] + 5u && sum == 0 && !isgraph((uint8_t)*line);
+  return count >= 5 && count == record[0] + 5u && sum == 0 && *line == '\0';
 }
 
 Image *firmware_read(const char *path) {
@@ -42,15 +42,15 @@ Image *firmware_read(const char *path) {
   memset(image->flash, 0xFF, sizeof image->flash);
   image->start = MAX_FLASH_BYTES, image->end = 0;
 
-  char text[2 * RECORD_BYTES + 16];
+  char text[600];
   uint8_t record[RECORD_BYTES];
   uint32_t base = 0;
-  for (int number = 1; fgets(text, sizeof text, file) != NULL; number++) {
-    const char *line = text + strspn(text, "\xEF\xBB\xBF \t\r\n"); /* a BOM, or blanks */
+  for (int number = 1; fscanf(file, "%599s", text) == 1; number++) {
+    const char *line = text + strspn(text, "\xEF\xBB\xBF"); /* a BOM */
     if (*line == '\0') continue;
     if (!decode(line, record))
       errx(EXIT_USAGE,
-           "%s is not Intel HEX, or is damaged, at line %d. Give the .hex file that "
+           "%s is not Intel HEX, or is damaged, at record %d. Give the .hex file that "
            "the build made.",
            path, number);
     uint32_t address = base + (uint32_t)(record[1] << 8 | record[2]), size = record[0];
@@ -89,7 +89,7 @@ static uint32_t ldi_value(uint32_t word) {
 /* A .hex file does not name its chip. But avr-libc's start-up code clears SREG and then points
  * the stack at the end of RAM, and the interrupt vectors come first in the flash. */
 Target firmware_target(const Image *image, const char *path) {
-  const uint32_t CLEAR_SREG = 0xBE1F, SEARCHED_BYTES = 256;
+  const uint32_t CLEAR_SREG = 0xBE1F, SET_EIND = 0xBF0C, SEARCHED_BYTES = 256;
   uint32_t vectors = 0, reset = vector_target(image, 0), startup = reset;
   while (vectors < 128 && vector_target(image, vectors) != 0) vectors++;
   while (startup < reset + SEARCHED_BYTES && word_at(image, startup) != CLEAR_SREG) startup += 2;
@@ -99,11 +99,14 @@ Target firmware_target(const Image *image, const char *path) {
   uint32_t ram_end =
       ldi_value(word_at(image, startup + 4)) << 8 | ldi_value(word_at(image, startup + 2));
   for (const BoardKind *kind = KINDS; kind < KINDS + sizeof KINDS / sizeof *KINDS; kind++) {
-    /* On a Mega, a table of further jumps may follow the vectors. */
-    bool has_vectors = vectors == kind->vectors ||
-                       (vectors > kind->vectors && kind->flash_bytes == MAX_FLASH_BYTES);
-    if (ram_end == kind->ram_end && has_vectors && image->end <= kind->flash_bytes)
-      return (Target){kind, startup};
+    /* On a Mega, a table of further jumps may follow the vectors. An ATmega1280 has no EIND. */
+    bool fits = kind->flash_bytes < MAX_FLASH_BYTES
+                    ? vectors == kind->vectors
+                    : vectors >= kind->vectors && word_at(image, startup + 12) == SET_EIND;
+    if (ram_end != kind->ram_end || !fits) continue;
+    if (image->end > kind->flash_bytes)
+      errx(EXIT_USAGE, "%s does not fit the flash. Give the sketch with no bootloader.", path);
+    return (Target){kind, startup};
   }
   errx(EXIT_USAGE,
        "%s is for another chip, with RAM up to 0x%X and %u interrupt vectors. " BUILD_AGAIN, path,

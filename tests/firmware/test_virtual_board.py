@@ -136,10 +136,11 @@ BAD_FILES = {
     "atmega32u4": "another chip",
     "atmega168": "another chip",
     "atmega1284p": "another chip",
+    "atmega1280": "another chip",
     "attiny85": "another chip",
     "arm": "another chip",
     "cut": "cut short",
-    "damaged": "line 3",
+    "damaged": "record 3",
     "empty": "cut short",
     "missing": "cannot be read",
 }
