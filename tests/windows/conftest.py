@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -21,6 +22,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "hil-be
 PYTHON, HIL = r"C:\venv\Scripts\python.exe", r"C:\venv\Scripts\hil.exe"
 # Later releases call functions that Wine 8 lacks, and pip goes by this system for click's colorama.
 FOR_WINE = ["numpy==2.0.2", "scipy==1.14.1", "colorama"]
+NO_FONTS = re.compile(r"Wine cannot find the FreeType.*?freetype\.org\n", re.DOTALL)
 PATIENT = {
     "loop": {"clock": "lockstep"},
     "link": {"connect_timeout_s": 120, "timeout_s": 30},
@@ -56,7 +58,7 @@ class Wine:
         with self.started(*words) as process:
             output, _ = process.communicate()
         assert process.returncode == status, output
-        return output
+        return NO_FONTS.sub("", output)
 
     def hil(self, *words, status=0):
         return self.run(HIL, *words, status=status)

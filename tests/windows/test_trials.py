@@ -124,7 +124,8 @@ def test_the_live_page_is_served_and_steers(windows):
     with windows.started(
         HIL, "run", "patient.toml", "endless.toml", "--live", "--out", "out"
     ) as run:
-        address = next(found[0] for line in run.stdout if (found := re.search(r"http://\S+", line)))
+        page_url = re.compile(r"http://(127\.0\.0\.1|localhost):\S+")  # Wine prints others
+        address = next(found[0] for line in run.stdout if (found := page_url.search(line)))
         with urlopen(address) as page:
             assert b"<html" in page.read()
         asyncio.run(steer(address.replace("/?", "/socket?")))

@@ -21,6 +21,11 @@ def is_held(error: Exception) -> bool:
     return _cause(error) in (errno.EACCES, errno.EPERM, errno.EBUSY)
 
 
+def is_timeout(error: Exception) -> bool:
+    """Wine, and some Windows drivers, report a read that found nothing as an error."""
+    return bool(re.search(r", None, (121|1460)\)+$", str(error)))
+
+
 def explain(error: Exception, path: str, baud: int) -> PortError:
     cause, text = _cause(error), str(error)
     refusal = PortAbsent if is_held(error) and _is_new(path) else PortError

@@ -14,7 +14,7 @@ from hil.base import system
 from hil.base.errors import PortError
 from hil.link.ports.address import is_portable
 from hil.link.ports.interface import Port, PortAbsent
-from hil.link.ports.serial_errors import explain, is_held
+from hil.link.ports.serial_errors import explain, is_held, is_timeout
 from hil.link.ports.tcp import SEND_BUFFER
 from hil.link.ports.threaded import ThreadedPort
 from hil.link.settings import DEFAULT_BAUD, LinkSettings
@@ -48,8 +48,12 @@ class ThreadedSerial(ThreadedPort):
 
     def _carry_in(self) -> None:
         while self._open:
-            if data := self._line.read(self._line.in_waiting or 1):
-                self._far.sendall(data)
+            try:
+                if data := self._line.read(self._line.in_waiting or 1):
+                    self._far.sendall(data)
+            except serial.SerialException as error:
+                if not is_timeout(error):
+                    raise
 
     def _carry_out(self) -> None:
         while self._open and (data := self._far.recv(SEND_BUFFER)):
