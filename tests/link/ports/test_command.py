@@ -147,7 +147,7 @@ link.recv(1)  # or its exit might be seen before its bytes
 
 
 def test_a_file_that_is_no_program_is_not_the_pilots_failure(tmp_path):
-    firmware = tmp_path / "firmware.hex"
+    firmware = tmp_path / "firmware.bin"
     firmware.write_bytes(b"\0\1\2")
     firmware.chmod(0o755)
     with pytest.raises(PortError, match="could not be run"):
