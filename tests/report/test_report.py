@@ -157,7 +157,7 @@ def test_every_column_of_a_vessel_with_no_rudder_is_drawn(folder):
     more += " target_east_m cross_track_m motor_order oil_pressure to_go_m sensed_setpoint_deg"
     result.samples |= dict.fromkeys(more.split(), time)
     result.samples |= dict.fromkeys(["order_deg", "rudder_deg"], time * np.nan)
-    result.samples["alarm"] = (time > 9) * 1.0
+    result.samples |= dict.fromkeys(["alarm", "clutch"], (time > 9) * 1.0)
     result.config["route"] = {"waypoints_m": [[100, 0], [200, 50]]}
     lines = lines_in(write_report(result))
     assert lines["North (m)", "Waypoint"]["x"] == [0, 0, 50]
@@ -172,7 +172,8 @@ def test_every_column_of_a_vessel_with_no_rudder_is_drawn(folder):
         ("Heading (°)", "Set-point as sent"),
         ("Motor order", "Order"),
         ("Value", "oil_pressure"),
-        ("On or off", "alarm"),
+        ("On or off", "clutch"),
+        ("Autopilot", "Alarm"),
     }
 
 

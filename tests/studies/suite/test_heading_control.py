@@ -53,6 +53,7 @@ def test_a_trial_passes_with_its_function_and_fails_without(trial, tmp_path):
         assert result.verdict == "FAIL" and "reversed" not in result.codes, lack
 
 
+@pytest.mark.timeout(600)  # a whole suite, also on a busy machine
 @pytest.mark.parametrize("layer", ["demo", "mariner", "operator-modbus", "operator-text"])
 def test_the_emulator_passes(layer, tmp_path):
     slow = {"loop": {"rate_hz": 2}}

@@ -67,6 +67,7 @@ def test_a_flagged_cross_track_error_is_wrong_too(tmp_path):
     assert outside("faulty-position", "apb", "position-flag", tmp_path).verdict == "FAIL"
 
 
+@pytest.mark.timeout(600)  # a whole suite, also on a busy machine
 @pytest.mark.parametrize("layer", ["demo", "mariner", "operator-modbus", "operator-text"])
 def test_the_emulator_passes(layer, tmp_path):
     suite = hil.suite("track-control", layers=[layer, LOCKSTEP], out=tmp_path)
