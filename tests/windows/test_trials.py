@@ -120,7 +120,7 @@ def test_the_live_page_is_served_and_steers(windows):
                 await asyncio.sleep(0.1)
             await page.send_json({"do": "end"})
 
-    (windows.folder / "endless.toml").write_text("event = []\n[loop]\nduration_s = 0\n")
+    (windows.folder / "endless.toml").write_text("event = []\n[loop]\nduration_s = 1e5\n")
     with windows.started(
         HIL, "run", "patient.toml", "endless.toml", "--live", "--out", "out"
     ) as run:
@@ -131,4 +131,4 @@ def test_the_live_page_is_served_and_steers(windows):
         asyncio.run(steer(address.replace("/?", "/socket?")))
         assert "Traceback" not in run.communicate()[0]
     result = hil.load(windows.folder / "out")
-    assert result.ending.kind == "completed" and result.samples["setpoint_deg"][-1] == 33
+    assert result.ending.code == "by-hand" and result.samples["setpoint_deg"][-1] == 33
