@@ -115,8 +115,13 @@ def rig_of(sources: Sequence[Source], port: str | None, sets: Sequence[str]) -> 
         has_rudder="rudder" in config.ship.channels(),
         true_sensors=not config.sensors.given(),
     )
-    asks = any(given.get(key) for key in SCENARIO_KEYS) and config.loop.duration_s
-    return Rig(config, base, given if asks else None, _for_any_trial(config, given), ground)
+    criteria = _for_any_trial(config, given)
+    limits = [
+        name for name, _, _ in each_limit(config.criteria) if name in given.get("criteria", {})
+    ]
+    has_more = len(limits) > sum(map(len, criteria.values()))
+    asks = has_more or any(given.get(key) for key in SCENARIO_KEYS if key != "criteria")
+    return Rig(config, base, given if asks and config.loop.duration_s else None, criteria, ground)
 
 
 def merged(under: Table, over: Table) -> Table:

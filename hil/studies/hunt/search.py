@@ -100,7 +100,7 @@ class Search:
         result.reasons = lead + [text for text, holds in notes.items() if text and holds]
 
     def _features(self, case: Case) -> list[str]:
-        features = {*case.features, case.weather, case.clock_wrap} - {"weather", "clock", ""}
+        features = {*case.features, case.weather} - {"weather", "turn size", ""}
         return [feature_words(each) for each in sorted(features)]
 
     def _check_repeats(self, plain: Outcome) -> None:
