@@ -12,6 +12,7 @@ from hil.link.settings import LinkSettings
 from hil.sim.events import Event
 
 MAX_CORRECTIONS = 2
+MIN_LOST_DEG = 0.75  # more than a report's rounding, and clearly less than one lost press of 1°
 KEYS_UNCHECKED = (
     "The autopilot had reported no set-point, so the bench took it to start on the ship's heading "
     "and to take every press. Start it in standby, and check link.commands.key_gap_s."
@@ -85,7 +86,7 @@ class Operator:
         elif self._checking and is_news and since_s >= commands.confirm_s:
             self._checking, reported = False, (inbox.pilot_setpoint_deg or 0.0) * DEG
             off_deg = short_way(self._truth.setpoint - reported) / DEG
-            if abs(off_deg) < 1 or not commands.key_toward(off_deg):
+            if abs(off_deg) < MIN_LOST_DEG or not commands.key_toward(off_deg):
                 self._corrections = 0
             elif self._corrections < MAX_CORRECTIONS:
                 self._keyed, self._corrections = reported, self._corrections + 1

@@ -52,6 +52,12 @@ def test_it_repeats_exactly_and_lost_keys_are_made_up_for(trial):
         assert list(first.samples[column]) == list(second.samples[column])
 
 
+def test_one_lost_press_of_a_degree_is_made_up_for(trial):
+    hasty = {"link": {"commands": {"key_gap_s": 0.05}}, "event": [{"at_s": 1, "turn_deg": -2}]}
+    start = {"ship": {"heading_deg": 345}, "loop": {"duration_s": 15}}
+    assert "1° off" in " ".join(trial(*wiring(), hasty, start).link.hints)
+
+
 def test_the_end_switch_stops_the_motor_and_not_a_wrong_potentiometer(trial):
     narrow = {"rudder": {"limit_deg": 10}, "loop": {"duration_s": 5}}
     wrong = {"sensors": {"rudder": {"bias_deg": -3}}}
