@@ -258,7 +258,7 @@ def test_what_pypilot_cannot_do_is_refused(setting, message):
 def test_the_preset_has_the_yacht_unless_a_layer_gives_a_ship():
     assert load_config("pypilot").ship == load_config("sailing-yacht").ship
     changed = load_config("pypilot", sets=["ship.K=0.5"])
-    assert (changed.ship.K, changed.ship.length_m, changed.rudder.rate_deg_s) == (0.5, 11, 5)
+    assert (changed.ship.K, changed.ship.length_m, changed.rudder.lag_s) == (0.5, 11, 0.1)
     for layers in ("motor-boat", "pypilot"), ("pypilot", "motor-boat"):
         config = load_config(*layers)
         assert config.ship == load_config("motor-boat").ship
