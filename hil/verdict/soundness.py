@@ -64,9 +64,8 @@ def recovery_overshoot(series: Series) -> Array:
 
 
 def final_rudder_rate(series: Series) -> Array:
-    return np.asarray(
-        abs(np.diff(series.last_tenth(series.columns["rudder_deg"]))).mean() / series.dt
-    )
+    moves = abs(np.diff(series.columns["rudder_deg"], prepend=np.nan))
+    return np.asarray(series.last_tenth(moves).mean() / series.dt)
 
 
 def twin_difference(series: Series) -> Array:

@@ -33,8 +33,8 @@ def test_a_bug_fails_the_trial_that_is_meant_for_it(trial, bug, name, measure):
     assert measure in [check.measure for check in result.criteria if not check.met]
 
 
-def test_a_parser_that_crashes_fails_the_busy_line(trial):
-    result = trial("acceptance/busy-line", *catalogued("crashes-at-many-fields"))
+def test_a_parser_that_crashes_fails_the_shared_line(trial):
+    result = trial("acceptance/shared-line", *catalogued("crashes-at-many-fields"))
     assert result.codes[0] == "program-ended"
 
 

@@ -1,6 +1,6 @@
 """One drawn scenario, what is in it, and the ways to make it simpler."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
 from msgspec import Struct
@@ -69,6 +69,14 @@ class Case(Struct, frozen=True, kw_only=True):
             case = remove(case) if name in features else case
         return case
 
+    @property
+    def is_long(self) -> bool:
+        return self.turns[-1][0] > LATE_S
+
+    def until(self, time_s: float) -> "Case":
+        turns = tuple(turn for turn in self.turns if turn[0] < time_s)
+        return replace(self, turns=turns or self.turns[:1])
+
     def flipped(self) -> "Case":
         return replace(
             self,
@@ -90,6 +98,7 @@ class Case(Struct, frozen=True, kw_only=True):
             yield replace(self, clock_wrap=wrap)
         (first_s, first), *later = self.turns
         if later:
+            yield replace(self, turns=in_quick_succession(size for _, size in self.turns))
             half = len(self.turns) // 2
             parts = self.turns[:half], self.turns[-1:], self.turns[half:], self.turns[:-1]
             yield from (replace(self, turns=part) for part in parts)
@@ -109,6 +118,11 @@ class Case(Struct, frozen=True, kw_only=True):
             name = f"{self.fault.target} {self.fault.kind}"
             yield name, lambda c: replace(c, fault=None, wrong_value=False)
         yield from _REMOVALS.items()
+
+
+def in_quick_succession(sizes: Iterable[int]) -> tuple[tuple[float, int], ...]:
+    """Each new set-point comes while the ship is still turning."""
+    return tuple((FIRST_TURN_S + 8 * n, size) for n, size in enumerate(sizes))
 
 
 def _with_fault(case: Case, **changes: float) -> Case:

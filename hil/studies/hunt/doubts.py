@@ -26,6 +26,8 @@ def doubt(case: Case, symptom: str, seen: Outcome, rig: Rig, runs: Runs) -> str:
         _check_afresh(rig, runs)
     if symptom in TWIN_MEASURES:
         return CHANCE * _is_sensitive(case, symptom, seen, rig, runs)
+    if case.is_long:  # its turns are like the plain one, and each has time for the slowest
+        return ""
     patient = symptom == FINAL_ERROR
     if patient and symptom not in runs.one(rig.table(_alone(rig.trial(case, True)))).symptoms:
         return SLOW

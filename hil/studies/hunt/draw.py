@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from hil.base.rng import stream
-from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, Case, Fault
+from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, Case, Fault, in_quick_succession
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ _EDGES = (
     *((edge, share) for edge in (90, 270) for share in (0.5, 1)),
     *((edge, 0.5) for edge in (128, 256, 328)),
 )
-_FREE_TURNS = ((4,), (40,), (90,), (150,), (170,), (60, -90), (10,) * 4 + (-6,) * 6)
+_FREE_TURNS = ((3,), (40,), (90,), (150,), (170,), (60, -90), (10,) * 4 + (-6,) * 6)
 CASES_A_DECK = 28
 
 
@@ -68,7 +68,9 @@ def draw(seed: int) -> Iterator[Case]:
             from_deg = rng.choice((-135, -90, -45, 45, 90, 135)) * bool(kind.weather)
             case = replace(kind, turns=((FIRST_TURN_S, next(sizes)),), weather_from_deg=from_deg)
         else:
-            case = Case(turns=_timed(kind if is_first_deck else _varied_turns(kind, rng)))
+            case = Case(
+                turns=in_quick_succession(kind if is_first_deck else _varied_turns(kind, rng))
+            )
         edge, share = next(edges) or (rng.randrange(360), 0)
         blind = case.fault is not None and case.fault.target in ("heading", "to-pilot")
         line = next(lines)
@@ -112,8 +114,3 @@ def _varied_turns(sizes: tuple[int, ...], rng: Random) -> tuple[int, ...]:
     return tuple(
         max(round(abs(s) * rng.uniform(0.2, 0.5)), 2) * (2 if s > 0 else -2) for s in sizes
     )
-
-
-def _timed(sizes: tuple[int, ...]) -> tuple[tuple[float, int], ...]:
-    """Each new set-point comes while the ship is still turning."""
-    return tuple((FIRST_TURN_S + 8 * n, size) for n, size in enumerate(sizes))

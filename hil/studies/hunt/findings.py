@@ -53,6 +53,8 @@ class Findings:
         if next(iter(outcome.symptoms), "") == TWIN_FAILED:
             case = case.twin()
             outcome = self._runs.one(self._rig.table(self._rig.trial(case)))
+        if case.is_long:
+            case = case.until(outcome.failed_by_s / self._rig.ground.slowness - 1)
         symptoms = [each for each in outcome.symptoms if each != TWIN_FAILED]
         known = {s: cause for s in symptoms if (cause := self._known(case, s))}
         for finding in {cause.finding.name: cause.finding for cause in known.values()}.values():
@@ -114,7 +116,7 @@ class Findings:
         (case, symptom, needed), rig = shrunk, self._rig
         if "port" in needed:  # so that the plot shows the turn that is right
             case = rig.fitted(replace(case, mirrored=True))
-        trial = rig.trial(case, patient=symptom == FINAL_ERROR)
+        trial = rig.trial(case, patient=symptom == FINAL_ERROR and not case.is_long)
         wanted = (symptom, FINAL_ERROR, *TWIN_MEASURES)
         trial["criteria"] = {k: limit for k, limit in trial["criteria"].items() if k in wanted}
         name = name_of(case, symptom) if replacing or case == Case() else "unshrunk"

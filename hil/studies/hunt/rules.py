@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hil.base.bridge import NOTICE_S
 from hil.config.sources import Table
-from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, HARMLESS_ON_LINE, LATE_S, Case, Fault
+from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, HARMLESS_ON_LINE, Case, Fault
 
 SETTLING_S = 50.0
 SLOWEST_S_A_DEG = 2.5  # a little slower than 30° a minute
@@ -99,7 +99,7 @@ def _time_for(turn_deg: float) -> float:
 
 def _end_of(case: Case) -> Table:
     """The window for how it ends. In a long run, a tenth of the whole would hold the last turn."""
-    return {"from_s": _last_event_s(case)} if case.turns[-1][0] > LATE_S else {}
+    return {"from_s": _last_event_s(case)} if case.is_long else {}
 
 
 def _sea(case: Case) -> Table:

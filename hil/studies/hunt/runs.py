@@ -1,5 +1,6 @@
 """Where a hunt's trials run, and the little that it keeps of each."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future, wait
@@ -47,6 +48,7 @@ class Outcome:
     measures: dict[str, float | None] = field(default_factory=dict)
     ticks: int = 0
     stopped: bool = False
+    failed_by_s: float = math.inf  # ship time
 
     @property
     def does_not_steer(self) -> bool:
@@ -63,6 +65,7 @@ def outcome_of(result: Result) -> Outcome:
         for cause in result.causes:
             if name := cause.figures.get("measure") or named.get(cause.code):
                 symptoms.setdefault(name, cause)
+    end_s = result.ticks / result.config["loop"]["rate_hz"]
     ranks = {name: rank for rank, name in enumerate(_BY_WEIGHT)}
     return Outcome(
         result.verdict,
@@ -71,6 +74,16 @@ def outcome_of(result: Result) -> Outcome:
         result.measures,
         result.ticks * (2 if result.twin else 1),
         "stopped" in result.codes,
+        min(
+            [
+                end_s,
+                *(
+                    each.to_s or end_s
+                    for each in result.criteria
+                    if not each.met and each.value is not None
+                ),
+            ]
+        ),
     )
 
 

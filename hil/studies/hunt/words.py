@@ -96,8 +96,8 @@ def _turn(case: Case, slowness: float) -> str:
     if at_s > LATE_S:
         text += f", after {at_s * slowness / 60:.0f} min,"
     if later:
-        more = f"{len(later)} more" if later[1:] else f"one of {abs(later[0][1])}°"
-        text = f"{text.rstrip(',')}, with {more} up to {later[-1][0] * slowness:.0f} s,"
+        last_s, last = later[-1]
+        text = f"set-point number {len(case.turns)}, a turn of {abs(last)}° at {last_s * slowness:.0f} s,"
     return text
 
 
@@ -148,5 +148,5 @@ def _contrast(case: Case, needed: Collection[str], conditions: int) -> str:
     if "late" in needed:
         return "At the start it is right."
     if "more turns" in needed:
-        return "The first turn alone is right."
+        return "One turn alone is right."
     return f"A turn of {PLAIN_TURN_DEG}° is right." if "turn size" in needed else ""

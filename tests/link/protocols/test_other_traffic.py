@@ -55,7 +55,10 @@ def test_a_split_frame_goes_out_whole_in_two_writes():
     assert port == [b"$HEH", b"DT,1,T\r\n"]
 
 
-@pytest.mark.parametrize(("protocol", "kinds"), [("nmea", LINE_FAULTS), ("nmea2000", ["traffic"])])
+@pytest.mark.parametrize(
+    ("protocol", "kinds"),
+    [("nmea", LINE_FAULTS), ("nmea2000", ["traffic"]), ("modbus-rtu", ["traffic"])],
+)
 def test_the_emulator_steers_the_same_through_it(trial, protocol, kinds):
     events = [{"at_s": 1, "turn_deg": 20}, *({"at_s": 0, "fault": kind} for kind in kinds)]
     layer = {"link": {"protocol": protocol}, "loop": {"rate_hz": 5}, "event": events}

@@ -11,12 +11,13 @@ from hil.link.inbox import Inbox
 from hil.link.protocols.interface import BenchSide, Context, OneMessage
 from hil.link.protocols.modbus.bench_data import OrderReader, StateWriter
 from hil.link.protocols.modbus.client import ModbusClient
-from hil.link.protocols.modbus.exchange import Request
+from hil.link.protocols.modbus.exchange import Request, encode_request
 from hil.link.protocols.modbus.register import Field, describe
 from hil.link.protocols.modbus.register_map import ModbusKeys, as_write
 from hil.link.protocols.modbus.server import ModbusServer
 
-_QUIET_AFTER_CORRUPT_S = 0.02
+_QUIET_AFTER_IGNORED_S = 0.02
+_TRAFFIC_EVERY_S = 10.0
 _UNREAD_S = 3.0  # of ship time
 
 
@@ -89,6 +90,8 @@ class BenchClient(ModbusClient, BenchSide):
         return self._again
 
     def _ask(self, request: Request, now: float) -> bytes:
+        if self._faults.active and self._faults.strikes_every("traffic", _TRAFFIC_EVERY_S):
+            return self._ask_another_unit(request, now)
         if not self._spoil_next:
             return super()._ask(request, now)
         # A sound device ignores this frame, so nothing waits for a reply. Only its last values or
@@ -96,9 +99,20 @@ class BenchClient(ModbusClient, BenchSide):
         frame = self._frame(request)
         self._spoil_next, self._again_at = False, math.inf
         self._waiting.clear()
-        self._free_at = self.wake_at = now + self._line.time_for([request]) + _QUIET_AFTER_CORRUPT_S
+        self._free_at = self.wake_at = now + self._line.time_for([request]) + _QUIET_AFTER_IGNORED_S
         hit = 2 + (2 * len(request.write) if request.function in (16, 23) else 1)
         return self._framing.sending(frame[:-hit] + self._faults.flip_bit(frame[-hit:]))
+
+    def _ask_another_unit(self, waiting: Request, now: float) -> bytes:
+        """A read, which is harmless on a bus that really has that unit."""
+        self._waiting.appendleft(waiting)
+        self._free_at = self.wake_at = (
+            now + self._line.time_for(self._reads) + _QUIET_AFTER_IGNORED_S
+        )
+        unit = 246 if self._settings.unit == 247 else 247
+        return self._framing.sending(
+            self._framing.wrap(0, unit, encode_request(self._reads[0], ()))
+        )
 
     def _exchanged(self, whole: bool, now: float) -> None:
         if self._sending_once:

@@ -145,6 +145,9 @@ class ModbusRtuSettings(ModbusSettings, kw_only=True):
         if self.line_baud and self.role == "client" and not context.lockstep:
             self._check_budget(self.exchange(self.layout(context)), self.update_period_s(context))
 
+    def line_faults(self, context: Context) -> tuple[str, ...]:
+        return ("traffic",) * (self.role == "client")
+
     def _check_budget(self, exchange: list[Request], period_s: float) -> None:
         takes_s = self.line.time_for(exchange)
         if takes_s <= period_s:
