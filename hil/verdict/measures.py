@@ -233,14 +233,12 @@ MEASURES = {
     "twin_difference_deg": _asked_for(
         _Trace("twin_heading_deg", soundness.twin_difference).measure(
             _largest, "Largest difference from the twin run's heading"
-        ),
-        True,
+        )
     ),
     "twin_order_difference_deg": _asked_for(
         _Trace("twin_heading_deg", soundness.twin_order_difference).measure(
             _largest, "Largest difference from the twin run's orders"
-        ),
-        True,
+        )
     ),
 }
 STEP_MEASURES = tuple(name for name, each in MEASURES.items() if each.of_step)

@@ -29,6 +29,7 @@ class Fault(Struct, frozen=True):
     after_s: float  # from the first turn
     for_s: float
     times: int = 1
+    is_over_first: bool = False  # it comes on a steady course, and the turn waits for its end
 
 
 class Case(Struct, frozen=True, kw_only=True):
@@ -40,6 +41,7 @@ class Case(Struct, frozen=True, kw_only=True):
     mirrored: bool = False  # its twin is
     speed_share: float = 1.0
     helm_deg: float = 0.0
+    helm_ends: bool = False
     weather: str = ""  # "waves" or "wind"
     weather_from_deg: int = 0  # off the first heading
     noisy_compass: bool = False
@@ -88,6 +90,8 @@ class Case(Struct, frozen=True, kw_only=True):
     def twin(self) -> "Case":
         """Its twin run, as a case of its own."""
         plain = self.without("heading", "clock", "wrong value", "mirror", *HARMLESS_ON_LINE)
+        if self.fault and self.fault.is_over_first:
+            plain = replace(plain, fault=None)
         return plain.flipped() if self.mirrored else plain
 
     def simpler(self, rate_hz: float) -> Iterator["Case"]:
@@ -143,7 +147,8 @@ _REMOVALS: dict[str, Callable[[Case], Case]] = {
     "more turns": lambda c: replace(c, turns=c.turns[:1]),
     "late": lambda c: _starting_at(c, FIRST_TURN_S),
     "weather": lambda c: replace(c, weather="", weather_from_deg=0),
-    "helm": lambda c: replace(c, helm_deg=0.0),
+    "helm": lambda c: replace(c, helm_deg=0.0, helm_ends=False),
+    "helm that ends": lambda c: replace(c, helm_ends=False),
     "noise": lambda c: replace(c, noisy_compass=False),
     "speed": lambda c: replace(c, speed_share=1.0),
     "repeated fault": lambda c: _with_fault(c, times=1),

@@ -18,11 +18,11 @@ FAULTS = (
     Fault("off", "heading", 3, 90),
     Fault("off", "heading", 6, 4, times=4),
     Fault("invalid", "heading", 5, 90),
-    Fault("invalid", "heading", -4, 20),
-    Fault("invalid", "heading", 4, 1, times=4),
+    Fault("invalid", "heading", 0, 4, times=4, is_over_first=True),
+    Fault("off", "heading", 0, 40, is_over_first=True),
     Fault("off", "yaw_rate", 7, 110),
     Fault("invalid", "yaw_rate", 7, 110),
-    Fault("invalid", "yaw_rate", 2, 10, times=2),
+    Fault("invalid", "yaw_rate", 0, 10, times=2, is_over_first=True),
     Fault("off", "rudder", 3, 30),
     Fault("invalid", "rudder", 1, 30),
     Fault("jammed", "gear", -2, 70),
@@ -32,9 +32,9 @@ FAULTS = (
 )
 LINES = ("traffic", "long-line", "junk", "split", "corrupt", "drop", "duplicate", "delay")
 WEATHERS = (
-    Case(helm_deg=8),
+    Case(helm_deg=8, helm_ends=True),
     Case(helm_deg=-8),
-    Case(helm_deg=-3),
+    Case(helm_deg=3),
     Case(weather="waves"),
     Case(weather="wind"),
     Case(noisy_compass=True),

@@ -5,14 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from hil.base.bridge import NOTICE_S
 from hil.config.sources import Table
-from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, HARMLESS_ON_LINE, Case, Fault
+from hil.studies.hunt.case import CLOCK_WRAPS, HARMLESS_ON_LINE, LATE_S, Case, Fault
 
 SETTLING_S = 50.0
 SLOWEST_S_A_DEG = 2.5  # a little slower than 30° a minute
 PATIENCE_S = 900.0
 FAULT_GAP_S = 8.0
+HELM_S = 240.0
 TWIN_ORDER_DEG = 5.0
 
 _LINE_SIZES: dict[str, Table] = {
@@ -35,6 +38,7 @@ class Ground(NamedTuple):
 
 def trial_of(case: Case, ground: Ground, patient: bool = False) -> Table:
     """It runs on while the ship is closing. A `patient` one lasts as long as any might need."""
+    case = _with_turn_after_fault(case)
     end_s = _last_event_s(case) + (_time_for(case.turns[-1][1]) if _end_of(case) else SETTLING_S)
     loop: Table = {"scale_to_ship": True, "duration_s": end_s + PATIENCE_S * patient}
     if not patient:
@@ -70,7 +74,17 @@ def trial_of(case: Case, ground: Ground, patient: bool = False) -> Table:
     }
 
 
+def _with_turn_after_fault(case: Case) -> Case:
+    if not (case.fault and case.fault.is_over_first):
+        return case
+    wait_s = case.fault.times * (case.fault.for_s + FAULT_GAP_S) + FAULT_GAP_S
+    turns = tuple((round(at_s + wait_s, 3), size) for at_s, size in case.turns)
+    return replace(case, turns=turns, fault=replace(case.fault, after_s=-wait_s))
+
+
 def _events(case: Case) -> Iterator[Table]:
+    if case.helm_ends:
+        yield {"at_s": HELM_S, "sea": {"rudder_bias_deg": 0}}
     for kind in case.line:
         yield {"at_s": 1, "fault": kind, "target": "to-pilot", **_LINE_SIZES.get(kind, {})}
     yield from ({"at_s": at_s, "turn_deg": size} for at_s, size in case.turns)
@@ -90,7 +104,7 @@ def _fault_end_s(case: Case) -> float:
 
 
 def _last_event_s(case: Case) -> float:
-    return round(max(case.turns[-1][0], _fault_end_s(case)), 3)
+    return round(max(case.turns[-1][0], _fault_end_s(case), HELM_S * case.helm_ends), 3)
 
 
 def _time_for(turn_deg: float) -> float:
@@ -114,15 +128,17 @@ def _sea(case: Case) -> Table:
 
 
 def _twin(case: Case) -> Table:
+    """Once a fault on a steady course has passed, the turn must be as if it had never been."""
+    over = [case.fault.kind] if case.fault and case.fault.is_over_first else []
     differences: dict[str, Any] = {
         "turned_deg": (case.twin().heading_deg - case.heading_deg + 180) % 360 - 180,
         "mirrored": case.mirrored,
-        "without": [kind for kind in case.line if kind in HARMLESS_ON_LINE],
+        "without": [kind for kind in case.line if kind in HARMLESS_ON_LINE] + over,
         "corrupt_as_lost": "corrupt" in case.line,
     }
     if case.edge_deg is None:
         del differences["turned_deg"]
-    zeros = {"start_time_s": case.clock_wrap, "invalid_reads": case.wrong_value}
+    zeros = {"start_time_s": case.clock_wrap, "invalid_reads": case.wrong_value and not over}
     return {k: v for k, v in differences.items() if v} | {k: 0 for k, v in zeros.items() if v}
 
 
@@ -142,13 +158,23 @@ def _rules(case: Case, ground: Ground, patient: bool) -> Iterator[tuple[str, Tab
 
 def _quiet_rudder(case: Case, ground: Ground) -> Iterator[tuple[str, Table]]:
     # One that does not repeat itself may start with the trim of the run before.
-    if ground.twin_deg and not (case.fault and case.fault.after_s < 0):
-        yield "order_max_deg", {"max": 12 if case.noisy_compass else 3, "to_s": FIRST_TURN_S}
+    if ground.twin_deg:
+        yield (
+            "order_max_deg",
+            {"max": 12 if case.noisy_compass else 3, "to_s": _quiet_until_s(case)},
+        )
     if not case.noisy_compass:
         yield (
             "final_rudder_rate_deg_s",
             {"max": round(1.5 / min(ground.slowness, 1), 1), **_end_of(case)},
         )
+
+
+def _quiet_until_s(case: Case) -> float:
+    """A sensor that is lost on a steady course is no reason to move the rudder."""
+    if not case.fault or case.fault.is_over_first:
+        return min(case.turns[0][0], LATE_S)
+    return case.turns[0][0] + min(case.fault.after_s, 0)
 
 
 def _turns(case: Case, final: Table) -> Iterator[tuple[str, Table]]:
@@ -172,6 +198,8 @@ def _in_a_fault(case: Case, fault: Fault, ground: Ground) -> Iterator[tuple[str,
     is_flagged = fault.kind in ("off", "invalid")
     if is_flagged and fault.target == "heading":
         yield "blind_turn_deg", {"max": 15}
+    if fault.is_over_first:
+        return
     if is_flagged or fault.kind == "jammed":
         yield "recovery_overshoot_deg", {"max": 20 if is_flagged else 25, "from_s": end_s}
     turned_s = case.turns[0][0] + 3 * NOTICE_S + SLOWEST_S_A_DEG * abs(case.turns[0][1])

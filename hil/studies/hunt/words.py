@@ -21,6 +21,7 @@ _FEATURES = _LINES | {
     "more turns": "several set-points",
     "late": "a long run",
     "helm": "weather helm",
+    "helm that ends": "weather helm that ends",
     "noise": "compass noise",
     "speed": "other speeds",
     "mirror": "mirrored twins",
@@ -76,7 +77,7 @@ def finding_sentence(
     words = "" if is_own else _SYMPTOMS.get(symptom, "")
     if symptom == "order_max_deg" and value and not is_own:
         course = f"on a steady course of {case.heading_deg:03d}°"
-        told = f"the rudder is ordered to {value:.0f}° {course}, just after the start"
+        told = f"the rudder is ordered to {value:.0f}° {course}"
     elif not words or (value is None and "{" in words):
         told = f"{turn} {'misses your criterion' if is_own else 'fails'}: {sentence(cause)[:-1]}"
     elif symptom == "wrong_way_deg" and value and value > 150:
@@ -97,7 +98,8 @@ def _turn(case: Case, slowness: float) -> str:
         text += f", after {at_s * slowness / 60:.0f} min,"
     if later:
         last_s, last = later[-1]
-        text = f"set-point number {len(case.turns)}, a turn of {abs(last)}° at {last_s * slowness:.0f} s,"
+        when = f"at {last_s * slowness:.0f} s"
+        text = f"set-point number {len(case.turns)}, a turn of {abs(last)}° {when},"
     return text
 
 
@@ -110,7 +112,8 @@ def _conditions(case: Case, slowness: float) -> list[str]:
     found += [_LINES[kind] for kind in case.line]
     optional = {
         f"the ship's clock passing {case.clock_wrap}": case.clock_wrap,
-        f"weather helm of {abs(case.helm_deg):g}° to {_side(case.helm_deg)}": case.helm_deg,
+        f"weather helm of {abs(case.helm_deg):g}° to {_side(case.helm_deg)}"
+        + " that then ends" * case.helm_ends: case.helm_deg,
         case.weather: case.weather,
         "compass noise of 0.05°": case.noisy_compass,
         f"{100 * case.speed_share:.0f} % of the speed": case.speed_share != 1,
@@ -120,9 +123,8 @@ def _conditions(case: Case, slowness: float) -> list[str]:
 
 def _fault(fault: Fault, wrong_value: bool, slowness: float) -> str:
     what = feature_words(f"{fault.target} {fault.kind}") + " and wrong" * wrong_value
-    return f"{what} for {fault.for_s * slowness:.3g} s" + f", {fault.times} times" * (
-        fault.times > 1
-    )
+    times = f", {fault.times} times" * (fault.times > 1)
+    return f"{what} for {fault.for_s * slowness:.3g} s{times}" + " beforehand" * fault.is_over_first
 
 
 def _twin(case: Case) -> str:
@@ -130,10 +132,11 @@ def _twin(case: Case) -> str:
     parts = {
         f"to {_side(twin.turns[0][1])}": case.mirrored,
         f"from {twin.heading_deg:03d}°": case.edge_deg is not None,
+        "with no fault before it": twin.fault != case.fault,
         "with the clock from 0": case.clock_wrap,
         "on a quiet line": twin.line != case.line,
         "with those messages lost": "corrupt" in case.line,
-        "with 0 as the invalid value": case.wrong_value,
+        "with 0 as the invalid value": case.wrong_value and twin.fault,
     }
     return " ".join(["the same turn", *(words for words, holds in parts.items() if holds)])
 
