@@ -117,7 +117,8 @@ HELMS = {
 def covered(helm, sea, seed):
     """Whether the intervals of K, T and the offset each hold the truth."""
     found = fit([as_run(voyage(HELMS[helm](), seed=seed, **SEAS[sea]))])
-    figures = [*found.parameters.values(), *found.offsets_deg]
+    figures = found.parameters | found.derived
+    figures = [figures["K"], figures["T"], *found.offsets_deg]
     return [holds(figure, truth) for figure, truth in zip(figures, (0.15, 12, 1), strict=True)]
 
 

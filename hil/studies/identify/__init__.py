@@ -14,6 +14,6 @@ else:
         return identify
 
 
-MODELS = ("nomoto1", "nomoto2", "norrbin")
-METHODS = ("likelihood", "response", "differences", "recursive", "step")
-MAX_VALUES = {"rate_hz": 100_000, "speed_kn": 200, "horizon_s": 100_000}
+MODELS = ("auto", "nomoto1", "nomoto2", "norrbin", "abkowitz")
+METHODS = ("auto", "likelihood", "response", "differences", "recursive", "step")
+MAX_VALUES = {"rate_hz": 100_000, "speed_kn": 200, "length_m": 1000, "horizon_s": 100_000}

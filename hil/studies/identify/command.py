@@ -38,7 +38,8 @@ def _positive(option: str, text: str) -> Callable[[FC], FC]:
     "--column",
     "columns",
     "ROLE=NAME_OR_NUMBER",
-    "The column, from 1, for time, heading, rudder, yaw_rate or speed; none leaves it out.",
+    "The column, from 1, for time, heading, rudder, yaw_rate, speed, north, east, surge or sway; "
+    "none leaves it out.",
     callback=_pairs,
 )
 @options.repeated(
@@ -53,14 +54,16 @@ def _positive(option: str, text: str) -> Callable[[FC], FC]:
 @options.number("--to-s", "End of the window.")
 @_positive("--rate-hz", "Rows or headings a second, for logs with no times.")
 @_positive("--speed-kn", "The ship's speed for the config, in place of the logs' own.")
+@_positive("--length-m", "The ship's length for the config. abkowitz estimates it if not given.")
 @_positive("--horizon-s", "How far ahead to predict; about 2·T if not given.")
 @options.out
 @options.as_json
 def command(logs: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Fit a ship to logs of its steering, and write ship.toml and a page of the fit.
 
-    A LOG is a table, a file of NMEA sentences or a trial's folder. Several logs share the ship,
-    and each has its own rudder offset.
+    A LOG is a table, a log of NMEA 0183 or NMEA 2000, or a trial's folder. Several logs share the
+    ship, and each has its own rudder offset. By default, the model is chosen by how well it
+    predicts data that it was not fitted to.
 
     \b
     Example:

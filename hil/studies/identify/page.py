@@ -19,6 +19,7 @@ from hil.studies.identify.fitting.methods import Drift
 from hil.studies.identify.result import UNITS, IdentifyResult, LogSource, ScoredLog
 
 _TONES = {"good": "pass", "no good": "fail"}
+_LABELS = {"delay_s": "delay", "K_over_T": "K/T"}
 _FIGURE_HEADINGS = ("figure", "unit", "value", "95 % from", "to")
 
 Row = list[str | float | None]
@@ -31,6 +32,7 @@ def print_findings(out: Console, findings: IdentifyResult) -> None:
             out.print(printable(note), soft_wrap=True)
         out.print()
     out.print(Text(f"{findings.fit.model}, by the {findings.fit.method} method", "bold"))
+    out.print(Text(findings.why_chosen), soft_wrap=True)
     print_table(out, _FIGURE_HEADINGS, _figure_rows(findings), left=2)
     out.print()
     out.print(Text("RMS heading error, °", "bold"))
@@ -76,8 +78,8 @@ def _figure_rows(findings: IdentifyResult) -> list[list[str]]:
         return [name, unit, f"{each.value:{form}}", *ends]
 
     fit, several = findings.fit, len(findings.fitted) > 1
-    rows = [row(name, UNITS[name], each) for name, each in fit.parameters.items()]
-    rows.append(row("K/T", "1/s²", fit.K_over_T))
+    shown = {name: each for name, each in findings.main_estimates.items() if name != "offset_deg"}
+    rows = [row(_LABELS.get(name, name), UNITS.get(name, ""), each) for name, each in shown.items()]
     for case, offset in zip(findings.fitted, fit.offsets_deg, strict=True):
         rows.append(row(f"offset of {case.source.run.name}" if several else "offset", "°", offset))
     return rows
@@ -113,7 +115,7 @@ def _plots(case: ScoredLog, drift: Drift | None, findings: IdentifyResult) -> li
         for name, values in (("K", b / a), ("T", 1 / a)):
             # Near neutral stability both run off to infinity, which would flatten the rest.
             shown = np.where(np.abs(values) < 5 * np.median(np.abs(values)), values, np.nan)
-            overall = findings.fit.parameters.get(name)
+            overall = findings.fit.parameters.get(name) if findings.model == "nomoto1" else None
             line = Line(f"{name}, recursive", drift.time, shown)
             levels = [overall.value] if overall else []
             panels.append(Panel(f"{name} ({UNITS[name]})", [line], levels=levels, height=130))

@@ -8,9 +8,12 @@ from hil.base.json_text import json_text
 from hil.record.folder import REPORT
 from hil.studies.identify.fitting import validate
 from hil.studies.identify.fitting.fit import Fit, FittedValue
+from hil.studies.identify.fitting.model import PARAMETERS, figures
 from hil.studies.identify.fitting.resample import ResampledLog
+from hil.studies.identify.hull.ship import Hull
 
 UNITS = {"K": "1/s", "T": "s", "T1": "s", "T2": "s", "T3": "s", "n3": "(s/°)²"}
+UNITS |= {"delay_s": "s", "K_over_T": "1/s²"}
 _GRADES = ("good", "rough", "no good")
 
 
@@ -39,6 +42,7 @@ class ScoredLog:
 
     def as_dict(self) -> dict[str, Any]:
         source, whole, ahead, own = self.source, self.whole, self.ahead, self.offset_deg
+        position = (whole and whole.position_m) or (None, None)
         return {
             "log": source.run.name,
             "columns": source.taken,
@@ -50,6 +54,8 @@ class ScoredLog:
             "rms_offset_kept_deg": whole and whole.kept_deg,
             "rms_offset_refitted_deg": whole and whole.refitted_deg,
             "rms_no_model_deg": whole and whole.no_model_deg,
+            "rms_position_kept_m": position[0],
+            "rms_position_refitted_m": position[1],
             "horizon_s": ahead.horizon_s,
             "horizon_rms_deg": ahead.error_deg,
             "horizon_no_model_deg": ahead.no_model_deg,
@@ -62,7 +68,7 @@ class IdentifyResult:
     fit: Fit = field(repr=False)
     fitted: list[ScoredLog] = field(repr=False)
     validated: list[ScoredLog] = field(repr=False)
-    better_model: str | None = field(repr=False)
+    hull: Hull | None = field(repr=False)  # for abkowitz
     assumed: list[str] = field(default_factory=list)  # in the config, but not from the logs
     folder: Path = Path()
 
@@ -76,7 +82,17 @@ class IdentifyResult:
         offsets = self.fit.offsets_deg
         mean = FittedValue(sum(each.value for each in offsets) / len(offsets), offsets[0].interval)
         offset = mean.stretched_to(*(end for each in offsets for end in each.interval or ()))
-        return self.fit.parameters | {"K_over_T": self.fit.K_over_T, "offset_deg": offset}
+        return self.fit.parameters | self.fit.derived | {"offset_deg": offset}
+
+    @property
+    def main_estimates(self) -> dict[str, FittedValue]:
+        """Without the derivatives that the logs could not fix."""
+        left_out = self.hull.not_fixed if self.hull else []
+        return {name: each for name, each in self.estimates.items() if name not in left_out}
+
+    @property
+    def model(self) -> str:
+        return self.fit.model
 
     @property
     def figures(self) -> dict[str, float]:
@@ -103,7 +119,32 @@ class IdentifyResult:
         reasons = [_reason(case) for case in judged]
         if not self.validated:
             reasons.append("Only other data can validate a fit: give another run with --validate.")
+        if better := self.fit.choice.better_model:
+            reasons.append(f"Another model would help: --model {better} predicts clearly better.")
         return reasons + self.fit.notes
+
+    @property
+    def why_chosen(self) -> str:
+        model, choice = self.fit.model, self.fit.choice
+        errors = ", ".join(f"{m} {each.unseen_deg:.2f}°" for m, each in choice.candidates.items())
+        why = {
+            "asked": "was asked for.",
+            "simplest": "was chosen: it is the simplest, and no other predicts clearly better.",
+            "weather": "was chosen: it is the simplest, and wind can explain what the others gain.",
+            "best": "was chosen: it predicts clearly better than any simpler model.",
+            "nonlinear": "was chosen: the ship answers its rudder as a nonlinear hull does, so a "
+            "linear model would be further off in larger or smaller turns. To test that, "
+            "add a log with another rudder angle.",
+        }[choice.code]
+        return f"{model} {why} RMS heading error on {choice.unseen}: {errors}."
+
+    def _candidates(self) -> dict[str, dict[str, float]]:
+        table = {}
+        for model, each in self.fit.choice.candidates.items():
+            found = figures(each.ship.coefficients())
+            table[model] = {name: float(found[name]) for name in (*PARAMETERS[model], "delay_s")}
+            table[model]["unseen_rms_deg"] = each.unseen_deg
+        return table
 
     def as_json(self) -> bytes:
         table = {
@@ -111,9 +152,12 @@ class IdentifyResult:
             "method": self.fit.method,
             **self.figures,
             "interval_95": self.intervals,
+            "not_fixed": self.hull.not_fixed if self.hull else [],
             "verdict": self.verdict,
             "reasons": self.reasons,
-            "better_model": self.better_model,
+            "choice": {"code": self.fit.choice.code, "reason": self.why_chosen},
+            "candidates": self._candidates(),
+            "better_model": self.fit.choice.better_model,
             "logs": [case.as_dict() for case in self.fitted],
             "validation": [case.as_dict() for case in self.validated],
             "assumed": self.assumed,
@@ -132,6 +176,8 @@ def _reason(case: ScoredLog) -> str:
         f"{opening} {case.source.run.name}: {ahead.horizon_s:g} s ahead it is off by "
         f"{ahead.error_deg:.2f}°, against {ahead.no_model_deg:.2f}° with no model."
     )
+    if whole and whole.position_m:
+        sentence += f" Over the whole run its position is off by {whole.position_m[1]:.3g} m."
     if whole and whole.refitted_deg > whole.no_model_deg:
         sentence += " Over the whole run it does worse than no model."
     return sentence

@@ -17,16 +17,33 @@ from hil.plant.ships.interface import ShipSettings
 from hil.realtime.settings import LoopSettings
 from hil.studies.identify.fitting.fit import FittedValue
 from hil.studies.identify.fitting.resample import ResampledLog
+from hil.studies.identify.fitting.response import MAX_DELAY_S
 from hil.studies.identify.result import IdentifyResult
 from hil.trial.load import load_config
 
 
-def ship_config(findings: IdentifyResult, speed_kn: float | None) -> tuple[str, list[str]]:
+def ship_config(
+    findings: IdentifyResult, speed_kn: float | None, length_m: float | None
+) -> tuple[str, list[str]]:
     """The file's text, and a sentence on each thing in it that the logs could not give."""
     speeds = [case.source.speed_kn for case in findings.fitted if case.source.speed_kn]
-    speed_kn = speed_kn or (sum(speeds) / len(speeds) if speeds else None)
+    keys = findings.hull.keys() if findings.hull else {}
+    speed_kn = speed_kn or keys.get("speed_kn") or (sum(speeds) / len(speeds) if speeds else None)
     rudder = findings.fitted[0].source.trial_config.get("rudder") or _gear(findings)
+    if delay_s := _rounded(findings.figures["delay_s"], 3):
+        rudder = rudder | {"delay_s": min(rudder.get("delay_s", 0) + delay_s, MAX_DELAY_S)}
     assumed = []
+    if delay_s:
+        assumed.append(
+            f"The heading follows the logged rudder {delay_s:g} s late, and rudder.delay_s holds "
+            "that. If only the logger was late, take it out."
+        )
+    if findings.hull:
+        assumed.append("Logs show only force over mass, so the masses are a usual cargo ship's.")
+    if length_m:
+        keys["length_m"] = length_m
+    elif findings.hull:
+        assumed.append(f"The length is taken as {keys['length_m']:g} m. Give --length-m.")
     if speed_kn is None:
         speed_kn = ShipSettings().speed_kn
         assumed.append(f"The logs give no speed, so {speed_kn:g} kn is assumed. Give --speed-kn.")
@@ -35,7 +52,10 @@ def ship_config(findings: IdentifyResult, speed_kn: float | None) -> tuple[str, 
             f"The logs show no rudder rate, so {RudderSettings().rate_deg_s:g}°/s is assumed. "
             "Set rudder.rate_deg_s to the gear's own."
         )
-    layer = {"ship": _ship(findings, speed_kn), "rudder": rudder}
+    layer = {
+        "ship": _ship(findings, keys | {"speed_kn": _rounded(speed_kn, 4 if findings.hull else 3)}),
+        "rudder": rudder,
+    }
     try:
         layer["loop"] = _loop(layer["ship"])
         load_config(Layer("the fit", layer))
@@ -45,18 +65,21 @@ def ship_config(findings: IdentifyResult, speed_kn: float | None) -> tuple[str, 
             f"{error.problem}) Check the logs' units, or try another --model."
         ) from error
     comments = [f"Ship: fitted by hil identify ({findings.verdict})", ""]
-    comments += [_interval(name, figure) for name, figure in findings.estimates.items()]
+    comments += [_interval(name, figure) for name, figure in findings.main_estimates.items()]
     comments += ["The offset belongs to the day; to add it, set sea.rudder_bias_deg.", *assumed]
     head = "".join(f"# {printable(line)}".rstrip() + "\n" for line in comments)
     return f"{head}\n{to_toml(layer)}", assumed
 
 
-def _ship(findings: IdentifyResult, speed_kn: float) -> dict[str, Any]:
+def _ship(findings: IdentifyResult, keys: dict[str, float]) -> dict[str, Any]:
     fit, names = findings.fit, ", ".join(case.source.run.name for case in findings.fitted)
     return {
         "model": fit.model,
-        **{name: _rounded(figure.value, 4) for name, figure in fit.parameters.items()},
-        "speed_kn": _rounded(speed_kn, 3),
+        **{
+            name: _rounded(figure.value, 5 if findings.hull else 4)
+            for name, figure in fit.parameters.items()
+        },
+        **keys,
         "source": printable(f"hil identify --method {fit.method} on {names}: {findings.verdict}"),
     }
 

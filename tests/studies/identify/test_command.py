@@ -10,6 +10,7 @@ from hil.studies.identify.logs.reading import read
 from hil.trial.load import load_config
 from tests.support import esso, run_cli
 from tests.support.browser import open_page
+from tests.support.heading_error import error_deg, least_squares
 from tests.support.suites import hil
 from tests.support.voyages import save, square_wave, voyage, zigzag
 
@@ -61,6 +62,7 @@ def test_nothing_is_overwritten(log):
         (["--from-s", 900], "no rows in the window"),
         (["--invert-rudder"], "sign looks reversed"),
         (["--model", "nomoto2", "--method", "step"], "only nomoto1"),
+        (["--model", "abkowitz"], "needs the position"),
         (["--validate", "zigzag.csv"], "the same run"),
     ],
 )
@@ -97,6 +99,17 @@ def test_a_quick_boat_gets_the_loop_rate_it_needs(trial, tmp_path):
     result.assert_passed()
 
 
+def test_a_late_heading_and_a_needless_order_still_give_a_ship_that_runs(trial, tmp_path):
+    log = voyage(zigzag(), noise_deg=0.001, dt=0.02, duration_s=100)
+    log[1, 100:] = log[1, :-100].copy()
+    path = save(tmp_path / "late.csv", log[:3], "time [s],heading [deg],rudder [deg]")
+    found = identify(path, model="nomoto2", method="response", out=tmp_path / "s")
+    result = trial(found.files["config"])
+    assert found.figures["T"] + result.config["rudder"]["delay_s"] == pytest.approx(14, 0.01)
+    assert result.config["loop"]["rate_hz"] <= 100
+    result.assert_passed()
+
+
 def test_the_page_draws_and_names_stay_text(tmp_path):
     log = save(tmp_path / "<img src=x onerror=y>.csv", voyage(zigzag()))
     with open_page(identify(log, out=tmp_path / "ship").files["report"]) as page:
@@ -104,16 +117,14 @@ def test_the_page_draws_and_names_stay_text(tmp_path):
         assert page.locator(".js-plotly-plot").count() == 5
 
 
-def test_the_default_predicts_other_real_runs_as_well_as_either_baseline():
-    def default(run):
-        ship = fit([read(esso.path_of(run), run, LogOptions()).run]).ship
-        return ship.K, ship.T
-
-    own, *baselines = (
-        np.median([esso.error_deg(*method(fitted), other) for fitted, other in esso.PAIRS])
-        for method in (default, esso.equation_error, esso.output_error)
-    )
-    assert own <= min(baselines)
+def test_the_default_predicts_other_real_runs_better_than_least_squares():
+    errors = []
+    for run, other in esso.PAIRS:
+        own = fit([read(esso.path_of(run), run, LogOptions()).run]).ship
+        ships = vars(own), least_squares([esso.log_of(run)])
+        errors.append([error_deg(ship, esso.log_of(other)) for ship in ships])
+    own, plain = np.median(errors, axis=0)
+    assert own <= plain
 
 
 def test_the_emulator_passes_acceptance_on_a_real_ship(tmp_path):

@@ -15,7 +15,8 @@ from hil.studies.identify.fitting.fit import fit
 from hil.studies.identify.fitting.model import FittedShip
 from hil.studies.identify.result import LogSource
 from hil.studies.identify.study import find
-from tests.support import voyages
+from tests.support import heading_error as scoring
+from tests.support import hulls, voyages
 from tests.support.voyages import as_run, autopilot, holds, square_wave, step, voyage, zigzag
 
 MARINER = {"K": 0.185, "T": 118, "T2": 7.8, "T3": 18.5, "duration_s": 900, "dt": 0.5}
@@ -25,11 +26,11 @@ def values(found):
     return {name: figure.value for name, figure in found.parameters.items()}
 
 
-def findings(fitted, other=None):
+def findings(fitted, other=None, model="auto"):
     def sources(log):
         return [] if log is None else [LogSource(as_run(log), {}, [], None)]
 
-    return find(sources(fitted), sources(other), "nomoto1", "likelihood", None)
+    return find(sources(fitted), sources(other), model)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +76,57 @@ def test_higher_orders_are_recovered(method):
     assert values(cubic) == pytest.approx({"K": 0.18, "T": 27, "n3": 0.4}, rel=0.05)
 
 
+@pytest.mark.parametrize(
+    ("ship", "model", "code"),
+    [
+        ({"gust_deg": 1.5, "wave_deg": 0.7}, "nomoto1", "simplest"),
+        ({"gust_deg": 1.5, "seed": 2}, "nomoto1", "weather"),
+        (MARINER, "nomoto2", "best"),
+        ({"K": 0.18, "T": 27, "n3": 0.1}, "norrbin", "best"),
+    ],
+)
+def test_the_true_model_is_chosen(ship, model, code):
+    found = fit([as_run(voyage(zigzag(), **ship))])
+    assert (found.model, found.choice.code) == (model, code)
+
+
+def test_validation_logs_choose_the_model_and_are_not_fitted():
+    ship = {"K": 0.18, "T": 27, "n3": 0.4}
+    found = findings(voyage(zigzag(), **ship), voyage(zigzag(5), **ship | {"K": 0.2}))
+    assert "norrbin was chosen" in found.why_chosen and "validation logs" in found.why_chosen
+    assert found.figures["K_over_T"] == pytest.approx(0.18 / 27, rel=0.02)
+
+
+def test_one_zigzag_of_a_hull_predicts_others_better_than_least_squares():
+    fitted, *others = (
+        hulls.as_log(hulls.sail(["tanker", hulls.SLOW_LOOP], hulls.zigzag(*size, 3)))
+        for size in ((20, 10), (10, 10), (-35, 5))
+    )
+    found = fit([as_run(fitted)])
+    assert (found.model, found.choice.code) == ("norrbin", "nonlinear")
+    for other in others:
+        plain = scoring.error_deg(scoring.least_squares([fitted]), other)
+        assert scoring.error_deg(vars(found.ship), other) < 0.7 * plain
+
+
+@pytest.mark.parametrize(("method", "delay_s"), [("auto", 2), ("auto", 6), ("response", 2)])
+def test_a_late_heading_is_fitted_as_a_delay(method, delay_s):
+    log = voyage(zigzag(), K=0.1, T=20)
+    log[1] = np.interp(log[0] - delay_s, log[0], log[1])
+    found = fit([as_run(log)], method=method)
+    assert values(found) == pytest.approx({"K": 0.1, "T": 20}, rel=0.01)
+    assert found.ship.delay_s == pytest.approx(delay_s, abs=0.1)
+    assert holds(found.parameters["T"], 20) and holds(found.derived["delay_s"], delay_s)
+
+
+def test_a_small_zigzag_is_not_taken_for_course_keeping():
+    def helm(t, heading, rate, rudder):
+        return -10 * np.sign(heading) if abs(heading) > 1 else np.copysign(10, rudder)
+
+    log = voyage(helm, duration_s=120)
+    assert values(fit([as_run(log)])) == pytest.approx({"K": 0.15, "T": 12}, rel=0.03)
+
+
 def test_a_first_order_ship_gets_no_confident_second_time_constant():
     found = fit([as_run(voyage(zigzag()))], "nomoto2")
     assert found.parameters["T2"].interval is None
@@ -90,7 +142,7 @@ def test_an_unstable_ship_under_an_autopilot():
 def test_a_neutral_ship_has_only_k_over_t():
     found = fit([as_run(voyage(autopilot(kp=2, kd=25), K=40, T=8000, gust_deg=1))])
     assert found.parameters["K"].interval is None
-    assert holds(found.K_over_T, 0.005)
+    assert holds(found.derived["K_over_T"], 0.005)
 
 
 def test_quick_random_rudder_on_a_drifting_heading():
@@ -117,7 +169,7 @@ def test_logs_share_the_ship_and_keep_their_offsets():
 
 
 def test_logs_of_different_ships_are_not_averaged_with_confidence():
-    found = fit([as_run(voyage(zigzag(), K=K)) for K in (0.1, 0.2)])
+    found = fit([as_run(voyage(zigzag(), K=K)) for K in (0.1, 0.2)], "nomoto1")
     assert "disagree on K" in found.notes[0]
     assert holds(found.parameters["K"], 0.102) and holds(found.parameters["K"], 0.198)
 
@@ -162,7 +214,7 @@ def test_logs_that_would_mislead_are_refused(log, cause):
 def test_validation_keeps_and_refits_the_offset():
     found = findings(voyage(zigzag()), voyage(square_wave, offset_deg=-1, seed=1))
     whole = found.validated[0].whole
-    assert (found.verdict, found.better_model) == ("good", None)
+    assert (found.verdict, found.model) == ("good", "nomoto1")
     assert whole.offset_deg == pytest.approx(-1, abs=0.05)
     assert whole.refitted_deg < 1
     assert whole.kept_deg == pytest.approx(0.15 * 2 * 300 / 3**0.5, rel=0.15)  # a steady drift
@@ -174,8 +226,8 @@ def test_another_ship_is_no_good():
 
 
 def test_a_higher_order_is_proposed_and_widens_the_intervals():
-    found = findings(voyage(zigzag(), **MARINER))
-    assert (found.verdict, found.better_model) == ("not validated", "nomoto2")
+    found = findings(voyage(zigzag(), **MARINER), model="nomoto1")
+    assert (found.verdict, found.fit.choice.better_model) == ("not validated", "nomoto2")
     assert holds(found.fit.parameters["K"], 0.18)
 
 

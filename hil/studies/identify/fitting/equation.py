@@ -1,6 +1,6 @@
 """The terms of the steering equation, read from a run at a coarser step, and their noise.
 
-    e·ψ‴ + ψ″ + a·ψ′ + n·r³ = b·δ + g·δ′ + c
+    e·ψ‴ + ψ″ + a·ψ′ + n·r³ = b·δ + g·δ′ + c, where δ is the rudder after a delay
 
 Every term passes through the same smoothing kernel. That leaves a linear equation true as it
 stands, whatever the kernel's width, and keeps differences from magnifying the noise.
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import fft, linalg, ndimage, signal, special
 
 from hil.record.samples import Array
-from hil.studies.identify.fitting.resample import ResampledLog, Stretch
+from hil.studies.identify.fitting.resample import ResampledLog, Stretch, delayed
 
 BLOCK = 160  # rows are weighted in blocks of this many, which keeps the cost linear
 
@@ -52,7 +52,7 @@ class Smoother:
         slope = 2j * np.sin(half) / self.dt
         return np.asarray(spline * slope**k * np.cos(half) ** (self.order - k))
 
-    def terms(self, run: ResampledLog) -> list[Array]:
+    def terms(self, run: ResampledLog, delay_s: float) -> list[Array]:
         """A table for each spell of turning, with a column for each step.
 
         Its rows are ψ and its derivatives up to `order`, then δ, δ′, δ″, r³, 1 and the time.
@@ -61,20 +61,21 @@ class Smoother:
         reach = len(self.kernels[0])
         for stretch, turning in zip(run.stretches, run.turning(), strict=True):
             if len(turning) > reach:
-                table = self._read(run, stretch)
+                table = self._read(run, stretch, delay_s)
                 kept = turning[reach // 2 :: self.width][: table.shape[1]]
                 tables += [
                     table[:, spell] for (spell,) in ndimage.find_objects(ndimage.label(kept)[0])
                 ]
         return tables
 
-    def _read(self, run: ResampledLog, stretch: Stretch) -> Array:
+    def _read(self, run: ResampledLog, stretch: Stretch, delay_s: float) -> Array:
         def smooth(values: Array, kernel: Array) -> Array:
             return np.array(signal.oaconvolve(values, kernel, "valid")[:: self.width])
 
         heading = stretch.mended - stretch.mended.mean()
         rows = [smooth(heading, kernel) for kernel in self.kernels]
-        rows += [smooth(stretch.rudder, kernel) for kernel in self.kernels[:3]]
+        rudder = delayed(stretch.rudder, delay_s / self.dt)
+        rows += [smooth(rudder, kernel) for kernel in self.kernels[:3]]
         cubed = run.smooth_rate(stretch, grains=2) ** 3  # waves left in it would weaken n
         rows += [smooth(cubed, self.kernels[0]), np.ones_like(rows[0])]
         return np.array([*rows, smooth(stretch.time, self.kernels[0])])

@@ -1,22 +1,23 @@
 """Fit a model to runs, and say how sure each figure is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from scipy import ndimage, stats
 
 from hil.base.errors import UsageError
 from hil.base.units import DEG
 from hil.record.samples import Array
 from hil.studies.identify.fitting import methods
-from hil.studies.identify.fitting.likelihood import COEFFICIENTS, Solution, solve
-from hil.studies.identify.fitting.model import FittedShip, parameters
+from hil.studies.identify.fitting.choice import Candidate, Contest
+from hil.studies.identify.fitting.likelihood import Solution, solve
+from hil.studies.identify.fitting.model import COEFFICIENTS, DELAY, PARAMETERS, FittedShip, figures
 from hil.studies.identify.fitting.resample import ResampledLog
+from hil.studies.identify.fitting.screen import screen
 
 _SHIP = len(COEFFICIENTS)
-
-_ADVICE = "Log a zig-zag, a rudder step or a few course changes of 10° or more."
 
 
 @dataclass(frozen=True)
@@ -32,26 +33,64 @@ class FittedValue:
 
 
 @dataclass(frozen=True)
+class Choice:
+    code: str  # asked, simplest, weather, best or nonlinear
+    unseen: str  # what the candidates were scored on
+    candidates: dict[str, Candidate]
+    better_model: str | None = None  # than the one that was asked for
+
+
+@dataclass(frozen=True)
 class Fit:
     model: str
     method: str
     ship: FittedShip
-    parameters: dict[str, FittedValue]
-    K_over_T: FittedValue
+    parameters: dict[str, FittedValue]  # the keys of the model's config
+    derived: dict[str, FittedValue]  # the delay, K/T, and K and T where they are no keys
     offsets_deg: list[FittedValue]
-    drifts: list[methods.Drift]
+    choice: Choice
     notes: list[str]
+    drifts: list[methods.Drift]
 
 
-def fit(runs: list[ResampledLog], model: str = "nomoto1", method: str = "likelihood") -> Fit:
-    """The runs share the ship, and each has its own offset."""
-    if model != "nomoto1" and method not in ("likelihood", "response"):
+def fit(
+    runs: list[ResampledLog],
+    model: str = "auto",
+    method: str = "auto",
+    others: Sequence[ResampledLog] = (),
+) -> Fit:
+    """The runs share the ship, and each has its own offset. `others` only help to choose."""
+    model = "nomoto1" if model == "auto" and method != "auto" else model
+    if model != "nomoto1" and method not in ("auto", "likelihood", "response"):
         raise UsageError(f"--method {method} fits only nomoto1. Leave out --method or --model.")
     alone = [screen(run) for run in runs]
-    solution = alone[0] if len(runs) == 1 and model == "nomoto1" else solve(runs, model)
+    for run in others:
+        screen(run)
+    first = np.median([own.values[:_SHIP] for own in alone], axis=0)
+    contest, delay_s = Contest(runs, list(others), first), float(first[DELAY])
+
+    @cache
+    def likeliest(name: str) -> Solution:
+        return alone[0] if len(runs) == 1 and name == "nomoto1" else solve(runs, name, delay_s)
+
+    chosen, code = contest.choose()
+    if chosen != "nomoto1" and not contest.beyond_first_order:
+        # A higher order can also follow gusts, and a few parts held back may not show that.
+        higher = dict.fromkeys([chosen, "nomoto2", "norrbin"])
+        with suppress(UsageError):  # too few rows for the likelihood of nomoto2
+            if not any(_has_higher_order(likeliest(name)) for name in higher):
+                chosen, code = "nomoto1", "weather"
+    model, code = (chosen, code) if model == "auto" else (model, "asked")
+    better = chosen if contest.clearly_better(chosen, model) else None
+    candidate, solution = contest.candidates[model], likeliest(model)
+    if method == "auto":
+        # Where a linear model is true, the likelihood is the more exact in wind and waves.
+        level = model != "norrbin" and contest.is_level(FittedShip.of(solution.values), model)
+        method = "likelihood" if level and solution.values[1] > 0 else "response"
+    response = candidate.ship.coefficients()
     by_method: dict[str, Callable[[], Array]] = {
         "likelihood": lambda: solution.values,
-        "response": lambda: methods.response(runs, model, solution.values),
+        "response": lambda: np.r_[response, candidate.offsets * response[1]],
         "differences": lambda: methods.differences(runs),
         "recursive": lambda: methods.recursive(runs, solution.values),
         "step": lambda: methods.step(runs),
@@ -62,53 +101,58 @@ def fit(runs: list[ResampledLog], model: str = "nomoto1", method: str = "likelih
             f"{model} by --method {method} does not fit these logs: it has the ship turn against "
             "its rudder. Leave out --method and --model."
         )
-    figures, notes = _figures(model, solution, values, max(run.dt for run in runs))
-    if model == "nomoto2" and figures["T2"].interval is None:
+    found, notes = _figures(model, solution, values, max(run.dt for run in runs))
+    if model == "nomoto2" and found["T2"].interval is None:
         # A lag and a lead that may cancel can take some of K with them.
         gains = [float(own.values[1] / own.values[0]) * s for own in alone for s in (0.98, 1.02)]
-        figures["K"] = figures["K"].stretched_to(*gains)
+        found["K"] = found["K"].stretched_to(*gains)
+    if better:  # intervals take the model as true, so they must reach to a better one's figures
+        theirs = figures(contest.candidates[better].ship.coefficients())
+        found |= {name: found[name].stretched_to(float(theirs[name])) for name in ("K", "T")}
     if len(runs) > 1:
-        each = alone if model == "nomoto1" else [solve([run], model) for run in runs]
-        notes += _allow_for_disagreement(figures, model, each, runs)
+        each = alone if model == "nomoto1" else [solve([run], model, delay_s) for run in runs]
+        notes += _allow_for_disagreement(found, model, each, runs)
     return Fit(
         model,
         method,
         FittedShip.of(values),
-        K_over_T=figures.pop("K/T"),
-        offsets_deg=[figures.pop(f"offset {k}") for k in range(len(runs))],
-        parameters=figures,
-        drifts=list(map(methods.drift, runs, (own.values[[0, 1, _SHIP]] for own in alone))),
-        notes=notes,
+        {name: found.pop(name) for name in PARAMETERS[model]},
+        {name: found[name] for name in ("T", "delay_s", "K_over_T") if name in found},
+        [found[f"offset {k}"] for k in range(len(runs))],
+        Choice(code, contest.unseen, contest.candidates, better),
+        notes,
+        [
+            methods.drift(run, own.values[[0, 1, _SHIP]], own.values[DELAY])
+            for run, own in zip(runs, alone, strict=True)
+        ],
     )
 
 
-def _named(model: str, values: Array) -> dict[str, Array]:
+def _has_higher_order(solution: Solution) -> bool:
+    drawn = figures(solution.draws)
+    return bool(max(np.mean(drawn["T3"] > drawn["T2"]), np.mean(solution.draws[4] > 0)) > 0.99)
+
+
+def _named(values: Array) -> dict[str, Array]:
     offsets = {f"offset {k}": c / values[1] / DEG for k, c in enumerate(values[_SHIP:])}
-    lag = 1 / values[0] - values[3] / values[1]  # T1 + T2 − T3
-    return parameters(model, values) | {"K/T": values[1] / values[0] / lag} | offsets
+    return figures(values) | offsets
 
 
 def _figures(
     model: str, solution: Solution, values: Array, dt: float
 ) -> tuple[dict[str, FittedValue], list[str]]:
-    """Only the default method knows its own error, so its intervals serve the others too."""
-    draws = stats.multivariate_t.rvs(
-        shape=np.eye(len(values)), df=solution.freedom, size=20_000, random_state=0
-    )
-    sizes = np.sqrt(np.diag(solution.covariance)) + 1e-300
-    shares, axes = np.linalg.eigh(solution.covariance / sizes / sizes[:, None])
-    draws = (solution.values + draws * np.sqrt(shares.clip(0)) @ axes.T * sizes).T
-    named = _named(model, draws)
-    unbounded, notes = _unbounded(model, draws, named)
+    """Only the likelihood knows its own error, so its intervals serve the others too."""
+    named = _named(solution.draws)
+    unbounded, notes = _unbounded(model, solution.draws, named)
     # However clean the log, what happened between its samples is unknown.
     least = 0.002 + (dt * float(solution.values[0])) ** 2 / 4
-    figures = {}
-    for name, estimate in _named(model, values).items():
+    found = {}
+    for name, estimate in _named(values).items():
         value, (low, high) = float(estimate), np.percentile(named[name], [2.5, 97.5]).tolist()
         margin = 0.005 if name.startswith("offset") else abs(value) * least
         figure = FittedValue(value, None if name in unbounded else (low, high))
-        figures[name] = figure.stretched_to(value - margin, value + margin)
-    return figures, notes
+        found[name] = figure.stretched_to(value - margin, value + margin)
+    return found, notes
 
 
 def _unbounded(model: str, draws: Array, named: dict[str, Array]) -> tuple[set[str], list[str]]:
@@ -133,72 +177,21 @@ def _unbounded(model: str, draws: Array, named: dict[str, Array]) -> tuple[set[s
 
 
 def _allow_for_disagreement(
-    figures: dict[str, FittedValue], model: str, each: list[Solution], runs: list[ResampledLog]
+    found: dict[str, FittedValue], model: str, each: list[Solution], runs: list[ResampledLog]
 ) -> list[str]:
     """Where one log alone rules out the shared figure, stretch its interval to that log's."""
     alone = [
         _figures(model, own, own.values, run.dt)[0] for own, run in zip(each, runs, strict=True)
     ]
     notes = []
-    for name in parameters(model, each[0].values):
+    for name in PARAMETERS[model]:
         bounded = [own[name] for own in alone if own[name].interval]
         ends = [figure.interval for figure in bounded if figure.interval]
         if ends and max(low for low, _ in ends) > min(high for _, high in ends):
             values = [figure.value for figure in bounded]
-            figures[name] = figures[name].stretched_to(*values)
+            found[name] = found[name].stretched_to(*values)
             notes.append(
                 f"The logs disagree on {name}, from {min(values):.3g} to {max(values):.3g}, and "
                 "its interval spans that. Speed, draught or rudder angle may differ between them."
             )
     return notes
-
-
-def screen(run: ResampledLog) -> Solution:
-    """The first-order fit of this run alone, unless any number from it would be wrong."""
-    for name, least, values in (
-        ("rudder", 1.0, [part.rudder for part in run.stretches]),
-        ("heading", 2.0, [part.mended for part in run.stretches]),
-    ):
-        moved = max(np.ptp(ndimage.median_filter(part, 5, mode="mirror")) for part in values) / DEG
-        if moved < least:
-            raise UsageError(
-                f"{run.name}: no steering in this log: the {name} moves by only {moved:.1f}°. "
-                f"Check the column, its unit and the window. {_ADVICE}"
-            )
-    if _only_keeps_course(run):
-        raise UsageError(
-            f"{run.name}: no steering in this log but course keeping. The rudder only answers "
-            f"the heading, so a fit would describe the autopilot and not the ship. {_ADVICE}"
-        )
-    solution = solve([run], "nomoto1")
-    certainty = solution.values[1] / np.sqrt(solution.covariance[1, 1])
-    if not abs(certainty) > 3.5:
-        raise UsageError(
-            f"{run.name}: no steering that stands out from the noise: the heading does not "
-            f"follow the rudder clearly enough. Check the columns. {_ADVICE}"
-        )
-    if certainty < 0:
-        raise UsageError(
-            f"{run.name}: the rudder's sign looks reversed: positive rudder turns the ship to "
-            "port. If the log counts port as positive, add --invert-rudder; if you gave that, "
-            "leave it out."
-        )
-    return solution
-
-
-def _only_keeps_course(run: ResampledLog) -> bool:
-    """Whether the heading wanders about one course, and a PID law explains the rudder."""
-    part = run.busiest
-    heading, rudder = (
-        ndimage.uniform_filter1d(values - values.mean(), max(run.grain, 3))
-        for values in (part.mended, part.rudder)
-    )
-    # Noise is small and bell-shaped. A lone turn in a long log is far more peaked than that.
-    if np.std(heading) > 6 * DEG or stats.kurtosis(heading) > 3:
-        return False
-    law = np.column_stack([heading, np.gradient(heading), np.cumsum(heading)])
-    law = stats.zscore(law)
-    gains = np.linalg.lstsq(law, rudder)[0]
-    explained = np.var(law @ gains) / np.var(rudder)
-    # Rudder that drives a turn goes with the yaw rate; rudder that checks one goes against it.
-    return bool(explained > 0.5 and gains[1] < 0.2 * np.std(rudder))

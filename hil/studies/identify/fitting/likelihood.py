@@ -1,25 +1,25 @@
-"""The default method: the steering equation, weighted by noise that is fitted along with it.
+"""The steering equation, weighted by noise that is fitted along with it.
 
 This is a prediction-error fit. Since it models what disturbs the ship, an autopilot's answer to
 those disturbances does not mislead it, and its intervals allow for correlated residuals.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import linalg, optimize, special
+from scipy import linalg, optimize, special, stats
 
 from hil.base.errors import UsageError
 from hil.record.samples import Array
 from hil.studies.identify.fitting import equation
 from hil.studies.identify.fitting.equation import Smoother
+from hil.studies.identify.fitting.model import COEFFICIENTS, DELAY, FREE
 from hil.studies.identify.fitting.resample import ResampledLog
 
 MIN_STEPS = 20
 
-# The equation's coefficients (see equation.py). Each log adds its own c.
-COEFFICIENTS = ("a", "b", "e", "g", "n")
-FREE = {"nomoto1": [0, 1], "nomoto2": [0, 1, 2, 3], "norrbin": [0, 1, 4]}
+_MAX_SHIFTS = 8
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,26 @@ class Solution:
     covariance: Array
     freedom: int
 
+    @cached_property
+    def draws(self) -> Array:
+        """Values as likely as these, with a column for each draw."""
+        draws = stats.multivariate_t.rvs(
+            shape=np.eye(len(self.values)), df=self.freedom, size=20_000, random_state=0
+        )
+        sizes = np.sqrt(np.diag(self.covariance)) + 1e-300
+        shares, axes = np.linalg.eigh(self.covariance / sizes / sizes[:, None])
+        draws = (self.values + draws * np.sqrt(shares.clip(0)) @ axes.T * sizes).T
+        draws[DELAY] = draws[DELAY].clip(0)
+        return np.asarray(draws)
+
 
 class _Log:
     """One run's terms, laid out as blocks of equal length."""
 
-    def __init__(self, run: ResampledLog, order: int) -> None:
+    def __init__(self, run: ResampledLog, order: int, shift_s: float) -> None:
+        self._shift_s = shift_s
         self.smoother = Smoother(run.dt, max(1, run.grain // (order - 1)), order)
-        parts = [table[:-1] for table in self.smoother.terms(run)]
+        parts = [table[:-1] for table in self.smoother.terms(run, shift_s)]
         blocks = [
             block
             for part in parts
@@ -56,12 +69,12 @@ class _Log:
     def residuals(self, ship: Array, c: float, skew: float, shape: Array) -> tuple[Array, float]:
         """Uncorrelated residuals, and the scale that turns their squares into a likelihood.
 
-        `skew` is how many samples the rudder's clock runs ahead of the heading's.
+        `skew` is how many samples the rudder's clock runs ahead of those in the other logs.
         """
-        a, b, e, g, n = ship
-        lead = skew * self.smoother.dt
+        a, b, e, g, n, delay = ship
+        lead = skew * self.smoother.dt + self._shift_s - delay  # small, so a series holds
         on_heading = np.array([0, a, 1, e][: self.smoother.order + 1])
-        weights = np.r_[on_heading, -b, -g - b * lead, -g * lead, n, -c]
+        weights = np.r_[on_heading, -b, -g - b * lead, -(g + b * lead / 2) * lead, n, -c]
         damping = a + 3 * n * self._squared_rate  # what noise on the heading meets, on average
         factor = self._noise.factor(np.r_[0, damping, on_heading[2:]], shape)
         misfit = np.tensordot(weights, self.terms, 1)
@@ -89,17 +102,18 @@ def _gain(a: float, e: float, step: float) -> float:
 class _Problem:
     """The unknowns are the free coefficients, each log's c and skew, and the noise's shape."""
 
-    def __init__(self, runs: list[ResampledLog], model: str) -> None:
-        self.free = FREE[model]
-        self.logs = [_Log(run, 3 if model == "nomoto2" else 2) for run in runs]
+    def __init__(self, runs: list[ResampledLog], model: str, shift_s: float) -> None:
+        self.free, self._shift_s = FREE[model], shift_s
+        order = 3 if COEFFICIENTS.index("e") in self.free else 2
+        self.logs = [_Log(run, order, shift_s) for run in runs]
         self.rows = sum(log.rows for log in self.logs)
         self.cuts = np.cumsum([len(self.free), len(runs), len(runs)])
         guesses = np.array([log.first_guess() for log in self.logs])
         a, b, _ = np.median(guesses, axis=0)
-        self._step = step = float(np.median([log.smoother.step for log in self.logs]))
+        self.step = step = float(np.median([log.smoother.step for log in self.logs]))
         rate = max(np.abs(log.terms[1]).max() for log in self.logs)
-        ship = np.array([a, b, step, 1.5 * abs(b) * step, 0.002 / step / rate**2])
-        sizes = np.array([0.02 / step, abs(b) / 10, step, abs(b) * step, 0.02 / step / rate**2])
+        ship = np.array([a, b, step, 1.5 * abs(b) * step, 0.002 / step / rate**2, shift_s])
+        sizes = np.r_[0.02 / step, abs(b) / 10, step, abs(b) * step, 0.02 / step / rate**2, step]
         each = np.ones(len(runs))
         self._start = np.r_[ship[self.free], guesses[:, 2], 0 * each]
         self._sizes = np.r_[sizes[self.free], each * abs(b) / 100, each]
@@ -110,7 +124,7 @@ class _Problem:
         ship[self.free] = free
         return [
             log.residuals(ship, c, skew, shape)
-            for log, c, skew in zip(self.logs, offsets, skews, strict=True)
+            for log, c, skew in zip(self.logs, offsets, skews - skews.mean(), strict=True)
         ]
 
     def _misfit(self, x: Array) -> Array:
@@ -125,20 +139,24 @@ class _Problem:
         def size(x: Array) -> float:
             return _rms(self._misfit(x))
 
-        seas = equation.noise_starts(self._step)
+        seas = equation.noise_starts(self.step)
         starts = [min((np.r_[self._start, shape] for shape in sea), key=size) for sea in seas]
-        return min(map(self._descend, starts), key=size)
+        return min(map(self.descend, starts), key=size)
 
-    def _descend(self, start: Array) -> Array:
+    def descend(self, start: Array) -> Array:
         each = np.ones(len(self.logs))
-        least = np.array([-np.inf, -np.inf, self._step / 10, 0, 0])[self.free]
-        calmest, roughest = equation.noise_bounds(self._step)
+        # A rudder that is logged a sample late must not shorten T.
+        earliest = max(-max(log.smoother.dt for log in self.logs), self._shift_s - self.step)
+        latest = self._shift_s + self.step
+        least = np.array([-np.inf, -np.inf, self.step / 10, 0, 0, earliest])[self.free]
+        most = np.r_[np.full(DELAY, np.inf), latest][self.free]
+        calmest, roughest = equation.noise_bounds(self.step)
         low = np.r_[least, -np.inf * each, -each, calmest]
-        high = np.r_[np.full(self.cuts[1], np.inf), each, roughest]
+        high = np.r_[most, np.inf * each, each, roughest]
         size = _rms(self._misfit(start))
         fit = optimize.least_squares(
             lambda x: self._misfit(x) / size,
-            start,
+            start.clip(low, high),
             bounds=(low, high),
             x_scale=np.r_[self._sizes, np.ones_like(calmest)],
             ftol=0.02 / self.rows,
@@ -188,15 +206,34 @@ def _rms(values: Array) -> float:
     return float(np.sqrt(np.mean(values**2))) + 1e-30
 
 
-def solve(runs: list[ResampledLog], model: str) -> Solution:
-    problem = _Problem(runs, model)
+def solve(runs: list[ResampledLog], model: str, delay_s: float = 0.0) -> Solution:
+    """The rudder is shifted by `delay_s`, and again until little of the delay is left."""
+    problem = _Problem(runs, model, delay_s)
     x = problem.likeliest()
+    for _ in range(_MAX_SHIFTS):
+        found = float(x[len(problem.free) - 1])
+        if found < 0 or abs(found - delay_s) < problem.step / 2:
+            break
+        delay_s, problem = found, _Problem(runs, model, found)
+        x = problem.descend(x)
     places = np.r_[problem.free, len(COEFFICIENTS) + np.arange(len(runs))]
     values = np.zeros(len(COEFFICIENTS) + len(runs))
     values[places] = x[: len(places)]
     covariance = np.zeros((len(values), len(values)))
     covariance[np.ix_(places, places)] = _with_allowances(problem.covariance(x), problem.logs)
-    return Solution(values, covariance, freedom=max(problem.rows // 8, 4))
+    return Solution(
+        _without_doubtful_delay(values, covariance), covariance, max(problem.rows // 8, 4)
+    )
+
+
+def _without_doubtful_delay(values: Array, covariance: Array) -> Array:
+    """The best values with no delay, unless the logs show one. The covariance keeps the doubt."""
+    delay, variance = values[DELAY], covariance[DELAY, DELAY]
+    if delay > 0 and delay**2 < 6 * variance:
+        moved = values - covariance[DELAY] / variance * delay
+        values = np.where(np.isin(np.arange(len(values)), [2, 3, 4]), moved.clip(values / 4), moved)
+    values[DELAY] = delay if delay > 0 and delay**2 >= 6 * variance else 0.0
+    return values
 
 
 def _with_allowances(covariance: Array, logs: list[_Log]) -> Array:

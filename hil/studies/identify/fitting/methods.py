@@ -1,17 +1,15 @@
-"""The textbook methods. Each returns the equation's a, b, e, g and n, then c for each run."""
+"""The textbook methods. Each returns the equation's COEFFICIENTS, then c for each run."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy import ndimage, optimize, signal
+from scipy import ndimage, signal
 
 from hil.base.errors import UsageError
 from hil.base.units import DEG
 from hil.record.samples import Array
 from hil.studies.identify.fitting.equation import Smoother
-from hil.studies.identify.fitting.likelihood import COEFFICIENTS, FREE
-from hil.studies.identify.fitting.model import FittedShip
+from hil.studies.identify.fitting.model import COEFFICIENTS
 from hil.studies.identify.fitting.resample import ResampledLog
 
 
@@ -19,7 +17,7 @@ def step(runs: list[ResampledLog]) -> Array:
     """K from the steady yaw rate after a rudder step, and T from the time to 63.2 % of it."""
     readings = np.array([_read_step(run) for run in runs])
     K, T, _ = readings.mean(axis=0)
-    return np.asarray(np.r_[1 / T, K / T, 0, 0, 0, readings[:, 2] * K / T])
+    return np.asarray(np.r_[1 / T, K / T, 0, 0, 0, 0, readings[:, 2] * K / T])
 
 
 def _read_step(run: ResampledLog) -> tuple[float, float, float]:
@@ -72,39 +70,7 @@ def differences(runs: list[ResampledLog]) -> Array:
             rows.append(np.column_stack([slope, -rate[1:-1], part.rudder[1:-1], ones]))
     table = np.vstack(rows)
     fitted = np.linalg.lstsq(table[:, 1:], table[:, 0])[0]
-    return np.asarray(np.r_[fitted[:2], 0, 0, 0, fitted[2:]])
-
-
-def response(runs: list[ResampledLog], model: str, start: Array) -> Array:
-    """Least squares of the simulated heading, in spans short enough for errors not to run away."""
-    free = np.r_[FREE[model], len(COEFFICIENTS) + np.arange(len(runs))]
-    lag = FittedShip.of(start).T
-    span_s = 20 * lag if lag > 0 else -3 * lag
-
-    def filled(x: Array) -> Array:
-        values = start.copy()
-        values[free] = x
-        return values
-
-    def errors(x: Array) -> Array:
-        coefficients, moments = np.split(filled(x), [len(COEFFICIENTS)])
-        ship, found = FittedShip.of(coefficients), []
-        for run, offset in zip(runs, moments / coefficients[1], strict=True):
-            for part in run.stretches:
-                count = int(np.ceil(len(part.time) / max(span_s / run.dt, 30)))
-                span = len(part.time) // count
-                push, heading = (
-                    sliding_window_view(values, span)[::span]
-                    for values in (ship.push(part.rudder, run.dt), part.heading)
-                )
-                found.append((ship.follow(push + offset, heading, run.dt, span) - heading).ravel())
-        return np.concatenate(found) / DEG
-
-    low = np.where(np.isin(free, [2, 3, 4]), 0, -np.inf)
-    fit = optimize.least_squares(
-        errors, start[free], bounds=(low, np.inf), x_scale="jac", diff_step=1e-4, max_nfev=40
-    )
-    return filled(fit.x)
+    return np.asarray(np.r_[fitted[:2], 0, 0, 0, 0, fitted[2:]])
 
 
 @dataclass(frozen=True)
@@ -116,13 +82,13 @@ class Drift:
     memory_s: float
 
 
-def drift(run: ResampledLog, overall: Array) -> Drift:
+def drift(run: ResampledLog, overall: Array, delay_s: float = 0.0) -> Drift:
     """Recursive least squares with forgetting, in its information form.
 
     A weak pull towards the `overall` a, b and c keeps it from winding up on a straight course.
     """
     smoother = Smoother(run.dt, run.grain, order=2)
-    table = np.hstack(smoother.terms(run))
+    table = np.hstack(smoother.terms(run, delay_s))
     memory = 3 * run.swing / run.grain
     columns = np.column_stack([-table[1], table[3], table[-2]])
     surprise = table[2] - columns @ overall
@@ -140,4 +106,4 @@ def recursive(runs: list[ResampledLog], start: Array) -> Array:
     """Where the recursion stands at the end of each run."""
     overall = [np.r_[start[:2], c] for c in start[len(COEFFICIENTS) :]]
     ends = np.array([each.coefficients[:, -1] for each in map(drift, runs, overall)])
-    return np.asarray(np.r_[ends[:, :2].mean(axis=0), 0, 0, 0, ends[:, 2]])
+    return np.asarray(np.r_[ends[:, :2].mean(axis=0), 0, 0, 0, 0, ends[:, 2]])

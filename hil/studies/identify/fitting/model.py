@@ -3,7 +3,6 @@
 The ships in `hil.plant` go a tick at a time from rest. A fit needs whole arrays from any state.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,21 +11,33 @@ from scipy import signal
 
 from hil.base.units import DEG
 from hil.record.samples import Array
+from hil.studies.identify.fitting.resample import delayed
 
-PARAMETERS = {
+COEFFICIENTS = ("a", "b", "e", "g", "n", "delay")  # see equation.py; each log adds its own c
+DELAY = COEFFICIENTS.index("delay")
+FREE = {
+    "nomoto1": [0, 1, DELAY],
+    "norrbin": [0, 1, 4, DELAY],
+    "nomoto2": [0, 1, 2, 3, DELAY],
+}
+PARAMETERS = {  # the simpler first
     "nomoto1": ("K", "T"),
-    "nomoto2": ("K", "T1", "T2", "T3"),
     "norrbin": ("K", "T", "n3"),
+    "nomoto2": ("K", "T1", "T2", "T3"),
 }
 
 
-def parameters(model: str, coefficients: Array) -> dict[str, Any]:
-    """The keys of a ship config, from the equation's a, b, e, g and n, or from rows of them."""
-    a, b, e, g, n = coefficients[:5]  # each log's c may follow
-    fast = _fast_lag(a, e)
-    slow = 1 / a - fast
-    every = {"K": b / a, "T": slow, "T1": slow, "T2": fast, "T3": g / b, "n3": n / a * DEG**2}
-    return {name: every[name] for name in PARAMETERS[model]}
+def figures(coefficients: Array) -> dict[str, Any]:
+    """Every model's figures, from the equation's coefficients or from rows of them.
+
+    T is that of the first-order ship that steers most alike, as in the bench's gain rules.
+    """
+    a, b, e, g, n, delay = coefficients[: len(COEFFICIENTS)]
+    T2, T3 = _fast_lag(a, e), g / b
+    K, T1 = b / a, 1 / a - T2
+    T = np.where((T1 > 0) & (T3 > T1), T1 * T2 / (T3 + 1e-300), T1 + T2 - T3)
+    lags = {"T": T, "T1": T1, "T2": T2, "T3": T3}
+    return {"K": K, **lags, "n3": n / a * DEG**2, "delay_s": delay, "K_over_T": K / T}
 
 
 def _fast_lag(a: Any, e: Any) -> Any:
@@ -37,22 +48,41 @@ def _fast_lag(a: Any, e: Any) -> Any:
 
 @dataclass(frozen=True)
 class FittedShip:
-    """T·ṙ + r + n3·r³ = K·w, where w is the rudder through (1 + T3·s) / (1 + T2·s)."""
+    """T·ṙ + r + n3·r³ = K·w, where w is the delayed rudder through (1 + T3·s) / (1 + T2·s)."""
 
     K: float
     T: float
     T2: float = 0.0
     T3: float = 0.0
     n3: float = 0.0  # for r in rad/s
+    delay_s: float = 0.0
+
+    @property
+    def is_linear(self) -> bool:
+        return not self.n3
 
     @classmethod
     def of(cls, coefficients: Array) -> "FittedShip":
-        a, b, e, g, n = map(float, coefficients[:5])
+        a, b, e, g, n, delay = map(float, coefficients[: len(COEFFICIENTS)])
         fast = float(_fast_lag(a, e))
-        return cls(b / a, 1 / a - fast, fast, g / b, n / a)
+        return cls(b / a, 1 / a - fast, fast, g / b, n / a, delay)
+
+    def coefficients(self) -> Array:
+        terms = np.array([1, self.K, self.T * self.T2, self.K * self.T3, self.n3])
+        return np.append(terms / (self.T + self.T2), self.delay_s)
+
+    @classmethod
+    def from_rates(cls, *rates: float) -> "FittedShip":
+        """From the figures of spans.py."""
+        a, b, n, T2, T3, delay_s = map(float, rates)
+        return cls(b / a, 1 / a, T2, T3, n / a, delay_s)
+
+    def rates(self) -> list[float]:
+        return [1 / self.T, self.K / self.T, self.n3 / self.T, self.T2, self.T3, self.delay_s]
 
     def push(self, rudder: Array, dt: float) -> Array:
         """w, for a rudder that stood still before its first sample."""
+        rudder = delayed(rudder, self.delay_s / dt)
         if not self.T2:
             return rudder
         lead, lag = 2 * self.T3 / dt, 2 * self.T2 / dt
@@ -94,12 +124,3 @@ class FittedShip:
             rate = rate + np.sum(slope * (seen - turned), axis=1) / np.sum(slope**2, axis=1)
         turned = self.turn(push, dt, rate)
         return np.asarray(turned + np.mean(seen - turned[:, :known], axis=1, keepdims=True))
-
-    def best_offset(self, errors: Callable[[float], Array], offset: float) -> float:
-        """The rudder offset that makes `errors` least, by Gauss-Newton steps from `offset`."""
-        nudge = 1e-5
-        for _ in range(4 if self.n3 else 1):
-            here = errors(offset)
-            slope = (errors(offset + nudge) - here) / nudge
-            offset -= float(slope @ here / (slope @ slope))
-        return offset

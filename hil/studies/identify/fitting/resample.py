@@ -22,6 +22,7 @@ class Stretch:
     heading: Array
     rudder: Array
     yaw_rate: Array | None
+    track: Array | None = None  # north + i·east
 
     @cached_property
     def mended(self) -> Array:
@@ -81,7 +82,12 @@ class ResampledLog:
 
 
 def resample(
-    name: str, time: Array, heading: Array, rudder: Array, yaw_rate: Array | None
+    name: str,
+    time: Array,
+    heading: Array,
+    rudder: Array,
+    yaw_rate: Array | None,
+    track: Array | None = None,
 ) -> ResampledLog:
     """Times must rise. Nothing is interpolated across a gap, and short scraps are left out."""
     steps = np.diff(time)
@@ -101,7 +107,7 @@ def resample(
                 grid,
                 np.interp(grid, at, _without_spikes(np.unwrap(heading[rows]))),
                 np.interp(grid, at, rudder[rows]),
-                None if yaw_rate is None else np.interp(grid, at, yaw_rate[rows]),
+                *(None if v is None else np.interp(grid, at, v[rows]) for v in (yaw_rate, track)),
             )
         )
     if not stretches:
@@ -110,6 +116,13 @@ def resample(
             f"and the window has {len(time)} in all."
         )
     return ResampledLog(name, dt, stretches)
+
+
+def delayed(values: Array, samples: float) -> Array:
+    if not samples:
+        return values
+    steps = np.arange(len(values))
+    return np.asarray(np.interp(steps - samples, steps, values))
 
 
 def _change(heading: Array, span: int) -> Array:

@@ -1,16 +1,15 @@
 """How well a fitted ship predicts a run, beside guesses that need no model."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hil.base.errors import UsageError
 from hil.base.units import DEG
 from hil.record.samples import Array
-from hil.studies.identify.fitting.fit import Fit
-from hil.studies.identify.fitting.likelihood import solve
-from hil.studies.identify.fitting.model import PARAMETERS, FittedShip
+from hil.studies.identify.fitting.model import FittedShip
 from hil.studies.identify.fitting.resample import ResampledLog
 
 GOOD, NO_GOOD = 0.3, 0.55  # of the error that no model makes, at the horizon
@@ -27,6 +26,7 @@ class WholeRunScore:
     offset_deg: float  # as refitted
     kept: list[Array]
     refitted: list[Array]
+    position_m: tuple[float, float] | None = None  # kept and refitted, for a model with a track
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ def usual_horizon(ship: FittedShip, runs: list[ResampledLog]) -> float:
 
 
 def whole_run(ship: FittedShip, offset: float, run: ResampledLog) -> WholeRunScore | None:
-    """None for an unstable ship, which runs away with no helmsman."""
-    if ship.T < 0 and len(run.busiest.time) * run.dt > -3 * ship.T:
+    """None for an unstable linear ship, which runs away with no helmsman."""
+    if ship.is_linear and ship.T < 0 and len(run.busiest.time) * run.dt > -3 * ship.T:
         return None
     pushes = [ship.push(part.rudder, run.dt)[None] for part in run.stretches]
     measured = np.concatenate([part.heading for part in run.stretches])
@@ -64,12 +64,12 @@ def whole_run(ship: FittedShip, offset: float, run: ResampledLog) -> WholeRunSco
             for push, part in zip(pushes, run.stretches, strict=True)
         ]
 
-    best = ship.best_offset(lambda offset: np.concatenate(predicted(offset)) - measured, offset)
+    best = best_offset(lambda at: np.concatenate(predicted(at)) - measured, offset, ship.is_linear)
     kept, refitted = predicted(offset), predicted(best)
     return WholeRunScore(
-        _rms_deg(np.concatenate(kept) - measured),
-        _rms_deg(np.concatenate(refitted) - measured),
-        _rms_deg(np.concatenate([part.heading - part.heading.mean() for part in run.stretches])),
+        rms_deg(np.concatenate(kept) - measured),
+        rms_deg(np.concatenate(refitted) - measured),
+        rms_deg(np.concatenate([part.heading - part.heading.mean() for part in run.stretches])),
         best / DEG,
         kept,
         refitted,
@@ -79,23 +79,27 @@ def whole_run(ship: FittedShip, offset: float, run: ResampledLog) -> WholeRunSco
 def ahead(ship: FittedShip, run: ResampledLog, horizon_s: float) -> HorizonScore:
     """Each prediction knows the headings of one horizon before its start, and none after."""
     span = max(3, round(horizon_s / run.dt))
-    push, heading = _windows(ship, run, span)
+    parts = list(zip(run.stretches, windows(run, span), strict=True))
+    push = np.vstack([ship.push(part.rudder, run.dt)[rows] for part, rows in parts])
+    heading = np.vstack([part.mended[rows] for part, rows in parts])
 
     def errors(offset: float) -> Array:
         return ship.follow(push + offset, heading, run.dt, span + 1)[:, -1] - heading[:, -1]
 
-    change = heading[:, -1] - heading[:, span]
-    recent = max(1, span // 4)
+    return horizon_score(horizon_s, errors(best_offset(errors, 0.0, ship.is_linear)), heading)
+
+
+def horizon_score(horizon_s: float, errors: Array, heading: Array) -> HorizonScore:
+    """`heading` has a row for each of the `windows`."""
+    span = heading.shape[1] // 2
+    change, recent = heading[:, -1] - heading[:, span], max(1, span // 4)
     carried_on = (heading[:, span] - heading[:, span - recent]) * span / recent
-    return HorizonScore(
-        horizon_s,
-        _rms_deg(errors(ship.best_offset(errors, 0.0))),
-        min(_rms_deg(change), _rms_deg(change - carried_on)),
-    )
+    no_model = min(rms_deg(change), rms_deg(change - carried_on))
+    return HorizonScore(horizon_s, rms_deg(errors), no_model)
 
 
-def _windows(ship: FittedShip, run: ResampledLog, span: int) -> tuple[Array, Array]:
-    """Rows of two spans, near turns, in which the rudder moves: a steady turn tests no model."""
+def windows(run: ResampledLog, span: int) -> list[NDArray[np.intp]]:
+    """By stretch, rows of two spans in which the rudder moves: a steady turn tests nothing."""
     starts = [np.flatnonzero(turning[span:-span]) for turning in run.turning()]
     count = sum(map(len, starts))
     if count < 2:
@@ -103,50 +107,29 @@ def _windows(ship: FittedShip, run: ResampledLog, span: int) -> tuple[Array, Arr
             f"{run.name}: too short to look {span * run.dt:g} s ahead. Give a shorter --horizon-s."
         )
     stride = max(-(-count // _MAX_STARTS), min(span // 10, count // 2))
-    pushes, headings = [], []
-    for part, first in zip(run.stretches, starts, strict=True):
-        rows = first[::stride, None] + np.arange(2 * span + 1)
-        pushes.append(ship.push(part.rudder, run.dt)[rows])
-        headings.append(part.mended[rows])
-    push = np.vstack(pushes)
-    moved = np.std(push, axis=1) >= np.std(push, axis=1).max() / 4
-    return push[moved], np.vstack(headings)[moved]
+    rows = [first[::stride, None] + np.arange(2 * span + 1) for first in starts]
+    moved = [np.std(p.rudder[each], axis=1) for p, each in zip(run.stretches, rows, strict=True)]
+    least = np.concatenate(moved).max() / 4
+    return [each[moves >= least] for each, moves in zip(rows, moved, strict=True)]
 
 
-def allow_for_better_model(
-    fit: Fit, fitted: list[ResampledLog], judged: list[ResampledLog], horizon_s: float
-) -> tuple[Fit, str | None]:
-    """The fit, and the name of a model of higher order if one clearly predicts better.
-
-    Every model is fitted by the default method here, so that only the models differ.
-    """
-    ships, errors = {}, {}
-    for model in PARAMETERS:
-        with suppress(UsageError):  # too few rows for this model
-            same = (model, "likelihood") == (fit.model, fit.method)
-            ship = fit.ship if same else FittedShip.of(solve(fitted, model).values)
-            scores = [ahead(ship, run, horizon_s) for run in judged]
-            ships[model], errors[model] = ship, sum(s.error_deg for s in scores) / len(scores)
-    present = errors[fit.model]
-    trifle = 0.02 * ahead(fit.ship, judged[0], horizon_s).no_model_deg
-    enough = min(0.75 * present, present - trifle)
-    better = [model for model in errors if model != "nomoto1" and errors[model] < enough]
-    if not better:
-        return fit, None
-    # Intervals take the model as true. Where it is not, they reach to the better one's figures.
-    best = min(better, key=errors.__getitem__)
-    ship = ships[best]
-    theirs = {"K": ship.K, "T": ship.T + ship.T2 - ship.T3}
-    stretched = {
-        name: figure.stretched_to(theirs.get(name, figure.value))
-        for name, figure in fit.parameters.items()
-    }
-    note = (
-        f"A higher order would help: --model {best} is off by {errors[best]:.2f}° "
-        f"after {horizon_s:g} s, against {present:.2f}°."
-    )
-    return replace(fit, parameters=stretched, notes=[note, *fit.notes]), best
+def best_offset(
+    errors: Callable[[float], Array], offset: float = 0.0, linear: bool = False
+) -> float:
+    """The rudder offset that makes `errors` least, by Gauss-Newton steps from `offset`."""
+    nudge, most = 1e-5, np.inf if linear else 3 * DEG
+    here = errors(offset)
+    for _ in range(1 if linear else 6):
+        slope = (errors(offset + nudge) - here) / nudge
+        step = float(np.clip(slope @ here / (slope @ slope + 1e-300), -most, most))
+        there = errors(offset - step)
+        if there @ there < here @ here:
+            offset, here = offset - step, there
+        most = most if here is there else abs(step) / 3
+        if abs(step) < 0.001 * DEG:
+            break
+    return offset
 
 
-def _rms_deg(errors: Array) -> float:
+def rms_deg(errors: Array) -> float:
     return float(np.sqrt(np.mean(errors**2))) / DEG

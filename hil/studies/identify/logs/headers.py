@@ -83,7 +83,8 @@ class Header:
         words = {word for word in self.words if word not in _UNIT_WORDS}
         if role == "time" and not words and self.unit(role):
             return False, len(names), 0
-        if role == "heading" and self.unit("yaw_rate"):
+        rate_role = {"heading": "yaw_rate", "north": "speed", "east": "speed"}.get(role)
+        if rate_role and self.unit(rate_role):
             return None
         for place, name in enumerate(names.split("|")):
             own = set(name.split())

@@ -18,6 +18,7 @@ from hil.studies.identify.logs.column import LEFT_OUT, UNITS, Column, Columns, L
 from hil.studies.identify.logs.headers import Header, candidates
 from hil.studies.identify.logs.messages import has_messages, read_messages
 from hil.studies.identify.logs.table import read_table
+from hil.studies.identify.logs.track import track, track_roles
 from hil.studies.identify.result import LogSource
 
 _TRUE_VALUES = {
@@ -25,6 +26,10 @@ _TRUE_VALUES = {
     "rudder": "rudder_deg",
     "yaw_rate": "yaw_rate_deg_s",
     "speed": "speed_kn",
+    "surge": "surge_m_s",
+    "sway": "sway_m_s",
+    "north": "north_m",
+    "east": "east_m",
 }
 UNDER_WAY = 0.6  # of the usual speed; K and T change with speed, so a run-up is left out
 
@@ -37,6 +42,7 @@ class _RawLog:
     heading: Array
     rudder: Array
     yaw_rate: Array | None
+    track: Array | None
     speed_kn: float | None  # the mean over the window
     taken: dict[str, str]  # by role: the column and its unit
     notes: list[str]
@@ -54,7 +60,7 @@ def read(path: Path, name: str, choices: LogOptions) -> LogSource:
         raise UsageError(f"{path}: {error.strerror}. Check the path.") from error
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from error
-    run = resample(name, log.time, log.heading, log.rudder, log.yaw_rate)
+    run = resample(name, log.time, log.heading, log.rudder, log.yaw_rate, log.track)
     notes = list(log.notes)
     if len(run.stretches) > 1:
         notes.append(f"Gaps cut the log into {len(run.stretches)} stretches.")
@@ -69,7 +75,8 @@ def _read_trial(trial: Result, choices: LogOptions) -> Columns:
         raise UsageError("this trial has no rows with a rudder angle. Name another.")
     headers = [Header(number, name) for number, name in enumerate(samples, 1)]
     columns = {}
-    for role, usual in _TRUE_VALUES.items():
+    for role in choices.roles[1:]:
+        usual = _TRUE_VALUES[role]
         chosen = choices.columns.get(role, usual if usual in samples else LEFT_OUT)
         for header in candidates(role, headers, chosen):
             values = samples[header.text]
@@ -94,6 +101,8 @@ def _assemble(found: Columns, choices: LogOptions) -> _RawLog:
         "rudder": units.rudder_unit(rudder),
     }
     kept = _covered(heading.time, rudder) & _window(heading.time, speed, choices, notes)
+    if choices.with_track:
+        kept &= _covered(heading.time, columns[track_roles(columns)[0]])
     time = heading.time[kept]
     if len(time) < 4:
         raise UsageError(
@@ -106,7 +115,7 @@ def _assemble(found: Columns, choices: LogOptions) -> _RawLog:
     helm = np.interp(time, rudder.time, helm)
     units.check_rudder(helm, rudder, unit["rudder"])
 
-    yaw_rate = speed_kn = None
+    yaw_rate = speed_kn = went = None
     if rate := columns.get("yaw_rate"):
         logged = np.interp(time, rate.time, rate.values)
         ratio = units.rate_ratio(time, course, logged)
@@ -118,11 +127,14 @@ def _assemble(found: Columns, choices: LogOptions) -> _RawLog:
         unit["speed"] = speed.unit
         speeds = np.interp(time, speed.time, speed.values) * UNITS["speed"][speed.unit] / KNOT
         speed_kn = _usual_speed(speeds, notes)
+    if choices.with_track:
+        went, track_units = track(columns, time, course)
+        unit |= track_units
 
     taken = {"time": found.clock} | {r: f"{columns[r].label}, in {u}" for r, u in unit.items()}
     if choices.invert_rudder:
         helm, taken["rudder"] = -helm, taken["rudder"] + ", inverted"
-    return _RawLog(time, course, helm, yaw_rate, speed_kn, taken, notes)
+    return _RawLog(time, course, helm, yaw_rate, went, speed_kn, taken, notes)
 
 
 def _in_order(column: Column) -> Column:

@@ -111,7 +111,8 @@ class LineClock:
         nearest = np.clip(np.searchsorted(_starts(pace), lines, "right") - 1, first, last - 1)
         spans = np.diff(self._times, append=np.inf)
         spans[spans > 1.5 * np.median(spans)] = np.median(spans)
-        return times + (nearest - first).clip(0) / (last - first).clip(1) * spans[stamp]
+        shares = (nearest - first).clip(0) / (last - first).clip(1)
+        return np.asarray(times + shares * spans[stamp])
 
 
 def _starts(lines: Array) -> Array:
