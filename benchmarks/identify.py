@@ -51,7 +51,7 @@ def simulated(seed=2026):
     """The method was chosen on other seeds."""
     results = defaultdict(list)
     for (ship, sea), logs in fleet(int(seed)).items():
-        for kind, names in ((kind, names) for kind in FITTED for names in FITTED[kind]):
+        for kind, names in ((key, each) for key in FITTED for each in FITTED[key]):
             fitted = [logs[name] for name in names]
             others = [log for name, log in logs.items() if "zig" in name and name not in names]
             weather = ", in wind" if "wind" in sea else ", calm"
@@ -76,16 +76,16 @@ def pond():
 
 def tank(folder):
     """The KVLCC2 zig-zags of SIMMAN 2008 in a folder. Each is fitted, and predicts the others."""
-    for pattern, titles, columns, to_deg in (
-        ("HSVA_CPMC_KVLCC2_Z_*.dat", 4, [0, 3, 7, 6], np.degrees([1, 1, 1])),
-        ("MARIN_FREE_KVLCC2_zz_*.dat", 3, [0, 4, 9, 8], [1, 1, 1]),
+    for pattern, titles, columns in (
+        ("HSVA_CPMC_KVLCC2_Z_*.dat", 4, [0, 3, 8, 6]),
+        ("MARIN_FREE_KVLCC2_zz_*.dat", 3, [0, 4, 9, 8]),
     ):
         logs, runs, results = [], [], []
         for path in sorted(Path(folder).rglob(pattern)):
-            time, *angles = np.loadtxt(path, skiprows=titles, usecols=columns, encoding="latin-1").T
-            log = np.array([time, *np.multiply(np.transpose(angles), to_deg).T])
+            log = np.loadtxt(path, skiprows=titles, usecols=columns, encoding="latin-1").T
+            log[0] = np.linspace(0, np.ptp(log[0]), log.shape[1])  # some have only three digits
             log[2] *= np.sign(log[2] @ np.gradient(log[3]))  # whichever way it counts the rudder
-            logs.append(log)
+            logs.append(log[:, ::4])
             runs.append(voyages.as_run(log, path.name))
         for run, log in zip(runs, logs, strict=True):
             results.append(_compare([run], [log], [other for other in logs if other is not log]))
