@@ -11,6 +11,7 @@ import msgspec
 from hil.base.errors import SettingError, suggest
 from hil.base.registry import Registry
 from hil.config.decode import convert, dotted, respell, shape_of, spelled
+from hil.config.default_ship import default_ship
 from hil.config.linear_presets import with_linear_presets
 from hil.config.model import Config
 from hil.config.sources import (
@@ -20,7 +21,6 @@ from hil.config.sources import (
     Source,
     Table,
     command_line_layer,
-    presets,
     read_layer,
 )
 from hil.link.protocols import PROTOCOLS
@@ -218,23 +218,12 @@ def stack_layers(*sources: Source, port: str | None = None, sets: Iterable[str] 
     """The layers merged and the route's file read, with nothing checked or filled in."""
     stack = Stack()
     layers = [*map(read_layer, sources or (DEFAULT_PRESET,)), command_line_layer(sets)]
-    for layer in with_linear_presets([*_default_ship(layers), *layers]):
+    for layer in with_linear_presets([*default_ship(layers), *layers]):
         stack.push(layer)
     if port is not None:
         stack.push(Layer("--port", {"link": {"port": str(port)}}))
     stack.read_route_file()
     return stack
-
-
-def _default_ship(layers: list[Layer]) -> list[Layer]:
-    tables = [{str(key).lower(): value for key, value in each.table.items()} for each in layers]
-    ships = [ship for table in tables if isinstance(ship := table.get("ship"), Mapping)]
-    names = [table["default_ship"] for table in tables if "default_ship" in table]
-    if not (names and names[-1]) or any(spelled("model", ship) for ship in ships):
-        return []
-    if not (preset := spelled(str(names[-1]), presets())):
-        raise SettingError("default_ship", f"is no preset. {suggest(str(names[-1]), presets())}")
-    return [read_layer(presets()[preset])._replace(name=preset)]
 
 
 def decode(stack: Stack) -> Config:

@@ -248,6 +248,7 @@ def test_a_missing_part_exits_2_with_what_to_do(setting, message):
         ("link.port=/dev/ttyUSB0", "runs on this computer"),
         ("link.at_start=['ap.pilot=basic']", "name=JSON"),
         ("event=[{at_s=1, fault='off', target='position'}]", "needs position"),
+        ("event=[{at_s=1, fault='off', target='yaw_rate'}]", "cannot fail alone"),
     ],
 )
 def test_what_pypilot_cannot_do_is_refused(setting, message):

@@ -80,16 +80,14 @@ class Adapter:
                 self._client.command(line.decode(), self._heading_deg)
 
     def _sense(self, state: dict[str, float]) -> None:
-        heading, yaw_rate, rudder = (
-            state[name] if state[f"{name}_valid"] else missing
-            for name, missing in (("heading", math.nan), ("yaw_rate", 0.0), ("rudder", math.nan))
+        heading, rudder = (
+            state[name] if state[f"{name}_valid"] else math.nan for name in ("heading", "rudder")
         )
         self._heading_deg = heading
-        sample = state["roll"], state["pitch"], heading, state["roll_rate"], state["pitch_rate"]
+        rates = state["roll_rate"], state["pitch_rate"], state["yaw_rate"]
+        sample = (each * DEG for each in (state["roll"], state["pitch"], heading, *rates))
         with suppress(OSError):  # its IMU process is not yet reading
-            self._to_launcher.send(
-                launcher.IMU_SAMPLE.pack(*(x * DEG for x in (*sample, yaw_rate)))
-            )
+            self._to_launcher.send(launcher.IMU_SAMPLE.pack(*sample))
         self._motor.sense(rudder, state["motor_current"], time.monotonic())
         if self._client.is_ready and not state["own_heading"]:
             self._client.steer(state["setpoint"])

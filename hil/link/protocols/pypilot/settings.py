@@ -23,12 +23,12 @@ REFUSED, STARTING = "refused: ", "has not yet "
 _STATE = (
     "heading={heading} yaw_rate={yaw_rate} rudder={rudder} setpoint={setpoint:.1f} "
     "current={motor_current:.2f} roll={roll},{roll_rate} pitch={pitch},{pitch_rate} "
-    "own={own_heading} valid={heading_valid},{yaw_rate_valid},{rudder_valid}*{checksum}"
+    "own={own_heading} valid={heading_valid},{rudder_valid}*{checksum}"
 )
 _ORDER = "motor={rudder} engaged={engaged}"
 _SIGNALS = {"own_heading": 0.0}
 _FIXED = {"send": _STATE, "order": _ORDER, "scale": {}, "signals": _SIGNALS, "reports": []}
-_CARRIED = {"heading", "yaw_rate", "rudder", "motion", "validity"}
+_CARRIED = {"heading", "rudder", "motion", "validity"}
 
 
 class PypilotSettings(TextSettings, kw_only=True):
@@ -67,6 +67,11 @@ class PypilotSettings(TextSettings, kw_only=True):
             raise Unperformable("link.protocol", "pypilot steers by one rudder, and nothing else.")
         if context.rudder.unit:
             raise SettingError("rudder.drive", 'pypilot drives a motor. Set it to "speed".')
+        if "yaw_rate" in context.needs:
+            problem = (
+                "pypilot's IMU gives heading and yaw rate as one, so the rate cannot fail alone."
+            )
+            raise Unperformable("link.protocol", problem)
         if missing := sorted(context.needs - _CARRIED):
             problem = f"pypilot gets only its IMU and rudder, and this trial needs {missing[0]}."
             raise Unperformable("link.protocol", problem)
