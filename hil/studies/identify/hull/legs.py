@@ -40,12 +40,21 @@ class Leg:
 
 def mean_speed(run: ResampledLog) -> float:
     stride = max(1, run.swing // 4)
-    return float(np.median(np.abs(np.diff(_track(run.busiest)[::stride])))) / (stride * run.dt)
+    steps = np.abs(np.diff(_track(run.busiest)[::stride]))
+    if not np.median(steps) > 0:
+        raise UsageError(f"{run.name}: the track stands still. Check its columns.")
+    return float(np.median(steps)) / (stride * run.dt)
 
 
 def legs_of(run: ResampledLog, length: float) -> list[Leg]:
-    width = max(1, min(round(STEP * length / mean_speed(run) / run.dt), run.grain))
-    dt = min(width * run.dt, 1.5 * STEP * length / mean_speed(run))
+    step_s = STEP * length / mean_speed(run)
+    if not 1 / 30 < step_s / (run.grain * run.dt) < 30:
+        raise UsageError(
+            f"{run.name}: a ship of {length:g} m does not turn like this at {mean_speed(run):.3g} "
+            "m/s. Check --length-m, and the units of the track."
+        )
+    width = max(1, min(round(step_s / run.dt), run.grain))
+    dt = min(width * run.dt, 1.5 * step_s)
     pieces = []
     for part in run.stretches:
         time = np.arange(part.time[0], part.time[-1], dt)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import optimize
 
+from hil.base.errors import UsageError
 from hil.base.units import DEG, KNOT
 from hil.record.samples import Array
 from hil.studies.identify.fitting import validate
@@ -105,6 +106,8 @@ class Hull:
                     ends = np.interp([now, end], times, steps)
                     starts.append((leg.motion[:, k], leg.rudder(times - self.delay_s), ends))
                     headings.append(leg.part.mended[row])
+        if len(starts) < 2:
+            raise UsageError(f"{run.name}: too short for abkowitz. Give a shorter --horizon-s.")
         motion, rudder, ends = (np.array(each).T for each in zip(*starts, strict=True))
         heading, steady = np.array(headings), np.full(len(starts), first_guess(legs[0])[_STEADY])
 
