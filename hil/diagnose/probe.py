@@ -101,7 +101,7 @@ class WiringProbe:
     def pass_ship_time(self, seconds: float, until: Callable[[], bool]) -> None:
         """In lockstep it passes by a tick for each echo, however quick or slow those are."""
         inbox, state, end = self.inbox, self.state, self.state.time + seconds
-        is_in_step = self.context.lockstep and inbox.echoes
+        is_in_step = (self.context.lockstep or self.settings.steps_device) and inbox.echoes
         while is_in_step and state.time < end - 1e-3 and not until():
             self._ship_time_0 = perf_counter() - state.time - 1 / self.context.rate_hz
             self._offer()
@@ -140,7 +140,10 @@ class WiringProbe:
 
     def _offer(self) -> None:
         now, rudder = perf_counter(), self.context.rudder
-        self.state.time = now - (self._ship_time_0 or now)
+        if self._ship_time_0 and self.settings.steps_device:  # however slowly it runs
+            self.state.time += 1 / self.context.rate_hz
+        else:
+            self.state.time = now - (self._ship_time_0 or now)
         if rudder and rudder.unit == "deg":  # an autopilot may stop if its rudder does not follow
             limit = rudder.limit * rudder.to_si
             self.state.rudder = min(max(self.inbox.in_force[rudder.name], -limit), limit)
@@ -150,6 +153,8 @@ class WiringProbe:
 
     @property
     def _answer_wait_s(self) -> float:
+        if self.settings.steps_device:
+            return self.settings.connect_timeout_s
         return max(_ANSWER_WAIT_S, 2 * self._last_reply_s)
 
     def _is_answered(self) -> bool:

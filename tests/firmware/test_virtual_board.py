@@ -10,6 +10,8 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from hil.base.errors import UsageError
+from hil.diagnose.check import check_wiring
+from hil.trial.load import load_with_origins
 from tests.support import ROOT, run_cli
 from tests.support.firmware import on_virtual_board, stand_in, virtual_mega
 
@@ -196,3 +198,13 @@ def test_a_preset_and_a_path_are_enough_from_the_wheel(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, env=os.environ | outside, capture_output=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert list(tmp_path.glob("hil-bench/*/virtual-board"))
+
+
+def test_hil_check_waits_for_a_board_that_stalls():
+    *presets, layer = wiring()
+    stalls = '"$@" | { for n in $(seq 300); do read -r l; echo "$l"; done; sleep 2; cat; }'
+    layer["link"] |= {"command": ["sh", "-c", stalls, "sh", *layer["link"]["command"]]}
+    patient = {"link": {"timeout_s": 30}, "loop": {"clock": "lockstep"}}
+    diagnosis = check_wiring(load_with_origins(*presets, layer, patient))
+    assert diagnosis.ok, diagnosis.findings
+    assert "sign" in [finding.topic for finding in diagnosis.findings]
