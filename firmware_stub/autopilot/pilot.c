@@ -4,6 +4,7 @@
 
 #define STALE_MS 1000u
 #define LONGEST_STEP_MS 1000u
+#define NEW_TRIAL_MS 600000u
 #define ALARM_PERIOD_MS 1000u
 #define RATE_FILTER_S 0.5f
 /* In lockstep the ship waits whenever the bench does, so a short pause is no loss of heading. */
@@ -106,7 +107,8 @@ static void start_trial(Pilot *pilot) {
 }
 
 ApOrder pilot_step_on_ship_time(Pilot *pilot, uint32_t ship_ms, uint32_t board_ms) {
-  bool new_trial = !pilot->has_ship_time || ship_ms < pilot->ship_ms;
+  /* The difference is right across a wrap, and huge if ship time has gone back. */
+  bool new_trial = !pilot->has_ship_time || ship_ms - pilot->ship_ms > NEW_TRIAL_MS;
   uint32_t elapsed_ms = new_trial ? 0 : ship_ms - pilot->ship_ms;
   if (new_trial) start_trial(pilot);
   pilot->ship_ms = ship_ms;

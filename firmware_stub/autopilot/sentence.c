@@ -82,10 +82,8 @@ bool ap_field_to_float(const char *field, float *value) {
 bool ap_field_to_unsigned(const char *field, uint32_t *value) {
   *value = 0;
   do {
-    if (!is_digit(*field) || *value > UINT32_MAX / 10) return false;
-    uint32_t tens = *value * 10;
-    *value = tens + (uint32_t)(*field++ - '0');
-    if (*value < tens) return false;
+    if (!is_digit(*field)) return false;
+    *value = *value * 10 + (uint32_t)(*field++ - '0');
   } while (!ends_field(*field));
   return true;
 }

@@ -23,6 +23,7 @@ bool ap_field_is(const char *field, const char *text);
 
 /* False unless the whole field is a plain decimal number. */
 bool ap_field_to_float(const char *field, float *value);
+/* The same for a count, which wraps at 2^32. */
 bool ap_field_to_unsigned(const char *field, uint32_t *value);
 
 /* To write a sentence: begin, put its parts, then end with what `ap_sentence_begin` returned. */

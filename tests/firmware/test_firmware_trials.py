@@ -48,6 +48,12 @@ def test_host_build_passes_acceptance(trial, scenario):
     trial(scenario, {"link": {"command": [str(host_firmware())]}}).assert_passed()
 
 
+def test_host_build_steers_the_same_as_ship_time_passes_32_bits(trial):
+    later = {"loop": {"start_time_s": 4294960}, "twin": {"start_time_s": 0}}
+    result = trial("demo", later, {"link": {"command": [str(host_firmware())]}})
+    assert result.passed and result.measures["twin_difference_deg"] == 0
+
+
 @over_both_protocols
 def test_sketch_in_qemu_passes_the_demo_trial(trial, tmp_path, protocol):
     require_tool("avr-gcc")
