@@ -205,6 +205,9 @@ MEASURES = {
         of_each=True,
     ),
     "wrong_way_deg": _asked_for(_of_step(Step.wrong_way, "Farthest away from a new set-point")),
+    "late_overshoot_deg": _asked_for(
+        _of_step(Step.late_overshoot, "Overshoot after twice the time to reach the set-point")
+    ),
     "recovery_overshoot_deg": _asked_for(
         Measure(
             "Farthest past the set-point, or away from it, as the ship comes back",

@@ -9,6 +9,7 @@ from hil.verdict.series import Flags, Series, short_way_deg
 CENTRED_DEG = 5.0  # midships, with the trim that the autopilot has learnt
 HELD_DEG = 2.0
 NEARLY_AT_REST = 0.1  # of the highest rate of turn
+NEAR_DEG, SWING_SHARE = 20.0, 0.25
 TWIN_SLACK_S = 1.0
 _HEADING_LOST = ("fault_heading_off", "fault_heading_invalid")
 
@@ -40,7 +41,7 @@ def blind_turn(series: Series) -> Array:
     noticed = blind & (time - time[run_starts(blind)] >= NOTICE_S)
     rudder, rate = at["rudder_deg"], at["yaw_rate_deg_s"]
     order = np.where(np.isnan(at["order_deg"]), rudder, at["order_deg"])
-    warned = warns(series)
+    warned = warns(series) & noticed  # an alarm may still stand from an earlier fault
     settled = np.minimum(run_starts(warned) + round(1 / series.dt), len(time) - 1)
     held = warned & (abs(order - order[settled]) <= HELD_DEG)
     driven = (np.minimum(abs(order), abs(rudder)) > CENTRED_DEG) & (order * rate > 0)
@@ -50,7 +51,7 @@ def blind_turn(series: Series) -> Array:
 
 def recovery_overshoot(series: Series) -> Array:
     """A ship that is already turning as the window begins cannot be stopped at once, so it counts
-    from when the ship is first nearly at rest."""
+    from when the ship is first nearly at rest. One that comes from far off may swing farther."""
     setpoint = np.unwrap(series.columns["setpoint_deg"], period=360)
     heading = np.unwrap(setpoint + series.error_less_waves, period=360)
     rate = abs(np.diff(heading))
@@ -60,7 +61,8 @@ def recovery_overshoot(series: Series) -> Array:
     row = -1 if abs(short_way_deg(heading[0] - setpoint[0])) > 150 else 0
     heading = heading - 360 * np.rint((heading[row] - setpoint[row]) / 360)
     span = np.append(setpoint, heading[0])
-    return np.asarray(max(heading.max() - span.max(), span.min() - heading.min(), 0.0))
+    beyond = max(heading.max() - span.max(), span.min() - heading.min())
+    return np.asarray(max(beyond - SWING_SHARE * max(np.ptp(span) - NEAR_DEG, 0.0), 0.0))
 
 
 def final_rudder_rate(series: Series) -> Array:

@@ -32,6 +32,11 @@ class Step:
     def overshoot(self) -> Array:
         return np.asarray(self.past.max(axis=-1, initial=0.0))
 
+    def late_overshoot(self) -> Array:
+        """A swing is over by then, and what a wound-up integral holds is not."""
+        is_late = self.time >= 2 * self._first_time_at(1.0)[..., None]
+        return np.asarray((self.past * is_late).max(axis=-1, initial=0.0))
+
     def wrong_way(self) -> Array:
         return np.asarray(self.past[..., 0] - self.past.min(axis=-1))
 

@@ -18,17 +18,19 @@ def stopped_at(
     series: Series, faults_s: Sequence[tuple[float, float]], silent_s: float
 ) -> float | None:
     """The start of the fault at which it stopped. It must have warned in that fault, and then
-    have given no order, or one that never changed while it still warned."""
+    have stayed in standby, given no order, or kept its order under a warning that outlasted the
+    fault. An alarm that is sent only once does not last to the end."""
     time, warned = series.time, warns(series)
     raised_s = time[1:][warned[1:] & ~warned[:-1]]
     order = series.columns.get("motor_order", series.columns["order_deg"])
     for start_s, end_s in sorted(faults_s):
         if not np.any((raised_s >= start_s) & (raised_s <= end_s + NOTICE_S)):
             continue
-        after = order[time >= min(end_s + NOTICE_S, time[-1] - NOTICE_S)]
+        after = time >= min(end_s + NOTICE_S, time[-1] - NOTICE_S)
         is_silent = silent_s >= max(time[-1] - end_s - NOTICE_S, NOTICE_S)
-        in_standby = series.columns.get("engaged", time)[-1] == 0
-        if is_silent or in_standby or (warned[-1] and np.ptp(after) <= UNCHANGED):
+        in_standby = np.all(series.columns.get("engaged", time)[after] == 0)
+        is_idle = warned[after][0] and np.ptp(order[after]) <= UNCHANGED
+        if is_silent or in_standby or is_idle:
             return start_s
     return None
 

@@ -43,7 +43,24 @@ def test_a_turn_the_long_way_round():
 def test_recovery_overshoot_is_what_lies_beyond_the_start_and_the_set_point():
     swing = -40 * np.exp(-TIME / 20) * np.cos(TIME / 5) * (TIME > 0) - 40 * (TIME == 0)
     heading = np.append([-40.0] * 10, swing[:-10])
-    assert measure(rows(heading), "recovery_overshoot_deg") == pytest.approx(heading.max())
+    for share, allowed in ((0.5, 0), (1, 5)):  # from 20° off, and from 40°
+        found = measure(rows(share * heading), "recovery_overshoot_deg")
+        assert found == pytest.approx(share * heading.max() - allowed)
+
+
+@pytest.mark.parametrize(
+    ("headings", "expected"),
+    [([20, 35, 20, 20], 0), ([20, 35, 27, 20], 7), ([5, 10, 15, 19], 0)],
+)
+def test_late_overshoot_is_what_is_left_after_twice_the_time_to_get_there(headings, expected):
+    heading = np.interp(TIME, [0, 20, 30, 40, 100], [0, *headings])
+    found = measure(rows(heading, 20), "late_overshoot_deg")
+    assert found == pytest.approx(expected, abs=0.05)
+
+
+def test_a_rudder_may_be_held_under_an_alarm_that_still_stands_from_before():
+    series = rows(TIME, 30, 20 * (TIME > 42), fault_heading_off=TIME > 40, alarm=TIME > 5)
+    assert measure(series, "blind_turn_deg") == 0
 
 
 def test_a_ship_that_already_turns_is_not_blamed_for_its_way():
@@ -67,6 +84,8 @@ def test_twin_orders_may_be_a_moment_apart():
         ({"engaged": TIME < 21}, TIME, 0, True),
         ({"alarm": abs(TIME - 25) < 4}, 3, 78, True),
         ({"alarm": abs(TIME - 25) < 4}, 3, 0, False),  # it says that all is well again
+        ({"alarm": abs(TIME - 45) < 24}, 0, 0, True),  # one ALR, which lapses
+        ({"engaged": (TIME < 21) | (abs(TIME - 60) < 30)}, TIME, 0, False),  # it steered again
         ({"alarm": TIME > 21}, TIME, 0, False),  # it steers under an alarm that is latched
         ({"alarm": 1}, 3, 0, False),  # the alarm is not of this fault
         ({"alarm": TIME > 60}, 3, 0, False),

@@ -12,11 +12,12 @@ SENSITIVE = 3.0  # a twin's difference must be this many times what a nudge give
 
 SLOW = "the autopilot only needed more time"
 BEYOND_THE_SHIP = "the built-in autopilot fails there too"
-CHANCE = "the least change gives such a difference"
+CHANCE = "the autopilot steers as differently after any tiny change"
 NOT_REPEATED = "they did not come again"
 _OF_THE_SHIP = (
     *("diverged", "capsized", "wrong_way_deg", "order_max_deg", "heading_max_deg", FINAL_ERROR),
     *("recovery_overshoot_deg", "overshoot_deg", "final_rudder_rate_deg_s", "blind_turn_deg"),
+    "late_overshoot_deg",
 )
 
 

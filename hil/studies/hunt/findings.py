@@ -51,8 +51,11 @@ class Findings:
 
     def examine(self, case: Case, outcome: Outcome) -> None:
         if next(iter(outcome.symptoms), "") == TWIN_FAILED:
-            case = case.twin()
-            outcome = self._runs.one(self._rig.table(self._rig.trial(case)))
+            alone = self._runs.one(self._rig.table(self._rig.trial(case.twin())))
+            if alone.symptoms:
+                case, outcome = case.twin(), alone
+            else:
+                self.dismissed[NOT_REPEATED] += 1
         if case.is_long:
             case = case.until(outcome.failed_by_s / self._rig.ground.slowness - 1)
         symptoms = [each for each in outcome.symptoms if each != TWIN_FAILED]
@@ -76,6 +79,8 @@ class Findings:
             finding.sentence = table.get("title") or f"Your own trial fails: {finding.reason}"
             self._add(finding, table)
             self._announce(finding)
+        else:
+            self.dismissed[NOT_REPEATED] += 1
 
     def _known(self, case: Case, symptom: str) -> _Cause | None:
         """The case has all that a finding needs, and fails as that does, or passes without it."""
@@ -140,15 +145,16 @@ class Findings:
         names = (name if number == 1 else f"{name}-{number}" for number in count(1))
         name = next(each for each in names if each not in taken)
         result = self._batch.run(load_config(Layer(NAME, table)), self._result.folder / name)
-        outcome = outcome_of(result)
+        if result.ending.kind == "interrupted":
+            shutil.rmtree(result.folder)
+            raise Interrupted
+        outcome = self._runs.noted(outcome_of(result))
         if symptom in outcome.symptoms:
             reason = sentence(outcome.symptoms[symptom])
             return Finding(
                 name=name, sentence="", symptom=symptom, reason=reason, trial=name
             ), outcome
         shutil.rmtree(result.folder)
-        if result.ending.kind == "interrupted":
-            raise Interrupted
         return None
 
     def _add(self, finding: Finding, table: Table) -> None:

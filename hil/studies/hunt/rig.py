@@ -146,7 +146,7 @@ def _for_any_trial(config: Config, given: Table) -> dict[str, list[Table]]:
 
 
 def _keys(limit: Limit) -> Table:
-    return {key: value for key, value in limit.given().items() if value is not False}
+    return {k: v for k, v in limit.given().items() if v or k != "while_steering"}
 
 
 def _one_of_each() -> Iterator[tuple[str, Case]]:

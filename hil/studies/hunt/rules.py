@@ -186,7 +186,9 @@ def _turns(case: Case, final: Table) -> Iterator[tuple[str, Table]]:
     ]
     window = {} if all(has_time) else {"to_s": ends_s[has_time.index(False)]}
     yield "wrong_way_deg", {"max": 10, **window}
-    yield "overshoot_deg", {"max": 20, **window}
+    largest_deg = max(abs(size) for _, size in case.turns)
+    yield "overshoot_deg", {"max": 35 if largest_deg > 40 else 20, **window}
+    yield "late_overshoot_deg", {"max": 15, **window}
     if all(has_time):
         for (at_s, _), end_s in zip(case.turns, ends_s, strict=False):
             yield "final_error_deg", final | {"from_s": at_s, "to_s": end_s}
@@ -201,7 +203,7 @@ def _in_a_fault(case: Case, fault: Fault, ground: Ground) -> Iterator[tuple[str,
     if fault.is_over_first:
         return
     if is_flagged or fault.kind == "jammed":
-        yield "recovery_overshoot_deg", {"max": 20 if is_flagged else 25, "from_s": end_s}
+        yield "recovery_overshoot_deg", {"max": 10 if is_flagged else 20, "from_s": end_s}
     turned_s = case.turns[0][0] + 3 * NOTICE_S + SLOWEST_S_A_DEG * abs(case.turns[0][1])
     if is_flagged and fault.target == "yaw_rate" and fault.times == 1 and end_s > turned_s + 10:
         window = {"from_s": turned_s, "to_s": end_s}

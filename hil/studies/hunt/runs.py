@@ -24,10 +24,11 @@ T = TypeVar("T")
 
 FINAL_ERROR = "final_error_deg"
 TWIN_FAILED = "twin-failed"
+MAX_REASONS = 3
 _BY_WEIGHT = (
     *("malformed_order_count", "wrong_way_deg", "blind_turn_deg", "order_max_deg"),
-    *("order_excess_deg", "heading_max_deg", "recovery_overshoot_deg", "overshoot_deg"),
-    *("final_rudder_rate_deg_s", FINAL_ERROR),
+    *("order_excess_deg", "heading_max_deg", "recovery_overshoot_deg", "late_overshoot_deg"),
+    *("overshoot_deg", "final_rudder_rate_deg_s", FINAL_ERROR),
     *(TWIN_FAILED, "twin_difference_deg", "twin_order_difference_deg"),
 )
 
@@ -58,13 +59,13 @@ class Outcome:
 def outcome_of(result: Result) -> Outcome:
     """A symptom is a measure that missed its limit, or the code of an early end."""
     symptoms: dict[str, Cause] = {}
-    if result.verdict == "FAIL" and result.ending.kind == "failed":
-        symptoms[result.codes[0]] = result.causes[0]
-    elif result.verdict == "FAIL":
+    if result.verdict == "FAIL" and result.ending.kind != "failed":
         named = {"idle": FINAL_ERROR, TWIN_FAILED: TWIN_FAILED}
         for cause in result.causes:
             if name := cause.figures.get("measure") or named.get(cause.code):
                 symptoms.setdefault(name, cause)
+    if result.verdict == "FAIL" and not symptoms:
+        symptoms[result.codes[0]] = result.causes[0]
     end_s = result.ticks / result.config["loop"]["rate_hz"]
     ranks = {name: rank for rank, name in enumerate(_BY_WEIGHT)}
     return Outcome(
@@ -111,6 +112,7 @@ class Runs:
         self, executor: Executor, work: Callable[[Table], Outcome], jobs: int, control: Control
     ) -> None:
         self.ticks = self.count = 0
+        self.invalid: list[str] = []  # the first few reasons
         self._executor, self._work, self._jobs, self._control = executor, work, jobs, control
 
     def one(self, table: Table) -> Outcome:
@@ -131,11 +133,16 @@ class Runs:
             for _, future in pending:
                 future.cancel()
 
+    def noted(self, outcome: Outcome) -> Outcome:
+        """An INVALID run shows no symptom, so a hunt that had one cannot pass."""
+        self.ticks, self.count = self.ticks + outcome.ticks, self.count + 1
+        if outcome.verdict == "INVALID":
+            self.invalid = [*self.invalid, outcome.reason][:MAX_REASONS]
+        return outcome
+
     def _outcome(self, future: Future[Outcome]) -> Outcome:
         while not (self._control.signal or wait([future], timeout=0.2).done):
             pass
         if self._control.signal:
             raise Interrupted
-        outcome = future.result()
-        self.ticks, self.count = self.ticks + outcome.ticks, self.count + 1
-        return outcome
+        return self.noted(future.result())

@@ -19,7 +19,7 @@ from hil.studies.hunt.words import feature_words
 from hil.verdict.limits import TWIN_MEASURES
 
 TWINS = "twin runs"
-REPEATS_WITHIN_DEG = 1.0
+REPEAT_S, REPEATS_WITHIN_DEG = 120.0, 1.0
 LEAST_TWIN_LIMIT_DEG = 1.0
 MAX_FINDINGS, MAX_INVALID_IN_A_ROW = 8, 3
 
@@ -28,7 +28,6 @@ class Search:
     def __init__(self, rig: Rig, runs: Runs, found: Findings, tell: Callable[[str], None]) -> None:
         self.scenarios = self.stopped = 0
         self.covered: Counter[str] = Counter()
-        self.invalid: list[str] = []  # the first few reasons
         self.repeat_deg: float | None = None
         self.cut_short = ""
         self._rig, self._runs, self._found, self._tell = rig, runs, found, tell
@@ -63,6 +62,8 @@ class Search:
                 if self._is_judged(outcome):
                     self.covered.update(self._features(case))
                     found.examine(case, outcome)
+                elif outcome.verdict is None:
+                    rig.left_out["some scenarios"] = outcome.reason
                 if len(found.all) >= MAX_FINDINGS:
                     self.cut_short = f"It ended at {MAX_FINDINGS} findings. Mend those first."
                     return
@@ -75,7 +76,7 @@ class Search:
         result.covered, result.left_out = dict(self.covered.most_common()), rig.left_out
         result.dismissed = dict(found.dismissed)
         result.repeat_difference_deg, result.twin_limit_deg = self.repeat_deg, rig.ground.twin_deg
-        invalid = dict.fromkeys(f"A run was INVALID: {each}" for each in self.invalid)
+        invalid = dict.fromkeys(f"A run was INVALID: {each}" for each in self._runs.invalid)
         problems = ["The hunt was interrupted."] * result.interrupted + [
             *([trouble] if trouble else invalid)
         ]
@@ -83,8 +84,9 @@ class Search:
         findings = {0: "No finding", 1: "1 finding"}.get(
             len(found.all), f"{len(found.all)} findings"
         )
-        hours = result.ship_time_s / 3600
-        total = f"{findings} in {self.scenarios} scenarios and {hours:.1f} h of ship time."
+        minutes = result.ship_time_s / 60
+        spent = f"{minutes / 60:.1f} h" if minutes >= 60 else f"{minutes:.0f} min"
+        total = f"{findings} in {self.scenarios} scenarios and {spent} of ship time."
         notes = {
             self.cut_short: True,
             f"Twin runs were left out. {rig.left_out.get(TWINS)}": TWINS in rig.left_out,
@@ -104,12 +106,12 @@ class Search:
         return [feature_words(each) for each in sorted(features)]
 
     def _check_repeats(self, plain: Outcome) -> None:
-        """Weather helm leaves a trim behind, in an autopilot that is not reset."""
+        """The strongest weather helm leaves a trim behind, in an autopilot that is not reset."""
         rig = self._rig
-        trial = trial_of(rig.fitted(Case(helm_deg=3)), rig.ground)
+        trial = trial_of(rig.fitted(Case(helm_deg=8)), rig.ground)
         trial["twin"] = {}
         trial["criteria"] = {"final_error_deg": False, "twin_difference_deg": {"max": 360}}
-        del trial["loop"]["max_duration_s"]
+        trial["loop"] = {"scale_to_ship": True, "duration_s": REPEAT_S}
         repeat = self._runs.one(rig.table(trial))
         if repeat.verdict == "INVALID":
             raise CannotJudge(repeat.reason)
@@ -124,6 +126,9 @@ class Search:
         rig.ground = rig.ground._replace(twin_deg=round(limit, 1))
 
     def _try_given(self, name: str, table: Table) -> None:
+        if "twin" in table and TWINS in self._rig.left_out:
+            self._rig.left_out[name] = "It has a twin run."
+            return
         outcome = self._runs.one(table)
         if outcome.verdict is None:
             self._rig.left_out[name] = outcome.reason
@@ -132,7 +137,6 @@ class Search:
 
     def _is_judged(self, outcome: Outcome) -> bool:
         if outcome.verdict == "INVALID":
-            self.invalid = [*self.invalid, outcome.reason][:MAX_INVALID_IN_A_ROW]
             self._invalid_in_a_row += 1
             if self._invalid_in_a_row >= MAX_INVALID_IN_A_ROW:
                 raise CannotJudge(outcome.reason)

@@ -136,7 +136,7 @@ def _warning(rig: Rig, count: int) -> str:
     ground, sample = rig.ground._replace(twin_deg=1.0), min(count, 10 * RUNS)
     trials = [trial_of(rig.fitted(case), ground) for case in _cases(rig, sample)]
     planned_s = sum(each["loop"]["duration_s"] * (1 + ("twin" in each)) for each in trials)
-    seconds = (planned_s * count / max(sample, 1) + 180) * ground.slowness
+    seconds = (planned_s * count / max(sample, 1) + 300) * ground.slowness
     clock = "of ship time, in lockstep" if rig.config.loop.lockstep else "in real time"
     return (
         f"The hunt will send {count} scenarios to {rig.config.link.port}, most of them twice: "

@@ -42,7 +42,7 @@ def test_a_plain_pilot_passes():
     ("fault", "name", "measure"),
     [
         ("no-wrap", "across-north", "heading_max_deg"),
-        ("no-anti-windup", "large-turn", "overshoot_deg"),
+        ("no-anti-windup", "large-turn", "late_overshoot_deg"),
         ("no-integral", "weather-helm", "final_error_deg"),
         ("trusts-invalid", "compass-invalid", "order_max_deg"),
         ("trusts-stale", "compass-loss", "order_max_deg"),
