@@ -64,7 +64,7 @@ static void steer(float step_s) {
   rate += (short_way(heading - last_heading) / step_s - rate) / 4;
   last_heading = heading;
   float wanted = constrain(KP * short_way(setpoint - heading) - KD_S * rate, -30, 30);
-  float rudder = (float)(analogRead(POTENTIOMETER) - 512) * DEG_PER_COUNT;
+  float rudder = (float)(analogRead(POTENTIOMETER) - 513) * DEG_PER_COUNT;
   float speed = constrain((wanted - rudder) / FULL_SPEED_DEG, -1, 1);
   drive(digitalRead(speed > 0 ? END_STARBOARD : END_PORT) == LOW ? 0 : speed);
 }
