@@ -103,18 +103,22 @@ def abkowitz():
             ship = identify(*logs, model="abkowitz", out=Path(scratch, str(k))).files["config"]
             fitted = [hulls.tactical_diameter([ship, hulls.SLOW_LOOP], angle) for angle in angles]
             print(noise, sea, np.round(np.divide(fitted, true) * 100 - 100, 1), "%", flush=True)
-        runs = ["13_22_52", "13_42_53", "13_39_32"]  # all at 10 rps
-        for kept_back in runs[:2]:
-            logs = [esso.path_of(run) for run in runs if run != kept_back]
-            other, out = [esso.path_of(kept_back)], Path(scratch, kept_back)
+
+
+def pond_abkowitz():
+    """All five other runs are fitted, and then only the two at the same propeller speed."""
+    alike = ["13_22_52", "13_42_53", "13_39_32"]
+    every = [*alike, "13_50_28", "13_57_45", "14_03_39"]
+    with tempfile.TemporaryDirectory() as scratch:
+        for k, (runs, kept_back) in enumerate([(every, 5), (every, 1), (alike, 0), (alike, 1)]):
+            logs = list(map(esso.path_of, runs))
+            other, out = [logs.pop(kept_back)], Path(scratch, str(k))
             found = identify(*logs, validate=other, model="abkowitz", length_m=3, out=out)
-            scores = found.validated[0].as_dict()
-            print(
-                kept_back, found.verdict, {k: round(v, 2) for k, v in scores.items() if "rms" in k}
-            )
+            scores = {k: v for k, v in found.validated[0].as_dict().items() if "rms" in k}
+            print(len(logs), runs[kept_back], found.verdict, scores, flush=True)
 
 
-def coverage(logs=10):
+def coverage(logs=5):
     seeds, hits = iter(range(10_000, 10**9)), defaultdict(list)
     for helm in voyages.HELMS:
         for sea in list(voyages.SEAS) * int(logs):
@@ -144,5 +148,5 @@ def size(*sizes):
 
 
 if __name__ == "__main__":
-    functions = simulated, pond, tank, abkowitz, coverage, size
+    functions = simulated, pond, tank, abkowitz, pond_abkowitz, coverage, size
     {each.__name__: each for each in functions}[sys.argv[1]](*sys.argv[2:])

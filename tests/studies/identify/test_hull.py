@@ -5,6 +5,7 @@ import pytest
 
 from hil.base.errors import UsageError
 from hil.studies.identify import identify
+from hil.studies.identify.fitting.fit import fit
 from hil.studies.identify.logs.column import LogOptions
 from hil.studies.identify.logs.reading import read
 from hil.trial.load import load_config
@@ -48,3 +49,11 @@ def test_velocities_and_latitudes_give_the_same_track(logs, tmp_path):
 def test_a_mirrored_track_is_refused(logs, tmp_path):
     with pytest.raises(UsageError, match="does not follow the heading"):
         identify(logs[1], model="abkowitz", columns={"north": 5, "east": 4}, out=tmp_path / "s")
+
+
+def test_a_noisy_turning_circle_counts_as_steering_but_needs_a_zigzag(tmp_path):
+    paths = hulls.save_mariner(tmp_path, seed=102, noise=3)
+    zigzag, turn = (read(path, "log", LogOptions()).run for path in paths[1:])
+    assert fit([zigzag, turn], "nomoto1").ship.K > 0
+    with pytest.raises(UsageError, match="Add a zig-zag"):
+        fit([turn])

@@ -15,7 +15,7 @@ from hil.studies.identify.fitting.choice import Candidate, Contest
 from hil.studies.identify.fitting.likelihood import Solution, solve
 from hil.studies.identify.fitting.model import COEFFICIENTS, DELAY, PARAMETERS, FittedShip, figures
 from hil.studies.identify.fitting.resample import ResampledLog
-from hil.studies.identify.fitting.screen import screen
+from hil.studies.identify.fitting.screen import CERTAIN, certainty_of, screen
 
 _SHIP = len(COEFFICIENTS)
 
@@ -66,7 +66,12 @@ def fit(
     alone = [screen(run) for run in runs]
     for run in others:
         screen(run)
-    first = np.median([own.values[:_SHIP] for own in alone], axis=0)
+    if not (sure := [own for own in alone if certainty_of(own) > CERTAIN]):
+        raise UsageError(
+            f"{runs[0].name}: a turning circle alone does not show how quickly this ship answers "
+            "its rudder. Add a zig-zag."
+        )
+    first = np.median([own.values[:_SHIP] for own in sure], axis=0)
     contest, delay_s = Contest(runs, list(others), first), float(first[DELAY])
 
     @cache
@@ -101,7 +106,7 @@ def fit(
             f"{model} by --method {method} does not fit these logs: it has the ship turn against "
             "its rudder. Leave out --method and --model."
         )
-    found, notes = _figures(model, solution, values, max(run.dt for run in runs))
+    found, notes = _figures(model, solution, values, max(run.dt for run in runs), code)
     if model == "nomoto2" and found["T2"].interval is None:
         # A lag and a lead that may cancel can take some of K with them.
         gains = [float(own.values[1] / own.values[0]) * s for own in alone for s in (0.98, 1.02)]
@@ -139,11 +144,11 @@ def _named(values: Array) -> dict[str, Array]:
 
 
 def _figures(
-    model: str, solution: Solution, values: Array, dt: float
+    model: str, solution: Solution, values: Array, dt: float, code: str = "asked"
 ) -> tuple[dict[str, FittedValue], list[str]]:
     """Only the likelihood knows its own error, so its intervals serve the others too."""
     named = _named(solution.draws)
-    unbounded, notes = _unbounded(model, solution.draws, named)
+    unbounded, notes = _unbounded(model, solution.draws, named, code)
     # However clean the log, what happened between its samples is unknown.
     least = 0.002 + (dt * float(solution.values[0])) ** 2 / 4
     found = {}
@@ -155,11 +160,13 @@ def _figures(
     return found, notes
 
 
-def _unbounded(model: str, draws: Array, named: dict[str, Array]) -> tuple[set[str], list[str]]:
+def _unbounded(
+    model: str, draws: Array, named: dict[str, Array], code: str
+) -> tuple[set[str], list[str]]:
     def may_be_zero(values: Array) -> bool:
         return bool(0.025 < np.mean(values > 0) < 0.975)
 
-    names, notes = set(), []
+    names, notes, advice = set(), [], "; nomoto1 may do" if code == "asked" else ""
     if may_be_zero(draws[0]):
         names |= {"K", "T", "T1", "n3"}
         notes.append(
@@ -170,9 +177,9 @@ def _unbounded(model: str, draws: Array, named: dict[str, Array]) -> tuple[set[s
         map(may_be_zero, (draws[2], named["T3"] - named["T2"], 1 - named["T3"] / named["T1"]))
     ):
         names |= {"T1", "T2", "T3"}
-        notes.append("These logs show no second time constant for certain; nomoto1 may do.")
-    if model == "norrbin" and np.mean(draws[4] > 0) < 0.975:
-        notes.append("These logs show no cubic damping for certain; nomoto1 may do.")
+        notes.append(f"These logs show no second time constant for certain{advice}.")
+    if model == "norrbin" and code == "asked" and np.mean(draws[4] > 0) < 0.975:
+        notes.append(f"These logs show no cubic damping for certain{advice}.")
     return names, notes
 
 

@@ -9,6 +9,7 @@ from hil.studies.identify.fitting.likelihood import Solution, solve
 from hil.studies.identify.fitting.model import DELAY
 from hil.studies.identify.fitting.resample import ResampledLog
 
+CERTAIN = 3.5  # standard deviations
 _ADVICE = "Log a zig-zag, a rudder step or a few course changes of 10° or more."
 
 
@@ -30,9 +31,10 @@ def screen(run: ResampledLog) -> Solution:
             f"the heading, so a fit would describe the autopilot and not the ship. {_ADVICE}"
         )
     solution = solve([run], "nomoto1")
-    (variance, shared), (_, of_delay) = solution.covariance[np.ix_([1, DELAY], [1, DELAY])]
-    certainty = solution.values[1] / np.sqrt(variance - shared**2 / of_delay)  # for a known delay
-    if not abs(certainty) > 3.5:
+    certainty = certainty_of(solution)
+    if abs(certainty) <= CERTAIN and (side := _circles(run)):
+        certainty = side * np.inf
+    if not abs(certainty) > CERTAIN:
         raise UsageError(
             f"{run.name}: no steering that stands out from the noise: the heading does not "
             f"follow the rudder clearly enough. Check the columns. {_ADVICE}"
@@ -44,6 +46,20 @@ def screen(run: ResampledLog) -> Solution:
             "leave it out."
         )
     return solution
+
+
+def certainty_of(solution: Solution) -> float:
+    """That starboard rudder starts a turn to starboard, if the delay is known."""
+    (variance, shared), (_, of_delay) = solution.covariance[np.ix_([1, DELAY], [1, DELAY])]
+    return float(solution.values[1] / np.sqrt(variance - shared**2 / of_delay))
+
+
+def _circles(run: ResampledLog) -> float:
+    """1 for a turning circle to the rudder's side, and −1 for the other. It is steering, although
+    its one rudder move says little of the first-order ship."""
+    part = run.busiest
+    turned, held = part.mended[-1] - part.mended[0], np.median(part.rudder)
+    return float(np.sign(turned * held)) if abs(turned) > np.pi and abs(held) > 5 * DEG else 0.0
 
 
 def _only_keeps_course(run: ResampledLog) -> bool:
