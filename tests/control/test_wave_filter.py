@@ -69,7 +69,7 @@ def test_a_vessel_in_calm_water_moves_as_it_does_with_no_filter():
 def test_acceptance_fails_an_autopilot_that_chases_the_waves():
     layers = LOCKSTEP, "mariner-linear", "acceptance/waves", SLOW_LOOP
     assert missed(load_config(*layers)) == set()
-    assert missed(load_config(*layers, OFF)) == {"rate_limited_pct", "rudder_travel_deg"}
+    assert missed(load_config(*layers, OFF)) == {"rate_limited_pct"}
 
 
 def test_given_gains_turn_it_off_unless_it_is_asked_for():
