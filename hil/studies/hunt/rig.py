@@ -26,6 +26,7 @@ NAME = "the hunt"
 SCENARIO_KEYS = ("event", "sea", "route", "probe", "twin", "criteria", "may_stop", "hard_turn")
 _OF_ONE_TRIAL = ("title", "requirement", "clause", "procedure", "seed", *SCENARIO_KEYS)
 OF_ONE_LOOP = ("duration_s", "max_duration_s", "scale_to_ship", "start_time_s")
+_HARD_TURNS, _UNSTEERED = ("turn size", "more turns"), ("heading ", "gear ", "to-pilot ")
 
 
 @dataclass
@@ -87,8 +88,11 @@ class Rig:
     def find_what_it_lacks(self) -> None:
         ground = self.ground._replace(twin_deg=1.0)
         for feature, case in _one_of_each():
+            is_hard = feature in _HARD_TURNS or feature.startswith(_UNSTEERED)
             try:
-                load_config(Layer(NAME, self.table(trial_of(case, ground))))
+                load_config(
+                    Layer(NAME, self.table(trial_of(case, ground) | {"hard_turn": is_hard}))
+                )
             except SettingError as error:
                 self.leave_out(feature, f"{error.key}: {error.problem}")
         for feature in (*HARMLESS_ON_LINE, "corrupt") if self.is_function else ():
@@ -156,5 +160,6 @@ def _one_of_each() -> Iterator[tuple[str, Case]]:
     yield from ((wrap, Case(clock_wrap=wrap)) for wrap in CLOCK_WRAPS)
     yield from ((weather, Case(weather=weather)) for weather in ("waves", "wind"))
     yield from (("speed", Case(speed_share=share)) for share in draw.SPEED_SHARES)
+    yield from ((feature, Case()) for feature in _HARD_TURNS)
     yield "helm", Case(helm_deg=3)
     yield "mirror", Case(mirrored=True)

@@ -55,18 +55,23 @@ class Search:
             self._try_given(layer.name, rig.table(scenario_of(layer)))
         if rig.own_trial:
             self._try_given("your-trial", rig.own_trial)
-        fitted = map(rig.fitted, cases)
+        fitted, long_runs = map(rig.fitted, cases), []
         with closing(runs.each(fitted, lambda case: rig.table(rig.trial(case)), 4)) as outcomes:
             for number, (case, outcome) in enumerate(outcomes, 1):
                 self._tell(f"Scenario {number} of {count}; findings: {len(found.all)}")
                 if self._is_judged(outcome):
                     self.covered.update(self._features(case))
-                    found.examine(case, outcome)
+                    if case.is_long:  # a short case may show its cause, and is quicker to shrink
+                        long_runs.append((case, outcome))
+                    else:
+                        found.examine(case, outcome)
                 elif outcome.verdict is None:
                     rig.left_out["some scenarios"] = outcome.reason
                 if len(found.all) >= MAX_FINDINGS:
                     self.cut_short = f"It ended at {MAX_FINDINGS} findings. Mend those first."
                     return
+        for case, outcome in long_runs:
+            found.examine(case, outcome)
 
     def conclude(self, result: HuntResult, trouble: str) -> None:
         """A finding that was confirmed stands, whatever else went wrong."""

@@ -19,6 +19,7 @@ _LINES = {
 }
 _FEATURES = _LINES | {
     "more turns": "several set-points",
+    "turn size": "turns of other sizes",
     "late": "a long run",
     "helm": "weather helm",
     "helm that ends": "weather helm that ends",

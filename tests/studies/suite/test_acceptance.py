@@ -68,6 +68,8 @@ def test_the_limits_scale_to_other_ships(ship):
     rate = {"loop": {"rate_hz": 20 if ship == "motor-boat" else 5}}
     configs = plan_suite(["acceptance"], ship, rate).configs
     assert len(configs) == len(TRIALS)
+    push = configs["weather-helm-starboard"].loop
+    push.duration_s = push.max_duration_s  # `missed` does not run on
     for name, config in configs.items():
         assert not missed(config), name
 
