@@ -106,16 +106,14 @@ def abkowitz():
 
 
 def pond_abkowitz():
-    """All five other runs are fitted, and then only the two at the same propeller speed."""
-    alike = ["13_22_52", "13_42_53", "13_39_32"]
-    every = [*alike, "13_50_28", "13_57_45", "14_03_39"]
-    with tempfile.TemporaryDirectory() as scratch:
-        for k, (runs, kept_back) in enumerate([(every, 5), (every, 1), (alike, 0), (alike, 1)]):
-            logs = list(map(esso.path_of, runs))
-            other, out = [logs.pop(kept_back)], Path(scratch, str(k))
-            found = identify(*logs, validate=other, model="abkowitz", length_m=3, out=out)
-            scores = {k: v for k, v in found.validated[0].as_dict().items() if "rms" in k}
-            print(len(logs), runs[kept_back], found.verdict, scores, flush=True)
+    """Four zig-zags and a turn are fitted, and every other zig-zag in their folder is predicted."""
+    logs = list(map(esso.path_of, ["13_22_52", "13_42_53", "13_39_32", "13_50_28", "13_57_45"]))
+    others = sorted(set(logs[0].parent.glob("zigzag*.csv")) - set(logs))
+    with tempfile.TemporaryDirectory() as out:
+        found = identify(*logs, validate=others, model="abkowitz", length_m=3, out=out)
+    for case in found.validated:
+        scores = case.as_dict()
+        print(*(f"{k} {v}" for k, v in scores.items() if "rms" in k or k in ("log", "grade")))
 
 
 def coverage(logs=5):

@@ -133,7 +133,9 @@ class _Problem:
         level = sum(len(white) * np.log(_rms(white) * scale) for white, scale in parts)
         units = [white / _rms(white) for white, _ in parts]
         skews = 2 * x[self.cuts[1] : self.cuts[2]]  # half a sample either way is to be expected
-        return np.asarray(np.concatenate([*units, skews]) * np.exp(level / self.rows))
+        # Under an autopilot, an unbounded delay and strong gusts could explain anything.
+        delay = [(x[self.cuts[0] - 1] - self._shift_s) / self.step * 3]
+        return np.asarray(np.concatenate([*units, skews, delay]) * np.exp(level / self.rows))
 
     def likeliest(self) -> Array:
         def size(x: Array) -> float:
@@ -212,7 +214,7 @@ def solve(runs: list[ResampledLog], model: str, delay_s: float = 0.0) -> Solutio
     x = problem.likeliest()
     for _ in range(_MAX_SHIFTS):
         found = float(x[len(problem.free) - 1])
-        if found < 0 or abs(found - delay_s) < problem.step / 2:
+        if found < 0 or abs(found - delay_s) < problem.step / 4:
             break
         delay_s, problem = found, _Problem(runs, model, found)
         x = problem.descend(x)

@@ -74,9 +74,12 @@ def fit_hull(legs: list[Leg], length: float) -> HullFit:
     starts[:, :_DELAY] = [_regress(legs, length, strength) for strength in (1, 10, 100)]
     x = min(starts, key=problem.weigh)
     # A poor start has small weights, which would keep it poor. So they are first overstated.
-    for trust in (1, 10, 10, 3, 1):
-        problem.weigh(x, trust)
-        x, information = problem.descend(x)
+    for _ in range(2):
+        for trust in (1, 10, 10, 3, 1):
+            problem.weigh(x, trust)
+            x, information = problem.descend(x)
+        if not problem.allow_for_wind(x):
+            break
     # Where the logs give no ship that the bench can run, the plain hull gets more of a say.
     for trust in np.geomspace(0.3, 1e-4, 8):
         if x[NAMES.index("Xu")] < 0 and x[NAMES.index("Nd")] > 0 and steering(x, 1, 1).steers:
@@ -141,6 +144,13 @@ class _Problem:
         for kind in _WEATHER:
             spreads[:, kind] = self._calm[:, kind].clip(np.abs(own[:, kind]).max())
         return float(-np.log(self._weights).sum())
+
+    def allow_for_wind(self, x: Array) -> bool:
+        """If the heading cannot be followed closely, let each leg have an offset that large."""
+        misfit = np.median([np.std(each[0]) for each in self._misfits(x[None])])
+        if windy := bool(misfit > 3 * DEG):
+            self._calm[:, OWN.index("offset")] = misfit
+        return windy
 
     def _errors(self, rows: Array) -> list[Array]:
         weighted = map(np.multiply, self._misfits(rows), self._weights)
