@@ -12,7 +12,7 @@ from tests.support.catalogue import catalogued
         ("long-way-through-south", "across-south", "wrong_way_deg"),
         ("modbus-error-int8", "large-turn-port", "wrong_way_deg"),
         ("zero-setpoint-is-none", "calm-water", "final_error_deg"),
-        ("windup-to-port", "large-turn-port", "late_overshoot_deg"),
+        ("windup-to-port", "large-turn-port", "overshoot_deg"),
         ("modbus-integral-never-negative", "weather-helm-starboard", "final_error_deg"),
         ("chatter", "calm-water", "rudder_travel_deg"),
         ("kick-on-engaging", "calm-water", "order_max_deg"),
