@@ -48,6 +48,7 @@ _EDGES = (
     *((edge, 0.5) for edge in (128, 256, 328)),
 )
 _FREE_TURNS = ((3,), (40,), (90,), (150,), (170,), (60, -90), (10,) * 4 + (-6,) * 6)
+_BY_CHANCE = ("corrupt", "drop", "duplicate")
 CASES_A_DECK = 28
 
 
@@ -74,6 +75,13 @@ def draw(seed: int) -> Iterator[Case]:
         edge, share = next(edges) or (rng.randrange(360), 0)
         blind = case.fault is not None and case.fault.target in ("heading", "to-pilot")
         line = next(lines)
+        if (
+            line in _BY_CHANCE
+            and case.fault
+            and case.fault.is_over_first
+            and case.fault.kind == "off"
+        ):
+            line = ""  # its twin has more messages, so chance would hit others
         yield replace(
             case if next(sides) > 0 or case.helm_deg else case.flipped(),
             edge_deg=edge,

@@ -22,6 +22,12 @@ def test_one_deck_meets_every_choice(seed):
     assert {0, 90, 180, 270} < {case.edge_deg for case in cases}
 
 
+def test_twins_that_differ_in_their_messages_lose_none_by_chance():
+    for case in islice(draw.draw(9), 2000):
+        if case.fault and case.fault.kind == "off" and not case.twin().fault:
+            assert {*case.line}.isdisjoint({"drop", "corrupt", "duplicate"})
+
+
 def test_every_case_and_simpler_case_is_a_trial_that_loads():
     rig = rig_of([{"loop": {"rate_hz": 2}}], None, [])
     rig.ground = rig.ground._replace(twin_deg=1.0)
