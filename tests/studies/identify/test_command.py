@@ -1,4 +1,6 @@
 import json
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +15,9 @@ from tests.support.browser import open_page
 from tests.support.heading_error import error_deg, least_squares
 from tests.support.suites import hil
 from tests.support.voyages import save, square_wave, voyage, zigzag
+
+REPORTED = ["unix-ms-prefix.log", "rudder-late-in-second.log", "xdr-rudder.log", "n2k-log.raw"]
+REPORTED += ["titles-no-header.dat", "day-serial-time.csv"]
 
 
 @pytest.fixture
@@ -133,3 +138,13 @@ def test_the_emulator_passes_acceptance_on_a_real_ship(tmp_path):
     quick += ["--set", "link.connect_timeout_s=60"]
     done = run_cli("suite", "acceptance", "--with", config, *quick, "--out", tmp_path / "suite")
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("name", REPORTED)
+def test_logs_in_layouts_that_people_reported_give_their_ship(name):
+    if "HIL_DATA" not in os.environ:
+        pytest.skip("needs the reported logs under HIL_DATA")
+    columns = {"time": "1", "heading": "2", "rudder": "3"} if name.endswith(".dat") else {}
+    run = read(Path(os.environ["HIL_DATA"], "reported", name), name, LogOptions(columns)).run
+    ship = fit([run]).ship
+    assert [vars(ship)[key] for key in "KT"] == pytest.approx([0.15, 8], rel=0.05)

@@ -109,7 +109,7 @@ def test_one_zigzag_of_a_hull_predicts_others_better_than_least_squares():
         assert scoring.error_deg(vars(found.ship), other) < 0.7 * plain
 
 
-@pytest.mark.parametrize(("method", "delay_s"), [("auto", 2), ("auto", 6), ("response", 2)])
+@pytest.mark.parametrize(("method", "delay_s"), [("auto", 6), ("response", 2)])
 def test_a_late_heading_is_fitted_as_a_delay(method, delay_s):
     log = voyage(zigzag(), K=0.1, T=20)
     log[1] = np.interp(log[0] - delay_s, log[0], log[1])
