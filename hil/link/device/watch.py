@@ -127,9 +127,8 @@ class DeviceWatch:
         if line.comes_in_pauses(long_s, None) and not line.is_report:
             # A fault or a command may also crash a board, which then falls wholly silent.
             fell_silent = all(each.pause.silent_s >= long_s for each in seen)
-            was_asked_for = line.first_at is None or (
-                getattr(self._settings, "at_start", ()) and seen[0].may_be_answer
-            )
+            asks = bool(getattr(self._settings, "at_start", None))
+            was_asked_for = line.first_at is None or (asks and seen[0].may_be_answer)
             is_banner = banners.says_it_boots(line.text) or (line.is_greeting and not was_asked_for)
             return seen if is_banner and fell_silent else unprovoked
         # Many autopilots start in standby, and then no order ends the pause.
