@@ -67,7 +67,8 @@ def test_a_turn_through_it_is_as_on_the_virtual_board(trial):
         for way in (behind_bridge, on_virtual_board)
     )
     bridged.assert_passed()
-    assert bridged.samples["heading_deg"] == pytest.approx(direct.samples["heading_deg"], abs=0.7)
+    apart = bridged.samples["heading_deg"] - direct.samples["heading_deg"]
+    assert (apart + 180) % 360 - 180 == pytest.approx(0 * apart, abs=0.7)
 
 
 def test_as_a_serial_port_in_real_time(trial):
