@@ -47,7 +47,7 @@ _EDGES = (
     *((edge, share) for edge in (90, 270) for share in (0.5, 1)),
     *((edge, 0.5) for edge in (128, 256, 328)),
 )
-_FREE_TURNS = ((3,), (40,), (90,), (150,), (170,), (60, -90), (10,) * 4 + (-6,) * 6)
+_FREE_TURNS = ((3,), (40,), (90,), (150,), (170,), (60, -90), (10,) * 2 + (-1,) * 8)
 _BY_CHANCE = ("corrupt", "drop", "duplicate")
 CASES_A_DECK = 28
 

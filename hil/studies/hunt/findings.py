@@ -62,7 +62,7 @@ class Findings:
             if clock := next((c for c in self._causes if c.wrap_s <= outcome.failed_by_s), None):
                 clock.finding.seen += 1
                 return
-            case = case.until(outcome.failed_by_s / self._rig.ground.slowness - 1)
+            case, outcome = self._cut_short(case, outcome)
         symptoms = [each for each in outcome.symptoms if each != TWIN_FAILED]
         known = {s: cause for s in symptoms if (cause := self._known(case, s))}
         for finding in {cause.finding.name: cause.finding for cause in known.values()}.values():
@@ -86,6 +86,14 @@ class Findings:
             self._announce(finding)
         else:
             self.dismissed[NOT_REPEATED] += 1
+
+    def _cut_short(self, case: Case, outcome: Outcome) -> tuple[Case, Outcome]:
+        """A long run without the turns after its failure, if it still fails then."""
+        short = case.until(outcome.failed_by_s / self._rig.ground.slowness - 1)
+        again = (
+            outcome if short == case else self._runs.one(self._rig.table(self._rig.trial(short)))
+        )
+        return (short, again) if again.symptoms else (case, outcome)
 
     def _known(self, case: Case, symptom: str) -> _Cause | None:
         """The case has all that a finding needs, and fails as that does, or passes without it."""

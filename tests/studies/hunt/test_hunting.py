@@ -2,13 +2,17 @@ import json
 import signal
 import subprocess
 import sys
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
 import pytest
 
 import hil
 from hil.base.toml import to_toml
-from hil.studies.hunt.rig import merged
+from hil.studies.hunt import draw
+from hil.studies.hunt.findings import Findings
+from hil.studies.hunt.rig import merged, rig_of
+from hil.studies.hunt.runs import Outcome
 from tests.support import run_cli
 from tests.support.catalogue import catalogued
 
@@ -85,6 +89,16 @@ def test_a_clock_that_overflows_is_named():
 
     (finding,) = hil.hunt(SLOW_LOOP, autopilot=SixteenBits(), runs=10).findings
     assert "2³² µs" in finding.sentence
+
+
+def test_a_long_run_that_fails_only_with_its_later_turns_is_not_cut_short():
+    case, failed = (
+        draw.long_run(0.05),
+        Outcome("FAIL", "", {"overshoot_deg": None}, failed_by_s=900),
+    )
+    runs = Mock(**{"one.return_value": Outcome("PASS")})
+    found = Findings(Mock(), rig_of(["demo"], None, []), runs, None, print, print)
+    assert found._cut_short(case, failed) == (case, failed)
 
 
 def test_the_users_own_criteria_count():
