@@ -30,7 +30,7 @@ class Pilot:
     def __init__(self, fault):
         self.fault = fault
         self.heading = self.setpoint = None
-        self.rate = self.integral = self.time = self.heading_age = 0.0
+        self.rate = self.integral = self.time = self.heading_age = self.rate_age = 0.0
 
     def hear(self, line):
         body, _, given = line.strip()[1:].partition(b"*")
@@ -41,7 +41,7 @@ class Pilot:
             usable = fields[0] or self.fault == "trusts-invalid"  # as C's atof reads "" as 0
             self.heading, self.heading_age = float(fields[0] or 0) if usable else None, 0.0
         elif address.endswith(b"ROT"):
-            self.rate = float(fields[0]) / 60
+            self.rate, self.rate_age = float(fields[0]) / 60 * (fields[1] == b"A"), 0.0
         elif address.endswith(b"HTC"):
             self.setpoint = float(fields[9])
         elif address == b"PHILT":
@@ -54,6 +54,8 @@ class Pilot:
     def steer(self, time):
         dt, self.time = time - self.time, time
         self.heading_age += dt
+        self.rate_age += dt
+        self.rate *= self.rate_age <= STALE_S
         stale = self.heading_age > STALE_S and self.fault not in ("trusts-stale", RECKONS)
         if None in (self.heading, self.setpoint) or stale:
             return 0.0

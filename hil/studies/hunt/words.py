@@ -39,8 +39,7 @@ _FAULTS = {"off": "silent", "drop": "lost", "spike": "jumping", "hard-over": "ha
 _SYMPTOMS = {
     "wrong_way_deg": "first goes {value:.0f}° the wrong way",
     "overshoot_deg": "overshoots by {value:.0f}°",
-    "late_overshoot_deg": "overshoots, and stays {value:.0f}° past the set-point, as with an "
-    "integral that has wound up",
+    "late_overshoot_deg": "overshoots, and stays {value:.0f}° past the set-point",
     "recovery_overshoot_deg": "swings {value:.0f}° too far once the fault has passed",
     "blind_turn_deg": "goes on with no heading: the rudder drives the ship {value:.0f}° off "
     "course, with no alarm",

@@ -96,7 +96,10 @@ def _load(
     entry.title, entry.requirement = config.title, config.requirement
     entry.config = config.as_layer()
     # The duration is part of the procedure, and not of the rig.
-    entry.setup = describe.setup(config) | {"clock": describe.clock_and_rate(config)}
+    entry.setup = describe.setup(config, but=["ship.heading_deg"])
+    entry.setup["clock"] = describe.clock_and_rate(config)
+    if config.ship.heading_deg:  # apart, or each would repeat the whole ship
+        entry.setup["first heading"] = f"{config.ship.heading_deg:g}°"
     return config
 
 

@@ -51,7 +51,7 @@ def remark(entry: SuiteEntry) -> str:
 
 
 def _share_left(check: Check) -> float:
-    is_on_or_off = check.measure == "alarm_count" or is_state(check.measure)
+    is_on_or_off = check.measure.endswith("_count") or is_state(check.measure)
     if check.known_to_be or is_on_or_off:
         return float("inf")
     return (check.margin or 0.0) / (abs(check.limit) or 1.0)
