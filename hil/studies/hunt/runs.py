@@ -67,6 +67,7 @@ def outcome_of(result: Result) -> Outcome:
     if result.verdict == "FAIL" and not symptoms:
         symptoms[result.codes[0]] = result.causes[0]
     end_s = result.ticks / result.config["loop"]["rate_hz"]
+    missed = [each for each in result.criteria if not each.met and each.value is not None]
     ranks = {name: rank for rank, name in enumerate(_BY_WEIGHT)}
     return Outcome(
         result.verdict,
@@ -75,16 +76,7 @@ def outcome_of(result: Result) -> Outcome:
         result.measures,
         result.ticks * (2 if result.twin else 1),
         "stopped" in result.codes,
-        min(
-            [
-                end_s,
-                *(
-                    each.to_s or end_s
-                    for each in result.criteria
-                    if not each.met and each.value is not None
-                ),
-            ]
-        ),
+        min((each.to_s or end_s for each in missed), default=end_s),
     )
 
 
