@@ -94,6 +94,7 @@ class DeviceWatch:
         if inbox.orders != self._orders:
             self._orders, self._learning = inbox.orders, False
             if self._in_trial and inbox.orders:
+                self._line_began_before = False  # the end of a binary frame only looked like one
                 self.pause.seconds = seconds = now - self.pause.since
                 self._pauses_s.append(seconds)
                 self.pause = Pause(time_s, now)

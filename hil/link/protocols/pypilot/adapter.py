@@ -65,7 +65,6 @@ class Adapter:
             self._control = socket.create_connection(("127.0.0.1", self._control_port))
             self._control.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._control.setblocking(False)
-            print(f"pypilot takes clients on 127.0.0.1:{self._control_port}", file=sys.stderr)
             return
         if is_readable:
             client.receive(self._control.recv(READ_BYTES))

@@ -86,7 +86,9 @@ def listen_on_loopback(adapter: socket.socket) -> None:
             return bind(self, address)
         bind(self, ("127.0.0.1" if self.family == socket.AF_INET else "::1", 0))
         if address[1] == CONTROL_PORT:
-            adapter.send(b"%d" % self.getsockname()[1])
+            port = self.getsockname()[1]
+            print(f"pypilot takes clients on 127.0.0.1:{port}", file=sys.stderr, flush=True)
+            adapter.send(b"%d" % port)
 
     socket.socket.bind = bind_freely  # type: ignore[method-assign, assignment]
 
