@@ -28,6 +28,10 @@ out = click.option(
     help="A new or empty folder for the results, in place of a dated one under trials/.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON, alone.")
+junit = click.option(
+    "--junit", type=PATH, metavar="FILE", help="Also write the results as JUnit XML."
+)
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Send the work to a Dask cluster.")
 labels = repeated(
     "--label", "labels", "NAME=TEXT", "A mark of your own, such as firmware=1.4. May be repeated."
 )

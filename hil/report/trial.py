@@ -31,7 +31,7 @@ BASIC_COLUMNS = (*COLUMNS, "late_us", "reply_us")
 def write_report(result: Result, script_folder: Path | None = None) -> Path:
     time, name = result.samples.get("t_s", np.empty(0)), result.folder.resolve().name
     end_s = float(time[-1]) if len(time) else -1.0
-    events = sorted(msgspec.convert(result.config["event"], list[Event]), key=lambda e: e.at_s)
+    events = _events(result)
     real_time = result.config["loop"]["clock"] == "realtime"
     link = result.link
     rejected = [(f"Rejected: {k}", n, link.advice.get(k, "")) for k, n in link.rejected.items()]
@@ -85,10 +85,14 @@ def _consent(config: dict[str, Any]) -> list[str]:
     return [*words, "--allow-command"] if runs_a_program or runs_an_fmu else words
 
 
+def _events(result: Result) -> list[Event]:
+    return sorted(msgspec.convert(result.config["event"], list[Event]), key=lambda e: e.at_s)
+
+
 def steering_plots(result: Result) -> list[Figure]:
     """The heading and the rudder alone."""
     rows = result.samples
-    events = sorted(msgspec.convert(result.config["event"], list[Event]), key=lambda e: e.at_s)
+    events = _events(result)
     marks = trial_events.marks(events, float(rows["t_s"][-1]))
     return stacked(
         panels(rows, result.config)[:2], marks=marks, spans=trial_events.fault_spans(rows)

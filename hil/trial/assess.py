@@ -53,10 +53,8 @@ def malformed_orders(link: LinkFigures) -> int:
 def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Summary:
     """The summary with all that the rows tell. It takes `ending`, `link` and `timing` as given."""
     loop, link, ticks = config.loop, summary.link, len(samples.get("t_s", ()))
-    series, timing = (
-        series_of(config, samples, malformed_orders(link)) if ticks else None,
-        summary.timing,
-    )
+    series = series_of(config, samples, malformed_orders(link)) if ticks else None
+    timing = summary.timing
     faults = [Cause(link.bench_fault_code, text=link.bench_fault)] if link.bench_fault else []
     if series:
         timing = with_row_timing(timing, samples, loop.rate_hz)

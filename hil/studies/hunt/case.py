@@ -6,10 +6,11 @@ from itertools import accumulate
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hil.sim.events import LINE_FAULTS
+
 FIRST_TURN_S = 10.0
 PLAIN_TURN_DEG = 20
 LATE_S = 300.0
-HARMLESS_ON_LINE = ("traffic", "long-line", "junk", "split")
 CLOCK_WRAPS: dict[str, Callable[[float], float]] = {
     "2¹⁵ ms": lambda rate_hz: 2**15 / 1e3,
     "2¹⁶ ms": lambda rate_hz: 2**16 / 1e3,
@@ -89,7 +90,7 @@ class Case(Struct, frozen=True, kw_only=True):
 
     def twin(self) -> "Case":
         """Its twin run, as a case of its own."""
-        plain = self.without("heading", "clock", "wrong value", "mirror", *HARMLESS_ON_LINE)
+        plain = self.without("heading", "clock", "wrong value", "mirror", *LINE_FAULTS)
         if self.fault and self.fault.is_over_first:
             plain = replace(plain, fault=None)
         return plain.flipped() if self.mirrored else plain

@@ -27,12 +27,10 @@ from hil.studies.hunt.study import RUNS, RUNS_IN_REAL_TIME, HuntObserver, hunt
     metavar="DIR",
     help="A new or empty folder, or that of an earlier hunt, whose findings are then tried first.",
 )
-@click.option(
-    "--junit", type=options.PATH, metavar="FILE", help="Also write the results as JUnit XML."
-)
+@options.junit
 @options.as_json
 @options.count("--jobs", "Runs at a time, where each has its own autopilot; one a core.", 1)
-@click.option("--scheduler", metavar="ADDRESS", help="Send the work to a Dask cluster.")
+@options.scheduler
 @click.option("-y", "--yes", is_flag=True, help="Start on a device without asking.")
 def command(configs: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Look for bugs in an autopilot. The configs give the ship and the wiring. A finding's file, or

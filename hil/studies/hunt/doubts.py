@@ -1,9 +1,8 @@
 """The checks that a failure must pass before the autopilot is accused of it."""
 
-from hil.config.sources import Table
 from hil.studies.hunt.case import Case
 from hil.studies.hunt.rig import Rig
-from hil.studies.hunt.rules import trial_of
+from hil.studies.hunt.rules import trial_of, without_twin
 from hil.studies.hunt.runs import FINAL_ERROR, CannotJudge, Outcome, Runs
 from hil.verdict.limits import TWIN_MEASURES
 
@@ -30,7 +29,7 @@ def doubt(case: Case, symptom: str, seen: Outcome, rig: Rig, runs: Runs) -> str:
     if case.is_long:  # its turns are like the plain one, and each has time for the slowest
         return ""
     patient = symptom == FINAL_ERROR
-    if patient and symptom not in runs.one(rig.table(_alone(rig.trial(case, True)))).symptoms:
+    if patient and symptom not in runs.one(rig.table(without_twin(rig.trial(case, True)))).symptoms:
         return SLOW
     if symptom in _OF_THE_SHIP and symptom not in rig.own_criteria and not rig.config.link.emulated:
         by_emulator = runs.one(rig.with_emulator(trial_of(case, rig.ground, patient)))
@@ -47,11 +46,6 @@ def _check_afresh(rig: Rig, runs: Runs) -> None:
             f"something from an earlier run. {plain.reason} Give link.reset, or "
             "link.commands.engage if it went to standby."
         )
-
-
-def _alone(trial: Table) -> Table:
-    kept = {name: limit for name, limit in trial["criteria"].items() if name not in TWIN_MEASURES}
-    return {key: value for key, value in trial.items() if key != "twin"} | {"criteria": kept}
 
 
 def _is_sensitive(case: Case, symptom: str, seen: Outcome, rig: Rig, runs: Runs) -> bool:

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from hil.base.errors import SettingError
@@ -12,14 +13,15 @@ from hil.config.model import Config
 from hil.config.sources import Layer, Source, Table
 from hil.link.ports.address import kind_of
 from hil.link.settings import LOOPBACK, PYTHON
+from hil.sim.events import LINE_FAULTS
 from hil.studies.hunt import draw
-from hil.studies.hunt.case import CLOCK_WRAPS, HARMLESS_ON_LINE, Case
-from hil.studies.hunt.rules import Ground, trial_of
+from hil.studies.hunt.case import CLOCK_WRAPS, Case
+from hil.studies.hunt.rules import Ground, trial_of, without_twin
 from hil.studies.hunt.words import feature_words
 from hil.trial.batch import has_own_pilot
 from hil.trial.load import load_config
 from hil.trial.turn_time import DEFAULT_SHIP_TURN_S, turn_time
-from hil.verdict.limits import Limit, each_limit
+from hil.verdict.limits import each_limit
 from hil.verdict.measures import MEASURES, STEP_MEASURES
 
 NAME = "the hunt"
@@ -65,12 +67,10 @@ class Rig:
     def with_emulator(self, trial: Table) -> Table:
         """Its steering alone, by the built-in autopilot on the default wiring."""
         protocol = "nmea" if self.config.ship.channels() == ("rudder",) else "modbus-tcp"
-        table = self.table(trial)
+        table = self.table(without_twin(trial))
         table["link"] = {"protocol": protocol, "port": LOOPBACK}
         table["loop"] |= {"clock": "lockstep", "start_time_s": 0}
-        table["event"] = [e for e in table["event"] if e.get("fault") not in HARMLESS_ON_LINE]
-        table["criteria"] = {k: v for k, v in table["criteria"].items() if "twin" not in k}
-        table.pop("twin", None)
+        table["event"] = [e for e in table["event"] if e.get("fault") not in LINE_FAULTS]
         return table
 
     def fitted(self, case: Case) -> Case:
@@ -95,7 +95,7 @@ class Rig:
                 )
             except SettingError as error:
                 self.leave_out(feature, f"{error.key}: {error.problem}")
-        for feature in (*HARMLESS_ON_LINE, "corrupt") if self.is_function else ():
+        for feature in (*LINE_FAULTS, "corrupt") if self.is_function else ():
             self.leave_out(feature, "A function gets readings, and no bytes.")
         if self.config.link.binary and self.config.loop.lockstep:
             self.leave_out("corrupt", "On this link in lockstep, a spoiled frame is only lost.")
@@ -110,7 +110,7 @@ def rig_of(sources: Sequence[Source], port: str | None, sets: Sequence[str]) -> 
     if "clock" not in given.get("loop", {}) and has_own_pilot(config.link):
         given = merged(given, {"loop": {"clock": "lockstep"}})
         config = load_config(Layer(NAME, given))
-    base = {key: value for key, value in copy.deepcopy(given).items() if key not in _OF_ONE_TRIAL}
+    base = {key: value for key, value in given.items() if key not in _OF_ONE_TRIAL}
     base["loop"] = {k: v for k, v in base.get("loop", {}).items() if k not in OF_ONE_LOOP}
     ground = Ground(
         rate_hz=config.loop.rate_hz,
@@ -145,12 +145,8 @@ def _for_any_trial(config: Config, given: Table) -> dict[str, list[Table]]:
         is_timed = name in ("reaction_s", "clear_s", "recovery_s") or (measure and measure.of_each)
         is_given = name in given.get("criteria", {}) and not config.probe
         if is_given and is_general and not (is_timed or limit.has_window):
-            found.setdefault(name, []).append(_keys(limit))
+            found.setdefault(name, []).append(to_builtins(limit))
     return found
-
-
-def _keys(limit: Limit) -> Table:
-    return {k: v for k, v in limit.given().items() if v or k != "while_steering"}
 
 
 def _one_of_each() -> Iterator[tuple[str, Case]]:

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from hil.base.bridge import NOTICE_S
 from hil.config.sources import Table
-from hil.studies.hunt.case import CLOCK_WRAPS, HARMLESS_ON_LINE, LATE_S, Case, Fault
+from hil.sim.events import LINE_FAULTS
+from hil.studies.hunt.case import CLOCK_WRAPS, LATE_S, Case, Fault
+from hil.verdict.limits import TWIN_MEASURES
 
 SETTLING_S = 50.0
 SLOWEST_S_A_DEG = 2.5  # a little slower than 30° a minute
@@ -74,6 +76,11 @@ def trial_of(case: Case, ground: Ground, patient: bool = False) -> Table:
     }
 
 
+def without_twin(trial: Table) -> Table:
+    kept = {name: limit for name, limit in trial["criteria"].items() if name not in TWIN_MEASURES}
+    return {key: value for key, value in trial.items() if key != "twin"} | {"criteria": kept}
+
+
 def _with_turn_after_fault(case: Case) -> Case:
     if not (case.fault and case.fault.is_over_first):
         return case
@@ -133,7 +140,7 @@ def _twin(case: Case) -> Table:
     differences: dict[str, Any] = {
         "turned_deg": (case.twin().heading_deg - case.heading_deg + 180) % 360 - 180,
         "mirrored": case.mirrored,
-        "without": [kind for kind in case.line if kind in HARMLESS_ON_LINE] + over,
+        "without": [kind for kind in case.line if kind in LINE_FAULTS] + over,
         "corrupt_as_lost": "corrupt" in case.line,
     }
     if case.edge_deg is None:

@@ -114,13 +114,13 @@ def _junit_cases(result: HuntResult) -> Iterator[JunitCase]:
 
 
 def _shown(folder: Path, finding: Finding) -> dict[str, object]:
-    trial = load(folder / finding.trial) if finding.trial else None
-    has_report = trial and (trial.folder / REPORT).exists()
+    trial = load(folder / finding.trial)
+    report = trial.folder / REPORT
     return {
         "finding": finding,
         "config": (folder / finding.config).read_text("utf-8"),
         "command": command_line(["hil", "run", str(folder / finding.config)]),
-        "plots": steering_plots(trial) if trial and trial.ticks > 1 else None,
-        "has_twin": bool(trial and trial.twin),
-        "report": link_to(trial.folder / REPORT, folder) if trial and has_report else "",
+        "plots": steering_plots(trial) if trial.ticks > 1 else None,
+        "has_twin": bool(trial.twin),
+        "report": link_to(report, folder) if report.exists() else "",
     }

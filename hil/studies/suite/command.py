@@ -29,9 +29,7 @@ from hil.trial.prompts import Prompter
 @click.argument("sources", nargs=-1, required=True, metavar="FILE_OR_PRESET...")
 @options.repeated("--with", "layers", "CONFIG", "Layer this over each trial.")
 @options.trial
-@click.option(
-    "--junit", type=options.PATH, metavar="FILE", help="Also write the results as JUnit XML."
-)
+@options.junit
 @options.repeated("--only", "only", "NAME", "This trial, or those that match it.")
 @click.option("--resume", is_flag=True, help="Keep the trials in --out that passed or failed.")
 @options.count(

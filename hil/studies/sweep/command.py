@@ -35,7 +35,7 @@ REDRAW_S, PLAIN_LINE_S = 0.2, 2.0
 @options.sets
 @options.out
 @options.count("--jobs", "Cores to use; all if not given.", 1, MAX_JOBS)
-@click.option("--scheduler", metavar="ADDRESS", help="Send the work to a Dask cluster.")
+@options.scheduler
 @options.count(
     "--row",
     "Run only the row with this number, as a full trial in a dated folder under trials/.",
