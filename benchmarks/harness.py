@@ -18,7 +18,7 @@ from hil.record.folder import Result
 
 ROUNDS = 5
 HIL = [sys.executable, "-m", "hil"]
-# What the bench sends in one tick, and what a pilot answers.
+# What the bench sends in one tick, and what an autopilot answers.
 FRAME = (
     b"$INHTC,V,,,H,N,35.0,,,,20.000,,,T,C*1A\r\n$IIRSA,-1.234,A,,V*50\r\n$TIROT,12.345,A*0A\r\n"
     b"$HEHDT,12.345,T*2E\r\n$PHILT,12345,123450*79\r\n"

@@ -63,7 +63,7 @@ def _ping_pongs_a_second() -> float:
 
 
 def _bare_responder(master: int) -> None:
-    """The ping-pong's far end, with the least that makes it a pilot: a right echo."""
+    """The ping-pong's far end, with the least that makes it an autopilot: a right echo."""
     order = ANSWER.partition(b"$PHILA")[0]
     echoes = [order + frame(b"PHILA,%d" % sequence) for sequence in range(65536)]
     while True:
@@ -88,7 +88,7 @@ def lockstep(scratch: Path) -> Iterator[Row]:
             _ping_pongs_a_second,
         )
         responder.kill()
-    for pilot, ours in (("the emulator", emulated), ("a pilot that only echoes", bare)):
+    for pilot, ours in (("the emulator", emulated), ("an autopilot that only echoes", bare)):
         what = f"lockstep ticks a second with {pilot}, beside a bare Python ping-pong"
         figure = f"{ours:,.0f} beside {theirs:,.0f}: {ours / theirs:.2f}×"
         yield Row(what, figure, "≥ 0.4×", ours / theirs >= 0.4)

@@ -37,7 +37,7 @@ def command(
 ) -> None:
     """Talk to an autopilot for a few seconds, and say what is wrong and what to change.
 
-    It shows the pilot heading errors of 2°, and larger ones if it barely reacts, so a real rudder
+    It shows the autopilot heading errors of 2°, and larger ones if it barely reacts: a real rudder
     will move. The exit code is 0 if nothing is wrong, 1 for a fault, 2 for a wrong config and 3
     if the port fails.
 

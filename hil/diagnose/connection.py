@@ -73,7 +73,7 @@ class Connection:
                 text = "The autopilot's mode is not known. Put it in standby by hand."
                 yield note("link", "mode-unknown", text)
         if not probe.link.end():
-            text = "link.at_end may not have reached the pilot: is it left engaged?"
+            text = "link.at_end may not have reached the autopilot: is it left engaged?"
             yield fault("link", "closing-failed", text)
 
     def _reach_or_explain(self) -> Iterator[CheckFinding]:

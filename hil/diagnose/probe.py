@@ -84,7 +84,7 @@ class WiringProbe:
         return self.handshake.await_order(self.link.clock() + patience_s, give_up)
 
     def start_ship_time(self) -> None:
-        """What went wrong while the pilot started up is forgotten."""
+        """What went wrong while the autopilot started up is forgotten."""
         self.talk(0.1)
         self.inbox.rejected.clear()
         self.replies_s.clear()

@@ -99,11 +99,12 @@ def _rate_key(settings: LinkSettings) -> str:
 
 
 def _suspect(settings: LinkSettings) -> str:
-    in_firmware = "look for waits in the pilot's loop."
+    in_firmware = "look for waits in the autopilot's loop."
     port = settings.order_port or settings.port
     if kind_of(port) != "serial":
         return (
-            "Check that the pilot flushes each reply (TCP_NODELAY on a socket), and " + in_firmware
+            "Check that the autopilot flushes each reply (TCP_NODELAY on a socket), and "
+            + in_firmware
         )
     if system.WINDOWS:
         return (

@@ -21,7 +21,7 @@ from hil.link.settings import LinkSettings
 
 BAUDS = (115200, 9600, 4800, 38400, 19200, 57600, 230400)
 QUICK_S = 0.18
-PATIENT_S = 1.2  # a pilot that speaks unasked does so at least once a second
+PATIENT_S = 1.2  # an autopilot that speaks unasked does so at least once a second
 MIN_NOISE_BYTES = 12
 FRAME_GAPS_S = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 GAP_MARGIN = 1.25

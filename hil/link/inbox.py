@@ -36,7 +36,7 @@ class Inbox:
         self.last_echo: int | None = None  # only ever a sequence sent in this trial
         self.last_sent: int | None = None
         self.last_answered: int | None = None  # as `last_echo`, however late it came
-        self.echoes = False  # whether the pilot has echoed anything at all
+        self.echoes = False  # whether the autopilot has echoed anything at all
         self.echo_trouble = ""  # why orders count as silence at present
         self.reply_s = math.nan
         self.signals = dict.fromkeys(signals, math.nan)
@@ -63,7 +63,7 @@ class Inbox:
 
     @property
     def link_is_up(self) -> bool:
-        """A valid order has come and, if the pilot echoes, an echo of this trial's sequence."""
+        """A valid order has come and, if the autopilot echoes, an echo of this trial's sequence."""
         return self.orders > 0 and (self.last_echo is not None or not self.echoes)
 
     @property
@@ -104,14 +104,14 @@ class Inbox:
             self._deliver(values)
 
     def echo(self, sequence: int) -> None:
-        """The pilot has answered this sequence. It follows the order that it belongs to."""
+        """The autopilot has answered this sequence. It follows the order that it belongs to."""
         self.echoes = True
         held, self._held = self._held, None
         age = self.now - self._sent_at[sequence] if 0 <= sequence < SEQUENCES else math.nan
         if not math.isnan(age):
             self.last_answered = sequence
         if math.isnan(age):
-            self.echo_trouble = f"The pilot echoes {sequence}, which this trial has not sent."
+            self.echo_trouble = f"The autopilot echoes {sequence}, which this trial has not sent."
         elif age > self._oldest_echo_s:
             self.echo_trouble = (
                 f"Its orders answer frames more than {self._oldest_echo_s:g} s old, so frames are "
@@ -148,7 +148,7 @@ class Inbox:
             self.advice[cause] = advice.strip()
 
     def misinformed(self, reason: str) -> None:
-        """The bench could not tell the pilot the truth, so the trial cannot judge it."""
+        """The bench could not tell the autopilot the truth, so the trial cannot judge it."""
         self.bench_fault = self.bench_fault or reason
 
     def command_lost(self, reason: str) -> None:
@@ -165,7 +165,7 @@ class Inbox:
         self.states.signal(name, value)
 
     def setpoint(self, heading_deg: float) -> None:
-        """The pilot reports the true heading that it steers for."""
+        """The autopilot reports the true heading that it steers for."""
         if math.isfinite(heading_deg):
             self.pilot_setpoint_deg = heading_deg % 360
             self.setpoint_reports += 1

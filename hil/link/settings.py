@@ -61,7 +61,7 @@ class LinkSettings(Settings, kw_only=True):
     stop_bits: Literal[1, 2] = 1
     """Stop bits of a serial line."""
     order_port: str | None = None
-    """The port that orders come in on, for a pilot that listens on one and speaks on another.
+    """The port that orders come in on, for an autopilot that listens on one and speaks on another.
     As `udp://HOST:PORT` it is the address that the bench listens on."""
     order_baud: Baud | None = None
     """Baud rate of `order_port`; that of `port` if not given."""
@@ -90,15 +90,15 @@ class LinkSettings(Settings, kw_only=True):
     """A restart during the trial is a FAIL. With `note` it is only told, for a trial that restarts
     the board on purpose."""
     invert_rudder: bool = False
-    """The pilot counts port rudder as positive, in its orders and in the feedback."""
+    """The autopilot counts port rudder as positive, in its orders and in the feedback."""
     start: Literal["order", "engaged", "enter"] = "order"
-    """Start at the first valid order, when the pilot reports that it is engaged, or on Enter."""
+    """Start at the first valid order, when the autopilot says that it is engaged, or on Enter."""
     start_timeout_s: Positive = 300.0
-    """How long to wait for a person to engage the pilot or press Enter."""
+    """How long to wait for a person to engage the autopilot or press Enter."""
     setpoint: Literal["bench", "keys", "pilot", "person"] = "bench"
-    """Who gives the pilot its set-point. With `keys` the bench presses `link.commands.keys`. With
-    `person` it prompts for each change; with `pilot` it prompts too, and judges by the set-point
-    that the pilot reports."""
+    """Who gives the autopilot its set-point. With `keys` the bench presses `link.commands.keys`.
+    With `person` it prompts for each change; with `pilot` also, and it judges by the set-point
+    that the autopilot reports."""
     commands: CommandSettings = field(default_factory=CommandSettings)
     states: dict[str, StatePattern] = {}
     """States that the autopilot shows in its maker's own way, by name, such as `engaged`. The
@@ -259,7 +259,7 @@ class LinkSettings(Settings, kw_only=True):
         time `SettingError` if its traffic cannot fit the baud rate."""
 
     def omissions(self, context: Context) -> list[str]:
-        """Sentences on what this wiring keeps from the pilot, and most pilots need."""
+        """Sentences on what this wiring keeps from the autopilot, and most pilots need."""
         return []
 
     def latest_time_s(self, context: Context) -> float:
@@ -271,7 +271,7 @@ class LinkSettings(Settings, kw_only=True):
         return ()
 
     def update_period_s(self, context: Context) -> float:
-        """The time between the headings that the pilot gets, for the emulator's gains."""
+        """The time between the headings that the autopilot gets, for the emulator's gains."""
         return 1 / context.rate_hz
 
     def sensor_periods_s(self, context: Context) -> dict[Sensor, float]:
@@ -279,11 +279,11 @@ class LinkSettings(Settings, kw_only=True):
         return dict.fromkeys(SENSORS, self.update_period_s(context))
 
     def sent_signals(self) -> dict[str, float]:
-        """Named extras that go to the pilot, with their first values."""
+        """Named extras that go to the autopilot, with their first values."""
         return {}
 
     def received_signals(self) -> tuple[str, ...]:
-        """Named extras that come from the pilot."""
+        """Named extras that come from the autopilot."""
         return ()
 
     def reported_states(self) -> tuple[str, ...]:

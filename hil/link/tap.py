@@ -21,7 +21,7 @@ MAX_UNFINISHED_BYTES = 260  # fewer stray bytes than this may yet become a frame
 _TEXT = bytes(range(32, 127)) + b"\t\r\n"
 
 Entry = tuple[float, str, bytes]
-"""Seconds since the tap was made; `>` to the pilot, `<` from it or `#` for a remark; the bytes."""
+"""Seconds since the start; `>` to the autopilot, `<` from it or `#` for a remark; the bytes."""
 
 
 class WireRecorder:
@@ -98,7 +98,7 @@ class WireRecorder:
         self._entries.append((perf_counter() - self._origin, "#", text.encode()))
 
     def unread_input(self) -> bytes:
-        """The pilot's bytes among the entries that `take` would give."""
+        """The autopilot's bytes among the entries that `take` would give."""
         return b"".join(data for _, direction, data in self._entries if direction == "<")
 
     def take(self) -> list[Entry]:

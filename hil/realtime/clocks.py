@@ -63,17 +63,17 @@ class LockstepClock:
                 raise self._no_echo(awaited)
             self._serve(LONGEST_SLEEP_S, READ_BYTES)
             before, now = now, perf_counter()
-            waited += min(now - before, LONGEST_SLEEP_S)  # a stall of ours is not the pilot's
+            waited += min(now - before, LONGEST_SLEEP_S)  # a stall of ours is not the autopilot's
         return 0.0
 
     def _no_echo(self, sequence: int) -> TrialEnded:
         if not self._inbox.echoes:
             return TrialEnded.invalid(
                 "never-echoes",
-                "The pilot sends orders but no echo, and lockstep needs one. Answer each $PHILT "
+                "The autopilot sends orders but no echo, which lockstep needs. Answer each $PHILT "
                 'with $PHILA and its sequence number, or set loop.clock = "realtime".',
             )
-        silence = f"The pilot did not answer sequence {sequence} in {self._patience_s:g} s."
+        silence = f"The autopilot did not answer sequence {sequence} in {self._patience_s:g} s."
         if self._silence.excused:
             remedy = "Lockstep needs the echo also during a fault, with or without an order."
             return TrialEnded.invalid("no-echo-in-fault", f"{silence} {remedy}", final=True)

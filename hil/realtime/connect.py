@@ -82,7 +82,7 @@ class Connector:
             deadline = link.clock() + settings.connect_timeout_s
         if settings.start != "order":
             parent, by_enter = self._parent, settings.start == "enter"
-            parent.tell("Waiting for Enter" if by_enter else "Waiting for the pilot to engage")
+            parent.tell("Waiting for Enter" if by_enter else "Waiting for the autopilot to engage")
             await_person(
                 link, settings, handshake.repeat_state, lambda: parent.said_go, lambda: self._heard
             )

@@ -108,5 +108,5 @@ class SilenceWatch:
         since = f"for {self._settings.timeout_s:g} s, up to {time_s:g} s into the trial"
         code, reason = "silence", f"No valid order came {since} (link.timeout_s)."
         if self._must_be_engaged and not self._inbox.is_engaged:
-            code, reason = "not-engaged", f"The pilot was not engaged {since}."
+            code, reason = "not-engaged", f"The autopilot was not engaged {since}."
         return self.fault(code, reason, *self._inbox.troubles())

@@ -72,7 +72,7 @@ def await_person(
     by_enter, deadline = settings.start == "enter", link.clock() + settings.start_timeout_s
     while not (said_go() if by_enter else link.inbox.is_engaged):
         if link.clock() > deadline:
-            awaited = "Enter was not pressed" if by_enter else "The pilot did not engage"
+            awaited = "Enter was not pressed" if by_enter else "The autopilot did not engage"
             raise TrialEnded.invalid(
                 "not-started",
                 f"{awaited} in {settings.start_timeout_s:g} s (link.start_timeout_s).",

@@ -30,7 +30,7 @@ HAND_OVER_S = 0.05
 BATCH_ROWS = {"realtime": 16, "lockstep": 256}
 LINGER_S = 250e-6
 CLOCK_CHECK_S = 120.0  # the most that it may take, beyond the trial's own wall time
-SETPOINT_RESOLUTION = 0.25 * DEG  # a pilot may report its set-point to a tenth of a degree
+SETPOINT_RESOLUTION = 0.25 * DEG  # an autopilot may report its set-point to a tenth of a degree
 
 
 class Loop:
@@ -50,7 +50,7 @@ class Loop:
         self._next_hand_over = 0.0
         self._operator, self._by_hand = Operator(link_settings, link, simulation.truth), False
         simulation.on_fault_change, simulation.on_event = self._apply_faults, self._perform
-        # What happened while the pilot was starting up is not held against it.
+        # What happened while the autopilot was starting up is not held against it.
         link.inbox.forget_counts()
         link.sender.lost_frames = 0
         if link.inbox.states.engaged is False:

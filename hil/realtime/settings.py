@@ -28,7 +28,7 @@ class LoopSettings(Settings, kw_only=True):
     """What the clock on the wire reads at tick 0, and while connecting. Events, criteria and the
     log still count from 0. It does not reach a board's own `millis()`."""
     clock: Literal["realtime", "lockstep"] = "realtime"
-    """`lockstep` starts each tick when the pilot has echoed the one before."""
+    """`lockstep` starts each tick when the autopilot has echoed the one before."""
     max_overrun_pct: Annotated[float, Meta(ge=0, le=100)] = 1.0
     """The trial is INVALID if more of its ticks than this start a whole period late."""
     max_late_s: Positive = 0.25

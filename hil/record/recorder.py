@@ -12,7 +12,7 @@ from hil.record.folder import SAMPLES, STATES, WIRE
 from hil.record.samples import Array, format_rows
 from hil.record.states import HEADER, format_changes
 
-WIRE_HEADER = b"# seconds since the port opened, > to the pilot or < from it, and the bytes\n"
+WIRE_HEADER = b"# seconds since the port opened, > to the autopilot or < from it, and the bytes\n"
 
 
 def wire_lines(entries: Iterable[tuple[float, str, bytes]], binary: bool = False) -> list[str]:

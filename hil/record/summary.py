@@ -30,7 +30,7 @@ class Ending(Struct, frozen=True):
 
     kind: Literal["unfinished", "completed", "failed", "invalid", "interrupted"]
     reasons: tuple[str, ...] = ()
-    final: bool = False  # INVALID, but by the pilot's own doing: another try could only hide it
+    final: bool = False  # INVALID, but by the autopilot's own doing: another try could only hide it
     code: str = ""
     figures: dict[str, float] = {}
 
@@ -88,7 +88,7 @@ class LinkFigures(Struct, kw_only=True):
     bench_fault: str = ""  # why the bench cannot judge the autopilot
     bench_fault_code: str = "misinformed"
     state_changes: int | None = None  # rows in states.csv; None before 0.3.0, and after a kill
-    closed_in_order: bool = True  # false if `link.at_end` may not have reached the pilot
+    closed_in_order: bool = True  # false if `link.at_end` may not have reached the autopilot
 
 
 class Check(Struct, kw_only=True):

@@ -35,7 +35,7 @@ _FIXED_STYLES = {
 class Line:
     """A `plain` line takes the next colour and dash, and `points` the next colour and symbol.
 
-    A `reference` is what the pilot was asked for, and an `order` what it asked for in turn.
+    A `reference` is what the autopilot was asked for, and an `order` what it asked for in turn.
     `faint` is background, such as a sensor's reading.
     """
 

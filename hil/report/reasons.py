@@ -7,10 +7,10 @@ _SENTENCES = {
     "rows-missing": "The log has {rows} rows, so the trial did not run to its end.",
     "timing": "The bench's own timing was out of bounds: {faults}. "
     "Run it again on a quieter machine, or see `hil doctor`.",
-    "setpoint-not-kept": "The pilot did not report, or did not keep, the set-point that the trial "
-    "asks for. Set it on the pilot when the bench prompts.",
+    "setpoint-not-kept": "The autopilot did not report, or did not keep, the set-point that the "
+    "trial asks for. Set it on the autopilot when the bench prompts.",
     "changed-too-late": "A set-point or target was changed in the last tenth of the trial, so the "
-    "final error says nothing of the pilot. Let the vessel settle before the end.",
+    "final error says nothing of the autopilot. Let the vessel settle before the end.",
     "limit-missed": "{name} is {shown}, {side} its limit of {limit:g}.",
     "limit-undecided": "{name} is {shown}, which does not tell whether its limit of {limit:g} is "
     "met. A longer trial or less noise may.",
@@ -29,24 +29,24 @@ _SENTENCES = {
     "twin-invalid": "The twin run is INVALID: {reason}",
     "stopped": "At the fault at {at_s:g} s the autopilot gave a warning, and stopped steering. The "
     "trial allows that, so its steering was judged up to there.",
-    "idle": "The pilot's order never changed, or hardly, although the ship was off course.",
-    "reversed": "The pilot orders port rudder when it should turn to starboard, and the reverse. "
-    "Positive is starboard here: change its sign, or set link.invert_rudder = true.",
+    "idle": "The autopilot's order never changed, or hardly, although the ship was off course.",
+    "reversed": "The autopilot orders port rudder when it should turn to starboard, and the "
+    "reverse. Positive is starboard here: change its sign, or set link.invert_rudder = true.",
     "still-closing": "The ship was still closing on its set-point when the trial ended. "
     "A longer loop.duration_s gives it more time.",
     "radians": "No order was above {largest:.2g}. If those are radians, send degrees.",
     "margins-not-limited": "The loop has a phase margin, and no criterion limits its margins.",
     "no-criterion": "It has no criterion, so only the link was tested.",
-    "nothing-asked": "Nothing asked the pilot to steer, so only the link was tested.",
+    "nothing-asked": "Nothing asked the autopilot to steer, so only the link was tested.",
     "radius-too-tight": "The route has a turn radius of {radius_m:.0f} m, and this ship needs "
     "about {tightest_m:.0f} m at full rudder. No autopilot can keep to that arc.",
     "short-of-route": "It ended {to_go_m:.0f} m short of the route's last waypoint.",
     "outside-range": "The ship was outside the range in which its model holds, first at "
     "{at_s:.4g} s: {reached} (ship.{key}: {limit:g}). A real ship may behave differently.",
-    "silence-excused": "The pilot gave no order for {gap_s:.3g} s, which a fault excuses.",
-    "rejected": "Some of what the pilot sent was rejected: {counts}.",
+    "silence-excused": "The autopilot gave no order for {gap_s:.3g} s, which a fault excuses.",
+    "rejected": "Some of what the autopilot sent was rejected: {counts}.",
     "frames-lost": "The port could not take {frames} of the bench's frames.",
-    "not-closed": "link.at_end may not have reached the pilot: see that it is not left engaged.",
+    "not-closed": "link.at_end may not have reached the autopilot: check that it is not engaged.",
     "not-in-standby": "The autopilot may still be engaged: its mode was unknown, or it did not "
     "report standby. Put it in standby by hand.",
     "emulated": "The built-in emulator steered; no device was tested.",

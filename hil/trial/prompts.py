@@ -35,9 +35,9 @@ class Prompter(Watcher):
             self._setpoints = setpoints(config)
             self._say(f"The ship starts on {config.ship.heading_deg % 360:05.1f}°.")
         if link.start == "engaged" and not link.commands_in_use.engage:
-            self._say("Engage the pilot to start the trial.")
+            self._say("Engage the autopilot to start the trial.")
         if link.start == "enter":
-            self._say("Engage the pilot, then press Enter to start the trial.")
+            self._say("Engage the autopilot, then press Enter to start the trial.")
             threading.Thread(target=self._await_enter, daemon=True).start()
 
     def rows(self, rows: Array, wire: Sequence[str], link: LinkFigures) -> None:
@@ -46,7 +46,7 @@ class Prompter(Watcher):
         while len(rows) and self._setpoints and self._setpoints[0][0] <= rows[-1, 0]:
             planned = self._setpoints.pop(0)[1]
             heading = rows[-1, 1] if self._by_the_log else planned
-            self._say(f"Set the pilot to {heading:05.1f}° now.")
+            self._say(f"Set the autopilot to {heading:05.1f}° now.")
 
     def prompt(self, text: str) -> None:
         self._say(text)

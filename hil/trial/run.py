@@ -141,7 +141,7 @@ class _Journal(Watcher):
 
     def event(self, event: Event) -> None:
         if event.changes_setpoint and self._config.link.setpoint == "pilot":
-            return  # the pilot's own doing, which it will repeat by itself
+            return  # the autopilot's own doing, which it will repeat by itself
         self.events.append(event)
         so_far = _as_run(self._config, self.events, rows=0).as_layer()
         summary = msgspec.structs.replace(self._summary, config=so_far)

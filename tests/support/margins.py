@@ -1,4 +1,4 @@
-"""Margins by python-control, and a quick way to run the study with any function as the pilot."""
+"""Margins by python-control, and a quick way to run the study on any function."""
 
 import math
 from collections import deque
@@ -59,7 +59,7 @@ def dead_band(width):
 
 
 def study(folder, pilot, *layers):
-    """The whole study, with each trial stepped in this process. With no pilot, the emulator's."""
+    """The whole study, with each trial run in this process. With no autopilot, the emulator's."""
 
     def steer(state):
         error, yaw_rate = short_way(state.setpoint - state.heading) / DEG, state.yaw_rate / DEG

@@ -74,7 +74,7 @@ class Bench:
 
 
 class Rig(Bench):
-    """The bench, joined to the emulator's side. The pilot orders a tenth of the heading."""
+    """The bench, joined to the emulator's side. The autopilot orders a tenth of the heading."""
 
     def __init__(self, toml="", kind="rtu", pilot=None, **context):
         super().__init__(toml, kind, **context)

@@ -49,7 +49,7 @@ def ship(**changes):
 
 
 class Rig:
-    """`seen` holds a copy of each state that reached the pilot, who orders `order`."""
+    """`seen` holds a copy of each state that reached the autopilot, who orders `order`."""
 
     def __init__(self, settings, trial=None, piece=1 << 20):
         self.context = trial or context()
@@ -67,7 +67,7 @@ class Rig:
         return self.inbox.in_force["rudder"] / DEG
 
     def hear(self, *pieces):
-        """Bytes from some other pilot than the rig's."""
+        """Bytes from some other autopilot than the rig's."""
         for data in pieces:
             self.bench.receive(data, self.now)
         return self

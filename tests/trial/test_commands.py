@@ -303,5 +303,5 @@ def test_a_person_is_prompted_for_what_the_link_cannot_send():
         "Set the rudder limit to 10° now.",
         "Put the autopilot in standby now.",
         "Engage the autopilot now.",
-        "Set the pilot to 037.0° now.",
+        "Set the autopilot to 037.0° now.",
     ]

@@ -139,7 +139,7 @@ def test_a_trial_can_wait_for_enter_and_prompt_a_person(tmp_path):
         assert any("Waiting for Enter" in line for line in process.stdout)
         assert rows_in(tmp_path) == 0
         print(file=process.stdin, flush=True)
-        assert any("Set the pilot to 020.0° now" in line for line in process.stdout)
+        assert any("Set the autopilot to 020.0° now" in line for line in process.stdout)
 
 
 def test_an_unplugged_cable_is_invalid(trial):

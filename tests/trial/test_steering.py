@@ -1,4 +1,4 @@
-"""Whole trials, against the emulator and against a pilot that shares no code with the bench."""
+"""Whole trials, against the emulator and an autopilot that shares no code with the bench."""
 
 import csv
 import json

@@ -1,4 +1,4 @@
-"""Whole trials of vessels with several channels, with sound pilots and with wrong ones."""
+"""Whole trials of vessels with several channels, with sound autopilots and with wrong ones."""
 
 import subprocess
 import sys

@@ -39,7 +39,7 @@ class CanPort(ThreadedPort):
         super().__init__(address, bus.shutdown, (can.CanError, OSError, ValueError))
 
     def _lost(self) -> PortError:
-        remedy = "Check the adapter and the terminators, and that the pilot has power."
+        remedy = "Check the adapter and the terminators, and that the autopilot has power."
         return PortError(f"The CAN bus {self.address} was lost ({self._trouble}). {remedy}")
 
     def _carry_in(self) -> None:

@@ -47,10 +47,10 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     channels: tuple[Channel, ...]
 
     needs: frozenset[Need] = frozenset()
-    """What must reach the pilot for the trial to mean anything.
+    """What must reach the autopilot for the trial to mean anything.
 
-    A sensor's name: a fault acts on it. `validity`: a fault flags it invalid. `route`: the pilot
-    keeps the track itself. `motion`: the vessel has roll, pitch or depth to report. `station`:
+    A sensor's name: a fault acts on it. `validity`: a fault flags it invalid. `route`: the
+    autopilot keeps the track. `motion`: the vessel has roll, pitch or depth to report. `station`:
     position, velocities and the target position. `depth`: depth, pitch and the target depth.
     `speed`: the speed and the target speed. `heading2`, `position2`, `speed_log`: the ship has
     that sensor. `thrusters`: it has thrusters, whose feedback the autopilot should get.

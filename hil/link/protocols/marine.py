@@ -78,7 +78,7 @@ class MarineSettings(LinkSettings, kw_only=True):
         for_station = [("station", names) for names in catalogue.for_station]
         for need, names in (*catalogue.carriers.items(), *for_station):
             if need in needs and rates.keys().isdisjoint(names):
-                problem = f"The trial needs the pilot to get the {need.replace('_', ' ')}."
+                problem = f"The trial needs the autopilot to get the {need.replace('_', ' ')}."
                 raise Unperformable("link.send_hz", f"{problem} Add {' or '.join(names)}.")
 
     def rates_hz(self, context: Context) -> dict[str, float]:
@@ -106,7 +106,7 @@ class MarineSettings(LinkSettings, kw_only=True):
         elif self.sends_setpoint:
             wanted["set-point"] = catalogue.setpoints
         return [
-            f"link.send_hz sends the pilot no {what}. Add {' or '.join(names)}."
+            f"link.send_hz sends the autopilot no {what}. Add {' or '.join(names)}."
             for what, names in wanted.items()
             if sent.isdisjoint(names)
         ]
@@ -130,7 +130,7 @@ class MarineSettings(LinkSettings, kw_only=True):
 
     @property
     def awaits_report(self) -> bool:
-        """Whether the pilot must report that it is engaged, or what it steers for."""
+        """Whether the autopilot must report that it is engaged, or what it steers for."""
         return self.start == "engaged" or self.setpoint == "pilot"
 
 

@@ -194,7 +194,7 @@ def check_orders(key: str, names: Collection[str], context: Context) -> None:
 
 
 def _without_own_setpoint(names: list[str], settings: LinkSettings, context: Context) -> list[str]:
-    """A pilot that has a set-point of its own gets none from the bench, except on a route."""
+    """An autopilot that has a set-point of its own gets none from the bench, except on a route."""
     if settings.sends_setpoint or "route" in context.needs:
         return names
     return [name for name in names if name != "setpoint"]

@@ -61,7 +61,7 @@ class SteeringDevice(DeviceSide):
         return self.answer(order, True)
 
     def wake(self, now: float) -> bytes:
-        """Steer on wall time. If the compass falls silent, this tells the pilot so."""
+        """Steer on wall time. If the compass falls silent, this tells the autopilot so."""
         self._note_silences(now)
         self.wake_at = now + self._patience_s["heading"] + 1e-3
         return self.answer(self._steer(), False)
@@ -108,5 +108,5 @@ class SteeringDevice(DeviceSide):
         if math.isnan(self.state.setpoint):
             if self.heading_lost:
                 return None
-            self.state.setpoint = self.state.heading  # as a pilot does when it is engaged
+            self.state.setpoint = self.state.heading  # as an autopilot does when it is engaged
         return self._pilot(self.state)

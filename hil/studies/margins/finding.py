@@ -46,7 +46,7 @@ class MarginsFinding:
     margins: dict[str, Estimate] = field(default_factory=dict)
     response: LoopResponse | None = None
     lines: Indices = field(default_factory=lambda: np.empty(0, np.intp))  # the clear ones
-    order_interval_s: float | None = None  # of a slow pilot that the probe was not in step with
+    order_interval_s: float | None = None  # of a slow autopilot that the probe was not in step with
     slowly_unstable: bool = False  # which no other probe could excuse
 
 
@@ -66,8 +66,8 @@ def examine(
     if not np.ptp(signals.order):
         return MarginsFinding(
             "no-answer",
-            f"The pilot's order never changed while it was measured, although the ship was up to "
-            f"{worst:.2g}° off course, so there is no loop. See that the pilot is engaged.",
+            f"The autopilot's order never changed while it was measured, though the ship was up to "
+            f"{worst:.2g}° off course, so there is no loop. See that the autopilot is engaged.",
         )
     if worst > LOST_DEG:
         return MarginsFinding(
@@ -95,8 +95,8 @@ def examine(
     if weather and (hunting or (status != "measured" and response.gear_effect > MAX_GEAR_EFFECT)):
         status = "disturbed"
         reason = (
-            "In this weather the pilot drives the gear to its limits, so the loop is too "
-            "nonlinear to measure. Calm the sea, or filter the waves in the pilot."
+            "In this weather the autopilot drives the gear to its limits, so the loop is too "
+            "nonlinear to measure. Calm the sea, or filter the waves in the autopilot."
         )
     steady = bool(finding.margins) and not weather  # the loop acts in the band, and is left alone
     if growth and status != "unstable" and (growth.shown or (steady and growth.runs_away)):
@@ -119,7 +119,7 @@ def _read(response: LoopResponse, signals: ProbeSignals, hold_s: float) -> Margi
     interval = order_interval_s(signals)
     if interval and interval < 1.2 * hold_s:
         interval = None
-    # Nearer to a pilot's own rate, a probe out of step with it would flatter the gain margin.
+    # Nearer to an autopilot's own rate, a probe out of step with it would flatter the gain margin.
     lines = response.clear_lines(math.pi / interval / 4 if interval else nyquist)
     above = np.abs(response.loop[lines]) > 1
     crosses = len(lines) >= MIN_LINES and above[0] and not above[-1]
@@ -135,8 +135,8 @@ def _doubt(
         return "nonlinear", f"{nonlinear}the order takes only {levels} values, as a relay's does."
     if response.distortion > MAX_DISTORTION:
         return "nonlinear", (
-            f"{nonlinear}{100 * response.distortion:.2g} % of the pilot's answer is distortion, "
-            "as from a dead band, a limit or coarse rounding."
+            f"{nonlinear}{100 * response.distortion:.2g} % of the autopilot's answer is "
+            "distortion, as from a dead band, a limit or coarse rounding."
         )
     low, high = finding.margins.get("phase_margin_deg", Estimate()).span
     if high < 0 or (low <= 0 and high < 5):
@@ -158,10 +158,10 @@ def _why_no_crossover(finding: MarginsFinding, response: LoopResponse) -> tuple[
     if len(size) >= MIN_LINES and size[-1] > 1:
         return "too-fast", (
             f"The crossover is above {rad_s[-1]:.2g} rad/s, the highest line that could be read. "
-            "Lower probe.period_s, or raise the rate of the loop and of the pilot."
+            "Lower probe.period_s, or raise the rate of the loop and of the autopilot."
         )
     return "noisy", (
-        "The pilot's answer to the probe is lost in noise or rounding. "
+        "The autopilot's answer to the probe is lost in noise or rounding. "
         "Raise loop.duration_s or probe.rms_deg."
     )
 

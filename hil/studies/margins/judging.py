@@ -45,7 +45,7 @@ def find_margins(config: Config, samples: Mapping[str, Array]) -> MarginsFinding
     if config.rudder.drive == "angle":
         order = samples["order_deg"]
         ideal = _ideal_rudder(config.rudder, order + added, rate_hz)
-    else:  # the pilot's own rudder servo is inside the loop
+    else:  # the autopilot's own rudder servo is inside the loop
         order, rudder, ideal = rudder, rudder + added, rudder + added
     off_course = short_way_deg(samples["heading_deg"] - samples["setpoint_deg"])
     logged = [each[part] for each in (added, off_course, order, rudder, ideal)]

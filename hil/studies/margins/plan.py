@@ -86,9 +86,9 @@ def remedies(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
     if status == "ringing":
         yield replace(plan, periods=8), "for longer, to see whether the ringing grows"
     if status == "too-slow":
-        yield _stretched(plan, 4), "with slower waves, as the pilot is slower than expected"
+        yield _stretched(plan, 4), "with slower waves, as the autopilot is slower than expected"
     if status == "too-fast":
-        yield _stretched(plan, 1 / 4), "with faster waves, as the pilot is faster than expected"
+        yield _stretched(plan, 1 / 4), "with faster waves, as the autopilot is faster than expected"
 
     # Lockstep costs little, so it aims for half the uncertainty. INVALID is a limit left open.
     vague = run.vagueness > (0.5 if config.loop.lockstep else 1) or run.trial.verdict == "INVALID"
@@ -103,19 +103,19 @@ def _better_bands(run: ProbedRun, config: Config, vague: bool) -> Iterator[tuple
     harmonic = sum(margins["crossover_rad_s"].span) / 2 * plan.period_s / math.tau
     if harmonic < (CROSSOVER_HARMONIC / 1.5 if vague else 2):
         wider = _stretched(plan, CROSSOVER_HARMONIC / max(harmonic, 1))
-        yield wider, "with slower waves, as the pilot is slower than expected"
+        yield wider, "with slower waves, as the autopilot is slower than expected"
     if config.ship.nomoto()[1] < 0 and margins["downward_gain_margin_db"].value is None:
         yield _stretched(plan, 3), "with slower waves, to reach the downward gain margin"
     if vague and 4 * CROSSOVER_HARMONIC < harmonic < math.inf:
         faster = _stretched(plan, 2 * CROSSOVER_HARMONIC / harmonic)
-        yield faster, "with faster waves, as the pilot is faster than expected"
+        yield faster, "with faster waves, as the autopilot is faster than expected"
 
 
 def _clearer(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
     plan, status, interval = run.plan, run.finding.status, run.finding.order_interval_s
     if interval and status != "unstable":
         in_step = replace(plan, hold_s=interval)
-        yield in_step, f"in step with the pilot's orders, {interval:g} s apart"
+        yield in_step, f"in step with the autopilot's orders, {interval:g} s apart"
     if status in ("too-slow", "too-fast"):
         return
     quiet = replace(plan, loudness=QUIET), "with a smaller probe, to stay clear of limits"
@@ -138,7 +138,7 @@ def _clearer(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
         yield longer, "for longer, to average the noise"
     if run.vagueness > 1 and _calmed(config) != config:
         calm = replace(plan, calm=True, periods=2, loudness=1.0)
-        yield calm, "in calm water, as the weather hid the pilot's answer"
+        yield calm, "in calm water, as the weather hid the autopilot's answer"
 
 
 def _stretched(plan: ProbePlan, factor: float) -> ProbePlan:

@@ -107,7 +107,7 @@ def frequency_response(signals: ProbeSignals, harmonics: list[int]) -> LoopRespo
 
 
 def order_interval_s(signals: ProbeSignals) -> float | None:
-    """The time between a pilot's orders, if they come at a beat that is slower than the ticks."""
+    """The time between an autopilot's orders, if they come at a rate slower than the ticks."""
     moves = np.abs(np.diff(signals.order[-(1 << 16) :]))
     if np.count_nonzero(moves) < 20:
         return None

@@ -62,7 +62,7 @@ def check_none_dropped(parent: Path, entries: Iterable[SuiteEntry]) -> None:
 
 
 def is_settled(result: Result) -> bool:
-    """Another attempt could only hide what this one showed of the pilot."""
+    """Another attempt could only hide what this one showed of the autopilot."""
     return result.verdict != "INVALID" or result.ending.final
 
 

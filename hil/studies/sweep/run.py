@@ -81,7 +81,7 @@ def run_sweep(
             with suppress(KeyboardInterrupt), closing(perform(due)) as performed:
                 for lines in _while_reached(performed):
                     if control.signal:
-                        break  # it may have reached a pilot's program, whose end is no FAIL
+                        break  # it may have reached an autopilot's program, whose end is no FAIL
                     results.add(lines)
                     on_progress(sweep)
     if sweep.complete and config.output.report:
@@ -129,5 +129,5 @@ def method(plan: SweepPlan) -> str:
     if not (config.probe or any(config.criteria.values())):
         return f"{how} There is no criterion, so a PASS says nothing of the steering."
     if not (config.probe or config.event or config.route or config.sea.given()):
-        return f"{how} Nothing asks the pilot to steer, so a PASS says nothing of the steering."
+        return f"{how} Nothing asks the autopilot to steer, so a PASS says nothing of the steering."
     return how

@@ -104,13 +104,13 @@ class CornerCases:
         }
 
     def _timing(self, sensor: str) -> tuple[float, float]:
-        """Its delay, and how often the pilot gets a new reading."""
+        """Its delay, and how often the autopilot gets a new reading."""
         given = self._config.sensors.given().get(sensor)
         delay_s, rate_hz = (given.delay_s, given.rate_hz) if given else (0.0, None)
         return delay_s, min(rate_hz or math.inf, 1 / self.period_s)
 
     def _plant(self, ship: ShipSettings, s: Any) -> tuple[Any, Any]:
-        """From the pilot's order to the heading and the yaw rate that it reads, when linear."""
+        """From the autopilot's order to the heading and the yaw rate that it reads, when linear."""
         rudder, dt = self._config.rudder, 1 / self._config.loop.rate_hz
         kept = math.exp(-dt / rudder.lag_s) if rudder.lag_s else 0.0
         gear = np.exp(-s * (dt + rudder.delay_s)) * (1 - kept) / (1 - kept * np.exp(-s * dt))

@@ -1,4 +1,4 @@
-"""Register maps: what is written where, what the pilot then sees, and what is refused."""
+"""Register maps: what is written where, what the autopilot then sees, and what is refused."""
 
 import math
 import struct

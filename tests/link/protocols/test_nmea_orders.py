@@ -1,4 +1,4 @@
-"""What real pilots send, kind by kind."""
+"""What real autopilots send, kind by kind."""
 
 import pytest
 from hypothesis import given

@@ -214,9 +214,9 @@ def test_a_stopped_suite_keeps_its_trials_and_is_no_pass(number, code):
 
 
 def test_dry_run_prints_the_procedure_and_writes_nothing():
-    write_suite(a='title = "Jam"\nprocedure = "Engage the pilot."\n' + FAILS, skip=SKIPPED)
+    write_suite(a='title = "Jam"\nprocedure = "Engage the autopilot."\n' + FAILS, skip=SKIPPED)
     done = hil("suite", "suite", "--dry-run", "--set", f"link.command={PLAIN_PILOT}")
     assert done.exit_code == 0
-    for words in ("Jam", "Engage the pilot.", "Turn 20° to starboard", "at most 1", "SKIPPED"):
+    for words in ("Jam", "Engage the autopilot.", "Turn 20° to starboard", "at most 1", "SKIPPED"):
         assert words in done.stdout
     assert list(Path().iterdir()) == [Path("suite")]

@@ -15,7 +15,7 @@ def test_the_pages_hold_the_record_and_text_stays_text():
     trial = {
         "title": NASTY,
         "requirement": "Holds its course.",
-        "procedure": "Engage the pilot.",
+        "procedure": "Engage the autopilot.",
         "labels": {"firmware": NASTY},
         "ship": {"source": "Sea trial of 3 May"},
         "report": {"customer": "Example Yard", "serial_number": "SN-7", "witness": NASTY},
@@ -43,7 +43,13 @@ def test_the_pages_hold_the_record_and_text_stays_text():
         with page_in(chromium, Path("compared/report.html")) as page:
             page.wait_for_selector(".plot svg")
     for words in (
-        *("Example Yard", "SN-7", "Sea trial of 3 May", "Holds its course.", "Engage the pilot."),
+        *(
+            "Example Yard",
+            "SN-7",
+            "Sea trial of 3 May",
+            "Holds its course.",
+            "Engage the autopilot.",
+        ),
         *("Turn 20° to starboard", "no type approval", "Signature", "no device was tested"),
         "<script>alert(1)</script>",
     ):

@@ -88,12 +88,12 @@ class StateWriter:
         low, high = self._fields[name].span
         self._inbox.misinformed(
             f"The bench could not send {name} = {value:g}: link.registers.{name} holds {low:g} to "
-            f"{high:g}, so the pilot got the nearest of those. Give it a wider type or scale.",
+            f"{high:g}, so the autopilot got the nearest of those. Give it a wider type or scale.",
         )
 
 
 class OrderReader:
-    """Reports the pilot's registers to the inbox."""
+    """Reports the autopilot's registers to the inbox."""
 
     def __init__(
         self, settings: ModbusKeys, context: Context, layout: RegisterMap, inbox: Inbox
@@ -122,7 +122,7 @@ class OrderReader:
                 continue
             value = field.get(memory)
             if not math.isfinite(value):
-                self._inbox.reject("not a number", f"The pilot's {name} was {value}.")
+                self._inbox.reject("not a number", f"The autopilot's {name} was {value}.")
             elif name == "pilot_setpoint":
                 self._inbox.setpoint(value)
             else:

@@ -79,7 +79,7 @@ def _check_name(key: str, name: str, entry: Register | bool) -> None:
         raise SettingError(
             key,
             f"is not a known entry. {suggest(name, TO_PILOT + FROM_PILOT)} A signal of your own "
-            "needs a value (to the pilot) or from_pilot = true.",
+            "needs a value (to the autopilot) or from_pilot = true.",
         )
     elif not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise SettingError(key, "a signal's name takes letters, digits and _, a letter first.")
@@ -167,7 +167,7 @@ def _check_writable(key: str, field: Field, settings: ModbusKeys) -> None:
 
 
 def check_steering(settings: ModbusKeys, layout: RegisterMap) -> None:
-    """A pilot must not be failed for what the map forgot to tell it."""
+    """An autopilot must not be failed for what the map forgot to tell it."""
     wanted = ["heading"]
     if settings.sends_setpoint and "heading" in layout.to_pilot:
         wanted.append("setpoint")

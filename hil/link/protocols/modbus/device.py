@@ -20,7 +20,7 @@ def _ignore(cause: str, advice: str) -> None:
 
 
 class _ControlTask:
-    """Reads a state from the registers, asks the pilot, and stores its answer."""
+    """Reads a state from the registers, asks the autopilot, and stores its answer."""
 
     def __init__(self, settings: ModbusKeys, context: Context, pilot: Pilot) -> None:
         layout = settings.layout(context)

@@ -51,9 +51,9 @@ class Register(Settings, kw_only=True, omit_defaults=True):
     bit: Annotated[int, Meta(ge=0, le=15)] | None = None
     """One bit of the register; 0 is the lowest."""
     value: float | bool | None = None
-    """Makes the entry a signal to the pilot, which has this value until an event sets it."""
+    """Makes the entry a signal to the autopilot, which has this value until an event sets it."""
     from_pilot: bool = False
-    """Makes the entry a signal from the pilot, which the log records and criteria can judge."""
+    """Makes the entry a signal from the autopilot, which the log records and criteria can judge."""
 
 
 def new_memory() -> Memory:

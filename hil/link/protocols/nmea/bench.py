@@ -171,7 +171,9 @@ class NmeaBench(BenchSide):
         if not self._has_rudder or (not angle and (self._speaks_ror or not engaged)):
             return  # a report of its state, not meant as an order
         if self._speaks_ror:
-            both = "The pilot gives a rudder angle in both ROR and HTD, and the later one counts."
+            both = (
+                "The autopilot gives a rudder angle in both ROR and HTD, and the later one counts."
+            )
             self._inbox.hint("two orders", f"{both} If HTD's is no order, leave it empty.")
         value = number(angle)
         if math.isnan(value):

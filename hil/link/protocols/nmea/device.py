@@ -28,7 +28,7 @@ def _degrees(field: bytes, side: bytes) -> float:
 
 
 class AnswerWriter:
-    """What the device sends: ROR, or HTD where the bench waits for the pilot's own report."""
+    """What the device sends: ROR, or HTD where the bench waits for the autopilot's own report."""
 
     def __init__(self, settings: NmeaKeys) -> None:
         self._numbers = NumberFormat(settings.decimals)

@@ -37,7 +37,7 @@ class SetpointReport(Settings, kw_only=True):
 class NmeaKeys(MarineSettings, kw_only=True):
     protocol: str = "nmea"
     order_hz: Positive | None = None
-    """How often the pilot speaks, if not once for each heading. Only the baud check uses it."""
+    """How often the autopilot speaks, if not once for each heading. Only the baud check uses it."""
     decimals: Annotated[int, Meta(ge=0, le=6)] = 3
     """Decimals of the angles, rates and speeds that are sent."""
     talker: str | None = None
@@ -48,11 +48,11 @@ class NmeaKeys(MarineSettings, kw_only=True):
     require_checksum: bool = True
     """Reject orders that have no checksum. A wrong checksum is always rejected."""
     rudder_unit_deg: Positive = 1.0
-    """Degrees of rudder for each unit of ROR and RSA: 0.35 if the pilot's 100 means 35°."""
+    """Degrees of rudder for each unit of ROR and RSA: 0.35 if the autopilot's 100 means 35°."""
     start_utc: datetime = datetime(2025, 6, 1, 12, tzinfo=UTC)
     """The date and time at ship time 0, for RMC and GGA. It is fixed so that trials repeat."""
     at_start: list[str] = []
-    """Lines to send before the trial, and again until the pilot answers. A sentence that has
+    """Lines to send before the trial, and again until the autopilot answers. A sentence that has
     no checksum gets one."""
     at_end: list[str] = []
     """Lines to send after the trial, also after Ctrl-C, such as a command to stand by."""
@@ -208,7 +208,7 @@ class Sentence(NamedTuple):
 _FROM, _TO, _NEXT = (partial(SentenceFields.wpl, which=which) for which in range(3))
 _THRUSTERS = tuple(partial(trd, thruster=number) for number in THRUSTERS)
 
-# In the order of sending. Headings come late, so that a pilot that acts on one has all the rest.
+# In the order of sending. Headings come late, so an autopilot that acts on one has the rest.
 SENTENCES = {
     "HTC": Sentence("IN", SentenceFields.htc),
     "HSC": Sentence("IN", SentenceFields.hsc),

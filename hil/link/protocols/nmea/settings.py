@@ -192,7 +192,7 @@ def check_traffic(settings: NmeaKeys, context: Context) -> None:
     load_out = settings.line_time_s(sent)
     load_in = settings.line_time_s(heard, of_orders=True)
     if load_in > 1 and settings.order_hz:
-        problem = overload("The pilot's orders", load_in, settings.order_line_baud)
+        problem = overload("The autopilot's orders", load_in, settings.order_line_baud)
         fits = rate_that_fits(settings.order_hz, load_in)
         raise SettingError("link.order_hz", f"{problem} Raise the baud rate; {fits} Hz would fit.")
     load = load_out if settings.order_hz else max(load_out, load_in)
@@ -201,6 +201,6 @@ def check_traffic(settings: NmeaKeys, context: Context) -> None:
     if load == load_out:
         problem = overload("The sentences", load, settings.line_baud)
     else:
-        problem = overload("The pilot's orders", load, settings.order_line_baud)
+        problem = overload("The autopilot's orders", load, settings.order_line_baud)
         problem += " If it does not answer each heading, give link.order_hz."
     raise too_fast(problem, load, context.rate_hz, rates if settings.send_hz else None)

@@ -131,7 +131,7 @@ class Nmea2000Bench(BenchSide):
     def _own_address(self, heard: ReceivedPgn) -> None:
         """Some adapters hand back the bench's own frames, but those never hold an order."""
         if heard.pgn in ORDER_FIELDS and not math.isnan(heard.number(ORDER_FIELDS[heard.pgn][0])):
-            advice = f"The pilot has the bench's address, {heard.source}. Change link.source."
+            advice = f"The autopilot has the bench's address, {heard.source}. Change link.source."
             self._inbox.reject("same address", advice)
 
     def _take(self, heard: ReceivedPgn) -> None:

@@ -40,7 +40,7 @@ class Nmea2000Keys(MarineSettings, kw_only=True):
     magnetic: bool = False
     """Send magnetic headings in place of true ones."""
     at_start: list[str] = []
-    """Frames to send before the trial, and again until the pilot answers, as `09F10D64#00FF`."""
+    """Frames to send before the trial, and until the autopilot answers, as `09F10D64#00FF`."""
     at_end: list[str] = []
     """Frames to send after the trial, also after Ctrl-C."""
 
@@ -137,7 +137,7 @@ class Pgn(NamedTuple):
     frames: int = 1
 
 
-# In the order of sending. The heading comes late, so that a pilot that acts on it has the rest.
+# In the order of sending. The heading comes late, so an autopilot that acts on it has the rest.
 PGNS = {
     CONTROL: Pgn(PgnFields.control, frames=4),
     POSITION: Pgn(PgnFields.position, "position"),

@@ -25,7 +25,7 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
     def check(self) -> None:
         super().check()
         if self.pilot_source == self.source:
-            raise SettingError("link.source", "is the pilot's address too. Choose a free one.")
+            raise SettingError("link.source", "is the autopilot's address too. Choose a free one.")
         for key, frames in (("at_start", self.at_start), ("at_end", self.at_end)):
             for frame in frames:
                 self.check_message(f"link.{key}", frame)

@@ -118,7 +118,7 @@ class TextBench(BenchSide):
         self._foreign_lines += 1
         if meant or (self._foreign_lines > BANNER_LINES and not self._understood):
             form = (meant or self._layout.order[0]).text
-            advice = f"The pilot sent '{escape_bytes(line[:80])}', and link.order is {form!r}."
+            advice = f"The autopilot sent '{escape_bytes(line[:80])}', and link.order is {form!r}."
             self._inbox.reject("wrong format", advice)
 
     def _take(self, values: Values) -> None:

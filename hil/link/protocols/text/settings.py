@@ -53,7 +53,7 @@ class TextSettings(TextKeys, kw_only=True):
     def check_trial(self, context: Context) -> None:
         layout = Layout(self, context)
         check_orders("link.order", layout.heard, context)
-        # Roll and pitch are offered to a pilot, but a trial means something without them.
+        # Roll and pitch are offered to an autopilot, but a trial means something without them.
         to_send = needed_quantities(self, replace(context, needs=context.needs - {"motion"}))
         to_send += needed_flags(context)
         to_send += ["sequence"] * (context.lockstep or "echo" in layout.heard)
@@ -141,7 +141,7 @@ class TextSettings(TextKeys, kw_only=True):
         load_in = self.line_time_s(heard * hz, of_orders=True)
         load, what, baud = max(
             (load_out, "The lines", self.line_baud),
-            (load_in, "The pilot's orders", self.order_line_baud),
+            (load_in, "The autopilot's orders", self.order_line_baud),
         )
         if load > 1 and self.send_hz:
             fits = f"A rate of {rate_that_fits(hz, load)} Hz fits."
