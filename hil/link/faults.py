@@ -36,16 +36,16 @@ class LinkFaults:
         return bool(self.active or self._delayed)
 
     def pass_on(self, messages: Iterable[T], corrupt: Callable[[T], T | None]) -> list[T]:
-        """The messages that get through now. `corrupt` spoils one, or gives None to lose it."""
+        """The messages that get through now. `corrupt` changes one, or gives None to lose it."""
         delay = self.active.get("delay", 0.0)
         for message in messages:
-            if self._strikes("drop"):
+            if self._hits_at_random("drop"):
                 continue
             passed: T | None = message
-            if self._strikes("corrupt"):
+            if self._hits_at_random("corrupt"):
                 passed = None if self.corrupt_as_lost else corrupt(message)
             if passed is not None:
-                copies = 2 if self._strikes("duplicate") else 1
+                copies = 2 if self._hits_at_random("duplicate") else 1
                 self._delayed.extend([(self.time + delay, passed)] * copies)
                 if delay:
                     self.hits["delay"] += 1
@@ -58,23 +58,27 @@ class LinkFaults:
     def flip_bit(self, frame: bytes, spare_end: int = 0) -> bytes:
         """The frame with one bit wrong, outside its last `spare_end` bytes."""
         rng = self._rng["bit"]
-        spoiled = bytearray(frame)
-        spoiled[rng.randrange(max(len(frame) - spare_end, 1))] ^= 1 << rng.randrange(4)
-        return bytes(spoiled)
+        corrupted = bytearray(frame)
+        corrupted[rng.randrange(max(len(frame) - spare_end, 1))] ^= 1 << rng.randrange(4)
+        return bytes(corrupted)
 
     def cut(self, frame: bytes) -> int | None:
         """Where to split this frame, if it is to be."""
-        due = len(frame) > 1 and self.strikes_every("split", SPLIT_EVERY_S)
+        due = len(frame) > 1 and self.hits_every("split", SPLIT_EVERY_S)
         return self._rng["cut"].randrange(1, len(frame)) if due else None
 
-    def strikes_every(self, kind: str, period_s: float) -> bool:
+    def hits_every(self, kind: str, period_s: float) -> bool:
+        """Whether a periodic fault is in force and due now."""
         hit = kind in self.active and self.time >= self._due_s.get(kind, 0.0)
         if hit:
             self.hits[kind] += 1
-            self._due_s[kind] = self.time + period_s - 1e-6
+            self.postpone([kind], period_s)
         return hit
 
-    def _strikes(self, kind: str) -> bool:
+    def postpone(self, kinds: Iterable[str], by_s: float) -> None:
+        self._due_s |= dict.fromkeys(kinds, self.time + by_s - 1e-6)
+
+    def _hits_at_random(self, kind: str) -> bool:
         hit = kind in self.active and self._rng[kind].random() < self.active[kind]
         if hit:
             self.hits[kind] += 1

@@ -90,7 +90,7 @@ class BenchClient(ModbusClient, BenchSide):
         return self._again
 
     def _ask(self, request: Request, now: float) -> bytes:
-        if self._faults.active and self._faults.strikes_every("traffic", _TRAFFIC_EVERY_S):
+        if self._faults.active and self._faults.hits_every("traffic", _TRAFFIC_EVERY_S):
             return self._ask_another_unit(request, now)
         if not self._spoil_next:
             return super()._ask(request, now)

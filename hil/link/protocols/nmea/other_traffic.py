@@ -1,4 +1,4 @@
-"""What a shared NMEA line carries beside the bench's sentences. None of it bears on steering."""
+"""What a shared NMEA line carries beside the bench's sentences. None of it affects steering."""
 
 import math
 from collections.abc import Iterator
@@ -9,11 +9,11 @@ from hil.link.faults import LinkFaults
 from hil.link.protocols.nmea.framing import checksum, frame
 
 KINDS = ("traffic", "long-line", "junk")
-LONGEST_LAWFUL = 82
+MAX_STANDARD_BYTES = 82
 EVERY_S = 0.25
-LONGEST_S = 0.25  # on the line, so that no heading is held up for longer
+MAX_LINE_TIME_S = 0.25  # on the line, so that no heading is held up for longer
 
-_LONG = (83, 101, 129, 161, 201, 257, 301, 513, 1025, 2049)  # just past the usual buffers
+_LONG_SIZES = (83, 101, 129, 161, 201, 257, 301, 513, 1025, 2049)  # just past the usual buffers
 _AIS = b"AIVDM,1,1,,A,139Or@0P1TP=fj0P2kT3Q?vN0000,0"
 _SENTENCES = (
     frame(b"GPGSV,3,1,11,02,41,083,46,05,17,308,41,12,07,344,39,14,22,228,45"),
@@ -31,9 +31,9 @@ _SENTENCES = (
     frame(b"PXYZA" + b",0" * 34),
     frame(b"VWVLW,1523.4,N,12.7,N"),
     frame(b"PXYZB"),
-    frame(b"GPTXT,01,01,02,".ljust(LONGEST_LAWFUL - 6, b"x")),
+    frame(b"GPTXT,01,01,02,".ljust(MAX_STANDARD_BYTES - 6, b"x")),
 )
-_CUT_SHORT = (b"$", b"$GP", b"$GPGSV,3,1", b"$SDDBT,328.1,f*", b"*", b"$*00", b"", b"$$$,,,")
+_TRUNCATED = (b"$", b"$GP", b"$GPGSV,3,1", b"$SDDBT,328.1,f*", b"*", b"$*00", b"", b"$$$,,,")
 
 
 class OtherTraffic:
@@ -42,9 +42,9 @@ class OtherTraffic:
     def __init__(
         self, faults: LinkFaults, bytes_s: float = math.inf, spare_bytes_s: float = math.inf
     ) -> None:
-        self._faults, self._spare_bytes_s, self._due_s = faults, spare_bytes_s, 0.0
-        most = max(min(LONGEST_S * bytes_s, _LONG[-1]), _LONG[0])
-        sizes = [size for size in _LONG if size <= most]
+        self._faults, self._spare_bytes_s = faults, spare_bytes_s
+        max_size = max(min(MAX_LINE_TIME_S * bytes_s, _LONG_SIZES[-1]), _LONG_SIZES[0])
+        sizes = [size for size in _LONG_SIZES if size <= max_size]
         self._sources: dict[str, Iterator[bytes]] = {
             "traffic": cycle(_SENTENCES),
             "long-line": (frame(b"PXYZL,".ljust(size - 6, b"7")) for size in cycle(sizes)),
@@ -53,18 +53,15 @@ class OtherTraffic:
 
     def due(self) -> bytes:
         """Whole lines, so that the sentence after them can be found."""
-        faults = self._faults
-        if faults.time < self._due_s:
-            return b""
-        kinds = [kind for kind in KINDS if kind in faults.active]
-        faults.hits.update(kinds)
+        kinds = [kind for kind in KINDS if self._faults.hits_every(kind, EVERY_S)]
         lines = b"".join(next(self._sources[kind]) for kind in kinds)
-        self._due_s = faults.time + max(EVERY_S, len(lines) / self._spare_bytes_s) - 1e-6
+        if lines:  # the kinds share the spare time on the line
+            self._faults.postpone(KINDS, max(EVERY_S, len(lines) / self._spare_bytes_s))
         return lines
 
 
 def _junk(rng: Random) -> Iterator[bytes]:
-    for part in cycle(_CUT_SHORT):
+    for part in cycle(_TRUNCATED):
         yield rng.randbytes(rng.randrange(1, 64)) + b"\r\n"
         yield part + b"\r\n"
         yield rng.choice((b"\x00", b"\xff")) * rng.randrange(1, 8) + b"\r\n"

@@ -36,7 +36,7 @@ from hil.link.protocols.nmea.device import AnswerWriter, NmeaDevice
 from hil.link.protocols.nmea.framing import frame, kind_of_line
 from hil.link.protocols.nmea.helm import IN_HTC
 from hil.link.protocols.nmea.no_order import SENTENCE, explain_no_order
-from hil.link.protocols.nmea.other_traffic import KINDS, LONGEST_LAWFUL, OtherTraffic
+from hil.link.protocols.nmea.other_traffic import KINDS, MAX_STANDARD_BYTES, OtherTraffic
 from hil.link.protocols.nmea.second_sources import SECOND
 from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, NmeaKeys, SentenceFields
 from hil.link.settings import NoOrderCause, Rounding
@@ -87,7 +87,7 @@ class NmeaSettings(CardKeys, kw_only=True):
     def line_faults(self, context: Context) -> Collection[str]:
         if self.uses_card and not (self.pins and self.pins.baud):  # its room is not known
             return ()
-        has_room = self._spare_bytes_s(context) >= LONGEST_LAWFUL / 4
+        has_room = self._spare_bytes_s(context) >= MAX_STANDARD_BYTES / 4
         return KINDS * has_room + ("split",) * (self.is_stream and not self.uses_card)
 
     def _line_bytes_s(self, context: Context) -> float:

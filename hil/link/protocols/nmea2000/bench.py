@@ -86,7 +86,7 @@ class Nmea2000Bench(BenchSide):
                 messages.append(self._codec.encode(number, values))
         if self._faults:  # CAN has a CRC, so a corrupt frame never arrives
             messages = self._faults.pass_on(messages, lambda message: None)
-            if self._faults.strikes_every("traffic", TRAFFIC_EVERY_S):
+            if self._faults.hits_every("traffic", TRAFFIC_EVERY_S):
                 messages.insert(0, _records([next(self._traffic)]))
         return b"".join(messages) + tick
 
