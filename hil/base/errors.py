@@ -48,11 +48,11 @@ class PortError(HilError):
     """A port is missing, busy, forbidden or lost. This says nothing of the autopilot."""
 
 
-class PilotExited(HilError):
+class AutopilotExited(HilError):
     """The program given as `link.command` ended while the trial still needed it."""
 
 
-class PilotStopped(PilotExited):
+class AutopilotStopped(AutopilotExited):
     """It was told to end, as at a shutdown, which is not its fault."""
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hil.base.errors import PilotExited, PortError
+from hil.base.errors import AutopilotExited, PortError
 from hil.config.model import Config
 from hil.diagnose.connection import Connection, Person
 from hil.diagnose.device import identity, restart_seen
@@ -60,7 +60,7 @@ def check_wiring(
             examination.run(report)
     except PortError as error:
         report(fault("port", "port-failed", str(error)))
-    except PilotExited as error:
+    except AutopilotExited as error:
         report(fault("program", "program-ended", str(error)))
     is_sound = all(finding.status != "fault" for finding in findings)
     return Diagnosis(ok=is_sound, port=link.port, findings=findings)
@@ -133,7 +133,7 @@ class WiringCheck:
         makes_sense = steering and steering.makes_sense
         found = list(steering.findings()) if steering and not has_stopped else []
         found[:0] = self._troubles()
-        if not (has_stopped or probe.settings.own_silences):  # or it is an I/O card that replies
+        if not (has_stopped or probe.settings.bench_silences):  # or it is an I/O card that replies
             found.append(judge_replies(probe, period_s))
         # These try other settings, so they come last. What they find explains the rest.
         cause = self._connection.missing_frame_gap()

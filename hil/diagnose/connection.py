@@ -12,7 +12,6 @@ from hil.diagnose.findings import CheckFinding, fault, note
 from hil.diagnose.probe import WiringProbe
 from hil.diagnose.search import BAUDS, Variant, find_byte_order, find_frame_gap, is_garbled, search
 from hil.link.link_diagnosis import detect_protocol, explain_silence
-from hil.link.ports.address import kind_of
 from hil.link.protocols.interface import Context
 from hil.link.protocols.modbus.client import NO_REPLY
 from hil.link.settings import LinkSettings
@@ -151,7 +150,7 @@ class Connection:
                 probe.connect(patience_s, give_up) or shows_standby()
             )
         except PortError:
-            if kind_of(self._settings.port) != "tcp":
+            if self._settings.port_kind != "tcp":
                 raise
             return False  # a server may hang up on a protocol that it does not speak
 
@@ -201,7 +200,7 @@ class Connection:
             yield self._fail(self._why_no_order())
         else:
             yield self._fail(reason)
-            if kind_of(settings.port) == "serial":
+            if settings.port_kind == "serial":
                 tried = ", ".join(map(str, sorted(BAUDS)))
                 yield note("search", "search-failed", f"No order came at any of {tried} baud.")
 

@@ -12,7 +12,6 @@ from hil.base.state import State
 from hil.link.device.watch import DeviceWatch
 from hil.link.link import Link
 from hil.link.link_diagnosis import HEARD_BYTES
-from hil.link.ports.address import kind_of
 from hil.link.ports.interface import Port
 from hil.link.ports.opening import open_bench_port
 from hil.link.protocols.interface import STEERING_CHANNEL, Context
@@ -38,7 +37,7 @@ class WiringProbe:
         self._start(settings)
 
     def switch(self, settings: LinkSettings) -> None:
-        if kind_of(settings.port) == "tcp" and not (settings.command or settings.listens):
+        if settings.port_kind == "tcp" and not (settings.command or settings.listens):
             self.port.close()  # a foreign protocol may have put the server out of step
             self.port = open_bench_port(settings)
         self.port.retune(settings)

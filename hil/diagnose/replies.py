@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hil.base import system
 from hil.diagnose.findings import CheckFinding, fault, note, ok
 from hil.diagnose.probe import WiringProbe
-from hil.link.ports.address import kind_of
+from hil.link.keys import kind_of
 from hil.link.ports.serial_line import device_path, is_pseudo_terminal
 from hil.link.protocols.budget import rate_that_fits
 from hil.link.protocols.modbus.settings import ModbusSettings

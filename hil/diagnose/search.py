@@ -10,7 +10,6 @@ from hil.base.errors import PortError
 from hil.diagnose.probe import WiringProbe
 from hil.diagnose.steering import is_proportional
 from hil.link.link_diagnosis import detect_protocol, recognisable_protocols
-from hil.link.ports.address import kind_of
 from hil.link.protocols.interface import Context
 from hil.link.protocols.modbus.client import NO_REPLY
 from hil.link.protocols.modbus.register import ByteOrder, Field, Register
@@ -40,7 +39,7 @@ class Variant(NamedTuple):
 
 def other_lines(settings: LinkSettings) -> Iterator[Variant]:
     """Other protocols on this line first, and then each protocol at the other baud rates."""
-    kind = kind_of(settings.port)
+    kind = settings.port_kind
     others = list(_other_protocols(settings, kind))
     yield from others
     if kind != "serial":

@@ -11,7 +11,7 @@ from hil.base.units import DEG, KNOT
 from hil.control.turn import TurnReference
 from hil.emulator.alerts import AlertList, Delay, HeadingMonitor, Monitor
 from hil.emulator.pilot import HeadingPilot, RateEstimator, lost
-from hil.link.protocols.interface import Pilot
+from hil.link.protocols.interface import Autopilot
 from hil.plant.ships.interface import ShipSettings
 
 MAX_RECKONING_S = 300.0
@@ -22,7 +22,7 @@ class OperatedAutopilot:
 
     def __init__(
         self,
-        autopilot: Pilot,
+        autopilot: Autopilot,
         helm: HeadingPilot,
         ship: ShipSettings,
         turn_s: float,

@@ -13,7 +13,7 @@ from hil.control.pid import Gains, HeadingPid
 from hil.control.track import TrackLaw
 from hil.control.wave_filter import WaveFilter
 from hil.emulator.settings import servo_time
-from hil.link.protocols.interface import Pilot
+from hil.link.protocols.interface import Autopilot
 from hil.plant.gear import RudderSettings
 
 MAX_STEP_S = 1.0
@@ -52,7 +52,7 @@ def lost(state: State, sensor: Sensor) -> bool:
 
 
 class HeadingPilot:
-    """A `Pilot` for a rudder. With `maths.arrays()` it steers many ships at once."""
+    """An `Autopilot` for a rudder. With `maths.arrays()` it steers many ships at once."""
 
     def __init__(
         self,
@@ -99,12 +99,12 @@ class HeadingPilot:
 
 
 class TrackAutopilot:
-    """Turns the track's bearing and the cross-track error into a heading for another `Pilot`."""
+    """Turns the track's bearing and the cross-track error into a heading for an `Autopilot`."""
 
     def __init__(
         self,
         law: TrackLaw,
-        helm: Pilot,
+        helm: Autopilot,
         period_s: float,
         anticipate: Callable[[float, float], None],
     ) -> None:

@@ -12,7 +12,7 @@ from hil.control.motion import DepthLaw, MotionAxis, StationLaw, VelocityLaw, Wa
 from hil.control.pid import safe_bandwidth
 from hil.emulator.pilot import RateEstimator, lost
 from hil.emulator.thrust import ThrustAllocator
-from hil.link.protocols.interface import Pilot
+from hil.link.protocols.interface import Autopilot
 from hil.plant.gear import ActuatorSettings
 from hil.plant.ships.interface import ShipSettings
 
@@ -25,7 +25,7 @@ class VesselAutopilot:
         self,
         ship: ShipSettings,
         gear: Mapping[str, ActuatorSettings],
-        helm: Pilot | None,
+        helm: Autopilot | None,
         new_allocator: Callable[[], ThrustAllocator],
         turn_s: float,
         period_s: float,

@@ -9,7 +9,6 @@ from hil.base.state import State
 from hil.link.datagram_lines import DatagramLines
 from hil.link.faults import LinkFaults
 from hil.link.inbox import JUNK, Inbox
-from hil.link.ports.address import kind_of
 from hil.link.ports.interface import Port
 from hil.link.protocols.interface import Context, Message, OneMessage
 from hil.link.settings import LinkSettings
@@ -69,7 +68,7 @@ class Link:
         self.listener: Callable[[bytes, list[Message], Inbox, float], None] | None = None
         self.quiet = False  # while set, the protocol does not poll or repeat a request
         tap.binary = settings.binary
-        is_udp = not settings.emulated and kind_of(settings.order_port or settings.port) == "udp"
+        is_udp = not settings.emulated and settings.order_port_kind == "udp"
         classifier = settings.line_classifier(context) if is_udp else None
         self._datagrams = DatagramLines(classifier) if classifier else None
 

@@ -6,7 +6,6 @@ from functools import cache
 
 from hil.base.text import escape_bytes
 from hil.link.inbox import Inbox
-from hil.link.ports.address import kind_of
 from hil.link.protocols import PROTOCOLS
 from hil.link.protocols.interface import STEERING_CHANNEL
 from hil.link.settings import LinkSettings, NoOrderCause
@@ -104,9 +103,9 @@ def _would_serve(other: LinkSettings, heard: bytes, inbox: Inbox) -> bool:
 def _silence_advice(settings: LinkSettings) -> str:
     if settings.command:
         return "Check that link.command opens its port and flushes its output after each order."
-    if settings.own_silences:
+    if settings.bench_silences:
         return "With link.pins, link.port must be a Mega that runs firmware_stub/bridge."
-    kind = kind_of(settings.order_port or settings.port)
+    kind = settings.order_port_kind
     if kind == "serial":
         return (
             "Check its power, that its TX goes to the bench's RX, and that it is engaged. The "
@@ -128,7 +127,7 @@ def _silence_advice(settings: LinkSettings) -> str:
 
 
 def _garbled(settings: LinkSettings, seen: str) -> NoOrderCause:
-    if kind_of(settings.order_port or settings.port) != "serial":
+    if settings.order_port_kind != "serial":
         advice = "Check link.protocol, and the baud rate of any serial line behind this port."
         return NoOrderCause("noise", [f"{seen} {advice}"])
     given = f"link.{'order_baud' if settings.order_port else 'baud'} = {settings.order_line_baud}"

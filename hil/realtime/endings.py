@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 from hil.base.bridge import NOTICE_S
-from hil.base.errors import ModelError, PilotExited, PilotStopped, PortError
+from hil.base.errors import AutopilotExited, AutopilotStopped, ModelError, PortError
 from hil.link.inbox import Inbox
 from hil.link.settings import LinkSettings
 from hil.record.summary import Ending
@@ -34,9 +34,9 @@ def ending_for(error: Exception) -> Ending:
             return Ending("failed", reasons, code=error.code, figures={"at_s": error.time})
         case ModelError():
             return Ending("invalid", reasons, code="ship-model")
-        case PilotStopped():
+        case AutopilotStopped():
             return Ending("invalid", reasons, code="program-stopped")
-        case PilotExited():
+        case AutopilotExited():
             return Ending("failed", reasons, code="program-ended")
     return Ending("invalid", reasons, code="port" if isinstance(error, PortError) else "bench")
 
@@ -100,7 +100,7 @@ class SilenceWatch:
 
     def fault(self, code: str, *reasons: str) -> TrialEnded:
         """The emulator is part of the bench, so its silence says nothing of any autopilot."""
-        is_own = self._settings.emulated or code in self._settings.own_silences
+        is_own = self._settings.emulated or code in self._settings.bench_silences
         kind: Literal["invalid", "failed"] = "invalid" if is_own else "failed"
         return TrialEnded(Ending(kind, reasons, code=code))
 

@@ -7,7 +7,7 @@ from time import perf_counter, process_time
 import msgspec
 
 from hil.base import system
-from hil.base.errors import ModelError, PilotExited, PortError
+from hil.base.errors import AutopilotExited, ModelError, PortError
 from hil.base.state import Order, State
 from hil.base.units import DEG, short_way
 from hil.link.link import Link
@@ -67,7 +67,7 @@ class Loop:
             self._run_ticks(self._choose_clock(fifo=timing.priority.granted))
             self._link.port.check()
             ending = COMPLETED
-        except (TrialEnded, ShipFailed, ModelError, PortError, PilotExited) as error:
+        except (TrialEnded, ShipFailed, ModelError, PortError, AutopilotExited) as error:
             ending = ending_for(error)
         timing.wall_s = round(perf_counter() - wall, 6)
         timing.cpu_pct = round(100 * (process_time() - cpu) / max(timing.wall_s, 1e-6), 1)

@@ -7,9 +7,10 @@ So the bench sends one frame, and then takes turns: quiet for a short time, send
 
 import math
 
+from hil.link.keys import PYTHON
 from hil.link.link import Link
 from hil.link.link_diagnosis import HEARD_BYTES
-from hil.link.settings import PYTHON, LinkSettings
+from hil.link.settings import LinkSettings
 
 SHORT_QUIET_S = 2.0
 MIN_SEND_S = 1.0  # after each quiet time, and before the time-out
@@ -23,7 +24,7 @@ class QuietLine:
 
     def __init__(self, link: Link, settings: LinkSettings, now: float) -> None:
         self._link, self._settings, self._heard = link, settings, b""
-        has_no_board = settings.emulated or settings.port.startswith(f"{PYTHON}:")
+        has_no_board = settings.emulated or settings.port_kind == PYTHON
         self.is_over = has_no_board or settings.steps_device or not settings.boot_quiet_s
         self._deadline = now + settings.connect_timeout_s
         self._next_quiet_s = min(SHORT_QUIET_S, settings.boot_quiet_s)

@@ -12,7 +12,6 @@ from hil.base.state import TARGETS, State
 from hil.link.device.banners import Sighting
 from hil.link.device.watch import VERSION, DeviceWatch
 from hil.link.link import Link
-from hil.link.ports.address import kind_of
 from hil.link.settings import LinkSettings
 from hil.realtime.connect import retry_while_absent
 from hil.realtime.endings import TrialEnded
@@ -40,7 +39,7 @@ class RestartCheck:
         """A board that fell silent may be booting, and show that only when it is back."""
         watch, settings = self._watch, self._settings
         # Opening a serial port again could itself reset the board.
-        hung_up = ending.code == "port" and kind_of(settings.port) == "tcp" and not settings.command
+        hung_up = ending.code == "port" and settings.port_kind == "tcp" and not settings.command
         is_away = ending.code in _SILENT and perf_counter() > watch.heard_at + STILL_TALKING_S
         is_back = watch.has_doubts and ending.code in _SILENT
         may_show = (hung_up and watch.has_sure_sign) or (is_away and watch.has_sign) or is_back

@@ -10,7 +10,7 @@ import numpy as np
 from hil.base.bridge import ALERT_PREFIX
 from hil.base.text import command_line
 from hil.base.toml import to_toml
-from hil.link.settings import LOOPBACK
+from hil.link.keys import LOOPBACK
 from hil.plant.ships import SHIPS
 from hil.record.folder import REPORT, Result
 from hil.report import trial_events

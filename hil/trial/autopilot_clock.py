@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from hil.base.system import WINDOWS
 from hil.config.model import Config
-from hil.link.ports.address import kind_of
-from hil.link.settings import PYTHON
+from hil.link.keys import PYTHON
 from hil.realtime.endings import PROGRAM_LOST
 from hil.realtime.parent import ClockFinding
 from hil.record.summary import Cause, Ending, LinkFigures
@@ -75,12 +74,7 @@ _known: dict[str, AutopilotClock] = {}
 
 def clock_of(config: Config) -> AutopilotClock:
     link = config.link
-    if (
-        link.emulated
-        or link.steps_device
-        or kind_of(link.port) == PYTHON
-        or not config.loop.lockstep
-    ):
+    if link.emulated or link.steps_device or link.port_kind == PYTHON or not config.loop.lockstep:
         return AutopilotClock("ship")
     if link.clock == "ship":
         return AutopilotClock("vouched")

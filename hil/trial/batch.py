@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from hil.config.model import Config
-from hil.link.ports.address import kind_of
-from hil.link.protocols.interface import Pilot
-from hil.link.settings import LOOPBACK, PYTHON, LinkSettings
+from hil.link.keys import LOOPBACK, PYTHON
+from hil.link.protocols.interface import Autopilot
+from hil.link.settings import LinkSettings
 from hil.record.folder import Result
 from hil.trial.control import Control, Watcher
 from hil.trial.plotter import PlotterPorts
@@ -23,7 +23,7 @@ class Batch(ExitStack):
         control: Control,
         jobs: int,
         script_folder: Path | None = None,
-        pilot: Callable[[Config], Pilot] | None = None,
+        pilot: Callable[[Config], Autopilot] | None = None,
     ) -> None:
         super().__init__()
         self._pilot = pilot
@@ -43,7 +43,7 @@ class Batch(ExitStack):
             watchers=watchers,
             script_folder=self._script_folder,
             workers=self._workers,
-            pilot=self._pilot if kind_of(config.link.port) == PYTHON else None,
+            pilot=self._pilot if config.link.port_kind == PYTHON else None,
             plotter_ports=self.plotter_ports,
         )
 

@@ -16,7 +16,7 @@ from hil.base.text import command_line
 from hil.base.toml import inline
 from hil.base.version import VERSION
 from hil.config.model import Config
-from hil.link.settings import LOOPBACK
+from hil.link.keys import LOOPBACK
 from hil.plant.gear import ActuatorSettings
 from hil.plant.thrusters import ThrusterSettings
 

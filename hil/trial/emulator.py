@@ -23,10 +23,10 @@ from hil.emulator.settings import gear_lag
 from hil.emulator.thrust import ThrustAllocator
 from hil.emulator.track_alerts import TrackMonitor
 from hil.emulator.vessel import VesselAutopilot
+from hil.link.keys import LOOPBACK
 from hil.link.ports.interface import Port
 from hil.link.ports.opening import open_device_port
-from hil.link.protocols.interface import Pilot
-from hil.link.settings import LOOPBACK
+from hil.link.protocols.interface import Autopilot
 from hil.plant.thrusters import force_effectors
 from hil.sim.demands import demanded_axes, with_demands_as_channels
 from hil.trial.build import link_context, meets_waves
@@ -63,12 +63,12 @@ def heading_autopilot(
     return HeadingPilot(gains, rudder, period_s, xp, wave_filter)
 
 
-def build_emulator(config: Config) -> Pilot:
+def build_emulator(config: Config) -> Autopilot:
     ship, period_s, route = config.ship_at(max), _update_period_s(config), config.route
     helm = None
     if "rudder" in ship.channels():
         helm = heading_autopilot(config, emulator_gains(config), period_s)
-    pilot: Pilot
+    pilot: Autopilot
     if helm and len(ship.channels()) == 1:
         pilot = helm
     else:
@@ -85,7 +85,7 @@ def build_emulator(config: Config) -> Pilot:
     return pilot
 
 
-def _vessel_autopilot(config: Config, helm: Pilot | None, period_s: float) -> Pilot:
+def _vessel_autopilot(config: Config, helm: Autopilot | None, period_s: float) -> Autopilot:
     effectors = force_effectors(config.ship.channels(), config.thruster)
     axes = list(demanded_axes(config.ship.holds()).values())
     allocator = partial(ThrustAllocator, effectors, config.actuators(), axes, period_s)

@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, SupportsFloat
 
-from hil.base.errors import PilotExited, SettingError, UsageError, suggest
+from hil.base.errors import AutopilotExited, SettingError, UsageError, suggest
 from hil.base.state import THRUSTER_CHANNELS, Order, State
 from hil.base.text import printable
 from hil.base.units import DEG, short_way
 from hil.config.model import Config
 from hil.config.sources import Layer
+from hil.link.keys import PYTHON
 from hil.link.protocols.quantities import QUANTITIES
-from hil.link.settings import PYTHON
 from hil.trial.build import link_context
 
 _FIELDS = {
@@ -49,7 +49,7 @@ Law = Callable[[Readings], float | Mapping[str, float] | None]
 
 
 class LawPilot:
-    """A `Pilot` that calls a law. An exception there is the autopilot's crash."""
+    """An `Autopilot` that calls a law. An exception there is the autopilot's crash."""
 
     def __init__(self, law: Law, config: Config) -> None:
         if not config.loop.lockstep:
@@ -72,7 +72,7 @@ class LawPilot:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             where = "" if frame.filename == __file__ else f" ({frame.filename}:{frame.lineno})"
             what = printable(f"{type(error).__name__}: {error}{where}")
-            raise PilotExited(
+            raise AutopilotExited(
                 f"The autopilot's function failed at {time_s - self._start_s:g} s: {what}"
             ) from error
 

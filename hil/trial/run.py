@@ -11,7 +11,7 @@ import msgspec
 from hil.base.errors import LogError, ModelError
 from hil.config.model import Config
 from hil.link.ports.command import check_command
-from hil.link.protocols.interface import Pilot
+from hil.link.protocols.interface import Autopilot
 from hil.realtime.endings import ending_for
 from hil.record.folder import (
     SAMPLES,
@@ -53,7 +53,7 @@ def run_trial(
     live: bool = False,
     script_folder: Path | None = None,
     workers: Workers | None = None,
-    pilot: Callable[[Config], Pilot] | None = None,
+    pilot: Callable[[Config], Autopilot] | None = None,
     plotter_ports: PlotterPorts | None = None,
 ) -> Result:
     """`live` lets the control add events. Reports may share a `script_folder` for their plots.
@@ -119,7 +119,7 @@ def run_trial(
 
 
 def run_for_caller(
-    config: Config, out: Path | None, pilot: Callable[[Config], Pilot] | None = None
+    config: Config, out: Path | None, pilot: Callable[[Config], Autopilot] | None = None
 ) -> Result:
     """From Python: it prompts on standard error, and a signal then takes its usual course."""
     control = Control()

@@ -15,7 +15,7 @@ from hil.base.pipe import Pipe
 from hil.base.system import socket_pair
 from hil.config.model import Config
 from hil.link.ports.memory import MemoryPort
-from hil.link.protocols.interface import Pilot
+from hil.link.protocols.interface import Autopilot
 from hil.realtime.endings import ending_for
 from hil.realtime.engaging import closing_time_s
 from hil.realtime.parent import (
@@ -73,7 +73,7 @@ class Supervisor:
         self._rows: list[Array] = []  # only of a trial that may run on
         self._clock, self._loop_done = clock_of(config), False
 
-    def run(self, workers: Workers, pilot: Pilot | None = None) -> None:
+    def run(self, workers: Workers, pilot: Autopilot | None = None) -> None:
         """A `pilot` steers in this process, in place of what the link names."""
         for watcher in self._watchers:
             watcher.begin(self._config, self._folder, self._columns)
@@ -117,7 +117,7 @@ class Supervisor:
             worker.reusable = self._loop_done and not rescheduled
 
     @contextmanager
-    def _in_thread(self, pilot: Pilot) -> Iterator[Pipe]:
+    def _in_thread(self, pilot: Autopilot) -> Iterator[Pipe]:
         """Only lockstep can afford a loop that shares its process."""
         config, (ours, theirs) = self._config, map(Pipe, socket_pair())
         port = MemoryPort(config.link.port, config.link.device_side(link_context(config), pilot))

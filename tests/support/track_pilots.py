@@ -65,7 +65,7 @@ def course_over_ground(lookahead):
 
 
 def with_heading_loop(design, layers, lookahead_share=1.0):
-    """A `Pilot` that has this design around the built-in heading law."""
+    """An `Autopilot` that has this design around the built-in heading law."""
     config = load_config(*layers)
     dt = 1 / config.loop.rate_hz
     helm = HeadingPilot(emulator_gains(config, dt), config.rudder, dt)

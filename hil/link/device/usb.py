@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from hil.base.errors import PortError
-from hil.link.ports.address import kind_of
+from hil.link.keys import kind_of
 
 USB_KEYS = ("usb_id", "usb_serial_number")
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from hil.base.errors import SettingError
-from hil.link.settings import LOOPBACK, PYTHON, LinkSettings
+from hil.link.keys import LOOPBACK, PYTHON, kind_of
+from hil.link.settings import LinkSettings
 
 LOCALHOST = "127.0.0.1"
 PORT_PLACEHOLDER = "{port}"
@@ -33,14 +34,6 @@ def is_portable() -> bool:
     return os.name != "posix" or os.environ.get("HIL_PORTABLE") == "1"
 
 
-def kind_of(address: str) -> str:
-    """`loopback`, `serial`, or the scheme of a URL."""
-    if address == LOOPBACK:
-        return LOOPBACK
-    scheme, is_url, _ = address.partition("://")
-    return scheme.lower() if is_url else "serial"
-
-
 def endpoint_of(address: str, key: str = "link.port") -> Endpoint:
     """The host and port of a tcp:// or udp:// address. No host means this computer."""
     try:
@@ -65,7 +58,7 @@ def check_listening_address(address: str, key: str) -> None:
 
 def check_address(settings: LinkSettings) -> None:
     """Raise `SettingError` for a malformed address or an impossible mix. There is no I/O."""
-    kind = kind_of(settings.port)
+    kind = settings.port_kind
     may_pick_port = settings.listens or (kind == "tcp" and bool(settings.command))
     _check_one("link.port", settings.port, settings, may_pick_port)
     if settings.order_port is not None:
@@ -103,13 +96,13 @@ def _check_one(key: str, address: str, settings: LinkSettings, may_pick_port: bo
 def _check_command_wiring(settings: LinkSettings) -> None:
     if not settings.command[0] or any("\0" in word for word in settings.command):
         raise SettingError("link.command", 'must be like ["./my-firmware", "{port}"].')
-    if kind_of(settings.port) == "serial":
+    if settings.port_kind == "serial":
         raise SettingError(
             "link.command",
             f"starts a program as the autopilot, but link.port names the device {settings.port}. "
             "Set link.command = [] to test the device, or link.port = loopback for the program.",
         )
-    if settings.order_port and {kind_of(settings.port), kind_of(settings.order_port)} != {"udp"}:
+    if settings.order_port and {settings.port_kind, kind_of(settings.order_port)} != {"udp"}:
         raise SettingError(
             "link.order_port", "goes with link.command only when both ports are UDP."
         )

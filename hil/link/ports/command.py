@@ -11,12 +11,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from hil.base.errors import PilotExited, PilotStopped, PortError, SettingError
+from hil.base.errors import AutopilotExited, AutopilotStopped, PortError, SettingError
 from hil.base.system import OWN_CONSOLE, REAL_PYTHON, STOP_SIGNALS, WINDOWS
 from hil.base.text import printable
-from hil.link.ports.address import PORT_PLACEHOLDER, is_portable, kind_of
+from hil.link.keys import LOOPBACK, PYTHON
+from hil.link.ports.address import PORT_PLACEHOLDER, is_portable
 from hil.link.ports.interface import Port
-from hil.link.settings import LOOPBACK, PYTHON, LinkSettings
+from hil.link.settings import LinkSettings
 
 RESET_TIMEOUT_S = 60.0  # long enough to flash a board
 _LAST_BYTES_S = 0.05
@@ -111,12 +112,12 @@ class CommandPort(Port):
     def _check_program(self) -> None:
         if (status := self._program.status()) is not None:
             if -status in STOP_SIGNALS or status == _WINDOWS_CTRL_C:
-                raise PilotStopped(
+                raise AutopilotStopped(
                     f"The autopilot {self.address} {_ending(status)}, which is a request to stop "
                     "and not a crash. Run the trial again."
                 )
             said = _last_words(self._log) if self._log else ""
-            raise PilotExited(f"The autopilot {self.address} {_ending(status)}{said}.")
+            raise AutopilotExited(f"The autopilot {self.address} {_ending(status)}{said}.")
 
 
 def find_program(name: str) -> str:
@@ -134,7 +135,7 @@ def with_port(command: list[str], port: object) -> list[str]:
 
 def check_command(settings: LinkSettings) -> None:
     """Raise `SettingError` unless the programs that the trial is about to start can be run."""
-    if kind_of(settings.port) == PYTHON:
+    if settings.port_kind == PYTHON:
         problem = "names a Python function. Give it to hil.run(autopilot=…), or give another port."
         raise SettingError("link.port", problem)
     if not settings.adapted_command() and settings.command:

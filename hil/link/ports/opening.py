@@ -7,12 +7,13 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from hil.base.text import printable
+from hil.link.keys import LOOPBACK, kind_of
 from hil.link.ports import tcp
-from hil.link.ports.address import LOCALHOST, Endpoint, endpoint_of, is_portable, kind_of
+from hil.link.ports.address import LOCALHOST, Endpoint, endpoint_of, is_portable
 from hil.link.ports.command import CommandPort, Program, names_port, with_port
 from hil.link.ports.interface import Port, wait_until
 from hil.link.ports.udp import UdpPort
-from hil.link.settings import LOOPBACK, LinkSettings
+from hil.link.settings import LinkSettings
 
 T = TypeVar("T")
 End = Callable[[str, LinkSettings], Port]
@@ -73,7 +74,7 @@ def open_device_port(settings: LinkSettings, *, address: str | None = None) -> P
     orders = None if address or settings.port == LOOPBACK else settings.order_port
     if not orders:
         return _device_end(address or settings.port, settings)
-    if kind_of(settings.port) == kind_of(orders) == "udp":
+    if settings.port_kind == kind_of(orders) == "udp":
         return UdpPort(endpoint_of(settings.port), endpoint_of(orders))
     inward = _device_end(settings.port, settings)
     outward = _order_end(inward, orders, settings, _device_end, _bench_end)
@@ -82,7 +83,7 @@ def open_device_port(settings: LinkSettings, *, address: str | None = None) -> P
 
 def _bench_wiring(settings: LinkSettings) -> Port:
     orders = None if settings.port == LOOPBACK else settings.order_port
-    if orders and kind_of(settings.port) == kind_of(orders) == "udp":
+    if orders and settings.port_kind == kind_of(orders) == "udp":
         return UdpPort(endpoint_of(orders), endpoint_of(settings.port))
     outward = _bench_end(settings.port, settings, reset=settings.reset == "dtr")
     if not orders:
@@ -160,7 +161,7 @@ def _start_command(settings: LinkSettings, log: Path | None) -> Port:
 def _line_for_command(settings: LinkSettings) -> tuple[Port, object, dict[str, object]]:
     """The bench's end, what `{port}` stands for, and where the program's stdin and stdout go."""
     line: Port
-    kind = kind_of(settings.port)
+    kind = settings.port_kind
     if kind == LOOPBACK and (settings.transport == "serial" or not names_port(settings.command)):
         if is_portable():
             line = tcp.TcpServer(_ANY_LOCAL_PORT)

@@ -12,12 +12,13 @@ import serial
 
 from hil.base import system
 from hil.base.errors import PortError
+from hil.link.keys import DEFAULT_BAUD
 from hil.link.ports.address import is_portable
 from hil.link.ports.interface import Port, PortAbsent
 from hil.link.ports.serial_errors import explain, is_held, is_timeout
 from hil.link.ports.tcp import SEND_BUFFER
 from hil.link.ports.threaded import ThreadedPort
-from hil.link.settings import DEFAULT_BAUD, LinkSettings
+from hil.link.settings import LinkSettings
 
 if TYPE_CHECKING:
     from serial.tools.list_ports_common import ListPortInfo

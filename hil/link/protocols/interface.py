@@ -132,7 +132,7 @@ class BenchSide(Side):
         return True
 
 
-Pilot = Callable[[State], Order | None]
+Autopilot = Callable[[State], Order | None]
 """A control law. It gets each new state and returns an order in wire units, or nothing.
 
 `State.time` is NaN if the link does not carry ship time. A sensor that the link does not carry,
@@ -141,4 +141,4 @@ or that has gone quiet, is in `State.off`.
 
 
 class DeviceSide(Side):
-    """The autopilot's end, for the emulator. It calls a `Pilot` and sends its orders."""
+    """The autopilot's end, for the emulator. It calls an `Autopilot` and sends its orders."""

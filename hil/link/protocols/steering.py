@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 
 from hil.base.state import SENSORS, Order, Sensor, State
-from hil.link.protocols.interface import DeviceSide, Pilot
+from hil.link.protocols.interface import Autopilot, DeviceSide
 from hil.link.protocols.quantities import leg_of
 
 MIN_TIMEOUT_S = 1.0
@@ -19,7 +19,7 @@ class SteeringDevice(DeviceSide):
     that. Otherwise it steers at once, with no ship time.
     """
 
-    def __init__(self, pilot: Pilot, rates_hz: Mapping[Sensor, float], tick_hz: float) -> None:
+    def __init__(self, pilot: Autopilot, rates_hz: Mapping[Sensor, float], tick_hz: float) -> None:
         self.state = State(time=math.nan, setpoint=math.nan, off=frozenset(SENSORS))
         self.fresh: set[Sensor] = set()
         self.clock = 0.0

@@ -11,8 +11,7 @@ from hil.base.errors import SettingError
 from hil.config.layers import stack_layers
 from hil.config.model import Config
 from hil.config.sources import Layer, Source, Table
-from hil.link.ports.address import kind_of
-from hil.link.settings import LOOPBACK, PYTHON
+from hil.link.keys import LOOPBACK, PYTHON
 from hil.sim.events import LINE_FAULTS
 from hil.studies.hunt import draw
 from hil.studies.hunt.case import CLOCK_WRAPS, Case
@@ -47,7 +46,7 @@ class Rig:
 
     @property
     def is_function(self) -> bool:
-        return kind_of(self.config.link.port) == PYTHON
+        return self.config.link.port_kind == PYTHON
 
     def table(self, trial: Table) -> Table:
         """The whole config of a trial on this rig."""

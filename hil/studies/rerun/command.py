@@ -10,7 +10,8 @@ from hil.base.version import VERSION
 from hil.cli import options, say
 from hil.cli.run import print_and_exit, run_with_progress
 from hil.config.sources import Layer
-from hil.link.settings import LOOPBACK, LinkSettings
+from hil.link.keys import LOOPBACK
+from hil.link.settings import LinkSettings
 from hil.record.folder import SUMMARY, load
 from hil.trial.caller import label_layer
 from hil.trial.load import Loaded, load_with_origins

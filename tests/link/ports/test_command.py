@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hil.base.errors import PilotExited, PortError, SettingError
+from hil.base.errors import AutopilotExited, PortError, SettingError
 from hil.link.ports import command, sockets
 from hil.link.ports.command import check_command, reset_board
 from hil.link.ports.opening import open_bench_port
@@ -39,9 +39,9 @@ def is_running(pid):
 )
 def test_an_ending_wakes_the_loop_and_is_named(script, ending):
     with started(["sh", "-c", f"ulimit -c 0; {script}"]) as port:
-        with pytest.raises(PilotExited, match=ending):
+        with pytest.raises(AutopilotExited, match=ending):
             receive(port, 1)
-        with pytest.raises(PilotExited, match=ending):
+        with pytest.raises(AutopilotExited, match=ending):
             port.check()
 
 
@@ -60,7 +60,7 @@ def test_stdout_is_logged_too_when_it_is_free(tmp_path):
 
 def test_a_flood_of_output_keeps_its_start_and_its_end(tmp_path):
     flood = python("import sys; sys.exit('first' + 'x' * 5_000_000 + 'last')")
-    with started(flood, tmp_path / "log") as port, pytest.raises(PilotExited, match="xlast"):
+    with started(flood, tmp_path / "log") as port, pytest.raises(AutopilotExited, match="xlast"):
         receive(port, 1)
     logged = (tmp_path / "log").read_text()
     assert logged.startswith("first") and logged.endswith("last\n")
@@ -104,7 +104,7 @@ sys.exit(3)
     with started(python(server, "{port}"), kind=OverTcp) as port:
         send(port, b"hello")
         assert receive(port, 5) == b"HELLO"
-        with pytest.raises(PilotExited, match="status 3"):  # and not a lost connection
+        with pytest.raises(AutopilotExited, match="status 3"):  # and not a lost connection
             receive(port, 1)
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from hil.base.state import SENSORS, SEQUENCES, State
-from hil.link.protocols.interface import STEERING_CHANNEL, Context, DeviceSide, Pilot
+from hil.link.protocols.interface import STEERING_CHANNEL, Autopilot, Context, DeviceSide
 from hil.link.protocols.modbus.client import ModbusClient
 from hil.link.protocols.modbus.exchange import Request, plan_reads, plan_writes
 from hil.link.protocols.modbus.register import Memory
@@ -22,7 +22,7 @@ def _ignore(cause: str, advice: str) -> None:
 class _ControlTask:
     """Reads a state from the registers, asks the autopilot, and stores its answer."""
 
-    def __init__(self, settings: ModbusKeys, context: Context, pilot: Pilot) -> None:
+    def __init__(self, settings: ModbusKeys, context: Context, pilot: Autopilot) -> None:
         layout = settings.layout(context)
         self._pilot, self._rate_hz = pilot, context.rate_hz
         self._inputs, self._outputs = layout.to_pilot, layout.from_pilot
@@ -89,7 +89,7 @@ class _ControlTask:
 
 
 class DeviceServer(ModbusServer, DeviceSide):
-    def __init__(self, settings: ModbusKeys, context: Context, pilot: Pilot) -> None:
+    def __init__(self, settings: ModbusKeys, context: Context, pilot: Autopilot) -> None:
         layout = settings.layout(context)
         written = [*layout.to_pilot.values(), *settings.command_fields(context)]
         super().__init__(settings, layout.from_pilot.values(), written, _ignore)
@@ -104,7 +104,7 @@ class DeviceServer(ModbusServer, DeviceSide):
 class DeviceClient(ModbusClient, DeviceSide):
     """Polls the bench, as a controller does."""
 
-    def __init__(self, settings: ModbusKeys, context: Context, pilot: Pilot) -> None:
+    def __init__(self, settings: ModbusKeys, context: Context, pilot: Autopilot) -> None:
         self._period_s = settings.update_period_s(context)
         super().__init__(settings, self._period_s, _ignore)
         layout = settings.layout(context)

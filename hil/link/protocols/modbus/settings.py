@@ -10,11 +10,11 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import (
     STEERING_CHANNEL,
+    Autopilot,
     BenchSide,
     Context,
     DeviceSide,
     OneMessage,
-    Pilot,
 )
 from hil.link.protocols.modbus import checks
 from hil.link.protocols.modbus.bench import BenchClient, BenchServer
@@ -84,7 +84,7 @@ class ModbusSettings(ModbusKeys, kw_only=True):
         side.messages = side._framing.messages = []
         return side
 
-    def device_side(self, context: Context, pilot: Pilot) -> DeviceSide:
+    def device_side(self, context: Context, pilot: Autopilot) -> DeviceSide:
         side = DeviceServer if self.role == "client" else DeviceClient
         return side(self, context, pilot)
 

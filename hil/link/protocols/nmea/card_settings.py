@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 from hil.base.errors import SettingError, Unperformable
 from hil.base.state import Sensor
+from hil.link.keys import PYTHON
 from hil.link.protocols.budget import overload, rate_that_fits, too_fast
 from hil.link.protocols.interface import Context
 from hil.link.protocols.nmea.pins import BOARDS
 from hil.link.protocols.nmea.sentences import TICK, NmeaKeys
-from hil.link.settings import PYTHON
 from hil.link.virtual_board import WALL_CLOCK, is_virtual_board, prepare
 
 BRIDGE_BAUD = 115200
@@ -26,10 +26,10 @@ class CardKeys(NmeaKeys, kw_only=True):
 
     @property
     def uses_card(self) -> bool:
-        return self.steps_device or bool(self.pins and not self.port.startswith(f"{PYTHON}:"))
+        return self.steps_device or bool(self.pins and self.port_kind != PYTHON)
 
     @property
-    def own_silences(self) -> Collection[str]:
+    def bench_silences(self) -> Collection[str]:
         """The card answers each tick, whatever the firmware does."""
         has_motor = bool(self.pins and self.pins.has_motor)
         return ("no-echo", *["silence"] * has_motor) if self.uses_card else ()

@@ -6,7 +6,7 @@ from functools import partial
 from hil.base.bridge import PULSES
 from hil.base.state import Order, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
-from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
+from hil.link.protocols.interface import STEERING_CHANNEL, Autopilot, Context
 from hil.link.protocols.nmea.fields import NumberFormat
 from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of, number
 from hil.link.protocols.nmea.helm import signals_in_htc
@@ -52,7 +52,7 @@ class AnswerWriter:
 
 
 class NmeaDevice(SteeringDevice):
-    def __init__(self, settings: NmeaKeys, context: Context, pilot: Pilot) -> None:
+    def __init__(self, settings: NmeaKeys, context: Context, pilot: Autopilot) -> None:
         rates = settings.rates_hz(context)
         super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(TICK, 0))
         self._readers = {name.encode(): getattr(self, name.lower(), None) for name in SENTENCES}

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from hil.base.errors import SettingError
 from hil.base.settings import NotNegative, Settings
-from hil.link.settings import Baud
+from hil.link.keys import Baud
 
 SUPPLY_V = 5.0
 Volts = Annotated[float, Meta(ge=0, le=SUPPLY_V)]

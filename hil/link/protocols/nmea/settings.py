@@ -22,11 +22,11 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.budget import overload, rate_that_fits, too_fast
 from hil.link.protocols.interface import (
+    Autopilot,
     BenchSide,
     Context,
     DeviceSide,
     OneMessage,
-    Pilot,
 )
 from hil.link.protocols.marine import check_names
 from hil.link.protocols.nmea.bench import NmeaBench, user_line
@@ -88,7 +88,7 @@ class NmeaSettings(CardKeys, kw_only=True):
         if self.uses_card and not (self.pins and self.pins.baud):  # its room is not known
             return ()
         has_room = self._spare_bytes_s(context) >= MAX_STANDARD_BYTES / 4
-        return KINDS * has_room + ("split",) * (self.is_stream and not self.uses_card)
+        return KINDS * has_room + ("split",) * (self.port_kind != "udp" and not self.uses_card)
 
     def _line_bytes_s(self, context: Context) -> float:
         if self.uses_card and self.pins and self.pins.baud:
@@ -137,7 +137,7 @@ class NmeaSettings(CardKeys, kw_only=True):
             side.others = OtherTraffic(faults, self._line_bytes_s(context), spare_bytes_s)
         return side
 
-    def device_side(self, context: Context, pilot: Pilot) -> DeviceSide:
+    def device_side(self, context: Context, pilot: Autopilot) -> DeviceSide:
         return NmeaDevice(self, context, pilot)
 
 

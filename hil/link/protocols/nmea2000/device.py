@@ -4,7 +4,7 @@ import math
 
 from hil.base.state import Order
 from hil.base.units import DEG
-from hil.link.protocols.interface import STEERING_CHANNEL, Context, Pilot
+from hil.link.protocols.interface import STEERING_CHANNEL, Autopilot, Context
 from hil.link.protocols.nmea2000 import pgns
 from hil.link.protocols.nmea2000.codec import PgnCodec, ReceivedPgn
 from hil.link.protocols.nmea2000.pgns import Nmea2000Keys
@@ -18,7 +18,7 @@ _COPIED_FIELDS = {
 
 
 class Nmea2000Device(SteeringDevice):
-    def __init__(self, settings: Nmea2000Keys, context: Context, pilot: Pilot) -> None:
+    def __init__(self, settings: Nmea2000Keys, context: Context, pilot: Autopilot) -> None:
         rates = settings.rates_hz(context)
         super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(str(pgns.TICK), 0))
         self._settings, self._chart = settings, settings.chart

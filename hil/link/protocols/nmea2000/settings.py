@@ -8,7 +8,7 @@ from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.ports.can_frames import BIT_RATE, parse_frame
 from hil.link.protocols.budget import overload, too_fast
-from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
+from hil.link.protocols.interface import Autopilot, BenchSide, Context, DeviceSide, OneMessage
 from hil.link.protocols.nmea2000.pgns import CATALOGUE, CONTROL, PGNS, TICK, Nmea2000Keys
 from hil.link.settings import NoOrderCause
 
@@ -47,7 +47,7 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
             remedy = "Install it with: pip install 'hil-bench[nmea2000]'"
             raise SettingError("link.protocol", f"nmea2000 needs an extra. {remedy}")
         super().check_trial(context)
-        if not context.lockstep and self.port.lower().startswith("can://"):
+        if not context.lockstep and self.port_kind == "can":
             self._check_traffic(context)
 
     def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
@@ -62,7 +62,7 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
 
         return Nmea2000Bench(self, context, inbox, faults)
 
-    def device_side(self, context: Context, pilot: Pilot) -> DeviceSide:
+    def device_side(self, context: Context, pilot: Autopilot) -> DeviceSide:
         from hil.link.protocols.nmea2000.device import Nmea2000Device
 
         return Nmea2000Device(self, context, pilot)

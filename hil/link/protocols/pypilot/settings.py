@@ -10,13 +10,14 @@ from hil.base.errors import SettingError, Unperformable
 from hil.base.text import escape_bytes
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
+from hil.link.keys import LOOPBACK, PYTHON
 from hil.link.protocols.interface import BenchSide, Context, OneMessage
 from hil.link.protocols.pypilot.control import parse_command
 from hil.link.protocols.pypilot.home import SETTINGS_FILE, settings_file
 from hil.link.protocols.pypilot.program import python_and_script
 from hil.link.protocols.text.bench import TextBench
 from hil.link.protocols.text.settings import TextSettings
-from hil.link.settings import LOOPBACK, PYTHON, NoOrderCause
+from hil.link.settings import NoOrderCause
 
 REFUSED, STARTING = "refused: ", "has not yet "
 
@@ -53,7 +54,7 @@ class PypilotSettings(TextSettings, kw_only=True):
         for key in ("at_start", "at_end"):
             for line in getattr(self, key):
                 self.check_message(f"link.{key}", line)
-        if self.port != LOOPBACK and not self.port.startswith(f"{PYTHON}:"):
+        if self.port_kind not in (LOOPBACK, PYTHON):
             problem = "is not for pypilot, which runs on this computer. Give it as link.command."
             raise SettingError("link.port", problem)
         if self.setpoint != "bench":

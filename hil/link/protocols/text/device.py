@@ -3,7 +3,7 @@
 import math
 
 from hil.base.state import Order, Sensor
-from hil.link.protocols.interface import Context, Pilot
+from hil.link.protocols.interface import Autopilot, Context
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, reported_values
 from hil.link.protocols.steering import SteeringDevice
 from hil.link.protocols.text.layout import Layout, TextKeys
@@ -11,7 +11,7 @@ from hil.link.protocols.text.lines import LineReader
 
 
 class TextDevice(SteeringDevice):
-    def __init__(self, settings: TextKeys, context: Context, pilot: Pilot) -> None:
+    def __init__(self, settings: TextKeys, context: Context, pilot: Autopilot) -> None:
         self._layout = layout = Layout(settings, context)
         rates: dict[Sensor, float] = {
             quantity.sensor: layout.rate_of(name)

@@ -12,7 +12,7 @@ from hil.base.text import escape_bytes
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.budget import overload, rate_that_fits, too_fast
-from hil.link.protocols.interface import BenchSide, Context, DeviceSide, OneMessage, Pilot
+from hil.link.protocols.interface import Autopilot, BenchSide, Context, DeviceSide, OneMessage
 from hil.link.protocols.quantities import (
     QUANTITIES,
     VALID_FLAGS,
@@ -69,7 +69,7 @@ class TextSettings(TextKeys, kw_only=True):
         return math.inf if "time" in Layout(self, context).sent else 0.0
 
     def line_faults(self, context: Context) -> tuple[str, ...]:
-        return ("split",) * self.is_stream
+        return () if self.port_kind == "udp" else ("split",)
 
     def update_period_s(self, context: Context) -> float:
         return 1 / (Layout(self, context).rate_of("heading") or context.rate_hz)
@@ -111,7 +111,7 @@ class TextSettings(TextKeys, kw_only=True):
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         return TextBench(self, context, inbox, faults)
 
-    def device_side(self, context: Context, pilot: Pilot) -> DeviceSide:
+    def device_side(self, context: Context, pilot: Autopilot) -> DeviceSide:
         return TextDevice(self, context, pilot)
 
     def _check_names(self) -> None:

@@ -1,0 +1,154 @@
+"""The `[link]` keys that every protocol has, and what follows from them."""
+
+import math
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta, field
+
+from hil.base.settings import NotNegative, Positive, Settings
+from hil.link.commands import CommandSettings
+from hil.link.states import StatePattern
+from hil.link.virtual_board import VIRTUAL_BOARD, is_firmware
+
+LOOPBACK = "loopback"
+PYTHON = "python"  # the scheme of the port of an autopilot that is a function
+DEFAULT_BAUD = 115200
+
+Baud = Annotated[int, Meta(ge=50, le=2_000_000_000)]
+
+
+def kind_of(address: str) -> str:
+    """`loopback`, `serial`, or the scheme of a URL."""
+    if address == LOOPBACK:
+        return LOOPBACK
+    scheme, is_url, _ = address.partition("://")
+    return scheme.lower() if is_url else "serial"
+
+
+class LinkKeys(Settings, kw_only=True):
+    # What the protocol usually runs on. The loopback uses the same kind of port.
+    transport: ClassVar[Literal["serial", "tcp", "can"]] = "serial"
+
+    protocol: str = "nmea"
+    """The protocol. A layer that changes it drops the keys that the new one lacks."""
+    port: str = LOOPBACK
+    """`loopback` for the built-in emulator, a serial device, `usb:SERIAL_NUMBER`,
+    `tcp://HOST:PORT` or `udp://HOST:PORT`."""
+    listen: bool = False
+    """The autopilot speaks first. A `tcp://` or `udp://` port is then the address that the bench
+    listens on, and it answers to where the autopilot spoke from."""
+    baud: Baud | None = None
+    """115200 on a serial device. The loopback is paced, in real time, only when this is set."""
+    parity: Literal["none", "even", "odd"] = "none"
+    """Parity of a serial line, which always has 8 data bits."""
+    stop_bits: Literal[1, 2] = 1
+    """Stop bits of a serial line."""
+    order_port: str | None = None
+    """The port that orders come in on, for an autopilot that listens on one and speaks on another.
+    As `udp://HOST:PORT` it is the address that the bench listens on."""
+    order_baud: Baud | None = None
+    """Baud rate of `order_port`; that of `port` if not given."""
+    command: list[str] = []
+    """A program to start as the autopilot, with its arguments and no shell. `{port}` stands for
+    its port; without that it speaks on standard input and output."""
+    reset: Literal["none", "dtr"] | list[str] = "none"
+    """Reset the board first: `dtr` pulses that line, and a list is a program to run, in which
+    `{port}` stands for the device."""
+    connect_timeout_s: Positive = 20.0
+    """How long to wait for the port to appear and for the first valid order."""
+    boot_quiet_s: NotNegative = 10.0
+    """How long to send nothing to an autopilot that has not answered, so that a bootloader gives
+    up. With 0 the bench never pauses."""
+    timeout_s: NotNegative = 3.0
+    """Longest gap between valid orders; 0 for pilots that speak only on a change."""
+    clock: Literal["check", "ship"] = "check"
+    """Lockstep needs an autopilot that keeps ship time, and the bench checks that after the trial.
+    `ship` vouches for it instead, and the report says so."""
+    version_line: str = ""
+    """A pattern for the line that names the firmware. The trial records the first such line."""
+    banner: str = ""
+    """A pattern for a line that the board sends only as it starts, and so shows a restart. If not
+    given, the bench goes by what came before the first order."""
+    on_restart: Literal["fail", "note"] = "fail"
+    """A restart during the trial is a FAIL. With `note` it is only told, for a trial that restarts
+    the board on purpose."""
+    invert_rudder: bool = False
+    """The autopilot counts port rudder as positive, in its orders and in the feedback."""
+    start: Literal["order", "engaged", "enter"] = "order"
+    """Start at the first valid order, when the autopilot says that it is engaged, or on Enter."""
+    start_timeout_s: Positive = 300.0
+    """How long to wait for a person to engage the autopilot or press Enter."""
+    setpoint: Literal["bench", "keys", "pilot", "person"] = "bench"
+    """Who gives the autopilot its set-point. With `keys` the bench presses `link.commands.keys`.
+    With `person` it prompts for each change; with `pilot` also, and it judges by the set-point
+    that the autopilot reports."""
+    commands: CommandSettings = field(default_factory=CommandSettings)
+    states: dict[str, StatePattern] = {}
+    """States that the autopilot shows in its maker's own way, by name, such as `engaged`. The
+    loopback ignores them."""
+    alerts: dict[str, list[int | str]] = {}
+    """Names for the autopilot's alerts, each with their numbers or text to find in them, such as
+    `{ off_heading = [3024, "COURSE DEV"] }`. The state is then `alert_off_heading`."""
+    reaction_allowance_s: NotNegative | None = None
+    """Added to each limit on `reaction_s` and `clear_s`, for an autopilot that reports seldom.
+    If not given: 10 when a person works its keypad, and otherwise 0."""
+
+    def __post_init__(self) -> None:
+        if len(self.command) == 1 and is_firmware(self.command[0]):
+            self.command = [VIRTUAL_BOARD, *self.command]
+        self.states = {name.lower(): pattern for name, pattern in self.states.items()}
+        self.alerts = {name.lower(): marks for name, marks in self.alerts.items()}
+
+    @property
+    def commands_in_use(self) -> CommandSettings:
+        return CommandSettings() if self.emulated else self.commands
+
+    @property
+    def needs_person(self) -> bool:
+        return self.setpoint in ("person", "pilot")
+
+    @property
+    def sends_setpoint(self) -> bool:
+        """As a number. The emulator has no keys."""
+        return self.setpoint == "bench" or (self.setpoint == "keys" and self.emulated)
+
+    @property
+    def emulated(self) -> bool:
+        return self.port == LOOPBACK and not self.command
+
+    @property
+    def port_kind(self) -> str:
+        return kind_of(self.port)
+
+    @property
+    def order_port_kind(self) -> str:
+        """Of the port that orders come in on."""
+        return kind_of(self.order_port or self.port)
+
+    @property
+    def rudder_sign(self) -> int:
+        return -1 if self.invert_rudder else 1
+
+    @property
+    def character_bits(self) -> int:
+        return 1 + 8 + (self.parity != "none") + self.stop_bits
+
+    @property
+    def line_baud(self) -> int | None:
+        """The baud rate that bounds the traffic on `port`, if there is one."""
+        return self._baud_on(self.port, self.baud)
+
+    @property
+    def order_line_baud(self) -> int | None:
+        """The same for the line that orders come in on."""
+        return self._baud_on(self.order_port or self.port, self.order_baud or self.baud)
+
+    def line_time_s(self, size: float, of_orders: bool = False) -> float:
+        """How long this many bytes take on `port`, or on the orders' line; 0 with no baud rate."""
+        baud = self.order_line_baud if of_orders else self.line_baud
+        return size * self.character_bits / (baud or math.inf)
+
+    def _baud_on(self, port: str, baud: int | None) -> int | None:
+        if self.transport != "serial" or "://" in port:
+            return None
+        return baud if port == LOOPBACK else baud or DEFAULT_BAUD
