@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from time import perf_counter
 
 from hil.base.errors import HilError
@@ -19,6 +20,7 @@ JUNK_ADVICE = "They are noise, or a flood that the trial has no use for. See wir
 CLOSING_S = 2.0
 _RETRY_S = 0.001
 _SPLIT_S = 0.0003
+_LAST_ECHO_S = 0.05
 
 
 class Sender:
@@ -62,7 +64,8 @@ class Link:
         self.inbox = settings.new_inbox(context, self.from_pilot)
         self.sender = Sender(port)
         self._side = settings.bench_side(context, self.inbox, self.to_pilot)
-        self._unexplained = b""
+        self._unexplained, self._offered_at = b"", -math.inf
+        self._ends_program = bool(settings.command)
         self.rate_hz, self.rudder = context.rate_hz, context.rudder
         self.last_state: State | None = None
         self.listener: Callable[[bytes, list[Message], Inbox, float], None] | None = None
@@ -78,7 +81,7 @@ class Link:
         return perf_counter() if device_time_s is None else device_time_s
 
     def offer(self, state: State, now: float) -> None:
-        self.inbox.now, self.last_state = now, state
+        self.inbox.now, self._offered_at, self.last_state = now, now, state
         frame = self._side.offer(state, now)
         cut = self.to_pilot.cut(frame) if self.to_pilot.active else None
         taken = frame and self.sender.send(frame, cut=cut)  # first: the log must not delay a frame
@@ -119,8 +122,11 @@ class Link:
 
     def end(self) -> bool:
         """Send the user's closing lines or writes, if any. Returns whether they got out."""
+        is_idle = self._ends_program and self._await_last_echo()
         now = self.inbox.now = perf_counter()
         closing, self.quiet = self._side.end(now), False
+        if is_idle and not closing and self._side.finished:
+            self.port.discard_output()
         self.tap.flush()
         try:
             self._send(closing, now, patient=True)
@@ -133,6 +139,16 @@ class Link:
         finally:
             self.tap.flush()
         return True
+
+    def _await_last_echo(self) -> bool:
+        """Whether the autopilot has dealt with all that it was sent."""
+        inbox, until = self.inbox, perf_counter() + _LAST_ECHO_S
+        if not inbox.echoes or inbox.commanded_at >= self._offered_at:
+            return False
+        with suppress(HilError):
+            while inbox.last_answered != inbox.last_sent and (left := until - perf_counter()) > 0:
+                self.serve(left)
+        return inbox.last_answered == inbox.last_sent
 
     def _receive(self, data: bytes, now: float) -> None:
         side = self._side

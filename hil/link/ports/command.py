@@ -1,7 +1,9 @@
 """The user's programs: a host build of the firmware as the autopilot, and a board's reset."""
 
+import atexit
 import json
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -21,6 +23,7 @@ from hil.link.settings import LinkSettings
 
 RESET_TIMEOUT_S = 60.0  # long enough to flash a board
 _LAST_BYTES_S = 0.05
+_END_S = 5.0
 _WINDOWS_CTRL_C = 0xC000013A
 _WINDOWS_ENDINGS = {
     0xC0000005: "access violation",
@@ -31,50 +34,82 @@ _WINDOWS_ENDINGS = {
 }
 
 
+_idle_wrappers: "list[subprocess.Popen[bytes]]" = []
+
+
+@atexit.register
+def _close_idle_wrappers() -> None:
+    while _idle_wrappers:
+        _close_wrapper(_idle_wrappers.pop())
+
+
+def _take_wrapper() -> "subprocess.Popen[bytes]":
+    with suppress(IndexError):
+        while (wrapper := _idle_wrappers.pop()).poll() is not None:
+            _close_wrapper(wrapper)
+        return wrapper
+    return subprocess.Popen(
+        [REAL_PYTHON, "-I", "-S", Path(__file__).with_name("process_wrapper.py")],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        start_new_session=True,  # out of Ctrl-C's reach, so that it hears the closing lines
+        creationflags=OWN_CONSOLE,
+    )
+
+
+def _close_wrapper(wrapper: "subprocess.Popen[bytes]") -> None:
+    with suppress(subprocess.TimeoutExpired):
+        wrapper.communicate(timeout=_END_S)
+
+
 class Program:
     """A program that runs under `process_wrapper`, and so cannot outlive this process."""
 
     def __init__(self, key: str, command: list[str], log: Path | None, **stdio: object) -> None:
         self.name = printable(command[0])
         self._status: int | None = None
-        self._wrapper = subprocess.Popen(
-            [REAL_PYTHON, "-I", "-S", Path(__file__).with_name("process_wrapper.py")],
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,  # out of Ctrl-C's reach, so that it hears the closing lines
-            creationflags=OWN_CONSOLE,
-        )
+        self._wrapper, self._wrapper_is_ready = _take_wrapper(), False
         assert self._wrapper.stdin and self._wrapper.stdout
-        self._lifeline, self._report = self._wrapper.stdin, self._wrapper.stdout
+        self._requests, self._reports = self._wrapper.stdin, self._wrapper.stdout
+        self.waitables = [] if is_portable() else [self._reports.fileno()]
         job = {
             "command": [find_program(command[0]), *command[1:]],
-            "log": log and str(log),
+            "log": log and os.path.abspath(log),
+            "cwd": os.getcwd(),
+            "env": dict(os.environ),
             **stdio,
         }
-        self._lifeline.write(json.dumps(job).encode() + b"\n")
-        if (refusal := self._report.readline()) != b"\n":
-            self.end()
+        self._requests.write(json.dumps(job).encode() + b"\n")
+        if (refusal := self._reports.readline()) != b"\n":
+            _close_wrapper(self._wrapper)
             cause = refusal.decode().strip()
             advice = f"check {key}, and a script's #! line and its line ends"
             raise PortError(f"{self.name} could not be run ({cause}): {advice}.")
 
-    def waitables(self) -> list[int]:
-        return [] if is_portable() else [self._report.fileno()]
-
     def status(self, wait_s: float = 0.0) -> int | None:
         """The exit status, or minus the signal that ended it, or None while it runs."""
-        if wait_s:
-            with suppress(subprocess.TimeoutExpired):
-                self._wrapper.wait(wait_s)
-        if self._status is None and self._wrapper.poll() is not None:
-            self._status = int(self._report.readline() or self._wrapper.returncode)
+        if self._status is None and self._has_report(wait_s):
+            status, _, ready = self._reports.readline().partition(b" ")
+            self._status, self._wrapper_is_ready = int(status or self._wrapper.wait()), bool(ready)
         return self._status
 
     def end(self) -> None:
-        self._lifeline.close()
-        self.status(wait_s=5.0)
-        self._report.close()
+        """Call it once."""
+        with suppress(OSError):
+            self._requests.write(b"\n")
+        self.status(wait_s=_END_S)
+        if self._wrapper_is_ready:
+            _idle_wrappers.append(self._wrapper)
+        else:
+            _close_wrapper(self._wrapper)
+
+    def _has_report(self, wait_s: float) -> bool:
+        if not WINDOWS:
+            return bool(select.select([self._reports], [], [], wait_s)[0])
+        with suppress(subprocess.TimeoutExpired):  # there a wrapper ends with its program
+            self._wrapper.wait(wait_s)
+        return self._wrapper.poll() is not None
 
 
 class CommandPort(Port):
@@ -83,10 +118,10 @@ class CommandPort(Port):
     def __init__(self, line: Port, program: Program, log: Path | None) -> None:
         self.address = program.name
         self._line, self._program, self._log = line, program, log
-        self._closed = False
+        self._closed, self._has_unread = False, True
 
     def waitables(self) -> list[int]:
-        return self._line.waitables() + self._program.waitables()
+        return self._line.waitables() + self._program.waitables
 
     def read(self, limit: int) -> bytes:
         data = self._line.read(limit)
@@ -101,11 +136,15 @@ class CommandPort(Port):
         self._check_program()
         self._line.check()
 
+    def discard_output(self) -> None:
+        self._has_unread = False
+
     def close(self) -> None:
         if not self._closed:
             self._closed = True
-            self._line.drain()
-            self._program.status(wait_s=_LAST_BYTES_S)  # time to act on them
+            if self._has_unread:
+                self._line.drain()
+                self._program.status(wait_s=_LAST_BYTES_S)  # time to act on them
             self._program.end()
             self._line.close()
 

@@ -45,7 +45,7 @@ class Port(ABC):
         """Let written bytes drain for a bounded time, then close. This never raises."""
 
     def discard_output(self) -> None:  # noqa: B027
-        """The peer has gone, so closing need not wait for it to read."""
+        """The peer has gone, or has answered everything, so closing need not wait for it."""
 
     def retune(self, settings: LinkSettings) -> None:  # noqa: B027
         """Change a serial line's baud rate and parity. Opening it again would reset many boards."""

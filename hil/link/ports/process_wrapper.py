@@ -1,9 +1,10 @@
 """A script that runs a user's program, logs its output, and never lets it outlive the bench.
 
-It reads a JSON job from standard input, and ends the program and its children when that pipe
-closes, which happens even if the bench is killed. It prints a line with why the program could not
-start, or an empty one, and later one with the exit status. It imports nothing of `hil`, so that it
-starts quickly.
+It reads a JSON job from standard input. It ends the program and its children at an empty line, or
+when that pipe closes, which happens even if the bench is killed. For each job it prints a line with
+why the program could not start, or else an empty line and later one with the exit status. If the
+status is followed by `ready`, it takes another job, since Python takes longer to start than a short
+trial takes to run. It imports nothing of `hil`.
 """
 
 import json
@@ -16,42 +17,60 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
 LOG_LIMIT = 1_000_000  # bytes kept from the start of the output
 LOG_TAIL = 64_000  # and from its end, which is where a crash explains itself
 GRACE_S = 1.0
+END = b"\n"
+
+Inputs = SimpleQueue[bytes]  # the bench's lines, and `END`; an empty one ends this process
 
 
 def main() -> None:
-    if not (line := sys.stdin.buffer.readline()):
-        return
-    job = json.loads(line)
-    stopping = threading.Event()
+    inputs = Inputs()
     signals: list[int] = []
 
     def stop(number: int, _: object) -> None:
         signals.append(number)
-        stopping.set()
+        inputs.put(b"")
+
+    def read_lines() -> None:
+        for line in open(0, "rb", closefd=False):  # noqa: SIM115
+            inputs.put(line)
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # caught, so not inherited as ignored
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), stop)
     end_children_with_this_process()
+    in_background(read_lines, then=partial(inputs.put, b""))
+    while line := inputs.get():
+        if line != END and not run(json.loads(line), inputs, signals):
+            return
+
+
+def run(job: dict[str, Any], inputs: Inputs, signals: list[int]) -> bool:
+    """Returns whether another job may follow."""
     output, program_output = os.pipe()
     try:
         program = start(job, program_output)
     except OSError as error:
-        return report(error.strerror or str(error))
+        report(error.strerror or str(error))
+        return False
     report("")
     os.close(program_output)
     logger = in_background(partial(keep_log, output, job["log"]))
-    in_background(lambda: os.read(0, 1), then=stopping.set)
-    in_background(program.wait, then=stopping.set)
-    stopping.wait()
-    end(program)
+    waiter = in_background(program.wait, then=partial(inputs.put, END))
+    goes_on = inputs.get()
+    end(program, waiter)
     logger.join(GRACE_S)
-    report(-signals[0] if signals else program.returncode)  # a program may exit 0 or 1 on a signal
+    # Only this process's end closes a relay, a job object, or a pipe that a daemon still holds.
+    is_clean = not (job.get("socket") or sys.platform == "win32" or logger.is_alive())
+    ready = bool(goes_on) and is_clean and not signals
+    status = -signals[0] if signals else program.returncode  # a program may exit 0 or 1 on a signal
+    report(f"{status} ready" if ready else status)
+    return ready
 
 
 def end_children_with_this_process() -> None:
@@ -73,9 +92,11 @@ def start(job: dict[str, Any], output: int) -> "subprocess.Popen[bytes]":
         stdin = stdout = os.open(job["terminal"], os.O_RDWR | os.O_NOCTTY)
     elif job.get("socket"):
         stdin, stdout = relay(*job["socket"])
-    return subprocess.Popen(
-        job["command"], stdin=stdin, stdout=stdout, stderr=output, start_new_session=True
-    )
+    place = {"cwd": job["cwd"], "env": job["env"], "start_new_session": True}
+    program = subprocess.Popen(job["command"], stdin=stdin, stdout=stdout, stderr=output, **place)
+    if job.get("terminal"):
+        os.close(stdin)
+    return program
 
 
 def relay(host: str, port: int) -> tuple[int, int]:
@@ -103,6 +124,7 @@ def keep_log(output: int, path: str | None) -> None:
             append(path, data[:room])
         tail = (tail + data[room:])[-LOG_TAIL:]
         size += len(data)
+    os.close(output)
     left_out = size - LOG_LIMIT - len(tail)
     append(path, (b"\n[%d bytes left out]\n" % left_out if left_out > 0 else b"") + tail)
 
@@ -113,16 +135,16 @@ def append(path: str | None, data: bytes) -> None:
         log.write(data)
 
 
-def end(program: "subprocess.Popen[bytes]") -> None:
+def end(program: "subprocess.Popen[bytes]", waiter: threading.Thread) -> None:
     if sys.platform == "win32":
         program.kill()
     else:
-        with suppress(OSError, subprocess.TimeoutExpired):
+        with suppress(OSError):
             os.killpg(program.pid, signal.SIGTERM)
-            program.wait(GRACE_S)
+            waiter.join(GRACE_S)
         with suppress(OSError):
             os.killpg(program.pid, signal.SIGKILL)
-    program.wait()
+    waiter.join()
 
 
 def in_background(
@@ -145,3 +167,4 @@ def report(outcome: int | str) -> None:
 
 if __name__ == "__main__":
     main()
+    os._exit(0)  # the reading thread never returns

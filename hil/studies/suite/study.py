@@ -3,7 +3,7 @@
 import os
 import signal
 from collections.abc import Generator, Iterable, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -28,6 +28,8 @@ from hil.trial.caller import PathName, as_path, check_count, label_layer, severa
 from hil.trial.control import Control, Watcher
 from hil.trial.identity import Devices
 from hil.trial.prompts import Prompter
+
+SAVE_S_PER_TRIAL = 0.02  # the time between saves, which then take under 5 % of it
 
 
 class SuiteObserver:
@@ -120,9 +122,10 @@ class _SuiteRun:
             self._begin(suite)
             due = [e for e in suite.entries if e.name in self.plan.configs and not e.result]
             with closing(self._perform_all(due)) as performed:
-                for entry in performed:
+                for entries in filter(None, performed):
                     save(suite, self.junit)
-                    self.observer.done(entry, suite)
+                    for entry in entries:
+                        self.observer.done(entry, suite)
             suite.interrupted = self._stopping
             attempts.drop_other_builds(suite.entries, suite.outputs)
             attempts.drop_other_devices(suite.entries)
@@ -147,7 +150,8 @@ class _SuiteRun:
     def _stopping(self) -> bool:
         return bool(self.control.signal or self.control.ended)
 
-    def _perform_all(self, due: list[SuiteEntry]) -> Generator[SuiteEntry, None, None]:
+    def _perform_all(self, due: list[SuiteEntry]) -> Generator[list[SuiteEntry], None, None]:
+        """Quick trials come in groups, since saving the suite takes longer than one of them."""
         configs = self.plan.configs
         unwatched = [e for e in due if not configs[e.name].output.nmea]  # a plotter shows one ship
         together = [e for e in unwatched if may_run_beside_others(configs[e.name])]
@@ -155,14 +159,17 @@ class _SuiteRun:
             for entry in due:  # a port in use is refused before any trial runs
                 batch.plotter_ports.watchers(configs[entry.name])
             futures = [batch.threads.submit(self._perform, batch, entry) for entry in together]
-            for future in as_completed(futures):
-                if (entry := future.result()).result or not self._stopping:
-                    yield entry
+            while futures:
+                wait(futures, return_when=FIRST_COMPLETED)
+                running = wait(futures, SAVE_S_PER_TRIAL * len(due)).not_done
+                done = [future.result() for future in futures if future not in running]
+                futures = [future for future in futures if future in running]
+                yield [entry for entry in done if entry.result or not self._stopping]
             for entry in due:
                 if entry not in together and not self._stopping:
                     with self.observer.watch(entry, self.control) as watchers:
                         self._perform(batch, entry, watchers)
-                    yield entry
+                    yield [entry]
 
     def _perform(
         self, batch: Batch, entry: SuiteEntry, watchers: Sequence[Watcher] = ()
