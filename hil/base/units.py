@@ -16,3 +16,8 @@ def short_way(angle: float) -> float:
 def compass_deg(angle: float, decimals: int) -> float:
     """Degrees from 0 up to 360. Rounding comes first, so that 359.96 never prints as 360.0."""
     return round(angle / DEG % 360, decimals) % 360
+
+
+def significant(value: float, digits: int) -> float:
+    """Rounded to this many significant digits."""
+    return float(f"{value:.{digits}g}")

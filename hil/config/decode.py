@@ -98,12 +98,12 @@ def _respell_table(table: Mapping[Any, Any], shape: inspect.Type, key: str) -> d
 
 
 def _refuse_unknown(name: str, fields: Mapping[str, inspect.Type], key: str) -> str:
-    homes = [
+    tables = [
         f"[{dotted(key, table)}]"
         for table, shape in fields.items()
         if spelled(name, [field.name for field in getattr(shape, "fields", ())])
     ]
-    advice = f"It belongs under {' or '.join(homes)}." if homes else suggest(name, fields)
+    advice = f"It belongs under {' or '.join(tables)}." if tables else suggest(name, fields)
     raise SettingError(dotted(key, name), f"is not a known key. {advice}")
 
 
@@ -115,13 +115,13 @@ def convert(value: object, settings: type[T], key: str) -> T:
     try:
         return msgspec.convert(value, settings)
     except msgspec.ValidationError as error:
-        complaint, _, path = str(error).partition(" - at `$")
+        message, _, path = str(error).partition(" - at `$")
         if "[...]" in path:
             path = _with_entry_name(value, settings, path, str(error))
         key = (key + path.rstrip("`")).lstrip(".")
-        if missing := re.fullmatch("Object missing required field `(.*)`", complaint):
+        if missing := re.fullmatch("Object missing required field `(.*)`", message):
             raise SettingError(f"{key}.{missing[1]}", "is missing. Add it.") from None
-        raise SettingError(key, _plain(complaint)) from None
+        raise SettingError(key, _reworded(message)) from None
 
 
 def _with_entry_name(value: object, settings: type, path: str, message: str) -> str:
@@ -141,14 +141,14 @@ def _with_entry_name(value: object, settings: type, path: str, message: str) -> 
     return path
 
 
-def _plain(complaint: str) -> str:
+def _reworded(message: str) -> str:
     def kinds(match: re.Match[str]) -> str:
         names = [name for name in match[1].split(" | ") if name != "null"]
         if "float" in names and "int" in names:
             names.remove("int")
         return " or ".join(_KINDS.get(name, name) for name in names)
 
-    sentence = re.sub("`([^`]*)`", kinds, complaint).replace("Expected", "must be")
+    sentence = re.sub("`([^`]*)`", kinds, message).replace("Expected", "must be")
     sentence = sentence.replace("Invalid enum value", "cannot be").replace(", got ", ", not ")
     if sentence.endswith("whole number, not a number"):
         return "must be a whole number. Write it with no decimal point."

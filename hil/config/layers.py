@@ -11,9 +11,8 @@ import msgspec
 from hil.base.errors import SettingError, suggest
 from hil.base.registry import Registry
 from hil.config.decode import convert, dotted, respell, shape_of, spelled
-from hil.config.default_ship import default_ship
-from hil.config.linear_presets import with_linear_presets
 from hil.config.model import Config
+from hil.config.ship_presets import default_ship, with_linear_presets
 from hil.config.sources import (
     DEFAULT_PRESET,
     Cleared,
@@ -37,7 +36,7 @@ CHOSEN: dict[str, tuple[str, Registry[Any]]] = {
 ROUTE_FORMS = ("file", "waypoints", "waypoints_m")
 
 # What a layer says of its own ship's figures, and so not of those that a later layer gives.
-_OF_ONE_SHIP = ("design_speed_kn", *(f"valid_{name}" for name in ValidRange._fields))
+_SHIP_SPECIFIC_KEYS = ("design_speed_kn", *(f"valid_{name}" for name in ValidRange._fields))
 
 
 class Stack:
@@ -65,7 +64,7 @@ class Stack:
             key = re.sub(r"^event\[(\d+)]", lambda m: f"event #{int(m[1]) + 1}", error.key)
             raise SettingError(key, error.problem, layer.name) from None
 
-    def blame(self, error: SettingError) -> SettingError:
+    def with_origin(self, error: SettingError) -> SettingError:
         """The same error, naming the file that its key came from."""
         key = error.key
         related = [
@@ -82,7 +81,7 @@ class Stack:
     def _push_plain(self, table: Table, replace_events: bool, layer: Layer) -> None:
         table, origin = respell(table, shape_of(Config), ""), layer.name
         if isinstance(table.get("route"), dict):
-            self._make_way_for_route(table["route"], layer.folder)
+            self._replace_route(table["route"], layer.folder)
         if isinstance(criteria := table.get("criteria"), dict):
             table["criteria"] = {name.lower(): limit for name, limit in criteria.items()}
         if "event" in table:
@@ -94,7 +93,7 @@ class Stack:
             self._forget("loop.max_duration_s")
         self._merge(self.table, table, "", origin)
 
-    def _make_way_for_route(self, route: Table, folder: Path) -> None:
+    def _replace_route(self, route: Table, folder: Path) -> None:
         """Waypoints in any form replace those of earlier layers."""
         if len(forms := [form for form in ROUTE_FORMS if form in route]) > 1:
             raise SettingError("route", f"has both {forms[0]} and {forms[1]}. Keep one.")
@@ -121,7 +120,7 @@ class Stack:
             name = str(route.pop("name")) if "name" in route else None
             route["waypoints"] = read_route(path, name)
         except SettingError as error:
-            raise self.blame(error) from None
+            raise self.with_origin(error) from None
         del route["file"]
         route.setdefault("source", path.name)
         for key in ("route.waypoints", "route.source"):
@@ -162,7 +161,7 @@ class Stack:
             table["command"] = [os.path.expanduser(table["command"])]
         symbols = getattr(settings, "symbols", None)
         if name == "ship" and (given or (symbols and table.keys() >= {"speed_kn", *symbols})):
-            self._drop(name, _OF_ONE_SHIP)
+            self._drop(name, _SHIP_SPECIFIC_KEYS)
         self._merge(self.table[name], table, name, origin)
 
     def _choose(self, name: str, choice: str) -> None:

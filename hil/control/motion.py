@@ -15,7 +15,7 @@ FORCE_SHARE = 0.4  # that a move is planned with; the rest is for the weather
 MAX_PITCH = 20 * DEG
 MIN_SPEED_SHARE = 0.2  # of the speed that it is tuned for; keeps the order finite at rest
 
-EASY_HARD_OVER_S = 5.0  # a drive that could be quicker would only wear
+DEFAULT_HARD_OVER_S = 5.0  # a drive that could be quicker would only wear
 FILTER_UNIT = 1000.0  # a `WaveFilter` takes its errors the short way round, so it works in km
 
 
@@ -66,7 +66,7 @@ class WaveMotion:
     def __init__(self, axis: MotionAxis, hard_over_s: float, period_s: float) -> None:
         """`hard_over_s` is 0 for an actuator with no rate limit."""
         self.offset = self.velocity = self._travel = 0.0
-        rate = axis.limit / (hard_over_s or EASY_HARD_OVER_S)
+        rate = axis.limit / (hard_over_s or DEFAULT_HARD_OVER_S)
         damping, mass = axis.damping or 1e-9 * axis.inertia, axis.inertia * FILTER_UNIT
         model = SteeringModel(1 / damping / FILTER_UNIT, axis.inertia / damping, 0, 0, rate, 0)
         # A `VelocityLaw` and its load observer together act much as this PID does.

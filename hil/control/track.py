@@ -64,11 +64,11 @@ class TrackLaw:
                 self._offset = cross_track
             self._track = track
             bandwidth = min(2 * speed / self._lookahead, 0.25 / max(dt, 1e-9))
-            surprise = cross_track - self._offset
-            self._offset += 2 * bandwidth * surprise * dt
+            innovation = cross_track - self._offset
+            self._offset += 2 * bandwidth * innovation * dt
             # Clipped, so that a jump of the position is not taken for a strong current.
-            surprise = FLOATS.clip(surprise, -self._lookahead / 10, self._lookahead / 10)
-            self._current += bandwidth**2 * surprise * dt * starboard
+            innovation = FLOATS.clip(innovation, -self._lookahead / 10, self._lookahead / 10)
+            self._current += bandwidth**2 * innovation * dt * starboard
         reference = self._reference(track + self._ahead, on_arcs, 2 * speed / lead, dt)
         course = reference - math.atan(self._offset / self._lookahead)
         drift = (self._current / cmath.rect(speed, course)).imag

@@ -67,14 +67,14 @@ class WaveFilter:
 
     def reset(self) -> None:
         self._detector = SwingDetector(self._gains, self._allowed_rate, self._starts_on, self._xp)
-        self._placed = self._running = False
-        self._heading = self._yaw_rate = self._push = self._rudder = self._lagged = 0.0
+        self._initialised = self._running = False
+        self._heading = self._yaw_rate = self._disturbance = self._rudder = self._lagged = 0.0
         self._error = self._slow_error = 0.0
         self._bandwidth = self._first
 
     def predict(self, order: float, dt: float) -> None:
         """Move the model on, under the order that stood meanwhile."""
-        self._running = self._running or (self._placed and dt > 0)
+        self._running = self._running or (self._initialised and dt > 0)
         if not self._running:
             return
         model, most = self._model, self._model.rudder_rate * dt
@@ -83,7 +83,7 @@ class WaveFilter:
         lag_rate = (self._rudder - self._lagged) / (model.T2 + dt + 1e-9)
         self._lagged = self._lagged + lag_rate * dt
         helm = self._lagged + model.T3 * lag_rate
-        turning = self._drive * helm + self._push - self._damping * self._yaw_rate
+        turning = self._drive * helm + self._disturbance - self._damping * self._yaw_rate
         change = turning * dt / (1 + self._damping * dt / 2)
         self._heading = self._heading + (self._yaw_rate + change / 2) * dt
         self._yaw_rate = self._yaw_rate + change
@@ -92,14 +92,14 @@ class WaveFilter:
         """Take in the readings. Gives the heading and the yaw rate to steer by."""
         xp, gains = self._xp, self._gains
         if not self._running:  # until time moves
-            self._heading, self._placed = heading, True
+            self._heading, self._initialised = heading, True
             return heading, yaw_rate
-        cutoff, to_heading, to_rate, to_push = self._observer_gains()
-        miss = xp.short_way(heading - self._heading)
-        self._error = error = (self._error + miss * dt) / (1 + cutoff * dt)
+        cutoff, to_heading, to_rate, to_disturbance = self._observer_gains()
+        innovation = xp.short_way(heading - self._heading)
+        self._error = error = (self._error + innovation * dt) / (1 + cutoff * dt)
         self._heading = self._heading + to_heading * error * dt
         self._yaw_rate = self._yaw_rate + to_rate * error * dt
-        self._push = self._push + to_push * error * dt
+        self._disturbance = self._disturbance + to_disturbance * error * dt
 
         self._slow_error = self._slow_error + (error - self._slow_error) * dt / (WAVE_S + dt)
         asked = (gains.kp * to_heading + gains.kd * to_rate) * (error - self._slow_error)

@@ -8,7 +8,7 @@ from msgspec import Meta
 DelaySeconds = Annotated[float, Meta(ge=0, le=60)]
 
 
-class Delay:
+class DelayLine:
     def __init__(self, delay_s: float, dt: float, first: float) -> None:
         self._line = deque([first] * round(delay_s / dt))
 

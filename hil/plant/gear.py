@@ -10,7 +10,7 @@ from hil.base.maths import Maths, anywhere
 from hil.base.settings import NotNegative, Positive, Settings
 from hil.base.state import Channel
 from hil.base.units import DEG, short_way
-from hil.plant.delay import Delay, DelaySeconds
+from hil.plant.delay import DelayLine, DelaySeconds
 
 PLAUSIBLE_DEG = 180.0
 PLAUSIBLE_TIMES_LIMIT = 5.0  # as ±180° is to a rudder
@@ -85,10 +85,10 @@ class MotorGear(Gear):
         return self._wanted * amps * self._powered
 
 
-class LooseGear(Gear):
+class GearWithBacklash(Gear):
     """Another gear, with a delay before it and play between it and the rudder."""
 
-    def __init__(self, drive: Gear, delay: Delay, backlash: float, xp: Maths) -> None:
+    def __init__(self, drive: Gear, delay: DelayLine, backlash: float, xp: Maths) -> None:
         self.position = 0.0
         self._drive, self._delay, self._play, self._xp = drive, delay, backlash / 2, xp
 
@@ -189,7 +189,9 @@ class RudderSettings(SurfaceSettings, kw_only=True):
     def build(self, dt: float, xp: Maths) -> Gear:
         gear = super().build(dt, xp) if self.drive == "angle" else MotorGear(self, dt, xp)
         if self.delay_s or xp.any(self.backlash_deg):
-            return LooseGear(gear, Delay(self.delay_s, dt, 0.0), self.backlash_deg * DEG, xp)
+            return GearWithBacklash(
+                gear, DelayLine(self.delay_s, dt, 0.0), self.backlash_deg * DEG, xp
+            )
         return gear
 
 

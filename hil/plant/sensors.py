@@ -6,7 +6,7 @@ from random import Random
 
 from hil.base.maths import Maths
 from hil.base.settings import NotNegative, Positive, Settings
-from hil.plant.delay import Delay, DelaySeconds
+from hil.plant.delay import DelayLine, DelaySeconds
 from hil.plant.integrators import Vector
 
 SPIKE_PERIOD_S = 1.0
@@ -90,7 +90,7 @@ class SensorsSettings(Settings, kw_only=True):
     speed: SpeedSensorSettings | None = None
 
 
-class Gauge:
+class SensorModel:
     """One measured value, with its errors and faults."""
 
     def __init__(
@@ -100,7 +100,7 @@ class Gauge:
         self._reported = self._reading = first
         self._errors, self._noise, self._xp = errors, rng.gauss, xp
         self._noisy, _, _, self._rounded = map(xp.any, errors)
-        self._delay = Delay(table.delay_s, dt, first) if table.delay_s else None
+        self._delay = DelayLine(table.delay_s, dt, first) if table.delay_s else None
         self._rate_hz = table.rate_hz or 1 / dt
         self._readings = 0
         self._faults: Mapping[str, float] = {}

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from hil.base.state import ACTUATORS
+from hil.base.units import significant
 from hil.control.allocation import capability
 from hil.plant.gear import ForceSettings, MomentSettings
 from hil.plant.thrusters import PLANE, force_effectors
@@ -28,7 +29,7 @@ def with_demands_as_channels(scenario: S) -> S:
     hard_over_s = max((gear.hard_over_s for gear in moving), default=0.0)
     axes, tables = demanded_axes(ship.holds()), dict[str, Any]()
     for name, axis in axes.items():
-        limit = float(f"{capability(actuators, axis, list(axes.values())):.4g}")
+        limit = significant(capability(actuators, axis, list(axes.values())), 4)
         rate = limit / hard_over_s if hard_over_s else 0.0
         tables[name] = (
             MomentSettings(limit_nm=limit, rate_nm_s=rate, lag_s=lag_s)

@@ -15,7 +15,7 @@ from hil.sim.demands import with_demands_as_channels
 from hil.sim.events import Event
 from hil.sim.scenario import Scenario
 
-_HOLDERS = {
+_VESSEL_NEEDED = {
     "position": "a vessel on station: one with ship.speed_kn = 0, no rudder, and thrusters or "
     "force_x, force_y and moment_n that can move it ahead, sideways and round",
     "depth": "a vessel with a stern_plane channel",
@@ -44,7 +44,7 @@ def pairs(values: Mapping[str, object]) -> str:
 
 def require_target(scenario: Scenario, target: str, key: str) -> None:
     if target not in scenario.ship.holds():
-        raise Mismatch(key, f"needs {_HOLDERS[target]}.")
+        raise Mismatch(key, f"needs {_VESSEL_NEEDED[target]}.")
 
 
 def check_speed(scenario: Scenario, speed_kn: float, key: str) -> None:

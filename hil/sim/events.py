@@ -173,9 +173,8 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     def operations(self) -> list[tuple[str, float | None]]:
         """What it asks of the operator: each setting with its value, and then the action."""
         settings = [(name, getattr(self, name)) for name in OPERATOR_SETTINGS]
-        return [each for each in settings if each[1]] + [(self.operator or "", None)] * bool(
-            self.operator
-        )
+        action = [(self.operator, None)] if self.operator else []
+        return [*(each for each in settings if each[1]), *action]
 
     @property
     def part(self) -> Part | None:

@@ -10,7 +10,7 @@ from hil.control.pid import HeadingPid, place_poles, safe_bandwidth
 from hil.sim.events import Event
 from hil.sim.scenario import Scenario
 
-_RIVALS = {"turn_rate_deg_min": "turn_radius_m", "turn_radius_m": "turn_rate_deg_min"}
+_REPLACES = {"turn_rate_deg_min": "turn_radius_m", "turn_radius_m": "turn_rate_deg_min"}
 
 
 class Helm:
@@ -35,7 +35,7 @@ class Helm:
     def apply(self, event: Event) -> None:
         """After the event's other keys."""
         changes = {name: v for name in OPERATOR_SETTINGS if (v := getattr(event, name)) is not None}
-        changes = {_RIVALS[name]: 0.0 for name in changes if name in _RIVALS} | changes
+        changes = {_REPLACES[name]: 0.0 for name in changes if name in _REPLACES} | changes
         if event.operator:
             signal, value = ACTIONS[event.operator]
             changes[signal] = value

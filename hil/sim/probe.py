@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from hil.base.rng import stream
 from hil.base.settings import NotNegative, Positive, Settings
-from hil.base.units import DEG
+from hil.base.units import DEG, significant
 from hil.control.pid import place_poles, safe_bandwidth
 from hil.plant.gear import RudderSettings
 from hil.plant.ships.interface import ShipSettings
@@ -45,7 +45,7 @@ class ProbeSettings(Settings, kw_only=True):
         delay_s = hold_s + rudder.lag_s + rudder.delay_s
         bandwidth = safe_bandwidth(turn_s, rudder.hard_over_s, delay_s)
         crossover = 1.6 * bandwidth
-        period_s = self.period_s or float(f"{CROSSOVER_HARMONIC * math.tau / crossover:.2g}")
+        period_s = self.period_s or significant(CROSSOVER_HARMONIC * math.tau / crossover, 2)
         push_deg = self.push_deg or STANDING_ERROR_DEG * abs(
             place_poles(*ship.nomoto(), bandwidth).kp
         )
@@ -58,7 +58,7 @@ class ProbeSettings(Settings, kw_only=True):
             period_s=ticks / rate_hz,
             rms_deg=rms_deg,
             rms_deg_s=self.rms_deg_s or rate or rms_deg * 30 * math.tau * rate_hz / ticks,
-            push_deg=self.push_deg or float(f"{min(push_deg, rudder.limit_deg / 6):.2g}"),
+            push_deg=self.push_deg or significant(min(push_deg, rudder.limit_deg / 6), 2),
         )
 
     def duration_s(self, periods: int = 2) -> float:

@@ -62,6 +62,13 @@ class Scenario(Settings, kw_only=True):
         asked |= {"speed" for event in self.event if event.turn_radius_m}  # a radius needs the log
         return [name for name, kind in SENSORS.items() if name in asked or not kind.optional]
 
+    def events_in_order(self) -> list[Event]:
+        return sorted(self.event, key=lambda event: event.at_s)
+
+    def seas(self) -> list[SeaSettings]:
+        """The weather at the start, and then each change to it."""
+        return [self.sea, *(event.sea for event in self.events_in_order() if event.sea)]
+
     def has_operator(self) -> bool:
         return any(event.operations() for event in self.event)
 

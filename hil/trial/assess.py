@@ -45,9 +45,9 @@ def series_of(config: Config, columns: Mapping[str, Array], malformed: int = 0) 
 
 def malformed_orders(link: LinkFigures) -> int:
     """A few spoiled checksums are put down to the cable."""
-    spoiled = link.rejected.get("bad checksum", 0)
+    corrupt = link.rejected.get("bad checksum", 0)
     wrong = sum(link.rejected.get(cause, 0) for cause in ("not a number", "implausible", "no side"))
-    return wrong + spoiled * (spoiled > CABLE_SHARE * link.orders)
+    return wrong + corrupt * (corrupt > CABLE_SHARE * link.orders)
 
 
 def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Summary:

@@ -23,12 +23,14 @@ OWN_CLOCK = (
     "Make it take its time steps from the ship time that the bench sends, or set "
     'loop.clock = "realtime".'
 )
-VOUCHED = 'link.clock = "ship" vouches that the autopilot keeps ship time. That was not checked.'
-_UNTOLD = (
+NOT_CHECKED = (
+    'link.clock = "ship" vouches that the autopilot keeps ship time. That was not checked.'
+)
+_UNKNOWN = (
     "The bench could not tell whether the autopilot keeps ship time, as lockstep needs: {}. "
     'If it does, set link.clock = "ship". If not, set loop.clock = "realtime".'
 )
-_WHY_UNTOLD = {
+_WHY_UNKNOWN = {
     "no answer": "it had stopped answering",
     "no response": "after the trial its orders hardly followed the heading",
     "erratic": "its orders differed by themselves, too much to show the effect of a pause",
@@ -45,7 +47,7 @@ class AutopilotClock:
 
     @property
     def check_is_due(self) -> bool:
-        return self.finding in _WHY_UNTOLD and self.checks < MAX_CHECKS
+        return self.finding in _WHY_UNKNOWN and self.checks < MAX_CHECKS
 
     def record(self, finding: ClockFinding) -> None:
         self.finding, self.checks = finding, self.checks + 1
@@ -63,9 +65,9 @@ class AutopilotClock:
             return replace(ending, final=True), link
         if finding == "ship" or ending.kind == "invalid":
             return ending, link
-        note = Cause("clock-vouched", text=VOUCHED)
+        note = Cause("clock-vouched", text=NOT_CHECKED)
         if finding != "vouched":
-            note = Cause("clock-unknown", text=_UNTOLD.format(_WHY_UNTOLD[finding]))
+            note = Cause("clock-unknown", text=_UNKNOWN.format(_WHY_UNKNOWN[finding]))
         return ending, replace(link, notes=[*link.notes, note])
 
 

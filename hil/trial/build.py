@@ -42,8 +42,7 @@ def build_simulation(config: Config, xp: Maths = FLOATS, live: bool = False) -> 
 
 def meets_waves(config: Config) -> bool:
     """At the start, or after an event."""
-    seas = (config.sea, *(event.sea for event in config.event if event.sea))
-    return any(anywhere(sea.waves().has_waves) for sea in seas)
+    return any(anywhere(sea.waves().has_waves) for sea in config.seas())
 
 
 def initial_ship(config: Config) -> Ship:

@@ -117,13 +117,12 @@ def _check_probe_time(config: Config) -> None:
 def check_step(config: Config) -> None:
     speeds = {event.speed_kn for event in config.event if event.speed_kn}
     ships = [config.ship, *(msgspec.structs.replace(config.ship, speed_kn=kn) for kn in speeds)]
-    poles = [ship.fastest_pole() for ship in ships]
-    pole = reduce(maths_for(*poles).maximum, poles)
-    if anywhere(config.loop.rate_hz < 10 * pole * (1 - 1e-9)):
-        suits_own_speed = not anywhere(config.loop.rate_hz < 10 * poles[0] * (1 - 1e-9))
-        raise (Mismatch if suits_own_speed else SettingError)(
+    rates = [ship.min_rate_hz() * (1 - 1e-9) for ship in ships]
+    rate_hz, needed = config.loop.rate_hz, reduce(maths_for(*rates).maximum, rates)
+    if anywhere(rate_hz < needed):
+        raise (SettingError if anywhere(rate_hz < rates[0]) else Mismatch)(
             "loop.rate_hz",
-            f"a step of {1 / config.loop.rate_hz:.3g} s is too long for a ship whose fastest time "
-            f"constant is {1 / pole:.3g} s. Set it to {math.ceil(min(10 * pole - 1e-9, 1e18))} Hz "
+            f"a step of {1 / rate_hz:.3g} s is too long for a ship whose fastest time "
+            f"constant is {10 / needed:.3g} s. Set it to {math.ceil(min(needed, 1e18))} Hz "
             "or more.",
         )

@@ -11,7 +11,7 @@ from hil.base import system
 from hil.base.errors import PortError
 from hil.base.maths import FLOATS, Maths
 from hil.base.pipe import Pipe
-from hil.base.units import DEG, KNOT
+from hil.base.units import DEG, KNOT, significant
 from hil.config.model import Config
 from hil.control.pid import Gains
 from hil.control.track import TrackLaw
@@ -118,7 +118,7 @@ def emulator_job(parent: Pipe, config: Config) -> None:
 
 
 def _assumed_ship(config: Config) -> list[float]:
-    return [float(f"{each:.4g}") for each in config.emulator.assumed_ship(config.ship_at(max))]
+    return [significant(each, 4) for each in config.emulator.assumed_ship(config.ship_at(max))]
 
 
 def _update_period_s(config: Config) -> float:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Generic, TypeVar
 
 from hil.base.state import TARGETS
-from hil.base.units import DEG, KNOT, short_way
+from hil.base.units import DEG, KNOT, short_way, significant
 from hil.config.model import Config
 from hil.sim.demands import with_demands_as_channels
 from hil.trial.build import initial_ship
@@ -27,7 +27,7 @@ class Goal(Generic[T]):
     target: str
     first: T
     changes: list[tuple[float, T]]  # the time of each, and the new target
-    apart: Callable[[T, T], float]
+    distance: Callable[[T, T], float]
     usual_limit: float
     min_time_s: float  # in which any autopilot can be seen to set off
     time_to_reach: Callable[[float], float]  # a target so far off, and settle
@@ -43,8 +43,8 @@ class Goal(Generic[T]):
 
     def criterion(self) -> Limit | list[Limit]:
         final = Limit(max=self.limit())
-        returns = self.changes and self.apart(self.first, self.changes[-1][1]) <= self.limit()
-        halfway = self._proof_of_moving() if returns else None
+        returns = self.changes and self.distance(self.first, self.changes[-1][1]) <= self.limit()
+        halfway = self._halfway_limit() if returns else None
         return [final, halfway] if halfway else final
 
     def settled_by(self, last_event_s: float) -> float:
@@ -55,15 +55,15 @@ class Goal(Generic[T]):
 
     def _steps(self) -> list[float]:
         targets = [self.first, *(target for _, target in self.changes)]
-        return [self.apart(*pair) for pair in pairwise(targets)]
+        return [self.distance(*pair) for pair in pairwise(targets)]
 
-    def _proof_of_moving(self) -> Limit | None:
+    def _halfway_limit(self) -> Limit | None:
         """Changes that end where they began would pass a vessel that never moved. So on the
         longest stretch away from there, it must at least have set off."""
         stretches = [
             (end - start, start, end, away)
             for (start, target), (end, _) in pairwise(self.changes)
-            if (away := self.apart(self.first, target)) and end - start >= self.min_time_s
+            if (away := self.distance(self.first, target)) and end - start >= self.min_time_s
         ]
         if not stretches:
             return None
@@ -74,7 +74,7 @@ class Goal(Generic[T]):
 def setpoints(config: Config) -> list[tuple[float, float]]:
     """The time of each change of set-point, and the heading that it asks for, in degrees."""
     changes, heading = [], config.ship.heading_deg
-    for event in sorted(config.event, key=lambda event: event.at_s):
+    for event in config.events_in_order():
         heading = heading if event.hand_heading_deg is None else event.hand_heading_deg
         if event.changes_setpoint:
             turned = heading + (event.turn_deg or 0.0)
@@ -83,7 +83,7 @@ def setpoints(config: Config) -> list[tuple[float, float]]:
     return changes
 
 
-def turn_between(before_deg: float, after_deg: float) -> float:
+def turn_size_deg(before_deg: float, after_deg: float) -> float:
     return round(abs(short_way((after_deg - before_deg) * DEG)) / DEG, 9)
 
 
@@ -104,14 +104,14 @@ def goals(config: Config, turn_s: float) -> Iterator[Goal[float] | Goal[complex]
         return turn_s * (2.6 + max(degrees - 20, 0) / 40)
 
     yield Goal(
-        *("heading", config.ship.heading_deg, setpoints(config), turn_between),
+        *("heading", config.ship.heading_deg, setpoints(config), turn_size_deg),
         FINAL_ERROR_DEG,
         min_time_s=turn_s,
         time_to_reach=time_to_turn,
     )
     if "position" in holds:
         yield Goal(
-            *("position", 0j, _positions(config), _gap),
+            *("position", 0j, _positions(config), _distance),
             FINAL_POSITION_ERROR_M,
             min_time_s=settling_s / 2,
             time_to_reach=lambda distance: time_to_move(distance, "position"),
@@ -119,7 +119,7 @@ def goals(config: Config, turn_s: float) -> Iterator[Goal[float] | Goal[complex]
     if "depth" in holds:
         sinking = config.ship_at(min).speed_kn * KNOT * math.sin(DIVE_ANGLE)
         yield Goal(
-            *("depth", initial_ship(config).depth, _targets(config, "depth_m"), _gap),
+            *("depth", initial_ship(config).depth, _targets(config, "depth_m"), _distance),
             FINAL_DEPTH_ERROR_M,
             min_time_s=settling_s,
             time_to_reach=lambda distance: distance / sinking + 2 * settling_s,
@@ -144,26 +144,25 @@ def _speed(config: Config, settling_s: float) -> Goal[float]:
     settling_s = max(settling_s, 0.5 * momentum / (fastest.holding_thrust() or math.inf))
     mass, _ = _axis(config, channel)
     return Goal(
-        *("speed", config.ship.speed_kn, changes, _gap),
-        float(f"{FINAL_SPEED_ERROR_SHARE * (last_kn or 1.0):.3g}"),
+        *("speed", config.ship.speed_kn, changes, _distance),
+        significant(FINAL_SPEED_ERROR_SHARE * (last_kn or 1.0), 3),
         min_time_s=settling_s,
         time_to_reach=lambda kn: settling_s + kn * KNOT * mass,
     )
 
 
-def _gap(one: complex, other: complex) -> float:
+def _distance(one: complex, other: complex) -> float:
     return round(abs(one - other), 6)
 
 
 def _targets(config: Config, key: str) -> list[tuple[float, float]]:
-    events = sorted(config.event, key=lambda event: event.at_s)
-    return [(e.at_s, getattr(e, key)) for e in events if getattr(e, key) is not None]
+    return [(e.at_s, v) for e in config.events_in_order() if (v := getattr(e, key)) is not None]
 
 
 def _positions(config: Config) -> list[tuple[float, complex]]:
     """As north + east·j."""
     changes, north, east = [], 0.0, 0.0
-    for event in sorted(config.event, key=lambda event: event.at_s):
+    for event in config.events_in_order():
         if event.changes("position"):
             north = north if event.north_m is None else event.north_m
             east = east if event.east_m is None else event.east_m

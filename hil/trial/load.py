@@ -64,7 +64,7 @@ def load_with_origins(
         except ModelError as error:  # the trial is then INVALID, as for a failure within it
             config = resolved(f"{error} That was in the bench's test turns, before the trial.")
     except SettingError as error:
-        raise stack.blame(error) from None
+        raise stack.with_origin(error) from None
     return Loaded(config, stack.origins)
 
 

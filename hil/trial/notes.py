@@ -76,7 +76,7 @@ def _link_warnings(config: Config, link: LinkFigures) -> Iterator[Cause]:
 
 def _asks_to_steer(config: Config, series: Series) -> bool:
     """By a set-point or a target, or by something that pushes the vessel off."""
-    columns, seas = series.columns, [config.sea, *(e.sea for e in config.event if e.sea)]
+    columns, seas = series.columns, config.seas()
     return bool(
         np.any(columns["setpoint_deg"] != round(config.ship.heading_deg % 360, 6))
         or any(event.fault == "hard-over" or event.changes("depth") for event in config.event)

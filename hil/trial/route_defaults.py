@@ -4,13 +4,13 @@ import math
 
 from hil.base.errors import SettingError, SpeedMismatch
 from hil.base.state import Order, State
-from hil.base.units import DEG, KNOT, compass_deg
+from hil.base.units import DEG, KNOT, compass_deg, significant
 from hil.config.model import Config
 from hil.link.protocols.marine import MarineSettings
-from hil.sim.route.lines import Line
+from hil.sim.route.lines import LegLine
 from hil.sim.route.settings import RouteSettings
 from hil.trial.build import ship_alone
-from hil.trial.goals import turn_between
+from hil.trial.goals import turn_size_deg
 from hil.trial.runner import run_one
 from hil.trial.turn_time import HARD_OVER
 from hil.verdict.limits import each_limit
@@ -49,7 +49,7 @@ def stretch_route(config: Config, route: RouteSettings, slowness: float) -> floa
 
 def fill_in_route(config: Config, route: RouteSettings, turn_m: float, heading_given: bool) -> None:
     """`turn_m` is the distance run in the ship's time to turn 20°."""
-    route.lookahead_m = route.lookahead_m or float(f"{max(3 * turn_m, 1.0):.3g}")
+    route.lookahead_m = route.lookahead_m or significant(max(3 * turn_m, 1.0), 3)
     if not route.waypoints:
         return
     route.round_corners(6 * turn_m)
@@ -77,10 +77,10 @@ def tightest_radius(config: Config, turn_s: float) -> float:
 def route_time(config: Config, route: RouteSettings, speed: float, turn_s: float) -> float:
     """To the last waypoint. The last tenth is judged, so it comes well after the last corner."""
     legs = route.track().legs
-    setting_off = turn_s * turn_between(config.ship.heading_deg, legs[0].first_bearing / DEG) / 20
+    setting_off = turn_s * turn_size_deg(config.ship.heading_deg, legs[0].first_bearing / DEG) / 20
     current, sets_to = (config.sea.current_kn or 0) * KNOT, (config.sea.current_to_deg or 0) * DEG
 
-    def time_on(leg: Line) -> float:
+    def time_on(leg: LegLine) -> float:
         along, across = (current * f(sets_to - leg.first_bearing) for f in (math.cos, math.sin))
         headway = math.sqrt(max(speed**2 - across**2, 0)) + along
         if abs(across) > speed or headway < speed / 20:

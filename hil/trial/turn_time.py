@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hil.base.errors import SettingError
 from hil.base.maths import anywhere
 from hil.base.state import Order, State
-from hil.base.units import DEG
+from hil.base.units import DEG, significant
 from hil.config.model import Config
 from hil.plant.ships.interface import ShipSettings
 from hil.sim.demands import with_demands_as_channels
@@ -52,7 +52,7 @@ def turn_time(config: Config, ship: ShipSettings | None = None) -> float:
             f"full starboard {ship.holds()['heading'][0]} does not turn this ship 20° to "
             f"starboard in {MAX_STEPS * dt:.0f} s. Check its figures, their signs and their units.",
         )
-    return _two_figures(steps * dt)
+    return significant(steps * dt, 2)
 
 
 def turn_times(config: Config, runs: int) -> Array:
@@ -69,7 +69,7 @@ def turn_times(config: Config, runs: int) -> Array:
         return starboard if turning.any() else None
 
     lengths = run_many(alone, helm, runs, MAX_STEPS).lengths
-    times = [_two_figures(count * STEP_S) for count in steps.tolist()]
+    times = [significant(count * STEP_S, 2) for count in steps.tolist()]
     return np.where(turning | (lengths <= steps), np.nan, times)
 
 
@@ -106,7 +106,3 @@ def _alone(config: Config, ship: ShipSettings, dt: float) -> Config:
     """With its thrust there at once, to hold the speed throughout."""
     thrust = config.thrust and replace(config.thrust, lag_s=0.0, rate_n_s=0.0)
     return replace(ship_alone(config, 1 / dt), ship=ship, thrust=thrust)
-
-
-def _two_figures(seconds: float) -> float:
-    return float(f"{seconds:.2g}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from hil.base.units import DEG, KNOT
-from hil.plant.ships.interface import STOPPED, ShipSettings
+from hil.plant.ships.interface import MIN_SPEED, ShipSettings
 from hil.record.samples import Array
 from hil.record.summary import Cause
 
@@ -42,5 +42,5 @@ def _bounded(
     if valid.radius_lengths and ship.length_m and len(time) > 1:
         heading = np.unwrap((rows["heading_deg"] - rows.get("wave_yaw_deg", 0.0)) * DEG)
         rate = np.maximum(abs(np.gradient(heading, time)) - MIN_YAW_RATE, 1e-12)
-        radius = np.maximum(speed, STOPPED) / rate / ship.length_m
+        radius = np.maximum(speed, MIN_SPEED) / rate / ship.length_m
         yield "valid_radius_lengths", radius, valid.radius_lengths, -1

@@ -22,7 +22,7 @@ from hil.plant.thrusters import ThrusterSettings
 MAX_YAW_RATE = 360 * DEG
 FAILURES = {"diverged": "the yaw rate passed 360°/s", "capsized": "its heel passed 90°"}
 
-STOPPED = 1e-3
+MIN_SPEED = 1e-3
 """Models that divide by the speed take a slower ship to make this many m/s."""
 
 
@@ -90,6 +90,10 @@ class ShipSettings(Settings, kw_only=True):
     def fastest_pole(self) -> float:
         """The largest |λ| of the model, linearised at `speed_kn`. It bounds the step."""
         return self.steering().fastest_pole()
+
+    def min_rate_hz(self) -> float:
+        """The lowest loop rate at which the model is accurate."""
+        return 10 * self.fastest_pole()
 
     def nomoto(self) -> tuple[float, float]:
         """K and T of the first-order ship that steers most like this one, for gain rules."""
@@ -239,7 +243,7 @@ class Ship(AbstractContextManager["Ship"]):
     def _slowed_to(self, speed: float) -> float:
         """The share of its swing that a ship keeps when an event gives it this speed."""
         xp = self.xp
-        return xp.minimum(xp.maximum(speed, STOPPED) / xp.maximum(self.speed, STOPPED), 1.0)
+        return xp.minimum(xp.maximum(speed, MIN_SPEED) / xp.maximum(self.speed, MIN_SPEED), 1.0)
 
     def _sail(self, weather: Weather, course: float | None = None) -> None:
         """Move at `speed` on a new course through the water: the heading, unless there is sway."""

@@ -10,7 +10,14 @@ from hil.base.maths import FLOATS, Maths, anywhere
 from hil.base.settings import NotNegative, Positive
 from hil.base.units import DEG, KNOT
 from hil.plant.integrators import INTEGRATORS, Vector
-from hil.plant.ships.interface import LINEAR_RANGE, STOPPED, Ship, ShipSettings, ValidRange, Weather
+from hil.plant.ships.interface import (
+    LINEAR_RANGE,
+    MIN_SPEED,
+    Ship,
+    ShipSettings,
+    ValidRange,
+    Weather,
+)
 
 Coefficient = float | list[float]
 
@@ -83,16 +90,16 @@ class CoefficientSettings(ShipSettings, kw_only=True):
     def _coefficient(self, symbol: str, speed: float, xp: Maths) -> float:
         prime = self._prime(symbol)
         if prime is not None:
-            ship_length_s = cast(float, self.length_m) / xp.maximum(speed, STOPPED)
+            ship_length_s = cast(float, self.length_m) / xp.maximum(speed, MIN_SPEED)
             return prime / ship_length_s if symbol == "K" else prime * ship_length_s
         given: Coefficient = getattr(self, symbol)
         value = self._from_table(given, speed, xp) if isinstance(given, list) else given
         if self.design_speed_kn is None:
             return value
-        speed, holds_at = xp.maximum(speed, STOPPED), self.design_speed_kn * KNOT
+        speed, holds_at = xp.maximum(speed, MIN_SPEED), self.design_speed_kn * KNOT
         if isinstance(given, list):
             holds_at = xp.clip(speed, self.speeds_kn[0] * KNOT, self.speeds_kn[-1] * KNOT)
-        return value * (speed / xp.maximum(holds_at, STOPPED)) ** _POWERS_OF_SPEED.get(symbol, -1)
+        return value * (speed / xp.maximum(holds_at, MIN_SPEED)) ** _POWERS_OF_SPEED.get(symbol, -1)
 
     def _from_table(self, given: list[float], speed: float, xp: Maths) -> float:
         value = given[0]

@@ -10,22 +10,21 @@ from hil.base.chart import Point
 from hil.base.maths import FLOATS
 from hil.base.state import Leg, RoutePoint, State, short_name
 from hil.base.units import short_way
+from hil.control.track import LEAD_SHARE
 from hil.plant.ships.interface import Ship, Weather
-from hil.sim.route.settings import Mark, RouteSettings
-from hil.sim.route.track import Track, TrackPlace
+from hil.sim.route.settings import ChartWaypoint, RouteSettings
+from hil.sim.route.track import PlannedTrack, TrackPlace
 
 TO_WHEEL_OVER = "to_wheel_over_s"
 
-# Shares of the look-ahead.
-ARRIVAL_SHARE = 0.3  # the smallest arrival circle; this near, even a straight route moves on
-LEAD_SHARE = 1 / 3  # how early the set-point turns, since a heading loop lags about so much
+ARRIVAL_SHARE = 0.3  # of the look-ahead: the smallest arrival circle
 
 
 class LineOfSight:
     """Knows which leg a position is on. Legs change halfway round an arc, and before a sharp
     corner."""
 
-    def __init__(self, track: Track, lookahead: float) -> None:
+    def __init__(self, track: PlannedTrack, lookahead: float) -> None:
         self._track, self._lookahead = track, lookahead
         self.index = 0
 
@@ -67,7 +66,7 @@ def _heading_for(course: float, speed: float, weather: Weather) -> float:
     return course - math.asin(FLOATS.clip(drift / max(speed, 1e-3), -1, 1)) if drift else course
 
 
-def _named(marks: list[Mark]) -> list[RoutePoint]:
+def _named(marks: list[ChartWaypoint]) -> list[RoutePoint]:
     """An autopilot tells waypoints apart by their short names, so those must all differ."""
     names = [short_name(mark.name) for mark in marks]
     if not all(names) or len(set(names)) < len(names):
@@ -144,7 +143,7 @@ class Route:
         track, index = self._track, self._sensed.index
         points = self._points[index : index + 3]
         origin, destination = points[:2]
-        distance, bearing, *_ = track.surface.sight(
+        distance, bearing, *_ = track.surface.shortest_path(
             (state.north, state.east), track.legs[index].end
         )
         arrival_radius, passed = self._sensed.arrival_radius(), place.leg_to_run <= 0

@@ -13,7 +13,7 @@ ECCENTRICITY = math.sqrt(ECCENTRICITY_SQUARED)
 MAX_DRAWN_PIECES, DRAWN_PIECE_M = 200, 500.0
 
 
-class Sight(NamedTuple):
+class ShortestPath(NamedTuple):
     """The shortest way from one point to another."""
 
     distance: float
@@ -22,7 +22,7 @@ class Sight(NamedTuple):
     spread: float  # metres sideways at the first point, for each radian of the last bearing
 
 
-class Place(NamedTuple):
+class LinePlace(NamedTuple):
     """Where a point lies beside a line, which goes on past both its ends."""
 
     to_run: float
@@ -31,12 +31,12 @@ class Place(NamedTuple):
 
 
 class Plane:
-    def sight(self, start: Point, end: Point) -> Sight:
+    def shortest_path(self, start: Point, end: Point) -> ShortestPath:
         north, east = end[0] - start[0], end[1] - start[1]
         distance, bearing = math.hypot(north, east), math.atan2(east, north)
-        return Sight(distance, bearing, bearing, distance)
+        return ShortestPath(distance, bearing, bearing, distance)
 
-    def reach(self, start: Point, bearing: float, distance: float) -> Point:
+    def destination(self, start: Point, bearing: float, distance: float) -> Point:
         return start[0] + distance * math.cos(bearing), start[1] + distance * math.sin(bearing)
 
 
@@ -47,12 +47,12 @@ class Globe:
         self.chart, self._wgs84 = chart, Geodesic.WGS84
         self._wanted = Geodesic.AZIMUTH | Geodesic.DISTANCE | Geodesic.REDUCEDLENGTH
 
-    def sight(self, start: Point, end: Point) -> Sight:
+    def shortest_path(self, start: Point, end: Point) -> ShortestPath:
         ends = *self.chart.lat_lon(*start), *self.chart.lat_lon(*end)
         way: Mapping[str, float] = self._wgs84.Inverse(*ends, self._wanted)
-        return Sight(way["s12"], way["azi1"] * DEG, way["azi2"] * DEG, way["m12"])
+        return ShortestPath(way["s12"], way["azi1"] * DEG, way["azi2"] * DEG, way["m12"])
 
-    def reach(self, start: Point, bearing: float, distance: float) -> Point:
+    def destination(self, start: Point, bearing: float, distance: float) -> Point:
         way = self._wgs84.Direct(*self.chart.lat_lon(*start), bearing / DEG, distance)
         return self.chart.north_east(way["lat2"], way["lon2"])
 
@@ -60,7 +60,7 @@ class Globe:
 Surface = Plane | Globe
 
 
-class Line(ABC):
+class LegLine(ABC):
     start: Point
     end: Point
     length: float
@@ -68,7 +68,7 @@ class Line(ABC):
     last_bearing: float
 
     @abstractmethod
-    def locate(self, point: Point) -> Place: ...
+    def locate(self, point: Point) -> LinePlace: ...
 
     @abstractmethod
     def point_at(self, run: float) -> Point:
@@ -80,24 +80,24 @@ class Line(ABC):
         return [self.point_at(first + (last - first) * n / pieces) for n in range(pieces + 1)]
 
 
-class ShortestLine(Line):
+class ShortestLine(LegLine):
     """Straight in the plane, and a great circle on the globe."""
 
     def __init__(self, surface: Surface, start: Point, end: Point) -> None:
         self._surface, self.start, self.end = surface, start, end
-        self.length, self.first_bearing, self.last_bearing, _ = surface.sight(start, end)
+        self.length, self.first_bearing, self.last_bearing, _ = surface.shortest_path(start, end)
 
-    def locate(self, point: Point) -> Place:
-        distance, first, last, spread = self._surface.sight(point, self.end)
+    def locate(self, point: Point) -> LinePlace:
+        distance, first, last, spread = self._surface.shortest_path(point, self.end)
         angle = self.last_bearing - last
         bearing = self.last_bearing + math.remainder(first - last, math.tau)
-        return Place(distance * math.cos(angle), spread * math.sin(angle), bearing)
+        return LinePlace(distance * math.cos(angle), spread * math.sin(angle), bearing)
 
     def point_at(self, run: float) -> Point:
-        return self._surface.reach(self.start, self.first_bearing, run)
+        return self._surface.destination(self.start, self.first_bearing, run)
 
 
-class RhumbLine(Line):
+class RhumbLine(LegLine):
     """It keeps one bearing, so it is straight on a Mercator chart. geographiclib's Python edition
     has no such line."""
 
@@ -109,12 +109,12 @@ class RhumbLine(Line):
         self._cos, self._sin = math.cos(self.last_bearing), math.sin(self.last_bearing)
         self.length = self.locate(start).to_run
 
-    def locate(self, point: Point) -> Place:
+    def locate(self, point: Point) -> LinePlace:
         lat, lon = self._chart.lat_lon(*point)
         north, east = self._to_end(lat, lon)
         ahead, aside = north * self._cos + east * self._sin, north * self._sin - east * self._cos
         abeam_lat = _moved_lat(lat, aside * self._sin)
-        return Place(
+        return LinePlace(
             ahead * _mean_scale(abeam_lat, self._end_lat),
             aside * _mean_scale(abeam_lat, lat),
             self.last_bearing,

@@ -10,9 +10,9 @@ from msgspec import Meta
 from hil.base.chart import MAX_LATITUDE_DEG, Chart, Point
 from hil.base.errors import SettingError
 from hil.base.settings import Positive, Settings
-from hil.base.units import DEG, NAUTICAL_MILE
-from hil.sim.route.lines import Globe, Line, Plane, RhumbLine, ShortestLine, Surface
-from hil.sim.route.track import Track
+from hil.base.units import DEG, NAUTICAL_MILE, significant
+from hil.sim.route.lines import Globe, LegLine, Plane, RhumbLine, ShortestLine, Surface
+from hil.sim.route.track import PlannedTrack
 
 MAX_WAYPOINTS, MAX_RADIUS_M = 10_000, 1_000_000
 SAME_PLACE_M = 1e-3
@@ -40,7 +40,7 @@ class Waypoint(Settings, kw_only=True, omit_defaults=True):
     """The kind of leg that ends here."""
 
 
-class Mark(NamedTuple):
+class ChartWaypoint(NamedTuple):
     """A waypoint of either form, on the chart."""
 
     number: int  # its place in the list, from 1; `start_m` is 0
@@ -115,12 +115,12 @@ class RouteSettings(Settings, kw_only=True):
     def plans_turns(self) -> bool:
         return bool(self.waypoints or self.radius_m)
 
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[ChartWaypoint]:
         """Of waypoints that repeat one place, only the first."""
         usual = self.radius_m or 0.0
         if self.waypoints and (chart := self.chart):
             marks = [
-                Mark(
+                ChartWaypoint(
                     *(number, each.name, chart.north_east(each.lat_deg, each.lon_deg)),
                     usual if each.radius_m is None else each.radius_m,
                     each.leg == "rhumb-line",
@@ -129,14 +129,16 @@ class RouteSettings(Settings, kw_only=True):
             ]
         else:
             points = enumerate([self.start_m, *(self.waypoints_m or ())])
-            marks = [Mark(number, "", (north, east), usual) for number, (north, east) in points]
+            marks = [
+                ChartWaypoint(number, "", (north, east), usual) for number, (north, east) in points
+            ]
         return marks[:1] + [
             mark
             for last, mark in pairwise(marks)
             if math.dist(last.point, mark.point) > SAME_PLACE_M
         ]
 
-    def track(self) -> Track:
+    def track(self) -> PlannedTrack:
         return _track(self._origin, tuple(self.marks()))
 
     def round_corners(self, radius: float) -> None:
@@ -154,13 +156,13 @@ class RouteSettings(Settings, kw_only=True):
                     MAX_TANGENT_RADII * radius,
                 )
                 fits = min(radius, max(room, 0.0) / max(math.tan(turn / 2), 1e-9))
-                waypoint.radius_m = float(f"{fits:.3g}") if turn <= LARGEST_ROUNDED_TURN else 0.0
+                waypoint.radius_m = significant(fits, 3) if turn <= LARGEST_ROUNDED_TURN else 0.0
 
     @property
     def _origin(self) -> tuple[float, float] | None:
         return (self.waypoints[0].lat_deg, self.waypoints[0].lon_deg) if self.waypoints else None
 
-    def _check_fit(self, track: Track, index: int, marks: list[Mark]) -> None:
+    def _check_fit(self, track: PlannedTrack, index: int, marks: list[ChartWaypoint]) -> None:
         length, (first, second) = track.legs[index].length, track.corners[index : index + 2]
         if (needed := first.after + second.before) <= length + FIT_TOLERANCE_M:
             return
@@ -181,7 +183,7 @@ class RouteSettings(Settings, kw_only=True):
 
 
 @lru_cache(maxsize=8)
-def _track(origin: tuple[float, float] | None, marks: tuple[Mark, ...]) -> Track:
+def _track(origin: tuple[float, float] | None, marks: tuple[ChartWaypoint, ...]) -> PlannedTrack:
     surface = Globe(Chart(*origin)) if origin else Plane()
     legs = [
         RhumbLine(surface.chart, start.point, end.point)
@@ -189,10 +191,10 @@ def _track(origin: tuple[float, float] | None, marks: tuple[Mark, ...]) -> Track
         else ShortestLine(surface, start.point, end.point)
         for start, end in pairwise(marks)
     ]
-    return Track(surface, legs, [mark.radius for mark in marks[1:-1]])
+    return PlannedTrack(surface, legs, [mark.radius for mark in marks[1:-1]])
 
 
-def _passes_pole(leg: Line, surface: Surface) -> bool:
+def _passes_pole(leg: LegLine, surface: Surface) -> bool:
     """Whether a great circle's highest point lies on the leg, and too high. Clairaut gives it."""
     assert isinstance(surface, Globe)
     highest = math.cos(surface.chart.lat_lon(*leg.start)[0] * DEG) * math.sin(leg.first_bearing)

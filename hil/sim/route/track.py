@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hil.base.chart import Point
 from hil.base.units import DEG, short_way
-from hil.sim.route.lines import Line, Surface
+from hil.sim.route.lines import LegLine, Surface
 
 SMALLEST_TURN = 0.01 * DEG  # a smaller one gets no arc
 DRAWN_STEP = 3 * DEG
@@ -42,11 +42,11 @@ class TrackPlace(NamedTuple):
     leg_bearing: float
 
 
-def turn_between(leg: Line, following: Line) -> float:
+def turn_between(leg: LegLine, following: LegLine) -> float:
     return short_way(following.first_bearing - leg.last_bearing)
 
 
-def corner_between(surface: Surface, leg: Line, following: Line, radius: float) -> Corner:
+def corner_between(surface: Surface, leg: LegLine, following: LegLine, radius: float) -> Corner:
     turn = turn_between(leg, following)
     if not radius or abs(turn) < SMALLEST_TURN:
         return Corner(turn)
@@ -54,7 +54,7 @@ def corner_between(surface: Surface, leg: Line, following: Line, radius: float) 
     if tangent > 2 * min(leg.length, following.length):  # far from fitting, which is refused
         return Corner(turn, radius, tangent, tangent)
     inward = leg.last_bearing + turn / 2 + side * math.pi / 2
-    centre = surface.reach(leg.end, inward, radius / math.cos(turn / 2))
+    centre = surface.destination(leg.end, inward, radius / math.cos(turn / 2))
     # Rhumb lines bend, so Newton's method moves the centre to one radius from both legs.
     for _ in range(8):
         first, second = leg.locate(centre), following.locate(centre)
@@ -64,15 +64,15 @@ def corner_between(surface: Surface, leg: Line, following: Line, radius: float) 
             break
         ahead = (aside * math.cos(turn) - next_aside) / math.sin(turn)
         way = first.bearing + math.atan2(aside, ahead)
-        centre = surface.reach(centre, way, math.hypot(ahead, aside))
+        centre = surface.destination(centre, way, math.hypot(ahead, aside))
     after = following.length - second.to_run
     return Corner(turn, radius, first.to_run, after, centre, first.bearing + turn / 2)
 
 
-class Track:
+class PlannedTrack:
     """Leg `i` runs from corner `i` to corner `i + 1`. The first and last corners have no turn."""
 
-    def __init__(self, surface: Surface, legs: Sequence[Line], radii: Sequence[float]) -> None:
+    def __init__(self, surface: Surface, legs: Sequence[LegLine], radii: Sequence[float]) -> None:
         """`radii` has one for each waypoint between two legs."""
         self.surface, self.legs = surface, legs
         inner = zip(pairwise(legs), radii, strict=True)
@@ -116,12 +116,12 @@ class Track:
             outward = second.middle_bearing - second.side * math.pi / 2
             for step in range(1, steps):
                 bearing = outward + second.turn * (step / steps - 0.5)
-                points.append(self.surface.reach(second.centre, bearing, second.radius))
+                points.append(self.surface.destination(second.centre, bearing, second.radius))
         return points
 
     def _on_arc(self, number: int, point: Point) -> tuple[float, float, float]:
         corner = self.corners[number]
-        side, inward = corner.side, self.surface.sight(point, corner.centre)
+        side, inward = corner.side, self.surface.shortest_path(point, corner.centre)
         past_middle = short_way(inward.last_bearing - side * math.pi / 2 - corner.middle_bearing)
         return (
             self.wheel_overs[number] + corner.length / 2 + side * past_middle * corner.radius,

@@ -10,7 +10,7 @@ from hil.studies.identify.fitting import validate
 from hil.studies.identify.fitting.fit import Fit, FittedValue
 from hil.studies.identify.fitting.model import PARAMETERS, figures
 from hil.studies.identify.fitting.resample import ResampledLog
-from hil.studies.identify.hull.ship import Hull
+from hil.studies.identify.hull.ship import FittedHull
 
 UNITS = {"K": "1/s", "T": "s", "T1": "s", "T2": "s", "T3": "s", "n3": "(s/°)²"}
 UNITS |= {"delay_s": "s", "K_over_T": "1/s²"}
@@ -68,7 +68,7 @@ class IdentifyResult:
     fit: Fit = field(repr=False)
     fitted: list[ScoredLog] = field(repr=False)
     validated: list[ScoredLog] = field(repr=False)
-    hull: Hull | None = field(repr=False)  # for abkowitz
+    hull: FittedHull | None = field(repr=False)  # for abkowitz
     assumed: list[str] = field(default_factory=list)  # in the config, but not from the logs
     folder: Path = Path()
 

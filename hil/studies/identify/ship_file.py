@@ -9,7 +9,7 @@ import numpy as np
 from hil.base.errors import SettingError, UsageError
 from hil.base.text import printable
 from hil.base.toml import to_toml
-from hil.base.units import DEG
+from hil.base.units import DEG, significant
 from hil.config.sources import Layer
 from hil.plant.gear import RudderSettings
 from hil.plant.ships import SHIPS
@@ -23,14 +23,14 @@ from hil.trial.load import load_config
 
 
 def ship_config(
-    findings: IdentifyResult, speed_kn: float | None, length_m: float | None
+    result: IdentifyResult, speed_kn: float | None, length_m: float | None
 ) -> tuple[str, list[str]]:
     """The file's text, and a sentence on each thing in it that the logs could not give."""
-    speeds = [case.source.speed_kn for case in findings.fitted if case.source.speed_kn]
-    keys = findings.hull.keys() if findings.hull else {}
+    speeds = [case.source.speed_kn for case in result.fitted if case.source.speed_kn]
+    keys = result.hull.keys() if result.hull else {}
     speed_kn = speed_kn or keys.get("speed_kn") or (sum(speeds) / len(speeds) if speeds else None)
-    rudder = findings.fitted[0].source.trial_config.get("rudder") or _gear(findings)
-    if delay_s := _rounded(findings.figures["delay_s"], 3):
+    rudder = result.fitted[0].source.trial_config.get("rudder") or _gear(result)
+    if delay_s := significant(result.figures["delay_s"], 3):
         rudder = rudder | {"delay_s": min(rudder.get("delay_s", 0) + delay_s, MAX_DELAY_S)}
     assumed = []
     if delay_s:
@@ -38,11 +38,11 @@ def ship_config(
             f"The heading follows the logged rudder {delay_s:g} s late, and rudder.delay_s holds "
             "that. If only the logger was late, take it out."
         )
-    if findings.hull:
+    if result.hull:
         assumed.append("Logs show only force over mass, so the masses are a usual cargo ship's.")
     if length_m:
         keys["length_m"] = length_m
-    elif findings.hull:
+    elif result.hull:
         assumed.append(f"The length is taken as {keys['length_m']:g} m. Give --length-m.")
     if speed_kn is None:
         speed_kn = ShipSettings().speed_kn
@@ -53,7 +53,7 @@ def ship_config(
             "Set rudder.rate_deg_s to the gear's own."
         )
     layer = {
-        "ship": _ship(findings, keys | {"speed_kn": _rounded(speed_kn, 4 if findings.hull else 3)}),
+        "ship": _ship(result, keys | {"speed_kn": significant(speed_kn, 4 if result.hull else 3)}),
         "rudder": rudder,
     }
     try:
@@ -64,48 +64,44 @@ def ship_config(
             f"the fitted figures make no ship that the bench can run ({error.key}: "
             f"{error.problem}) Check the logs' units, or try another --model."
         ) from error
-    comments = [f"Ship: fitted by hil identify ({findings.verdict})", ""]
-    comments += [_interval(name, figure) for name, figure in findings.main_estimates.items()]
+    comments = [f"Ship: fitted by hil identify ({result.verdict})", ""]
+    comments += [_interval(name, figure) for name, figure in result.main_estimates.items()]
     comments += ["The offset belongs to the day; to add it, set sea.rudder_bias_deg.", *assumed]
     head = "".join(f"# {printable(line)}".rstrip() + "\n" for line in comments)
     return f"{head}\n{to_toml(layer)}", assumed
 
 
-def _ship(findings: IdentifyResult, keys: dict[str, float]) -> dict[str, Any]:
-    fit, names = findings.fit, ", ".join(case.source.run.name for case in findings.fitted)
+def _ship(result: IdentifyResult, keys: dict[str, float]) -> dict[str, Any]:
+    fit, names = result.fit, ", ".join(case.source.run.name for case in result.fitted)
     return {
         "model": fit.model,
         **{
-            name: _rounded(figure.value, 5 if findings.hull else 4)
+            name: significant(figure.value, 5 if result.hull else 4)
             for name, figure in fit.parameters.items()
         },
         **keys,
-        "source": printable(f"hil identify --method {fit.method} on {names}: {findings.verdict}"),
+        "source": printable(f"hil identify --method {fit.method} on {names}: {result.verdict}"),
     }
 
 
-def _gear(findings: IdentifyResult) -> dict[str, Any]:
-    runs = [case.source.run for case in findings.fitted]
+def _gear(result: IdentifyResult) -> dict[str, Any]:
+    runs = [case.source.run for case in result.fitted]
     angles = np.concatenate([part.rudder for run in runs for part in run.stretches])
     largest, rate = round(float(np.percentile(np.abs(angles), 99.9)) / DEG), rate_deg_s(runs)
     limit = {"limit_deg": min(max(float(largest), RudderSettings().limit_deg), 90.0)}
-    return limit | ({"rate_deg_s": _rounded(rate, 2)} if rate else {})
+    return limit | ({"rate_deg_s": significant(rate, 2)} if rate else {})
 
 
 def _loop(ship: dict[str, Any]) -> dict[str, Any]:
     settings = msgspec.convert(ship, SHIPS.get(ship["model"]) or ShipSettings)
     settings.check()
-    needed = 10 * settings.fastest_pole()
+    needed = settings.min_rate_hz()
     return {"rate_hz": 10 * math.ceil(needed / 10)} if needed > LoopSettings().rate_hz else {}
 
 
 def _interval(name: str, figure: FittedValue) -> str:
     ends = "95 % from {:.4g} to {:.4g}".format(*figure.interval) if figure.interval else "unbounded"
     return f"{name} {round(figure.value, 6):z.4g}, {ends}"
-
-
-def _rounded(value: float, digits: int) -> float:
-    return float(f"{value:.{digits}g}")
 
 
 def rate_deg_s(runs: list[ResampledLog]) -> float | None:

@@ -105,10 +105,10 @@ def find(
     return IdentifyResult(result, cases, list(map(scored, others)), hull)
 
 
-def _refuse_wrong_clock(findings: IdentifyResult) -> None:
+def _refuse_wrong_clock(result: IdentifyResult) -> None:
     """Any unit of time fits equally well, so only the result can show that the guess was wrong."""
-    guessed = [case.source.run.name for case in findings.fitted if case.source.seconds_assumed]
-    size, (least, most) = abs(findings.fit.derived["K_over_T"].value), USUAL_K_OVER_T
+    guessed = [case.source.run.name for case in result.fitted if case.source.seconds_assumed]
+    size, (least, most) = abs(result.fit.derived["K_over_T"].value), USUAL_K_OVER_T
     if guessed and not least <= size <= most:
         raise UsageError(
             f"{', '.join(guessed)}: the time column names no unit. In seconds it gives K/T = "

@@ -49,11 +49,11 @@ class ScriptedHelm:
         rudder = replace(config.rudder, drive="angle", dead_band=0.0)
         if "speed" in config.ship.holds() and not config.ship.speed_kn:
             raise SettingError("ship.speed_kn", "cannot be 0 here: a rudder only works under way.")
-        self.least_deg = max(0.1, rudder.backlash_deg)
+        self.min_angle_deg = max(0.1, rudder.backlash_deg)
         self.turn_s = turn_time(replace(config, rudder=rudder), config.ship)
         if not rudder.rate_deg_s:
             steps_a_turn *= 2  # even an instant rudder takes one step to move
-        rate_hz = math.ceil(max(steps_a_turn / self.turn_s, 10 * config.ship.fastest_pole()))
+        rate_hz = math.ceil(max(steps_a_turn / self.turn_s, config.ship.min_rate_hz()))
         self.dt = 1 / rate_hz
         self.config = ship_alone(replace(config, rudder=rudder), rate_hz)
         self._loop = config.loop  # which the built-in autopilot is tuned for
@@ -70,7 +70,7 @@ class ScriptedHelm:
 
     def angle(self, degrees: float) -> float:
         """In radians, if this gear can give it."""
-        least, most = self.least_deg, self.config.rudder.limit_deg
+        least, most = self.min_angle_deg, self.config.rudder.limit_deg
         if not least <= abs(degrees) <= most:
             raise UsageError(
                 f"A rudder angle of {degrees:g}° is outside this gear's {least:g}° to "
@@ -105,7 +105,7 @@ class ScriptedHelm:
                 return
         raise ScriptTimeout(f"The ship's motion was not steady after {self.max_wait_s:g} s.")
 
-    def sail(self, script: Iterable[float]) -> Track:
+    def run(self, script: Iterable[float]) -> Track:
         angles, others, problem, code = iter(script), self._other_orders(), "", ""
         velocities: list[complex] = []
 

@@ -59,7 +59,7 @@ def command(
     sets: tuple[str, ...],
     out: Path | None,
     as_json: bool,
-    **sighting: float | None,
+    **target_options: float | None,
 ) -> None:
     """Predict the track, new heading and turning diameter for a rudder order or a course change.
 
@@ -70,7 +70,7 @@ def command(
       hil predict bulk-carrier --turn-deg 40 --target-range-nm 3 \\
         --target-bearing-deg 45 --target-course-deg 270 --target-speed-kn 14
     """
-    config, target = load_config(*configs, sets=sets), _target(sighting)
+    config, target = load_config(*configs, sets=sets), _target(target_options)
     if course_deg is not None:
         if turn_deg is not None:
             raise UsageError("--turn-deg and --course-deg both give the new course. Keep one.")
@@ -87,9 +87,11 @@ def command(
     show_and_exit(stored(result, out), as_json)
 
 
-def _target(sighting: dict[str, float | None]) -> TargetShip | None:
-    given = {name.removeprefix("target_"): v for name, v in sighting.items() if v is not None}
-    missing = ["--" + name.replace("_", "-") for name, value in sighting.items() if value is None]
+def _target(target_options: dict[str, float | None]) -> TargetShip | None:
+    given = {name.removeprefix("target_"): v for name, v in target_options.items() if v is not None}
+    missing = [
+        "--" + name.replace("_", "-") for name, value in target_options.items() if value is None
+    ]
     if given and missing:
         raise UsageError(f"The other ship also needs {', '.join(missing)}.")
     return TargetShip(**given) if given else None
@@ -109,7 +111,7 @@ def rudder_order(
         yield from [angle] * ticks
         yield from _steady_on(helm, helm.state.heading)
 
-    track = helm.sail(script())
+    track = helm.run(script())
     heading = float(track.heading[min(ticks, len(track.heading) - 1)])
     title = f"{_to_side(rudder_deg)} rudder for {for_s:g} s"
     return _prediction(title, config, track, heading, rudder_deg, target)
@@ -132,9 +134,9 @@ def course_change(
         config = replace(config, rudder=replace(config.rudder, limit_deg=abs(rudder_deg)))
     helm = ScriptedHelm(without_backlash(config))
     heading = helm.first_heading + turn_deg * DEG
-    track = helm.sail(_steady_on(helm, heading))
+    track = helm.run(_steady_on(helm, heading))
     most_deg = round(float(np.max(track.rudder * np.sign(turn_deg))) / DEG, 6)
-    used_deg = math.copysign(max(most_deg, helm.least_deg), turn_deg)
+    used_deg = math.copysign(max(most_deg, helm.min_angle_deg), turn_deg)
     return _prediction(f"{_to_side(turn_deg)} turn", config, track, heading, used_deg, target)
 
 

@@ -68,7 +68,7 @@ def _csv(track: Track) -> bytes:
 
 def step(config: Config, rudder_deg: float | None = None) -> ManoeuvreResult:
     helm, degrees = ScriptedHelm(config), _or_default(rudder_deg, 10, config)
-    track = helm.sail(_hold(helm, helm.angle(degrees)))
+    track = helm.run(_hold(helm, helm.angle(degrees)))
     return _single("step", "Rudder step", config, degrees, track, measure_step(track))
 
 
@@ -95,7 +95,7 @@ def spiral(config: Config, rudder_deg: float | None = None) -> ManoeuvreResult:
     inner = [math.copysign(a * DEG, angle) for a in SPIRAL_STEPS_DEG if a * DEG < abs(angle)]
     across = [*inner, 0.0, *(-a for a in reversed(inner)), -angle]
     angles = (angle, *across, *(-a for a in across))
-    track = helm.sail(order for held in angles for order in _hold(helm, held))
+    track = helm.run(order for held in angles for order in _hold(helm, held))
     return _single("spiral", "Spiral", config, degrees, track, measure_spiral(track))
 
 
@@ -156,7 +156,7 @@ def _turn(config: Config, degrees: float) -> Track:
         while abs(helm.turned) < math.tau and helm.state.time < helm.max_wait_s:
             yield angle
 
-    return helm.sail(script(helm.angle(degrees)))
+    return helm.run(script(helm.angle(degrees)))
 
 
 def _zigzag(config: Config, degrees: float, overshoots: int) -> Track:
@@ -172,7 +172,7 @@ def _zigzag(config: Config, degrees: float, overshoots: int) -> Track:
             angle = -angle
         yield from helm.until(lambda: helm.turned / angle > 0, angle)
 
-    return helm.sail(script(helm.angle(degrees)))
+    return helm.run(script(helm.angle(degrees)))
 
 
 def _single(

@@ -76,7 +76,7 @@ def examine(
 
     response = frequency_response(signals, harmonics)
     finding = _read(response, signals, hold_s)
-    status, reason = _doubt(finding, response, signals)
+    status, reason = _status(finding, response, signals)
     if status == "measured" and response.autopilot_lead_deg > MAX_LEAD_DEG:
         status = "too-slow"
         reason = (
@@ -127,7 +127,7 @@ def _read(response: LoopResponse, signals: ProbeSignals, hold_s: float) -> Margi
     return MarginsFinding("measured", "", margins, response, lines, interval)
 
 
-def _doubt(
+def _status(
     finding: MarginsFinding, response: LoopResponse, signals: ProbeSignals
 ) -> tuple[Status, str]:
     nonlinear = "The loop is too nonlinear to measure: "

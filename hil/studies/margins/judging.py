@@ -50,7 +50,7 @@ def find_margins(config: Config, samples: Mapping[str, Array]) -> MarginsFinding
     off_course = short_way_deg(samples["heading_deg"] - samples["setpoint_deg"])
     logged = [each[part] for each in (added, off_course, order, rudder, ideal)]
     waves = "wave_yaw_deg" in samples and samples["wave_yaw_deg"][part].any()
-    gusts = any(sea and sea.gust_pct for sea in (config.sea, *(e.sea for e in config.event)))
+    gusts = any(sea.gust_pct for sea in config.seas())
     pushed = "push_deg" in samples  # a trial stored by an earlier release was not
     signals = ProbeSignals(rate_hz, periods, pushed, *logged)
     growth = _growth(config, samples, order, period) if pushed else None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hil.base.units import significant
 from hil.config.model import Config
 from hil.record.folder import Result
 from hil.sim.probe import CROSSOVER_HARMONIC, ProbeSettings
@@ -13,7 +14,7 @@ from hil.studies.margins.finding import MarginsFinding
 from hil.trial.defaults import fitted_probe
 from hil.verdict.estimate import Estimate
 
-QUIET, LOUD = 0.25, 2.5
+SMALLER, LARGER = 0.25, 2.5
 OTHER_PUSH = -2.0  # helm that cancelled the first push adds to this one
 SMALL_SWING_DEG = 1.5  # below this RMS of heading, rounding and dead bands matter more than limits
 USEFUL_GAIN_MARGIN_DB = 20.0
@@ -24,7 +25,7 @@ class ProbePlan(Struct, frozen=True):
     period_s: float
     periods: int
     hold_s: float
-    loudness: float = 1.0
+    amplitude: float = 1.0
     calm: bool = False
     push: float = 1.0  # times that of the first run
 
@@ -39,9 +40,9 @@ class ProbePlan(Struct, frozen=True):
         for key in ("rms_deg", "rms_deg_s"):
             given = getattr(first.probe, key)
             if given == getattr(usual, key):
-                setattr(probe, key, getattr(probe, key) * self.loudness)
+                setattr(probe, key, getattr(probe, key) * self.amplitude)
             else:
-                setattr(probe, key, given * min(self.loudness, 1.0))
+                setattr(probe, key, given * min(self.amplitude, 1.0))
         largest = max(abs(first.probe.push_deg), min(first.rudder.limit_deg / 3, 30))
         probe.push_deg = max(-largest, min(first.probe.push_deg * self.push, largest))
         duration_s = first.last_event_s() + probe.duration_s(self.periods)
@@ -56,7 +57,7 @@ class ProbedRun(Struct, frozen=True):
     purpose: str  # what it changed, and why
 
     @property
-    def vagueness(self) -> float:
+    def uncertainty(self) -> float:
         """1 for a phase margin within 2° and a gain margin, up to 20 dB, within 1 dB."""
         if self.finding.status != "measured":
             return math.inf
@@ -72,12 +73,15 @@ def first_plan(config: Config) -> ProbePlan:
     return ProbePlan(period_s, max(int(periods + 1e-6), 2), hold_s)
 
 
-def remedies(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
+def next_plans(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
     """The likeliest first, each with its purpose. There are none for a run that is good enough."""
     plan, finding, status = run.plan, run.finding, run.finding.status
     if not finding.response:  # it ran off, or did not answer
         if status == "unstable":
-            yield replace(plan, loudness=QUIET), "with a smaller probe, in case that upset the loop"
+            yield (
+                replace(plan, amplitude=SMALLER),
+                "with a smaller probe, in case that upset the loop",
+            )
         return
     if status == "disturbed":
         yield replace(plan, calm=True), "in calm water, as the weather drove the gear to its limits"
@@ -91,22 +95,26 @@ def remedies(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
         yield _stretched(plan, 1 / 4), "with faster waves, as the autopilot is faster than expected"
 
     # Lockstep costs little, so it aims for half the uncertainty. INVALID is a limit left open.
-    vague = run.vagueness > (0.5 if config.loop.lockstep else 1) or run.trial.verdict == "INVALID"
+    uncertain = (
+        run.uncertainty > (0.5 if config.loop.lockstep else 1) or run.trial.verdict == "INVALID"
+    )
     if status == "measured":
-        yield from _better_bands(run, config, vague)
-    if vague and status not in ("disturbed", "ringing"):
+        yield from _better_bands(run, config, uncertain)
+    if uncertain and status not in ("disturbed", "ringing"):
         yield from _clearer(run, config)
 
 
-def _better_bands(run: ProbedRun, config: Config, vague: bool) -> Iterator[tuple[ProbePlan, str]]:
+def _better_bands(
+    run: ProbedRun, config: Config, uncertain: bool
+) -> Iterator[tuple[ProbePlan, str]]:
     plan, margins = run.plan, run.finding.margins
     harmonic = sum(margins["crossover_rad_s"].span) / 2 * plan.period_s / math.tau
-    if harmonic < (CROSSOVER_HARMONIC / 1.5 if vague else 2):
+    if harmonic < (CROSSOVER_HARMONIC / 1.5 if uncertain else 2):
         wider = _stretched(plan, CROSSOVER_HARMONIC / max(harmonic, 1))
         yield wider, "with slower waves, as the autopilot is slower than expected"
     if config.ship.nomoto()[1] < 0 and margins["downward_gain_margin_db"].value is None:
         yield _stretched(plan, 3), "with slower waves, to reach the downward gain margin"
-    if vague and 4 * CROSSOVER_HARMONIC < harmonic < math.inf:
+    if uncertain and 4 * CROSSOVER_HARMONIC < harmonic < math.inf:
         faster = _stretched(plan, 2 * CROSSOVER_HARMONIC / harmonic)
         yield faster, "with faster waves, as the autopilot is faster than expected"
 
@@ -118,31 +126,34 @@ def _clearer(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
         yield in_step, f"in step with the autopilot's orders, {interval:g} s apart"
     if status in ("too-slow", "too-fast"):
         return
-    quiet = replace(plan, loudness=QUIET), "with a smaller probe, to stay clear of limits"
-    loud = replace(plan, loudness=LOUD), "with a larger probe, to rise above noise and rounding"
+    smaller = replace(plan, amplitude=SMALLER), "with a smaller probe, to stay clear of limits"
+    larger = (
+        replace(plan, amplitude=LARGER),
+        "with a larger probe, to rise above noise and rounding",
+    )
     if status == "unstable":
-        yield quiet
+        yield smaller
         return
     assert run.finding.response
     swing = run.trial.measures["heading_rms_deg"] or 0.0
     limited = run.finding.response.gear_effect > 0.01 or swing > SMALL_SWING_DEG
     if status == "nonlinear" or run.finding.response.distortion > 0.005:
-        yield from (quiet, loud) if limited else (loud, quiet)
+        yield from (smaller, larger) if limited else (larger, smaller)
         return
     resonant = run.finding.margins.get("peak_sensitivity", Estimate()).span[0] > 2.5
     if run.finding.response.gear_effect < 0.02 and not resonant:
-        yield loud
+        yield larger
     longer = replace(plan, periods=4 * plan.periods)
     ticks = longer.periods * plan.period_s * config.loop.rate_hz
     if longer.periods <= MAX_PERIODS and ticks <= MAX_AVERAGED_TICKS:
         yield longer, "for longer, to average the noise"
-    if run.vagueness > 1 and _calmed(config) != config:
-        calm = replace(plan, calm=True, periods=2, loudness=1.0)
+    if run.uncertainty > 1 and _calmed(config) != config:
+        calm = replace(plan, calm=True, periods=2, amplitude=1.0)
         yield calm, "in calm water, as the weather hid the autopilot's answer"
 
 
 def _stretched(plan: ProbePlan, factor: float) -> ProbePlan:
-    return replace(plan, period_s=float(f"{plan.period_s * factor:.2g}"))
+    return replace(plan, period_s=significant(plan.period_s * factor, 2))
 
 
 def _calmed(config: Config) -> Config:

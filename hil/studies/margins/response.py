@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hil.base.units import significant
 from hil.control.margins import Complex
 from hil.record.samples import Array
 
@@ -117,7 +118,7 @@ def order_interval_s(signals: ProbeSignals) -> float | None:
     if not len(strong := np.flatnonzero(beat > 0.6)):
         return None
     peak = int(strong[0] + beat[strong[0] : strong[0] + 8].argmax())
-    return float(f"{size / peak / signals.rate_hz:.3g}")
+    return significant(size / peak / signals.rate_hz, 3)
 
 
 def _spectra(signals: tuple[Array, ...], last_bin: int) -> Complex:

@@ -16,7 +16,7 @@ from hil.studies.margins.bang_bang import ENDED_EARLY, BangBangWatcher
 from hil.studies.margins.finding import MarginsFinding
 from hil.studies.margins.judging import find_margins
 from hil.studies.margins.page import write_margins_page
-from hil.studies.margins.plan import ProbedRun, ProbePlan, first_plan, remedies
+from hil.studies.margins.plan import ProbedRun, ProbePlan, first_plan, next_plans
 from hil.studies.margins.result import MarginsResult
 from hil.trial.caller import PathName, as_path, label_layer, several
 from hil.trial.control import Control, Watcher
@@ -70,7 +70,7 @@ def margins(
             plan, purpose = step
             this = plan.applied_to(config)
             this.output = OutputSettings(report=False, nmea=config.output.nmea)
-            say(_announcement(this, len(runs) + 1, purpose))
+            say(_run_description(this, len(runs) + 1, purpose))
             watcher = BangBangWatcher(this, control := Control())
             trial = run(this, folder / f"run-{len(runs) + 1}", workers, control, watcher)
             judged = MARGINS[0] in trial.measures  # it ran to its end, on time
@@ -80,7 +80,7 @@ def margins(
 
     best = _best(runs) if judged else runs[-1]
     history = [(each.trial, each.finding.status, each.purpose) for each in runs]
-    result = MarginsResult(best.trial, best.finding, folder, _caveats(runs, best) + notes, history)
+    result = MarginsResult(best.trial, best.finding, folder, _notes(runs, best) + notes, history)
     write_atomically(folder / "margins.json", result.as_json())
     if config.output.report:
         write_margins_page(folder / REPORT, result, None)
@@ -90,7 +90,7 @@ def margins(
 def _hold_course(config: Config) -> list[str]:
     """Make any trial's config one for margins. Gives a sentence on what that left out."""
 
-    def sets_the_scene(event: Event) -> bool:
+    def is_initial_setting(event: Event) -> bool:
         return event.at_s <= SETTING_UP_S and event.for_s is None and not event.changes_setpoint
 
     left_out = [
@@ -98,9 +98,9 @@ def _hold_course(config: Config) -> list[str]:
     ]
     if config.route:
         left_out.append("the route")
-    left_out += [f"the event at {e.at_s:g} s" for e in config.event if not sets_the_scene(e)]
+    left_out += [f"the event at {e.at_s:g} s" for e in config.event if not is_initial_setting(e)]
     config.route, config.loop.scale_to_ship = None, False
-    config.event = list(filter(sets_the_scene, config.event))
+    config.event = list(filter(is_initial_setting, config.event))
     config.criteria = {name: limit for name, limit in config.criteria.items() if name in MARGINS}
     probe = config.probe or ProbeSettings()
     config.probe = fitted_probe(config, probe)
@@ -110,7 +110,7 @@ def _hold_course(config: Config) -> list[str]:
     return [note] if left_out else []
 
 
-def _announcement(config: Config, number: int, purpose: str) -> str:
+def _run_description(config: Config, number: int, purpose: str) -> str:
     def length(seconds: float) -> str:
         return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.1f} minutes"
 
@@ -141,7 +141,7 @@ def _next_step(runs: list[ProbedRun], config: Config) -> tuple[ProbePlan, str] |
     ticks -= sum(run.trial.ticks for run in runs)
     best = _best(runs)
     tried = [run.plan.applied_to(config) for run in runs]
-    for plan, purpose in remedies(best if best.finding.margins else runs[-1], config):
+    for plan, purpose in next_plans(best if best.finding.margins else runs[-1], config):
         further = plan.applied_to(config)
         if further not in tried and further.loop.last_tick <= ticks:
             return plan, purpose
@@ -152,22 +152,22 @@ def _best(runs: list[ProbedRun]) -> ProbedRun:
     """The clearest. A loop that swings is excused only by a later run with a smaller probe."""
     measured = [run for run in runs if run.finding.margins]
     for run in runs:
-        smaller = (other for other in measured if other.plan.loudness < run.plan.loudness)
+        smaller = (other for other in measured if other.plan.amplitude < run.plan.amplitude)
         if run.finding.slowly_unstable or (run.finding.status == "unstable" and not any(smaller)):
             return run
     if measured:
-        return min(reversed(measured), key=_shortfall)
+        return min(reversed(measured), key=_rank)
     return next((run for run in runs if run.finding.status == "nonlinear"), runs[-1])
 
 
-def _shortfall(run: ProbedRun) -> tuple[bool, bool, float]:
+def _rank(run: ProbedRun) -> tuple[bool, bool, float]:
     low, high = run.finding.margins["phase_margin_deg"].span
     downward = run.finding.margins["downward_gain_margin_db"].value
-    vagueness = (high - low) / 4 + min(run.vagueness, 2)
-    return run.trial.verdict == "INVALID", downward is None, vagueness
+    uncertainty = (high - low) / 4 + min(run.uncertainty, 2)
+    return run.trial.verdict == "INVALID", downward is None, uncertainty
 
 
-def _caveats(runs: list[ProbedRun], best: ProbedRun) -> list[str]:
+def _notes(runs: list[ProbedRun], best: ProbedRun) -> list[str]:
     notes = []
     if best.plan.calm:
         notes.append("This was in calm water: the loop could not be measured in the given weather.")

@@ -13,8 +13,8 @@ from hil.base.errors import SettingError, UsageError
 from hil.base.rng import stream
 from hil.config.keys import look_up, with_values
 from hil.config.layers import stack_layers
-from hil.config.linear_presets import with_linear_presets
 from hil.config.model import Config
+from hil.config.ship_presets import with_linear_presets
 from hil.config.sources import Layer, Source, Table, read_layer
 from hil.record.samples import Array
 from hil.studies.sweep.axes import NORMAL_CUT, SweepAxis, count_runs

@@ -63,7 +63,7 @@ class CornerCases:
         self._rad_s = np.geomspace(0.003 / self.turn_s, math.pi / self.period_s, 500)
         self._plants = [self._plant(ship, 1j * self._rad_s) for ship in self._ships]
 
-    def try_out(self, candidates: list[Gains], rate_hz: float) -> list[Proposal]:
+    def evaluate(self, candidates: list[Gains], rate_hz: float) -> list[Proposal]:
         helm = WEATHER_HELM * self._config.rudder.limit_deg
         cases = [*((turn, 0.0) for turn in TURNS_DEG), (0.0, helm)]
         gains = ("emulator.kp", "emulator.ki", "emulator.kd")
@@ -88,7 +88,7 @@ class CornerCases:
     def _trial(self, rate_hz: float) -> Table:
         """One turn in calm water, with sensors that are late as given but have no errors."""
         layer = msgspec.structs.replace(self._config, ship=self._ship).as_layer()
-        least_hz = 10 * max(ship.fastest_pole() for ship in self._ships)
+        least_hz = max(ship.min_rate_hz() for ship in self._ships)
         sensors = {name: self._timing(name) for name in ("heading", "yaw_rate")}
         return {
             "ship": layer["ship"],

@@ -28,8 +28,7 @@ def roughest_sea(config: Config) -> SeaSettings | None:
         waves = sea.waves()
         return waves.yaw or 0.0, waves.height, (sea.wind_kn or 0.0) * (sea.gust_pct or 0.0)
 
-    changes = [event.sea for event in sorted(config.event, key=lambda e: e.at_s) if event.sea]
-    sea = max(accumulate(changes, SeaSettings.changed_by, initial=config.sea), key=roughness)
+    sea = max(accumulate(config.seas(), SeaSettings.changed_by), key=roughness)
     return sea if any(roughness(sea)) else None
 
 
@@ -40,7 +39,7 @@ class Seaway:
         self, config: Config, sea: SeaSettings, run_s: float, emulator: dict[str, object]
     ) -> None:
         layer, self._run_s = config.as_layer(), max(run_s, MIN_RUN_S)
-        rate_hz = min(config.loop.rate_hz, max(RATE_HZ, 10 * config.ship.fastest_pole()))
+        rate_hz = min(config.loop.rate_hz, max(RATE_HZ, config.ship.min_rate_hz()))
         self._config = load_config(
             {name: layer[name] for name in ("seed", "ship", "rudder", "sensors")},
             {
@@ -52,7 +51,7 @@ class Seaway:
             },
         )
 
-    def try_out(self, candidates: list[Gains]) -> list[SeaFigures]:
+    def evaluate(self, candidates: list[Gains]) -> list[SeaFigures]:
         keys = (f"emulator.{gain.name}" for gain in fields(Gains))
         values = dict(zip(keys, np.array([*map(astuple, candidates)]).T, strict=True))
         outcomes = Outcomes((each.name for each in fields(SeaFigures)), len(candidates))

@@ -41,7 +41,7 @@ def test_a_ship_that_no_gains_can_hold():
 def test_margins_are_python_controls():
     config = load_config("mariner", {"loop": {"rate_hz": 2}, "rudder": {"delay_s": 1}})
     gains, dt = Gains(5.0, 0.05, 100.0), 0.5
-    (proposal,) = CornerCases(config, 0.0).try_out([gains], 2)
+    (proposal,) = CornerCases(config, 0.0).evaluate([gains], 2)
     s, z, kept = control.tf("s"), control.tf([1, 0], 1, dt), np.exp(-dt / 1.0)
     rad_s = np.geomspace(1e-3, 5, 2000)
     yaw = control.c2d(0.185 * (1 + 18.5 * s) / (1 + 118 * s) / (1 + 7.8 * s), dt, "tustin")

@@ -19,13 +19,13 @@ from hil.plant.ships.fmu.variables import Declared
 
 OPENING_S = 120.0  # to import FMPy, and to unpack the file
 
-Build = tuple[str, int, int]  # a file's path, time and size
+FileVersion = tuple[str, int, int]  # a file's path, time and size
 
 # Loading a config builds many ships, and a process takes about a second to start.
-_idle: defaultdict[Build, list["FmuProcess"]] = defaultdict(list)
+_idle: defaultdict[FileVersion, list["FmuProcess"]] = defaultdict(list)
 
 
-def build_of(file: str) -> Build:
+def file_version(file: str) -> FileVersion:
     if not os.path.isfile(file):
         raise SettingError(
             "ship.file", f"{file} is not a file. Its path counts from the working folder."
@@ -34,8 +34,8 @@ def build_of(file: str) -> Build:
     return os.path.abspath(file), status.st_mtime_ns, status.st_size
 
 
-def borrow(file: str) -> "FmuProcess":
-    build = build_of(file)
+def acquire(file: str) -> "FmuProcess":
+    build = file_version(file)
     with suppress(IndexError):
         while not (process := _idle[build].pop()).alive:
             process.end()
@@ -47,10 +47,10 @@ class FmuProcess:
     declared: dict[str, Declared]
     step_s: float  # 0 if the FMU takes any
 
-    def __init__(self, file: str, build: Build) -> None:
+    def __init__(self, file: str, build: FileVersion) -> None:
         if not find_spec("fmpy"):
             raise SettingError("ship.model", "needs FMPy. Run: pip install 'hil-bench[fmu]'")
-        self._build, folder = build, tempfile.mkdtemp(prefix="hil-fmu-")
+        self._version, folder = build, tempfile.mkdtemp(prefix="hil-fmu-")
         self._process, connection = system.spawn("hil.plant.ships.fmu.host")
         self._pipe = Pipe(connection)
         self.end = weakref.finalize(self, _end, self._process, self._pipe, folder)
@@ -67,8 +67,8 @@ class FmuProcess:
         self._pipe.flush()
         return self._reply(timeout_s)
 
-    def give_back(self) -> None:
-        _idle[self._build].append(self)
+    def release(self) -> None:
+        _idle[self._version].append(self)
 
     def _reply(self, timeout_s: float) -> Any:
         try:

@@ -9,7 +9,7 @@ from hil.base.errors import Mismatch, ModelError, SettingError
 from hil.base.maths import Maths
 from hil.base.units import DEG, KNOT
 from hil.plant.ships.fmu.keys import FmuKeys
-from hil.plant.ships.fmu.process import Build, FmuProcess, borrow, build_of
+from hil.plant.ships.fmu.process import FileVersion, FmuProcess, acquire, file_version
 from hil.plant.ships.fmu.ship import FmuShip
 from hil.plant.ships.fmu.variables import look_up, mapped
 from hil.plant.ships.interface import Ship, ShipSettings
@@ -61,7 +61,7 @@ class FmuSettings(FmuKeys, kw_only=True):
     def steering(self) -> LinearSteering:
         if self.not_run:
             raise ModelError(self.not_run)
-        return _steering(msgspec.json.encode(self), build_of(self.file))
+        return _steering(msgspec.json.encode(self), file_version(self.file))
 
     def fastest_pole(self) -> float:
         """The FMU has its own solver, so only the main time constant bounds the tick."""
@@ -85,8 +85,8 @@ class FmuSettings(FmuKeys, kw_only=True):
 
     def _opened(self) -> FmuProcess:
         """Only to read what it declares."""
-        process = borrow(self.file)
-        process.give_back()
+        process = acquire(self.file)
+        process.release()
         return process
 
     def _check_names(self, process: FmuProcess) -> None:
@@ -145,5 +145,5 @@ class FmuSettings(FmuKeys, kw_only=True):
 
 
 @lru_cache(maxsize=64)
-def _steering(settings: bytes, _: Build) -> LinearSteering:
+def _steering(settings: bytes, _: FileVersion) -> LinearSteering:
     return msgspec.json.decode(settings, type=FmuSettings).fit()

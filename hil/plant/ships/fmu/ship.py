@@ -9,7 +9,7 @@ from hil.base.maths import FLOATS
 from hil.base.units import DEG, KNOT, short_way
 from hil.plant.integrators import Vector
 from hil.plant.ships.fmu.keys import FmuKeys
-from hil.plant.ships.fmu.process import FmuProcess, borrow
+from hil.plant.ships.fmu.process import FmuProcess, acquire
 from hil.plant.ships.fmu.variables import mapped
 from hil.plant.ships.interface import Ship
 from hil.plant.ships.loads import Weather
@@ -34,8 +34,8 @@ class FmuShip(Ship):
         settings = self._settings
         if settings.not_run:
             raise ModelError(settings.not_run)
-        with self._naming_the_fmu():
-            process = borrow(settings.file)
+        with self._with_fmu_name():
+            process = acquire(settings.file)
             self._inputs = mapped(settings.inputs, process.declared)
             self._outputs = mapped(settings.outputs, process.declared)
             values = settings.parameters | {
@@ -87,7 +87,7 @@ class FmuShip(Ship):
         if process and process.alive:
             with suppress(ModelError):  # every row is already in
                 process.call("stop", timeout_s=self._settings.timeout_s)
-                process.give_back()
+                process.release()
 
     def _advance(self, inputs: dict[str, float]) -> dict[str, float]:
         """The FMU takes whole steps of its own, up to this tick or just past it. The outputs are
@@ -97,7 +97,7 @@ class FmuShip(Ship):
         if (steps := math.ceil(due - 1e-6) - self._steps) > 0:
             values = [inputs[quantity] / each.to_si for quantity, each in self._inputs.items()]
             request = values, self._steps * self._step_s, self._step_s, steps
-            with self._naming_the_fmu():
+            with self._with_fmu_name():
                 read = self._process.call("step", *request, timeout_s=self._settings.timeout_s)
             self._earlier, self._latest = map(self._in_si, read)
             self._steps += steps
@@ -113,7 +113,7 @@ class FmuShip(Ship):
         return {quantity: value * variable.to_si for (quantity, variable), value in pairs}
 
     @contextmanager
-    def _naming_the_fmu(self) -> Iterator[None]:
+    def _with_fmu_name(self) -> Iterator[None]:
         try:
             yield
         except ModelError as error:

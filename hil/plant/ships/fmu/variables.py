@@ -103,14 +103,14 @@ def look_up(name: str, declared: Mapping[str, Declared], key: str) -> Declared:
 
 
 def _scale(unit: str, units: Mapping[str, float], name: str, key: str) -> float:
-    scales = {_plain(each): scale for each, scale in units.items()}
-    if _plain(unit) in scales:
-        return scales[_plain(unit)]
+    scales = {_normalised(each): scale for each, scale in units.items()}
+    if _normalised(unit) in scales:
+        return scales[_normalised(unit)]
     problem = f"{name} cannot be in {unit!r}" if unit else f"the FMU gives no unit for {name}"
     example = f'{{ name = "{name}", unit = "{next(iter(units))}" }}'
     raise SettingError(key, f"{problem}. Give {' or '.join(units)}, as in {example}.")
 
 
-def _plain(unit: str) -> str:
+def _normalised(unit: str) -> str:
     top, slash, bottom = unit.lower().translate(dict.fromkeys(map(ord, " .*·"))).partition("/")
     return _SPELLINGS.get(top.removesuffix("s"), top) + slash + bottom

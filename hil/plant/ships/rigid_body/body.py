@@ -8,8 +8,9 @@ from hil.base.units import DEG, KNOT, short_way
 from hil.plant.integrators import INTEGRATORS, Vector
 from hil.plant.ships.interface import Ship, Weather
 from hil.plant.ships.rigid_body.forces import NO_FORCE, Forces
-from hil.plant.ships.rigid_body.hull import FORCES, ROLL, SURGE, Hull
+from hil.plant.ships.rigid_body.hull import ROLL, SURGE, RigidBodyKeys
 from hil.plant.ships.rigid_body.matrices import Matrix, times, transposed
+from hil.plant.thrusters import FORCES
 
 _VERTICAL = 1e-9  # the cosine of a pitch at which the bow points to no heading
 
@@ -102,7 +103,7 @@ class RigidBody(Ship):
     In a uniform current the equation holds for that ν as it does in still water.
     """
 
-    def __init__(self, hull: Hull, dt: float, xp: Maths) -> None:
+    def __init__(self, hull: RigidBodyKeys, dt: float, xp: Maths) -> None:
         super().__init__(hull, dt, xp)
         self.forces = Forces(hull, xp)
         self._integrate = INTEGRATORS[hull.method]

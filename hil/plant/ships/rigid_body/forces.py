@@ -6,8 +6,9 @@ from hil.base.maths import Maths
 from hil.base.units import GRAVITY
 from hil.plant.integrators import Vector
 from hil.plant.ships.loads import WATER_DENSITY
-from hil.plant.ships.rigid_body.hull import FORCES, VELOCITIES, Hull
+from hil.plant.ships.rigid_body.hull import VELOCITIES, RigidBodyKeys
 from hil.plant.ships.rigid_body.matrices import inverse, times, transposed
+from hil.plant.thrusters import FORCES
 
 NO_FORCE = (0.0,) * 6
 
@@ -19,7 +20,7 @@ _INDEX = {letter: index for index, letter in enumerate(VELOCITIES)}
 class Forces:
     """`velocity` is ν through the water, with 0 on the axes that are not free."""
 
-    def __init__(self, hull: Hull, xp: Maths) -> None:
+    def __init__(self, hull: RigidBodyKeys, xp: Maths) -> None:
         self._hull, self._xp = hull, xp
         self.mass = hull.mass_matrix()
         self.inverse_mass = inverse(self.mass, hull.free_axes)
@@ -38,7 +39,7 @@ class Forces:
             )
             for each in hull.effectors()
         ]
-        weight, height = hull.mass_kg * GRAVITY, hull.zg_m if hull.GM_m is None else hull.GM_m
+        weight, height = hull.mass_kg * GRAVITY, hull.dimensions().metacentric_height
         self._righting = weight * height
         self._more_in_pitch = 0.0 if hull.GML_m is None else weight * (hull.GML_m - height)
 

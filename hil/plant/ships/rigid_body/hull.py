@@ -6,12 +6,11 @@ from msgspec import Meta
 
 from hil.base.maths import anywhere
 from hil.base.settings import NotNegative, Positive
-from hil.base.state import ACTUATORS
+from hil.base.state import ACTUATORS, ActuatorKind
 from hil.plant.ships.hull_settings import HullSettings
 from hil.plant.ships.loads import Dimensions, Windage
 from hil.plant.ships.rigid_body.matrices import Matrix
-from hil.plant.thrusters import FORCES as FORCES
-from hil.plant.thrusters import Effector, ThrusterSettings, controls, force_effectors
+from hil.plant.thrusters import FORCES, Effector, ThrusterSettings, controls, force_effectors
 
 if TYPE_CHECKING:
     Actuator = str
@@ -24,7 +23,7 @@ SURGE, SWAY, HEAVE, ROLL, PITCH, YAW = range(6)
 FREE_AXES = {3: (SURGE, SWAY, YAW), 4: (SURGE, SWAY, ROLL, YAW), 6: tuple(range(6))}
 
 
-class Hull(HullSettings, kw_only=True):
+class RigidBodyKeys(HullSettings, kw_only=True):
     """Forces X, Y, Z and moments K, M, N act along and about the axes forward, to starboard and
     down; u, v, w and p, q, r are the velocities on them. All are in SI and radians."""
 
@@ -180,6 +179,10 @@ class Hull(HullSettings, kw_only=True):
         of_thrusters = (name for thruster in self.thruster for name in thruster.actuators())
         return *(name for name in ACTUATORS if name in self.actuators), *of_thrusters
 
+    def surfaces(self) -> dict[str, ActuatorKind]:
+        """Its control surfaces, by channel."""
+        return {n: kind for n, kind in ACTUATORS.items() if n in self.actuators and kind.lifts}
+
     def effectors(self) -> list[Effector]:
         surfaces = [
             Effector(
@@ -187,8 +190,7 @@ class Hull(HullSettings, kw_only=True):
                 [[getattr(self, f"{axis}_delta") if axis in kind.axes else 0.0 for axis in FORCES]],
                 "surface",
             )
-            for name, kind in ACTUATORS.items()
-            if name in self.actuators and kind.lifts
+            for name, kind in self.surfaces().items()
         ]
         return surfaces + force_effectors(self.actuators, self.thruster)
 
@@ -196,11 +198,7 @@ class Hull(HullSettings, kw_only=True):
         """A surface serves its own target, and the others follow from the axes that the forces
         can act on. With no surface, no speed and all of X, Y and N, the vessel keeps station."""
         forces = force_effectors(self.actuators, self.thruster)
-        holds: dict[str, tuple[str, ...]] = {
-            kind.serves: (name,)
-            for name, kind in ACTUATORS.items()
-            if name in self.actuators and kind.lifts
-        }
+        holds: dict[str, tuple[str, ...]] = {k.serves: (n,) for n, k in self.surfaces().items()}
         if not holds and controls(forces, "XYN") and not anywhere(self.speed_kn):
             return {"position": ("force_x", "force_y"), "heading": ("moment_n",)}
         if controls(forces, "X"):

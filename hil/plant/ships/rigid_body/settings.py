@@ -8,20 +8,20 @@ from msgspec.structs import replace
 from hil.base.errors import SettingError
 from hil.base.maths import FLOATS, Maths, anywhere
 from hil.base.state import ACTUATORS
-from hil.base.units import KNOT
+from hil.base.units import KNOT, significant
 from hil.plant.integrators import Vector
 from hil.plant.ships.interface import Ship
 from hil.plant.ships.linear_steering import LinearSteering
 from hil.plant.ships.rigid_body.body import RigidBody
-from hil.plant.ships.rigid_body.hull import FORCES, PITCH, ROLL, SWAY, VELOCITIES, YAW, Hull
+from hil.plant.ships.rigid_body.hull import PITCH, ROLL, SWAY, VELOCITIES, YAW, RigidBodyKeys
 from hil.plant.ships.rigid_body.matrices import Matrix, pivots, spectral_radius, transposed
-from hil.plant.thrusters import ThrusterSettings
+from hil.plant.thrusters import FORCES, ThrusterSettings
 
-_NUDGE = 1e-7
+_PERTURBATION = 1e-7
 _LINEAR_STATES = 9  # ν, roll, pitch and depth
 
 
-class RigidBodySettings(Hull, kw_only=True):
+class RigidBodySettings(RigidBodyKeys, kw_only=True):
     """A rigid body in 3, 4 or 6 degrees of freedom, with surfaces or thrusters. Derivatives are in
     SI and radians: X, Y, Z, K, M and N act forward, to starboard, down, and about those axes."""
 
@@ -59,7 +59,7 @@ class RigidBodySettings(Hull, kw_only=True):
         xp = self._maths()
         pole = spectral_radius([row[:_LINEAR_STATES] for row in self.linearised()], xp)
         # Rounded, so that a rate of just ten times the pole is not refused for the search's error.
-        return float(f"{pole:.6g}") if xp is FLOATS else pole
+        return significant(pole, 6) if xp is FLOATS else pole
 
     def nomoto(self) -> tuple[float, float]:
         if "rudder" not in self.actuators:
@@ -77,17 +77,19 @@ class RigidBodySettings(Hull, kw_only=True):
         """[A B] on a straight, level course. The states are ν, roll, pitch and depth."""
         trim = [self.speed_kn * KNOT, *[0.0] * 7, self.depth_m, *[0.0] * len(self.channels())]
 
-        def rates(index: int, nudge: float) -> Vector:
-            x = [value + nudge * (i == index) for i, value in enumerate(trim)]
+        def rates(index: int, perturbation: float) -> Vector:
+            x = [value + perturbation * (i == index) for i, value in enumerate(trim)]
             velocity = [x[axis] * (axis in self.free_axes) for axis in range(6)]
             body.place(velocity, *x[6:_LINEAR_STATES])
             slope = body.slope(body.state, x[_LINEAR_STATES:])
             return *slope[:6], velocity[ROLL], velocity[PITCH], slope[8]
 
         def column(index: int) -> Vector:
-            nudge = _NUDGE if index < _LINEAR_STATES else 1.0  # the inputs act linearly
-            pairs = zip(rates(index, nudge), rates(index, -nudge), strict=True)
-            return [(ahead - back) / (2 * nudge) for ahead, back in pairs]
+            perturbation = (
+                _PERTURBATION if index < _LINEAR_STATES else 1.0
+            )  # the inputs act linearly
+            pairs = zip(rates(index, perturbation), rates(index, -perturbation), strict=True)
+            return [(ahead - back) / (2 * perturbation) for ahead, back in pairs]
 
         with RigidBody(self, 1.0, self._maths()) as body:
             return transposed([column(index) for index in range(len(trim))])
@@ -115,7 +117,7 @@ class RigidBodySettings(Hull, kw_only=True):
                     raise SettingError(f"thruster[{index}].{key}", problem)
         if "depth" in holds and self.dof != 6:
             raise SettingError("ship.dof", "must be 6 for a vessel with a stern_plane.")
-        if any(ACTUATORS[name].lifts for name in self.actuators) and "speed" not in holds:
+        if self.surfaces() and "speed" not in holds:
             self._require_headway()
 
     def _check_mass(self) -> None:

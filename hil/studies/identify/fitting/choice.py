@@ -11,13 +11,16 @@ from hil.studies.identify.fitting.model import PARAMETERS, FittedShip
 from hil.studies.identify.fitting.resample import ResampledLog
 from hil.studies.identify.fitting.response import ResponseFit
 from hil.studies.identify.fitting.spans import Spans
+from hil.studies.identify.fitting.validate import rms_deg
 
 # These were set on the first fleet of benchmarks/identify_cases.py.
-CLEARLY = 0.7  # of a simpler model's error; above this, two models are level
-TRIFLE = 0.003  # of the heading's spread; a smaller difference counts for nothing
-BY_FAR = 0.45  # the same, for nomoto2 on turns of one size, where it can follow the wind too
-REFUTED = 1.3  # times the first-order misfit, at which cubic damping does not suit the ship
-LIKELY, SURE = 2, 5  # values of _nonlinearity
+CLEAR_GAIN = 0.7  # of a simpler model's error; above this, two models are level
+NEGLIGIBLE = 0.003  # of the heading's spread; a smaller difference counts for nothing
+LARGE_GAIN = 0.45  # the same, for nomoto2 on turns of one size, where it can follow the wind too
+MAX_CUBIC_MISFIT = (
+    1.3  # times the first-order misfit, at which cubic damping does not suit the ship
+)
+NONLINEAR_LIKELY, NONLINEAR_CERTAIN = 2, 5  # values of _nonlinearity
 _PARTS, _LAGS = 3, 6
 
 
@@ -30,7 +33,7 @@ class Candidate:
     leaves_noise: bool  # and no slow error
 
 
-class Contest:
+class ModelComparison:
     """`others` are never fitted. Without them, each log or part is held back in turn."""
 
     def __init__(self, runs: list[ResampledLog], others: list[ResampledLog], first: Array) -> None:
@@ -38,7 +41,7 @@ class Contest:
         a, b = first[:2]
         self._spans = spans = Spans(runs + others, a)
         self._fit, fitted = ResponseFit(spans, a, b), spans.used & (spans.log < len(runs))
-        self._trifle = TRIFLE * self._rms(spans.heading - spans.mean(spans.heading))
+        self._negligible = NEGLIGIBLE * self._rms(spans.heading - spans.mean(spans.heading))
         if others:
             self.unseen, self._held = "the validation logs", (spans.used & ~fitted)[None]
         else:
@@ -58,7 +61,7 @@ class Contest:
 
         self.candidates: dict[str, Candidate] = {}
         for k, model in enumerate(PARAMETERS):
-            best = 2 * k + int(unseen[2 * k + 1] < 0.9 * unseen[2 * k] - self._trifle / 10)
+            best = 2 * k + int(unseen[2 * k + 1] < 0.9 * unseen[2 * k] - self._negligible / 10)
             errors = found.errors[best] * fitted
             slow = self._rms(ndimage.uniform_filter1d(errors, 9, axis=0))
             offsets = [
@@ -70,12 +73,12 @@ class Contest:
                 np.array(offsets),
                 float(unseen[best]),
                 self._rms(errors),
-                slow < max(0.55 * self._rms(errors), self._trifle / 2),
+                slow < max(0.55 * self._rms(errors), self._negligible / 2),
             )
         # If the ship is of the first order, its short-term and long-term fits agree in any weather.
         self._nonlinearity = _nonlinearity(spans)
-        agree = self.is_level(FittedShip.of(first), "nomoto1")
-        self.beyond_first_order = self._nonlinearity > SURE or not agree
+        agree = self.predicts_as_well(FittedShip.of(first), "nomoto1")
+        self.beyond_first_order = self._nonlinearity > NONLINEAR_CERTAIN or not agree
 
     def choose(self) -> tuple[str, str]:
         """The model, and the code of the reason."""
@@ -84,24 +87,24 @@ class Contest:
         # Turns of one size cannot show how a model does on others. There a linear model that
         # follows a hull closely is further off than norrbin.
         tested = second.leaves_noise or self._sizes_differ()
-        if self.clearly_better("nomoto2", best, CLEARLY if tested else BY_FAR):
+        if self.clearly_better("nomoto2", best, CLEAR_GAIN if tested else LARGE_GAIN):
             best = "nomoto2"
-        likely = self._nonlinearity > LIKELY and self.clearly_better("nomoto2", "nomoto1")
+        likely = self._nonlinearity > NONLINEAR_LIKELY and self.clearly_better("nomoto2", "nomoto1")
         doubtful = {"nomoto1": not first.leaves_noise, "nomoto2": not tested}.get(best, False)
-        suits = cubic.fitted_deg < REFUTED * first.fitted_deg
+        suits = cubic.fitted_deg < MAX_CUBIC_MISFIT * first.fitted_deg
         if doubtful and suits and (likely or self.beyond_first_order):
             return "norrbin", "nonlinear"
         return best, "simplest" if best == "nomoto1" else "best"
 
-    def clearly_better(self, model: str, than: str, share: float = CLEARLY) -> bool:
+    def clearly_better(self, model: str, than: str, share: float = CLEAR_GAIN) -> bool:
         errors = {name: each.unseen_deg for name, each in self.candidates.items()}
-        return errors[model] < min(share * errors[than], errors[than] - self._trifle)
+        return errors[model] < min(share * errors[than], errors[than] - self._negligible)
 
-    def is_level(self, ship: FittedShip, model: str) -> bool:
+    def predicts_as_well(self, ship: FittedShip, model: str) -> bool:
         """Whether a ship from another method predicts about as well as this model's own."""
         errors = self._fit.follow(np.array([ship.rates()]), self._own[None]).errors[0]
-        error = float(np.sqrt(np.mean(errors[self._held.any(axis=0)] ** 2))) / DEG
-        return CLEARLY * error < self.candidates[model].unseen_deg + self._trifle
+        error = rms_deg(errors[self._held.any(axis=0)])
+        return CLEAR_GAIN * error < self.candidates[model].unseen_deg + self._negligible
 
     def _sizes_differ(self) -> bool:
         spans = self._spans
@@ -110,7 +113,7 @@ class Contest:
         return bool(max(sizes) > 1.4 * min(sizes))
 
     def _rms(self, errors: Array) -> float:
-        return float(np.sqrt(np.mean(errors[self._spans.used] ** 2))) / DEG
+        return rms_deg(errors[self._spans.used])
 
 
 def _nonlinearity(spans: Spans) -> float:
@@ -120,7 +123,7 @@ def _nonlinearity(spans: Spans) -> float:
     for k, (length, dt) in enumerate(zip(spans.lengths, spans.dt, strict=True)):
         heading, rudder = spans.heading[:length, k], spans.rudder[:length, k]
         turn = np.diff(heading, prepend=heading[0]) / dt / spans.top_rate
-        rate, share = signal.lfilter(np.ones(3) / 3, 1, turn), dt / spans.swing_s / 2
+        rate, share = signal.lfilter(np.ones(3) / 3, 1, turn), dt / spans.turn_time_s / 2
         slowed = signal.lfilter([share], [1, -np.exp(-share)], rate**2)
         rows = np.arange(_LAGS + 1, length - 1)
         columns = [turn[rows - lag] for lag in range(_LAGS + 1)]

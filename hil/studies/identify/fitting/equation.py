@@ -64,7 +64,8 @@ class Smoother:
                 table = self._read(run, stretch, delay_s)
                 kept = turning[reach // 2 :: self.width][: table.shape[1]]
                 tables += [
-                    table[:, spell] for (spell,) in ndimage.find_objects(ndimage.label(kept)[0])
+                    table[:, interval]
+                    for (interval,) in ndimage.find_objects(ndimage.label(kept)[0])
                 ]
         return tables
 
@@ -72,11 +73,11 @@ class Smoother:
         def smooth(values: Array, kernel: Array) -> Array:
             return np.array(signal.oaconvolve(values, kernel, "valid")[:: self.width])
 
-        heading = stretch.mended - stretch.mended.mean()
+        heading = stretch.despiked - stretch.despiked.mean()
         rows = [smooth(heading, kernel) for kernel in self.kernels]
         rudder = delayed(stretch.rudder, delay_s / self.dt)
         rows += [smooth(rudder, kernel) for kernel in self.kernels[:3]]
-        cubed = run.smooth_rate(stretch, grains=2) ** 3  # waves left in it would weaken n
+        cubed = run.smooth_rate(stretch, widths=2) ** 3  # waves left in it would weaken n
         rows += [smooth(cubed, self.kernels[0]), np.ones_like(rows[0])]
         return np.array([*rows, smooth(stretch.time, self.kernels[0])])
 
@@ -108,11 +109,11 @@ class NoiseModel:
         angles = np.linspace(0, np.pi * self._aliases, _FREQUENCIES * self._aliases // 2 + 1)
         self._responses = smoother.responses(angles)
         self._passed, self._squared = np.abs(self._responses[0]) ** 2, angles**2
-        self._remembered = lru_cache(maxsize=4)(self._factor)  # most unknowns leave it as it was
+        self._cached_factor = lru_cache(maxsize=4)(self._factor)  # most unknowns leave it as it was
 
     def factor(self, heading_terms: Array, shape: Array) -> Array:
         """The Cholesky factor of a block's covariance, but for a common scale."""
-        return self._remembered(tuple(heading_terms), tuple(shape))
+        return self._cached_factor(tuple(heading_terms), tuple(shape))
 
     def _factor(self, heading_terms: tuple[float, ...], shape: tuple[float, ...]) -> Array:
         white, gusts, gust_time, waves, peak, damping = np.exp(shape)

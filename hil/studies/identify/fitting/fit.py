@@ -11,7 +11,7 @@ from hil.base.errors import UsageError
 from hil.base.units import DEG
 from hil.record.samples import Array
 from hil.studies.identify.fitting import methods
-from hil.studies.identify.fitting.choice import Candidate, Contest
+from hil.studies.identify.fitting.choice import Candidate, ModelComparison
 from hil.studies.identify.fitting.likelihood import Solution, solve
 from hil.studies.identify.fitting.model import COEFFICIENTS, DELAY, PARAMETERS, FittedShip, figures
 from hil.studies.identify.fitting.resample import ResampledLog
@@ -72,25 +72,27 @@ def fit(
             "its rudder. Add a zig-zag."
         )
     first = np.median([own.values[:_SHIP] for own in sure], axis=0)
-    contest, delay_s = Contest(runs, list(others), first), float(first[DELAY])
+    comparison, delay_s = ModelComparison(runs, list(others), first), float(first[DELAY])
 
     @cache
-    def likeliest(name: str) -> Solution:
+    def maximum_likelihood(name: str) -> Solution:
         return alone[0] if len(runs) == 1 and name == "nomoto1" else solve(runs, name, delay_s)
 
-    chosen, code = contest.choose()
-    if chosen != "nomoto1" and not contest.beyond_first_order:
+    chosen, code = comparison.choose()
+    if chosen != "nomoto1" and not comparison.beyond_first_order:
         # A higher order can also follow gusts, and a few parts held back may not show that.
         higher = dict.fromkeys([chosen, "nomoto2", "norrbin"])
         with suppress(UsageError):  # too few rows for the likelihood of nomoto2
-            if not any(_has_higher_order(likeliest(name)) for name in higher):
+            if not any(_has_higher_order(maximum_likelihood(name)) for name in higher):
                 chosen, code = "nomoto1", "weather"
     model, code = (chosen, code) if model == "auto" else (model, "asked")
-    better = chosen if contest.clearly_better(chosen, model) else None
-    candidate, solution = contest.candidates[model], likeliest(model)
+    better = chosen if comparison.clearly_better(chosen, model) else None
+    candidate, solution = comparison.candidates[model], maximum_likelihood(model)
     if method == "auto":
         # Where a linear model is true, the likelihood is the more exact in wind and waves.
-        level = model != "norrbin" and contest.is_level(FittedShip.of(solution.values), model)
+        level = model != "norrbin" and comparison.predicts_as_well(
+            FittedShip.of(solution.values), model
+        )
         method = "likelihood" if level and solution.values[1] > 0 else "response"
     response = candidate.ship.coefficients()
     by_method: dict[str, Callable[[], Array]] = {
@@ -112,7 +114,7 @@ def fit(
         gains = [float(own.values[1] / own.values[0]) * s for own in alone for s in (0.98, 1.02)]
         found["K"] = found["K"].stretched_to(*gains)
     if better:  # intervals take the model as true, so they must reach to a better one's figures
-        theirs = figures(contest.candidates[better].ship.coefficients())
+        theirs = figures(comparison.candidates[better].ship.coefficients())
         found |= {name: found[name].stretched_to(float(theirs[name])) for name in ("K", "T")}
     if len(runs) > 1:
         each = alone if model == "nomoto1" else [solve([run], model, delay_s) for run in runs]
@@ -124,7 +126,7 @@ def fit(
         {name: found.pop(name) for name in PARAMETERS[model]},
         {name: found[name] for name in ("T", "delay_s", "K_over_T") if name in found},
         [found[f"offset {k}"] for k in range(len(runs))],
-        Choice(code, contest.unseen, contest.candidates, better),
+        Choice(code, comparison.unseen, comparison.candidates, better),
         notes,
         [
             methods.drift(run, own.values[[0, 1, _SHIP]], own.values[DELAY])

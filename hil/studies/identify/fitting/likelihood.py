@@ -41,12 +41,12 @@ class Solution:
         return np.asarray(draws)
 
 
-class _Log:
+class _LogBlocks:
     """One run's terms, laid out as blocks of equal length."""
 
     def __init__(self, run: ResampledLog, order: int, shift_s: float) -> None:
         self._shift_s = shift_s
-        self.smoother = Smoother(run.dt, max(1, run.grain // (order - 1)), order)
+        self.smoother = Smoother(run.dt, max(1, run.smoothing // (order - 1)), order)
         parts = [table[:-1] for table in self.smoother.terms(run, shift_s)]
         blocks = [
             block
@@ -99,13 +99,13 @@ def _gain(a: float, e: float, step: float) -> float:
     return float(abs((a or 1e-12) / np.prod(np.expm1(poles.real.clip(max=50) + 1j * poles.imag))))
 
 
-class _Problem:
+class _Likelihood:
     """The unknowns are the free coefficients, each log's c and skew, and the noise's shape."""
 
     def __init__(self, runs: list[ResampledLog], model: str, shift_s: float) -> None:
         self.free, self._shift_s = FREE[model], shift_s
         order = 3 if COEFFICIENTS.index("e") in self.free else 2
-        self.logs = [_Log(run, order, shift_s) for run in runs]
+        self.logs = [_LogBlocks(run, order, shift_s) for run in runs]
         self.rows = sum(log.rows for log in self.logs)
         self.cuts = np.cumsum([len(self.free), len(runs), len(runs)])
         guesses = np.array([log.first_guess() for log in self.logs])
@@ -137,7 +137,7 @@ class _Problem:
         delay = [(x[self.cuts[0] - 1] - self._shift_s) / self.step * 3]
         return np.asarray(np.concatenate([*units, skews, delay]) * np.exp(level / self.rows))
 
-    def likeliest(self) -> Array:
+    def maximum_likelihood(self) -> Array:
         def size(x: Array) -> float:
             return _rms(self._misfit(x))
 
@@ -210,13 +210,13 @@ def _rms(values: Array) -> float:
 
 def solve(runs: list[ResampledLog], model: str, delay_s: float = 0.0) -> Solution:
     """The rudder is shifted by `delay_s`, and again until little of the delay is left."""
-    problem = _Problem(runs, model, delay_s)
-    x = problem.likeliest()
+    problem = _Likelihood(runs, model, delay_s)
+    x = problem.maximum_likelihood()
     for _ in range(_MAX_SHIFTS):
         found = float(x[len(problem.free) - 1])
         if found < 0 or abs(found - delay_s) < problem.step / 4:
             break
-        delay_s, problem = found, _Problem(runs, model, found)
+        delay_s, problem = found, _Likelihood(runs, model, found)
         x = problem.descend(x)
     places = np.r_[problem.free, len(COEFFICIENTS) + np.arange(len(runs))]
     values = np.zeros(len(COEFFICIENTS) + len(runs))
@@ -238,7 +238,7 @@ def _without_doubtful_delay(values: Array, covariance: Array) -> Array:
     return values
 
 
-def _with_allowances(covariance: Array, logs: list[_Log]) -> Array:
+def _with_allowances(covariance: Array, logs: list[_LogBlocks]) -> Array:
     """Two errors that the likelihood cannot see. Their sizes were set on synthetic logs.
 
     The noise's shape was fitted to the same rows, which flatters a short log. And an autopilot

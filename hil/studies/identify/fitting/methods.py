@@ -17,7 +17,7 @@ def step(runs: list[ResampledLog]) -> Array:
     """K from the steady yaw rate after a rudder step, and T from the time to 63.2 % of it."""
     readings = np.array([_read_step(run) for run in runs])
     K, T, _ = readings.mean(axis=0)
-    return np.asarray(np.r_[1 / T, K / T, 0, 0, 0, 0, readings[:, 2] * K / T])
+    return _first_order(1 / T, K / T, readings[:, 2] * K / T)
 
 
 def _read_step(run: ResampledLog) -> tuple[float, float, float]:
@@ -69,8 +69,8 @@ def differences(runs: list[ResampledLog]) -> Array:
             ones = np.broadcast_to(own, (len(slope), len(own)))
             rows.append(np.column_stack([slope, -rate[1:-1], part.rudder[1:-1], ones]))
     table = np.vstack(rows)
-    fitted = np.linalg.lstsq(table[:, 1:], table[:, 0])[0]
-    return np.asarray(np.r_[fitted[:2], 0, 0, 0, 0, fitted[2:]])
+    a, b, *each_c = np.linalg.lstsq(table[:, 1:], table[:, 0])[0]
+    return _first_order(a, b, np.array(each_c))
 
 
 @dataclass(frozen=True)
@@ -87,18 +87,18 @@ def drift(run: ResampledLog, overall: Array, delay_s: float = 0.0) -> Drift:
 
     A weak pull towards the `overall` a, b and c keeps it from winding up on a straight course.
     """
-    smoother = Smoother(run.dt, run.grain, order=2)
+    smoother = Smoother(run.dt, run.smoothing, order=2)
     table = np.hstack(smoother.terms(run, delay_s))
-    memory = 3 * run.swing / run.grain
+    memory = 3 * run.turn_samples / run.smoothing
     columns = np.column_stack([-table[1], table[3], table[-2]])
-    surprise = table[2] - columns @ overall
+    residual = table[2] - columns @ overall
 
-    def remembered(values: Array) -> Array:
+    def with_forgetting(values: Array) -> Array:
         return np.asarray(signal.lfilter([1], [1, -np.exp(-1 / memory)], values, axis=0))
 
-    pull = np.diag(np.mean(columns**2, axis=0)) * memory / 100
-    information = remembered(columns[:, :, None] * columns[:, None, :]) + pull
-    change = np.linalg.solve(information, remembered(columns * surprise[:, None])[..., None])
+    regulariser = np.diag(np.mean(columns**2, axis=0)) * memory / 100
+    information = with_forgetting(columns[:, :, None] * columns[:, None, :]) + regulariser
+    change = np.linalg.solve(information, with_forgetting(columns * residual[:, None])[..., None])
     return Drift(table[-1], (overall + change[..., 0]).T, memory * smoother.step)
 
 
@@ -106,4 +106,9 @@ def recursive(runs: list[ResampledLog], start: Array) -> Array:
     """Where the recursion stands at the end of each run."""
     overall = [np.r_[start[:2], c] for c in start[len(COEFFICIENTS) :]]
     ends = np.array([each.coefficients[:, -1] for each in map(drift, runs, overall)])
-    return np.asarray(np.r_[ends[:, :2].mean(axis=0), 0, 0, 0, 0, ends[:, 2]])
+    a, b = ends[:, :2].mean(axis=0)
+    return _first_order(a, b, ends[:, 2])
+
+
+def _first_order(a: float, b: float, each_c: Array) -> Array:
+    return np.asarray(np.r_[a, b, np.zeros(len(COEFFICIENTS) - 2), each_c])

@@ -116,10 +116,10 @@ class FittedShip:
     def follow(self, push: Array, heading: Array, dt: float, known: int) -> Array:
         """Each row's predicted heading, from the start that best fits its first `known` samples."""
         seen, early = heading[:, :known], push[:, :known]
-        rate, nudge = (seen[:, -1] - seen[:, 0]) / (dt * known), 1e-6
+        rate, delta = (seen[:, -1] - seen[:, 0]) / (dt * known), 1e-6
         for _ in range(4 if self.n3 else 1):
             turned = self.turn(early, dt, rate)
-            slope = (self.turn(early, dt, rate + nudge) - turned) / nudge
+            slope = (self.turn(early, dt, rate + delta) - turned) / delta
             slope -= slope.mean(axis=1, keepdims=True)
             rate = rate + np.sum(slope * (seen - turned), axis=1) / np.sum(slope**2, axis=1)
         turned = self.turn(push, dt, rate)

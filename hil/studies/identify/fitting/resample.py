@@ -25,7 +25,7 @@ class Stretch:
     track: Array | None = None  # north + i·east
 
     @cached_property
-    def mended(self) -> Array:
+    def despiked(self) -> Array:
         """The heading without the sudden jumps that a compass makes and a ship cannot."""
         steps = np.diff(self.heading, prepend=self.heading[0])
         excess = steps - ndimage.median_filter(steps, 5, mode="mirror")
@@ -44,37 +44,39 @@ class ResampledLog:
         return max(self.stretches, key=lambda part: len(part.time) * np.std(part.heading))
 
     @cached_property
-    def swing(self) -> int:
+    def turn_samples(self) -> int:
         """How many samples the ship's turns take: the span at which they stand out most."""
-        heading = self.busiest.mended
+        heading = self.busiest.despiked
         spans = np.unique(np.geomspace(2, len(heading) // 5, 60).astype(int))
         level = heading - np.linspace(heading[0], heading[-1], len(heading))
         return int(max(spans, key=lambda n: np.abs(_change(level, n)).max() / n ** (1 / 3)))
 
     @cached_property
-    def grain(self) -> int:
+    def smoothing(self) -> int:
         """How many samples can be averaged without blurring a turn or the ship's lag."""
         part = self.busiest
         rudder = part.rudder - part.rudder.mean()
-        likeness = signal.correlate(rudder, rudder, method="fft")[len(rudder) - 1 :]
-        held = int(np.argmax(likeness <= likeness[0] / 2))  # about how long the rudder stays put
-        grain = max(1, min(round(self.swing / 9), 2 * held))
-        while grain > 2 and grain > 0.6 * _rough_lag(part, grain):
-            grain = grain * 2 // 3
-        return grain
+        autocorrelation = signal.correlate(rudder, rudder, method="fft")[len(rudder) - 1 :]
+        held = int(
+            np.argmax(autocorrelation <= autocorrelation[0] / 2)
+        )  # about how long the rudder stays put
+        smoothing = max(1, min(round(self.turn_samples / 9), 2 * held))
+        while smoothing > 2 and smoothing > 0.6 * _rough_lag(part, smoothing):
+            smoothing = smoothing * 2 // 3
+        return smoothing
 
     def turning(self) -> list[NDArray[np.bool_]]:
         """For each stretch, the samples in or near a turn. The rest tell only of the weather."""
-        changes = [np.abs(_change(part.mended, self.swing)) for part in self.stretches]
+        changes = [np.abs(_change(part.despiked, self.turn_samples)) for part in self.stretches]
         least = min(max(change.max() for change in changes) / 4, 10 * DEG)
-        reach = 4 * self.swing + 1
+        reach = 4 * self.turn_samples + 1
         return [ndimage.maximum_filter1d(change, reach) >= least for change in changes]
 
-    def smooth_rate(self, stretch: Stretch, grains: int = 1) -> Array:
+    def smooth_rate(self, stretch: Stretch, widths: int = 1) -> Array:
         """The yaw rate by the heading's slope, with noise faster than the steering taken out."""
-        half = min(max(grains * self.grain, 2), (len(stretch.time) - 1) // 2)
+        half = min(max(widths * self.smoothing, 2), (len(stretch.time) - 1) // 2)
         slope = signal.savgol_coeffs(2 * half + 1, 3, deriv=1, delta=self.dt)
-        padded = np.pad(stretch.mended - stretch.mended[0], half, "reflect", reflect_type="odd")
+        padded = np.pad(stretch.despiked - stretch.despiked[0], half, "reflect", reflect_type="odd")
         return np.asarray(signal.convolve(padded, slope, "valid"))
 
     def rate(self, stretch: Stretch) -> Array:
@@ -112,7 +114,7 @@ def resample(
         )
     if not stretches:
         raise UsageError(
-            f"{name}: too short. A fit needs {MIN_ROWS} rows in a row with no gap, "
+            f"too short. A fit needs {MIN_ROWS} consecutive rows with no gap, "
             f"and the window has {len(time)} in all."
         )
     return ResampledLog(name, dt, stretches)
@@ -132,16 +134,16 @@ def _change(heading: Array, span: int) -> Array:
     return np.asarray(mean[first + span :][: len(heading)] - mean[first:][: len(heading)])
 
 
-def _rough_lag(stretch: Stretch, grain: int) -> float:
+def _rough_lag(stretch: Stretch, smoothing: int) -> float:
     """|T| in samples, well enough to choose a step by."""
     heading, rudder = (
-        ndimage.uniform_filter1d(values, 2 * grain, mode="nearest")[::grain]
-        for values in (stretch.mended, stretch.rudder)
+        ndimage.uniform_filter1d(values, 2 * smoothing, mode="nearest")[::smoothing]
+        for values in (stretch.despiked, stretch.rudder)
     )
     rate = np.gradient(heading)
     columns = np.column_stack([rate, rudder, np.ones_like(rate)])
     damping = np.linalg.lstsq(columns[3:-3], np.gradient(rate)[3:-3])[0][0]
-    return grain / max(abs(float(damping)), 1e-9)
+    return smoothing / max(abs(float(damping)), 1e-9)
 
 
 def _without_spikes(heading: Array) -> Array:

@@ -20,8 +20,8 @@ _FREE = {"nomoto1": [0, 1], "norrbin": [0, 1, 2], "nomoto2": [0, 1, 3, 4]}
 # 3 and 10 on the bench's hulls, whatever their size. As far as its misfit leaves them open, norrbin
 # leans towards this value, towards the b of the ship's first answer, and away from instability.
 USUAL_CUBIC = 4.0
-_LEANING = np.array([0.2, 10.0, 30.0])
-_NUDGE = 1e-5
+_PRIOR_WEIGHTS = np.array([0.2, 10.0, 30.0])
+_DELTA = 1e-5
 
 Mask = NDArray[np.bool_]
 
@@ -42,14 +42,14 @@ class Responses:
 class ResponseFit:
     def __init__(self, spans: Spans, a: float, b: float) -> None:
         """`a` and `b` are those of a first-order fit to the equation."""
-        self.spans, self._first = spans, np.array([max(a, 0.1 / spans.swing_s), b, 0, 0, 0, 0])
-        swing, rate = spans.swing_s, spans.top_rate
-        self._sizes = np.r_[1 / swing, b, 1 / swing / rate**2, np.full(3, swing / 4)]
-        self._own_sizes = np.array([rate, rate / swing / b])
+        self.spans, self._first = spans, np.array([max(a, 0.1 / spans.turn_time_s), b, 0, 0, 0, 0])
+        turn_s, rate = spans.turn_time_s, spans.top_rate
+        self._sizes = np.r_[1 / turn_s, b, 1 / turn_s / rate**2, np.full(3, turn_s / 4)]
+        self._own_sizes = np.array([rate, rate / turn_s / b])
         longest = min((HISTORY - 1) * spans.dt.min(), MAX_DELAY_S)
-        self._low = np.array([-1 / swing, b / 10, 0, spans.dt.max() / 10, 0, 0])
-        self._high = np.array([np.inf, np.inf, np.inf, swing / 2, 2 * swing, longest])
-        self._leaning = 0.0
+        self._low = np.array([-1 / turn_s, b / 10, 0, spans.dt.max() / 10, 0, 0])
+        self._high = np.array([np.inf, np.inf, np.inf, turn_s / 2, 2 * turn_s, longest])
+        self._prior_scale = 0.0
 
     def fit(self, models: list[tuple[str, bool]], fitted: Mask) -> Responses:
         """A fit for each model, with a delay or without."""
@@ -58,12 +58,12 @@ class ResponseFit:
         plain = np.arange(FIGURES)[None] < 2
         first = self.refit(Responses(self._first[None], plain, own[None], own[None]), fitted[None])
         start = first[np.zeros(len(models), int)]
-        start.ships[free[:, 3], 3:5] = np.array([1 / 6, 1 / 5]) * self.spans.swing_s
+        start.ships[free[:, 3], 3:5] = np.array([1 / 6, 1 / 5]) * self.spans.turn_time_s
         fitted = np.repeat(fitted[None], len(models), axis=0)
         found = self.refit(Responses(start.ships, free, start.own, start.errors), fitted)
         # Only slow errors count as misfit. Noise averages out, and leaves nothing open.
         slow = ndimage.uniform_filter1d(found.errors * fitted, 9, axis=1)
-        self._leaning = float(np.sum(slow**2 * fitted, axis=(1, 2))[~free[:, 3]].min())
+        self._prior_scale = float(np.sum(slow**2 * fitted, axis=(1, 2))[~free[:, 3]].min())
         return self.refit(found, fitted)
 
     def follow(self, ships: Array, own: Array) -> Responses:
@@ -92,21 +92,21 @@ class ResponseFit:
 
     def _linearise(self, ships: Array, free: Mask, own: Array, fitted: Mask) -> tuple[Array, Array]:
         """The errors, and for each span the products of those and their slopes with each other."""
-        nudges = np.eye(FIGURES + 3)[:, 1:] * _NUDGE
-        nudged = np.moveaxis(ships[:, None] + nudges[:, :FIGURES] * self._sizes, -1, 0)
-        starts = np.moveaxis(own[:, None] + (nudges[:, FIGURES:] * self._own_sizes)[:, None], -1, 0)
+        deltas = np.eye(FIGURES + 3)[:, 1:] * _DELTA
+        perturbed = np.moveaxis(ships[:, None] + deltas[:, :FIGURES] * self._sizes, -1, 0)
+        starts = np.moveaxis(own[:, None] + (deltas[:, FIGURES:] * self._own_sizes)[:, None], -1, 0)
         with np.errstate(all="ignore"):
-            turned = self.spans.turned(nudged[..., None], *starts)
+            turned = self.spans.turned(perturbed[..., None], *starts)
         terms = np.nan_to_num(turned, nan=1e6).clip(-1e6, 1e6) - self.spans.heading[:, None, None]
         terms, kept = terms.transpose(1, 3, 2, 0), fitted.transpose(0, 2, 1)[:, :, None]
         terms = terms - (terms * kept).sum(-1, keepdims=True) / kept.sum(-1, keepdims=True).clip(1)
-        a, b, n = nudged[:3]
+        a, b, n = perturbed[:3]
         cubic, gain = n * np.sqrt(b) - USUAL_CUBIC, np.log(b / self._first[1])
-        leaning = np.stack([cubic, gain, a.clip(max=0) / np.sqrt(b)], -1) * free[:, None, 2:3]
-        for each in (terms.swapaxes(1, 2), leaning):
-            each[:, 1:] = (each[:, 1:] - each[:, :1]) / _NUDGE
+        prior = np.stack([cubic, gain, a.clip(max=0) / np.sqrt(b)], -1) * free[:, None, 2:3]
+        for each in (terms.swapaxes(1, 2), prior):
+            each[:, 1:] = (each[:, 1:] - each[:, :1]) / _DELTA
         products = (terms * kept) @ terms.swapaxes(-1, -2)
-        products[:, 0] += (self._leaning * _LEANING * leaning) @ leaning.swapaxes(-1, -2)
+        products[:, 0] += (self._prior_scale * _PRIOR_WEIGHTS * prior) @ prior.swapaxes(-1, -2)
         return terms[:, :, 0].transpose(0, 2, 1), products
 
     def _step(

@@ -17,7 +17,7 @@ def screen(run: ResampledLog) -> Solution:
     """The first-order fit of this run alone, unless any number from it would be wrong."""
     for name, least, values in (
         ("rudder", 1.0, [part.rudder for part in run.stretches]),
-        ("heading", 2.0, [part.mended for part in run.stretches]),
+        ("heading", 2.0, [part.despiked for part in run.stretches]),
     ):
         moved = max(np.ptp(ndimage.median_filter(part, 5, mode="mirror")) for part in values) / DEG
         if moved < least:
@@ -58,7 +58,7 @@ def _circles(run: ResampledLog) -> float:
     """1 for a turning circle to the rudder's side, and −1 for the other. It is steering, although
     its one rudder move says little of the first-order ship."""
     part = run.busiest
-    turned, held = part.mended[-1] - part.mended[0], np.median(part.rudder)
+    turned, held = part.despiked[-1] - part.despiked[0], np.median(part.rudder)
     return float(np.sign(turned * held)) if abs(turned) > np.pi and abs(held) > 5 * DEG else 0.0
 
 
@@ -66,8 +66,8 @@ def _only_keeps_course(run: ResampledLog) -> bool:
     """Whether the heading wanders about one course, and a PID law explains the rudder."""
     part = run.busiest
     heading, rudder = (
-        ndimage.uniform_filter1d(values - values.mean(), max(run.grain, 3))
-        for values in (part.mended, part.rudder)
+        ndimage.uniform_filter1d(values - values.mean(), max(run.smoothing, 3))
+        for values in (part.despiked, part.rudder)
     )
     # Noise is small and bell-shaped. A lone turn in a long log is far more peaked than that.
     if np.std(heading) > 6 * DEG or stats.kurtosis(heading) > 3:

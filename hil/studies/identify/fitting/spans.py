@@ -44,7 +44,7 @@ class Spans:
             for k in (2, 3)
         )
         self.rudder = self._rudder[HISTORY:-1]
-        self.swing_s = float(np.median([run.swing * run.dt for run in runs]))
+        self.turn_time_s = float(np.median([run.turn_samples * run.dt for run in runs]))
         smooth = ndimage.uniform_filter1d(self.heading, 5, axis=0, mode="nearest")
         self.rate = np.gradient(smooth, axis=0) / self.dt
         self.top_rate = float(np.percentile(np.abs(self.rate[self.used]), 95)) + 1e-9
@@ -76,7 +76,7 @@ class Spans:
 
 def _cut(log: int, run: ResampledLog, longest_s: float) -> list[_Span]:
     """Those with the most steering come first. Smoothing both sides leaves the model true."""
-    width = max(1, round(run.grain / 2))
+    width = max(1, round(run.smoothing / 2))
     dt, spans = width * run.dt, []
     most = int(np.clip(longest_s / dt, 40, MAX_STEPS))
 
@@ -87,7 +87,7 @@ def _cut(log: int, run: ResampledLog, longest_s: float) -> list[_Span]:
         return np.array(twice[2 * width : -2 * width : width])
 
     for part in run.stretches:
-        heading, rudder = coarse(part.mended), np.pad(coarse(part.rudder), (HISTORY, 1), "edge")
+        heading, rudder = coarse(part.despiked), np.pad(coarse(part.rudder), (HISTORY, 1), "edge")
         for rows in _pieces(heading, rudder[HISTORY:-1], most):
             spans.append(_Span(log, dt, heading[rows], rudder[rows[0] : rows[-1] + HISTORY + 2]))
 
@@ -106,6 +106,6 @@ def _pieces(heading: Array, rudder: Array, most: int) -> list[NDArray[np.intp]]:
     turned, in_all = np.abs(heading - heading[last_move]), np.zeros(len(heading))
     np.maximum.at(in_all, last_move, turned)
     circling = (turned > INTO_CIRCLE) & (in_all[last_move] > CIRCLE)
-    spells = ndimage.find_objects(ndimage.label(~circling)[0])
-    kept = [steps[spell] for (spell,) in spells if len(steps[spell]) >= 10] or [steps]
+    intervals = ndimage.find_objects(ndimage.label(~circling)[0])
+    kept = [steps[interval] for (interval,) in intervals if len(steps[interval]) >= 10] or [steps]
     return [piece for rows in kept for piece in np.array_split(rows, -(-len(rows) // most))]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.base.errors import UsageError
-from hil.base.units import DEG
+from hil.base.units import DEG, significant
 from hil.record.samples import Array
 from hil.studies.identify.fitting.model import FittedShip
 from hil.studies.identify.fitting.resample import ResampledLog
@@ -47,7 +47,7 @@ def usual_horizon(ship: FittedShip, runs: list[ResampledLog]) -> float:
     """2·T, or |T| for an unstable ship, or as much of that as the shortest log has room for."""
     room = min(len(run.busiest.time) * run.dt for run in runs) / 6
     seconds = min(max(2 * ship.T, -ship.T, 5 * max(run.dt for run in runs)), room)
-    return float(f"{seconds:.2g}")
+    return significant(seconds, 2)
 
 
 def whole_run(ship: FittedShip, offset: float, run: ResampledLog) -> WholeRunScore | None:
@@ -56,7 +56,7 @@ def whole_run(ship: FittedShip, offset: float, run: ResampledLog) -> WholeRunSco
         return None
     pushes = [ship.push(part.rudder, run.dt)[None] for part in run.stretches]
     measured = np.concatenate([part.heading for part in run.stretches])
-    known = max(4, run.swing // 2)
+    known = max(4, run.turn_samples // 2)
 
     def predicted(offset: float) -> list[Array]:
         return [
@@ -81,7 +81,7 @@ def ahead(ship: FittedShip, run: ResampledLog, horizon_s: float) -> HorizonScore
     span = max(3, round(horizon_s / run.dt))
     parts = list(zip(run.stretches, windows(run, span), strict=True))
     push = np.vstack([ship.push(part.rudder, run.dt)[rows] for part, rows in parts])
-    heading = np.vstack([part.mended[rows] for part, rows in parts])
+    heading = np.vstack([part.despiked[rows] for part, rows in parts])
 
     def errors(offset: float) -> Array:
         return ship.follow(push + offset, heading, run.dt, span + 1)[:, -1] - heading[:, -1]
@@ -117,10 +117,10 @@ def best_offset(
     errors: Callable[[float], Array], offset: float = 0.0, linear: bool = False
 ) -> float:
     """The rudder offset that makes `errors` least, by Gauss-Newton steps from `offset`."""
-    nudge, most = 1e-5, np.inf if linear else 3 * DEG
+    delta, most = 1e-5, np.inf if linear else 3 * DEG
     here = errors(offset)
     for _ in range(1 if linear else 6):
-        slope = (errors(offset + nudge) - here) / nudge
+        slope = (errors(offset + delta) - here) / delta
         step = float(np.clip(slope @ here / (slope @ slope + 1e-300), -most, most))
         there = errors(offset - step)
         if there @ there < here @ here:

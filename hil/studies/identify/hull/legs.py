@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, signal
+from scipy import integrate, ndimage, signal
 
 from hil.base.errors import UsageError
 from hil.base.units import DEG
@@ -16,7 +16,7 @@ SMOOTHED = 8  # steps to each side
 
 
 @dataclass(frozen=True)
-class Leg:
+class LoggedLeg:
     """Part of a stretch. Its track is north + i·east, turned to agree with the compass."""
 
     part: Stretch
@@ -33,27 +33,27 @@ class Leg:
     def rudder(self, edges: Array) -> Array:
         """The mean between each time and the next, along the first axis."""
         time, angle = self.part.time, self.part.rudder
-        area = np.r_[0, np.cumsum(np.diff(time) * (angle[1:] + angle[:-1]) / 2)]
+        area = integrate.cumulative_trapezoid(angle, time, initial=0)
         beyond = angle[0] * (edges - time[0]).clip(max=0) + angle[-1] * (edges - time[-1]).clip(0)
         return np.asarray(np.diff(np.interp(edges, time, area) + beyond, axis=0) / self.dt)
 
 
 def mean_speed(run: ResampledLog) -> float:
-    stride = max(1, run.swing // 4)
+    stride = max(1, run.turn_samples // 4)
     steps = np.abs(np.diff(_track(run.busiest)[::stride]))
     if not np.median(steps) > 0:
         raise UsageError(f"{run.name}: the track stands still. Check its columns.")
     return float(np.median(steps)) / (stride * run.dt)
 
 
-def legs_of(run: ResampledLog, length: float) -> list[Leg]:
+def legs_of(run: ResampledLog, length: float) -> list[LoggedLeg]:
     step_s = STEP * length / mean_speed(run)
-    if not 1 / 30 < step_s / (run.grain * run.dt) < 30:
+    if not 1 / 30 < step_s / (run.smoothing * run.dt) < 30:
         raise UsageError(
             f"{run.name}: a ship of {length:g} m does not turn like this at {mean_speed(run):.3g} "
             "m/s. Check --length-m, and the units of the track."
         )
-    width = max(1, min(round(step_s / run.dt), run.grain))
+    width = max(1, min(round(step_s / run.dt), run.smoothing))
     dt = min(width * run.dt, 1.5 * step_s)
     pieces = []
     for part in run.stretches:
@@ -66,7 +66,7 @@ def legs_of(run: ResampledLog, length: float) -> list[Leg]:
     return [_leg(run.name, part, time, width, length) for part, time in pieces[:MAX_LEGS]]
 
 
-def _leg(name: str, part: Stretch, time: Array, width: int, length: float) -> Leg:
+def _leg(name: str, part: Stretch, time: Array, width: int, length: float) -> LoggedLeg:
     def coarse(values: Array) -> Array:
         padded = np.pad(values, width, "reflect", reflect_type="odd")
         mean = ndimage.uniform_filter1d(padded, width | 1)[width:-width]
@@ -76,7 +76,7 @@ def _leg(name: str, part: Stretch, time: Array, width: int, length: float) -> Le
         window, dt = 2 * SMOOTHED + 1, time[1] - time[0]
         return np.asarray(signal.savgol_filter(values, window, 2, deriv=1, delta=dt))
 
-    heading, track = coarse(part.mended), coarse(_track(part))
+    heading, track = coarse(part.despiked), coarse(_track(part))
     rate = slope(heading)
     velocity = (slope(track.real) + 1j * slope(track.imag)) * np.exp(-1j * heading)
     mirrored = velocity.conj() * np.exp(-2j * heading)
@@ -91,7 +91,7 @@ def _leg(name: str, part: Stretch, time: Array, width: int, length: float) -> Le
     rotation = np.exp(-1j * angle * (abs(angle) > 3 * DEG))
     velocity *= rotation
     motion = np.array([velocity.real, velocity.imag, rate * length])
-    return Leg(part, time, heading, (track - track[0]) * rotation, motion, slope(motion))
+    return LoggedLeg(part, time, heading, (track - track[0]) * rotation, motion, slope(motion))
 
 
 def _track(part: Stretch) -> Array:

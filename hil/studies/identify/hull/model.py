@@ -36,7 +36,7 @@ def terms(motion: Array, rudder: Array, steady: Array, length: float) -> tuple[A
     return factors[_FACTORS].prod(axis=0), speed * speed / length
 
 
-def sail(
+def simulate(
     coefficients: Array, motion: Array, rudder: Array, steady: Array, dt: Array, length: float
 ) -> tuple[Array, Array]:
     """The change of heading, and of position as ahead + i·starboard, by the midpoint rule.

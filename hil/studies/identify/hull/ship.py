@@ -6,20 +6,20 @@ import numpy as np
 from scipy import optimize
 
 from hil.base.errors import UsageError
-from hil.base.units import DEG, KNOT
+from hil.base.units import DEG, KNOT, significant
 from hil.record.samples import Array
 from hil.studies.identify.fitting import validate
 from hil.studies.identify.fitting.fit import Fit, FittedValue
 from hil.studies.identify.fitting.resample import ResampledLog
 from hil.studies.identify.hull.fit import OWN, SPREADS, first_guess, fit_hull, predict
-from hil.studies.identify.hull.legs import SMOOTHED, Leg, legs_of, mean_speed
-from hil.studies.identify.hull.model import INERTIAS, MASSES, NAMES, sail, steering
+from hil.studies.identify.hull.legs import SMOOTHED, LoggedLeg, legs_of, mean_speed
+from hil.studies.identify.hull.model import INERTIAS, MASSES, NAMES, simulate, steering
 
 _STEADY, _OFFSET = OWN.index("steady"), OWN.index("offset")
 
 
 @dataclass(frozen=True)
-class Hull:
+class FittedHull:
     coefficients: Array
     delay_s: float
     length_m: float
@@ -65,18 +65,18 @@ class Hull:
             (off(kept, 1), off(refitted, 1)),
         )
 
-    def _predict(self, leg: Leg, own: Array) -> tuple[Array, Array]:
+    def _predict(self, leg: LoggedLeg, own: Array) -> tuple[Array, Array]:
         hulls, delays = np.tile(self.coefficients, (len(own), 1)), np.full(len(own), self.delay_s)
         return predict([leg], self.length_m, hulls, delays, own[None])[0]
 
-    def _refit(self, leg: Leg, own: Array, free: list[int], steps: int) -> Array:
+    def _refit(self, leg: LoggedLeg, own: Array, free: list[int], steps: int) -> Array:
         """Gauss–Newton on the first steps. A length off the track counts as 20° of heading."""
         leg, own = replace(leg, time=leg.time[:steps]), own.copy()
-        nudges = np.vstack([np.zeros(len(OWN)), np.eye(len(OWN))[free]]) * 1e-6
+        deltas = np.vstack([np.zeros(len(OWN)), np.eye(len(OWN))[free]]) * 1e-6
 
         def table(x: Array) -> Array:
             own[free] = x
-            heading, track = self._predict(leg, own + nudges)
+            heading, track = self._predict(leg, own + deltas)
             off = (track - leg.track[:steps, None]) * 20 * DEG / self.length_m
             return np.vstack([heading - leg.heading[:steps, None], off.real, off.imag])
 
@@ -105,7 +105,7 @@ class Hull:
                     times = leg.time[k] + steps * leg.dt
                     ends = np.interp([now, end], times, steps)
                     starts.append((leg.motion[:, k], leg.rudder(times - self.delay_s), ends))
-                    headings.append(leg.part.mended[row])
+                    headings.append(leg.part.despiked[row])
         if len(starts) < 2:
             raise UsageError(f"{run.name}: too short for abkowitz. Give a shorter --horizon-s.")
         motion, rudder, ends = (np.array(each).T for each in zip(*starts, strict=True))
@@ -113,18 +113,20 @@ class Hull:
 
         def errors(offset: float) -> Array:
             hull, dt = self.coefficients[:, None], np.array(legs[0].dt)
-            turned = sail(hull, motion, rudder + offset, steady, dt, self.length_m)[0]
+            turned = simulate(hull, motion, rudder + offset, steady, dt, self.length_m)[0]
             pairs = [np.interp(at, steps, each) for at, each in zip(ends.T, turned.T, strict=True)]
             return np.asarray(np.diff(pairs)[:, 0] - heading[:, -1] + heading[:, span])
 
         return validate.horizon_score(horizon_s, errors(validate.best_offset(errors)), heading)
 
 
-def fit_abkowitz(runs: list[ResampledLog], first: Fit, length_m: float | None) -> tuple[Fit, Hull]:
+def fit_abkowitz(
+    runs: list[ResampledLog], first: Fit, length_m: float | None
+) -> tuple[Fit, FittedHull]:
     """`first` is a fit of the heading alone. Its K/T is about (U/L)², if the length is unknown."""
     speed = float(np.median([mean_speed(run) for run in runs]))
     rough = first.choice.candidates["nomoto1"].ship
-    length_m = length_m or float(f"{speed / (rough.K / rough.T) ** 0.5:.2g}")
+    length_m = length_m or significant(speed / (rough.K / rough.T) ** 0.5, 2)
     each = [legs_of(run, length_m) for run in runs]
     found = fit_hull([leg for legs in each for leg in legs], length_m)
     means, deviations = found.values, np.sqrt(np.diag(found.covariance))
@@ -140,7 +142,7 @@ def fit_abkowitz(runs: list[ResampledLog], first: Fit, length_m: float | None) -
     open_ended = 2 * deviations[:count] > np.maximum(np.abs(means[:count]) / 2, SPREADS / 5)
     rudder = max(np.percentile(np.abs(p.rudder), 99) for run in runs for p in run.stretches)
     not_fixed = [name for name, is_open in zip(NAMES, open_ended, strict=True) if is_open]
-    hull = Hull(means[:count], delay, length_m, speed, round(rudder / DEG) + 5.0, not_fixed)
+    hull = FittedHull(means[:count], delay, length_m, speed, round(rudder / DEG) + 5.0, not_fixed)
 
     draws = np.random.default_rng(0).multivariate_normal(
         means, found.covariance, 400, method="eigh"

@@ -12,7 +12,7 @@ import numpy as np
 from hil.base.errors import UsageError
 from hil.studies.identify.logs.column import Column, Columns, LogOptions, Reading
 from hil.studies.identify.logs.nmea0183 import SENTENCE, Sentences
-from hil.studies.identify.logs.stamps import LineClock, Readings, stamp_in
+from hil.studies.identify.logs.stamps import LineClock, LineValues, stamp_in
 
 if TYPE_CHECKING:
     from hil.studies.identify.logs.nmea2000 import Pgns
@@ -49,32 +49,34 @@ def _pgn_reader(start: str) -> "Pgns | None":
 
 
 def read_messages(path: Path, choices: LogOptions) -> Columns:
-    found, clocks, spoiled = _scan(path, choices.roles)
+    found, clocks, corrupt = _scan(path, choices.roles)
     chosen = {role: _choose(role, found, choices) for role in choices.roles if role != "time"}
     for role, kinds in _NEEDED.items():
         if not chosen[role]:
-            cause = f" ({', '.join(spoiled)})" if spoiled else ""
+            cause = f" ({', '.join(corrupt)})" if corrupt else ""
             named = f" from {choices.columns[role]}" if role in choices.columns else ""
             raise UsageError(f"no valid {kinds}{named}{cause}. The fit needs the {role}.")
     sensors = {role: each for role, each in chosen.items() if each}
     clock = LineClock(clocks, found[sensors["heading"]], choices)
     # A message that comes only twice or so between stamps may be one burst, and sets no pace.
     steady = [key for key in found if not key.role and len(found[key].lines) > 3.5 * len(clock)]
-    pace = max((found[key].lines for key in [*steady, *map(sensors.__getitem__, _NEEDED)]), key=len)
+    regular = max(
+        (found[key].lines for key in [*steady, *map(sensors.__getitem__, _NEEDED)]), key=len
+    )
     columns = {}
     for role, sensor in sensors.items():
-        times = clock.times(np.frombuffer(found[sensor].lines), np.frombuffer(pace))
+        times = clock.times(np.frombuffer(found[sensor].lines), np.frombuffer(regular))
         values, known = np.frombuffer(found[sensor].values), np.isfinite(times)
         columns[role] = Column(sensor.source, sensor.unit, times[known], values[known])
-    notes = [f"Sentences left out for {cause}: {count}." for cause, count in spoiled.items()]
+    notes = [f"Sentences left out for {cause}: {count}." for cause, count in corrupt.items()]
     return Columns(columns, clock.source, notes, clock.seconds_assumed, standard_units=True)
 
 
 def _scan(
     path: Path, roles: list[str]
-) -> tuple[dict[Reading, Readings], dict[str, Readings], Counter[str]]:
-    found: dict[Reading, Readings] = defaultdict(Readings)
-    clocks: dict[str, Readings] = defaultdict(Readings)
+) -> tuple[dict[Reading, LineValues], dict[str, LineValues], Counter[str]]:
+    found: dict[Reading, LineValues] = defaultdict(LineValues)
+    clocks: dict[str, LineValues] = defaultdict(LineValues)
     start = _start_of(path)
     sentences, pgns = Sentences(start, roles), _pgn_reader(start)
     around_before, stamp = "", None
@@ -91,11 +93,11 @@ def _scan(
             for key, value in readings:
                 if math.isfinite(value):
                     (clocks[key.source] if key.role == "time" else found[key]).add(line, value)
-    unread = Counter({"a spoiled PGN": pgns.spoiled if pgns else 0})
-    return found, clocks, sentences.spoiled + unread
+    unread = Counter({"a spoiled PGN": pgns.corrupt if pgns else 0})
+    return found, clocks, sentences.corrupt + unread
 
 
-def _choose(role: str, found: dict[Reading, Readings], choices: LogOptions) -> Reading | None:
+def _choose(role: str, found: dict[Reading, LineValues], choices: LogOptions) -> Reading | None:
     """One device's message, since two compasses never quite agree."""
     wanted = choices.columns.get(role, "").upper()
     ending = f" {wanted}" if wanted.isdigit() else wanted

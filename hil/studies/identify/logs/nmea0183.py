@@ -77,14 +77,14 @@ _KINDS: list[tuple[bytes, str, str, Callable[[Fields], float]]] = [  # the bette
 class Sentences:
     def __init__(self, start: str, roles: list[str]) -> None:
         """`start` is the log's. Where most have a checksum, a sentence without was cut short."""
-        self.spoiled: Counter[str] = Counter()
+        self.corrupt: Counter[str] = Counter()
         self._kinds: dict[bytes, list[tuple[int, str, str, Callable[[Fields], float]]]] = {}
         for rank, (kind, role, unit, read) in enumerate(_KINDS):
             if role in roles:
                 self._kinds.setdefault(kind, []).append((rank, role, unit, read))
         checked = start.count("*") > start.count("$") / 2
         self._reader = SentenceReader(
-            self._kinds, lambda cause, _: self.spoiled.update([cause]), checked
+            self._kinds, lambda cause, _: self.corrupt.update([cause]), checked
         )
 
     def read(self, sentence: str) -> Iterator[tuple[Reading, float]]:

@@ -27,7 +27,7 @@ _MAX_FIELDS = 6  # of a logger's own, before the message
 class Pgns:
     def __init__(self) -> None:
         self._decoders: dict[Any, NMEA2000Decoder] = {}
-        self.spoiled = 0
+        self.corrupt = 0
 
     def knows(self, lines: list[str]) -> bool:
         for line in lines:
@@ -61,5 +61,5 @@ class Pgns:
         try:
             return self._decoders[form].decode(text)
         except Exception:  # the package raises many kinds for a spoiled line
-            self.spoiled += 1
+            self.corrupt += 1
             return None

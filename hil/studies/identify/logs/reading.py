@@ -1,8 +1,9 @@
 """From a path to a run, whichever kind of log it is."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,20 +35,6 @@ _TRUE_VALUES = {
 UNDER_WAY = 0.6  # of the usual speed; K and T change with speed, so a run-up is left out
 
 
-@dataclass(frozen=True)
-class _RawLog:
-    """A log's columns on one clock, in radians and SI, within the window to be fitted."""
-
-    time: Array
-    heading: Array
-    rudder: Array
-    yaw_rate: Array | None
-    track: Array | None
-    speed_kn: float | None  # the mean over the window
-    taken: dict[str, str]  # by role: the column and its unit
-    notes: list[str]
-
-
 def read(path: Path, name: str, choices: LogOptions) -> LogSource:
     trial = folder.load(path) if path.is_dir() else None
     try:
@@ -55,18 +42,11 @@ def read(path: Path, name: str, choices: LogOptions) -> LogSource:
             columns = _read_trial(trial, choices)
         else:
             columns = (read_messages if has_messages(path) else read_table)(path, choices)
-        log = _assemble(columns, choices)
+        return _assemble(name, columns, choices, trial.config if trial else {})
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}. Check the path.") from error
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from error
-    run = resample(name, log.time, log.heading, log.rudder, log.yaw_rate, log.track)
-    notes = list(log.notes)
-    if len(run.stretches) > 1:
-        notes.append(f"Gaps cut the log into {len(run.stretches)} stretches.")
-    config = trial.config if trial else {}
-    speed_kn = log.speed_kn or config.get("ship", {}).get("speed_kn")
-    return LogSource(run, log.taken, notes, speed_kn, config, columns.seconds_assumed)
 
 
 def _read_trial(trial: Result, choices: LogOptions) -> Columns:
@@ -86,7 +66,8 @@ def _read_trial(trial: Result, choices: LogOptions) -> Columns:
     return Columns(columns, f"{headers[0].label}, in s")
 
 
-def _assemble(found: Columns, choices: LogOptions) -> _RawLog:
+def _assemble(name: str, found: Columns, choices: LogOptions, config: dict[str, Any]) -> LogSource:
+    """The columns on one clock, in radians and SI, within the window. `config` is a trial's."""
     columns = {
         role: _in_order(replace(column, unit=choices.units.get(role, column.unit)))
         for role, column in found.by_role.items()
@@ -109,16 +90,18 @@ def _assemble(found: Columns, choices: LogOptions) -> _RawLog:
             f"no rows in the window. The log runs from {heading.time[0]:g} to "
             f"{heading.time[-1]:g} s: check --from-s and --to-s."
         )
-    course = heading.values[kept] * UNITS["heading"][unit["heading"]]
-    helm = rudder.values * UNITS["rudder"][unit["rudder"]]
-    helm -= math.tau * ((helm > 270 * DEG) & (helm <= math.tau))  # some write 350° for 10° to port
-    helm = np.interp(time, rudder.time, helm)
-    units.check_rudder(helm, rudder, unit["rudder"])
+    headings = heading.values[kept] * UNITS["heading"][unit["heading"]]
+    angles = rudder.values * UNITS["rudder"][unit["rudder"]]
+    angles -= math.tau * (
+        (angles > 270 * DEG) & (angles <= math.tau)
+    )  # some write 350° for 10° to port
+    angles = np.interp(time, rudder.time, angles)
+    units.check_rudder(angles, rudder, unit["rudder"])
 
-    yaw_rate = speed_kn = went = None
+    yaw_rate = speed_kn = positions = None
     if rate := columns.get("yaw_rate"):
         logged = np.interp(time, rate.time, rate.values)
-        ratio = units.rate_ratio(time, course, logged)
+        ratio = units.rate_ratio(time, headings, logged)
         if rate_unit := units.rate_unit(rate, ratio, found.standard_units):
             unit["yaw_rate"], yaw_rate = rate_unit, logged * UNITS["yaw_rate"][rate_unit]
         else:
@@ -128,13 +111,17 @@ def _assemble(found: Columns, choices: LogOptions) -> _RawLog:
         speeds = np.interp(time, speed.time, speed.values) * UNITS["speed"][speed.unit] / KNOT
         speed_kn = _usual_speed(speeds, notes)
     if choices.with_track:
-        went, track_units = track(columns, time, course)
+        positions, track_units = track(columns, time, headings)
         unit |= track_units
 
     taken = {"time": found.clock} | {r: f"{columns[r].label}, in {u}" for r, u in unit.items()}
     if choices.invert_rudder:
-        helm, taken["rudder"] = -helm, taken["rudder"] + ", inverted"
-    return _RawLog(time, course, helm, yaw_rate, went, speed_kn, taken, notes)
+        angles, taken["rudder"] = -angles, taken["rudder"] + ", inverted"
+    run = resample(name, time, headings, angles, yaw_rate, positions)
+    if len(run.stretches) > 1:
+        notes.append(f"Gaps cut the log into {len(run.stretches)} stretches.")
+    speed_kn = speed_kn or config.get("ship", {}).get("speed_kn")
+    return LogSource(run, taken, notes, speed_kn, config, found.seconds_assumed)
 
 
 def _in_order(column: Column) -> Column:

@@ -21,7 +21,7 @@ _UNIX = re.compile(r"(?<![\w.])[1-3]\d{9}(?:\d{3}){0,3}(?:\.\d+)?(?![\w.])")
 _COUNT = re.compile(r"(?<![\w.])\d+\.\d+(?![\w.])|^\W*?(\d+)(?![\w.:/-])")
 
 
-class Readings:
+class LineValues:
     """Values, each with the line that it stood on."""
 
     def __init__(self) -> None:
@@ -35,8 +35,8 @@ class Readings:
 def stamp_in(text: str) -> tuple[str, float] | None:
     """The kind of stamp that a logger wrote in this text, and its value."""
     if tag := _TAG.search(text):
-        spoiled = tag[3] and tag[3].upper().encode() != checksum(tag[1].encode())
-        return None if spoiled else (TAGS, _unix_s(float(tag[2])))
+        corrupt = tag[3] and tag[3].upper().encode() != checksum(tag[1].encode())
+        return None if corrupt else (TAGS, _unix_s(float(tag[2])))
     if found := _CLOCK.search(text):
         return CLOCK, time_of_day(found[0])
     if found := _PACKED_CLOCK.search(text):
@@ -54,7 +54,9 @@ def _unix_s(stamp: float) -> float:
 class LineClock:
     """`clocks` are by source: a kind of stamp, or a sentence that holds the time of day."""
 
-    def __init__(self, clocks: dict[str, Readings], heading: Readings, choices: LogOptions) -> None:
+    def __init__(
+        self, clocks: dict[str, LineValues], heading: LineValues, choices: LogOptions
+    ) -> None:
         self.seconds_assumed = False
         if choices.rate_hz:
             lines = np.frombuffer(heading.lines)
@@ -80,7 +82,7 @@ class LineClock:
         return len(self._times)
 
     def _count_unit(
-        self, count: Readings, other: tuple[Array, Array] | None, choices: LogOptions
+        self, count: LineValues, other: tuple[Array, Array] | None, choices: LogOptions
     ) -> str | None:
         """A bare number may be no time at all. Another clock shows whether it is, and its unit."""
         lines, values = _in_seconds(COUNT, count)
@@ -97,18 +99,20 @@ class LineClock:
             return next((u for u, s in UNITS["time"].items() if abs(size / s - 1) < 0.05), None)
         return None
 
-    def times(self, lines: Array, pace: Array) -> Array:
-        """NaN before the first stamp. `pace` are the lines of the most frequent message.
+    def times(self, lines: Array, regular: Array) -> Array:
+        """NaN before the first stamp. `regular` are the lines of the most frequent message.
 
         Those come evenly between two stamps, and a slower message goes with the nearest of them.
         A message about as frequent keeps its stamps, and is spread between them as rows are.
         """
         stamp = np.searchsorted(self._lines, lines, "right") - 1
         times = np.where(stamp >= 0, self._times[stamp], np.nan)
-        if len(lines) > 0.75 * len(pace) or len(self._times) < 2:
+        if len(lines) > 0.75 * len(regular) or len(self._times) < 2:
             return times
-        first, last = (np.searchsorted(pace, np.r_[self._lines, np.inf][stamp + k]) for k in (0, 1))
-        nearest = np.clip(np.searchsorted(_starts(pace), lines, "right") - 1, first, last - 1)
+        first, last = (
+            np.searchsorted(regular, np.r_[self._lines, np.inf][stamp + k]) for k in (0, 1)
+        )
+        nearest = np.clip(np.searchsorted(_starts(regular), lines, "right") - 1, first, last - 1)
         spans = np.diff(self._times, append=np.inf)
         spans[spans > 1.5 * np.median(spans)] = np.median(spans)
         shares = (nearest - first).clip(0) / (last - first).clip(1)
@@ -120,7 +124,7 @@ def _starts(lines: Array) -> Array:
     return np.asarray(np.r_[0, (lines[1:] + lines[:-1]) / 2 + 0.25])
 
 
-def _in_seconds(source: str, clock: Readings) -> tuple[Array, Array]:
+def _in_seconds(source: str, clock: LineValues) -> tuple[Array, Array]:
     times = np.frombuffer(clock.values)
     counts_on = source in (TAGS, UNIX, COUNT)
     return np.frombuffer(clock.lines), times if counts_on else past_midnight(times)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy import integrate
 
 from hil.base.errors import UsageError
 from hil.base.units import DEG
@@ -16,7 +17,7 @@ def heading_unit(column: Column, rate: Column | None) -> str:
     values = column.values
     if column.unit in UNITS["heading"]:
         if column.unit == "rad" and np.sum(np.abs(np.diff(values)) > 300) > 0:
-            raise _untold("heading", column, "says rad, yet wraps at 360")
+            raise _unknown_unit("heading", column, "says rad, yet wraps at 360")
         return column.unit
     steps = np.abs(np.diff(values))
     if column.unit is None and not steps.max(initial=0) > 400:  # tenths of a degree wrap at 3600
@@ -31,7 +32,9 @@ def heading_unit(column: Column, rate: Column | None) -> str:
         for unit, size in UNITS["heading"].items():
             if _agrees(rate_ratio(column.time, values * size, logged)):
                 return unit
-    raise _untold("heading", column, f"stays between {values.min():.3g} and {values.max():.3g}")
+    raise _unknown_unit(
+        "heading", column, f"stays between {values.min():.3g} and {values.max():.3g}"
+    )
 
 
 def rudder_unit(column: Column) -> str:
@@ -41,7 +44,7 @@ def rudder_unit(column: Column) -> str:
     if column.unit is None and math.pi / 2 < largest <= 75:
         return "deg"
     stated = f"is in {column.unit}, and " if column.unit else ""
-    raise _untold("rudder", column, f"{stated}reaches {largest:.3g}")
+    raise _unknown_unit("rudder", column, f"{stated}reaches {largest:.3g}")
 
 
 def rate_unit(column: Column, ratio: float, standard: bool) -> str | None:
@@ -62,7 +65,7 @@ def rate_unit(column: Column, ratio: float, standard: bool) -> str | None:
 
 def rate_ratio(time: Array, heading: Array, rate: Array) -> float:
     """The heading's change over the rate's integral, or NaN if the two have little in common."""
-    turned = np.cumsum(np.r_[0, np.diff(time) * (rate[1:] + rate[:-1]) / 2])
+    turned = integrate.cumulative_trapezoid(rate, time, initial=0)
     stride = max(1, min(len(time) // 40, 50))
     spans = np.diff(time[::stride])
     unbroken = spans <= 2 * np.median(spans)
@@ -85,7 +88,7 @@ def _agrees(ratio: float) -> bool:
     return 0.7 < ratio < 1.4
 
 
-def _untold(role: str, column: Column, evidence: str) -> UsageError:
+def _unknown_unit(role: str, column: Column, evidence: str) -> UsageError:
     return UsageError(
         f"the {role} has no sure unit: {column.label} {evidence}. "
         f"Add --unit {role}=deg or --unit {role}=rad."
