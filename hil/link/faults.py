@@ -59,7 +59,8 @@ class LinkFaults:
         """The frame with one bit wrong, outside its last `spare_end` bytes."""
         rng = self._rng["bit"]
         corrupted = bytearray(frame)
-        corrupted[rng.randrange(max(len(frame) - spare_end, 1))] ^= 1 << rng.randrange(4)
+        # Five bits reach both digits of a checksum, and turn no text into a line end.
+        corrupted[rng.randrange(max(len(frame) - spare_end, 1))] ^= 1 << rng.randrange(5)
         return bytes(corrupted)
 
     def cut(self, frame: bytes) -> int | None:

@@ -96,8 +96,9 @@ class Rig:
                 self.leave_out(feature, f"{error.key}: {error.problem}")
         for feature in (*LINE_FAULTS, "corrupt") if self.is_function else ():
             self.leave_out(feature, "A function gets readings, and no bytes.")
-        if self.config.link.binary and self.config.loop.lockstep:
-            self.leave_out("corrupt", "On this link in lockstep, a spoiled frame is only lost.")
+        link = self.config.link
+        if link.binary and (link.protocol, getattr(link, "role", "")) != ("modbus-rtu", "client"):
+            self.leave_out("corrupt", "On this link a corrupted frame is only lost.")
 
 
 def rig_of(sources: Sequence[Source], port: str | None, sets: Sequence[str]) -> Rig:

@@ -103,7 +103,7 @@ static size_t request_length(const uint8_t *bytes, size_t count) {
     length = 9u + bytes[6];
   else if (bytes[1] != READ && bytes[1] != WRITE_ONE)
     return 0;
-  return length <= count && crc(bytes, length) == 0 ? length : 0;
+  return length <= count && (IS(ignores_crc) || crc(bytes, length) == 0) ? length : 0;
 }
 
 /* A pipe has no silence between frames, so a request is looked for at every offset. */

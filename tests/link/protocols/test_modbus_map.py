@@ -206,7 +206,10 @@ def faulty_run(fault, amount, **context):
 def test_in_lockstep_a_lost_state_leaves_the_last_one_under_a_new_sequence(fault):
     rig, seen = faulty_run(fault, 0.5, lockstep=True)
     assert [sequence for sequence, _ in seen] == list(range(1, 41))
-    assert sum(heading < sequence for sequence, heading in seen) == rig.faults.hits[fault] > 10
+    bad_frames = sum(frame != rtu(frame[:-2].hex()) for frame in rig.sent)
+    assert bad_frames == (fault == "corrupt")  # one every 2 s
+    lost = sum(heading < sequence for sequence, heading in seen)
+    assert lost == rig.faults.hits[fault] - bad_frames > 10
     assert seen == faulty_run(fault, 0.5, lockstep=True, kind="tcp")[1]
 
 

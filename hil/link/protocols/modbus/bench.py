@@ -17,7 +17,7 @@ from hil.link.protocols.modbus.register_map import ModbusKeys, as_write
 from hil.link.protocols.modbus.server import ModbusServer
 
 _QUIET_AFTER_IGNORED_S = 0.02
-_TRAFFIC_EVERY_S = 10.0
+_TRAFFIC_EVERY_S, _CORRUPT_EVERY_S = 10.0, 2.0
 _UNREAD_S = 3.0  # of ship time
 
 
@@ -35,9 +35,10 @@ class BenchClient(ModbusClient, BenchSide):
         self._whole = settings.exchange(layout)
         self._reads = settings.reads(layout)
         self._echo = layout.from_pilot.get("echo")
-        self._writer.corrupt_on_wire = not (
-            context.lockstep or self._framing.numbered or not self._whole[0].write
-        )
+        has_crc = not self._framing.numbered and bool(self._whole[0].write)
+        self._writer.corrupt_on_wire = has_crc and not context.lockstep
+        # In lockstep each tick must arrive, and each silence costs wall time.
+        self._corrupts_copies = has_crc and context.lockstep
         self._state_waits = False
         self._again: Sequence[Request] = ()  # what to ask if no newer state comes first
         self._again_at = math.inf
@@ -90,29 +91,36 @@ class BenchClient(ModbusClient, BenchSide):
         return self._again
 
     def _ask(self, request: Request, now: float) -> bytes:
-        if self._faults.active and self._faults.hits_every("traffic", _TRAFFIC_EVERY_S):
-            return self._ask_another_unit(request, now)
-        if not self._spoil_next:
-            return super()._ask(request, now)
-        # A sound device ignores this frame, so nothing waits for a reply. Only its last values or
-        # its CRC are hit: a device that frames by length then stays in step.
-        frame = self._frame(request)
-        self._spoil_next, self._again_at = False, math.inf
-        self._waiting.clear()
-        self._free_at = self.wake_at = now + self._line.time_for([request]) + _QUIET_AFTER_IGNORED_S
-        hit = 2 + (2 * len(request.write) if request.function in (16, 23) else 1)
-        return self._framing.sending(frame[:-hit] + self._faults.flip_bit(frame[-hit:]))
+        if self._spoil_next:
+            self._spoil_next, self._again_at = False, math.inf
+            self._waiting.clear()
+            return self._send_unanswered(self._corrupted(request), request, now)
+        if self._faults.active and (frame := self._extra_frame(request)):
+            self._waiting.appendleft(request)
+            return self._send_unanswered(frame, request, now)
+        return super()._ask(request, now)
 
-    def _ask_another_unit(self, waiting: Request, now: float) -> bytes:
-        """A read, which is harmless on a bus that really has that unit."""
-        self._waiting.appendleft(waiting)
-        self._free_at = self.wake_at = (
-            now + self._line.time_for(self._reads) + _QUIET_AFTER_IGNORED_S
-        )
-        unit = 246 if self._settings.unit == 247 else 247
-        return self._framing.sending(
-            self._framing.wrap(0, unit, encode_request(self._reads[0], ()))
-        )
+    def _extra_frame(self, request: Request) -> bytes:
+        """One that a fault puts before this request, if any is due."""
+        faults = self._faults
+        if faults.hits_every("traffic", _TRAFFIC_EVERY_S):
+            # A read, which is harmless on a bus that really has that unit.
+            unit = 246 if self._settings.unit == 247 else 247
+            return self._framing.wrap(0, unit, encode_request(self._reads[0], ()))
+        may_corrupt = self._corrupts_copies and request.write and not faults.corrupt_as_lost
+        is_due = may_corrupt and faults.hits_every("corrupt", _CORRUPT_EVERY_S)
+        return self._corrupted(request) if is_due else b""
+
+    def _corrupted(self, request: Request) -> bytes:
+        """Only its values or its CRC are hit, so a device that frames by length stays in step."""
+        frame = self._frame(request)
+        hit = 2 + (2 * len(request.write) if request.function in (16, 23) else 1)
+        return frame[:-hit] + self._faults.flip_bit(frame[-hit:])
+
+    def _send_unanswered(self, frame: bytes, like: Request, now: float) -> bytes:
+        """A sound device ignores this frame, so only a silence follows it."""
+        self._free_at = self.wake_at = now + self._line.time_for([like]) + _QUIET_AFTER_IGNORED_S
+        return self._framing.sending(frame)
 
     def _exchanged(self, whole: bool, now: float) -> None:
         if self._sending_once:

@@ -31,6 +31,10 @@ _SENTENCES = (
     frame(b"PXYZA" + b",0" * 34),
     frame(b"VWVLW,1523.4,N,12.7,N"),
     frame(b"PXYZB"),
+    # Their types look like RSA, ROT and HSC.
+    frame(b"RARSD,0.5,120.0,1.2,45.0,,,,,2.4,310.5,6.0,N,N"),
+    frame(b"ERRPM,S,1,92.0,,A"),
+    frame(b"ERHSS,BOW,35.2,A"),
     frame(b"GPTXT,01,01,02,".ljust(MAX_STANDARD_BYTES - 6, b"x")),
 )
 _TRUNCATED = (b"$", b"$GP", b"$GPGSV,3,1", b"$SDDBT,328.1,f*", b"*", b"$*00", b"", b"$$$,,,")
