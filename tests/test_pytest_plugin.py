@@ -39,7 +39,7 @@ def run_pytest(tests, *options):
 def test_tests_pass_fail_and_skip_with_their_reasons():
     output = run_pytest(TESTS, "--hil-with=quick.toml", "--hil-out=kept", "--junitxml=junit.xml")
     assert "1 failed, 1 passed, 2 skipped" in output
-    assert "above its limit of 1" in output
+    assert "over the limit of 1" in output
     assert "needs the clock realtime" in output
     assert "cannot perform the trial" in output
     link = "nmea on the loopback, connect timeout 60 s, timeout 20 s"

@@ -1,6 +1,5 @@
 """The one template environment, and how a page gets to the disk."""
 
-import math
 import os
 from datetime import datetime
 from importlib.resources import files
@@ -14,10 +13,11 @@ import msgspec
 from markupsafe import Markup
 
 from hil.record.folder import write_atomically
-from hil.report.measure_descriptions import unit_of
+from hil.report.criteria import check_words
+from hil.report.measure_descriptions import title_of, unit_of
+from hil.report.numbers import number
 
 PLOTLY = "plotly.min.js"
-NO_VALUE = "–"
 _SCRIPT_TAG = b"<script data-plotly></script>"
 _SCRIPT_LOCK = Lock()  # trials end side by side, and Windows cannot replace an open file
 
@@ -45,15 +45,6 @@ def page_bytes(template: str, **context: Any) -> bytes:
 def link_to(target: Path, folder: Path) -> str:
     """The address of a file, for a page in `folder`."""
     return quote(os.fsencode(Path(os.path.relpath(target, folder)).as_posix()))
-
-
-def number(value: float | None, digits: int = 4) -> str:
-    """Rounded to significant digits, but never within its whole part."""
-    if value is None or math.isnan(value):
-        return NO_VALUE
-    whole = 10 ** (digits - 1) <= abs(value) < 1e12
-    text = f"{value:,.0f}" if whole else f"{value + 0.0:.{digits}g}"
-    return text.replace(",", "\N{NARROW NO-BREAK SPACE}").replace("-", "−")
 
 
 def to_json(value: Any) -> str:
@@ -112,5 +103,12 @@ _ENVIRONMENT = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.filters.update(number=number, date=_date, script_json=_script_json, unit=unit_of)
+_ENVIRONMENT.filters.update(
+    number=number,
+    date=_date,
+    script_json=_script_json,
+    unit=unit_of,
+    title_of=title_of,
+    check_words=check_words,
+)
 _ENVIRONMENT.globals.update(static=_static, plotly_tag=Markup(_SCRIPT_TAG.decode()))

@@ -1,6 +1,13 @@
 """A cause as a sentence. Nothing reads these but a person."""
 
-from hil.record.summary import Cause
+from typing import Any
+
+from msgspec.structs import asdict
+
+from hil.record.summary import Cause, Summary
+from hil.report.criteria import miss_words
+from hil.report.measure_descriptions import quantity, title_of, unit_of
+from hil.report.numbers import LIMIT_DIGITS, distinct
 
 _SENTENCES = {
     "passed": "The trial ran to its end {manner}{met}.",
@@ -11,20 +18,20 @@ _SENTENCES = {
     "trial asks for. Set it on the autopilot when the bench prompts.",
     "changed-too-late": "A set-point or target was changed in the last tenth of the trial, so the "
     "final error says nothing of the autopilot. Let the vessel settle before the end.",
-    "limit-missed": "{name} is {shown}, {side} its limit of {limit:g}.",
-    "limit-undecided": "{name} is {shown}, which does not tell whether its limit of {limit:g} is "
-    "met. A longer trial or less noise may.",
-    "no-value": "{name} has no value, so its limit of {limit:g} is missed: {why}.",
-    "no-step": "{name} has no value, so its limit of {limit:g} is missed: the set-point did not "
-    "change.",
+    "limit-missed": "{title}: {miss} ({measure}).",
+    "limit-undecided": "{title}: {estimate}, too uncertain to tell whether the limit of {limit} is "
+    "met ({measure}). Try a longer trial, or less noise.",
+    "no-value": "{title}: no value, since {why}. That misses the limit of {limit} ({measure}).",
+    "no-step": "{title}: no value, since the set-point did not change. That misses the limit of "
+    "{limit} ({measure}).",
     "not-reported": "The autopilot never reported the state {signal}, so each limit on that is "
     "missed. If it does so in its own way, give that in link.states.",
-    "not-provoked": "{name} could not be judged: the trial did not have {condition}, or not for "
-    "long enough. Make the disturbance larger or longer.",
+    "not-provoked": "{title} could not be judged: the trial did not have {condition}, or not for "
+    "long enough ({measure}). Make the disturbance larger or longer.",
     "alert-unknown": "{signal} could not be judged: the autopilot raised an alert that the bench "
     "does not know, and that may be the one. Find it in states.csv, and name it in link.alerts.",
-    "not-settled": "The vessel had not settled: it was within the limit of {measure}, {limit:g}, "
-    "for only the last {inside_s:.3g} s, which does not rule out a swing.",
+    "not-settled": "{title}: the vessel had not settled. It was within the limit of {limit} for "
+    "only the last {inside_s:.3g} s, so it may still be swinging ({measure}).",
     "twin-failed": "The twin run failed: {reason}",
     "twin-invalid": "The twin run is INVALID: {reason}",
     "stopped": "At the fault at {at_s:g} s the autopilot gave a warning, and stopped steering. The "
@@ -52,10 +59,10 @@ _SENTENCES = {
     "emulated": "The built-in emulator steered; no device was tested.",
 }
 _WHY_NO_VALUE = {
-    "rise_s": "the ship did not make 90 % of every step in the time given",
-    "settling_s": "the ship did not settle after every step in the time given",
+    "rise_s": "the ship did not make 90 % of every turn in time",
+    "settling_s": "the ship did not settle after every turn in time",
     "recovery_s": "the ship did not come back on course and stay there",
-    "reaction_s": "it never came, or was already standing",
+    "reaction_s": "the reaction never came, or was already there",
     "clear_s": "it did not end, or had not begun",
     "turn_rate_deg_min": "no turn was asked for, or the ship did not make 70 % of one",
     "turn_radius_m": "no turn was asked for, or the ship did not make 70 % of one",
@@ -72,7 +79,36 @@ _REACHED = {
 
 def sentence(cause: Cause) -> str:
     """A port, a protocol or a study words its own causes, with advice that only it can give."""
-    return cause.text or _SENTENCES[cause.code].format(**cause.figures, **_words(cause))
+    return cause.text or _SENTENCES[cause.code].format_map(
+        cause.figures | _criterion_words(cause.figures) | _words(cause)
+    )
+
+
+def current_reasons(trial: Summary) -> list[str]:
+    """Release 0.1.0 stored no causes, and named a missed limit by its key alone."""
+    missed = [c for c in trial.criteria if not (trial.causes or c.met or c.value is None)]
+    reworded = {
+        f"{check.name} is ": sentence(Cause("limit-missed", asdict(check) | {"name": check.name}))
+        for check in missed
+    }
+    return [
+        next((new for start, new in reworded.items() if old.startswith(start)), old)
+        for old in trial.reasons
+    ]
+
+
+def _criterion_words(figures: dict[str, Any]) -> dict[str, str]:
+    if not (key := figures.get("measure")):
+        return {}
+    return {
+        "title": title_of(figures.get("name", key)),
+        "limit": quantity(key, figures["limit"], LIMIT_DIGITS),
+        "estimate": _with_unit(figures.get("estimate", ""), key),
+    }
+
+
+def _with_unit(estimate: str, key: str) -> str:
+    return estimate + unit_of(key) * estimate[-1:].isdigit()
 
 
 def _words(cause: Cause) -> dict[str, str]:
@@ -91,20 +127,19 @@ def _words(cause: Cause) -> dict[str, str]:
             }
             past = (text for key, text in faults.items() if figures[key] > figures[f"max_{key}"])
             return {"faults": " and ".join(past).format(**figures)}
-        case "limit-missed" | "limit-undecided":
-            shown = figures.get("estimate") or _beside(figures["value"], figures["limit"])
-            return {"shown": shown, "side": "above" if figures["bound"] == "max" else "below"}
+        case "limit-missed" if "estimate" in figures:
+            side = "over" if figures["bound"] == "max" else "under"
+            words = _criterion_words(figures)
+            return {"miss": f"{words['estimate']}, {side} the limit of {words['limit']}"}
+        case "limit-missed":
+            return {
+                "miss": miss_words(*(figures[k] for k in ("measure", "bound", "value", "limit")))
+            }
         case "no-value":
             return {"why": _WHY_NO_VALUE.get(figures["measure"], "nothing was logged for it")}
         case "outside-range":
-            value = _beside(figures["value"], figures["limit"])
+            value, _ = distinct(figures["value"], figures["limit"])
             return {"reached": _REACHED[figures["key"]].format(value)}
         case "rejected":
             return {"counts": ", ".join(f"{n} as {why}" for why, n in figures["by_cause"].items())}
     return {}
-
-
-def _beside(value: float, limit: float) -> str:
-    """With enough digits to differ from the limit."""
-    digits = next((n for n in range(3, 12) if float(f"{value:.{n}g}") != limit), 12)
-    return f"{float(f'{value:.{digits}g}'):.12g}"

@@ -12,6 +12,7 @@ from rich.text import Text
 from hil.base.text import printable
 from hil.record.folder import REPORT, Result
 from hil.record.summary import Check, Grant
+from hil.report.criteria import check_words
 
 VERDICT_STYLES = {"PASS": "bold green", "FAIL": "bold red", "INVALID": "bold yellow"}
 _PIPED_WIDTH = 200  # so that a log file's lines are not folded
@@ -79,15 +80,11 @@ def print_table(
 
 
 def print_criteria(out: Console, checks: Sequence[Check]) -> None:
-    rows = [
-        (
-            check.name,
-            check.known_to_be or figure(check.value),
-            f"{check.bound} {check.limit:g}",
-            Text("met", "green") if check.met else Text("MISSED", "bold red"),
-        )
-        for check in checks
-    ]
+    rows = []
+    for check in checks:
+        title, value, limit, _ = check_words(check)
+        outcome = Text("met", "green") if check.met else Text("MISSED", "bold red")
+        rows.append((f"{title} ({check.measure})", value, limit, outcome))
     print_table(out, ("criterion", "value", "limit", ""), rows)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from hil.base.state import AZIMUTHS, TARGETS, THRUSTERS
 from hil.record.samples import Samples
+from hil.report.measure_descriptions import axis_title, title_of, unit_of
 from hil.report.plots import COLOURS, INK, Figure, Line, Mark, Panel, Span, Style, plain, track
 from hil.report.plots_data import stretches
 from hil.report.trial_states import has_bands, is_told_by_events, states_panel
@@ -23,9 +24,6 @@ from hil.verdict.series import short_way_deg
 
 LOW, HIGH = 150, 230
 LINES_A_PANEL = len(COLOURS)
-_UNITS = {"deg_s": "°/s", "deg": "°", "m_s": "m/s", "kn": "kn", "nm": "N·m", "n": "N", "m": "m"}
-_UNITS["pct"] = "%"
-_WITH_UNIT = re.compile(rf"(.+?)_({'|'.join(_UNITS)})")
 _FAULTS = "|".join(FAULTS).replace("-", "_")
 _SHOWN_ELSEWHERE = re.compile(
     rf"t_s|lat_deg|lon_deg|late_us|reply_us|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)2?_m"
@@ -53,20 +51,8 @@ def panels(rows: Samples, config: Mapping[str, Any]) -> list[Panel]:
     return [panel for panel in _History(rows, config).panels() if panel.lines]
 
 
-def _label(column: str) -> tuple[str, str]:
-    """A column's name in words, and its unit."""
-    found = _WITH_UNIT.fullmatch(column)
-    name, unit = (found[1], _UNITS[found[2]]) if found else (column, "")
-    words = re.sub(r"^(thruster|azimuth)(?=\d)", r"\1 ", name).replace("_", " ").capitalize()
-    return re.sub(r"\b[xyn]$", lambda axis: axis[0].upper(), words), unit
-
-
 def _legend(column: str) -> str:
-    return _label(column)[0] + " through the water" * (column in _THROUGH_THE_WATER)
-
-
-def _title(column: str) -> str:
-    return "{} ({})".format(*_label(column))
+    return title_of(column) + " through the water" * (column in _THROUGH_THE_WATER)
 
 
 class _History:
@@ -87,7 +73,7 @@ class _History:
         for column in list(self._left):
             if channel := re.fullmatch(r"(\w+)_order_(deg|n|nm|pct)", column):
                 yield self._actuator(channel[1], channel[2], column)
-        thrusts = [self._take(f"{name}_n", _label(name)[0]) for name in THRUSTERS.values()]
+        thrusts = [self._take(f"{name}_n", title_of(name)) for name in THRUSTERS.values()]
         lines = [line for each in thrusts for line in each]
         for first in range(0, len(lines), LINES_A_PANEL):
             yield Panel("Thrust (N)", lines[first : first + LINES_A_PANEL])
@@ -128,11 +114,11 @@ class _History:
             target = self._take(logged, "Target", "reference", steps=True)
             if target or column == "depth_m":
                 lines = self._measured(column) + target
-                yield Panel(_title(column), lines, downward=column == "depth_m")
+                yield Panel(axis_title(column), lines, downward=column == "depth_m")
 
     def _actuator(self, name: str, unit: str, order_column: str) -> Panel:
         column, gear = f"{name}_{unit}", self._gear(name)
-        title = _title(column)
+        title = axis_title(column)
         if column not in self._left:
             return Panel(title, [])
         positions = self._left[column]
@@ -179,16 +165,16 @@ class _History:
 
     def _the_rest(self) -> Iterator[Panel]:
         """Named signals, and a model's own columns. Those with the same unit share a panel."""
-        by_unit: dict[str, list[Line]] = defaultdict(list)
+        by_title: dict[tuple[str, str], list[Line]] = defaultdict(list)
         for column in [name for name in self._left if not _SHOWN_ELSEWHERE.fullmatch(name)]:
-            unit = _label(column)[1]
-            if not unit and np.isin(self._left[column], (0, 1)).all():
-                unit = "On or off"
-            by_unit[unit or column] += self._take(column, column, steps=unit not in _UNITS.values())
-        for unit, lines in by_unit.items():
-            title = "Value" if unit in self._rows else unit
-            if unit in _UNITS.values():
-                title = f"Value ({unit})"
+            if unit := unit_of(column).strip():
+                group = f"Value ({unit})", ""
+            elif np.isin(self._left[column], (0, 1)).all():
+                group = "On or off", ""
+            else:
+                group = "Value", column
+            by_title[group] += self._take(column, column, steps=not unit)
+        for (title, _), lines in by_title.items():
             for first in range(0, len(lines), LINES_A_PANEL):
                 yield Panel(title, lines[first : first + LINES_A_PANEL], height=LOW)
 

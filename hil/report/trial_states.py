@@ -13,6 +13,7 @@ from hil.base.bridge import (
     is_state,
 )
 from hil.record.samples import Array, Samples
+from hil.report.measure_descriptions import title_of
 from hil.report.plots import COLOURS, VERDICT_COLOURS, Line, Panel, Span, plain
 from hil.report.plots_data import stretches
 
@@ -41,7 +42,7 @@ def states_panel(time: Array, states: Samples) -> Panel:
     bands = {f"Mode: {mode}": states.get("mode", np.empty(0)) == n for n, mode in enumerate(MODES)}
     colours = dict.fromkeys(bands, COLOURS[0])
     for name in sorted(states.keys() - {"mode"}, key=lambda name: (is_alert(name), name)):
-        label = name.replace("alert_", "alert: ").replace("_", " ").capitalize()
+        label = title_of(name)
         bands[label] = states[name] > 0
         colours[label] = COLOURS[1] if name in (*LIMIT_STATES, *ALARM_STATES) else COLOURS[0]
         if name.startswith("alert_"):

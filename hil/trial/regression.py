@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import msgspec
 
@@ -10,6 +10,8 @@ from hil.base.errors import SettingError, suggest
 from hil.base.settings import NotNegative, Settings
 from hil.config.decode import convert, respell, shape_of
 from hil.record.summary import Summary
+from hil.report.criteria import change_words
+from hil.report.measure_descriptions import quantity, title_of
 from hil.verdict.criteria import REACTIONS
 from hil.verdict.limits import MARGINS
 from hil.verdict.measures import MEASURES, STEP_MEASURES
@@ -17,6 +19,8 @@ from hil.verdict.measures import MEASURES, STEP_MEASURES
 KNOWN = (*MEASURES, *REACTIONS, *MARGINS)
 DEFAULT_TOLERANCE_PCT = 10.0
 _MORE_IS_BETTER = set(MARGINS) - {"peak_sensitivity"}
+
+Trend = Literal["better", "same", "worse"]
 
 
 class TrialFigure(NamedTuple):
@@ -110,14 +114,20 @@ class Tolerances(Settings, kw_only=True):
     def allowed(self, measure: str, before: float) -> float:
         return self.tolerance.get(measure, self.tolerance_pct / 100 * max(abs(before), 1.0))
 
+    def trend(self, before: float | None, now: TrialFigure) -> Trend:
+        """A change within the tolerance is none. To have no value is worse than to have one."""
+        if before is None or now.value is None:
+            return "same" if before == now.value else "better" if before is None else "worse"
+        worse_by = before - now.value if now.measure in _MORE_IS_BETTER else now.value - before
+        if abs(worse_by) <= self.allowed(now.measure, before) + 1e-9:
+            return "same"
+        return "worse" if worse_by > 0 else "better"
+
     def regression(self, before: float | None, now: TrialFigure) -> str:
         """What got worse, as a sentence, or else nothing."""
-        if before is None:
+        if before is None or self.trend(before, now) != "worse":
             return ""
-        name, after, allowed = now.name, now.value, self.allowed(now.measure, before)
-        if after is None:
-            return f"{name} was {before:.4g}, and now has no value."
-        worse_by = before - after if now.measure in _MORE_IS_BETTER else after - before
-        if worse_by <= allowed + 1e-9:
-            return ""
-        return f"{name} went from {before:.4g} to {after:.4g}, past its tolerance of {allowed:.3g}."
+        allowed = quantity(now.measure, self.allowed(now.measure, before))
+        past = "" if now.value is None else f", past the tolerance of {allowed}"
+        change = change_words(now.name, before, now.value)
+        return f"{title_of(now.name)} went {change}{past} ({now.measure})."

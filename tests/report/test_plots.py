@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hil.report.pages import link_to, number
+from hil.report.numbers import number
+from hil.report.pages import link_to
 from hil.report.plots import Line, Panel, stacked, traces
 from hil.report.plots_data import beside, peaks, stretches, unwrapped
 
@@ -67,7 +68,7 @@ def test_odd_series_still_give_a_figure(values, compass):
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(None, "–"), (-0.0, "0"), (-1.23456, "−1.235"), (999.96, "1000"), (12345.6, "12 346")],
+    [(None, "–"), (-0.0, "0"), (-1.23456, "−1.235"), (999.96, "1 000"), (12345.6, "12 346")],
 )
 def test_numbers(value, text):
     assert number(value).replace("\N{NARROW NO-BREAK SPACE}", " ") == text

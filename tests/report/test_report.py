@@ -64,8 +64,8 @@ def words_in(report):
 
 def test_the_report_gives_each_criterion_with_its_margin(stored):
     words = words_in(stored / "report.html")
-    assert "✗ FAIL order_max_deg is 35" in words
-    assert "order_max_deg 35 ≤ 30° −5 ✗ missed" in words
+    assert "✗ FAIL Largest rudder order: 35°, over the limit of 30° (order_max_deg)." in words
+    assert "order_max_deg 35° at most 30° −5° ✗ missed" in words
     assert "Longest time with no new order (s)" in words
     assert "2 30 Fault: heading sensor off for 5 s" in words
 

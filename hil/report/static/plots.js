@@ -8,6 +8,7 @@ const plots = (() => {
   };
   const look = {
     font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: "#1c2733" },
+    paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)",
     margin: { l: 62, r: 14, t: 26, b: 22 },
     xaxis: axis, yaxis: { ...axis, minexponent: 3 }, showlegend: true,
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", bgcolor: "rgba(0,0,0,0)", traceorder: "normal" },

@@ -4,15 +4,12 @@ from typing import Any
 
 import msgspec
 
-from hil.base.bridge import is_state
-from hil.record.summary import Check
-from hil.report.measure_descriptions import DESCRIPTIONS, unit_of
-from hil.report.terminal import figure
+from hil.report.criteria import check_words, nearest_to_limit, requirements
 from hil.report.trial_events import describe
 from hil.sim.event_kinds import pairs
 from hil.sim.events import Event
 from hil.studies.suite.result import SuiteEntry
-from hil.verdict.limits import Criteria, Limit, each_limit
+from hil.verdict.limits import Criteria
 
 
 def procedure(entry: SuiteEntry) -> list[tuple[str, str]]:
@@ -34,8 +31,7 @@ def may_run_on(loop: dict[str, Any]) -> bool:
 
 
 def limits(entry: SuiteEntry) -> list[str]:
-    criteria = msgspec.convert(entry.config.get("criteria", {}), Criteria)
-    return [_limit(name, limit) for name, _, limit in each_limit(criteria)]
+    return requirements(msgspec.convert(entry.config.get("criteria", {}), Criteria))
 
 
 def remark(entry: SuiteEntry) -> str:
@@ -45,16 +41,9 @@ def remark(entry: SuiteEntry) -> str:
     checks = entry.result.criteria if entry.result else []
     if entry.outcome != "PASS" or len(reasons) > 1 or not checks:
         return " ".join(reasons)
-    check = min(checks, key=_share_left)
-    value = check.known_to_be or figure(check.value)
-    return f"{check.name} is {value} ({check.bound} {check.limit:g})"
-
-
-def _share_left(check: Check) -> float:
-    is_on_or_off = check.measure.endswith("_count") or is_state(check.measure)
-    if check.known_to_be or is_on_or_off:
-        return float("inf")
-    return (check.margin or 0.0) / (abs(check.limit) or 1.0)
+    check = nearest_to_limit(checks)
+    title, value, limit, _ = check_words(check)
+    return f"{title}: {value} ({limit})"
 
 
 def _end(loop: dict[str, Any]) -> str:
@@ -76,26 +65,3 @@ def _start(config: dict[str, Any]) -> str:
         radius = f", with turns of {route['radius_m']:g} m radius" if route.get("radius_m") else ""
         words.append(f"Follow a route of {count} waypoints{source}{radius}.")
     return " ".join(words)
-
-
-def _limit(name: str, limit: Limit) -> str:
-    forms = (
-        ("at least {:g}" + unit_of(name), limit.min),
-        ("at most {:g}" + unit_of(name), limit.max),
-        ("from {:g} s", limit.from_s),
-        ("up to {:g} s", limit.to_s),
-        ("to within {:g}°", limit.band_deg),
-        ("with the sentence {}", limit.sentence),
-        ("with the signal {}", limit.signal),
-        (
-            "at the value {}",
-            limit.value if isinstance(limit.value, str | None) else f"{limit.value:g}",
-        ),
-        ("counted from {}", limit.condition or None),
-    )
-    terms = ", ".join(form.format(value) for form, value in forms if value is not None)
-    if limit.settled and limit.max is not None:
-        terms += ", and the vessel must have settled within that"
-    return (
-        f"{DESCRIPTIONS[name]} ({name}): {terms}." if name in DESCRIPTIONS else f"{name}: {terms}."
-    )

@@ -49,11 +49,11 @@ def test_unlike_trials_are_not_compared(unlike, other, words):
 def test_trials_that_ran_on_are_compared_only_where_length_plays_no_part(unlike):
     assert bench.load(unlike / "slow").ticks > bench.load(unlike / "good").ticks
     code, reasons, measures = compared(unlike, "good", "slow")
-    assert code == 1 and "rise_s went from" in reasons
+    assert code == 1 and "Rise time went from" in reasons
     assert measures["heading_max_deg"]["tolerance"]
     for name in ("rudder_travel_deg", "heading_rms_deg", "final_error_deg", "saturated_pct"):
         assert measures[name]["tolerance"] is None
-    assert "rudder_rms_deg went" not in compared(unlike, "slow", "good")[1]
+    assert "RMS rudder angle went" not in compared(unlike, "slow", "good")[1]
 
 
 def test_compare(log):
@@ -64,7 +64,7 @@ def test_compare(log):
     assert {"key": "emulator.kd", "before": "not set", "after": "7.0"} in found["settings"]
     assert any("overshoot_deg" in reason for reason in found["reasons"])
     loose = hil("compare", good, worse, "--tolerance", "overshoot_deg=9")
-    assert "overshoot_deg went" not in loose.stdout
+    assert "Overshoot went" not in loose.stdout
     assert hil("compare", good, good, "--tolerance-pct", 0).exit_code == 0
     assert hil("compare", good, log / "dead").exit_code == 3
     assert hil("compare", log / "dead", good).exit_code == 3

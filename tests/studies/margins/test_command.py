@@ -44,7 +44,7 @@ def test_a_missed_limit_fails_and_an_unstable_loop_prints_no_number(tmp_path):
         "margins", *QUICK, "--set", "rudder.delay_s=1", *limit, "--out", tmp_path / "a"
     )
     assert missed.returncode == 1
-    assert "below its limit of 70" in missed.stdout
+    assert "under the limit of 70°" in missed.stdout
     assert all(words in missed.stdout for words in hil.load(tmp_path / "a/run-1").setup.values())
 
     late = ("--set", "rudder.delay_s=5")

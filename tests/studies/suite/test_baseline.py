@@ -24,8 +24,8 @@ def test_a_baseline_is_written_and_then_held():
     assert done.exit_code == 1
     assert '"verdict": "PASS"' in Path("out/turn/trial.json").read_text()
     for text in (done.stdout, Path("j.xml").read_text(), Path("out/summary.md").read_text()):
-        assert "Regression: overshoot_deg went from" in text
-        assert "Regression: rudder_rms_deg" not in text
+        assert "Regression: Overshoot went from" in text
+        assert "Regression: RMS rudder angle" not in text
     assert "<failure" in Path("j.xml").read_text()
 
     write_suite(turn=FAILS)

@@ -24,8 +24,8 @@ def test_a_baseline_holds_only_trials_that_are_alike():
     write_suite(turn=PASSES)
     assert suite("suite", *BASELINE, "--update-baseline", *SLOW_SETS).exit_code == 0
     done = suite("suite", *BASELINE)
-    assert "Regression: order_max_deg" in done.stdout
-    assert "Regression: rudder_rms_deg" not in done.stdout and "another length" in done.stdout
+    assert "Regression: Largest rudder order" in done.stdout
+    assert "Regression: RMS rudder angle" not in done.stdout and "another length" in done.stdout
     for change in ("loop.duration_s=200", "event=[{at_s=1,turn_deg=15}]"):
         done = suite("suite", *BASELINE, "--set", change, "--out", "out")
         assert done.exit_code == 2 and "--update-baseline" in done.stderr
@@ -41,4 +41,4 @@ def test_a_suite_and_baseline_of_the_first_release_keep_working():
     assert trials_in("suite")["turn"]["earlier"] == ["turn"]
     assert hil("compare", "suite/turn", "suite/turn.2").exit_code == 0
     worse = hil("suite", "trials", "--only", "turn", *BASELINE, "--set", "emulator.kp=1")
-    assert "Regression: rudder_travel_deg" in worse.stdout
+    assert "Regression: Rudder travel" in worse.stdout

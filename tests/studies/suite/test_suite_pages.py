@@ -29,7 +29,7 @@ def test_the_pages_hold_the_record_and_text_stays_text():
     assert case.get("name") == NAME
     assert r"</script> | [x](y) \x1b[31m\x00" in case.find("failure").get("message")
     row = Path("out/summary.md").read_text().splitlines()[-1]
-    assert row.startswith(r"| a \<b\> \& \*c\* | **FAIL** | reaction_s of \<script\>")
+    assert row.startswith(r"| a \<b\> \& \*c\* | **FAIL** | Reaction time of \<script\>")
     assert row.count(" | ") == 2 and "emulator" not in row
 
     (folder,) = (path.parent for path in Path("out").rglob("trial.json"))
@@ -60,5 +60,5 @@ def test_the_record_names_the_whole_command_and_the_limits_units():
     write_suite(turn="[criteria]\nrise_s = { max = 40 }\novershoot_deg = { max = 9 }")
     suite("suite", "--out", "out", "--set", f"link.command={PLAIN_PILOT}")
     record = html.unescape(Path("out/record.html").read_text())
-    for words in (shlex.join(PLAIN_PILOT), "at most 40 s.", "at most 9°.", "≤ 9°"):
+    for words in (shlex.join(PLAIN_PILOT), "at most 40 s (rise_s).", "Overshoot: at most 9°"):
         assert words in record

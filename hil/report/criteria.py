@@ -1,0 +1,98 @@
+"""Criteria in words: what each asks, what was measured, and how a measure changed."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hil.base.bridge import is_state
+from hil.record.summary import Check
+from hil.report.measure_descriptions import quantity, title_of, unit_of
+from hil.report.numbers import LIMIT_DIGITS, decimal, distinct
+from hil.verdict.limits import Criteria, Limit, each_limit
+
+_OFF_ON = {0.0: "off", 1.0: "on"}
+
+
+class CheckWords(NamedTuple):
+    """The numbers have their units, and enough digits to show whether the limit is met."""
+
+    title: str
+    value: str
+    limit: str
+    margin: str
+
+
+def check_words(check: Check) -> CheckWords:
+    key, title, unit = check.measure, title_of(check.name), unit_of(check.measure)
+    if _is_on_off(key, check.bound, check.limit) and check.value in _OFF_ON:
+        return CheckWords(title, _OFF_ON[check.value], f"stays {_OFF_ON[check.limit]}", "")
+    side = "at most" if check.bound == "max" else "at least"
+    if check.value is None or check.margin is None:
+        value = check.known_to_be + unit if check.known_to_be else "no value"
+        return CheckWords(title, value, f"{side} {quantity(key, check.limit, LIMIT_DIGITS)}", "")
+    value, limit = distinct(check.value, check.limit)
+    margin = "+" * (check.margin > 0) + quantity(key, check.margin)
+    return CheckWords(title, value + unit, f"{side} {limit}{unit}", margin)
+
+
+def miss_words(key: str, bound: str, value: float, limit: float) -> str:
+    if _is_on_off(key, bound, limit) and value in _OFF_ON:
+        return f"{_OFF_ON[value]}, but it must stay {_OFF_ON[limit]}"
+    shown, shown_limit = (text + unit_of(key) for text in distinct(value, limit))
+    return f"{shown}, {'over' if bound == 'max' else 'under'} the limit of {shown_limit}"
+
+
+def change_words(name: str, before: float | None, after: float | None) -> str:
+    """Such as "from 1° to 3°". `name` is that of a measure or a check."""
+    key = name.partition(" ")[0]
+    digits = 3
+    while before is not None and after is not None and digits < 9:
+        if before == after or decimal(before, digits) != decimal(after, digits):
+            break
+        digits += 1
+    old, new = ("no value" if v is None else quantity(key, v, digits) for v in (before, after))
+    return f"from {old} to {new}"
+
+
+def nearest_to_limit(checks: Iterable[Check]) -> Check:
+    def share_left(check: Check) -> float:
+        if check.known_to_be or check.measure.endswith("_count") or is_state(check.measure):
+            return float("inf")  # these are at their limit whenever they are met
+        return (check.margin or 0.0) / (abs(check.limit) or 1.0)
+
+    return min(checks, key=share_left)
+
+
+def requirements(criteria: Criteria) -> list[str]:
+    """What a trial must meet, as a sentence for each criterion."""
+    return [_requirement(key, limit) for key, _, limit in each_limit(criteria)]
+
+
+def _requirement(key: str, limit: Limit) -> str:
+    named = Check(
+        measure=key,
+        bound="max",
+        limit=0,
+        value=None,
+        met=False,
+        from_s=limit.from_s,
+        to_s=limit.to_s,
+        subject=limit.subject,
+    )
+    terms = [
+        f"stays {_OFF_ON[edge]}"
+        if _is_on_off(key, bound, edge)
+        else f"{side} {quantity(key, edge, LIMIT_DIGITS)}"
+        for bound, side, edge in (("min", "at least", limit.min), ("max", "at most", limit.max))
+        if edge is not None
+    ]
+    extras = {
+        f"back to within {limit.band_deg or 0:g}°": limit.band_deg,
+        "while the autopilot steers": limit.while_steering,
+        "and the vessel must have settled within that": limit.settled and limit.max is not None,
+    }
+    text = ", ".join([" and ".join(terms), *(words for words, holds in extras.items() if holds)])
+    return f"{title_of(named.name)}: {text} ({key})."
+
+
+def _is_on_off(key: str, bound: str, limit: float) -> bool:
+    return is_state(key) and key != "mode" and limit == (bound == "min")
