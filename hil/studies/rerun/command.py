@@ -12,7 +12,7 @@ from hil.cli.run import print_and_exit, run_with_progress
 from hil.config.sources import Layer
 from hil.link.keys import LOOPBACK
 from hil.link.settings import LinkSettings
-from hil.record.folder import SUMMARY, load
+from hil.record.folder import SUMMARY, Result, load, reading_config
 from hil.trial.caller import label_layer
 from hil.trial.load import Loaded, load_with_origins
 
@@ -46,10 +46,15 @@ def command(
     """
     labelled = label_layer(labels)
     trial = load(folder)
-    stored = Layer(str(folder / SUMMARY), trial.config)
+    stored = Layer(str(folder / SUMMARY), _with_an_end(trial))
     loaded = load_with_origins(stored, labelled, run_ship=False, **changes)
     _check_consent(folder, loaded, allow_command, allow_port)
     loaded = load_with_origins(stored, labelled, **changes)
+    if not loaded.config.loop.duration_s and loaded.origins.get("loop.duration_s") != "--set":
+        raise UsageError(
+            f"{folder} was to run until ended, and it stopped before it had begun. "
+            "Say how long to run, such as --set loop.duration_s=60."
+        )
     _withhold_plotter_feed(loaded, allow_port)
     if (release := trial.versions.get("hil-bench", VERSION)) != VERSION:
         say(
@@ -57,6 +62,19 @@ def command(
             "can differ, above all in waves and wind: CHANGELOG.md says which."
         )
     print_and_exit(run_with_progress(loaded.config, out), as_json)
+
+
+def _with_an_end(trial: Result) -> dict[str, Any]:
+    """Its config. A trial that was to run until ended, and was killed, ends where its log does."""
+    match trial.config:
+        case {"loop": {"duration_s": 0} as loop, "event": list(events)} if trial.ticks > 1:
+            trial.require_columns(["t_s"])
+            end_s = float(trial.samples["t_s"][-1])
+            with reading_config(trial):
+                reached = [event for event in events if event["at_s"] < end_s]
+            say(f"{trial.folder} did not finish. Its log ends at {end_s:g} s.")
+            return trial.config | {"loop": {**loop, "duration_s": end_s}, "event": reached}
+    return trial.config
 
 
 def _check_consent(folder: Path, loaded: Loaded, allow_command: bool, allow_port: bool) -> None:
