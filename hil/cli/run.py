@@ -9,7 +9,7 @@ from hil.base.toml import to_toml
 from hil.cli import leave, options
 from hil.cli.progress import Progress
 from hil.config.model import Config
-from hil.config.sources import DEFAULT_PRESET
+from hil.config.sources import DEFAULT_PRESET, Layer
 from hil.record.folder import Result, summary_json
 from hil.report.terminal import console, print_result
 from hil.trial.caller import label_layer
@@ -45,14 +45,16 @@ def command(
     Example:
       hil run mariner wiring.toml --port /dev/ttyUSB0 --set loop.rate_hz=10
     """
-    layers = (*(configs or [DEFAULT_PRESET]), label_layer(labels))
+    page_port = live_port or (0 if live else None)
+    attended = Layer("--live", {} if page_port is None else {"attended": True})
+    layers = (*(configs or [DEFAULT_PRESET]), label_layer(labels), attended)
     config, origins = load_with_origins(*layers, **changes)
     if dry_run and as_json:
         click.echo(json.dumps(config.as_layer(), indent=2))
     elif dry_run:
         click.echo(to_toml(config.as_layer(), origins).encode(), nl=False)
     else:
-        result = run_with_progress(config, out, live_port=live_port or (0 if live else None))
+        result = run_with_progress(config, out, live_port=page_port)
         print_and_exit(result, as_json)
 
 
@@ -68,7 +70,8 @@ def run_with_progress(
     control, live = control or Control(), live_port is not None
     with ExitStack() as stack:
         progress = stack.enter_context(Progress())
-        watchers: list[Watcher] = [progress, Prompter(control, progress.say), watcher or Watcher()]
+        prompter = Prompter(control, progress.say, has_page=live)
+        watchers: list[Watcher] = [progress, prompter, watcher or Watcher()]
         if live_port is not None:
             from hil.live.server import serve
 

@@ -11,6 +11,12 @@ from hil.sim.events import SIZE_KEYS, Event
 
 CHARACTERS_ACROSS = 70  # of the marks' labels, on a narrow plot
 MAX_MARKS = 200
+_SUBJECTS = {
+    "heading2": "second heading",
+    "position2": "second position",
+    "to-pilot": "to autopilot",
+    "from-pilot": "from autopilot",
+}
 
 
 def describe(event: Event) -> str:
@@ -66,7 +72,7 @@ def fault_spans(rows: Samples) -> list[Span]:
 
 
 def fault_name(event: Event) -> str:
-    subject = event.subject.replace("_", " ").replace("-", " ")
+    subject = _SUBJECTS.get(event.subject) or event.subject.replace("_", " ")
     words = ("link", subject) if event.part == "link" else (subject, str(event.part))
     if event.subject in THRUSTER_CHANNELS:
         return f"{subject} {event.fault}"

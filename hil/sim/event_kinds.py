@@ -21,6 +21,22 @@ _VESSEL_NEEDED = {
     "depth": "a vessel with a stern_plane channel",
     "speed": "a vessel under way with a thrust channel, or with thrusters that push ahead",
 }
+_WEATHER_WORDS = {
+    "state": "sea state {:g}",
+    "wave_height_m": "waves of {:g} m",
+    "wave_period_s": "wave period {:g} s",
+    "wave_from_deg": "waves from {:g}°",
+    "wave_spread_deg": "wave spread {:g}°",
+    "spectrum": "{} spectrum",
+    "wave_yaw_deg": "wave yaw {:g}°",
+    "wind_kn": "wind {:g} kn",
+    "wind_from_deg": "wind from {:g}°",
+    "gust_pct": "gusts {:g} %",
+    "gust_time_s": "gust time {:g} s",
+    "current_kn": "current {:g} kn",
+    "current_to_deg": "current towards {:g}°",
+    "rudder_bias_deg": "weather helm {:g}°",
+}
 
 
 class World(NamedTuple):
@@ -40,6 +56,11 @@ class EventKind(NamedTuple):
 
 def pairs(values: Mapping[str, object]) -> str:
     return ", ".join(f"{name} = {value}".removesuffix(".0") for name, value in values.items())
+
+
+def weather_in_words(sea: Mapping[str, object]) -> str:
+    """`sea` has keys of `[sea]`."""
+    return ", ".join(_WEATHER_WORDS[key].format(value) for key, value in sea.items())
 
 
 def require_target(scenario: Scenario, target: str, key: str) -> None:
@@ -116,7 +137,7 @@ EVENT_KINDS = {
     "depth_m": _hold("depth", "depth"),
     "speed_kn": EventKind("speed {:g} kn".format, _set_speed, check_speed),
     "sea": EventKind(
-        lambda sea: f"weather: {pairs(sea.given())}",
+        lambda sea: f"weather: {weather_in_words(sea.given())}",
         lambda world, sea: world.sea.change(sea) if world.sea else None,
         check_sea,
     ),

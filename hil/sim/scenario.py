@@ -26,6 +26,9 @@ from hil.sim.twin import TwinSettings
 class Scenario(Settings, kw_only=True):
     seed: int = 0
     """Seeds all that is random: waves, gusts, sensor noise and link faults."""
+    attended: bool | None = None
+    """A person may act at any time. `hil run --live` sets this. The link is then ready for every
+    action of an operator, and a trial that runs until ended has no default events."""
     ship: ShipSettings = field(default_factory=Nomoto1Settings)
     rudder: RudderSettings = field(default_factory=RudderSettings)
     stern_plane: SurfaceSettings | None = None
@@ -70,7 +73,8 @@ class Scenario(Settings, kw_only=True):
         return [self.sea, *(event.sea for event in self.events_in_order() if event.sea)]
 
     def has_operator(self) -> bool:
-        return any(event.operations() for event in self.event)
+        at_hand = bool(self.attended) and "rudder" in self.ship.channels()
+        return at_hand or any(event.operations() for event in self.event)
 
     def last_event_s(self) -> float:
         """When the last event is over. Only what follows it shows one steady loop."""

@@ -18,6 +18,7 @@ from hil.sim.events import Event, tick_at
 from hil.sim.faults import Faults
 from hil.sim.helm import Helm
 from hil.sim.instruments import Instruments
+from hil.sim.live_events import FaultEnd, add_to
 from hil.sim.route.guidance import Route
 from hil.sim.scenario import Scenario
 
@@ -113,8 +114,13 @@ class Simulation(AbstractContextManager["Simulation"]):
         return bool(self._helm and self._helm.by_hand)
 
     def add(self, event: Event) -> None:
-        self.events.append(event)
+        add_to(self.events, event)
         start = tick_at(event.at_s, self._rate_hz)
+        if isinstance(event, FaultEnd):
+            for fault in self.faults.in_force:
+                if fault == event.started_by:
+                    heapq.heappush(self._agenda, (start, next(self._entries), fault, False))
+            return
         heapq.heappush(self._agenda, (start, next(self._entries), event, True))
         if event.for_s is not None:
             end = max(tick_at(event.at_s + event.for_s, self._rate_hz), start + 1)

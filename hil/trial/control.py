@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from hil.base.bridge import StateChange
 from hil.base.system import STOP_SIGNALS
 from hil.config.model import Config
 from hil.realtime.parent import Go
@@ -22,7 +23,7 @@ class Watcher:
         pass
 
     def status(self, text: str) -> None:
-        """What the bench is waiting for, before tick 0."""
+        """What the bench is waiting for, before tick 0. A live trial also says when it ends."""
 
     def prompt(self, text: str) -> None:
         """Something that the person at the bench must know now."""
@@ -30,8 +31,11 @@ class Watcher:
     def rows(self, rows: Array, wire: Sequence[str], link: LinkFigures) -> None:
         """New rows as they are stored (maybe none), new lines of the wire log, and the totals."""
 
+    def states(self, changes: Sequence[StateChange]) -> None:
+        """What the autopilot has newly said of itself."""
+
     def event(self, event: Event) -> None:
-        """An event that was added while the trial ran has taken effect."""
+        """An event that was added while the trial ran, with the time of its tick."""
 
 
 class Control:

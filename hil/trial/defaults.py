@@ -29,7 +29,8 @@ def fill_in(config: Config, given: Collection[str]) -> None:
         slowness, config.loop.scale_to_ship = stretch_route(config, config.route, slowness), True
     if config.loop.scale_to_ship:
         _stretch(config, slowness, "loop.duration_s" in given)
-    if "event" not in given and not config.probe:
+    waits_for_person = config.attended and not config.loop.duration_s
+    if "event" not in given and not (config.probe or waits_for_person):
         config.event = _default_events(config)
     speed = config.ship_at(min).speed_kn * KNOT
     if config.route:

@@ -93,6 +93,8 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
         loop = Loop(simulation, link, parent, config.loop, config.link, config.may_stop)
         watch.begin_trial(perf_counter())
         ending, timing = loop.run()
+        if live:  # or the page would take the silence that follows for a lost loop
+            parent.tell("Ending the trial")
         figures = loop.figures()
         parent.hand_over(figures)
         restart = ending.code in PROGRAM_LOST  # which only a program can be given

@@ -12,7 +12,7 @@ from hil.trial.route_defaults import tightest_radius
 from hil.trial.turn_time import turn_time
 from hil.trial.valid_range import outside_range
 from hil.verdict import steering
-from hil.verdict.limits import MARGINS
+from hil.verdict.limits import MARGINS, judged_states
 from hil.verdict.series import Series
 
 _PUSHES = ("wave_yaw_deg", "weather_helm_deg", "target_north_m", "target_east_m", "target_speed_kn")
@@ -58,7 +58,7 @@ def _scope(config: Config, summary: Summary, series: Series) -> Iterator[Cause]:
             yield Cause("margins-not-limited")
     elif not summary.criteria:
         yield Cause("no-criterion")
-    elif not (link_context(config).operated or _asks_to_steer(config, series)):
+    elif not (_asks_of_modes(config) or _asks_to_steer(config, series)):
         yield Cause("nothing-asked")
     route = None if config.clause else config.route  # such a trial claims only its clause
     if route and (to_go := series.columns["to_go_m"][-1]) > (route.lookahead_m or 0):
@@ -72,6 +72,10 @@ def _link_warnings(config: Config, link: LinkFigures) -> Iterator[Cause]:
         yield Cause("rejected", {"by_cause": own})
     if link.lost_frames:
         yield Cause("frames-lost", {"frames": link.lost_frames})
+
+
+def _asks_of_modes(config: Config) -> bool:
+    return any(event.operations() for event in config.event) or bool(judged_states(config.criteria))
 
 
 def _asks_to_steer(config: Config, series: Series) -> bool:

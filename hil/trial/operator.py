@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from hil.base.bridge import ACTIONS, OPERATOR_SIGNALS, PERSON_S
+from hil.base.bridge import ACTIONS, OPERATOR_SETTINGS, OPERATOR_SIGNALS, PERSON_S
 from hil.base.errors import Mismatch, SettingError, Unperformable
 from hil.config.model import Config
 from hil.link.commands import messages
@@ -25,14 +25,11 @@ def way_of(config: Config, context: Context, operation: str) -> Way | None:
 
 
 def first_signals(config: Config, context: Context) -> dict[str, float]:
-    """Those that the trial's events set."""
-    used = {
-        _signal(operation)
-        for event in config.event
-        for operation, _ in event.operations()
-        if way_of(config, context, operation) == "signal"
-    }
-    if any(map(_takes_own_heading, config.event)):
+    """Those that the trial's events set, or that a person may set while it runs."""
+    planned = [operation for event in config.event for operation, _ in event.operations()]
+    operations = (*ACTIONS, *OPERATOR_SETTINGS) if config.attended else planned
+    used = {_signal(each) for each in operations if way_of(config, context, each) == "signal"}
+    if config.attended or any(map(_takes_own_heading, config.event)):
         used |= {"own_heading"} & set(config.link.operator_signals(context))
     return {name: first for name, first in OPERATOR_SIGNALS.items() if name in used}
 
@@ -65,7 +62,8 @@ def check_operator(config: Config, context: Context) -> None:
             raise SettingError(key, f"steers by hand while the autopilot is engaged. {advice}")
         if event.operations() and "rudder" not in config.ship.channels():
             raise Mismatch(key, "is an operator's action, which needs a vessel with a rudder.")
-    _check_final_errors(config, by_hand_s)
+    if not any(event.live for event in config.event):  # what was not planned is left to the judge
+        _check_final_errors(config, by_hand_s)
     if config.link.setpoint == "keys":
         _check_keys(config)
 

@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hil.config.model import Config
@@ -19,10 +20,12 @@ def _to_stderr(text: str) -> None:
 
 
 class Prompter(Watcher):
-    """It says nothing in a trial that needs no person."""
+    """It says nothing in a trial that needs no person. With `has_page`, Start does as Enter."""
 
-    def __init__(self, control: Control, say: Callable[[str], None] = _to_stderr) -> None:
-        self._control, self._say = control, say
+    def __init__(
+        self, control: Control, say: Callable[[str], None] = _to_stderr, has_page: bool = False
+    ) -> None:
+        self._control, self._say, self._has_page = control, say, has_page
         self._actions: list[tuple[float, str]] = []
         self._setpoints: list[tuple[float, float]] = []
 
@@ -37,7 +40,8 @@ class Prompter(Watcher):
         if link.start == "engaged" and not link.commands_in_use.engage:
             self._say("Engage the autopilot to start the trial.")
         if link.start == "enter":
-            self._say("Engage the autopilot, then press Enter to start the trial.")
+            keys = "Enter, or Start on the live page," if self._has_page else "Enter"
+            self._say(f"Engage the autopilot, then press {keys} to start the trial.")
             threading.Thread(target=self._await_enter, daemon=True).start()
 
     def rows(self, rows: Array, wire: Sequence[str], link: LinkFigures) -> None:
@@ -52,10 +56,16 @@ class Prompter(Watcher):
         self._say(text)
 
     def _await_enter(self) -> None:
-        # Unbuffered, so that a thread still waiting here holds no lock when Python exits.
-        with open(0, "rb", buffering=0, closefd=False) as keyboard:
-            if keyboard.readline():
-                self._control.go()
-            else:
-                self._say("Standard input is closed, so Enter cannot come.")
-                self._control.end()
+        if _read_line():
+            self._control.go()
+        elif not self._has_page:
+            self._say("Standard input is closed, so Enter cannot be pressed.")
+            self._control.end()
+
+
+def _read_line() -> bytes:
+    """Unbuffered, so that a thread still waiting here holds no lock when Python exits."""
+    if sys.__stdin__:  # if not, descriptor 0 may be some other file by now
+        with suppress(OSError), open(0, "rb", buffering=0, closefd=False) as keyboard:
+            return keyboard.readline()
+    return b""

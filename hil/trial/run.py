@@ -28,6 +28,7 @@ from hil.record.states import read_changes, with_states
 from hil.record.summary import Ending, Summary, TwinRun
 from hil.record.twin import TWIN, with_twin
 from hil.sim.events import Event, tick_at
+from hil.sim.live_events import add_to
 from hil.trial import describe, programs
 from hil.trial.assess import assess, probe_study
 from hil.trial.control import Control, Watcher
@@ -133,7 +134,7 @@ class _Journal(Watcher):
     """Keeps what a person did, and stores it at once, so that a kill does not lose it."""
 
     def __init__(self, config: Config, summary: Summary) -> None:
-        self.events: list[Event] = []
+        self.events = list(config.event)
         self._config, self._summary = config, summary
 
     def begin(self, config: Config, folder: Path, columns: Sequence[str]) -> None:
@@ -142,7 +143,7 @@ class _Journal(Watcher):
     def event(self, event: Event) -> None:
         if event.changes_setpoint and self._config.link.setpoint == "pilot":
             return  # the autopilot's own doing, which it will repeat by itself
-        self.events.append(event)
+        add_to(self.events, event)
         so_far = _as_run(self._config, self.events, rows=0).as_layer()
         summary = msgspec.structs.replace(self._summary, config=so_far)
         with contextlib.suppress(LogError):  # the recorder reports a full disk
@@ -165,18 +166,14 @@ def _first_summary(config: Config) -> Summary:
     )
 
 
-def _as_run(config: Config, live_events: list[Event], rows: int) -> Config:
+def _as_run(config: Config, events: list[Event], rows: int) -> Config:
     """The config that repeats the trial: with what a person did, and for as long as it ran."""
     loop = config.loop
     ran_on = loop.max_duration_s and rows - 1 > loop.last_tick
     if ran_on or (not loop.duration_s and rows > 1):
         loop = msgspec.structs.replace(loop, duration_s=(rows - 1) / loop.rate_hz)
-    events = [
-        event
-        for event in (*config.event, *live_events)
-        if tick_at(event.at_s, loop.rate_hz) <= loop.last_tick
-    ]
-    return msgspec.structs.replace(config, loop=loop, event=events)
+    reached = [event for event in events if tick_at(event.at_s, loop.rate_hz) <= loop.last_tick]
+    return msgspec.structs.replace(config, loop=loop, event=reached)
 
 
 def _store(

@@ -195,6 +195,8 @@ class Supervisor:
             except LogError as error:
                 self._log_error = error
         for watcher in self._watchers:
+            if batch.states:
+                watcher.states(batch.states)
             watcher.rows(rows, wire, batch.link)
 
     def _reason_to_stop(self) -> Ending | None:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from hil.base.state import ACTUATORS, SENSORS, TARGETS, SensorKind, State, StateField
 from hil.base.units import DEG
 from hil.plant.gear import ActuatorSettings
+from hil.plant.sea import SeaSettings
 from hil.plant.sensors import SensorsSettings
 from hil.plant.ships.nomoto import Nomoto1
 from hil.report.trial_events import describe
@@ -22,6 +23,11 @@ from tests.support.simulate import LOCKSTEP
 def test_every_key_of_an_event_has_an_entry():
     common = {"at_s", "live", "fault", "target", "for_s"}
     assert set(Event.__struct_fields__) == {*common, *EVENT_KINDS, *SIZE_KEYS}
+
+
+def test_every_key_of_the_weather_has_words():
+    for key in SeaSettings.__struct_fields__:
+        assert "_" not in describe(Event(at_s=0, sea=SeaSettings(**{key: 1})))
 
 
 def test_every_actuator_and_sensor_has_a_table_in_the_config():
