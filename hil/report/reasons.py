@@ -18,6 +18,8 @@ _SENTENCES = {
     "trial asks for. Set it on the autopilot when the bench prompts.",
     "changed-too-late": "A set-point or target was changed in the last tenth of the trial, so the "
     "final error says nothing of the autopilot. Let the vessel settle before the end.",
+    "steered-by-hand": "A person steered in the last tenth of the trial, so the final error says "
+    "nothing about the autopilot. Engage it, and let the vessel settle before the end.",
     "limit-missed": "{title}: {miss} ({measure}).",
     "limit-undecided": "{title}: {estimate}, too uncertain to tell whether the limit of {limit} is "
     "met ({measure}). Try a longer trial, or less noise.",

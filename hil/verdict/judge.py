@@ -11,7 +11,7 @@ from hil.record.summary import Cause, Ending, TwinRun, Verdict, worst
 from hil.verdict import steering, stopping
 from hil.verdict.criteria import Outcome, hold_to
 from hil.verdict.estimate import Estimate
-from hil.verdict.limits import TWIN_MEASURES, Criteria
+from hil.verdict.limits import FINAL_MEASURES, TWIN_MEASURES, Criteria, each_limit
 from hil.verdict.measures import TARGET_ERRORS, measure_all
 from hil.verdict.series import Flags, Series, short_way_deg
 from hil.verdict.settling import approaches
@@ -134,7 +134,24 @@ def _of_steering(terms: Terms, series: Series, outcomes: list[Outcome]) -> list[
         problems.append(Problem("INVALID", Cause("setpoint-not-kept")))
     elif off_target and terms.changed_by_hand_s > 0.9 * series.end_s:
         problems.append(Problem("INVALID", Cause("changed-too-late")))
+    elif _ends_by_hand(terms.criteria, series) and (off_target or not _any_of(problems).any()):
+        problems.append(Problem("INVALID", Cause("steered-by-hand")))
     return problems
+
+
+def _ends_by_hand(criteria: Criteria, series: Series) -> bool:
+    """Whether a person steered in a last tenth in which a final error is judged."""
+    if "by_hand" not in series.columns:
+        return False
+    by_hand_s = series.time[series.columns["by_hand"] > 0]
+    windows = (
+        (limit.from_s or 0.0, min(limit.to_s or series.end_s, series.end_s))
+        for name, _, limit in each_limit(criteria)
+        if name in FINAL_MEASURES
+    )
+    return any(
+        ((by_hand_s > end - (end - start) / 10) & (by_hand_s < end)).any() for start, end in windows
+    )
 
 
 def _any_of(problems: list[Problem]) -> Flags:
