@@ -60,7 +60,7 @@ def test_the_python_examples_run(tmp_path):
     assert printed.startswith("PASS")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
@@ -70,9 +70,10 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text("utf-8")
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs/README.md").read_text("utf-8")
+    names = {page.name for page in PAGES} - {"README.md"}
+    assert [name for name in names if f"({name})" not in index] == []
 
 
 def test_the_reference_is_current():

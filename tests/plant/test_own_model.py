@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import ROOT
 
-MANUAL = (ROOT / "docs" / "ships.md").read_text("utf-8")
+MANUAL = (ROOT / "docs" / "extending.md").read_text("utf-8").split("## Adding a ship model")[1]
 BLOCKS = dict(re.findall(r"```(python|ini)\n(.*?)```", MANUAL, re.DOTALL))
 OWN_FIGURES = """
 BargeSettings.fastest_pole = lambda self: 1 / self.T
