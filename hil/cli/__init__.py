@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from hil.base.errors import HilError, UsageError
+from hil.base.registry import plug_in_fault
 from hil.base.text import printable
 from hil.base.version import VERSION
 
@@ -86,9 +87,10 @@ class Commands(click.Group):
             leave(141)
         except OSError as error:
             leave(3, printable(f"Error: {error}. This says nothing of the autopilot."))
-        except Exception:
+        except Exception as error:
             sys.excepthook(*sys.exc_info())
-            leave(3, "This is a bug in hil-bench, and says nothing of the autopilot.")
+            own = "This is a bug in hil-bench, and says nothing of the autopilot."
+            leave(3, plug_in_fault(error) or own)
 
 
 def say(text: str) -> None:

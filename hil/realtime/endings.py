@@ -4,7 +4,8 @@ import math
 from typing import Literal
 
 from hil.base.bridge import NOTICE_S
-from hil.base.errors import AutopilotExited, AutopilotStopped, ModelError, PortError
+from hil.base.errors import AutopilotExited, AutopilotStopped, HilError, ModelError, PortError
+from hil.base.registry import plug_in_fault
 from hil.link.inbox import Inbox
 from hil.link.settings import LinkSettings
 from hil.record.summary import Ending
@@ -26,6 +27,7 @@ class TrialEnded(Exception):
 
 
 def ending_for(error: Exception) -> Ending:
+    """Raises the error again if it is a bug in the bench."""
     reasons = (str(error),)
     match error:
         case TrialEnded():
@@ -38,7 +40,15 @@ def ending_for(error: Exception) -> Ending:
             return Ending("invalid", reasons, code="program-stopped")
         case AutopilotExited():
             return Ending("failed", reasons, code="program-ended")
-    return Ending("invalid", reasons, code="port" if isinstance(error, PortError) else "bench")
+        case PortError():
+            return Ending("invalid", reasons, code="port")
+        case HilError():
+            return Ending(
+                "invalid", reasons, code="port" if isinstance(error, PortError) else "bench"
+            )
+    if fault := plug_in_fault(error):
+        return Ending("invalid", (fault,), code="bench")
+    raise error
 
 
 class SilenceWatch:

@@ -7,7 +7,6 @@ from time import perf_counter, process_time
 import msgspec
 
 from hil.base import system
-from hil.base.errors import AutopilotExited, ModelError, PortError
 from hil.base.state import Order, State
 from hil.base.units import DEG, short_way
 from hil.link.link import Link
@@ -15,14 +14,14 @@ from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
 from hil.realtime.clock_check import Ticker, check_clock
 from hil.realtime.clocks import MIN_BYTES, LockstepClock, RealTimeClock, Serve
-from hil.realtime.endings import SilenceWatch, TrialEnded, ending_for
+from hil.realtime.endings import SilenceWatch, ending_for
 from hil.realtime.operator import Operator
 from hil.realtime.parent import ClockFinding, Parent
 from hil.realtime.settings import LoopSettings
 from hil.record.summary import COMPLETED, Ending, Grant, LinkFigures, Timing
 from hil.sim.actuators import Actuators
 from hil.sim.events import Event
-from hil.sim.simulation import COLUMNS, ShipFailed, Simulation
+from hil.sim.simulation import COLUMNS, Simulation
 
 HAND_OVER_S = 0.05
 # In real time the parent must be done with a batch within about a tick, even at 10 kHz, since the
@@ -67,7 +66,7 @@ class Loop:
             self._run_ticks(self._choose_clock(fifo=timing.priority.granted))
             self._link.port.check()
             ending = COMPLETED
-        except (TrialEnded, ShipFailed, ModelError, PortError, AutopilotExited) as error:
+        except Exception as error:
             ending = ending_for(error)
         timing.wall_s = round(perf_counter() - wall, 6)
         timing.cpu_pct = round(100 * (process_time() - cpu) / max(timing.wall_s, 1e-6), 1)

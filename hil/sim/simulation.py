@@ -8,6 +8,7 @@ from itertools import count
 
 from hil.base.errors import HilError
 from hil.base.maths import FLOATS, Maths
+from hil.base.registry import plug_in_fault
 from hil.base.state import SEQUENCES, TARGETS, Order, Sensor, State, StateField
 from hil.base.units import DEG, KNOT
 from hil.plant.sea import Sea
@@ -159,6 +160,8 @@ class Simulation(AbstractContextManager["Simulation"]):
         try:
             self.ship.step(before, after, self._weather)
         except (ArithmeticError, ValueError) as error:
+            if not isinstance(error, OverflowError) and plug_in_fault(error):
+                raise  # a bug in the model, which must not fail the autopilot
             raise ShipFailed("diverged", self.tick / self._rate_hz) from error
         if self._xp is FLOATS:  # of an array, the others go on
             for code, failed in self.ship.failures().items():

@@ -104,7 +104,7 @@ def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live
         ending = restarts.conclude(ending, figures, simulation.events, simulation.state.time)
         if can_check and config.loop.lockstep and parent.wants_clock_check():
             parent.pipe.send(ClockChecked(check_clock(loop, restart, timing.wall_s)))
-    except (TrialEnded, HilError) as error:
+    except Exception as error:
         ending = ending_for(error)
     finally:
         figures = figures or connector.figures()

@@ -104,3 +104,48 @@ def test_a_model_with_if_is_swept(hil, tmp_path):
 
 def test_a_model_with_if_is_tuned(hil):
     assert hil("tune --spread 0 --set loop.rate_hz=2")["settles"]
+
+
+def run_broken(folder, source):
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        install(folder, source)("run --set loop.rate_hz=30")
+    return failure.value
+
+
+@pytest.mark.parametrize(
+    ("method", "bug"),
+    [("step", "self.nothing"), ("step", "1 / 0"), ("step", "int('x')"), ("row", "[][0]")],
+)
+def test_a_bug_in_a_model_during_a_trial_is_blamed_on_the_model(tmp_path, method, bug):
+    # The bench's own test turns, before the trial, have another step.
+    source = f"""{WITH_IF}
+if {method == "row"}:
+    Barge.columns, Barge.row = ("extra",), lambda self: (0.0,)
+
+def broken(self, *args, sound=Barge.{method}):
+    if self.dt == 1 / 30 and self.heading > 0.1:
+        {bug}
+    return sound(self, *args)
+
+Barge.{method} = broken
+"""
+    result = json.loads(run_broken(tmp_path, source).output)
+    assert result["verdict"] == "INVALID"
+    assert re.match(r"The plug-in my_ships failed at .*my_ships\.py:\d+ with", result["reasons"][0])
+
+
+@pytest.mark.parametrize(
+    ("bug", "code", "message"),
+    [
+        ("Barge.step = lambda *_: 1 / 0", 3, "The plug-in my_ships failed at"),
+        ("BargeSettings.check = lambda self: self.nothing", 3, "The plug-in my_ships failed at"),
+        ("if", 2, "The plug-in my_ships:BargeSettings cannot be loaded: SyntaxError"),
+    ],
+)
+def test_a_bug_in_a_model_before_a_trial_is_blamed_on_the_model(
+    tmp_path, capfd, bug, code, message
+):
+    assert run_broken(tmp_path, WITH_IF + bug).returncode == code
+    printed = capfd.readouterr().err
+    assert message in printed
+    assert "bug in hil-bench" not in printed
