@@ -26,7 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("hil", "hil-bench").addoption
     add("--hil-port", metavar="PORT", help="The autopilot's port, for every trial.")
     for name, metavar, text in (
-        ("--hil-with", "CONFIG", "Layer this file or preset over every trial."),
+        ("--hil-with", "CONFIG", "Apply this file or preset on top of every trial."),
         ("--hil-set", "KEY=VALUE", "Change one setting in every trial."),
     ):
         add(name, action="append", default=[], metavar=metavar, help=f"{text} May be repeated.")

@@ -47,7 +47,9 @@ def check_parts(config: Config) -> None:
     if config.probe and "rudder" not in actuators:
         raise Unperformable("probe", "needs a vessel with a rudder. Remove it.")
     if config.probe and config.route:
-        raise SettingError("probe", "needs a steady course. Remove it, or the route.")
+        raise SettingError(
+            "probe", "needs a steady course, so it cannot be used with a route. Remove one of them."
+        )
 
 
 def _check_vessel(config: Config) -> None:
@@ -64,7 +66,9 @@ def _check_vessel(config: Config) -> None:
         )
     for name in config.emulator.given():
         if "rudder" not in channels and name != "wave_filter":
-            raise SettingError(f"emulator.{name}", "is for a rudder, and this vessel has none.")
+            raise SettingError(
+                f"emulator.{name}", "is for a rudder, and this vessel has none. Remove it."
+            )
     if "speed" in holds:
         if not config.ship_at(max).speed_kn:
             raise SettingError(
@@ -83,7 +87,9 @@ def check_event_suits_vessel(config: Config, event: Event, key: str) -> None:
         kind.check(config, value, f"{key}.{name}")
     gear = config.actuators().get(event.subject)
     if event.fault == "slow" and gear and not gear.hard_over_s:
-        raise Mismatch(key, f"cannot slow an instant gear. Set {event.subject}.rate_{gear.unit}_s.")
+        raise Mismatch(
+            key, f"cannot slow a gear with no rate limit. Set {event.subject}.rate_{gear.unit}_s."
+        )
 
 
 def _check_measures(config: Config) -> None:
@@ -94,7 +100,7 @@ def _check_measures(config: Config) -> None:
         if column == "rudder_deg" and "rudder" not in config.ship.channels():
             raise Mismatch(key, "needs a vessel with a rudder channel.")
         if name in STEP_MEASURES and config.route:
-            raise RouteMismatch(key, "is of a set-point step, and a route has none. Remove it.")
+            raise RouteMismatch(key, "measures a set-point step, and a route has none. Remove it.")
 
 
 def check_criteria(config: Config, columns: Sequence[str]) -> None:
@@ -121,7 +127,7 @@ def check_criteria(config: Config, columns: Sequence[str]) -> None:
         if name in MARGINS and not config.probe:
             raise SettingError(key, "needs a probe. Use `hil margins`, or add an empty [probe].")
         if name in (*MARGINS, "malformed_order_count") and limit.has_window:
-            raise SettingError(key, "is of the whole trial. Remove from_s and to_s.")
+            raise SettingError(key, "is measured over the whole trial. Remove from_s and to_s.")
         if name in FINAL_MEASURES:
             _check_last_tenth(config, name, limit)
         if limit.signal and limit.signal not in signals:
@@ -130,7 +136,11 @@ def check_criteria(config: Config, columns: Sequence[str]) -> None:
 
 
 def _not_read(key: str, name: str, signals: Sequence[str]) -> Unperformable:
-    advice = suggest(name, signals) if signals and not is_state(name) else "Map it under [link]."
+    advice = (
+        suggest(name, signals)
+        if signals and not is_state(name)
+        else "Add it to the signals in [link]."
+    )
     return Unperformable(key, f"this link does not read {name}. {advice}")
 
 
@@ -140,7 +150,7 @@ def _check_condition(name: str, key: str, limit: Limit, columns: Sequence[str]) 
     if not limit.when:
         return
     if name in MARGINS:
-        raise SettingError(key, "is of the whole trial. Remove `when`.")
+        raise SettingError(key, "is measured over the whole trial. Remove `when`.")
     known = [
         *columns,
         *(n for n, each in MEASURES.items() if each.trace and each.column in columns),
@@ -149,7 +159,9 @@ def _check_condition(name: str, key: str, limit: Limit, columns: Sequence[str]) 
         raise _not_read(f"{key}.when", limit.when, ())
     if limit.when not in known:
         advice = suggest(limit.when, known)
-        raise SettingError(f"{key}.when", f"is no column or largest value of this trial. {advice}")
+        raise SettingError(
+            f"{key}.when", f"is not a column or a peak measure of this trial. {advice}"
+        )
 
 
 def _check_limit(name: str, key: str, limit: Limit) -> None:
@@ -165,10 +177,10 @@ def _check_limit(name: str, key: str, limit: Limit) -> None:
             f"{key}.settled", "is only for a final error of the whole trial. Remove it."
         )
     if limit.while_steering and not (name in MEASURES and MEASURES[name].trace):
-        problem = "is only for a largest value, such as order_max_deg. Remove it."
+        problem = "is only for a peak measure, such as order_max_deg. Remove it."
         raise SettingError(f"{key}.while_steering", problem)
     if name in ALARM_MEASURES and bool(limit.sentence) == bool(limit.signal):
-        raise SettingError(key, "needs one thing to wait for. Give sentence or signal.")
+        raise SettingError(key, "needs either sentence or signal. Give exactly one of them.")
     if isinstance(limit.value, str) and limit.signal != "mode":
         raise SettingError(f"{key}.value", 'names a mode, so it needs signal = "mode".')
 

@@ -1,4 +1,4 @@
-"""Hold a table to the settings classes: forgive letter case, and word msgspec's complaints."""
+"""Check a table against the settings classes: ignore letter case, and reword msgspec's errors."""
 
 import copy
 import math

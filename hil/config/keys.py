@@ -44,8 +44,8 @@ def _with_value(whole: Any, path: list[str], value: Any, key: str) -> Any:
         return msgspec.structs.replace(whole, **{name: inner})
     if isinstance(whole, list | tuple):
         if not (name.isdecimal() and int(name) < len(whole)):
-            places = f"0 to {len(whole) - 1}" if whole else "none, since it is empty"
-            raise SettingError(key, f"{name} is no place in that list. It has {places}.", "--vary")
+            places = f"Use 0 to {len(whole) - 1}" if whole else "The list is empty"
+            raise SettingError(key, f"{name} is not an index of that list. {places}.", "--vary")
         items = list(whole)
         items[int(name)] = _with_value(items[int(name)], rest, value, key)
         return items

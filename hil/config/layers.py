@@ -129,7 +129,7 @@ class Stack:
     def _push_events(self, events: Any, replace: bool, origin: str) -> None:
         if not isinstance(events, list):
             raise SettingError(
-                "event", "must be a list. Head each with [[event]], in two brackets."
+                "event", "must be a list. Start each event with [[event]], in two brackets."
             )
         if replace or not events:
             self.table["event"], self._event_numbers = [], []
@@ -233,11 +233,13 @@ def decode(stack: Stack) -> Config:
     for name, given in criteria.items():
         if isinstance(given, int | float) and given is not False:
             example = f"{name} = {{ max = {5 if given is True else given} }}"
-            raise SettingError(f"criteria.{name}", f"needs its bound, as in `{example}`.")
+            raise SettingError(f"criteria.{name}", f"needs max or min, as in `{example}`.")
         criteria[name] = convert(given, limit, f"criteria.{name}")
     config = msgspec.structs.replace(convert(table, Config, ""), criteria=criteria, **parts)
     if "thruster" in stack.table["ship"]:
-        raise SettingError("ship.thruster", "is a table of its own. Head each with [[thruster]].")
+        raise SettingError(
+            "ship.thruster", "does not belong in [ship]. Start each with [[thruster]]."
+        )
     if config.thruster:
         config.thruster = numbered(config.thruster)
         config.ship = config.ship.with_actuators(config.ship.channels(), config.thruster)

@@ -17,13 +17,13 @@ from hil.verdict.limits import Criteria
 
 
 class OutputSettings(Settings, kw_only=True):
-    """What is written beside the rows and the verdict."""
+    """Outputs other than the log and the verdict."""
 
     report: bool = True
     """Write the HTML report."""
     nmea: str | None = None
     """Serve the running trial to chart plotters as NMEA 0183, at an address such as
-    `tcp://127.0.0.1:10110`. An empty one turns that off."""
+    `tcp://127.0.0.1:10110`. An empty string turns this off."""
 
     def check(self) -> None:
         if self.nmea:
@@ -31,16 +31,16 @@ class OutputSettings(Settings, kw_only=True):
 
 
 class ReportSettings(Settings, kw_only=True):
-    """Fields for the head of a suite's acceptance record."""
+    """Fields for the top of a suite's acceptance record."""
 
     customer: str = ""
-    """Whom the record is for."""
+    """The customer's name."""
     document_number: str = ""
-    """Your number for the record."""
+    """Your document number for the record."""
     serial_number: str = ""
-    """Of the autopilot under test."""
+    """The serial number of the autopilot under test."""
     software_version: str = ""
-    """Of the autopilot under test."""
+    """The software version of the autopilot under test."""
     witness: str = ""
     """Who watched the trials."""
 
@@ -53,20 +53,20 @@ class Config(Scenario, kw_only=True):
     requirement: str = ""
     """What the trial is meant to show, for the acceptance record."""
     clause: str | list[str] = []
-    """The clause, or clauses, of a standard or specification that the trial bears on. A suite's
+    """The clause, or clauses, of a standard or specification that the trial tests. A suite's
     record lists its results by clause."""
     procedure: str = ""
-    """Steps for the acceptance record, beyond those that the events give."""
+    """Extra test steps for the acceptance record. The events are listed there already."""
     hard_turn: bool | None = None
-    """The trial lets the vessel get into a hard turn. A suite skips it for a model whose turn
-    full opposite rudder cannot stop, such as a linear, course-unstable one."""
+    """The trial can put the vessel into a hard turn. A suite skips it if full opposite rudder
+    cannot stop the model's turn, as with a linear, course-unstable model."""
     default_ship: str = ""
-    """A ship preset that goes under all layers, unless one of them gives `ship.model`."""
+    """A ship preset that is loaded first, unless a config gives `ship.model`."""
     may_stop: bool = False
-    """At a fault, the autopilot may raise an alarm and stop steering for good. Its steering is then
-    judged up to that fault."""
+    """At a fault, the autopilot may raise an alarm and stop steering until the trial ends. Its
+    steering is then judged only up to that fault."""
     labels: dict[str, str] = {}
-    """Your own marks for `hil list`, such as the firmware's version."""
+    """Your own labels for `hil list`, such as the firmware's version."""
     loop: LoopSettings = field(default_factory=LoopSettings)
     link: LinkSettings = field(default_factory=LinkSettings)
     emulator: EmulatorSettings = field(default_factory=EmulatorSettings)

@@ -36,7 +36,9 @@ def read_route(path: Path, name: str | None = None) -> list[Waypoint]:
     try:
         root = _parse(_read(path))
         if root.tag not in ("gpx", "route"):
-            raise UsageError(f"is neither GPX nor RTZ, but <{root.tag[:40]}>. Export it as either.")
+            raise UsageError(
+                f"is neither GPX nor RTZ, but <{root.tag[:40]}>. Export it as one of them."
+            )
         route = _choose(_gpx_routes(root) if root.tag == "gpx" else [_rtz_route(root)], name)
         for number, waypoint in enumerate(route.waypoints, 1):
             _check(number, waypoint)
@@ -77,7 +79,7 @@ def _parse(data: bytes) -> Element:
     try:
         root: Element = fromstring(data.lstrip())
     except DefusedXmlException:
-        raise UsageError("declares XML entities, which no route needs. Remove them.") from None
+        raise UsageError("declares XML entities, which are not allowed. Remove them.") from None
     except (ParseError, ValueError, LookupError) as error:
         raise UsageError(f"is not valid XML: {error}. Export it again as GPX or RTZ.") from None
     for element in root.iter():

@@ -48,7 +48,9 @@ def read_layer(source: Source) -> Layer:
             raise _too_deep(layer.name)
         return layer
     if not isinstance(source, str | os.PathLike):
-        raise UsageError(f"{source!r} is no config. Give each file, preset or dict alone.")
+        raise UsageError(
+            f"{source!r} is not a config. Give each file, preset or dict as its own argument."
+        )
     name = os.fspath(source)
     if is_firmware(name):
         return Layer(name, {"link": {"command": [name]}, "loop": {"clock": "lockstep"}})
@@ -60,12 +62,12 @@ def read_layer(source: Source) -> Layer:
 
 def read_toml(path: Path, name: str) -> Table:
     if is_firmware(name):
-        raise UsageError(f"{name} is firmware, and no trial. For a suite, write --with {name}.")
+        raise UsageError(f"{name} is firmware, not a trial. For a suite, write --with {name}.")
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_BYTES + 1)
         if len(text) > MAX_BYTES:
-            raise UsageError(f"{name} is over 1 MiB, which no config needs. Is it the right file?")
+            raise UsageError(f"{name} is over 1 MiB, the limit for a config. Check the file name.")
         return _parse(text, name)
     except OSError as error:
         raise UsageError(f"{name} cannot be read: {error.strerror}.") from error
@@ -91,8 +93,7 @@ def _parse(text: str, name: str) -> Table:
 
 def _too_deep(name: str) -> UsageError:
     return UsageError(
-        f"{name[:200]} has a key or value that {TOO_DEEP}, which no config needs. "
-        "Look for a long run of dots or brackets."
+        f"{name[:200]} has a key or value that {TOO_DEEP}. Look for many dots or brackets."
     )
 
 
@@ -107,7 +108,10 @@ def command_line_layer(assignments: Iterable[str]) -> Layer:
         if not (equals and leaf and all(parents)):
             raise UsageError(f"--set {assignment}: write KEY=VALUE, such as loop.rate_hz=50.")
         if re.search(r"\[\d+]", key):
-            raise UsageError(f"--set {key}: give the whole list. Events add up, after `event=[]`.")
+            raise UsageError(
+                f"--set {key}: one item cannot be set. Give the whole list. To replace the events, "
+                "first give `event=[]`."
+            )
         try:
             value = _parse(f"value = {text}", "--set")["value"]
         except (ValueError, UsageError):
@@ -120,7 +124,10 @@ def command_line_layer(assignments: Iterable[str]) -> Layer:
                 inner[parent] = {}
             inner = inner[parent]
         if key == "event" and value and isinstance(value, list):
-            value = [*inner.get(leaf, []), *value] if inner.get(leaf) != [] else Cleared(value)
+            earlier = inner.get(leaf)
+            if isinstance(earlier, list):
+                cleared = not earlier or isinstance(earlier, Cleared)
+                value = (Cleared if cleared else list)([*earlier, *value])
         inner[leaf] = value
     return Layer("--set", table)
 

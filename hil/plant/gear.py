@@ -86,7 +86,7 @@ class MotorGear(Gear):
 
 
 class GearWithBacklash(Gear):
-    """Another gear, with a delay before it and play between it and the rudder."""
+    """Another gear, with a delay before it and backlash between it and the rudder."""
 
     def __init__(self, drive: Gear, delay: DelayLine, backlash: float, xp: Maths) -> None:
         self.position = 0.0
@@ -114,7 +114,7 @@ class ActuatorSettings(Settings, kw_only=True):
     to_si: ClassVar[float] = 1.0
 
     lag_s: NotNegative = 0.0
-    """Time constant of a first-order lag."""
+    """Time constant of the actuator's first-order lag."""
 
     @property
     def limit_and_rate(self) -> tuple[float, float]:
@@ -155,21 +155,25 @@ class RudderSettings(SurfaceSettings, kw_only=True):
     """The steering gear."""
 
     drive: Literal["angle", "speed", "relay"] = "angle"
-    """What is ordered: an angle, a motor speed from -1 to 1, or a direction by its sign."""
+    """What the autopilot orders: a rudder `angle`, a motor `speed` from -1 to 1, or a direction for
+    a `relay`, which uses only the sign."""
     dead_band: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     """A motor order no larger than this does nothing."""
     running_current_a: Positive = 2.0
     """A motor's current at full speed."""
     stall_current_a: Positive = 15.0
-    """Its current under a full order against a stop, or while it is jammed."""
+    """The motor's current at a full order, when it is at an end stop or jammed."""
     backlash_deg: NotNegative = 0.0
-    """Total play between the gear and the rudder."""
+    """Total backlash (free play) between the gear and the rudder."""
     delay_s: DelaySeconds = 0.0
     """Time before an order takes effect, to the nearest tick."""
 
     def check(self) -> None:
         if self.drive != "angle" and anywhere(self.rate_deg_s == 0):
-            raise SettingError("rudder.rate_deg_s", "a motor needs a rate. Give its full speed.")
+            raise SettingError(
+                "rudder.rate_deg_s",
+                "cannot be 0 for a motor. Give the rudder's rate at full speed.",
+            )
         if self.drive == "angle" and anywhere(self.dead_band):
             raise SettingError(
                 "rudder.dead_band", 'is for a motor. Remove it, or set rudder.drive = "speed".'

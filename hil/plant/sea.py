@@ -21,19 +21,19 @@ MIN_PERIOD_S = 0.2
 
 
 class SeaSettings(Settings, kw_only=True):
-    """The weather. It is calm unless told otherwise. An event's `sea` takes the same keys."""
+    """The weather. The default is calm. An event's `sea` takes the same keys."""
 
     state: Annotated[int, Meta(ge=0, le=9)] | None = None
     """Sea state, which gives the wave height."""
     wave_height_m: Annotated[float, Meta(ge=0, le=30)] | None = None
     """Significant wave height, in place of `state`."""
     wave_period_s: Annotated[float, Meta(ge=MIN_PERIOD_S, le=60)] | None = None
-    """Peak period; 6·∛height if not given."""
+    """Peak period of the waves; 6·∛height if not given."""
     wave_from_deg: Bearing | None = None
     """Where the waves come from; north if not given."""
     wave_spread_deg: Annotated[float, Meta(ge=0, le=180)] | None = None
-    """How far to either side their directions spread, as cos²; 90 if not given. 0 gives long
-    crests."""
+    """How far the waves' directions spread to each side, with a cos² shape; 90 if not given. With
+    0, all waves come from one direction."""
     spectrum: Literal["jonswap", "pierson-moskowitz"] | None = None
     """The waves' spectrum; `jonswap`, with γ 3.3, if not given."""
     wave_yaw_deg: Annotated[float, Meta(ge=0, le=30)] | None = None
@@ -43,15 +43,15 @@ class SeaSettings(Settings, kw_only=True):
     wind_from_deg: Bearing | None = None
     """Where the wind comes from; north if not given."""
     gust_pct: Annotated[float, Meta(ge=0, le=100)] | None = None
-    """RMS of the gusts, as a share of the mean wind."""
+    """RMS of the gusts, as a percentage of the mean wind."""
     gust_time_s: Annotated[float, Meta(gt=0)] | None = None
     """Time constant of the gusts; 20 s if not given."""
     current_kn: Annotated[float, Meta(ge=0, le=30)] | None = None
     """Speed of the current."""
     current_to_deg: Bearing | None = None
-    """Where the current sets to; north if not given."""
+    """The direction that the current flows to; north if not given."""
     rudder_bias_deg: Annotated[float, Meta(ge=-90, le=90)] | None = None
-    """A steady push on the hull, as the rudder angle that would do the same."""
+    """A steady turning moment on the hull, given as the rudder angle with the same effect."""
 
     def changed_by(self, change: "SeaSettings") -> "SeaSettings":
         waves = ("wave_height_m", "wave_period_s", "wave_yaw_deg")

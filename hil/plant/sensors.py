@@ -1,4 +1,4 @@
-"""What the instruments make of the truth."""
+"""Sensor errors and sensor faults."""
 
 import math
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ class SensorSettings(Settings, kw_only=True):
     delay_s: DelaySeconds = 0.0
     """Age of a reading when it is reported, to the nearest tick."""
     rate_hz: Positive | None = None
-    """New readings a second; one each tick if not given."""
+    """New readings per second; one in each tick if not given."""
 
     def errors(self, index: int) -> list[float]:
         """Noise, bias, drift and resolution of one of its readings, in the unit of their keys."""
@@ -33,7 +33,7 @@ class AngleSensorSettings(SensorSettings, kw_only=True):
     bias_deg: float = 0.0
     """Constant error."""
     drift_deg_s: float = 0.0
-    """Growth of that error."""
+    """How much the constant error grows per second."""
     resolution_deg: NotNegative = 0.0
     """Step to which readings are rounded."""
 
@@ -46,7 +46,7 @@ class RateSensorSettings(SensorSettings, kw_only=True):
     bias_deg_s: float = 0.0
     """Constant error."""
     drift_deg_s2: float = 0.0
-    """Growth of that error."""
+    """How much the constant error grows per second."""
     resolution_deg_s: NotNegative = 0.0
     """Step to which readings are rounded."""
 
@@ -59,27 +59,27 @@ class PositionSensorSettings(SensorSettings, kw_only=True):
     bias_m: tuple[float, float] = (0.0, 0.0)
     """Constant error, north and east."""
     drift_m_s: tuple[float, float] = (0.0, 0.0)
-    """Growth of that error."""
+    """How much the constant error grows per second."""
     resolution_m: NotNegative = 0.0
     """Step to which readings are rounded."""
 
 
 class SpeedSensorSettings(SensorSettings, kw_only=True):
-    """A log, for the speed through the water."""
+    """A speed log, which measures the speed through the water."""
 
     noise_kn: NotNegative = 0.0
     """Standard deviation of white noise on each reading."""
     bias_kn: float = 0.0
     """Constant error."""
     drift_kn_s: float = 0.0
-    """Growth of that error."""
+    """How much the constant error grows per second."""
     resolution_kn: NotNegative = 0.0
     """Step to which readings are rounded."""
 
 
 class SensorsSettings(Settings, kw_only=True):
-    """The instruments. Each is perfect unless it has a table here. `heading2`, `position2` and
-    `speed` are fitted by a table, which may be empty, or by a fault that acts on them."""
+    """The sensors. A sensor has no errors unless it has a table here. `heading2`, `position2` and
+    `speed` exist only if they have a table, which may be empty, or if a fault acts on them."""
 
     heading: AngleSensorSettings | None = None
     yaw_rate: RateSensorSettings | None = None

@@ -34,28 +34,29 @@ class AzimuthSettings(ActuatorSettings, kw_only=True):
 
 
 class ThrusterSettings(ActuatorSettings, kw_only=True):
-    """One `[[thruster]]` of a rigid body. It is ordered a share n of its full shaft speed, and
-    gives the thrust `limit_n`·n·|n|. A layer that has thrusters replaces those of earlier ones."""
+    """One `[[thruster]]` of a rigid body. The order is a fraction n of full shaft speed, and the
+    thrust is `limit_n`·n·|n|. The thrusters of a later config replace all earlier ones."""
 
     unit, to_si = "pct", 0.01
 
     kind: Literal["tunnel", "main", "azimuth"]
-    """Positive speed pushes the hull to starboard, ahead, or in the direction that is ordered."""
+    """With positive speed, a `tunnel` pushes the hull to starboard, a `main` pushes it ahead, and
+    an `azimuth` pushes it in the ordered direction."""
     number: Annotated[int, Meta(ge=1, le=MAX_THRUSTERS)] | None = None
-    """Names it on the wire and in faults, as in `thruster3`; its place in the list if not given.
+    """Its number in messages and faults, as in `thruster3`; its position in the list if not given.
     NMEA has odd numbers at the bow, and even ones at the stern."""
     x_m: float = 0.0
-    """Its place, ahead of the origin."""
+    """Its position, ahead of the origin."""
     y_m: float = 0.0
-    """The same, to starboard."""
+    """Its position, to starboard of the origin."""
     z_m: float = 0.0
-    """The same, downward."""
+    """Its position, below the origin."""
     limit_n: Positive
     """Thrust at full speed, either way."""
     limit_rpm: Positive | None = None
     """Full speed. Only an order by TRC in rpm needs it."""
     rate_pct_s: NotNegative = 0.0
-    """Fastest change of speed, as a share of full speed; 0 for no rate limit."""
+    """Fastest change of speed, as a percentage of full speed; 0 for no rate limit."""
     rate_deg_s: NotNegative | None = None
     """How fast an azimuth turns; 12 if not given, and 0 for no rate limit."""
 

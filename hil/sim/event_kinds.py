@@ -17,7 +17,7 @@ from hil.sim.scenario import Scenario
 
 _VESSEL_NEEDED = {
     "position": "a vessel on station: one with ship.speed_kn = 0, no rudder, and thrusters or "
-    "force_x, force_y and moment_n that can move it ahead, sideways and round",
+    "force_x, force_y and moment_n that can move it ahead, move it sideways and turn it",
     "depth": "a vessel with a stern_plane channel",
     "speed": "a vessel under way with a thrust channel, or with thrusters that push ahead",
 }
@@ -70,7 +70,7 @@ def require_target(scenario: Scenario, target: str, key: str) -> None:
 
 def check_speed(scenario: Scenario, speed_kn: float, key: str) -> None:
     if "position" in scenario.ship.holds():
-        raise Mismatch(key, "means nothing to a vessel on station. Remove it.")
+        raise Mismatch(key, "cannot be used for a vessel that holds a position. Remove it.")
     scenario.ship.check_speed_event(key)
     if not (thrust := with_demands_as_channels(scenario).thrust):
         return
@@ -79,7 +79,7 @@ def check_speed(scenario: Scenario, speed_kn: float, key: str) -> None:
         limit = "thrust.limit_n" if thrust is scenario.thrust else f"its {thrust.limit_n:.4g} N"
         raise SettingError(
             key,
-            f"{speed_kn:g} kn takes {needed:.4g} N of thrust, which is past {limit}. "
+            f"{speed_kn:g} kn takes {needed:.4g} N of thrust, which is over {limit}. "
             "Lower the speed, or raise the limit.",
         )
 

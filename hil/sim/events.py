@@ -82,18 +82,18 @@ else:
 
 
 class Event(Settings, kw_only=True, omit_defaults=True):
-    """One `[[event]]`. Events add up over the layers, and `event = []` clears them."""
+    """One `[[event]]`. The events of all configs are used. `event = []` removes earlier ones."""
 
     at_s: NotNegative
     """Ship time. The event takes effect at the first tick from then on."""
     turn_deg: Annotated[float, Meta(ge=-180, le=180)] | None = None
-    """Change the set-point by this, positive to starboard."""
+    """Change the heading set-point by this angle, positive to starboard."""
     setpoint_deg: Bearing | None = None
     """Set the heading to steer."""
     north_m: float | None = None
-    """Set the position to hold, from the start."""
+    """Set the position to hold, north of the start."""
     east_m: float | None = None
-    """The same, eastward."""
+    """Set the position to hold, east of the start."""
     depth_m: NotNegative | None = None
     """Set the depth to hold."""
     speed_kn: Annotated[float, Meta(gt=0, le=200)] | None = None
@@ -108,32 +108,32 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     hand_rudder_deg: Annotated[float, Meta(ge=-90, le=90)] | None = None
     """In standby or an override: hold the wheel at this angle. It starts amidships."""
     hand_heading_deg: Bearing | None = None
-    """In place of that: a helmsman steers this heading."""
+    """In standby or an override: a simulated helmsman steers this heading."""
     rudder_limit_deg: Annotated[float, Meta(ge=0.1, le=90)] | None = None
     """Set the largest rudder angle that the autopilot may order."""
     off_heading_limit_deg: Annotated[float, Meta(ge=0.1, le=180)] | None = None
-    """Set its off-heading limit."""
+    """Set the autopilot's off-heading limit."""
     off_track_limit_m: Annotated[float, Meta(ge=1)] | None = None
-    """Set its off-track limit."""
+    """Set the autopilot's off-track limit."""
     turn_rate_deg_min: Annotated[float, Meta(ge=0.1)] | None = None
-    """Make it turn at this rate from now on."""
+    """Make the autopilot turn at this rate from now on."""
     turn_radius_m: Annotated[float, Meta(ge=1)] | None = None
-    """Make it turn at this radius from now on."""
+    """Make the autopilot turn at this radius from now on."""
     send: Command | None = None
     """Send this to the autopilot, once: a line, a CAN frame or a register write, or a list."""
     fault: FaultName | None = None
     """Start a fault of a sensor, the gear or the link."""
     target: str | None = None
-    """A sensor (`heading`, `yaw_rate`, `rudder`, `position`, `heading2`, `position2`, `speed`);
-    `gear` or another actuator's name, such as `thruster3`; or `link`, or one direction of it
-    (`to-pilot`, `from-pilot`). Only a sensor must be named."""
+    """What the fault acts on. A sensor fault needs `heading`, `yaw_rate`, `rudder`, `position`,
+    `heading2`, `position2` or `speed`. A gear fault acts on `gear`, or on another actuator such as
+    `thruster3`. A link fault acts on `link`, or on one direction: `to-pilot` or `from-pilot`."""
     for_s: Positive | None = None
     """How long the fault lasts; to the end if not given."""
     by_deg: float | None = None
     """Size of a jump or spike of a compass or the rudder sensor; 10 if not given."""
     by_deg_s: float | None = None
-    """The same for the yaw rate (2 if not given), or the drift of a compass or the rudder sensor
-    (0.1)."""
+    """Size of a jump or spike of the yaw rate; 2 if not given. Or the drift of a compass or the
+    rudder sensor; 0.1 if not given."""
     by_deg_s2: float | None = None
     """Drift of the yaw rate; 0.01 if not given."""
     by_m: float | None = None
@@ -148,11 +148,12 @@ class Event(Settings, kw_only=True, omit_defaults=True):
     """What an `invalid` sensor reads, in its own unit, where a value is still sent; 0 if not
     given."""
     share_pct: Annotated[float, Meta(gt=0, le=100)] | None = None
-    """Messages that a link fault hits (100 if not given), or the rate left to a slow gear (25)."""
+    """The percentage of messages that a link fault affects; 100 if not given. Or the percentage of
+    its rate that a `slow` gear keeps; 25 if not given."""
     delay_s: Annotated[float, Meta(gt=0, le=60)] | None = None
     """Length of a link delay, each way; 1 if not given."""
     side: Literal["port", "starboard"] | None = None
-    """Where a `hard-over` gear runs; starboard if not given."""
+    """The side that a `hard-over` gear moves to; starboard if not given."""
     live: bool = False
     """Set by the bench on an event that a person or the autopilot caused during the trial."""
 
@@ -219,7 +220,7 @@ class Event(Settings, kw_only=True, omit_defaults=True):
                 f"{key}.target", targets[:2] if self.fault in LINE_FAULTS else targets
             )
             if not self.size and self.fault != "invalid":
-                raise SettingError(f"{key}.{self.sizing()[0]}", "is 0, which is no fault.")
+                raise SettingError(f"{key}.{self.sizing()[0]}", "is 0. Give the fault a size.")
         allowed = ("target", "for_s", self.sizing()[0]) if self.fault else ()
         for name in ("target", "for_s", *SIZE_KEYS):
             if getattr(self, name) is not None and name not in allowed:
@@ -227,7 +228,7 @@ class Event(Settings, kw_only=True, omit_defaults=True):
                 remedy = keys if self.fault else "Add `fault`, or remove it."
                 raise SettingError(f"{key}.{name}", f"belongs to another kind of fault. {remedy}")
         if not msgspec.to_builtins(self).keys() - {"at_s", "live"}:
-            raise SettingError(key, "does nothing. Give it turn_deg, a fault or the like.")
+            raise SettingError(key, "does nothing. Add a key such as turn_deg or fault.")
 
     def _check_target(self, key: str, targets: tuple[str, ...]) -> None:
         if self.subject not in targets:

@@ -22,20 +22,21 @@ STANDING_ERROR_DEG = 1.25  # what the push aims to leave, with usual gains and n
 
 
 class ProbeSettings(Settings, kw_only=True):
-    """A multisine that is added to the rudder order. A trial that has one measures the margins."""
+    """A test signal (a sum of sines) that is added to the rudder order, to measure the margins."""
 
     period_s: NotNegative = 0.0
-    """Its slowest wave, about 4.5 times as long as one at the crossover. 0 suits it to the ship."""
+    """The period of the slowest sine, about 4.5 times the period at the crossover frequency. With
+    0, the bench chooses it."""
     rms_deg: Annotated[float, Meta(gt=0, le=30)] | None = None
-    """Its largest size; 1/24 of the gear's limit if not given."""
+    """The signal's largest RMS angle; 1/24 of the gear's limit if not given."""
     rms_deg_s: Positive | None = None
-    """Its largest rate; a fifth of the gear's if not given."""
+    """The signal's largest RMS rate; a fifth of the gear's rate if not given."""
     hold_s: Annotated[float, Meta(ge=0, le=60)] = 0.0
-    """For an autopilot that orders less often than each tick, the time between its orders. The
-    probe then moves in step with them."""
+    """For an autopilot that sends orders less often than each tick: the time between its
+    orders. The test signal then changes only when the order does."""
     push_deg: Annotated[float, Meta(ge=-30, le=30)] = 0.0
-    """A steady push on the hull after the last event, as the rudder angle that would do the same.
-    The heading error must not go on growing under it. 0 suits it to the ship."""
+    """A steady turning moment after the last event, given as the rudder angle with the same effect.
+    The heading error must not keep growing under it. With 0, the bench chooses it."""
 
     def fitted(
         self, ship: ShipSettings, rudder: RudderSettings, turn_s: float, rate_hz: float

@@ -25,7 +25,7 @@ from hil.sim.twin import TwinSettings
 
 class Scenario(Settings, kw_only=True):
     seed: int = 0
-    """Seeds all that is random: waves, gusts, sensor noise and link faults."""
+    """The seed for everything random: waves, gusts, sensor noise and link faults."""
     attended: bool | None = None
     """A person may act at any time. `hil run --live` sets this. The link is then ready for every
     action of an operator, and a trial that runs until ended has no default events."""

@@ -9,20 +9,20 @@ from hil.sim.events import FaultName
 
 
 class TwinSettings(Settings, kw_only=True, omit_defaults=True):
-    """A second run, which differs in a way that should not matter. Both must steer alike. With no
-    keys it is a plain repeat."""
+    """A second run, with a change that should not affect the steering. The autopilot must steer
+    the same in both. With no keys, the second run repeats the first."""
 
     turned_deg: Bearing = 0.0
-    """Add this to every heading and direction."""
+    """Add this angle to every heading and direction."""
     mirrored: bool = False
     """Swap port and starboard, also in the weather and the sensors' errors."""
     start_time_s: NotNegative | None = None
-    """Its `loop.start_time_s`."""
+    """The `loop.start_time_s` of the second run."""
     without: list[FaultName] = []
-    """Kinds of fault that it does not have, such as `traffic`."""
+    """Kinds of fault to leave out of the second run, such as `traffic`."""
     corrupt_as_lost: bool = False
-    """Lose each message that the fault `corrupt` hits."""
+    """Drop each message that the fault `corrupt` would damage."""
     invalid_reads: Annotated[float, Meta(ge=-360, le=360)] | None = None
-    """The `reads` of each fault `invalid`."""
+    """The `reads` of each `invalid` fault in the second run."""
     second: bool = False
     """Set by the bench in the stored config of the second run."""

@@ -44,7 +44,7 @@ def series_of(config: Config, columns: Mapping[str, Array], malformed: int = 0) 
 
 
 def malformed_orders(link: LinkFigures) -> int:
-    """A few spoiled checksums are put down to the cable."""
+    """A few bad checksums are taken to be the cable's fault."""
     corrupt = link.rejected.get("bad checksum", 0)
     wrong = sum(link.rejected.get(cause, 0) for cause in ("not a number", "implausible", "no side"))
     return wrong + corrupt * (corrupt > CABLE_SHARE * link.orders)

@@ -18,14 +18,12 @@ from hil.trial import programs
 MAX_CHECKS = 3  # of one autopilot, while none of them can tell
 
 OWN_CLOCK = (
-    "The autopilot keeps time by its own clock: a short pause in wall time changed its orders, "
-    "again and again. Lockstep does not run at the speed of that clock, so it cannot judge it. "
-    "Make it take its time steps from the ship time that the bench sends, or set "
+    "The autopilot keeps time by its own clock: a short pause in wall time changed its orders "
+    "each time. Lockstep does not run in real time, so it cannot judge this autopilot. "
+    "Make the autopilot take its time steps from the ship time that the bench sends, or set "
     'loop.clock = "realtime".'
 )
-NOT_CHECKED = (
-    'link.clock = "ship" vouches that the autopilot keeps ship time. That was not checked.'
-)
+NOT_CHECKED = 'link.clock = "ship" says that the autopilot keeps ship time. That was not checked.'
 _UNKNOWN = (
     "The bench could not tell whether the autopilot keeps ship time, as lockstep needs: {}. "
     'If it does, set link.clock = "ship". If not, set loop.clock = "realtime".'
@@ -33,7 +31,7 @@ _UNKNOWN = (
 _WHY_UNKNOWN = {
     "no answer": "it had stopped answering",
     "no response": "after the trial its orders hardly followed the heading",
-    "erratic": "its orders differed by themselves, too much to show the effect of a pause",
+    "erratic": "its orders varied too much to show the effect of a pause",
     "too slow": "it answered too slowly, or this computer was too busy",
 }
 

@@ -37,8 +37,8 @@ def check_whole(config: Config) -> None:
         if taken or not re.fullmatch("[a-z][a-z0-9_]*", name):
             raise SettingError(
                 "link",
-                f"the signal {name!r} needs a name of its own for its column in the log: "
-                "small letters, digits and underscores.",
+                f"the signal {name!r} needs a unique name for its column in the log. "
+                "Use lower-case letters, digits and underscores.",
             )
     for index, event in enumerate(config.event):
         _check_event_time(config, event, f"event[{index}]")
@@ -47,9 +47,11 @@ def check_whole(config: Config) -> None:
     check_criteria(config, columns + TWIN_COLUMNS * bool(config.twin))
     _check_probe_time(config)
     if config.loop.lockstep and link.setpoint == "person":
-        raise SettingError("link.setpoint", 'a person needs time. Set loop.clock = "realtime".')
+        raise SettingError(
+            "link.setpoint", '"person" needs real time. Set loop.clock = "realtime".'
+        )
     if config.route and link.setpoint != "bench":
-        raise Unperformable("link.setpoint", 'a route needs "bench", which steers along it.')
+        raise Unperformable("link.setpoint", 'must be "bench" for a route. Change it.')
     check_address(link)
     link.check_trial(context)
     _check_start_time(config, context)
@@ -59,25 +61,25 @@ def check_whole(config: Config) -> None:
     if 0 < link.timeout_s <= period_s and period_s > 1 / config.loop.rate_hz:
         raise SettingError(
             "link.timeout_s",
-            f"the autopilot gets a heading only every {period_s:g} s, and may answer no more "
-            "often. Raise the time-out, or send faster.",
+            f"the autopilot gets a heading only every {period_s:g} s, so its orders may be that "
+            "far apart. Raise the time-out, or send the heading more often.",
         )
 
 
 def check_event_fits(config: Config, event: Event, key: str) -> None:
     if config.route and event.changes_setpoint:
-        raise RouteMismatch(key, "changes the set-point, which the route gives. Remove one.")
+        raise RouteMismatch(key, "changes the set-point, but the route sets it. Remove one.")
     check_event_suits_vessel(config, event, key)
     if event.part == "sensor" and event.subject not in config.fitted_sensors():  # a live event
         raise Mismatch(key, f"acts on a sensor that is not fitted. Add [sensors.{event.subject}].")
     if event.fault in LINE_FAULTS and event.fault not in config.link.line_faults(
         link_context(config)
     ):
-        problem = f"{event.fault} needs another protocol or port, or a line with more room."
+        problem = f"{event.fault} needs another protocol or port, or a higher baud rate."
         raise Unperformable(f"{key}.fault", problem)
     sent = config.link.sent_signals()
     for name in event.signals.keys() - sent.keys():
-        advice = suggest(name, sent) if sent else "Map it under [link]."
+        advice = suggest(name, sent) if sent else "Add it to the signals in [link]."
         raise Unperformable(f"{key}.signals.{name}", f"is not sent by this link. {advice}")
 
 

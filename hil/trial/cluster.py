@@ -16,7 +16,7 @@ def check_cluster(config: Config) -> None:
     if not find_spec("distributed"):
         raise UsageError("--scheduler needs Dask. Install it with `pip install 'hil-bench[dask]'`.")
     if not may_run_beside_others(config):
-        raise UsageError("A board takes one run at a time, from here. Leave out --scheduler.")
+        raise UsageError("A board cannot be used from a cluster. Leave out --scheduler.")
 
 
 @contextlib.contextmanager
@@ -35,6 +35,6 @@ def cluster_client(address: str) -> Iterator[Any]:
             yield client
     except Exception as error:  # whatever went wrong on another machine
         raise HilError(
-            f"The cluster at {address} could not do a run: {error!r}. See that its workers have "
+            f"The cluster at {address} could not do a run: {error!r}. Check that its workers have "
             "this release of hil-bench, and give the same command to resume."
         ) from error

@@ -68,7 +68,7 @@ class Devices:
             result = run_trial(config, Path(folder), control=self._control)
         if not (result.ticks or result.link.device.keys() - set(USB_KEYS)):
             raise PortError(
-                "To resume, the bench must see that the device is still the same, and it did not "
+                "To resume, the bench must check that the device is still the same, and it did not "
                 f"answer. {' '.join(result.reasons)} The stored results are unchanged."
             )
         return result.link.device

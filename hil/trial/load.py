@@ -46,7 +46,7 @@ def load_with_origins(
     def resolved(not_run: str) -> Config:
         config = decode(stack)
         if config.clause and stack.origins["clause"] in stack.replaced_routes:
-            raise RouteMismatch("clause", "is tested on the trial's own route. Give no other.")
+            raise RouteMismatch("clause", "needs the trial's own route. Do not give another route.")
         if config.ship.program():
             config.ship = msgspec.structs.replace(config.ship, not_run=not_run)
         check_parts(config)

@@ -1,4 +1,4 @@
-"""When a measure has got worse by more than a team will bear."""
+"""Whether a measure has got worse by more than its tolerance."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -97,9 +97,9 @@ def _planned_turns(route: Mapping[str, Any]) -> list[Any]:
 
 class Tolerances(Settings, kw_only=True):
     tolerance_pct: NotNegative = DEFAULT_TOLERANCE_PCT
-    """How much worse a measure may get: a share of its old value, or of one unit if more."""
+    """How much worse a measure may get: a percentage of its old value, or of 1 if that is more."""
     tolerance: dict[str, NotNegative] = {}
-    """For single measures, in their own units, in place of that."""
+    """Tolerances for single measures, in their own units. They replace `tolerance_pct`."""
 
     @classmethod
     def of(cls, table: Mapping[str, Any]) -> Self:

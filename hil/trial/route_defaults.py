@@ -30,7 +30,7 @@ def stretch_route(config: Config, route: RouteSettings, slowness: float) -> floa
 
     for index, event in enumerate(config.event):
         if (event.speed_kn or 0) > MAX_SPEED_RATIO * speed_kn:
-            problem = f"is far beyond a vessel at {speed_kn:g} kn. Raise ship.speed_kn."
+            problem = f"is too fast for a vessel at {speed_kn:g} kn. Raise ship.speed_kn."
             raise SpeedMismatch(f"event[{index}].speed_kn", problem)
         if event.sea and (event.sea.current_kn or 0) > MAX_CURRENT_SHARE * speed_kn:
             problem = f"is too strong for a vessel at {speed_kn:g} kn. Raise ship.speed_kn."
@@ -86,7 +86,7 @@ def route_time(config: Config, route: RouteSettings, speed: float, turn_s: float
         if abs(across) > speed or headway < speed / 20:
             raise SettingError(
                 "sea.current_kn",
-                "is too strong for this vessel to make its way along the route. "
+                "is too strong for this vessel to follow the route. "
                 "Lower it, or raise ship.speed_kn.",
             )
         return leg.length / headway

@@ -27,6 +27,8 @@ def test_tables_merge_events_add_up_and_set_comes_last():
     assert load_config(first, {"event": []}).event == []
     replaced = load_config(first, sets=["event=[]", "event=[{at_s=3, turn_deg=-30}]"])
     assert [event.turn_deg for event in replaced.event] == [-30]
+    sets = ["event=[]", "event=[{at_s=3, turn_deg=-30}]", "event=[{at_s=4, turn_deg=5}]"]
+    assert [event.turn_deg for event in load_config(first, sets=sets).event] == [-30, 5]
 
 
 def test_another_model_drops_the_keys_of_the_one_before():

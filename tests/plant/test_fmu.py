@@ -89,7 +89,11 @@ def test_wind_is_a_force_on_one_that_takes_a_load_and_weather_helm_on_any_other(
         ({"inputs": {"rudder": "psi"}}, "inputs.rudder", "not an input"),
         ({"outputs": {"sway": "v"}}, "outputs.sway", "no unit"),
         ({"outputs": {"heading": "u"}}, "outputs.heading", "cannot be in 'm/s'"),
-        ({"outputs": {"yaw_rate": {"name": "r", "unit": "°/s"}}}, "outputs.yaw_rate", "adds up"),
+        (
+            {"outputs": {"yaw_rate": {"name": "r", "unit": "°/s"}}},
+            "outputs.yaw_rate",
+            "integrates to",
+        ),
         ({"outputs": {"heading": None, "yaw_rate": None}}, "outputs", "heading or yaw_rate"),
         ({"inputs": {"speed": None}, "speed_kn": 15}, "speed_kn", "starts at 10 kn"),
         ({"inputs": LOADS}, "inputs", "mass_kg"),

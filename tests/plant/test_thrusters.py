@@ -110,13 +110,13 @@ def test_what_a_vessel_holds_follows_from_its_actuators(layers, targets):
 @pytest.mark.parametrize(
     ("layer", "words"),
     [
-        ({"thruster": MAINS[:1]}, "nothing to steer with"),
-        ({"thruster": []}, "nothing to steer with"),
+        ({"thruster": MAINS[:1]}, "no actuator that can turn"),
+        ({"thruster": []}, "no actuator that can turn"),
         ({"thruster": [TUNNEL, TUNNEL | {"number": 1}]}, "two thrusters have 1"),
         ({"thruster": [TUNNEL | {"x_m": 3000}]}, r"x_m.*in metres"),
         ({"thruster": [TUNNEL] * 17}, "at most 16"),
         ({"thruster": [TUNNEL | {"rate_deg_s": 5}]}, "rate_pct_s"),
-        ({"thruster": [TUNNEL], "event": [{"at_s": 1, "east_m": 3}]}, "ahead, sideways and round"),
+        ({"thruster": [TUNNEL], "event": [{"at_s": 1, "east_m": 3}]}, "sideways and turn it"),
         ({"ship": {"model": "nomoto1"}}, "rigid-body"),
         ({"ship": {"thruster": [TUNNEL]}}, r"\[\[thruster]]"),
         (fault("power-loss", "thruster5"), "cannot act on thruster5"),

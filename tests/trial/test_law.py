@@ -60,7 +60,7 @@ def test_it_may_return_what_numpy_gives(trial):
 def test_a_wrong_argument_is_a_usage_error(trial, options):
     with pytest.raises(hil.UsageError):
         trial(**options)
-    with pytest.raises(hil.UsageError, match="no config"):
+    with pytest.raises(hil.UsageError, match="not a config"):
         trial(["demo"])
 
 

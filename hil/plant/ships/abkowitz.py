@@ -17,8 +17,8 @@ MAX_MASS = 0.5  # that of a box half as wide and half as deep as it is long
 
 
 class AbkowitzSettings(Derivatives, kw_only=True):
-    """Polynomial derivatives in surge, sway and yaw. Forces are over ½ρL²U², and moments over
-    ½ρL³U². A derivative's letters may come in any order, and `d` is the rudder angle in radians."""
+    """Polynomial derivatives in surge, sway and yaw. Forces are divided by ½ρL²U², and moments
+    by ½ρL³U². A derivative's letters may be in any order. `d` is the rudder angle in radians."""
 
     usual_range = ValidRange(drift_deg=30.0)
 
@@ -31,7 +31,8 @@ class AbkowitzSettings(Derivatives, kw_only=True):
         self._require_headway()
         if anywhere(self.m > MAX_MASS):
             raise SettingError(
-                "ship.m", "is over ½ρL³, and about 0.01. Write a table's 798 × 10⁻⁵ as 798e-5."
+                "ship.m",
+                "is the mass divided by ½ρL³, about 0.01. Write a table's 798 × 10⁻⁵ as 798e-5.",
             )
         _, sway, sway_yaw, yaw_sway, yaw = self.masses()
         for key in ("Xudot", "Yvdot", "Nrdot"):
@@ -42,14 +43,14 @@ class AbkowitzSettings(Derivatives, kw_only=True):
         if anywhere(sway * yaw <= sway_yaw * yaw_sway):
             raise SettingError(
                 "ship.Yrdot",
-                "with Nvdot and xG, is too large beside the masses. Check their units.",
+                "with Nvdot and xG, is too large compared with the masses. Check their units.",
             )
         if anywhere(self.Xu >= 0):
-            raise SettingError("ship.Xu", "must be below 0, or the ship never regains its speed.")
+            raise SettingError("ship.Xu", "must be below 0, or the ship never gets its speed back.")
         if anywhere(self.Nd == 0) or not self.steering().steers:
             raise SettingError(
                 "ship.Yv",
-                "these derivatives give no ship that steers. Check their signs: Yv, Nv and Nr "
+                "the ship cannot steer with these derivatives. Check their signs: Yv, Nv and Nr "
                 "are normally negative, and Yd and Nd differ in sign.",
             )
 

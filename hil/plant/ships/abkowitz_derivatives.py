@@ -20,13 +20,13 @@ class Derivatives(HullSettings, kw_only=True):
     method: Literal["euler", "rk4"] = "rk4"
     """The integrator."""
     m: Positive
-    """Mass, over ½ρL³."""
+    """Mass, divided by ½ρL³."""
     Iz: Positive
-    """Inertia in yaw about the origin, over ½ρL⁵."""
+    """Inertia in yaw about the origin, divided by ½ρL⁵."""
     xG: float = 0.0
-    """The centre of gravity, ahead of the origin, over L."""
+    """The centre of gravity, ahead of the origin, divided by L."""
     includes_centripetal: bool = True
-    """The derivatives hold the mass's own terms: `Yr` is Y′r − m′, `Nr` is N′r − m′·x′G, and so
+    """The derivatives include the mass terms: `Yr` is Y′r − m′, `Nr` is N′r − m′·x′G, and so
     on for `Yru`, `Nru`, `Xrv` and `Xrr`. If false, the model adds those terms."""
     Xudot: float
     """Surge force from u̇′. Added masses are negative."""
@@ -39,7 +39,7 @@ class Derivatives(HullSettings, kw_only=True):
     Nrdot: float
     """Yaw moment from ṙ′."""
     Xu: float
-    """Surge force from u′, the change of surge speed over the speed U."""
+    """Surge force from u′, the change of surge speed divided by the speed U."""
     Xuu: float = 0.0
     """Surge force from u′²."""
     Xuuu: float = 0.0

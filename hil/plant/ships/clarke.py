@@ -30,13 +30,13 @@ class ClarkeSettings(HullSettings, kw_only=True):
     draught_m: Positive
     """Mean draught."""
     block_coefficient: Annotated[float, Meta(ge=0.3, le=1)]
-    """Displaced volume over length × beam × draught."""
+    """Displaced volume divided by length × beam × draught."""
     rudder_area_m2: Positive | None = None
     """Rudder area. The default is L·d·(1 + 25·(B/L)²)/100, a common design rule."""
     xg_m: float = 0.0
     """The centre of gravity, ahead of midship."""
     gyration: Annotated[float, Meta(gt=0, le=0.5)] = 0.25
-    """Radius of gyration in yaw, as a share of the length."""
+    """Radius of gyration in yaw, as a fraction of the length."""
 
     def check(self) -> None:
         self._require_headway()
@@ -51,11 +51,13 @@ class ClarkeSettings(HullSettings, kw_only=True):
                     f"{high}. Check the dimensions, or give K and T with the model nomoto1.",
                 )
         if anywhere(abs(self.xg_m) > self.length_m / 10):
-            raise SettingError("ship.xg_m", "counts from midship: at most a tenth of the length.")
+            raise SettingError(
+                "ship.xg_m", "is measured from midship. Give at most a tenth of the length."
+            )
         if not self.steering().steers:
             raise SettingError(
                 "ship.model",
-                "Clarke's regression gives no ship that steers for these dimensions. "
+                "with these dimensions, Clarke's regression gives a ship that cannot steer. "
                 "Check them, or give K and T with the model nomoto1.",
             )
 

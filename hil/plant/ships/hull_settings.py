@@ -23,18 +23,18 @@ class HullSettings(SecondOrderSettings, kw_only=True):
     beam_m: Positive | None = None
     """Beam, for wind and waves. If not given, it is estimated from the displacement."""
     draught_m: Positive | None = None
-    """Draught, likewise."""
+    """Draught, for waves. If not given, it is estimated from the displacement."""
     front_area_m2: NotNegative | None = None
-    """Area that a head wind meets. If not given, it is 0.8 × beam²."""
+    """Area above the water, seen from ahead. If not given, it is 0.8 × beam²."""
     side_area_m2: NotNegative | None = None
-    """Area that a beam wind meets. If not given, it is 0.4 × beam × length."""
+    """Area above the water, seen from the side. If not given, it is 0.4 × beam × length."""
     side_centre_m: float = 0.0
-    """The centre of that area, ahead of the origin."""
+    """The centre of the side area, ahead of the origin."""
     wind_shape: WindShape = "cargo"
     """The kind of ship, which chooses Blendermann's wind coefficients."""
     weather_helm_deg: float = 0.0
-    """The rudder angle that a beam wind as fast as the ship is worth. It acts beside the areas
-    that are given, and none is then estimated."""
+    """The turning effect of a side wind as fast as the ship, given as a rudder angle. It adds to
+    the effect of the wind areas. If it is not 0, areas that are not given are 0."""
 
     def mass(self) -> float:
         """In kg, without the added mass."""

@@ -45,7 +45,7 @@ class ShipSettings(Settings, kw_only=True):
     usual_range: ClassVar[ValidRange] = ValidRange()  # for the `valid_` keys that are not given
 
     model: str = "nomoto1"
-    """The ship model. A layer that changes it drops the earlier model's own keys."""
+    """The ship model. If a later config changes it, the keys of the earlier model are dropped."""
     method: Literal["bilinear", "euler", "rk4"] = "rk4"
     """The integrator. Only linear models have `bilinear`."""
     speed_kn: Annotated[float, Meta(ge=0, le=200)] = 10.0
@@ -57,18 +57,19 @@ class ShipSettings(Settings, kw_only=True):
     model_scale: Annotated[float, Meta(ge=1)] = 1.0
     """For a scale model, how many times longer the real ship is. The IMO limits depend on it."""
     weather_helm_deg: float = 0.4
-    """The rudder angle that a beam wind as fast as the ship is worth. Positive turns upwind."""
+    """The turning effect of a side wind as fast as the ship, given as a rudder angle. Positive
+    turns the ship into the wind."""
     source: str = ""
     """Where the figures come from. Reports quote it."""
     valid_rudder_deg: Positive | None = None
-    """The largest rudder angle for which the model holds. A run that passes a `valid_` bound says
-    so, and no IMO limit is judged on it."""
+    """The largest rudder angle for which the model is valid. A run that goes outside a `valid_`
+    range gets a note, and no IMO limit is judged on it."""
     valid_drift_deg: Positive | None = None
-    """The largest drift angle. It is 30° for `mmg` and `abkowitz`, and 15° for `clarke`."""
+    """The largest valid drift angle. It is 30° for `mmg` and `abkowitz`, and 15° for `clarke`."""
     valid_radius_lengths: NotNegative | None = None
-    """The least radius of a turn, in ship lengths. It is 1 for the linear models; 0 is no bound."""
+    """The smallest valid turn radius, in ship lengths. It is 1 for linear models. 0 is no limit."""
     valid_speed_kn: tuple[NotNegative, Positive] | None = None
-    """The lowest and the highest speed through the water."""
+    """The lowest and the highest valid speed through the water."""
 
     @classmethod
     def usual_spelling(cls, key: str) -> str:
@@ -184,7 +185,7 @@ class ShipSettings(Settings, kw_only=True):
     def _require_headway(self) -> None:
         if anywhere(self.speed_kn == 0):
             raise SettingError(
-                "ship.speed_kn", "cannot be 0: this ship's rudder only works under way."
+                "ship.speed_kn", "cannot be 0: a rudder only works when the ship moves. Raise it."
             )
 
 

@@ -78,7 +78,7 @@ def fit_steering(yaw_rates: Callable[[float, float], list[float]]) -> LinearStee
                 return _prony(rises, period)
     raise SettingError(
         "ship.model",
-        "starboard rudder gives this model no turn to starboard with a time constant. "
+        "this model does not turn to starboard with starboard rudder, or has no time constant. "
         "Check its figures, or give its settings class the methods fastest_pole and nomoto.",
     )
 

@@ -32,15 +32,15 @@ class MmgSettings(HullSettings, kw_only=True):
     xg_m: float
     """The centre of gravity, ahead of midship."""
     gyration: Positive = 0.25
-    """Radius of gyration in yaw, as a share of the length."""
+    """Radius of gyration in yaw, as a fraction of the length."""
     mx: NotNegative
-    """Added mass in surge, over ½ρL²d."""
+    """Added mass in surge, divided by ½ρL²d."""
     my: NotNegative
-    """Added mass in sway, over ½ρL²d."""
+    """Added mass in sway, divided by ½ρL²d."""
     Jz: NotNegative
-    """Added inertia in yaw, over ½ρL⁴d."""
+    """Added inertia in yaw, divided by ½ρL⁴d."""
     R0: Positive
-    """Resistance on a straight course. Forces are over ½ρLdU², and moments over ½ρL²dU²."""
+    """Resistance on a straight course. Forces are divided by ½ρLdU², and moments by ½ρL²dU²."""
     Xvv: float
     """Surge force from v′², where v′ = v/U."""
     Xvr: float
@@ -76,13 +76,13 @@ class MmgSettings(HullSettings, kw_only=True):
     propeller_diameter_m: Positive
     """Propeller diameter."""
     propeller_rps: Positive | None = None
-    """Revolutions a second, until a speed event. The default holds `speed_kn`."""
+    """Revolutions per second, until a speed event. The default holds `speed_kn`."""
     tP: Share
     """Thrust deduction."""
     wP0: Share
     """Wake fraction on a straight course."""
     xP: float
-    """Effective position of the propeller ahead of midship, over L."""
+    """Effective position of the propeller ahead of midship, divided by L."""
     k0: Positive
     """Thrust coefficient at rest: KT = k0 + k1·J + k2·J²."""
     k1: float
@@ -98,17 +98,17 @@ class MmgSettings(HullSettings, kw_only=True):
     epsilon: Positive
     """Ratio of (1 − wake) at the rudder to that at the propeller."""
     kappa: NotNegative
-    """Share of the propeller's race that has formed at the rudder."""
+    """Fraction of the propeller's slipstream speed that is reached at the rudder."""
     tR: Share
     """Steering resistance deduction."""
     aH: NotNegative
-    """Side force that the rudder induces on the hull, as a share of its own."""
+    """Side force that the rudder induces on the hull, as a fraction of its own."""
     xH: float
-    """Where that force acts, ahead of midship, over L."""
+    """Where that force acts, ahead of midship, divided by L."""
     xR: Annotated[float, Meta(lt=0)] = -0.5
-    """Position of the rudder ahead of midship, over L."""
+    """Position of the rudder ahead of midship, divided by L."""
     lR: float
-    """Effective position of the rudder for the flow's angle, over L."""
+    """Effective position of the rudder for the flow's angle, divided by L."""
     gammaR_minus: NotNegative
     """Flow straightening where βR < 0, as in a turn to port."""
     gammaR_plus: NotNegative
@@ -123,12 +123,12 @@ class MmgSettings(HullSettings, kw_only=True):
         if anywhere(self.propeller_diameter_m > 1.5 * self.rudder_span_m):
             raise SettingError(
                 "ship.propeller_diameter_m",
-                "is far above rudder_span_m, but the model has the whole race pass the rudder.",
+                "is over 1.5 times rudder_span_m, so the model is not valid. Check both.",
             )
         if not self.steering().steers:
             raise SettingError(
                 "ship.Yv",
-                "these derivatives give no ship that steers. Check their signs: "
+                "the ship cannot steer with these derivatives. Check their signs: "
                 "Yv, Nv, Nr, xH and lR are normally negative.",
             )
 

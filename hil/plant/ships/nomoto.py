@@ -33,11 +33,11 @@ class CoefficientSettings(ShipSettings, kw_only=True):
     symbols: ClassVar[dict[str, str]]  # with their units; K, then the slow time constant
 
     speeds_kn: list[NotNegative] = []
-    """The rising speeds of a table. A coefficient that is a list has a value for each: it is
-    linear between them, and held beyond the ends."""
+    """The speeds of a table, lowest first. A coefficient that is a list has a value for each speed.
+    It is interpolated between them, and constant outside them."""
     design_speed_kn: Positive | None = None
-    """The speed at which coefficients that are numbers hold. If it is given, K grows with the
-    speed and the time constants shrink, from there and beyond the ends of a table."""
+    """The speed at which the coefficients are valid. If it is given, K grows with speed and the
+    time constants get shorter. With a table, this applies only outside `speeds_kn`."""
 
     def scales_with_speed(self) -> bool:
         return self.design_speed_kn is not None or self._prime("K") is not None
@@ -132,11 +132,13 @@ class CoefficientSettings(ShipSettings, kw_only=True):
         if not given or len(given) != len(self.speeds_kn):
             raise self._wrong(
                 symbol,
-                f"is a list of {len(given)}, and speeds_kn of {len(self.speeds_kn)}. "
+                f"has {len(given)} values, and speeds_kn has {len(self.speeds_kn)}. "
                 "Give one number, or a value for each speed.",
             )
         if min(given) < 0 < max(given):
-            raise self._wrong(symbol, "changes sign, so it would be 0 between two speeds.")
+            raise self._wrong(
+                symbol, "changes sign, so it would be 0 between two speeds. Use one sign."
+            )
 
 
 class Nomoto1Settings(CoefficientSettings, kw_only=True):

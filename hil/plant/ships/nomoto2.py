@@ -41,7 +41,7 @@ class Nomoto2Settings(CoefficientSettings, SecondOrderSettings, kw_only=True):
     def _check_values(self, values: list[float]) -> None:
         _, _, T2, T3 = values
         if anywhere(T2 <= 0):
-            raise self._wrong("T2", "must be above 0. An unstable ship's negative one is T1.")
+            raise self._wrong("T2", "must be above 0. For an unstable ship, make T1 negative.")
         if anywhere(T3 < 0):
-            raise self._wrong("T3", "cannot be negative: the bow would first swing the wrong way.")
+            raise self._wrong("T3", "cannot be negative: the ship would first turn the wrong way.")
         super()._check_values(values)

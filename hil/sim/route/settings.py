@@ -35,7 +35,7 @@ class Waypoint(Settings, kw_only=True, omit_defaults=True):
     radius_m: Radius | None = None
     """Radius of the turn here, if not `route.radius_m`. 0 is a sharp corner."""
     name: str = ""
-    """For the autopilot, the report and messages."""
+    """The waypoint's name. It is sent to the autopilot, and shown in the report and in messages."""
     leg: Literal["great-circle", "rhumb-line"] = "great-circle"
     """The kind of leg that ends here."""
 
@@ -54,38 +54,38 @@ class ChartWaypoint(NamedTuple):
 
 
 class RouteSettings(Settings, kw_only=True):
-    """A track to follow. Give one of `file`, `waypoints` and `waypoints_m`. Past the last waypoint
-    the last leg goes on."""
+    """A track to follow. Give one of `file`, `waypoints` and `waypoints_m`. The last leg continues
+    past the last waypoint."""
 
     file: str | None = None
-    """A GPX, RTZ or RTZP file, from the folder of the config that names it. It is read into
-    `waypoints`, so a stored trial does not need it."""
+    """A GPX, RTZ or RTZP file, relative to the folder of the config that names it. It is read
+    into `waypoints`, so a stored trial does not need it."""
     name: str | None = None
     """Which route of the file, if it has several: its name, or its number from 1."""
     source: str | None = None
-    """Where the waypoints came from, for the record. A file gives its own name."""
+    """Where the waypoints came from, for the record. With `file`, it is the file's name."""
     waypoints: Annotated[list[Waypoint], Meta(max_length=MAX_WAYPOINTS)] | None = None
-    """In latitude and longitude. The ship starts on the first, and heads along the first leg
-    unless `ship.heading_deg` is given."""
+    """Waypoints in latitude and longitude. The ship starts on the first, and heads along the first
+    leg unless `ship.heading_deg` is given."""
     waypoints_m: (
         Annotated[list[tuple[Metres, Metres]], Meta(min_length=1, max_length=MAX_WAYPOINTS)] | None
     ) = None
-    """Each as `[north, east]` from where the ship starts."""
+    """Waypoints as `[north, east]` in metres from where the ship starts."""
     start_m: tuple[Metres, Metres] = (0.0, 0.0)
     """For `waypoints_m`: where the first leg begins."""
     radius_m: Radius | None = None
     """The turn radius at each waypoint that has none of its own. If not given, `waypoints_m` has
-    sharp corners, and the others get the distance run in six times the ship's time to turn 20°,
-    or less where the legs are short."""
+    sharp corners. For other routes it is 6 times the distance that the ship sails while it turns
+    20°, or less where the legs are short."""
     guidance: Literal["bench", "pilot"] = "bench"
-    """`bench` turns the route into set-points by line of sight. `pilot` sends only what a
-    plotter knows, and the autopilot must keep the track itself."""
+    """With `bench`, the bench calculates heading set-points by line-of-sight guidance. With
+    `pilot`, it sends only what a chart plotter sends, and the autopilot must follow the track."""
     lookahead_m: Positive | None = None
-    """How far ahead on the leg the guidance aims. If not given, the distance run in three times
-    the ship's time to turn 20°."""
+    """How far ahead on the leg the guidance aims. If not given, it is 3 times the distance that the
+    ship sails while it turns 20°."""
     scale_to_ship: bool = False
-    """For `waypoints_m` that are written for the default ship: stretch the route, the limits on
-    cross-track error and the trial's times to suit this ship."""
+    """For `waypoints_m` that are written for the default ship: scale the route, the limits on
+    cross-track error and the trial's times to this ship."""
 
     def check(self) -> None:
         if self.waypoints is None and self.waypoints_m is None:

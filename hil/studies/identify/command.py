@@ -17,9 +17,9 @@ def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) ->
     return {role.strip().lower().replace("-", "_"): value.strip() for role, _, value in pairs}
 
 
-def _choice(name: str, choices: tuple[str, ...]) -> Callable[[FC], FC]:
+def _choice(name: str, choices: tuple[str, ...], text: str) -> Callable[[FC], FC]:
     kind = click.Choice(choices, case_sensitive=False)
-    return click.option(name, type=kind, default=choices[0], show_default=True)
+    return click.option(name, type=kind, default=choices[0], show_default=True, help=text)
 
 
 def _positive(option: str, text: str) -> Callable[[FC], FC]:
@@ -29,17 +29,17 @@ def _positive(option: str, text: str) -> Callable[[FC], FC]:
 
 @click.command()
 @click.argument("logs", nargs=-1, required=True, type=options.PATH, metavar="LOG...")
-@_choice("--model", MODELS)
-@_choice("--method", METHODS)
+@_choice("--model", MODELS, "The ship model to fit.")
+@_choice("--method", METHODS, "How to fit it.")
 @options.repeated(
-    "--validate", "validate", "LOG", "Another run to predict. May be repeated.", type=options.PATH
+    "--validate", "validate", "LOG", "A log to test the fit on. May be repeated.", type=options.PATH
 )
 @options.repeated(
     "--column",
     "columns",
     "ROLE=NAME_OR_NUMBER",
-    "The column, from 1, for time, heading, rudder, yaw_rate, speed, north, east, surge or sway; "
-    "none leaves it out.",
+    "The column for time, heading, rudder, yaw_rate, speed, north, east, surge or sway. "
+    "Numbers start at 1. ROLE=none ignores that column.",
     callback=_pairs,
 )
 @options.repeated(
@@ -50,9 +50,9 @@ def _positive(option: str, text: str) -> Callable[[FC], FC]:
     callback=_pairs,
 )
 @click.option("--invert-rudder", is_flag=True, help="The logs count port rudder as positive.")
-@options.number("--from-s", "Start of the window, on each log's clock.")
-@options.number("--to-s", "End of the window.")
-@_positive("--rate-hz", "Rows or headings a second, for logs with no times.")
+@options.number("--from-s", "Use each log from this time on.")
+@options.number("--to-s", "Use each log up to this time.")
+@_positive("--rate-hz", "Rows or headings per second, for logs with no times.")
 @_positive("--speed-kn", "The ship's speed for the config, in place of the logs' own.")
 @_positive("--length-m", "The ship's length for the config. abkowitz estimates it if not given.")
 @_positive("--horizon-s", "How far ahead to predict; about 2·T if not given.")

@@ -130,10 +130,10 @@ class IdentifyResult:
         why = {
             "asked": "was asked for.",
             "simplest": "was chosen: it is the simplest, and no other predicts clearly better.",
-            "weather": "was chosen: it is the simplest, and wind can explain what the others gain.",
+            "weather": "was chosen: it is the simplest, and wind may be why others fit better.",
             "best": "was chosen: it predicts clearly better than any simpler model.",
-            "nonlinear": "was chosen: the ship answers its rudder as a nonlinear hull does, so a "
-            "linear model would be further off in larger or smaller turns. To test that, "
+            "nonlinear": "was chosen: the ship's response to its rudder is nonlinear, so a "
+            "linear model would have larger errors in larger or smaller turns. To test that, "
             "add a log with another rudder angle.",
         }[choice.code]
         return f"{model} {why} RMS heading error on {choice.unseen}: {errors}."
@@ -169,15 +169,15 @@ def _reason(case: ScoredLog) -> str:
     ahead, whole = case.ahead, case.whole
     opening = {
         "good": "The model follows",
-        "rough": "The model is only a rough guide to",
-        "no good": "The model is no good for",
+        "rough": "The model only roughly follows",
+        "no good": "The model does not follow",
     }[case.ahead.grade]
     sentence = (
-        f"{opening} {case.source.run.name}: {ahead.horizon_s:g} s ahead it is off by "
-        f"{ahead.error_deg:.2f}°, against {ahead.no_model_deg:.2f}° with no model."
+        f"{opening} {case.source.run.name}: {ahead.horizon_s:g} s ahead its error is "
+        f"{ahead.error_deg:.2f}°, compared with {ahead.no_model_deg:.2f}° with no model."
     )
     if whole and whole.position_m:
-        sentence += f" Over the whole run its position is off by {whole.position_m[1]:.3g} m."
+        sentence += f" Over the whole run its position error is {whole.position_m[1]:.3g} m."
     if whole and whole.refitted_deg > whole.no_model_deg:
         sentence += " Over the whole run it does worse than no model."
     return sentence

@@ -35,11 +35,11 @@ def ship_config(
     assumed = []
     if delay_s:
         assumed.append(
-            f"The heading follows the logged rudder {delay_s:g} s late, and rudder.delay_s holds "
-            "that. If only the logger was late, take it out."
+            f"The heading follows the logged rudder {delay_s:g} s late, so rudder.delay_s is set. "
+            "If the delay comes from the logger, remove that key."
         )
     if result.hull:
-        assumed.append("Logs show only force over mass, so the masses are a usual cargo ship's.")
+        assumed.append("Logs show only accelerations, so a typical cargo ship's masses are used.")
     if length_m:
         keys["length_m"] = length_m
     elif result.hull:
@@ -61,12 +61,15 @@ def ship_config(
         load_config(Layer("the fit", layer))
     except SettingError as error:
         raise UsageError(
-            f"the fitted figures make no ship that the bench can run ({error.key}: "
+            f"the bench cannot run the fitted ship ({error.key}: "
             f"{error.problem}) Check the logs' units, or try another --model."
         ) from error
     comments = [f"Ship: fitted by hil identify ({result.verdict})", ""]
     comments += [_interval(name, figure) for name, figure in result.main_estimates.items()]
-    comments += ["The offset belongs to the day; to add it, set sea.rudder_bias_deg.", *assumed]
+    comments += [
+        "The rudder offset depends on the weather. To add it, set sea.rudder_bias_deg.",
+        *assumed,
+    ]
     head = "".join(f"# {printable(line)}".rstrip() + "\n" for line in comments)
     return f"{head}\n{to_toml(layer)}", assumed
 

@@ -111,7 +111,7 @@ def _refuse_wrong_clock(result: IdentifyResult) -> None:
     size, (least, most) = abs(result.fit.derived["K_over_T"].value), USUAL_K_OVER_T
     if guessed and not least <= size <= most:
         raise UsageError(
-            f"{', '.join(guessed)}: the time column names no unit. In seconds it gives K/T = "
+            f"{', '.join(guessed)}: the time column has no unit. In seconds it gives K/T = "
             f"{size:.2g} 1/s², too {'quick' if size > most else 'slow'} for most ships. "
             f"Add --unit time={'min' if size > most else 'ms'}, or whichever unit it is; "
             "--unit time=s accepts this result."
@@ -124,6 +124,6 @@ def _refuse_copies(sources: list[LogSource]) -> None:
         for other in sources[:k]:
             if np.array_equal(source.run.busiest.heading, other.run.busiest.heading):
                 raise UsageError(
-                    f"{other.run.name} and {source.run.name} hold the same run. Give each run "
-                    "once: validation takes other data."
+                    f"{other.run.name} and {source.run.name} contain the same run. Give each run "
+                    "once: validation needs other data."
                 )

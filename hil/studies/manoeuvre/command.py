@@ -25,7 +25,7 @@ from hil.studies.manoeuvre.study import MANOEUVRES, manoeuvre
 def command(kind: str, configs: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Run a standard manoeuvre in calm water, with no autopilot, and plot it.
 
-    imo runs the turn and both zig-zags to each side, and sets them beside the limits of
+    imo runs the turn and both zig-zags to each side, and compares them with the limits of
     MSC.137(76). The exit code is 1 if the ship diverged or a run never finished.
 
     \b

@@ -35,7 +35,7 @@ class ScriptTimeout(HilError):
 
 
 def without_backlash(config: Config) -> Config:
-    """Play keeps a steered heading wandering, and gives a stable ship a loop in its spiral."""
+    """Backlash keeps a steered heading moving, and gives a stable ship a loop in its spiral."""
     return replace(config, rudder=replace(config.rudder, backlash_deg=0.0))
 
 
@@ -48,7 +48,9 @@ class ScriptedHelm:
         # Scripts order angles, so a motor is taken to have a perfect servo around it.
         rudder = replace(config.rudder, drive="angle", dead_band=0.0)
         if "speed" in config.ship.holds() and not config.ship.speed_kn:
-            raise SettingError("ship.speed_kn", "cannot be 0 here: a rudder only works under way.")
+            raise SettingError(
+                "ship.speed_kn", "cannot be 0 here: a rudder only works when the ship moves."
+            )
         self.min_angle_deg = max(0.1, rudder.backlash_deg)
         self.turn_s = turn_time(replace(config, rudder=rudder), config.ship)
         if not rudder.rate_deg_s:
@@ -83,10 +85,10 @@ class ScriptedHelm:
         while not done():
             if abs(self.state.heading - heading) > math.tau:
                 raise ScriptTimeout(
-                    "The ship diverged: it swung a full circle against the rudder.", "diverged"
+                    "The ship diverged: it turned a full circle against the rudder.", "diverged"
                 )
             if self.state.time > deadline:
-                raise ScriptTimeout(f"The ship did not come round in {self.max_wait_s:g} s.")
+                raise ScriptTimeout(f"The ship did not finish its turn in {self.max_wait_s:g} s.")
             yield angle
 
     def until_steady(
@@ -121,7 +123,9 @@ class ScriptedHelm:
 
         rows, ending = run_one(self.config, helm, MAX_TICKS)
         if ending.reasons and len(velocities) == 1:
-            raise SettingError("ship", "spins at once. Check its figures' units.")
+            raise SettingError(
+                "ship", "passes a yaw rate of 360°/s in the first step. Check its units."
+            )
         if ending.reasons:
             problem, code = ending.reasons[0], ending.code
             if self.config.ship.nomoto()[1] < 0:

@@ -35,18 +35,20 @@ TRACK_POINTS = 100
 @options.configs
 @options.number(
     "--rudder-deg",
-    "The order, negative for port; in a course change, the most.",
+    "The rudder order, negative for port. In a course change, the largest rudder angle.",
     FloatRange(-90, 90),
 )
 @options.number(
     "--for-s", f"How long the order is held: {HOLD_S:g} s if not given.", FloatRange(0, 86400)
 )
 @options.number("--turn-deg", "A change of course, negative for port.", FloatRange(-360, 360))
-@options.number("--course-deg", "A new course, reached the short way.", FloatRange(0, 360))
+@options.number(
+    "--course-deg", "A new course. The ship takes the shorter turn to it.", FloatRange(0, 360)
+)
 @options.number("--target-range-nm", "The other ship's range.", FloatRange(0, 1000))
-@options.number("--target-bearing-deg", "Its true bearing.", FloatRange(0, 360))
-@options.number("--target-course-deg", "Its true course.", FloatRange(0, 360))
-@options.number("--target-speed-kn", "Its speed.", FloatRange(0, 200))
+@options.number("--target-bearing-deg", "The other ship's true bearing.", FloatRange(0, 360))
+@options.number("--target-course-deg", "The other ship's true course.", FloatRange(0, 360))
+@options.number("--target-speed-kn", "The other ship's speed.", FloatRange(0, 200))
 @options.sets
 @options.out
 @options.as_json
@@ -63,7 +65,8 @@ def command(
 ) -> None:
     """Predict the track, new heading and turning diameter for a rudder order or a course change.
 
-    Given another ship, it also gives DCPA and TCPA, before and after.
+    Given another ship, it also gives the distance and time to the closest point of approach
+    (DCPA and TCPA), without the manoeuvre and with it.
 
     \b
     Example:
@@ -172,7 +175,7 @@ def _prediction(
     circle = turn(without_backlash(config), rudder_deg)
     held = circle.problems + circle.range_notes
     result.notes += [note for note in circle.notes if note not in held]
-    result.notes += [f"With the rudder held over: {each}" for each in held]
+    result.notes += [f"In a full turning circle: {each}" for each in held]
     result.figures = {
         "new_heading_deg": compass_deg(heading, 6),
         "turned_deg": (heading - float(track.heading[0])) / DEG,

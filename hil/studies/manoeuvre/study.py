@@ -107,7 +107,7 @@ def imo(config: Config, rudder_deg: float | None = None) -> ManoeuvreResult:
     if ship.length_m is None:
         raise SettingError("ship.length_m", "is missing, and the IMO limits are in ship lengths.")
     if not ship.speed_kn:
-        raise SettingError("ship.speed_kn", "cannot be 0: the IMO tests are run under way.")
+        raise SettingError("ship.speed_kn", "cannot be 0: the IMO tests need a moving ship.")
     tracks = {f"turn {side}": _turn(config, hard_over * sign) for side, sign in SIDES.items()}
     runs: dict[str, Any] = {name: measure_turn(track) for name, track in tracks.items()}
     for degrees, (side, sign) in product((10, 20), SIDES.items()):
@@ -127,7 +127,7 @@ def imo(config: Config, rudder_deg: float | None = None) -> ManoeuvreResult:
     if ship.length_m * ship.model_scale < 100:
         notes.append("Under 100 m, the limits apply only to gas and chemical carriers.")
     return ManoeuvreResult(
-        "imo", "Manoeuvres beside IMO MSC.137(76)", config, figures, tracks, notes, limits
+        "imo", "Manoeuvres compared with IMO MSC.137(76)", config, figures, tracks, notes, limits
     )
 
 
@@ -186,4 +186,4 @@ def _single(
 def _rough_turn_notes(track: Track) -> list[str]:
     if not math.isclose(abs(track.velocity[0]), abs(track.velocity[-1])):
         return []
-    return ["This model loses no speed in a turn, so its turning figures are only a guide."]
+    return ["This model loses no speed in a turn, so its turning figures are only approximate."]

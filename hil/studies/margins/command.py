@@ -14,9 +14,9 @@ from hil.studies.margins.study import margins
 @options.configs
 @options.trial
 def command(configs: tuple[str, ...], as_json: bool, **given: Any) -> None:
-    """Measure the stability margins of an autopilot, knowing nothing of its law.
+    """Measure the stability margins of an autopilot, without knowing its control law.
 
-    The ship holds its course while a small multisine is added to the rudder order. In real time
+    The ship holds its course while a small test signal is added to the rudder order. In real time
     that takes about three minutes on the default ship.
 
     The exit code is 0 for a stable loop that meets its criteria, 1 for one that is unstable or

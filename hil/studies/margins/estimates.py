@@ -45,7 +45,7 @@ def estimate(response: LoopResponse, lines: Indices, nyquist_rad_s: float) -> di
     (best,) = read(loop)
     noise = np.random.default_rng(0).normal(size=(2, DRAWS, len(lines))) * error / np.sqrt(2)
     draws = read(loop + noise[0] + 1j * noise[1])
-    # What no averaging removes: the curve between the lines, the gear, and a nonlinear pilot.
+    # What no averaging removes: the curve between the lines, the gear, and a nonlinear law.
     others = [
         *read(loop, PchipInterpolator),
         *read(loop * response.gear[lines]),

@@ -61,13 +61,13 @@ def examine(
     worst = float(np.abs(signals.off_course).max())
     if not np.ptp(signals.rudder):
         return MarginsFinding(
-            "nonlinear", "The rudder did not follow the probe. Is the gear jammed?"
+            "nonlinear", "The rudder did not follow the probe. Check whether the gear is jammed."
         )
     if not np.ptp(signals.order):
         return MarginsFinding(
             "no-answer",
             f"The autopilot's order never changed while it was measured, though the ship was up to "
-            f"{worst:.2g}° off course, so there is no loop. See that the autopilot is engaged.",
+            f"{worst:.2g}° off course, so the loop is open. Check that the autopilot is engaged.",
         )
     if worst > LOST_DEG:
         return MarginsFinding(
@@ -80,8 +80,9 @@ def examine(
     if status == "measured" and response.autopilot_lead_deg > MAX_LEAD_DEG:
         status = "too-slow"
         reason = (
-            "The autopilot answers the yaw rate and hardly the heading: it has a wide dead band, "
-            "or its heading loop is slower than the probe. Raise probe.period_s."
+            "The autopilot responds to the yaw rate, but very little to the heading: "
+            " it has a wide dead band, or its heading loop is slower than the probe. "
+            "Raise probe.period_s."
         )
     hunting = _hunting(signals, clean=status == "measured")
     if hunting and len(np.unique(signals.order)) >= MIN_LEVELS:  # a relay always hunts
@@ -89,14 +90,14 @@ def examine(
     if status == "unstable" and _may_yet_settle(finding, response, signals):
         status = "ringing"
         reason = (
-            "The loop rings: it is unstable, or too near to that for a trial of this length. "
+            "The loop oscillates, and the trial is too short to show whether it is stable. "
             "Raise loop.duration_s."
         )
     if weather and (hunting or (status != "measured" and response.gear_effect > MAX_GEAR_EFFECT)):
         status = "disturbed"
         reason = (
             "In this weather the autopilot drives the gear to its limits, so the loop is too "
-            "nonlinear to measure. Calm the sea, or filter the waves in the autopilot."
+            "nonlinear to measure. Use a calmer sea, or filter the waves in the autopilot."
         )
     steady = bool(finding.margins) and not weather  # the loop acts in the band, and is left alone
     if growth and status != "unstable" and (growth.shown or (steady and growth.runs_away)):
@@ -106,9 +107,9 @@ def examine(
     if growth and not growth.ruled_out and status == "measured":
         status = "drifting"
         reason = (
-            "It cannot be told whether the heading error goes on growing under a steady push: "
-            "noise or weather hides it, or other helm cancels the push. "
-            "Raise loop.duration_s, raise or reverse probe.push_deg, or calm the sea."
+            "The bench cannot tell whether the heading error keeps growing under a steady push. "
+            "Noise or weather hides it, or another moment cancels the push. "
+            "Raise loop.duration_s, raise or reverse probe.push_deg, or use a calmer sea."
         )
     margins = finding.margins if status == "measured" else {}
     return replace(finding, status=status, reason=reason, margins=margins)
@@ -135,15 +136,15 @@ def _status(
         return "nonlinear", f"{nonlinear}the order takes only {levels} values, as a relay's does."
     if response.distortion > MAX_DISTORTION:
         return "nonlinear", (
-            f"{nonlinear}{100 * response.distortion:.2g} % of the autopilot's answer is "
+            f"{nonlinear}{100 * response.distortion:.2g} % of the autopilot's response is "
             "distortion, as from a dead band, a limit or coarse rounding."
         )
     low, high = finding.margins.get("phase_margin_deg", Estimate()).span
     if high < 0 or (low <= 0 and high < 5):
-        return "unstable", "The loop is unstable, or on the very edge: it has no phase margin."
+        return "unstable", "The loop is unstable, or almost unstable: it has no phase margin."
     if (effect := response.gear_effect) > MAX_GEAR_EFFECT:
         return "nonlinear", (
-            f"{nonlinear}the gear's limits or play change its response by {100 * effect:.0f} %."
+            f"{nonlinear}the gear's limits or backlash change its response by {100 * effect:.0f} %."
         )
     return ("measured", "") if low > 0 else _why_no_crossover(finding, response)
 
@@ -152,16 +153,16 @@ def _why_no_crossover(finding: MarginsFinding, response: LoopResponse) -> tuple[
     size, rad_s = np.abs(response.loop[finding.lines]), response.rad_s[finding.lines]
     if len(size) and size[0] <= 1 and finding.lines[0] == 0:
         return "too-slow", (
-            f"The crossover is below the probe's lowest line, {rad_s[0]:.2g} rad/s. "
+            f"The crossover is below the probe's lowest frequency, {rad_s[0]:.2g} rad/s. "
             "Raise probe.period_s."
         )
     if len(size) >= MIN_LINES and size[-1] > 1:
         return "too-fast", (
-            f"The crossover is above {rad_s[-1]:.2g} rad/s, the highest line that could be read. "
+            f"The crossover is above {rad_s[-1]:.2g} rad/s, the highest measured frequency. "
             "Lower probe.period_s, or raise the rate of the loop and of the autopilot."
         )
     return "noisy", (
-        "The autopilot's answer to the probe is lost in noise or rounding. "
+        "The autopilot's response to the probe is hidden by noise or rounding. "
         "Raise loop.duration_s or probe.rms_deg."
     )
 
@@ -195,6 +196,6 @@ def _hunting(signals: ProbeSignals, clean: bool) -> str:
     if not narrow or demand.std() < 3 * signals.probe.std() or (clean and repeats):
         return ""
     return (
-        f"The loop is unstable: the order swings by ±{np.ptp(signals.order) / 2:.2g}° of its own "
-        f"accord, once in {len(demand) / peak / signals.rate_hz:.2g} s."
+        f"The loop is unstable: the order oscillates by ±{np.ptp(signals.order) / 2:.2g}° "
+        f"by itself, with a period of {len(demand) / peak / signals.rate_hz:.2g} s."
     )

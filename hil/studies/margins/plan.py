@@ -80,7 +80,7 @@ def next_plans(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]
         if status == "unstable":
             yield (
                 replace(plan, amplitude=SMALLER),
-                "with a smaller probe, in case that upset the loop",
+                "with a smaller probe, in case the probe made the loop unstable",
             )
         return
     if status == "disturbed":
@@ -88,11 +88,14 @@ def next_plans(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]
     if status == "drifting":
         yield replace(plan, push=OTHER_PUSH), "with a larger push, from the other side"
     if status == "ringing":
-        yield replace(plan, periods=8), "for longer, to see whether the ringing grows"
+        yield replace(plan, periods=8), "for longer, to see whether the oscillation grows"
     if status == "too-slow":
-        yield _stretched(plan, 4), "with slower waves, as the autopilot is slower than expected"
+        yield _stretched(plan, 4), "with a slower probe, as the autopilot is slower than expected"
     if status == "too-fast":
-        yield _stretched(plan, 1 / 4), "with faster waves, as the autopilot is faster than expected"
+        yield (
+            _stretched(plan, 1 / 4),
+            "with a faster probe, as the autopilot is faster than expected",
+        )
 
     # Lockstep costs little, so it aims for half the uncertainty. INVALID is a limit left open.
     uncertain = (
@@ -111,25 +114,25 @@ def _better_bands(
     harmonic = sum(margins["crossover_rad_s"].span) / 2 * plan.period_s / math.tau
     if harmonic < (CROSSOVER_HARMONIC / 1.5 if uncertain else 2):
         wider = _stretched(plan, CROSSOVER_HARMONIC / max(harmonic, 1))
-        yield wider, "with slower waves, as the autopilot is slower than expected"
+        yield wider, "with a slower probe, as the autopilot is slower than expected"
     if config.ship.nomoto()[1] < 0 and margins["downward_gain_margin_db"].value is None:
-        yield _stretched(plan, 3), "with slower waves, to reach the downward gain margin"
+        yield _stretched(plan, 3), "with a slower probe, to reach the downward gain margin"
     if uncertain and 4 * CROSSOVER_HARMONIC < harmonic < math.inf:
         faster = _stretched(plan, 2 * CROSSOVER_HARMONIC / harmonic)
-        yield faster, "with faster waves, as the autopilot is faster than expected"
+        yield faster, "with a faster probe, as the autopilot is faster than expected"
 
 
 def _clearer(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
     plan, status, interval = run.plan, run.finding.status, run.finding.order_interval_s
     if interval and status != "unstable":
         in_step = replace(plan, hold_s=interval)
-        yield in_step, f"in step with the autopilot's orders, {interval:g} s apart"
+        yield in_step, f"synchronised with the autopilot's orders, {interval:g} s apart"
     if status in ("too-slow", "too-fast"):
         return
-    smaller = replace(plan, amplitude=SMALLER), "with a smaller probe, to stay clear of limits"
+    smaller = replace(plan, amplitude=SMALLER), "with a smaller probe, to stay within the limits"
     larger = (
         replace(plan, amplitude=LARGER),
-        "with a larger probe, to rise above noise and rounding",
+        "with a larger probe, to be larger than noise and rounding",
     )
     if status == "unstable":
         yield smaller
@@ -149,7 +152,7 @@ def _clearer(run: ProbedRun, config: Config) -> Iterator[tuple[ProbePlan, str]]:
         yield longer, "for longer, to average the noise"
     if run.uncertainty > 1 and _calmed(config) != config:
         calm = replace(plan, calm=True, periods=2, amplitude=1.0)
-        yield calm, "in calm water, as the weather hid the autopilot's answer"
+        yield calm, "in calm water, as the weather hid the autopilot's response"
 
 
 def _stretched(plan: ProbePlan, factor: float) -> ProbePlan:

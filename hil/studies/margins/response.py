@@ -74,7 +74,7 @@ def frequency_response(signals: ProbeSignals, harmonics: list[int]) -> LoopRespo
     bins = np.arange(len(order))
 
     def unexplained() -> Complex:
-        """Between the lines, a linear pilot in a quiet, settled loop leaves nothing over."""
+        """Between the lines, a linear autopilot in a quiet, settled loop leaves no residual."""
         around = _between(bins, lines, -order[lines] / _not_zero(rudder[lines]))
         return np.asarray(order + around * rudder)
 

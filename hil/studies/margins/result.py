@@ -66,7 +66,7 @@ class MarginsResult:
         return (
             f"Measured from {band[0]:.2g} to {band[-1]:.3g} rad/s, with uncertainties at 95 %. "
             f"The bench's own tick of delay, {tick_ms:g} ms, is part of the loop. "
-            f"The heading error did not go on growing under a steady push of {push_deg:g}°."
+            f"The heading error did not keep growing under a steady push of {push_deg:g}°."
         )
 
     def as_json(self) -> bytes:

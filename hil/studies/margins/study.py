@@ -106,7 +106,7 @@ def _hold_course(config: Config) -> list[str]:
     config.probe = fitted_probe(config, probe)
     needed = config.last_event_s() + config.probe.duration_s()
     config.loop.duration_s = max(config.loop.duration_s, needed)
-    note = f"Margins are of a steady course, so this left out {', '.join(left_out)}."
+    note = f"Margins are measured on a steady course, so this left out {', '.join(left_out)}."
     return [note] if left_out else []
 
 
@@ -120,7 +120,7 @@ def _run_description(config: Config, number: int, purpose: str) -> str:
         return f"Run {number}, {purpose}: {length(loop.duration_s)} {clock}."
     in_all = "" if loop.lockstep else f", for {length(MAX_GROWTH * loop.duration_s)} in all"
     return (
-        f"Run 1 takes {length(loop.duration_s)} {clock}. If its answer is unclear, "
+        f"Run 1 takes {length(loop.duration_s)} {clock}. If its result is unclear, "
         f"there may be up to {MAX_RUNS[loop.clock]} runs{in_all}."
     )
 
@@ -172,5 +172,7 @@ def _notes(runs: list[ProbedRun], best: ProbedRun) -> list[str]:
     if best.plan.calm:
         notes.append("This was in calm water: the loop could not be measured in the given weather.")
     if best.finding.margins and any(run.finding.status == "unstable" for run in runs):
-        notes.append("A larger probe set the loop swinging, so it is stable only in small motions.")
+        notes.append(
+            "A larger probe made the loop oscillate, so it is stable only for small signals."
+        )
     return notes

@@ -23,15 +23,15 @@ from hil.studies.tune.search import Tuning, tune
     default=30.0,
     show_default=True,
     metavar="PCT",
-    help="How far K and T may each be from the config's, either way.",
+    help="How many percent the real K and T may differ from the config's.",
 )
 @options.as_json
 def command(configs: tuple[str, ...], sets: tuple[str, ...], spread: float, as_json: bool) -> None:
     """Propose gains for a ship and gear, and print them as a config.
 
-    The law is order = kp·e + ki·∫e dt − kd·r. If the config has waves or gusts, the rudder's work
-    in them counts too. The exit code is 1 if no gains were found with which every ship of the
-    spread settles.
+    The law is order = kp·e + ki·∫e dt − kd·r. If the config has waves or gusts, the gains also
+    keep the rudder's travel low. The exit code is 1 if no gains were found with which every ship
+    within --spread settles.
 
     \b
     Example:
@@ -42,8 +42,8 @@ def command(configs: tuple[str, ...], sets: tuple[str, ...], spread: float, as_j
     click.echo(printed, nl=False)
     if not tuning.settles:
         say(
-            "No gains were found with which every ship of the spread settles after every turn. "
-            "These came nearest. Try a smaller --spread, or a faster gear."
+            "No gains were found with which every ship within --spread settles after every turn. "
+            "These are the best. Try a smaller --spread, or a faster gear."
         )
         sys.exit(1)
 
@@ -57,7 +57,7 @@ def _gains_config(tuning: Tuning) -> str:
 def _comments(tuning: Tuning) -> Iterator[str]:
     spread = [f"{key} from {low:.4g} to {high:.4g}" for key, (low, high) in tuning.spread.items()]
     yield "Gains for order = kp*e + ki*integral(e) - kd*r, in degrees and seconds."
-    yield f"The worst is over {' and '.join(spread)}."
+    yield f"The worst case is taken over {' and '.join(spread)}."
     if tuning.wave_filter:
         yield "In this sea the law needs a wave filter. Both sets of gains were tried with one."
     yield ""

@@ -37,7 +37,7 @@ def test_a_slow_line_gets_no_more_than_it_has_room_for():
 
 
 def test_a_full_line_cannot_perform_the_trial():
-    with pytest.raises(hil.UsageError, match="more room"):
+    with pytest.raises(hil.UsageError, match="higher baud rate"):
         line = {"baud": 4800, "send_hz": {"HDT": 10, "ROT": 10, "HTC": 1}, "order_hz": 5}
         hil.run({"link": line, "event": [{"at_s": 1, "fault": "junk"}]})
 

@@ -64,7 +64,7 @@ def test_every_method_reads_a_step(method):
 
 
 def test_a_zigzag_has_no_step_to_read():
-    with pytest.raises(UsageError, match="no step to read"):
+    with pytest.raises(UsageError, match="no rudder step found"):
         fit([as_run(voyage(zigzag()))], method="step")
 
 
@@ -130,7 +130,7 @@ def test_a_small_zigzag_is_not_taken_for_course_keeping():
 def test_a_first_order_ship_gets_no_confident_second_time_constant():
     found = fit([as_run(voyage(zigzag()))], "nomoto2")
     assert found.parameters["T2"].interval is None
-    assert "no second time constant" in found.notes[0]
+    assert "not clearly show a second time constant" in found.notes[0]
 
 
 def test_an_unstable_ship_under_an_autopilot():

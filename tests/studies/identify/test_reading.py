@@ -69,8 +69,18 @@ def with_rows(change):
     return "\n".join([header, *change(rows)])
 
 
+def full_width(text):
+    return text.translate({code: code + 0xFEE0 for code in range(0x21, 0x7F) if chr(code) != ","})
+
+
+def test_a_first_row_in_full_width_digits_is_kept(source):
+    text = with_rows(lambda rows: [full_width("-0.25,0.5,-0.1,-0.1"), *rows])
+    assert source(text).window_s[0] == -0.25
+
+
 TABLES = {
     "clean": table(),
+    "full-width characters": full_width(table()),
     "BOM and CRLF": "\ufeff" + table().replace("\n", "\r\n"),
     "decimal commas": table().replace(",", ";").replace(".", ","),
     "quoted decimal commas": table(row='"{t}","{h}","{d}","{r}"').replace(".", ","),
@@ -150,7 +160,7 @@ def test_an_unreadable_cell_is_named(source):
         (table("t,heading,port rudder,stbd rudder", "{t},{h},{d},{r}"), "could each be the rudder"),
         (table("t,heading,wheel", "{t},{h},{d}"), "no rudder column.*3 'wheel'"),
         (table().replace(".", ","), "semicolons"),
-        (with_rows(lambda rows: rows * 2), "time runs back"),
+        (with_rows(lambda rows: rows * 2), "time goes backwards"),
         (table().encode("utf-16"), "not UTF-8"),
         (HEADER, "no rows"),
         (nmea(), "--rate-hz"),

@@ -28,7 +28,7 @@ _idle: defaultdict[FileVersion, list["FmuProcess"]] = defaultdict(list)
 def file_version(file: str) -> FileVersion:
     if not os.path.isfile(file):
         raise SettingError(
-            "ship.file", f"{file} is not a file. Its path counts from the working folder."
+            "ship.file", f"{file} is not a file. Give its path from the working folder."
         )
     status = os.stat(file)
     return os.path.abspath(file), status.st_mtime_ns, status.st_size

@@ -32,7 +32,8 @@ class FmuSettings(FmuKeys, kw_only=True):
         loads = self.inputs.force_y, self.inputs.moment_n, self.mass_kg
         if (self.inputs.force_x or any(loads[:2])) and not all(loads):
             raise SettingError(
-                "ship.inputs", "takes a load only with force_y, moment_n and ship.mass_kg together."
+                "ship.inputs",
+                "needs force_y, moment_n and ship.mass_kg together for a load. Give all three.",
             )
         if not self.not_run:
             self._check_names(self._opened())
@@ -139,7 +140,7 @@ class FmuSettings(FmuKeys, kw_only=True):
             if not math.isclose(ship.heading - first, turned, rel_tol=0.3, abs_tol=1e-6):
                 raise SettingError(
                     "ship.outputs.yaw_rate",
-                    f"adds up to {turned / DEG:.3g}° while the heading changes by "
+                    f"integrates to {turned / DEG:.3g}° while the heading changes by "
                     f"{(ship.heading - first) / DEG:.3g}°. Check the unit and the sign of both.",
                 )
 

@@ -22,7 +22,7 @@ _SPELLINGS = {"°": "deg", "degree": "deg", "radian": "rad", "knot": "kn", "kt":
 
 
 class Variable(Settings, kw_only=True):
-    """One of the FMU's variables. Its name alone does, if the unit and the sign need no change."""
+    """One of the FMU's variables. If the unit and the sign are right, give only its name."""
 
     name: str
     """Its name in the FMU."""
@@ -42,16 +42,16 @@ class Inputs(Settings, kw_only=True):
     force_x: str | Variable | None = None
     """The load of wind and waves, forward."""
     force_y: str | Variable | None = None
-    """That load to starboard. With it the ship is a hull, and needs `ship.mass_kg`."""
+    """The load of wind and waves, to starboard. It needs `moment_n` and `ship.mass_kg` too."""
     moment_n: str | Variable | None = None
-    """Its moment in yaw."""
+    """The yaw moment of wind and waves."""
 
 
 class Outputs(Settings, kw_only=True):
-    """What the bench reads. It needs `heading` or `yaw_rate`, and works out the other."""
+    """What the bench reads. It needs `heading` or `yaw_rate`, and calculates the other."""
 
     heading: str | Variable | None = None
-    """Only its change counts, from `ship.heading_deg`. It may wrap."""
+    """The heading. The bench adds its change to `ship.heading_deg`. It may wrap at 360°."""
     yaw_rate: str | Variable | None = None
     """The rate of turn."""
     surge: str | Variable | None = None

@@ -32,12 +32,13 @@ class RigidBodyKeys(HullSettings, kw_only=True):
     method: Literal["euler", "rk4"] = "rk4"
     """The integrator."""
     dof: Literal[3, 4, 6] = 3
-    """Surge, sway and yaw; those with roll; or all six. Figures for other motions are not used."""
+    """Degrees of freedom: 3 is surge, sway and yaw, 4 adds roll, and 6 adds heave and pitch. Keys
+    for the other motions are ignored."""
     actuators: list[Actuator] = []
-    """What the autopilot orders, beside any `[[thruster]]`. Each has a table of its name."""
+    """The actuators, other than any `[[thruster]]`. Each needs a table with the same name."""
     thruster: list[ThrusterSettings] = []  # the config's own `[[thruster]]`
     length_m: Positive
-    """Length. The default move and dive follow it."""
+    """Length. The default trial's move and dive are in proportion to it."""
     depth_m: NotNegative = 0.0
     """Depth at the start."""
     mass_kg: Positive
@@ -45,9 +46,9 @@ class RigidBodyKeys(HullSettings, kw_only=True):
     Ix: Positive | None = None
     """Inertia in roll about the centre of gravity, in kg·m²."""
     Iy: Positive | None = None
-    """Inertia in pitch about it."""
+    """Inertia in pitch about the centre of gravity."""
     Iz: Positive
-    """Inertia in yaw about it."""
+    """Inertia in yaw about the centre of gravity."""
     xg_m: float = 0.0
     """The centre of gravity, ahead of the origin. The hull is taken to be trimmed level."""
     zg_m: float = 0.0
@@ -56,11 +57,11 @@ class RigidBodyKeys(HullSettings, kw_only=True):
     """Metacentric height in roll. If not given it is `zg_m`, as for a submerged hull whose origin
     is its centre of buoyancy."""
     GML_m: Positive | None = None
-    """Metacentric height in pitch; that in roll if not given."""
+    """Metacentric height in pitch; the same as in roll if not given."""
     waterplane_m2: NotNegative = 0.0
     """Area at the waterline, which holds a floating hull at depth 0. A submerged one has none."""
     net_buoyancy_n: float = 0.0
-    """Buoyancy less weight."""
+    """Buoyancy minus weight."""
     X_udot: float = 0.0
     """Surge force from u̇. Added masses are negative, and a derivative that is not given is 0."""
     Y_vdot: float = 0.0
@@ -74,7 +75,8 @@ class RigidBodyKeys(HullSettings, kw_only=True):
     N_rdot: float = 0.0
     """Yaw moment from ṙ."""
     Y_rdot: float | None = None
-    """Sway force from ṙ. M is symmetric: one of a pair stands for both, and two give their mean."""
+    """Sway force from ṙ. The mass matrix is symmetric, so one key of a pair sets both. If both are
+    given, their mean is used."""
     N_vdot: float | None = None
     """Yaw moment from v̇, the pair of `Y_rdot`."""
     Y_pdot: float | None = None
@@ -156,22 +158,22 @@ class RigidBodyKeys(HullSettings, kw_only=True):
     Y_delta: float = 0.0
     """Sway force from |u|·u·δ, where δ is the rudder angle; negative for a rudder aft."""
     K_delta: float = 0.0
-    """Roll moment from the same."""
+    """Roll moment from |u|·u·δ, for the rudder."""
     N_delta: float = 0.0
-    """Yaw moment from the same. It is positive, since positive rudder turns to starboard."""
+    """Yaw moment from |u|·u·δ. It is positive, since positive rudder turns to starboard."""
     Z_delta: float = 0.0
     """Heave force from |u|·u·δ, where δ is the stern plane's angle; negative for a plane aft."""
     M_delta: float = 0.0
-    """Pitch moment from the same. It is negative, since a positive plane puts the bow down."""
+    """Pitch moment from |u|·u·δ. It is negative, since a positive plane puts the bow down."""
     front_area_m2: NotNegative = 0.0
-    """Area that a head wind meets."""
+    """Area above the water, seen from ahead."""
     side_area_m2: NotNegative = 0.0
-    """Area that a beam wind meets."""
+    """Area above the water, seen from the side."""
     side_height_m: float = 0.0
-    """The centre of that area, above the origin."""
+    """The centre of the side area, above the origin."""
     weather_helm_deg: float = 0.0
-    """For a vessel with a rudder, in place of `side_area_m2`: the rudder angle that a beam wind
-    as fast as the ship is worth."""
+    """For a vessel with a rudder, in place of `side_area_m2`: the turning effect of a side wind
+    as fast as the ship, given as a rudder angle."""
     log_terms: bool = False
     """Log each term of the equation on each axis, as in `damping_y_n`, to find a wrong sign."""
 

@@ -106,8 +106,8 @@ class RigidBodySettings(RigidBodyKeys, kw_only=True):
         if "heading" not in holds:
             raise SettingError(
                 "thruster" if self.thruster else "ship.actuators",
-                "gives nothing to steer with. Add a rudder or moment_n to ship.actuators, or a "
-                "[[thruster]] that can turn the hull: a tunnel or azimuth needs its x_m, and two "
+                "has no actuator that can turn the vessel. Add a rudder or moment_n to "
+                "ship.actuators, or a [[thruster]]: a tunnel or azimuth needs its x_m, and two "
                 "main propellers need their y_m.",
             )
         for index, thruster in enumerate(self.thruster):
@@ -131,7 +131,7 @@ class RigidBodySettings(RigidBodyKeys, kw_only=True):
                 raise SettingError(
                     f"ship.{FORCES[axis]}_{VELOCITIES[axis]}dot",
                     "the mass matrix is not positive definite on this axis. Added masses are "
-                    "negative, and couplings such as Y_rdot are small beside them.",
+                    "negative, and couplings such as Y_rdot are much smaller.",
                 )
 
     def _check_surfaces(self) -> None:
@@ -144,6 +144,6 @@ class RigidBodySettings(RigidBodyKeys, kw_only=True):
             if anywhere((steering.rd <= 0) | (steering.drive <= 0) | (steering.determinant == 0)):
                 raise SettingError(
                     "ship.Y_v",
-                    "these derivatives give no ship that steers. Check their signs: "
+                    "the ship cannot steer with these derivatives. Check their signs: "
                     "Y_v, N_r, Y_uv, N_ur and Y_delta are normally negative.",
                 )

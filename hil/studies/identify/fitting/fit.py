@@ -68,8 +68,8 @@ def fit(
         screen(run)
     if not (sure := [own for own in alone if certainty_of(own) > CERTAIN]):
         raise UsageError(
-            f"{runs[0].name}: a turning circle alone does not show how quickly this ship answers "
-            "its rudder. Add a zig-zag."
+            f"{runs[0].name}: a turning circle alone does not show how quickly this ship responds "
+            "to its rudder. Add a zig-zag."
         )
     first = np.median([own.values[:_SHIP] for own in sure], axis=0)
     comparison, delay_s = ModelComparison(runs, list(others), first), float(first[DELAY])
@@ -105,7 +105,7 @@ def fit(
     values = by_method[method]()
     if values[1] <= 0:
         raise UsageError(
-            f"{model} by --method {method} does not fit these logs: it has the ship turn against "
+            f"{model} by --method {method} does not fit these logs: the fitted ship turns against "
             "its rudder. Leave out --method and --model."
         )
     found, notes = _figures(model, solution, values, max(run.dt for run in runs), code)
@@ -168,20 +168,20 @@ def _unbounded(
     def may_be_zero(values: Array) -> bool:
         return bool(0.025 < np.mean(values > 0) < 0.975)
 
-    names, notes, advice = set(), [], "; nomoto1 may do" if code == "asked" else ""
+    names, notes, advice = set(), [], "; try --model nomoto1" if code == "asked" else ""
     if may_be_zero(draws[0]):
         names |= {"K", "T", "T1", "n3"}
         notes.append(
-            "These logs cannot tell whether the ship is course-stable, so they fix K/T but neither "
-            "K nor T. Add a log in which the rudder is held until the rate of turn settles."
+            "These logs do not show whether the ship is course-stable, so they give K/T but not "
+            "K or T. Add a log in which the rudder is held until the rate of turn settles."
         )
     if model == "nomoto2" and any(
         map(may_be_zero, (draws[2], named["T3"] - named["T2"], 1 - named["T3"] / named["T1"]))
     ):
         names |= {"T1", "T2", "T3"}
-        notes.append(f"These logs show no second time constant for certain{advice}.")
+        notes.append(f"These logs do not clearly show a second time constant{advice}.")
     if model == "norrbin" and code == "asked" and np.mean(draws[4] > 0) < 0.975:
-        notes.append(f"These logs show no cubic damping for certain{advice}.")
+        notes.append(f"These logs do not clearly show cubic damping{advice}.")
     return names, notes
 
 
@@ -201,6 +201,6 @@ def _allow_for_disagreement(
             found[name] = found[name].stretched_to(*values)
             notes.append(
                 f"The logs disagree on {name}, from {min(values):.3g} to {max(values):.3g}, and "
-                "its interval spans that. Speed, draught or rudder angle may differ between them."
+                "its interval covers both. Speed, draught or rudder angle may differ between them."
             )
     return notes

@@ -56,7 +56,7 @@ class _LogBlocks:
         if sum(block.shape[1] for block in blocks) < MIN_STEPS:
             raise UsageError(
                 f"{run.name}: too little steering to fit. The log needs several samples within "
-                "each turn, and must run on until the ship has answered the rudder."
+                "each turn, and must continue until the ship has responded to the rudder."
             )
         lengths = np.array([block.shape[1] for block in blocks])
         self.used = np.arange(lengths.max()) < lengths[:, None]

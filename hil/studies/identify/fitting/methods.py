@@ -38,7 +38,7 @@ def _read_step(run: ResampledLog) -> tuple[float, float, float]:
         if steady and 0 < lag < (end - start) / 4:
             return K, lag * run.dt, rate[late].mean() / K - rudder[late].mean()
     raise UsageError(
-        f"{run.name}: no step to read. That takes a steady course, then one rudder angle held "
+        f"{run.name}: no rudder step found. It needs a steady course, then one rudder angle held "
         "until the rate of turn has settled (4·T or more). Leave out --method for this log."
     )
 

@@ -27,7 +27,7 @@ def screen(run: ResampledLog) -> Solution:
             )
     if _only_keeps_course(run):
         raise UsageError(
-            f"{run.name}: no steering in this log but course keeping. The rudder only answers "
+            f"{run.name}: no steering in this log, only course keeping. The rudder only follows "
             f"the heading, so a fit would describe the autopilot and not the ship. {_ADVICE}"
         )
     solution = solve([run], "nomoto1")
@@ -36,7 +36,7 @@ def screen(run: ResampledLog) -> Solution:
         certainty = side * np.inf
     if not abs(certainty) > CERTAIN:
         raise UsageError(
-            f"{run.name}: no steering that stands out from the noise: the heading does not "
+            f"{run.name}: no steering that is larger than the noise: the heading does not "
             f"follow the rudder clearly enough. Check the columns. {_ADVICE}"
         )
     if certainty < 0:

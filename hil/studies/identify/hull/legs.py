@@ -42,7 +42,7 @@ def mean_speed(run: ResampledLog) -> float:
     stride = max(1, run.turn_samples // 4)
     steps = np.abs(np.diff(_track(run.busiest)[::stride]))
     if not np.median(steps) > 0:
-        raise UsageError(f"{run.name}: the track stands still. Check its columns.")
+        raise UsageError(f"{run.name}: the position does not change. Check its columns.")
     return float(np.median(steps)) / (stride * run.dt)
 
 

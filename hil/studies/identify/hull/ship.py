@@ -156,8 +156,8 @@ def fit_abkowitz(
         derived |= {name: FittedValue(derived[name].value, None) for name in ("K", "T")}
     derived["delay_s"] = FittedValue(delay, (0.0, delay + 2 * float(deviations[count])))
     note = (
-        f"The logs could not fix {len(not_fixed)} of the {count} derivatives: "
-        f"{', '.join(not_fixed)}. Their values only work together, and in manoeuvres like these."
+        f"The logs could not determine {len(not_fixed)} of the {count} derivatives: "
+        f"{', '.join(not_fixed)}. Their values are valid only together, and in similar manoeuvres."
     )
     firsts = np.cumsum([0, *map(len, each)])[:-1]
     return replace(

@@ -15,6 +15,12 @@ CLOCK = re.compile(r"(?<![\d:])(\d{1,2}):(\d\d)(?::(\d\d))?([.,]\d+)?\s*([ap]m)?
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+")
 _PLAIN = str.maketrans("−", "-", " \u00a0\u202f'’°º\ufffd")
 _MISSING = {"", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none"}
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20}
+
+
+def half_width(text: str) -> str:
+    """With ASCII for the full-width digits, signs and letters that East Asian keyboards type."""
+    return text.translate(_FULL_WIDTH)
 
 
 def decimal_mark(cells: Iterable[str]) -> str:
@@ -72,6 +78,6 @@ def time_unit(time: Array, label: str) -> str:
     if 5e-4 < step <= 5:
         return "s"
     raise UsageError(
-        f"{label} has no unit of time, and goes up by {step:g}. "
+        f"{label} has no unit of time, and its step is {step:g}. "
         "Add --unit time=s, or ms, us, ns, min, h or d."
     )

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from hil.base.errors import UsageError
+from hil.studies.identify.logs.cells import half_width
 from hil.studies.identify.logs.column import LEFT_OUT, UNITS, LogOptions
 
 # A degree sign that was not saved as UTF-8 arrives as U+FFFD.
@@ -110,6 +111,7 @@ def candidates(role: str, headers: list[Header], chosen: str | None) -> list[Hea
         return [header for _, header in sorted(ranked, key=lambda pair: pair[0])]
     if chosen == LEFT_OUT:
         return []
+    chosen = half_width(chosen)
     wanted = Header(0, chosen).words
     for matches in (
         lambda header: header.text.casefold() == chosen.casefold(),
@@ -118,7 +120,9 @@ def candidates(role: str, headers: list[Header], chosen: str | None) -> list[Hea
     ):
         if len(found := list(filter(matches, headers))) == 1:
             return found
-    raise UsageError(f"--column {role}={chosen} names no single column. {listed(headers)}")
+    raise UsageError(
+        f"--column {role}={chosen} does not match exactly one column. {listed(headers)}"
+    )
 
 
 def listed(headers: list[Header]) -> str:

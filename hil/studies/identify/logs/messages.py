@@ -58,7 +58,7 @@ def read_messages(path: Path, choices: LogOptions) -> Columns:
             raise UsageError(f"no valid {kinds}{named}{cause}. The fit needs the {role}.")
     sensors = {role: each for role, each in chosen.items() if each}
     clock = LineClock(clocks, found[sensors["heading"]], choices)
-    # A message that comes only twice or so between stamps may be one burst, and sets no pace.
+    # A message that comes only about twice between stamps may be a burst, so it is not regular.
     steady = [key for key in found if not key.role and len(found[key].lines) > 3.5 * len(clock)]
     regular = max(
         (found[key].lines for key in [*steady, *map(sensors.__getitem__, _NEEDED)]), key=len
@@ -93,7 +93,7 @@ def _scan(
             for key, value in readings:
                 if math.isfinite(value):
                     (clocks[key.source] if key.role == "time" else found[key]).add(line, value)
-    unread = Counter({"a spoiled PGN": pgns.corrupt if pgns else 0})
+    unread = Counter({"a corrupt PGN": pgns.corrupt if pgns else 0})
     return found, clocks, sentences.corrupt + unread
 
 

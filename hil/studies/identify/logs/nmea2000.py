@@ -60,6 +60,6 @@ class Pgns:
             self._decoders[form] = NMEA2000Decoder(form, include_pgns=list(_FIELDS))
         try:
             return self._decoders[form].decode(text)
-        except Exception:  # the package raises many kinds for a spoiled line
+        except Exception:  # the package raises many kinds for a corrupt line
             self.corrupt += 1
             return None

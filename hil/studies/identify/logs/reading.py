@@ -131,12 +131,12 @@ def _in_order(column: Column) -> Column:
         time, values = time[::-1], values[::-1]
     steps = np.diff(time)
     if not np.any(steps > 0):
-        raise UsageError("the time stands still. Name another column, or give --rate-hz.")
+        raise UsageError("the time does not change. Name another column, or give --rate-hz.")
     usual = np.median(steps[steps > 0])
     if steps.min() < -5 * usual:
         at = int(np.argmin(steps))
         raise UsageError(
-            f"the time runs back from {time[at]:g} to {time[at + 1]:g} s. "
+            f"the time goes backwards from {time[at]:g} to {time[at + 1]:g} s. "
             "Sort the rows, or save each run as a file of its own."
         )
     order = np.argsort(time, kind="stable")

@@ -69,9 +69,10 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     for line in lines:
         line = line.strip() if separator == " " else line.rstrip("\n")
         if '"' in line or separator == " ":
-            yield next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+            row = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
         else:
-            yield line.split(separator)
+            row = line.split(separator)
+        yield row if line.isascii() else list(map(cells.half_width, row))
 
 
 def _numbers(row: list[str]) -> int:
@@ -183,7 +184,7 @@ def _read(
     for role, (count, first) in faults.items():
         problem = f"{count} of the cells in {chosen[role].label} cannot be read, first {first}"
         if count > 2 + len(stores[role]) / 20:
-            raise UsageError(f"{problem}. Mend them, or choose another with --column {role}=….")
+            raise UsageError(f"{problem}. Correct them, or choose another with --column {role}=….")
         notes.append(f"{problem}. They are left out.")
     return {role: np.frombuffer(store) for role, store in stores.items()}, notes
 
@@ -203,7 +204,7 @@ def _seconds(
     stated = choices.units.get("time") or header.unit("time")
     unit = stated or cells.time_unit(time[known], header.label)
     if unit not in UNITS["time"]:
-        raise UsageError(f"{header.label} is no time. Name another with --column time=….")
+        raise UsageError(f"{header.label} is not a time. Name another with --column time=….")
     seconds = time * UNITS["time"][unit]
     first = seconds[known][0] if known.any() else 0.0
     unix = bool(first > 1e8)

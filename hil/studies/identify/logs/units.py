@@ -17,7 +17,7 @@ def heading_unit(column: Column, rate: Column | None) -> str:
     values = column.values
     if column.unit in UNITS["heading"]:
         if column.unit == "rad" and np.sum(np.abs(np.diff(values)) > 300) > 0:
-            raise _unknown_unit("heading", column, "says rad, yet wraps at 360")
+            raise _unknown_unit("heading", column, "is marked rad, but wraps at 360")
         return column.unit
     steps = np.abs(np.diff(values))
     if column.unit is None and not steps.max(initial=0) > 400:  # tenths of a degree wrap at 3600
@@ -57,7 +57,7 @@ def rate_unit(column: Column, ratio: float, standard: bool) -> str | None:
     if not _agrees(share):
         raise UsageError(
             f"the heading turns {share:.3g} times as fast as {column.label} says in {column.unit}, "
-            "so a unit or a sign is wrong. Mend it with --unit, or leave the rate out with "
+            "so a unit or a sign is wrong. Correct it with --unit, or leave the rate out with "
             "--column yaw_rate=none."
         )
     return column.unit
@@ -80,7 +80,7 @@ def check_rudder(rudder: Array, column: Column, unit: str) -> None:
     if largest > 100:
         raise UsageError(
             f"in {unit}, {column.label} puts the rudder at {largest:.0f}°. Give its unit with "
-            "--unit rudder=…, or clear the cells that stand for no reading."
+            "--unit rudder=…, or empty the cells whose value means 'no reading'."
         )
 
 
@@ -90,6 +90,6 @@ def _agrees(ratio: float) -> bool:
 
 def _unknown_unit(role: str, column: Column, evidence: str) -> UsageError:
     return UsageError(
-        f"the {role} has no sure unit: {column.label} {evidence}. "
+        f"the unit of the {role} is not known: {column.label} {evidence}. "
         f"Add --unit {role}=deg or --unit {role}=rad."
     )
