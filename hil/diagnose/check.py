@@ -19,9 +19,7 @@ from hil.diagnose.probe import WiringProbe
 from hil.diagnose.replies import judge_replies
 from hil.diagnose.steering import SteeringCheck
 from hil.emulator.settings import EmulatorSettings
-from hil.link.link_diagnosis import (
-    display_name,
-)
+from hil.link.link_diagnosis import display_name
 from hil.link.ports.command import check_command, reset_board
 from hil.link.ports.interface import Port
 from hil.link.ports.opening import open_bench_port

@@ -15,7 +15,7 @@ from hil.base.units import DEG
 from hil.diagnose import steering_findings as say
 from hil.diagnose.findings import CheckFinding, fault, note
 from hil.diagnose.probe import WiringProbe
-from hil.diagnose.response import RAMP_STEP_DEG, RAMP_STEP_S, Input, StepTest
+from hil.diagnose.response import Input, StepTest
 from hil.plant.gear import RudderSettings
 
 ERROR_DEG = 16
@@ -117,7 +117,7 @@ class MotorCheck:
     def _steps(self, moved: Input) -> Moves:
         """To one side and back, and then to the other. An autopilot with no rudder servo leaves
         the rudder where it is when the error goes."""
-        self._set(moved, 0)
+        self._test.move(moved, 0, self._pass)
         self._await_rest()
         least = max(MIN_MOVE_DEG, self._swing(2 * WINDOW_S))
         went, due, far_over = list[int](), list[int](), False
@@ -125,10 +125,10 @@ class MotorCheck:
             offset_deg = side * self._test.side * ERROR_DEG
             wanted = 1 if (offset_deg > 0) == (moved == "set-point") else -1
             before = self._mean()
-            self._set(moved, offset_deg)
+            self._test.move(moved, offset_deg, self._pass)
             self._await_move(before, wanted, least, patience_s)
             during = self._mean()
-            self._set(moved, 0)
+            self._test.move(moved, 0, self._pass)
             self._await_rest()
             out, back = _side(during - before, least), _side(self._mean() - during, least)
             went += out, back * (back != out)  # to run on is no answer to the step back
@@ -140,7 +140,7 @@ class MotorCheck:
         """Until the rudder has moved, and is not on its way back."""
         start = self._times[-1]
         self._pass(2 * WINDOW_S)
-        while (waited := self._times[-1] - start) < patience_s and not self._is_hopeless:
+        while (waited := self._times[-1] - start) < patience_s and not self._probe.orders_failed:
             side = _side(self._mean() - before, least)
             stays = side * (self._mean() - self._mean(ago_s=WINDOW_S)) > -STILL_DEG
             if side and stays and (side == wanted or waited > WRONG_FOR_S):
@@ -150,26 +150,13 @@ class MotorCheck:
     def _await_rest(self) -> None:
         start = self._times[-1]
         self._pass(2 * WINDOW_S)
-        while self._times[-1] < start + PATIENCE_S and not self._is_hopeless:
+        while self._times[-1] < start + PATIENCE_S and not self._probe.orders_failed:
             if abs(self._mean() - self._mean(ago_s=WINDOW_S)) < STILL_DEG:
                 return
             self._pass(WINDOW_S / 4)
 
-    def _set(self, moved: Input, offset_deg: int) -> None:
-        probe, course = self._probe, self._test.course_deg
-        heading = course + offset_deg * (moved == "heading")
-        setpoint = course + offset_deg * (moved == "set-point")
-        while abs(left := heading - probe.state.heading / DEG) > RAMP_STEP_DEG + 1e-6:
-            probe.say(probe.state.heading + _side(left, 0) * RAMP_STEP_DEG * DEG, setpoint * DEG)
-            self._pass(RAMP_STEP_S)
-        probe.say(heading * DEG, setpoint * DEG)
-
     def _pass(self, seconds: float) -> None:
-        self._probe.pass_ship_time(seconds, until=lambda: self._is_hopeless)
-
-    @property
-    def _is_hopeless(self) -> bool:
-        return self._probe.orders_are_absurd or self._probe.has_fallen_silent
+        self._probe.pass_ship_time(seconds, until=lambda: self._probe.orders_failed)
 
     def _move_gear(self) -> None:
         state, gear = self._probe.state, self._gear

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hil.base.json_text import json_text
 from hil.cli import options
-from hil.link.ports.serial_line import serial_devices
+from hil.link.ports.serial_line import serial_devices, usb_id
 from hil.report.terminal import console, print_table
 
 
@@ -33,7 +33,7 @@ def list_ports() -> list[SerialPort]:
             SerialPort(
                 device=device.device,
                 name=f"usb:{number}" if number and shared[number.lower()] == 1 else device.device,
-                usb_id=None if device.vid is None else f"{device.vid:04x}:{device.pid:04x}",
+                usb_id=None if device.vid is None else usb_id(device),
                 serial_number=number,
                 description=maker_and_product or device.description.removeprefix("n/a"),
                 permitted=os.name != "posix" or os.access(device.device, os.R_OK | os.W_OK),

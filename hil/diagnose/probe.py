@@ -75,6 +75,10 @@ class WiringProbe:
         return bool(self.orders) and self.inbox.now - self.orders[-1][0] > patience_s
 
     @property
+    def orders_failed(self) -> bool:
+        return self.orders_are_absurd or self.has_fallen_silent
+
+    @property
     def heard_itself(self) -> bool:
         """Whether the latest input is only a copy of the bench's own frame."""
         return bool(self._last_sent) and self.heard.endswith(self._last_sent)

@@ -1,6 +1,7 @@
 """How the order answers a step in the heading error: to one side, and back."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -86,16 +87,28 @@ class StepTest:
     def follows_setpoint(self, size_deg: int, patience_s: float) -> bool:
         """Whether the order moves at all. The step ends as soon as it does."""
         before = self._hold("set-point", 0, patience_s, must_move=False).order
-        start = self._move("set-point", self.side * size_deg)
+        start = self.move("set-point", self.side * size_deg, self._probe.talk)
         self._probe.talk(patience_s, until=lambda: abs(self._level(start) - before) > NO_GAIN)
         moved = abs(self._level(start) - before) > NO_GAIN
         self._hold("set-point", 0, 0.0, must_move=False)
         return moved
 
+    def move(self, moved: Input, offset_deg: int, wait: Callable[[float], None]) -> float:
+        """Put one input this far from the course. Returns when the last of it was offered."""
+        probe = self._probe
+        heading = self.course_deg + offset_deg * (moved == "heading")
+        setpoint = self.course_deg + offset_deg * (moved == "set-point")
+        while abs(left := heading - probe.state.heading / DEG) > RAMP_STEP_DEG + 1e-6:
+            probe.say(
+                probe.state.heading + math.copysign(RAMP_STEP_DEG * DEG, left), setpoint * DEG
+            )
+            wait(RAMP_STEP_S)
+        return probe.say(heading * DEG, setpoint * DEG)
+
     def _hold(self, moved: Input, offset_deg: int, patience_s: float, must_move: bool) -> Held:
         probe = self._probe
         before = self._in_force()
-        start = self._move(moved, offset_deg)
+        start = self.move(moved, offset_deg, probe.talk)
         sequence = probe.state.sequence
         probe.talk(SETTLE_S + _wait_to_send_s(probe, moved))
         probe.talk(
@@ -103,7 +116,7 @@ class StepTest:
             until=lambda: self._has_answered(start, sequence),
         )
         steady, rate = False, math.inf
-        while patience_s and not self._is_hopeless():
+        while patience_s and not probe.orders_failed:
             earlier, window_s = self._level(start), max(STEADY_S, (probe.inbox.now - start) / 2)
             self._await_news(window_s)
             level = self._level(start)
@@ -121,25 +134,11 @@ class StepTest:
         probe.talk(seconds)
         probe.talk(probe.settings.timeout_s, until=lambda: len(probe.orders) > orders)
 
-    def _move(self, moved: Input, offset_deg: int) -> float:
-        """Returns when the last of it was offered."""
-        probe, course = self._probe, self.course_deg
-        if moved == "set-point":
-            return probe.say(course * DEG, (course + offset_deg) * DEG)
-        while abs(left := course + offset_deg - probe.state.heading / DEG) > RAMP_STEP_DEG + 1e-6:
-            heading_deg = probe.state.heading / DEG + RAMP_STEP_DEG * (1 if left > 0 else -1)
-            probe.say(heading_deg * DEG, course * DEG)
-            probe.talk(RAMP_STEP_S)
-        return probe.say((course + offset_deg) * DEG, course * DEG)
-
-    def _is_hopeless(self) -> bool:
-        return self._probe.orders_are_absurd or self._probe.has_fallen_silent
-
     def _has_answered(self, start: float, sequence: int) -> bool:
         """Some orders were on their way before the step. Whether one has come that was not."""
         probe = self._probe
         times, echo = [at for at, _ in probe.orders if at > start], probe.inbox.last_echo
-        if self._is_hopeless():
+        if probe.orders_failed:
             return True
         if not times or (echo is not None and (echo - sequence) % SEQUENCES > SEQUENCES / 2):
             return False

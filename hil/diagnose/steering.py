@@ -32,7 +32,10 @@ class SteeringCheck:
             response = self._test.respond(moved, SMALL_ERROR_DEG)
             is_strong = abs(response.gain) >= WEAK_GAIN
             is_sound = is_strong and response.gain > 0 and response.returns
-            if not (is_sound and not self._is_hard_over(response)) and not self._is_hopeless:
+            if (
+                not (is_sound and not self._is_hard_over(response))
+                and not self._probe.orders_failed
+            ):
                 size_deg = SMALL_ERROR_DEG if is_strong and response.returns else LARGE_ERROR_DEG
                 response = self._test.respond(moved, size_deg, self._patience_s)
             self._responses[moved] = response
@@ -56,10 +59,6 @@ class SteeringCheck:
         yield self._unit(max(answered, key=lambda moved: abs(answered[moved].gain)))
         if sign.status == "ok":
             yield from self._across_north()
-
-    @property
-    def _is_hopeless(self) -> bool:
-        return self._probe.orders_are_absurd or self._probe.has_fallen_silent
 
     def _is_hard_over(self, response: Response) -> bool:
         return abs(response.order) >= self._channel.limit - 0.01

@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta, to_builtins
 
 from hil.base.bridge import ACTIONS, OPERATOR_SETTINGS
-from hil.base.errors import SettingError
+from hil.base.errors import SettingError, Unperformable
 from hil.base.settings import Positive, Settings
 from hil.link.protocols.interface import OneMessage
 
@@ -93,6 +93,12 @@ class CommandSettings(Settings, kw_only=True, omit_defaults=True):
         )
         slack = abs(keys[0].turn_deg) / 2 if keys else 0.0
         return next((k for k in reversed(keys) if abs(k.turn_deg) < abs(turn_deg) + slack), None)
+
+
+def as_line(key: str, message: OneMessage) -> str:
+    if not isinstance(message, str):
+        raise Unperformable(key, "is a register write, and this link takes a line of text.")
+    return message
 
 
 def share_a_key(first: Iterable[object], second: Iterable[object]) -> bool:

@@ -1,7 +1,7 @@
 """The `[link]` keys that every protocol has, and what follows from them."""
 
 import math
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, field
 
@@ -100,6 +100,11 @@ class LinkKeys(Settings, kw_only=True):
         self.alerts = {name.lower(): marks for name, marks in self.alerts.items()}
 
     @property
+    def start_and_end(self) -> dict[str, list[Any]]:
+        """The messages of `link.at_start` and `link.at_end`, which not every protocol has."""
+        return {f"link.{key}": getattr(self, key, []) for key in ("at_start", "at_end")}
+
+    @property
     def commands_in_use(self) -> CommandSettings:
         return CommandSettings() if self.emulated else self.commands
 
@@ -149,6 +154,6 @@ class LinkKeys(Settings, kw_only=True):
         return size * self.character_bits / (baud or math.inf)
 
     def _baud_on(self, port: str, baud: int | None) -> int | None:
-        if self.transport != "serial" or "://" in port:
+        if self.transport != "serial" or kind_of(port) not in (LOOPBACK, "serial"):
             return None
         return baud if port == LOOPBACK else baud or DEFAULT_BAUD

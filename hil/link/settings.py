@@ -1,6 +1,7 @@
 """The base of each protocol's settings: the checks that all share, and the hooks."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
+from itertools import chain
 from typing import ClassVar, NamedTuple
 
 from hil.base.bridge import OPERATOR_SIGNALS
@@ -49,11 +50,10 @@ class LinkSettings(LinkKeys, kw_only=True):
             if getattr(self, key) == "":
                 raise SettingError(f"link.{key}", "is empty. Name a port; `hil ports` lists them.")
         self.commands.check()
-        opening_and_closing = [*getattr(self, "at_start", ()), *getattr(self, "at_end", ())]
         for key, message in self.commands.each():
             self.check_message(key, message)
             switches_mode = key.endswith(("engage", "standby")) and self.commands.may_toggle
-            if switches_mode and share_a_key([message], opening_and_closing):
+            if switches_mode and share_a_key([message], chain(*self.start_and_end.values())):
                 problem = "may toggle the mode, so take it out of link.at_start and link.at_end."
                 raise SettingError(key, problem)
         if self.setpoint == "keys" and not self.commands.keys:
@@ -63,10 +63,15 @@ class LinkSettings(LinkKeys, kw_only=True):
             raise SettingError("link.command", problem)
         check_states(self.states, self.alerts, self.received_signals())
 
+    def check_start_and_end(self) -> None:
+        """For a protocol that lists the same messages there as `check_message` takes."""
+        for key, messages in self.start_and_end.items():
+            for message in messages:
+                self.check_message(key, message)
+
     def check_safe_to_run(self) -> None:
         """Apart from `check`, since a stored trial with such a wiring must still open."""
-        opening, closing = getattr(self, "at_start", ()), getattr(self, "at_end", ())
-        if not self.emulated and may_be_one_key(opening, closing):
+        if not self.emulated and may_be_one_key(*self.start_and_end.values()):
             raise SettingError(
                 "link.at_end",
                 "repeats a command of link.at_start. If that toggles the mode, it could engage the "

@@ -26,7 +26,7 @@ FORGOTTEN_S = 130.0  # some autopilots remind only every two minutes
 
 def matches(pattern: str, line: str) -> bool:
     """Anywhere in the line, in any letter case. Only `*` and `?` are wildcards."""
-    return fnmatchcase(line.upper(), f"*{pattern.upper().replace('[', '[[]')}*")
+    return bool(pattern) and fnmatchcase(line.upper(), f"*{pattern.upper().replace('[', '[[]')}*")
 
 
 class StatePattern(Settings, kw_only=True, omit_defaults=True):

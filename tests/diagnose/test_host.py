@@ -8,14 +8,14 @@ from serial.tools.list_ports_common import ListPortInfo
 
 from hil.base import system
 from hil.cli import main
-from hil.diagnose import doctor_command, ports_command, replies
+from hil.diagnose import doctor, ports_command, replies
 from hil.link.settings import LinkSettings
 from hil.record.summary import Grant, Percentiles
 from tests.support import run_cli
 
 
 def run(rate_hz, holds, priority=None):
-    return doctor_command.RateResult(
+    return doctor.RateResult(
         rate_hz=rate_hz,
         priority=priority or Grant(),
         late_us=Percentiles(1, 2, 3, 4),
@@ -31,7 +31,7 @@ def doctor_on(monkeypatch, held, held_with_priority, refusal=""):
             return run(rate_hz, rate_hz in held)
         return run(rate_hz, rate_hz in held_with_priority, Grant(50, not refusal, refusal))
 
-    monkeypatch.setattr(doctor_command, "measure", measure)
+    monkeypatch.setattr(doctor, "measure", measure)
     return CliRunner().invoke(main, ["doctor"])
 
 
@@ -44,7 +44,7 @@ def test_the_doctor_measures_real_trials():
 
 
 def test_it_holds_a_rate_to_the_limits_of_a_trial():
-    assert not doctor_command.measure(50, 0.1, ["loop.max_late_s=1e-12"]).holds
+    assert not doctor.measure(50, 0.1, ["loop.max_late_s=1e-12"]).holds
 
 
 def test_a_rate_above_one_that_failed_is_not_promised(monkeypatch):
@@ -62,12 +62,12 @@ def test_a_computer_that_holds_nothing_is_told_how_to_get_priority(monkeypatch):
 def test_advice_follows_the_system(monkeypatch, tmp_path):
     governor = tmp_path / "cpu0/cpufreq/scaling_governor"
     governor.parent.mkdir(parents=True)
-    monkeypatch.setattr(doctor_command, "CPU_FOLDER", tmp_path)
+    monkeypatch.setattr(doctor, "CPU_FOLDER", tmp_path)
     governor.write_text("powersave\n")
-    advice = " ".join(doctor_command.advise_on_system(busy_cores=1e4))
+    advice = " ".join(doctor.advise_on_system(busy_cores=1e4))
     assert "governor is powersave" in advice and "Stop other work" in advice
     governor.write_text("performance\n")
-    advice = " ".join(doctor_command.advise_on_system(busy_cores=0))
+    advice = " ".join(doctor.advise_on_system(busy_cores=0))
     assert "governor" not in advice and "Stop other work" not in advice
 
 
@@ -107,7 +107,7 @@ def test_no_ports_is_said_in_words(monkeypatch):
 )
 def test_other_systems_get_their_own_advice(monkeypatch, tmp_path, name, advice):
     monkeypatch.setattr(system, name, True)
-    monkeypatch.setattr(doctor_command, "CPU_FOLDER", tmp_path)
+    monkeypatch.setattr(doctor, "CPU_FOLDER", tmp_path)
     printed = doctor_on(monkeypatch, (), (), refusal="not on this system").output
     assert advice in printed and "priority =" not in printed and "rtprio" not in printed
 

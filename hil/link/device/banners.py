@@ -3,7 +3,6 @@
 import re
 from collections import deque
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 BANNER_SENTENCE = "$PHILB,"
 MIN_LINE_BYTES, MAX_LINE_BYTES = 3, 200
@@ -37,10 +36,6 @@ _CHECKSUM = re.compile(r"\*[0-9A-Fa-f]{2}$")
 _WORD = re.compile(r"[A-Za-z]{3}")
 _NUMBER = re.compile(r"\d+")
 _PRINTABLE = b"\t" + bytes(range(32, 127))
-
-
-def matches(line: str, pattern: str) -> bool:
-    return bool(pattern) and fnmatchcase(line.upper(), f"*{pattern.upper()}*")
 
 
 def is_reset_message(line: str) -> bool:

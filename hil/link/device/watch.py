@@ -11,6 +11,7 @@ from hil.link.device.counters import BOOT_COUNT, UPTIME, BootCount, Uptime
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import Message
 from hil.link.settings import LinkSettings
+from hil.link.states import matches
 
 VERSION = "version"
 SAME_RESTART_S = 1.0
@@ -128,7 +129,7 @@ class DeviceWatch:
         if line.comes_in_pauses(long_s, None) and not line.is_report:
             # A fault or a command may also crash a board, which then falls wholly silent.
             fell_silent = all(each.pause.silent_s >= long_s for each in seen)
-            asks = bool(getattr(self._settings, "at_start", None))
+            asks = bool(self._settings.start_and_end["link.at_start"])
             was_asked_for = line.first_at is None or (asks and seen[0].may_be_answer)
             is_banner = banners.says_it_boots(line.text) or (line.is_greeting and not was_asked_for)
             return seen if is_banner and fell_silent else unprovoked
@@ -148,14 +149,14 @@ class DeviceWatch:
 
     def _take_version(self, line: str) -> None:
         if pattern := self._settings.version_line:
-            version = line if banners.matches(line, pattern) else ""
+            version = line if matches(pattern, line) else ""
         else:
             version = "".join(line.partition(banners.BANNER_SENTENCE)[1:])
         if version:
             self.identity.setdefault(VERSION, banners.without_checksum(version))
 
     def _is_banner(self, line: str) -> bool:
-        return banners.matches(line, self._settings.banner) or banners.is_reset_message(line)
+        return matches(self._settings.banner, line) or banners.is_reset_message(line)
 
     def _is_known(self, line: str) -> bool:
         return self._is_banner(line) or self._start.sightings_of(line) is not None
@@ -174,7 +175,7 @@ class DeviceWatch:
             self._start.learn(line, self.heard_at)
         elif in_trial:
             # A board that was running when the port opened has not greeted before.
-            if banners.says_it_boots(line) or banners.matches(line, settings.version_line):
+            if banners.says_it_boots(line) or matches(settings.version_line, line):
                 self._start.add(line, None)
             if (sightings := self._start.sightings_of(line)) is not None:
                 evidence = f'it sent its start-up line "{line}"'

@@ -89,9 +89,20 @@ def device_path(address: str) -> str:
     return found[0]
 
 
+def usb_device(path: str) -> "ListPortInfo | None":
+    on_usb = (each for each in serial_devices() if each.vid is not None)
+    return next((each for each in on_usb if _real_name(each.device) == _real_name(path)), None)
+
+
+def usb_id(device: "ListPortInfo") -> str:
+    return f"{device.vid:04x}:{device.pid:04x}"
+
+
 def _real_name(path: str) -> str:
-    """On Windows `realpath` would open the device, and that resets many boards."""
-    return path.upper().removeprefix("\\\\.\\") if system.WINDOWS else os.path.realpath(path)
+    r"""The same for a link in /dev/serial, `\\.\com10` and `COM10`, and macOS's tty. and cu."""
+    if system.WINDOWS:  # `realpath` would open the device, and that resets many boards
+        return path.upper().removeprefix("\\\\.\\")
+    return os.path.realpath(path).replace("/dev/tty.", "/dev/cu.")
 
 
 def is_pseudo_terminal(path: str) -> bool:
@@ -150,13 +161,11 @@ def _open(line: serial.Serial) -> None:
 
 def _check_dtr_resets(path: str) -> None:
     """Otherwise the trial would start on whatever state the last one left in the board."""
-    for device in serial_devices():
-        usb_id = f"{device.vid or 0:04x}:{device.pid or 0:04x}"
-        if _NATIVE_USB.fullmatch(usb_id) and _real_name(device.device) == _real_name(path):
-            raise PortError(
-                f"{path} is a board with native USB ({usb_id}), which DTR does not reset. "
-                'Give link.reset a program that does, such as an upload tool, or set it to "none".'
-            )
+    if (device := usb_device(path)) and _NATIVE_USB.fullmatch(usb_id(device)):
+        raise PortError(
+            f"{path} is a board with native USB ({usb_id(device)}), which DTR does not reset. "
+            'Give link.reset a program that does, such as an upload tool, or set it to "none".'
+        )
 
 
 def _pulse_dtr(line: serial.Serial) -> None:

@@ -17,12 +17,10 @@ def rate_that_fits(hz: float, load: float) -> str:
     return f"{math.floor(hz / load / step) * step:g}"
 
 
-def too_fast(
-    problem: str, load: float, loop_hz: float, send_hz: Mapping[str, float] | None
-) -> SettingError:
-    """The refusal, with rates that fit: those of `link.send_hz` if it is given, or the loop's."""
-    if send_hz:
-        fits = ", ".join(f"{name} = {rate_that_fits(hz, load)}" for name, hz in send_hz.items())
-        return SettingError("link.send_hz", f"{problem} These rates fit: {fits}.")
-    fits = f"A rate of {rate_that_fits(loop_hz, load)} Hz fits."
-    return SettingError("loop.rate_hz", f"{problem} {fits} Or send less, with link.send_hz.")
+def too_fast(problem: str, load: float, key: str, hz: float | Mapping[str, float]) -> SettingError:
+    """The refusal, with the rates that fit in place of `hz`, which `key` gives."""
+    if isinstance(hz, Mapping):
+        fits = ", ".join(f"{name} = {rate_that_fits(each, load)}" for name, each in hz.items())
+        return SettingError(key, f"{problem} These rates fit: {fits}.")
+    other = " Or send less, with link.send_hz." if key == "loop.rate_hz" else ""
+    return SettingError(key, f"{problem} A rate of {rate_that_fits(hz, load)} Hz fits.{other}")

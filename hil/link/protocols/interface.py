@@ -68,13 +68,22 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     """An operator acts in the trial, or criteria judge the autopilot's states."""
 
     @property
+    def channel_names(self) -> list[str]:
+        return [each.name for each in self.channels]
+
+    @property
     def thruster_channels(self) -> list[str]:
         """Each of these orders has a feedback of the same name, in `State.thrusters`."""
-        return [each.name for each in self.channels if each.name in THRUSTER_CHANNELS]
+        return [name for name in self.channel_names if name in THRUSTER_CHANNELS]
 
     @property
     def rudder(self) -> Channel | None:
         return next((each for each in self.channels if each.name == STEERING_CHANNEL), None)
+
+    @property
+    def drives_motor(self) -> bool:
+        """Whether the rudder order is a motor's -1 to 1, and not an angle."""
+        return self.rudder is not None and not self.rudder.unit
 
 
 Message = tuple[Hashable, bytes]

@@ -11,6 +11,7 @@ from hil.base.chart import MAX_LATITUDE_DEG, Chart
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.base.settings import NotNegative
 from hil.base.state import SENSORS, Sensor
+from hil.link.protocols.budget import too_fast
 from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.settings import LinkSettings
 
@@ -56,7 +57,7 @@ class MarineSettings(LinkSettings, kw_only=True):
     def check_trial(self, context: Context) -> None:
         catalogue, needs = self.catalogue, context.needs
         carried = (STEERING_CHANNEL, *catalogue.orders)
-        others = (each.name.rstrip(digits) for each in context.channels if each.name not in carried)
+        others = (name.rstrip(digits) for name in context.channel_names if name not in carried)
         beyond = [f"{name} orders" for name in dict.fromkeys(others)]
         targets = ("depth", "speed") if catalogue.for_station else ("station", "depth", "speed")
         beyond += [f"a target {need}" for need in targets if need in needs]
@@ -92,6 +93,11 @@ class MarineSettings(LinkSettings, kw_only=True):
         if not self.sends_setpoint:
             rates.update(dict.fromkeys(catalogue.setpoints, 0))
         return {name: min(rates[name], loop_hz) for name in catalogue.names if rates.get(name)}
+
+    def too_fast(self, problem: str, load: float, context: Context) -> SettingError:
+        if self.send_hz:
+            return too_fast(problem, load, "link.send_hz", self.rates_hz(context))
+        return too_fast(problem, load, "loop.rate_hz", context.rate_hz)
 
     def latest_time_s(self, context: Context) -> float:
         return (

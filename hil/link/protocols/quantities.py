@@ -183,7 +183,7 @@ def offered_quantities(settings: LinkSettings, context: Context) -> list[str]:
 
 def check_orders(key: str, names: Collection[str], context: Context) -> None:
     """Refuse an order that would act on nothing, since the trial would pass it untested."""
-    channels = [channel.name for channel in context.channels]
+    channels = context.channel_names
     for name in CHANNELS:
         if name in names and name not in channels:
             raise SettingError(

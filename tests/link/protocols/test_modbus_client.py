@@ -341,6 +341,20 @@ def test_a_tcp_reply_is_found_behind_noise(noise, size):
     assert set(bench.inbox.rejected) == {"noise"}
 
 
+@pytest.mark.parametrize("cut", range(1, 11))
+def test_a_tcp_reply_is_found_behind_noise_that_looks_like_a_header(cut):
+    bench = Bench(ORDER_ONLY + "setpoint = false", "tcp")
+    bench.offer()
+    bench.hear(tcp(7, "01 03 02 0064")[:cut] + tcp(1, "01 03 02 0032"))
+    assert bench.order_deg == pytest.approx(5)
+    assert bench.inbox.rejected == {"noise": 1}
+
+
+def test_a_motor_current_fits_an_unsigned_register():
+    bench = Bench(ORDER_ONLY + 'motor_current = { address = 5, type = "u16", scale = 0.01 }')
+    assert bench.offer(motor_current=2.5) == rtu("01 10 0005 0001 02 00FA")
+
+
 @pytest.mark.parametrize("gap_s", [None, 0.012])
 def test_a_gateway_that_needs_a_pause_gets_it_from_frame_gap_s(gap_s):
     bench = Bench(f"frame_gap_s = {gap_s}\n" * bool(gap_s) + "[registers]\necho = false", "tcp")

@@ -35,6 +35,7 @@ _MEASURED = {*QUANTITIES, *ORDERS, "pilot_setpoint"} - {
 _NEVER_NEGATIVE = (
     *("time", "speed", "depth", "target_depth", "wind_speed", "sequence"),
     *("waypoint_distance", "ground_speed", "waypoint_number", "arrived", "turn_radius"),
+    "motor_current",
 )
 
 
@@ -49,7 +50,7 @@ def check_entries(settings: ModbusKeys) -> None:
             _check_storage(key, entry)
             _check_meaning(key, name, entry)
             _check_value(key, make_field(name, entry, settings.byte_order))
-    for key, writes in (("link.at_start", settings.at_start), ("link.at_end", settings.at_end)):
+    for key, writes in settings.start_and_end.items():
         for entry in writes:
             check_write(key, entry, settings)
     for name in (name for name, pattern in settings.states.items() if pattern.on):
@@ -191,7 +192,7 @@ def check_steering(settings: ModbusKeys, layout: RegisterMap) -> None:
 
 
 def check_carries(settings: ModbusKeys, layout: RegisterMap, context: Context) -> None:
-    channels = {channel.name for channel in context.channels}
+    channels = context.channel_names
     for name, entry in settings.entries.items():
         if entry and name in ORDERS:
             check_orders(f"{_MAP}.{name}", [ORDERS[name]], context)

@@ -23,8 +23,8 @@ FUNCTION_TABLES |= {5: "coil", 15: "coil", 6: "holding", 16: "holding", 23: "hol
 
 _BIT_FUNCTIONS = (1, 2, 15)
 _COIL_ON = 0xFF00
-_MAX_READ = {1: 2000, 2: 2000, 3: 125, 4: 125, 23: 125}
-_MAX_WRITTEN = {15: 1968, 16: 123, 23: 121}
+_READ_LIMITS = {1: 2000, 2: 2000, 3: 125, 4: 125, 23: 125}
+_WRITE_LIMITS = {15: 1968, 16: 123, 23: 121}
 _SPAN = struct.Struct(">HH")
 
 
@@ -122,13 +122,13 @@ def decode_request(body: bytes) -> Request | None:
         elif function == 23:
             write = cells_at(table, *_SPAN.unpack_from(body, 5))
             request = Request(23, write, cells, unpack_values(23, body[10:], len(write)))
-        elif function in _MAX_WRITTEN:
+        elif function in _WRITE_LIMITS:
             request = Request(function, cells, values=unpack_values(function, body[6:], number))
         else:
             request = Request(function, read=cells)
     except struct.error:
         return None
-    for span, limits in ((request.read, _MAX_READ), (request.write, _MAX_WRITTEN)):
+    for span, limits in ((request.read, _READ_LIMITS), (request.write, _WRITE_LIMITS)):
         if function in limits and not 1 <= len(span) <= limits[function]:
             return None
     # Counts that disagree with the data do not survive a round trip.

@@ -29,9 +29,9 @@ class Framing(ABC):
     numbered: bool
     """Whether a reply says which request it answers."""
 
-    def __init__(self, reject: Reject) -> None:
+    def __init__(self, serving: bool, reject: Reject) -> None:
         self.messages: list[Message] | None = None  # given a list, it adds each frame that it finds
-        self._reject = reject
+        self._serving, self._reject = serving, reject
         self._buffer = b""
 
     @abstractmethod
@@ -55,10 +55,16 @@ class TcpFraming(Framing):
     _START = re.compile(rb"(?s)..\0\0\0[\x02-\xfe].[^\0]")  # a header, and a function
     _STALE_S = 0.5
     _heard_at = 0.0
-    _noise_kept = 0  # bytes at the start of the buffer that have been complained of
+    _noise_kept = 0  # bytes at the start of the buffer that have been counted as noise
+    _request = b""  # the last that a client sent
 
     def wrap(self, transaction: int, unit: int, body: bytes) -> bytes:
         return self._HEADER.pack(transaction, 0, len(body) + 1, unit) + body
+
+    def sending(self, frame: bytes) -> bytes:
+        if not self._serving:
+            self._request = frame
+        return frame
 
     def feed(self, data: bytes, now: float) -> list[ModbusFrame]:
         # Half a frame, as a dropped connection leaves, must not swallow the next one.
@@ -76,7 +82,11 @@ class TcpFraming(Framing):
                 counted = len(buffer)
                 break
             transaction, _, length, unit = self._HEADER.unpack_from(buffer, start)
-            if (end := start + 6 + length) > len(buffer):
+            end = start + 6 + length
+            if reply_at := self._reply_inside(buffer, start, end):
+                start, noise = reply_at, True
+                continue
+            if end > len(buffer):
                 break
             body = buffer[start + self._HEADER.size : end]
             frames.append(ModbusFrame(transaction, unit, body))
@@ -90,3 +100,14 @@ class TcpFraming(Framing):
             )
         self._buffer, self._heard_at, self._noise_kept = buffer[start:], now, counted - start
         return frames
+
+    def _reply_inside(self, buffer: bytes, start: int, end: int) -> int:
+        """Noise can look like a header, and its length would then take in the awaited reply.
+        Returns where that reply starts, or 0."""
+        request = self._request
+        if not request or buffer.startswith(request[:2], start):
+            return 0
+        functions = re.escape(bytes([request[7], request[7] | 0x80]))
+        header = rb"(?s)%b[\x03-\xfe].[%b]" % (re.escape(request[:5]), functions)
+        found = re.compile(header).search(buffer, start, end + self._HEADER.size)
+        return found.start() if found else 0

@@ -161,7 +161,7 @@ class ModbusKeys(LinkSettings, kw_only=True):
 
     def layout(self, context: Context) -> RegisterMap:
         """The map of one trial. It leaves out the orders that this vessel does not take."""
-        entries, channels = self.entries, {channel.name for channel in context.channels}
+        entries, channels = self.entries, context.channel_names
         places_an_order = any(isinstance(entries.get(name), Register) for name in ORDERS)
         defaults = {} if places_an_order and not self.default_map else _defaults(self, context)
         if not self.sends_setpoint:

@@ -37,7 +37,7 @@ class RtuFraming(Framing):
     _SILENCE_S = 0.05  # longer than a USB adapter's pauses within a frame
 
     def __init__(self, serving: bool, reject: Reject, unit: int, echoes: bool) -> None:
-        super().__init__(reject)
+        super().__init__(serving, reject)
         self._unit, self._crc = unit, pymodbus_crc()
         self._sizes = _REQUEST_SIZES if serving else _REPLY_SIZES
         # Another unit's frame is only looked for at the start: enough to say that it came.
@@ -46,7 +46,6 @@ class RtuFraming(Framing):
             % (re.escape(bytes([unit])), re.escape(bytes(self._sizes.keys())))
             + (rb"|\0(?=[\x05\x06\x0f\x10])" if serving else b"")  # a broadcast write
         )
-        self._serving = serving
         self._burst, self._heard_at = b"", 0.0  # the bytes since the last frame or silence
         self._adapter_echoes = echoes
         self._own_frame = b""

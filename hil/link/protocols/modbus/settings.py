@@ -17,7 +17,8 @@ from hil.link.protocols.interface import (
     OneMessage,
 )
 from hil.link.protocols.modbus import checks
-from hil.link.protocols.modbus.bench import BenchClient, BenchServer
+from hil.link.protocols.modbus.bench_client import BenchClient
+from hil.link.protocols.modbus.bench_server import BenchServer
 from hil.link.protocols.modbus.device import DeviceClient, DeviceServer
 from hil.link.protocols.modbus.exchange import LineTiming, Request
 from hil.link.protocols.modbus.framing import Framing, Reject, TcpFraming
@@ -80,9 +81,8 @@ class ModbusSettings(ModbusKeys, kw_only=True):
         return NoOrderCause("only-reads", [text, *inbox.hints.values()])
 
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
-        side = (BenchClient if self.role == "client" else BenchServer)(self, context, inbox, faults)
-        side.messages = side._framing.messages = []
-        return side
+        side = BenchClient if self.role == "client" else BenchServer
+        return side(self, context, inbox, faults)
 
     def device_side(self, context: Context, pilot: Autopilot) -> DeviceSide:
         side = DeviceServer if self.role == "client" else DeviceClient
@@ -113,7 +113,7 @@ class ModbusTcpSettings(ModbusSettings, kw_only=True):
         return self.role == "server" or self.listen
 
     def framing(self, serving: bool, reject: Reject) -> Framing:
-        return TcpFraming(reject)
+        return TcpFraming(serving, reject)
 
 
 class ModbusRtuSettings(ModbusSettings, kw_only=True):

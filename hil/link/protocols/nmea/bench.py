@@ -47,9 +47,14 @@ class NmeaBench(BenchSide):
     messages: list[Message]
 
     def __init__(
-        self, settings: NmeaKeys, context: Context, inbox: Inbox, faults: LinkFaults
+        self,
+        settings: NmeaKeys,
+        context: Context,
+        inbox: Inbox,
+        faults: LinkFaults,
+        traffic: OtherTraffic,
     ) -> None:
-        self.others = OtherTraffic(faults)
+        self._traffic = traffic
         self._settings, self._inbox, self._faults = settings, inbox, faults
         self._fields = SentenceFields(settings, context)
         self._schedule = Schedule(
@@ -93,7 +98,7 @@ class NmeaBench(BenchSide):
             elif sensor not in off and (body := fill(fields, state)):
                 sentences.append(frame(address + body))
         if self._faults:
-            sentences = [self.others.due(), *self._faults.pass_on(sentences, self._corrupt)]
+            sentences = [self._traffic.due(), *self._faults.pass_on(sentences, self._corrupt)]
         if state.signals and state.signals != self._signals:
             sentences.insert(0, self._answer_alerts(state.signals))
         return b"".join(sentences) + tick
@@ -102,10 +107,10 @@ class NmeaBench(BenchSide):
         return b"".join(user_line(str(line)) for line in messages)
 
     def begin(self, now: float) -> bytes:
-        return b"".join(map(user_line, self._settings.at_start))
+        return self.send(self._settings.at_start, now)
 
     def end(self, now: float) -> bytes:
-        return b"".join(map(user_line, self._settings.at_end))
+        return self.send(self._settings.at_end, now)
 
     def receive(self, data: bytes, now: float) -> bytes:
         inbox = self._inbox

@@ -12,6 +12,7 @@ from hil.link.inbox import Inbox
 from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.protocols.nmea.bench import NmeaBench
 from hil.link.protocols.nmea.framing import frame
+from hil.link.protocols.nmea.other_traffic import OtherTraffic
 from hil.link.protocols.nmea.pin_logic import OUTPUT_STATES, PinLogic
 from hil.link.protocols.nmea.pins import PinSettings
 from hil.link.protocols.nmea.sentences import NmeaKeys
@@ -65,9 +66,14 @@ def explain_no_report(inbox: Inbox) -> NoOrderCause:
 
 class CardBench(NmeaBench):
     def __init__(
-        self, settings: NmeaKeys, context: Context, inbox: Inbox, faults: LinkFaults
+        self,
+        settings: NmeaKeys,
+        context: Context,
+        inbox: Inbox,
+        faults: LinkFaults,
+        traffic: OtherTraffic,
     ) -> None:
-        super().__init__(settings, context, inbox, faults)
+        super().__init__(settings, context, inbox, faults, traffic)
         pins = self._pins = settings.pins or PinSettings()
         self._logic = PinLogic(pins, context.rudder, settings.rudder_sign)
         self._period_s = 1 / context.rate_hz

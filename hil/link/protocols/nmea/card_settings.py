@@ -5,8 +5,8 @@ from collections.abc import Collection
 from hil.base.errors import SettingError, Unperformable
 from hil.base.state import Sensor
 from hil.link.keys import PYTHON
-from hil.link.protocols.budget import overload, rate_that_fits, too_fast
-from hil.link.protocols.interface import Context
+from hil.link.protocols.budget import overload, too_fast
+from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.protocols.nmea.pins import BOARDS
 from hil.link.protocols.nmea.sentences import TICK, NmeaKeys
 from hil.link.virtual_board import WALL_CLOCK, is_virtual_board, prepare
@@ -80,22 +80,20 @@ class CardKeys(NmeaKeys, kw_only=True):
         return super().sensor_rates_hz(context) | on_pin
 
     def check_card(self, context: Context, sent_bytes_s: float) -> None:
-        pins, rudder = self.pins, context.rudder
+        pins = self.pins
         if pins and pins.has_motor:
-            if len(context.channels) > 1 or not rudder:
+            if context.channel_names != [STEERING_CHANNEL]:
                 raise Unperformable("link.pins", "can drive only a vessel with one rudder.")
-            if rudder.unit and not pins.pulse:
+            if not (context.drives_motor or pins.pulse):
                 problem = 'must be "speed", since link.pins drives a motor.'
                 raise SettingError("rudder.drive", problem)
         if pins and pins.baud and (load := sent_bytes_s * BITS_PER_BYTE / pins.baud) > 1:
-            rates = self.rates_hz(context) if self.send_hz else None
-            raise too_fast(overload("The sentences", load, pins.baud), load, context.rate_hz, rates)
+            raise self.too_fast(overload("The sentences", load, pins.baud), load, context)
         if self.steps_device or self.emulated:
             return
         if context.lockstep:
             problem = 'a board behind the bridge keeps its own time. Set it to "realtime".'
             raise SettingError("loop.clock", problem)
         if (load := self.line_time_s(sent_bytes_s + CARD_BYTES_PER_TICK * context.rate_hz)) > 1:
-            fits = f"{rate_that_fits(context.rate_hz, load)} Hz may fit."
             problem = overload("The bridge's sentences", load, BRIDGE_BAUD)
-            raise SettingError("loop.rate_hz", f"{problem} {fits}")
+            raise too_fast(problem, load, "loop.rate_hz", context.rate_hz)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 from itertools import cycle
 
 from hil.base.state import State
@@ -16,6 +15,7 @@ from hil.link.protocols.nmea2000.codec import PgnCodec, PgnRequest, ReceivedPgn
 from hil.link.protocols.nmea2000.management import HEARTBEAT_S, NetworkManagement
 from hil.link.protocols.nmea2000.pgns import Nmea2000Keys
 from hil.link.protocols.schedule import Schedule
+from hil.link.states import matches
 
 MOTOR_ORDERS = {words: float(order) for order, words in pgns.DIRECTIONS.items()}
 ENGAGED_MODES = (
@@ -34,7 +34,8 @@ ORDER_FIELDS = {
     pgns.RUDDER: ("angleOrder", "directionOrder"),
     pgns.CONTROL: ("commandedRudderAngle", "commandedRudderDirection"),
 }
-_USEFUL = {*ORDER_FIELDS, pgns.ECHO, pgns.ISO_REQUEST, *pgns.ALERTS}
+_DECODED = (*ORDER_FIELDS, pgns.ECHO)
+_USEFUL = {*_DECODED, pgns.ISO_REQUEST, *pgns.ALERTS}
 _NO_INSTANCE = 255
 TRAFFIC_EVERY_S = 0.25
 # Depth, temperature, fluid level, battery, and a maker's own. None of them bears on steering.
@@ -59,14 +60,14 @@ class Nmea2000Bench(BenchSide):
         self, settings: Nmea2000Keys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         self._settings, self._inbox, self._faults = settings, inbox, faults
-        self._codec = PgnCodec(settings.source, (*ORDER_FIELDS, pgns.ECHO), self._list_frame)
+        self._codec = PgnCodec(settings.source, _DECODED, self._list_frame)
         self.messages = []
         self._fields = pgns.PgnFields(settings, context)
         rates = [(int(name), hz) for name, hz in settings.rates_hz(context).items()]
         self._schedule = Schedule(rates, context.rate_hz)
-        self._drives_motor = context.channels[0].unit != "deg"
-        sent, received = (number for number, _ in rates), (*ORDER_FIELDS, pgns.ECHO)
-        self._management = NetworkManagement(self._codec, settings.source, sent, received)
+        self._drives_motor = context.drives_motor
+        sent = (number for number, _ in rates)
+        self._management = NetworkManagement(self._codec, settings.source, sent, _DECODED)
         other = next(
             each for each in (35, 36, 37) if each not in (settings.source, settings.pilot_source)
         )
@@ -122,7 +123,7 @@ class Nmea2000Bench(BenchSide):
         useful = self._settings.pilot_source in (None, source) and (
             (states.reads_lines and source != self._settings.source and states.line(typed))
             or pgn in _USEFUL
-            or any(fnmatchcase(str(pgn), f"*{each}*") for each in self._inbox.heard_counts)
+            or any(matches(each, str(pgn)) for each in self._inbox.heard_counts)
         )
         is_own = source == self._settings.source  # handed back by the adapter, and so no junk
         part = frame.data[0] % 32 if frame.data and pgn in _FAST_PACKETS else 0

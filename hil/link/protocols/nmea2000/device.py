@@ -26,7 +26,7 @@ class Nmea2000Device(SteeringDevice):
         source = (settings.source + 1) % pgns.ADDRESSES if given is None else given
         self._codec = PgnCodec(source, (*pgns.PGNS, pgns.TICK))
         self._fields = pgns.PgnFields(settings, context)
-        self._drives_motor = context.channels[0].unit != "deg"
+        self._drives_motor = context.drives_motor
         self._gets_setpoint = str(pgns.CONTROL) in rates
         self._gets_cross_track = str(pgns.CROSS_TRACK) in rates
         self._keeps_track = "route" in context.needs

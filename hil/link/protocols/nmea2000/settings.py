@@ -7,7 +7,7 @@ from hil.base.errors import SettingError, Unperformable
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.ports.can_frames import BIT_RATE, parse_frame
-from hil.link.protocols.budget import overload, too_fast
+from hil.link.protocols.budget import overload
 from hil.link.protocols.interface import Autopilot, BenchSide, Context, DeviceSide, OneMessage
 from hil.link.protocols.nmea2000.pgns import CATALOGUE, CONTROL, PGNS, TICK, Nmea2000Keys
 from hil.link.settings import NoOrderCause
@@ -26,9 +26,7 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
         super().check()
         if self.pilot_source == self.source:
             raise SettingError("link.source", "is the autopilot's address too. Choose a free one.")
-        for key, frames in (("at_start", self.at_start), ("at_end", self.at_end)):
-            for frame in frames:
-                self.check_message(f"link.{key}", frame)
+        self.check_start_and_end()
 
     def check_message(self, key: str, message: OneMessage) -> None:
         if not (isinstance(message, str) and parse_frame(message)):
@@ -74,5 +72,4 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
         sent = sum(frames[int(name)] * hz for name, hz in rates.items())
         orders = (1 + frames[CONTROL] * self.awaits_report) / self.update_period_s(context)
         if (load := (sent + orders) * FRAME_BITS / BIT_RATE) > 1:
-            problem = overload("The frames", load, BIT_RATE)
-            raise too_fast(problem, load, context.rate_hz, rates if self.send_hz else None)
+            raise self.too_fast(overload("The frames", load, BIT_RATE), load, context)

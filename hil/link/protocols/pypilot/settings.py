@@ -11,7 +11,7 @@ from hil.base.text import escape_bytes
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.keys import LOOPBACK, PYTHON
-from hil.link.protocols.interface import BenchSide, Context, OneMessage
+from hil.link.protocols.interface import STEERING_CHANNEL, BenchSide, Context, OneMessage
 from hil.link.protocols.pypilot.control import parse_command
 from hil.link.protocols.pypilot.home import SETTINGS_FILE, settings_file
 from hil.link.protocols.pypilot.program import python_and_script
@@ -51,9 +51,6 @@ class PypilotSettings(TextSettings, kw_only=True):
             if getattr(self, key) != fixed:
                 raise SettingError(f"link.{key}", "cannot be changed for pypilot. Remove it.")
         super().check()
-        for key in ("at_start", "at_end"):
-            for line in getattr(self, key):
-                self.check_message(f"link.{key}", line)
         if self.port_kind not in (LOOPBACK, PYTHON):
             problem = "is not for pypilot, which runs on this computer. Give it as link.command."
             raise SettingError("link.port", problem)
@@ -64,9 +61,9 @@ class PypilotSettings(TextSettings, kw_only=True):
         if context.lockstep:
             problem = 'pypilot runs on the wall clock. Set it to "realtime".'
             raise SettingError("loop.clock", problem)
-        if len(context.channels) > 1 or not context.rudder:
+        if context.channel_names != [STEERING_CHANNEL]:
             raise Unperformable("link.protocol", "pypilot steers by one rudder, and nothing else.")
-        if context.rudder.unit:
+        if not context.drives_motor:
             raise SettingError("rudder.drive", 'pypilot drives a motor. Set it to "speed".')
         if "yaw_rate" in context.needs:
             problem = (

@@ -32,7 +32,7 @@ class TextBench(BenchSide):
         self._flags = [
             (flag, sensor) for flag, sensor in VALID_FLAGS.items() if flag in layout.sent
         ]
-        self._channels = [channel.name for channel in context.channels]
+        self._channels = context.channel_names
         self._reader, self._listening = LineReader(), inbox.reads_lines
         self._delivered: Values = {}
         self._foreign_lines, self._understood = 0, False
@@ -57,13 +57,13 @@ class TextBench(BenchSide):
         return self._joined(lines)
 
     def begin(self, now: float) -> bytes:
-        return self._joined([line.encode() for line in self._settings.at_start])
+        return self.send(self._settings.at_start, now)
 
     def send(self, messages: Sequence[OneMessage], now: float) -> bytes:
         return self._joined([str(line).encode() for line in messages])
 
     def end(self, now: float) -> bytes:
-        return self._joined([line.encode() for line in self._settings.at_end])
+        return self.send(self._settings.at_end, now)
 
     def receive(self, data: bytes, now: float) -> bytes:
         for line in self._reader.feed(data):

@@ -70,7 +70,7 @@ class TextKeys(LinkSettings, kw_only=True):
         return formats
 
     def required_answers(self, context: Context) -> list[str]:
-        names = [channel.name for channel in context.channels]
+        names = context.channel_names
         names += ["engaged"] * (self.start == "engaged" and "engaged" not in self.states)
         return names + ["setpoint"] * (self.setpoint == "pilot")
 

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from hil.base.errors import SettingError, Unperformable, suggest
 from hil.base.state import SEQUENCES
 from hil.base.text import escape_bytes
+from hil.link.commands import as_line
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
-from hil.link.protocols.budget import overload, rate_that_fits, too_fast
+from hil.link.protocols.budget import overload, too_fast
 from hil.link.protocols.interface import Autopilot, BenchSide, Context, DeviceSide, OneMessage
 from hil.link.protocols.quantities import (
     QUANTITIES,
@@ -39,9 +40,7 @@ class TextSettings(TextKeys, kw_only=True):
     def check(self) -> None:
         super().check()
         self._check_names()
-        for key, lines in (("at_start", self.at_start), ("at_end", self.at_end)):
-            if not all(line.isascii() for line in lines):
-                raise SettingError(f"link.{key}", "must be lines of plain ASCII.")
+        self.check_start_and_end()
         for key, named, formats in (
             ("send", list(self.signals), self.send_formats(self.send or [])),
             ("order", self.reports, self.order_formats(self.order or [])),
@@ -75,9 +74,7 @@ class TextSettings(TextKeys, kw_only=True):
         return 1 / (Layout(self, context).rate_of("heading") or context.rate_hz)
 
     def check_message(self, key: str, message: OneMessage) -> None:
-        if not isinstance(message, str):
-            raise Unperformable(key, "is a register write, and this link takes a line of text.")
-        if not message.isascii():
+        if not as_line(key, message).isascii():
             raise SettingError(key, "must be a line of plain ASCII.")
 
     def reported_states(self) -> tuple[str, ...]:
@@ -143,8 +140,6 @@ class TextSettings(TextKeys, kw_only=True):
             (load_out, "The lines", self.line_baud),
             (load_in, "The autopilot's orders", self.order_line_baud),
         )
-        if load > 1 and self.send_hz:
-            fits = f"A rate of {rate_that_fits(hz, load)} Hz fits."
-            raise SettingError("link.send_hz", f"{overload(what, load, baud)} {fits}")
         if load > 1:
-            raise too_fast(overload(what, load, baud), load, hz, None)
+            key = "link.send_hz" if self.send_hz else "loop.rate_hz"
+            raise too_fast(overload(what, load, baud), load, key, hz)
