@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-oldest lint bench qemu simavr board reference
+.PHONY: run test test-oldest test-windows lint bench catalogue qemu simavr board reference
 
 run: .venv/has-base  ## The demo trial, in real time
 	@$(BIN)/hil run
@@ -17,7 +17,6 @@ test-oldest: .venv/has-test  ## The tests of the code that calls pymodbus, on it
 	PYTHONPATH=$(abspath $(OLDEST)) $(BIN)/python -c 'import pymodbus; assert pymodbus.__version__ == "$(OLDEST_PYMODBUS)"'
 	PYTHONPATH=$(abspath $(OLDEST)) $(BIN)/pytest $(addprefix tests/link/protocols/test_modbus_,client.py server.py mbpoll.py) tests/link/test_link_diagnosis.py
 
-.PHONY: test-windows
 # The first test also pays for the set-up, which takes many minutes on a busy computer.
 test-windows: .venv/has-test  ## The wheel under Windows Python, in Wine; ONLY=word picks tests
 	nice $(BIN)/pytest tests/windows --timeout=2400 -k '$(ONLY)'
@@ -31,7 +30,6 @@ lint: .venv/has-lint
 bench: .venv/has-test  ## Needs a quiet machine; ONLY=name runs one benchmark
 	$(BIN)/python -m benchmarks $(ONLY)
 
-.PHONY: catalogue
 catalogue: .venv/has-base  ## The suite and the hunt on every autopilot in tests/catalogue; ARGS=--help
 	$(BIN)/python -m tests.catalogue.run $(ARGS)
 

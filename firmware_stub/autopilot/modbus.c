@@ -7,7 +7,7 @@ enum { SEQUENCE = 0, STATUS = 1, SHIP_MS = 2, HEADING = 4, YAW_RATE = 6, SETPOIN
 enum { ANSWER_ADDRESS = 100, ECHO_OFFSET = 0, ORDER_OFFSET = 2 };
 
 enum { HEADING_VALID = 1, YAW_RATE_VALID = 2 };
-enum { MOST_READ = 125, EXCEPTION_FLAG = 0x80 };
+enum { MAX_READ_COUNT = 125, EXCEPTION_FLAG = 0x80 };
 
 typedef enum { NO_EXCEPTION, ILLEGAL_FUNCTION, ILLEGAL_ADDRESS, ILLEGAL_VALUE } Exception;
 
@@ -81,7 +81,7 @@ static bool lies_in(Span span, uint16_t address, uint16_t size) {
 }
 
 static Exception check_read(Span span) {
-  if (span.count == 0 || span.count > MOST_READ) return ILLEGAL_VALUE;
+  if (span.count == 0 || span.count > MAX_READ_COUNT) return ILLEGAL_VALUE;
   bool mapped = lies_in(span, 0, AP_STATE_SIZE) || lies_in(span, ANSWER_ADDRESS, AP_ANSWER_SIZE);
   return mapped ? NO_EXCEPTION : ILLEGAL_ADDRESS;
 }

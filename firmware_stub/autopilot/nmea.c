@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define TALKER_LENGTH 2
-#define LARGEST_WRITTEN_ORDER 9999.0f
+#define MAX_WRITTEN_ORDER 9999.0f
 
 static bool has(const ApSentence *sentence, uint8_t index, const char *text) {
   return ap_field_is(ap_sentence_field(sentence, index), text);
@@ -17,7 +17,7 @@ static bool is_type(const ApSentence *sentence, const char *type) {
 
 void ap_nmea_send_order(ApOrder order, ApReply *reply) {
   uint8_t start = ap_sentence_begin(reply, "AGROR,");
-  if (fabsf(order.rudder) <= LARGEST_WRITTEN_ORDER) {
+  if (fabsf(order.rudder) <= MAX_WRITTEN_ORDER) {
     ap_sentence_put_thousandths(reply, (int32_t)lroundf(order.rudder * 1000.0f));
     ap_sentence_put_text(reply, ",A,,V,B");
   } else { /* a law that has broken down, with NaN or the like, must not look healthy */

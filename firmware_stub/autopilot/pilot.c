@@ -3,12 +3,12 @@
 #include "angle.h"
 
 #define STALE_MS 1000u
-#define LONGEST_STEP_MS 1000u
+#define MAX_STEP_MS 1000u
 #define NEW_TRIAL_MS 600000u
 #define ALARM_PERIOD_MS 1000u
 #define RATE_FILTER_S 0.5f
 /* In lockstep the ship waits whenever the bench does, so a short pause is no loss of heading. */
-#define LONGEST_PAUSE_MS 3000u
+#define MAX_PAUSE_MS 3000u
 
 static bool is_plausible(float degrees) {
   return fabsf(degrees) <= 360.0f; /* false for NaN */
@@ -77,7 +77,7 @@ static ApOrder go_midships(Pilot *pilot, uint32_t elapsed_ms) {
 
 static ApOrder steer(Pilot *pilot, uint32_t elapsed_ms) {
   float heading = pilot->heading.value, yaw_rate = pilot->estimated_rate;
-  float dt = seconds(elapsed_ms < LONGEST_STEP_MS ? elapsed_ms : LONGEST_STEP_MS);
+  float dt = seconds(elapsed_ms < MAX_STEP_MS ? elapsed_ms : MAX_STEP_MS);
   if (pilot->setpoint_source == AP_SETPOINT_NONE) {
     pilot->setpoint = heading;
     pilot->setpoint_source = AP_SETPOINT_HELD;
@@ -122,7 +122,7 @@ ApOrder pilot_step_on_board_time(Pilot *pilot, uint32_t board_ms) {
 }
 
 bool pilot_follows_ship_time(const Pilot *pilot, uint32_t board_ms) {
-  return pilot->on_ship_time && board_ms - pilot->board_ms <= LONGEST_PAUSE_MS;
+  return pilot->on_ship_time && board_ms - pilot->board_ms <= MAX_PAUSE_MS;
 }
 
 bool pilot_is_starved(const Pilot *pilot, uint32_t board_ms) {

@@ -1,4 +1,4 @@
-/* Everything around the law that does not depend on the protocol: time, and doubt in the sensors.
+/* Everything around the law that does not depend on the protocol: time, and lost sensors.
  * A protocol reports what it hears, then takes one step for each state. */
 #ifndef AUTOPILOT_PILOT_H
 #define AUTOPILOT_PILOT_H

@@ -57,7 +57,7 @@ static bool is_served(uint8_t function) {
 }
 
 /* Keep only what could still become a request. That always leaves room for one more byte. */
-static void drop_dead_bytes(ApRtuBuffer *buffer) {
+static void drop_unusable_bytes(ApRtuBuffer *buffer) {
   uint16_t start = 0, left = buffer->length;
   for (; left > 0; start++, left--) {
     uint16_t needed = request_length(buffer->bytes + start, left);
@@ -83,7 +83,7 @@ const uint8_t *ap_rtu_take(ApRtuBuffer *buffer, uint8_t byte) {
   buffer->bytes[buffer->length++] = byte;
   const uint8_t *request = find_request(buffer);
   if (request != NULL) buffer->length = 0;
-  drop_dead_bytes(buffer);
+  drop_unusable_bytes(buffer);
   return request;
 }
 

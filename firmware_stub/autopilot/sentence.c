@@ -99,9 +99,10 @@ void ap_sentence_put_text(ApReply *reply, const char *text) {
   while (*text != '\0') ap_reply_put(reply, (uint8_t)*text++);
 }
 
-static void put_digits(ApReply *reply, uint32_t value, uint8_t fewest) {
+static void put_digits(ApReply *reply, uint32_t value, uint8_t min_digits) {
   uint8_t backwards[10], count = 0;
-  for (; value > 0 || count < fewest; value /= 10) backwards[count++] = (uint8_t)('0' + value % 10);
+  for (; value > 0 || count < min_digits; value /= 10)
+    backwards[count++] = (uint8_t)('0' + value % 10);
   while (count > 0) ap_reply_put(reply, backwards[--count]);
 }
 

@@ -7,9 +7,9 @@
 
 #define RATE_SHARE 0.2f /* of the gear's rate: the RMS that the waves may ask for */
 /* The observer's bandwidth, over the loop's. */
-#define SLOWEST 0.5f
-#define FIRST 0.8f
-#define FASTEST 3.0f
+#define MIN_BANDWIDTH 0.5f
+#define FIRST_BANDWIDTH 0.8f
+#define MAX_BANDWIDTH 3.0f
 #define ADAPT_S 30.0f
 #define WAVE_S 4.0f /* what changes more slowly than this is no wave */
 #define SWING_SMOOTHING_S 0.5f
@@ -17,7 +17,7 @@
 #define SWINGS_ON 4.0f /* a turn has three at most */
 #define SWINGS_OFF 1.0f
 
-static float between(float value, float low, float high) {
+static float clamp(float value, float low, float high) {
   return value > high ? high : value < low ? low : value;
 }
 
@@ -36,8 +36,8 @@ static void detect_swings(LawWaveFilter *f, float kp, float kd, float yaw_rate, 
 }
 
 static void predict(LawWaveFilter *f, const LawShip *model, float order, float dt) {
-  float most = model->rudder_rate * dt;
-  f->rudder += between(order - f->rudder, -most, most);
+  float max_travel = model->rudder_rate * dt;
+  f->rudder += clamp(order - f->rudder, -max_travel, max_travel);
   float lag_rate = dt > 0.0f ? (f->rudder - f->lagged) / (model->T2 + dt) : 0.0f;
   f->lagged += lag_rate * dt;
   float helm = f->lagged + model->T3 * lag_rate;
@@ -69,15 +69,15 @@ LawMotion law_filter_waves(LawWaveFilter *f, const LawShip *model, float kp, flo
   f->started = f->bandwidth > 0.0f && (f->started || dt > 0.0f);
   if (!f->started) { /* until time moves */
     f->estimate.heading = measured.heading;
-    f->bandwidth = FIRST * loop;
+    f->bandwidth = FIRST_BANDWIDTH * loop;
     return measured;
   }
   predict(f, model, order, dt);
   if (f->bandwidth * dt > 0.2f) f->bandwidth = 0.2f / dt; /* a long step must stay stable */
   float allowed_rate = RATE_SHARE * model->rudder_rate;
   float load = correct(f, 1.0f / model->T1, kp, kd, measured.heading, dt) / allowed_rate;
-  float growth = (1.0f - between(load * load, 0.0f, 9.0f)) * dt / ADAPT_S;
-  f->bandwidth = between(f->bandwidth * (1.0f + growth), SLOWEST * loop, FASTEST * loop);
+  float growth = (1.0f - clamp(load * load, 0.0f, 9.0f)) * dt / ADAPT_S;
+  f->bandwidth = clamp(f->bandwidth * (1.0f + growth), MIN_BANDWIDTH * loop, MAX_BANDWIDTH * loop);
 
   detect_swings(f, kp, kd, measured.yaw_rate, allowed_rate, dt);
   return f->on ? f->estimate : measured;

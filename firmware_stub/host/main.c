@@ -28,7 +28,7 @@ static const char USAGE[] =
     "  --kd NUMBER      rate feedback, s (%g)\n"
     "  --limit NUMBER   the largest order, degrees (%g)\n"
     "  --ship K,T1,T2,T3,RATE\n"
-    "                   for the wave filter: Nomoto's figures, and the gear's degrees a second.\n"
+    "                   for the wave filter: the Nomoto model, and the rudder rate in deg/s.\n"
     "                   Gains that are given without it turn the filter off.\n"
     "  --help           show this text\n";
 
@@ -68,7 +68,7 @@ static const LawShip *parse_ship(const char *text) {
                      &ship.rudder_rate, &more);
   if (count != 5 || !isfinite(ship.K + ship.T1 + ship.T2 + ship.T3 + ship.rudder_rate) ||
       ship.K * ship.T1 <= 0.0f || ship.T2 < 0.0f || ship.T3 < 0.0f || ship.rudder_rate <= 0.0f) {
-    refuse("--ship", "five figures that make a ship, such as 0.25,10,0,0,7", text);
+    refuse("--ship", "K,T1,T2,T3,RATE of a ship, such as 0.25,10,0,0,7", text);
   }
   return &ship;
 }

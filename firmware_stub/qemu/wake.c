@@ -1,5 +1,5 @@
 /* Linked in for QEMU only. QEMU overlooks an interrupt that comes while interrupts are briefly off,
- * until another one comes. It lacks Timer 0, so none does, and the serial port goes deaf for good.
+ * until another one comes. It lacks Timer 0, so none does, and the serial port stops receiving.
  * An empty interrupt each millisecond from Timer 1, which it has, makes it look again. */
 #include <avr/interrupt.h>
 

@@ -111,7 +111,7 @@ void board_open(Board *board, const char *sketch, const char *bootloader) {
   if (bootloader != NULL) {
     image = firmware_read(bootloader);
     if (image->start >= image->end || image->end > target.kind->flash_bytes)
-      errx(EXIT_USAGE, "%s is no bootloader for the board of %s.", bootloader, sketch);
+      errx(EXIT_USAGE, "%s is not a bootloader for the board of %s.", bootloader, sketch);
     avr->reset_pc = image->start;
     flash(avr, image);
   }

@@ -94,7 +94,7 @@ Target firmware_target(const Image *image, const char *path) {
   while (vectors < 128 && vector_target(image, vectors) != 0) vectors++;
   while (startup < reset + SEARCHED_BYTES && word_at(image, startup) != CLEAR_SREG) startup += 2;
   if (reset == 0 || word_at(image, startup) != CLEAR_SREG)
-    errx(EXIT_USAGE, "%s is for another chip: it does not start as their programs do. " BUILD_AGAIN,
+    errx(EXIT_USAGE, "%s is for another chip: its start-up code is not an AVR's. " BUILD_AGAIN,
          path);
   uint32_t ram_end =
       ldi_value(word_at(image, startup + 4)) << 8 | ldi_value(word_at(image, startup + 2));

@@ -1,4 +1,4 @@
-"""All chance comes from one seed."""
+"""All random numbers come from one seed."""
 
 from random import Random
 

@@ -27,20 +27,20 @@ out = click.option(
     metavar="DIR",
     help="A new or empty folder for the results, in place of a dated one under trials/.",
 )
-as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON, alone.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print only the result, as JSON.")
 junit = click.option(
     "--junit", type=PATH, metavar="FILE", help="Also write the results as JUnit XML."
 )
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Send the work to a Dask cluster.")
 labels = repeated(
-    "--label", "labels", "NAME=TEXT", "A mark of your own, such as firmware=1.4. May be repeated."
+    "--label", "labels", "NAME=TEXT", "Your own label, such as firmware=1.4. May be repeated."
 )
 
 
 def finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
     """An option's callback. NaN would pass any range."""
     if value is not None and not math.isfinite(value):
-        raise click.BadParameter(f"{value} is not a number that can be used. Give a finite one.")
+        raise click.BadParameter(f"{value} cannot be used. Give a finite number.")
     return value
 
 
@@ -49,10 +49,10 @@ def number(name: str, text: str, within: click.FloatRange | None = None) -> Call
 
 
 def count(
-    name: str, text: str, least: int, most: int | None = None, **more: Any
+    name: str, text: str, lowest: int, highest: int | None = None, **more: Any
 ) -> Callable[[FC], FC]:
     more.setdefault("metavar", "N")
-    return click.option(name, type=click.IntRange(least, most), help=text, **more)
+    return click.option(name, type=click.IntRange(lowest, highest), help=text, **more)
 
 
 def trial(command: FC) -> FC:

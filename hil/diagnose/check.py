@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from hil.base.errors import AutopilotExited, PortError
 from hil.config.model import Config
-from hil.diagnose.connection import Connection, Person
+from hil.diagnose.connection import ConnectionCheck, Person
 from hil.diagnose.device import identity, restart_seen
 from hil.diagnose.findings import CheckFinding, Diagnosis, fault, note, ok
 from hil.diagnose.motor import MotorCheck
@@ -32,8 +32,8 @@ from hil.trial.workers import Workers
 
 Show = Callable[[CheckFinding], None]
 NOBODY = Person()
-MIN_PATIENCE_S, MAX_PATIENCE_S = 3.0, 15.0  # for an order to follow a step
-_SPOILED = ("bad checksum", "partial sentence", "noise", "no reply", "late reply")
+MIN_STEP_TIMEOUT_S, MAX_STEP_TIMEOUT_S = 3.0, 15.0  # for an order to follow a step
+_LINE_ERRORS = ("bad checksum", "partial sentence", "noise", "no reply", "late reply")
 
 
 def check_wiring(
@@ -43,7 +43,7 @@ def check_wiring(
     config, link = loaded.config, loaded.config.link
     check_command(link)
     starts_up = link.command or link.emulated or link.listens or link.reset != "none"
-    is_patient = (
+    waits_in_full = (
         bool(starts_up or link.commands_in_use.engage) or "link.connect_timeout_s" in loaded.origins
     )
     findings: list[CheckFinding] = []
@@ -54,8 +54,8 @@ def check_wiring(
 
     try:
         with ExitStack() as stack:
-            examination = WiringCheck(config, _open(config, stack), is_patient, person)
-            examination.run(report)
+            check = WiringCheck(config, _open(config, stack), waits_in_full, person)
+            check.run(report)
     except PortError as error:
         report(fault("port", "port-failed", str(error)))
     except AutopilotExited as error:
@@ -78,11 +78,11 @@ def _open(config: Config, stack: ExitStack) -> Port:
 
 
 class WiringCheck:
-    def __init__(self, config: Config, port: Port, is_patient: bool, person: Person) -> None:
+    def __init__(self, config: Config, port: Port, waits_in_full: bool, person: Person) -> None:
         self._config, self._settings, self._context = config, config.link, link_context(config)
         with build_simulation(config) as simulation:
             self._probe = WiringProbe(port, config.link, self._context, simulation.state)
-        self._connection = Connection(self._probe, self._context, is_patient, person)
+        self._connection = ConnectionCheck(self._probe, self._context, waits_in_full, person)
 
     def run(self, report: Show) -> None:
         probe = self._probe
@@ -124,18 +124,18 @@ class WiringCheck:
             probe.talk(1.0)
             yield note("sign", "no-rudder", "This vessel has no rudder, so signs are not checked.")
         yield from identity(probe)
-        if restart := restart_seen(probe):  # which spoils what was measured
+        if restart := restart_seen(probe):  # which makes the measurements invalid
             yield restart
             return
-        has_stopped = probe.has_fallen_silent and not (steering and probe.orders_are_absurd)
-        makes_sense = steering and steering.makes_sense
+        has_stopped = probe.orders_have_stopped and not (steering and probe.orders_are_implausible)
+        is_consistent = steering and steering.is_consistent
         found = list(steering.findings()) if steering and not has_stopped else []
         found[:0] = self._troubles()
         if not (has_stopped or probe.settings.bench_silences):  # or it is an I/O card that replies
             found.append(judge_replies(probe, period_s))
         # These try other settings, so they come last. What they find explains the rest.
         cause = self._connection.missing_frame_gap()
-        if steering and not (cause or has_stopped or makes_sense):
+        if steering and not (cause or has_stopped or is_consistent):
             cause = self._connection.wrong_byte_order()
         yield from [cause] if cause else found
 
@@ -143,27 +143,32 @@ class WiringCheck:
         if self._config.rudder.drive != "angle":
             return MotorCheck(self._probe, self._config.rudder)
         config = replace(self._config, emulator=EmulatorSettings())
-        patience_s = min(max(turn_time(config) / 3, MIN_PATIENCE_S), MAX_PATIENCE_S)
-        return SteeringCheck(self._probe, emulator_gains(config, period_s).kp, patience_s)
+        timeout_s = min(max(turn_time(config) / 3, MIN_STEP_TIMEOUT_S), MAX_STEP_TIMEOUT_S)
+        return SteeringCheck(self._probe, emulator_gains(config, period_s).kp, timeout_s)
 
     def _troubles(self) -> Iterator[CheckFinding]:
         probe, inbox = self._probe, self._probe.inbox
-        spoiled = sum(inbox.rejected[cause] for cause in _SPOILED)
+        line_errors = sum(inbox.rejected[cause] for cause in _LINE_ERRORS)
         does_harm = (
-            probe.has_fallen_silent or probe.orders_are_absurd or spoiled > len(probe.orders) / 10
+            probe.orders_have_stopped
+            or probe.orders_are_implausible
+            or line_errors > len(probe.orders) / 10
         )
         for text in inbox.troubles() if inbox.rejected_messages else ():
             if does_harm:
                 yield fault("orders", "orders-rejected", text, **inbox.rejected)
             else:
                 yield note(
-                    "orders", "some-rejected", f"{text} Enough good orders come.", **inbox.rejected
+                    "orders",
+                    "some-rejected",
+                    f"{text} Enough valid orders arrive.",
+                    **inbox.rejected,
                 )
         if inbox.bench_fault:
             yield fault("link", "misinformed", inbox.bench_fault)
-        if probe.has_fallen_silent:
+        if probe.orders_have_stopped:
             why = "" if inbox.rejected_messages else inbox.echo_trouble
-            why = why or "If the autopilot speaks only on a change, set link.timeout_s = 0."
+            why = why or "If it sends an order only on a change, set link.timeout_s = 0."
             text = f"The orders stopped for more than link.timeout_s. {why}"
             yield fault("orders", "orders-stopped", text, timeout_s=probe.settings.timeout_s)
         if probe.settings.start == "engaged" and not inbox.is_engaged:

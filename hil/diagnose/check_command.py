@@ -37,7 +37,7 @@ def command(
 ) -> None:
     """Talk to an autopilot for a few seconds, and say what is wrong and what to change.
 
-    It shows the autopilot heading errors of 2°, and larger ones if it barely reacts: a real rudder
+    It sends heading errors of 2°, and larger ones if the autopilot hardly reacts. A real rudder
     will move. The exit code is 0 if nothing is wrong, 1 for a fault, 2 for a wrong config and 3
     if the port fails.
 
@@ -84,10 +84,10 @@ def _print_finding(out: Console, finding: CheckFinding) -> None:
 
 
 def _next_step(diagnosis: Diagnosis, given: list[str], sets: tuple[str, ...]) -> str:
-    cures = [cure for finding in diagnosis.findings for cure in finding.settings]
-    words = [*given, *(word for each in (*sets, *cures) for word in ("--set", each))]
+    fixes = [fix for finding in diagnosis.findings for fix in finding.settings]
+    words = [*given, *(word for each in (*sets, *fixes) for word in ("--set", each))]
     if diagnosis.ok:
         return f"All is well. Next: {command_line(['hil', 'run', *words])}"
-    if cures:
+    if fixes:
         return f"Next: {command_line(['hil', 'check', *words])}"
-    return "Mend that, then check again."
+    return "Fix that, then check again."

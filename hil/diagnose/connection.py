@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hil.base.errors import PortError, SettingError
-from hil.diagnose import cures
+from hil.diagnose import fixes
 from hil.diagnose.findings import CheckFinding, fault, note
 from hil.diagnose.probe import WiringProbe
 from hil.diagnose.search import BAUDS, Variant, find_byte_order, find_frame_gap, is_garbled, search
@@ -28,22 +28,22 @@ class Person(NamedTuple):
     """Whoever is at the bench."""
 
     prompt: Callable[[str], None] = lambda text: None
-    said_go: Callable[[], bool] = lambda: True
+    pressed_enter: Callable[[], bool] = lambda: True
 
 
-class Connection:
+class ConnectionCheck:
     """`working` has the settings under which the device understands the bench.
 
-    Unless it `is_patient`, it looks for a fault long before link.connect_timeout_s.
+    Without `waits_in_full`, it looks for a fault long before link.connect_timeout_s.
     """
 
     def __init__(
-        self, probe: WiringProbe, context: Context, is_patient: bool, person: Person
+        self, probe: WiringProbe, context: Context, waits_in_full: bool, person: Person
     ) -> None:
-        self._probe, self._context, self._is_patient = probe, context, is_patient
+        self._probe, self._context, self._waits_in_full = probe, context, waits_in_full
         self._settings = self.working = probe.settings
         self._person, self._awaits_person = person, probe.settings.start != "order"
-        self._patience_s = probe.settings.connect_timeout_s if is_patient else BOOT_S
+        self._timeout_s = probe.settings.connect_timeout_s if waits_in_full else BOOT_S
         self.is_up = self._has_failed = self._may_be_engaged = False
 
     def connect(self) -> Iterator[CheckFinding]:
@@ -72,50 +72,50 @@ class Connection:
                 text = "The autopilot's mode is not known. Put it in standby by hand."
                 yield note("link", "mode-unknown", text)
         if not probe.link.end():
-            text = "link.at_end may not have reached the autopilot: is it left engaged?"
+            text = "link.at_end may not have reached the autopilot: check that it is in standby."
             yield fault("link", "closing-failed", text)
 
     def _reach_or_explain(self) -> Iterator[CheckFinding]:
         try:
-            is_reached = self._reach(self._patience_s)
+            is_reached = self._reach(self._timeout_s)
         except TrialEnded:  # a device that loses requests loses commands too
             if not (gap := self.missing_frame_gap()):
                 raise
             yield gap
-            yield from self._reach_or_fail(self._patience_s)
+            yield from self._reach_or_fail(self._timeout_s)
             return
         if not is_reached:
             yield from self._find_the_cause()
 
     def _find_the_cause(self) -> Iterator[CheckFinding]:
         probe, reason = self._probe, self._why_no_order()
-        if probe.orders_are_absurd:
+        if probe.orders_are_implausible:
             yield self._fail(self.wrong_byte_order() or reason)
         elif reason.code == "wrong-protocol":
-            cure = f"link.protocol={detect_protocol(probe.heard)}"
-            yield self._fail(replace(reason, settings=(cure,)))
+            fix = f"link.protocol={detect_protocol(probe.heard)}"
+            yield self._fail(replace(reason, settings=(fix,)))
         elif reason.code in _LINE_MAY_BE_WRONG and not self._settings.command:
-            yield from self._search(reason, may_be_booting=not self._is_patient)
+            yield from self._search(reason, may_be_booting=not self._waits_in_full)
         elif gap := self.missing_frame_gap():
             yield gap
-            yield from self._reach_or_fail(self._patience_s)
+            yield from self._reach_or_fail(self._timeout_s)
         elif self._awaits_person:
             return
-        elif self._is_patient or not self._reach(WARM_UP_S):
+        elif self._waits_in_full or not self._reach(WARM_UP_S):
             yield self._fail(
                 self._with_time_waited(self._why_no_order() if probe.heard else reason)
             )
 
     def _await_person(self) -> Iterator[CheckFinding]:
         probe, settings = self._probe, self.working
-        if settings.start == "enter" and not self._person.said_go():
+        if settings.start == "enter" and not self._person.pressed_enter():
             self._person.prompt("Engage the autopilot, then press Enter.")
         elif settings.start == "engaged" and not probe.inbox.is_engaged:
             silent = "" if probe.heard else " Nothing has come from it so far."
             waits = f"The check waits up to {settings.start_timeout_s:g} s."
             self._person.prompt(f"Engage the autopilot.{silent} {waits}")
         repeat = probe.handshake.repeat_state
-        await_person(probe.link, settings, repeat, self._person.said_go, lambda: probe.heard)
+        await_person(probe.link, settings, repeat, self._person.pressed_enter, lambda: probe.heard)
         self._may_be_engaged = True
         if not probe.connect(settings.connect_timeout_s):
             yield self._fail(self._why_no_order())
@@ -129,13 +129,13 @@ class Connection:
             return None
         self.working = found.settings
         self._probe.switch(self.working)
-        return cures.short_frame_gap(found)
+        return fixes.short_frame_gap(found)
 
     def wrong_byte_order(self) -> CheckFinding | None:
         found = find_byte_order(self._probe)
-        return cures.wrong_byte_order(found) if found else None
+        return fixes.wrong_byte_order(found) if found else None
 
-    def _reach(self, patience_s: float, unless_garbled: bool = False) -> bool:
+    def _reach(self, timeout_s: float, unless_garbled: bool = False) -> bool:
         """Whether an order came, or the mode of an autopilot that a person is to engage."""
         probe, states = self._probe, self._probe.inbox.states
 
@@ -146,21 +146,21 @@ class Connection:
             return shows_standby() or (unless_garbled and is_garbled(probe))
 
         try:
-            return self._engage(patience_s) and (
-                probe.connect(patience_s, give_up) or shows_standby()
+            return self._engage(timeout_s) and (
+                probe.connect(timeout_s, give_up) or shows_standby()
             )
         except PortError:
             if self._settings.port_kind != "tcp":
                 raise
             return False  # a server may hang up on a protocol that it does not speak
 
-    def _engage(self, patience_s: float) -> bool:
+    def _engage(self, timeout_s: float) -> bool:
         """By link.commands, if there are any. False if the line may be wrong."""
         probe = self._probe
         if not probe.settings.commands_in_use.engage:
             return True
         try:
-            deadline = probe.link.clock() + patience_s
+            deadline = probe.link.clock() + timeout_s
             was_sent = engage(probe.link, probe.settings, probe.handshake.repeat_state, deadline)
         finally:
             states = probe.inbox.states
@@ -173,8 +173,8 @@ class Connection:
             self._person.prompt(MODE_UNKNOWN)
         return True
 
-    def _reach_or_fail(self, patience_s: float) -> Iterator[CheckFinding]:
-        if not (self._reach(patience_s) or self._awaits_person):
+    def _reach_or_fail(self, timeout_s: float) -> Iterator[CheckFinding]:
+        if not (self._reach(timeout_s) or self._awaits_person):
             yield self._fail(self._why_no_order())
 
     def _search(self, reason: CheckFinding, may_be_booting: bool) -> Iterator[CheckFinding]:
@@ -206,16 +206,16 @@ class Connection:
 
     def _adopt(self, found: Variant) -> Iterator[CheckFinding]:
         if "protocol" in found.changes:
-            yield self._fail(cures.wrong_line(self._settings, found))
+            yield self._fail(fixes.wrong_line(self._settings, found))
             return
-        yield cures.wrong_line(self._settings, found)
+        yield fixes.wrong_line(self._settings, found)
         self._probe.switch(found.settings)
         self.working = found.settings
         if refusal := self._refusal(found.settings, self._context.rate_hz):
             fitting = (hz for hz in ROUND_RATES_HZ if not self._refusal(found.settings, hz))
-            cure = (f"loop.rate_hz={hz}" for hz in islice(fitting, 1))
-            yield fault("traffic", "line-too-slow", refusal, *cure)
-        yield from self._reach_or_fail(self._patience_s)
+            fix = (f"loop.rate_hz={hz}" for hz in islice(fitting, 1))
+            yield fault("traffic", "line-too-slow", refusal, *fix)
+        yield from self._reach_or_fail(self._timeout_s)
 
     def _why_no_order(self) -> CheckFinding:
         probe = self._probe
@@ -224,10 +224,10 @@ class Connection:
         return fault("link", code, " ".join(sentences))
 
     def _with_time_waited(self, reason: CheckFinding) -> CheckFinding:
-        if self._is_patient or self._probe.inbox.rejected_messages:
+        if self._waits_in_full or self._probe.inbox.rejected_messages:
             return reason
         waited = (
-            f"The check waited {BOOT_S + WARM_UP_S:g} s; link.connect_timeout_s gives it longer."
+            f"The check waited {BOOT_S + WARM_UP_S:g} s. For longer, set link.connect_timeout_s."
         )
         return replace(reason, text=f"{reason.text} {waited}")
 

@@ -15,7 +15,7 @@ def restart_seen(probe: WiringProbe) -> CheckFinding | None:
         return None
     text = (
         f"The autopilot restarted during the check: {shown[0].evidence}. Look for a watchdog "
-        "reset, a crash, or a dip in its supply as the rudder moves."
+        "reset, a crash, or a drop in its supply voltage when the rudder moves."
     )
     if probe.settings.banner:
         text += " If it sends that line at other times too, change link.banner."

@@ -108,7 +108,7 @@ def advise_on_priority(plain: RateResult, raised: RateResult) -> list[str]:
         return []
     if raised.holds and not plain.holds:
         return [f"Set loop.priority = {PRIORITY}: with it, {raised.rate_hz:g} Hz held."]
-    return [f"loop.priority = {PRIORITY} is granted here; it keeps other programs off the loop."]
+    return [f"loop.priority = {PRIORITY} is granted; other programs then cannot delay the loop."]
 
 
 def advise_on_system(busy_cores: float) -> list[str]:

@@ -25,7 +25,7 @@ HEADINGS = ("rate", "priority", "late p50 µs", "p99", "max", "overruns", "core"
     type=click.FloatRange(0, min_open=True),
     default=1.0,
     metavar="S",
-    help="How long to run each rate; 1 if not given. Rare stalls show only in longer runs.",
+    help="How long to run each rate; 1 if not given. Rare delays show only in longer runs.",
 )
 @options.sets
 @options.as_json
@@ -41,28 +41,28 @@ def command(
     Example:
       hil doctor --rate 1000 --seconds 60 --set loop.cpu=1
     """
-    health = examine_host(rates_hz, seconds, sets, show=_tell)
+    report = examine_host(rates_hz, seconds, sets, show=_show_progress)
     if as_json:
-        click.echo(json_text(health), nl=False)
+        click.echo(json_text(report), nl=False)
     else:
-        _print(health, seconds)
-    sys.exit(0 if health.holds_hz else 3)
+        _print(report, seconds)
+    sys.exit(0 if report.holds_hz else 3)
 
 
-def _tell(run: RateResult) -> None:
+def _show_progress(run: RateResult) -> None:
     if sys.stderr.isatty():
         click.echo(f"Measured {run.rate_hz:g} Hz …\r", nl=False, err=True)
 
 
-def _print(health: HostReport, seconds: float) -> None:
-    out, host = console(), health.host
+def _print(report: HostReport, seconds: float) -> None:
+    out, host = console(), report.host
     print_facts(out, {"computer": f"{host['system']}, {host['machine']}, {host['cores']} cores"})
     out.print()
-    print_table(out, HEADINGS, map(_row, health.runs), left=0)
+    print_table(out, HEADINGS, map(_row, report.runs), left=0)
     out.print()
-    held = f"loop rates up to {health.holds_hz:g} Hz" if health.holds_hz else "none of these rates"
+    held = f"loop rates up to {report.holds_hz:g} Hz" if report.holds_hz else "none of these rates"
     out.print(f"This computer holds {held}, in runs of {seconds:g} s.", style="bold")
-    for advice in health.advice:
+    for advice in report.advice:
         out.print(f"- {advice}", soft_wrap=True)
 
 

@@ -12,7 +12,7 @@ class CheckFinding(Struct, frozen=True):
     topic: str
     status: Status
     text: str
-    settings: tuple[str, ...]  # the cure, where a setting is one, as arguments for `--set`
+    settings: tuple[str, ...]  # the fix, where a setting is one, as arguments for `--set`
     code: str
     figures: dict[str, float]
 

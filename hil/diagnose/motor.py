@@ -12,14 +12,21 @@ from statistics import fmean
 
 from hil.base.maths import FLOATS
 from hil.base.units import DEG
-from hil.diagnose import steering_findings as say
 from hil.diagnose.findings import CheckFinding, fault, note
 from hil.diagnose.probe import WiringProbe
 from hil.diagnose.response import Input, StepTest
+from hil.diagnose.steering_findings import (
+    SIGN_RIGHT,
+    ignores,
+    input_reversed,
+    long_way_round,
+    no_response,
+    rudder_reversed,
+)
 from hil.plant.gear import RudderSettings
 
 ERROR_DEG = 16
-PATIENCE_S, SETPOINT_PATIENCE_S = 20.0, 45.0  # a new set-point may be approached by a slow ramp
+STEP_TIMEOUT_S, SETPOINT_TIMEOUT_S = 20.0, 45.0  # a new set-point may be approached by a slow ramp
 WRONG_FOR_S = 6.0  # filters and delays can move a sound autopilot's rudder wrongly for a while
 WINDOW_S = 1.0
 MIN_MOVE_DEG, STILL_DEG = 0.5, 0.2
@@ -63,12 +70,12 @@ class MotorCheck:
         for moved in reversed(self._test.inputs):
             self._moves[moved] = self._steps(moved)
         probe.before_offer, probe.state.motor_current = None, 0.0
-        if not self.makes_sense:  # other settings are tried next, from rest
+        if not self.is_consistent:  # other settings are tried next, from rest
             probe.state.rudder = 0.0
 
     @property
-    def makes_sense(self) -> bool:
-        return len(self._signs - {0}) == 1 and not self._probe.orders_are_absurd
+    def is_consistent(self) -> bool:
+        return len(self._signs - {0}) == 1 and not self._probe.orders_are_implausible
 
     @property
     def _signs(self) -> set[int]:
@@ -80,27 +87,27 @@ class MotorCheck:
         wraps = abs((self._test.course_deg + 90) % 180 - 90) < ERROR_DEG
         long_way = wraps and heading.wrong_on_other_side and not heading.far_over
         if self._signs >= {1, -1}:
-            yield say.input_reversed(next(k for k, each in self._moves.items() if each.sign < 0))
+            yield input_reversed(next(k for k, each in self._moves.items() if each.sign < 0))
         elif self._signs != {0}:
-            yield say.SIGN_RIGHT if 1 in self._signs else say.rudder_reversed(probe.settings)
+            yield (SIGN_RIGHT if 1 in self._signs else rudder_reversed(probe.settings))
         elif not long_way:
             yield self._no_sign()
             return
         for moved, moves in self._moves.items():
             if moved == "heading" and long_way:
-                yield say.long_way_round(self._test.course_deg)
+                yield long_way_round(self._test.course_deg)
             elif not moves.sign and len(set(moves.went) - {0}) < 2 and self._signs != {0}:
-                yield say.ignores(probe, moved, self._patience_s(moved))
+                yield ignores(probe, moved, self._timeout_s(moved))
 
     def _no_sign(self) -> CheckFinding:
         sides = {side for moves in self._moves.values() for side in moves.went if side}
         angle = self._angles_deg[-1]
         if len(sides) > 1:
-            text = "The rudder moved both ways, but not in step with the error. A trial shows more."
+            text = "The rudder moved both ways, but it did not follow the error. Run a trial."
             return note("sign", "sign-unclear", text)
         if not sides and abs(angle) < self._limit_deg / 2:
             seen = f"The rudder stays still for a heading error of {ERROR_DEG}°"
-            return say.no_response(seen, PATIENCE_S, self._test, rudder_deg=angle)
+            return no_response(seen, STEP_TIMEOUT_S, self._test, rudder_deg=angle)
         text = (
             f"The motor drives the rudder only to {'starboard' if angle > 0 else 'port'}, and it "
             f"ends at {abs(angle):.0f}°. Check that the motor's two directions are both wired, "
@@ -110,38 +117,38 @@ class MotorCheck:
             text += f" The autopilot must be set to steer {self._test.course_deg % 360:.0f}°."
         return fault("steering", "one-way", text, rudder_deg=angle)
 
-    def _patience_s(self, moved: Input) -> float:
+    def _timeout_s(self, moved: Input) -> float:
         is_alive = moved == "set-point" and self._moves["heading"].sign
-        return SETPOINT_PATIENCE_S if is_alive else PATIENCE_S
+        return SETPOINT_TIMEOUT_S if is_alive else STEP_TIMEOUT_S
 
     def _steps(self, moved: Input) -> Moves:
         """To one side and back, and then to the other. An autopilot with no rudder servo leaves
         the rudder where it is when the error goes."""
         self._test.move(moved, 0, self._pass)
         self._await_rest()
-        least = max(MIN_MOVE_DEG, self._swing(2 * WINDOW_S))
+        threshold = max(MIN_MOVE_DEG, self._swing(2 * WINDOW_S))
         went, due, far_over = list[int](), list[int](), False
-        for side, patience_s in (1, self._patience_s(moved)), (-1, PATIENCE_S):
+        for side, timeout_s in (1, self._timeout_s(moved)), (-1, STEP_TIMEOUT_S):
             offset_deg = side * self._test.side * ERROR_DEG
             wanted = 1 if (offset_deg > 0) == (moved == "set-point") else -1
             before = self._mean()
             self._test.move(moved, offset_deg, self._pass)
-            self._await_move(before, wanted, least, patience_s)
+            self._await_move(before, wanted, threshold, timeout_s)
             during = self._mean()
             self._test.move(moved, 0, self._pass)
             self._await_rest()
-            out, back = _side(during - before, least), _side(self._mean() - during, least)
+            out, back = _side(during - before, threshold), _side(self._mean() - during, threshold)
             went += out, back * (back != out)  # to run on is no answer to the step back
             due += wanted, -wanted
             far_over |= side > 0 and abs(self._mean()) > self._limit_deg / 2
         return Moves(went, due, far_over)
 
-    def _await_move(self, before: float, wanted: int, least: float, patience_s: float) -> None:
+    def _await_move(self, before: float, wanted: int, threshold: float, timeout_s: float) -> None:
         """Until the rudder has moved, and is not on its way back."""
         start = self._times[-1]
         self._pass(2 * WINDOW_S)
-        while (waited := self._times[-1] - start) < patience_s and not self._probe.orders_failed:
-            side = _side(self._mean() - before, least)
+        while (waited := self._times[-1] - start) < timeout_s and not self._probe.orders_failed:
+            side = _side(self._mean() - before, threshold)
             stays = side * (self._mean() - self._mean(ago_s=WINDOW_S)) > -STILL_DEG
             if side and stays and (side == wanted or waited > WRONG_FOR_S):
                 return
@@ -150,7 +157,7 @@ class MotorCheck:
     def _await_rest(self) -> None:
         start = self._times[-1]
         self._pass(2 * WINDOW_S)
-        while self._times[-1] < start + PATIENCE_S and not self._probe.orders_failed:
+        while self._times[-1] < start + STEP_TIMEOUT_S and not self._probe.orders_failed:
             if abs(self._mean() - self._mean(ago_s=WINDOW_S)) < STILL_DEG:
                 return
             self._pass(WINDOW_S / 4)
@@ -178,5 +185,5 @@ class MotorCheck:
         return (max(self._angles(seconds)) - min(self._angles(seconds))) / 2
 
 
-def _side(move: float, least: float) -> int:
-    return (move > least) - (move < -least)
+def _side(move: float, threshold: float) -> int:
+    return (move > threshold) - (move < -threshold)

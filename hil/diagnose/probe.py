@@ -1,4 +1,4 @@
-"""A conversation with an autopilot in which no ship moves: the bench only says where it heads."""
+"""A link to an autopilot with no simulated ship: the check sets the heading itself."""
 
 import copy
 import math
@@ -58,33 +58,33 @@ class WiringProbe:
         if settings.protocol == self._protocol and not settings.emulated:
             self.link.listener = self.watch.hear
         self.handshake = handshake_for(settings)(
-            self.link, settings, self.context.rate_hz, self.state, self._take_note
+            self.link, settings, self.context.rate_hz, self.state, self._record_traffic
         )
         self._orders_seen, self._last_sent = 0, b""
         self._ship_time_0: float | None = None
         self.state.time = 0.0
 
     @property
-    def orders_are_absurd(self) -> bool:
+    def orders_are_implausible(self) -> bool:
         return not {"implausible", "not a number"}.isdisjoint(self.inbox.rejected)
 
     @property
-    def has_fallen_silent(self) -> bool:
+    def orders_have_stopped(self) -> bool:
         """For as long as would fail a trial."""
-        patience_s = self.settings.timeout_s or math.inf
-        return bool(self.orders) and self.inbox.now - self.orders[-1][0] > patience_s
+        timeout_s = self.settings.timeout_s or math.inf
+        return bool(self.orders) and self.inbox.now - self.orders[-1][0] > timeout_s
 
     @property
     def orders_failed(self) -> bool:
-        return self.orders_are_absurd or self.has_fallen_silent
+        return self.orders_are_implausible or self.orders_have_stopped
 
     @property
     def heard_itself(self) -> bool:
         """Whether the latest input is only a copy of the bench's own frame."""
         return bool(self._last_sent) and self.heard.endswith(self._last_sent)
 
-    def connect(self, patience_s: float, give_up: Callable[[], bool] = lambda: False) -> bool:
-        return self.handshake.await_order(self.link.clock() + patience_s, give_up)
+    def connect(self, timeout_s: float, give_up: Callable[[], bool] = lambda: False) -> bool:
+        return self.handshake.await_order(self.link.clock() + timeout_s, give_up)
 
     def start_ship_time(self) -> None:
         """What went wrong while the autopilot started up is forgotten."""
@@ -113,7 +113,7 @@ class WiringProbe:
         if state.time < end - 1e-3:
             self.talk(end - state.time, until)
 
-    def say(self, heading: float, setpoint: float) -> float:
+    def offer_angles(self, heading: float, setpoint: float) -> float:
         """Talk until these have been offered, and return when that was."""
         state = self.state
         velocity = complex(state.north_rate, state.east_rate) * rect(1, heading - state.heading)
@@ -169,7 +169,7 @@ class WiringProbe:
         waits = self._answers_each_frame and not self._is_answered()
         return self.handshake.next_offer(max(self._period_s, self._answer_wait_s * waits))
 
-    def _take_note(self) -> None:
+    def _record_traffic(self) -> None:
         inbox, settings = self.inbox, self.settings
         for _, direction, data in self.link.tap.take():
             if direction == "<":

@@ -43,16 +43,16 @@ def judge_replies(probe: WiringProbe, period_s: float) -> CheckFinding:
     if not (quickest and later) or is_polled or min(later).delay_s < 0.75 * quickest.delay_s:
         return _own_rate(probe, no_echo)
     delay_s, reply_s = min(quickest, *later)
-    took, suspect = f"{reply_s * 1000:.1f} ms", _suspect(probe.settings)
+    took, advice = f"{reply_s * 1000:.1f} ms", _advice(probe.settings)
     if delay_s > period_s and not probe.context.lockstep:
         text = (
             f"The reply is slow: {took}, and a heading comes every {period_s * 1000:.3g} ms. "
-            f"{suspect} If the autopilot does not count on that rate, you can instead lower "
+            f"{advice} If the autopilot does not need that rate, you can instead lower "
             f"{_rate_key(probe.settings)} to {rate_that_fits(1, 1.25 * reply_s)}."
         )
         return fault("reply", "reply-too-slow", text, reply_s=reply_s, period_s=period_s)
     if delay_s > NOTICEABLE_S:
-        text = f"The reply takes {took}, which is in time for this trial. To shorten it: {suspect}"
+        text = f"The reply takes {took}, which is in time for this trial. To shorten it: {advice}"
         return note("reply", "reply-slow", text + no_echo, reply_s=reply_s)
     return _in_time(reply_s, no_echo)
 
@@ -66,7 +66,7 @@ def _own_rate(probe: WiringProbe, no_echo: str) -> CheckFinding:
     if not (probe.settings.timeout_s and len(probe.orders) > 1):
         return note("reply", "reply-unmeasured", f"The reply time could not be measured.{no_echo}")
     period_s = median(b[0] - a[0] for a, b in pairwise(probe.orders))
-    text = "It gives orders at a rate of its own, so its reply time is not judged."
+    text = "It sends orders on its own timer, so its reply time is not judged."
     return note("reply", "own-rate", text + no_echo, period_s=period_s)
 
 
@@ -98,7 +98,7 @@ def _rate_key(settings: LinkSettings) -> str:
     return next(given, "loop.rate_hz")
 
 
-def _suspect(settings: LinkSettings) -> str:
+def _advice(settings: LinkSettings) -> str:
     in_firmware = "look for waits in the autopilot's loop."
     port = settings.order_port or settings.port
     if kind_of(port) != "serial":
@@ -117,6 +117,6 @@ def _suspect(settings: LinkSettings) -> str:
             return f"The FTDI latency timer is {milliseconds} ms: `echo 1 | sudo tee {timer}`."
         return "The FTDI latency timer is already 1 ms, so " + in_firmware
     return (
-        "On an FTDI adapter, suspect the latency timer: it is 16 ms until you set it to 1. "
+        "On an FTDI adapter, check the latency timer: it is 16 ms until you set it to 1. "
         "Otherwise " + in_firmware
     )

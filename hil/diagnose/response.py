@@ -42,7 +42,7 @@ class Response(NamedTuple):
         return self.gain < 0 and self.returns and self.steady
 
 
-class Held(NamedTuple):
+class HeldOrder(NamedTuple):
     order: float
     rate: float  # how fast it was moving at the end, if that was waited for
     steady: bool
@@ -63,17 +63,17 @@ class StepTest:
         # Away from north and south, where an autopilot's angles may wrap.
         self.side = 1 if self.course_deg % 180 < 90 else -1
 
-    def respond(self, moved: Input, size_deg: int, patience_s: float = 0.0) -> Response:
-        """With `patience_s`, it waits up to that long for each order to move and become steady.
+    def respond(self, moved: Input, size_deg: int, timeout_s: float = 0.0) -> Response:
+        """With `timeout_s`, it waits up to that long for each order to move and become steady.
         A negative size steps to the other side."""
         probe, offset_deg = self._probe, self.side * size_deg
-        rest = Held(self._level(probe.inbox.now - SETTLE_S), math.inf, False)
-        if patience_s or probe.state.heading != self.course_deg * DEG:
-            rest = self._hold(moved, 0, patience_s, must_move=False)
+        rest = HeldOrder(self._level(probe.inbox.now - SETTLE_S), math.inf, False)
+        if timeout_s or probe.state.heading != self.course_deg * DEG:
+            rest = self._hold(moved, 0, timeout_s, must_move=False)
         start = probe.inbox.now
-        step = self._hold(moved, offset_deg, patience_s, must_move=True)
+        step = self._hold(moved, offset_deg, timeout_s, must_move=True)
         change, drift = step.order - rest.order, rest.rate * (probe.inbox.now - start)
-        back = self._hold(moved, 0, patience_s, must_move=bool(change))
+        back = self._hold(moved, 0, timeout_s, must_move=bool(change))
         error_deg = offset_deg if moved == "set-point" else -offset_deg
         return Response(
             abs(error_deg),
@@ -84,11 +84,11 @@ class StepTest:
             beyond_drift=abs(change) > 5 * drift,
         )
 
-    def follows_setpoint(self, size_deg: int, patience_s: float) -> bool:
+    def follows_setpoint(self, size_deg: int, timeout_s: float) -> bool:
         """Whether the order moves at all. The step ends as soon as it does."""
-        before = self._hold("set-point", 0, patience_s, must_move=False).order
+        before = self._hold("set-point", 0, timeout_s, must_move=False).order
         start = self.move("set-point", self.side * size_deg, self._probe.talk)
-        self._probe.talk(patience_s, until=lambda: abs(self._level(start) - before) > NO_GAIN)
+        self._probe.talk(timeout_s, until=lambda: abs(self._level(start) - before) > NO_GAIN)
         moved = abs(self._level(start) - before) > NO_GAIN
         self._hold("set-point", 0, 0.0, must_move=False)
         return moved
@@ -99,13 +99,12 @@ class StepTest:
         heading = self.course_deg + offset_deg * (moved == "heading")
         setpoint = self.course_deg + offset_deg * (moved == "set-point")
         while abs(left := heading - probe.state.heading / DEG) > RAMP_STEP_DEG + 1e-6:
-            probe.say(
-                probe.state.heading + math.copysign(RAMP_STEP_DEG * DEG, left), setpoint * DEG
-            )
+            step = math.copysign(RAMP_STEP_DEG * DEG, left)
+            probe.offer_angles(probe.state.heading + step, setpoint * DEG)
             wait(RAMP_STEP_S)
-        return probe.say(heading * DEG, setpoint * DEG)
+        return probe.offer_angles(heading * DEG, setpoint * DEG)
 
-    def _hold(self, moved: Input, offset_deg: int, patience_s: float, must_move: bool) -> Held:
+    def _hold(self, moved: Input, offset_deg: int, timeout_s: float, must_move: bool) -> HeldOrder:
         probe = self._probe
         before = self._in_force()
         start = self.move(moved, offset_deg, probe.talk)
@@ -116,19 +115,19 @@ class StepTest:
             until=lambda: self._has_answered(start, sequence),
         )
         steady, rate = False, math.inf
-        while patience_s and not probe.orders_failed:
+        while timeout_s and not probe.orders_failed:
             earlier, window_s = self._level(start), max(STEADY_S, (probe.inbox.now - start) / 2)
-            self._await_news(window_s)
+            self._await_order(window_s)
             level = self._level(start)
             rate = abs(level - earlier) / window_s
             steady = abs(level - earlier) <= max(abs(level - before) / 10, NO_GAIN)
             if (
                 steady and (level != before or not must_move)
-            ) or probe.inbox.now > start + patience_s:
+            ) or probe.inbox.now > start + timeout_s:
                 break
-        return Held(self._level(start), rate, steady)
+        return HeldOrder(self._level(start), rate, steady)
 
-    def _await_news(self, seconds: float) -> None:
+    def _await_order(self, seconds: float) -> None:
         """For at least that long, and until another order has come."""
         probe, orders = self._probe, len(self._probe.orders)
         probe.talk(seconds)

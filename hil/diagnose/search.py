@@ -19,8 +19,8 @@ from hil.link.protocols.nmea.settings import NmeaSettings
 from hil.link.settings import LinkSettings
 
 BAUDS = (115200, 9600, 4800, 38400, 19200, 57600, 230400)
-QUICK_S = 0.18
-PATIENT_S = 1.2  # an autopilot that speaks unasked does so at least once a second
+QUICK_TRY_S = 0.18
+SLOW_TRY_S = 1.2  # an autopilot that speaks unasked does so at least once a second
 MIN_NOISE_BYTES = 12
 FRAME_GAPS_S = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 GAP_MARGIN = 1.25
@@ -31,7 +31,7 @@ class Variant(NamedTuple):
     changes: dict[str, object]  # by key under `link`
 
     @property
-    def cure(self) -> tuple[str, ...]:
+    def fix(self) -> tuple[str, ...]:
         """The changes, as `--set` takes them."""
         words = {key: str(v).lower() if v is True else v for key, v in self.changes.items()}
         return tuple(f"link.{key}={word}" for key, word in words.items())
@@ -114,12 +114,12 @@ def search(probe: WiringProbe, settings: LinkSettings) -> Variant | None:
     """A variant under which the device is understood. Its changes are those that were needed."""
     heard_noise, undecided = detect_protocol(probe.heard) == "noise", []
     for variant in other_lines(settings):
-        if found := _try(probe, variant, QUICK_S):
+        if found := _try(probe, variant, QUICK_TRY_S):
             return found
         if variant.settings.protocol == settings.protocol and not is_garbled(probe):
             undecided.append(variant)
     for variant in undecided if heard_noise else ():
-        if found := _try(probe, variant, PATIENT_S):
+        if found := _try(probe, variant, SLOW_TRY_S):
             return found
     return None
 

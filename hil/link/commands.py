@@ -17,7 +17,7 @@ _VALUE = re.compile(r"\{value(?::(\+?0?\d{0,2}(?:\.\d)?f))?\}")
 _CHECKSUM = re.compile(r"\*[0-9A-F]{2}$")
 
 
-class Key(Settings, kw_only=True):
+class TurnKey(Settings, kw_only=True):
     """One entry of `link.commands.keys`."""
 
     turn_deg: Annotated[float, Meta(ge=-180, le=180)]
@@ -31,8 +31,8 @@ class CommandSettings(Settings, kw_only=True, omit_defaults=True):
     them. The loopback ignores them."""
 
     engage: Command | None = None
-    """Sent before the trial and for `operator = "engage"`, unless the autopilot reports that it
-    is engaged. It may be the same key as `standby`."""
+    """Sent before the trial and for `operator = "engage"`, unless the autopilot reports that it is
+    engaged. It may be the same command as `standby`, for a key that toggles the mode."""
     standby: Command | None = None
     """Sent after the trial and for `operator = "standby"`, unless it reports standby."""
     confirm_s: Positive = 5.0
@@ -47,17 +47,17 @@ class CommandSettings(Settings, kw_only=True, omit_defaults=True):
     silence: Command | None = None
     """For `operator = "silence"`."""
     rudder_limit_deg: Command | None = None
-    """For that key of an event. In a line, `{value}` or `{value:.0f}` stands for its value. A
-    register write that has no value gets it."""
+    """Sent when an event sets `rudder_limit_deg`. In a line, `{value}` or `{value:.0f}` is replaced
+    by the event's value. A register write with no `value` writes the event's value."""
     off_heading_limit_deg: Command | None = None
-    """The same."""
+    """As `rudder_limit_deg`, for an event that sets `off_heading_limit_deg`."""
     off_track_limit_m: Command | None = None
-    """The same."""
+    """As `rudder_limit_deg`, for an event that sets `off_track_limit_m`."""
     turn_rate_deg_min: Command | None = None
-    """The same."""
+    """As `rudder_limit_deg`, for an event that sets `turn_rate_deg_min`."""
     turn_radius_m: Command | None = None
-    """The same."""
-    keys: list[Key] = []
+    """As `rudder_limit_deg`, for an event that sets `turn_radius_m`."""
+    keys: list[TurnKey] = []
     """For `link.setpoint = "keys"`: the keys that change the set-point."""
     key_gap_s: Positive = 0.5
     """Ship time from one press to the next."""
@@ -70,7 +70,7 @@ class CommandSettings(Settings, kw_only=True, omit_defaults=True):
             command = getattr(self, name)
             if command and messages(command, 1.0) == messages(command, 2.0):
                 advice = "Put {value} in the line, or leave the value out of the register write."
-                raise SettingError(f"link.commands.{name}", f"does not carry the value. {advice}")
+                raise SettingError(f"link.commands.{name}", f"does not send the value. {advice}")
 
     @property
     def may_toggle(self) -> bool:
@@ -86,13 +86,15 @@ class CommandSettings(Settings, kw_only=True, omit_defaults=True):
         for number, key in enumerate(self.keys):
             yield from ((f"link.commands.keys[{number}].send", m) for m in messages(key.send))
 
-    def key_toward(self, turn_deg: float) -> Key | None:
+    def key_toward(self, turn_deg: float) -> TurnKey | None:
         """The largest that does not pass it, which would look like an overshoot."""
         keys = sorted(
             (key for key in self.keys if key.turn_deg * turn_deg > 0), key=lambda k: abs(k.turn_deg)
         )
-        slack = abs(keys[0].turn_deg) / 2 if keys else 0.0
-        return next((k for k in reversed(keys) if abs(k.turn_deg) < abs(turn_deg) + slack), None)
+        tolerance = abs(keys[0].turn_deg) / 2 if keys else 0.0
+        return next(
+            (k for k in reversed(keys) if abs(k.turn_deg) < abs(turn_deg) + tolerance), None
+        )
 
 
 def as_line(key: str, message: OneMessage) -> str:
@@ -106,7 +108,7 @@ def share_a_key(first: Iterable[object], second: Iterable[object]) -> bool:
 
 
 def may_be_one_key(opening: Iterable[object], closing: Iterable[object]) -> bool:
-    """Whether these could engage and disengage by the same key, as against a shared preamble."""
+    """Whether these could engage and disengage by the same key. A shared preamble is no key."""
     first, second = _keys(opening), _keys(closing)
     if not (first and second):
         return False
@@ -114,7 +116,7 @@ def may_be_one_key(opening: Iterable[object], closing: Iterable[object]) -> bool
 
 
 def _keys(given: Iterable[object]) -> list[object]:
-    """Each message, however it was typed. A write of 0 lets a key go, and presses none."""
+    """Each message, however it was typed. A write of 0 releases a key, and presses none."""
     keys: list[object] = []
     for each in map(to_builtins, given):
         if isinstance(each, str):

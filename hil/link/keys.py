@@ -30,68 +30,74 @@ class LinkKeys(Settings, kw_only=True):
     transport: ClassVar[Literal["serial", "tcp", "can"]] = "serial"
 
     protocol: str = "nmea"
-    """The protocol. A layer that changes it drops the keys that the new one lacks."""
+    """The protocol. If a later config changes it, the keys that the new protocol does not have are
+    dropped."""
     port: str = LOOPBACK
     """`loopback` for the built-in emulator, a serial device, `usb:SERIAL_NUMBER`,
     `tcp://HOST:PORT` or `udp://HOST:PORT`."""
     listen: bool = False
-    """The autopilot speaks first. A `tcp://` or `udp://` port is then the address that the bench
-    listens on, and it answers to where the autopilot spoke from."""
+    """The autopilot opens the connection, or sends the first datagram. A `tcp://` or `udp://` port
+    is then the address that the bench listens on, and the bench replies to the sender."""
     baud: Baud | None = None
-    """115200 on a serial device. The loopback is paced, in real time, only when this is set."""
+    """Baud rate of a serial device; 115200 if not given. The loopback is slowed to this rate only
+    when it is given, and only in real time."""
     parity: Literal["none", "even", "odd"] = "none"
     """Parity of a serial line, which always has 8 data bits."""
     stop_bits: Literal[1, 2] = 1
     """Stop bits of a serial line."""
     order_port: str | None = None
-    """The port that orders come in on, for an autopilot that listens on one and speaks on another.
-    As `udp://HOST:PORT` it is the address that the bench listens on."""
+    """The port that orders come in on, for an autopilot that receives on one port and sends on
+    another. As `udp://HOST:PORT` it is the address that the bench listens on."""
     order_baud: Baud | None = None
-    """Baud rate of `order_port`; that of `port` if not given."""
+    """Baud rate of `order_port`. If not given, the same as `baud`."""
     command: list[str] = []
-    """A program to start as the autopilot, with its arguments and no shell. `{port}` stands for
-    its port; without that it speaks on standard input and output."""
+    """A program to start as the autopilot, with its arguments. No shell is used. `{port}` is
+    replaced by its port; without `{port}` the bench uses its standard input and output."""
     reset: Literal["none", "dtr"] | list[str] = "none"
-    """Reset the board first: `dtr` pulses that line, and a list is a program to run, in which
-    `{port}` stands for the device."""
+    """Reset the board before the trial. `dtr` pulses the DTR line. A list is a program to run, in
+    which `{port}` is replaced by the device."""
     connect_timeout_s: Positive = 20.0
     """How long to wait for the port to appear and for the first valid order."""
     boot_quiet_s: NotNegative = 10.0
-    """How long to send nothing to an autopilot that has not answered, so that a bootloader gives
-    up. With 0 the bench never pauses."""
+    """If the autopilot does not answer, the bench sends nothing for this long, so that a bootloader
+    times out and starts the firmware. 0 turns this pause off."""
     timeout_s: NotNegative = 3.0
-    """Longest gap between valid orders; 0 for pilots that speak only on a change."""
+    """Longest allowed time between valid orders. Use 0 for an autopilot that sends an order only
+    when it changes."""
     clock: Literal["check", "ship"] = "check"
-    """Lockstep needs an autopilot that keeps ship time, and the bench checks that after the trial.
-    `ship` vouches for it instead, and the report says so."""
+    """Lockstep needs an autopilot that takes its time from the bench. With `check` the bench tests
+    that after the trial. With `ship` you state that it is so: there is no test, and the report says
+    so."""
     version_line: str = ""
-    """A pattern for the line that names the firmware. The trial records the first such line."""
+    """A pattern for the line that gives the firmware's version. The trial records the first such
+    line."""
     banner: str = ""
-    """A pattern for a line that the board sends only as it starts, and so shows a restart. If not
-    given, the bench goes by what came before the first order."""
+    """A pattern for a line that the board sends only at start-up. In a trial, that line shows a
+    restart. If not given, the bench uses the lines that came before the first order."""
     on_restart: Literal["fail", "note"] = "fail"
-    """A restart during the trial is a FAIL. With `note` it is only told, for a trial that restarts
-    the board on purpose."""
+    """With `fail`, a restart during the trial is a FAIL. With `note` it is only reported, for a
+    trial that restarts the board on purpose."""
     invert_rudder: bool = False
     """The autopilot counts port rudder as positive, in its orders and in the feedback."""
     start: Literal["order", "engaged", "enter"] = "order"
-    """Start at the first valid order, when the autopilot says that it is engaged, or on Enter."""
+    """When the trial starts: at the first valid order (`order`), when the autopilot reports that it
+    is engaged (`engaged`), or when you press Enter (`enter`)."""
     start_timeout_s: Positive = 300.0
     """How long to wait for a person to engage the autopilot or press Enter."""
     setpoint: Literal["bench", "keys", "pilot", "person"] = "bench"
-    """Who gives the autopilot its set-point. With `keys` the bench presses `link.commands.keys`.
-    With `person` it prompts for each change; with `pilot` also, and it judges by the set-point
-    that the autopilot reports."""
+    """Who gives the autopilot its set-point. `bench`: the bench sends it as a number. `keys`: the
+    bench presses `link.commands.keys`. `person`: the bench asks a person to make each change.
+    `pilot`: the same, and the trial is judged against the set-point that the autopilot reports."""
     commands: CommandSettings = field(default_factory=CommandSettings)
     states: dict[str, StatePattern] = {}
-    """States that the autopilot shows in its maker's own way, by name, such as `engaged`. The
-    loopback ignores them."""
+    """How to read states, such as `engaged`, from the maker's own messages, by the state's name.
+    The loopback ignores them."""
     alerts: dict[str, list[int | str]] = {}
-    """Names for the autopilot's alerts, each with their numbers or text to find in them, such as
-    `{ off_heading = [3024, "COURSE DEV"] }`. The state is then `alert_off_heading`."""
+    """Names for the autopilot's alerts. Each lists alert numbers, or text to find in the alert,
+    such as `{ off_heading = [3024, "COURSE DEV"] }`. The state is then `alert_off_heading`."""
     reaction_allowance_s: NotNegative | None = None
-    """Added to each limit on `reaction_s` and `clear_s`, for an autopilot that reports seldom.
-    If not given: 10 when a person works its keypad, and otherwise 0."""
+    """Added to each limit on `reaction_s` and `clear_s`, for an autopilot that does not report
+    often. If not given: 10 when a person uses its keypad, and otherwise 0."""
 
     def __post_init__(self) -> None:
         if len(self.command) == 1 and is_firmware(self.command[0]):

@@ -12,17 +12,17 @@ from hil.link.settings import LinkSettings, NoOrderCause
 
 _NOT_TEXT = re.compile(rb"[^ -~\t\r\n]")
 HEARD_BYTES = 4096  # of the latest input, which is enough to judge by
-_SPEAKS_WITH_NO_ORDER = ("sends-rsa", "other-sentences", "other-lines", "plain-text", "no-order")
+_SENDS_NO_ORDER = ("sends-rsa", "other-sentences", "other-lines", "plain-text", "no-order")
 DRIVES_A_MOTOR = (
     "Most small-craft autopilots drive a motor, and send no order on any data link. For those, see "
-    "docs/motor-drives.md: it leads to pypilot, Fenix, and any board by its pins."
+    "docs/motor-drives.md: it covers pypilot, Fenix, and any board through its pins."
 )
 
 
 def explain_silence(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrderCause:
     """The likely cause, and what to change. `heard` is the latest input."""
     code, sentences = _cause(settings, heard, inbox)
-    may_drive_motor = code in _SPEAKS_WITH_NO_ORDER and STEERING_CHANNEL in inbox.in_force
+    may_drive_motor = code in _SENDS_NO_ORDER and STEERING_CHANNEL in inbox.in_force
     return NoOrderCause(code, [*sentences, *[DRIVES_A_MOTOR] * may_drive_motor])
 
 
@@ -31,15 +31,13 @@ def _cause(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrderCause:
         silent, advice = "No bytes came from the autopilot.", _silence_advice(settings)
         if settings.timeout_s:
             return NoOrderCause("no-bytes", [f"{silent} {advice}", *inbox.advice.values()])
-        first = (
-            "Even an autopilot that speaks only on a change must give one order to start the trial."
-        )
+        first = "Even with link.timeout_s = 0, it must give one order to start the trial."
         return NoOrderCause("no-bytes", [f"{silent} {first} {advice}"])
     if cause := _mismatch(settings, heard, inbox) or settings.explain_no_order(heard, inbox):
         return cause
     if inbox.echo_trouble or inbox.rejected_messages:
         return NoOrderCause("orders-rejected", inbox.troubles())
-    advice = "Check that the autopilot is engaged, and link.protocol."
+    advice = "Check link.protocol, and that the autopilot is engaged."
     return NoOrderCause(
         "no-order", [f"Bytes came but no order, such as {_sample(heard)}. {advice}"]
     )
@@ -82,7 +80,7 @@ def _mismatch(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrderCaus
         return _garbled(settings, f"Bytes came, but no sentence or frame: {_sample(heard)}.")
     if settings.protocol not in known:  # its own lines may look like any others
         other = None if detected == "text" else known[detected]()
-        if not other or not (other.binary or _would_serve(other, heard, inbox)):
+        if not other or not (other.binary or _might_have_orders(other, heard, inbox)):
             return None
     if detected == "text":
         text = (
@@ -90,11 +88,11 @@ def _mismatch(settings: LinkSettings, heard: bytes, inbox: Inbox) -> NoOrderCaus
             f'{settings.protocol}. If its orders are plain numbers, set link.protocol = "text".'
         )
         return NoOrderCause("plain-text", [text])
-    speaks = f"The device speaks another protocol, {display_name(detected)}"
-    return NoOrderCause("wrong-protocol", [f'{speaks}: set link.protocol = "{detected}".'])
+    uses = f"The device uses another protocol, {display_name(detected)}"
+    return NoOrderCause("wrong-protocol", [f'{uses}: set link.protocol = "{detected}".'])
 
 
-def _would_serve(other: LinkSettings, heard: bytes, inbox: Inbox) -> bool:
+def _might_have_orders(other: LinkSettings, heard: bytes, inbox: Inbox) -> bool:
     """Whether another protocol of lines might find an order in them."""
     cause = other.explain_no_order(heard, inbox)
     return not inbox.rejected_messages and (not cause or cause.code == "in-standby")
@@ -109,21 +107,21 @@ def _silence_advice(settings: LinkSettings) -> str:
     if kind == "serial":
         return (
             "Check its power, that its TX goes to the bench's RX, and that it is engaged. The "
-            f"bench speaks {settings.protocol} (link.protocol) at {settings.line_baud} baud "
+            f"bench sends {settings.protocol} (link.protocol) at {settings.line_baud} baud "
             "(link.baud)."
         )
     if settings.listens:
         return (
             f"The bench listens on {settings.port}. Check that the autopilot sends or connects "
-            "there, and that no firewall is in the way. Another computer can reach the bench only "
+            "there, and that no firewall blocks it. Another computer can reach the bench only "
             "on one of this computer's network addresses, or on 0.0.0.0."
         )
     if kind == "udp":
         return (
             "Check link.port. If it sends to a fixed port and not back to the sender, "
-            "give that port as link.order_port. If it speaks first, set link.listen = true."
+            "give that port as link.order_port. If it sends first, set link.listen = true."
         )
-    return f"Check link.port, that it is engaged, and that it speaks {settings.protocol}."
+    return f"Check link.port, that it is engaged, and that it uses {settings.protocol}."
 
 
 def _garbled(settings: LinkSettings, seen: str) -> NoOrderCause:

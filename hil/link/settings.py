@@ -45,7 +45,7 @@ class LinkSettings(LinkKeys, kw_only=True):
             if pattern and not (
                 pattern.isascii() and pattern.isprintable() and pattern.strip("*? ")
             ):
-                raise SettingError(f"link.{key}", "must hold some of the line's text, in ASCII.")
+                raise SettingError(f"link.{key}", "must contain some of the line's text, in ASCII.")
         for key in ("port", "order_port"):
             if getattr(self, key) == "":
                 raise SettingError(f"link.{key}", "is empty. Name a port; `hil ports` lists them.")
@@ -57,7 +57,7 @@ class LinkSettings(LinkKeys, kw_only=True):
                 problem = "may toggle the mode, so take it out of link.at_start and link.at_end."
                 raise SettingError(key, problem)
         if self.setpoint == "keys" and not self.commands.keys:
-            raise SettingError("link.setpoint", "is keys. Give them in link.commands.keys.")
+            raise SettingError("link.setpoint", 'is "keys". Give the keys in link.commands.keys.')
         if is_virtual_board(self.command) and not (self.steps_device or WALL_CLOCK in self.command):
             problem = f'{self.protocol} cannot carry the virtual board\'s time. Add "{WALL_CLOCK}".'
             raise SettingError("link.command", problem)
@@ -70,7 +70,7 @@ class LinkSettings(LinkKeys, kw_only=True):
                 self.check_message(key, message)
 
     def check_safe_to_run(self) -> None:
-        """Apart from `check`, since a stored trial with such a wiring must still open."""
+        """Separate from `check`, since a stored trial with such a wiring must still open."""
         if not self.emulated and may_be_one_key(*self.start_and_end.values()):
             raise SettingError(
                 "link.at_end",
@@ -100,7 +100,7 @@ class LinkSettings(LinkKeys, kw_only=True):
 
     @property
     def bench_silences(self) -> Collection[str]:
-        """The codes of those silences that are the bench's, and say nothing of the autopilot."""
+        """The codes of those time-outs that are the bench's fault, and not the autopilot's."""
         return ()
 
     @property
@@ -133,7 +133,7 @@ class LinkSettings(LinkKeys, kw_only=True):
         time `SettingError` if its traffic cannot fit the baud rate."""
 
     def omissions(self, context: Context) -> list[str]:
-        """Sentences on what this wiring keeps from the autopilot, and most pilots need."""
+        """Sentences on what this wiring keeps from the autopilot, and most autopilots need."""
         return []
 
     def latest_time_s(self, context: Context) -> float:
@@ -174,10 +174,10 @@ class LinkSettings(LinkKeys, kw_only=True):
 
     def check_message(self, key: str, message: OneMessage) -> None:
         """Raise `SettingError` unless the bench's side can `send` it."""
-        raise Unperformable(key, f"{self.protocol} cannot send commands.")
+        raise Unperformable(key, f"the protocol {self.protocol} cannot send commands.")
 
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         raise NotImplementedError
 
-    def device_side(self, context: Context, pilot: Autopilot) -> DeviceSide:
+    def device_side(self, context: Context, autopilot: Autopilot) -> DeviceSide:
         raise NotImplementedError

@@ -21,7 +21,7 @@ from hil.base.settings import Settings
 MAX_ALERTS = 64
 MISSED_HEARTBEATS = 2
 QUICK_REPEAT_S, MIN_QUICK_RUN_S = 2.0, 0.9
-FORGOTTEN_S = 130.0  # some autopilots remind only every two minutes
+ALERT_EXPIRY_S = 130.0  # some autopilots remind only every two minutes
 
 
 def matches(pattern: str, line: str) -> bool:
@@ -33,12 +33,13 @@ class StatePattern(Settings, kw_only=True, omit_defaults=True):
     """One entry of `link.states`: how the autopilot shows a state in its maker's own way."""
 
     on: str | None = None
-    """Text to find in a line while the state is on. `*` stands for anything, and `?` for one
-    character. On NMEA 2000 a frame is a line, such as `09F10D64#00FF`."""
+    """Text to find in a line while the state is on. `*` matches any text, and `?` one character. On
+    NMEA 2000 each frame counts as a line, such as `09F10D64#00FF`."""
     off: str | None = None
-    """The same while it is off. If both fit a line, the longer one counts."""
+    """Text to find in a line while the state is off. If a line matches both `on` and `off`, the
+    longer pattern counts."""
     signal: str | None = None
-    """In place of those: a signal from the autopilot."""
+    """In place of `on` and `off`: the name of a signal from the autopilot."""
     values: list[float] = []
     """The values of that signal for which the state is on."""
 
@@ -56,17 +57,19 @@ def check_states(
 ) -> None:
     for key in [*(f"link.states.{n}" for n in patterns), *(f"link.alerts.{n}" for n in alerts)]:
         if not re.fullmatch(r"link\.\w+\.[a-z][a-z0-9_]*", key):
-            raise SettingError(key, "a name takes letters, digits and _, a letter first.")
+            raise SettingError(
+                key, "is not a valid name. Use letters, digits and _, a letter first."
+            )
     for name, pattern in patterns.items():
         key, given = f"link.states.{name}", pattern.given()
         if {each for each in given if given[each]} not in ({"on", "off"}, {"signal", "values"}):
             raise SettingError(key, "needs on and off, or else signal and values.")
         if pattern.on and pattern.off and pattern.on.upper() == pattern.off.upper():
-            raise SettingError(key, "has the same text for on and off. Give what differs.")
+            raise SettingError(key, "has the same text for on and off. Give different texts.")
         if pattern.signal and pattern.signal not in signals:
-            raise SettingError(f"{key}.signal", "is not read by this link. Map it under [link].")
+            raise SettingError(f"{key}.signal", "is not read by this link. Add it under [link].")
         if name in signals:
-            raise SettingError(key, "is also the name of a signal. Rename that.")
+            raise SettingError(key, "is also the name of a signal. Rename the signal.")
 
 
 class AlertId(NamedTuple):
@@ -127,21 +130,21 @@ class States:
             if pattern.signal == signal:
                 self._set(name, value in pattern.values)
 
-    def heartbeat(self, well: bool, interval_s: float) -> None:
-        self.report(HEARTBEAT_STATE, well)
+    def heartbeat(self, is_healthy: bool, interval_s: float) -> None:
+        self.report(HEARTBEAT_STATE, is_healthy)
         self._heartbeat_due_s = self.time + (MISSED_HEARTBEATS + 0.5) * interval_s
         self.due_s = min(self.due_s, self._heartbeat_due_s)
 
-    def alert(self, key: AlertId, alert: Alert, fades: bool = False) -> None:
-        """One that `fades` ends when its repeats do, since its sender may never clear it."""
+    def alert(self, key: AlertId, alert: Alert, expires: bool = False) -> None:
+        """One that `expires` ends when its repeats do, since its sender may never clear it."""
         earlier = self.alerts.pop(key, None)
         alert.text = alert.text or (earlier.text if earlier else "")
         alert.heard_s = alert.repeated_since_s = self.time
         if earlier and self.time - earlier.heard_s <= QUICK_REPEAT_S:
             alert.repeated_since_s = earlier.repeated_since_s
-        if fades:
+        if expires:
             quick = self.time - alert.repeated_since_s >= MIN_QUICK_RUN_S
-            alert.expires_s = self.time + (1.25 * QUICK_REPEAT_S if quick else FORGOTTEN_S)
+            alert.expires_s = self.time + (1.25 * QUICK_REPEAT_S if quick else ALERT_EXPIRY_S)
         if alert.active or alert.unacknowledged:
             if len(self.alerts) == MAX_ALERTS:
                 del self.alerts[next(iter(self.alerts))]

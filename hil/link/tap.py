@@ -1,4 +1,4 @@
-"""A copy of the bytes on the wire, for the wire log, in which a babbling device gets little room.
+"""A copy of the bytes on the wire, for the wire log, with a limit on what a flood can take.
 
 Input is logged as it was read while there is room. Junk and messages each have their own, which
 grows with every tick. With no room for junk, only the messages in it are logged. With none for

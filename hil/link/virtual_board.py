@@ -33,7 +33,7 @@ def prepare(command: list[str]) -> tuple[list[str], str]:
     if command[0] == VIRTUAL_BOARD:
         command = [_built_program(), *command[1:]]
     elif not shutil.which(command[0]):
-        advice = f'Build it with `make board`, or write just "{VIRTUAL_BOARD}" to have that done.'
+        advice = f'Build it with `make board`, or write "{VIRTUAL_BOARD}" and the bench builds it.'
         raise SettingError("link.command", f"{command[0]!r} was not found. {advice}")
     return command, _board_of(command)
 

@@ -38,7 +38,7 @@ SOUND = {
     "no echo": (Nmea, {"echoes": False}),
     "reboots on opening": (Nmea, {"boot_s": 2.0}),
     "starts during the search": (Nmea, {"boot_s": 3.9}),
-    "gentle": (Nmea, {"gain": 0.3}),
+    "right for a low gain": (Nmea, {"gain": 0.3}),
     "dead band": (Nmea, {"dead_band_deg": 3}),
     "whole degrees": (Nmea, {"form": "AGROR,{:.0f},A,,V,B"}),
     "own pace": (Nmea, {"every_s": 1.0, "echoes": False}),

@@ -114,4 +114,4 @@ def test_other_systems_get_their_own_advice(monkeypatch, tmp_path, name, advice)
 
 def test_the_latency_timer_is_found_in_device_manager_on_windows(monkeypatch):
     monkeypatch.setattr(system, "WINDOWS", True)
-    assert "Device Manager" in replies._suspect(LinkSettings(port="COM3"))
+    assert "Device Manager" in replies._advice(LinkSettings(port="COM3"))

@@ -111,7 +111,7 @@ def test_a_port_that_the_firmware_never_opens_is_invalid(trial):
 def test_wrong_motor_pins_are_pointed_out(trial):
     result = trial(*wiring(pwm="D30", direction="D31", active_low=[]), TURN)
     assert result.verdict == "FAIL"
-    assert "never made the motor's pins outputs" in " ".join(result.link.hints)
+    assert "never set the motor's pins as outputs" in " ".join(result.link.hints)
 
 
 def test_more_sentences_than_the_baud_rate_carries_are_no_fail(trial):

@@ -73,7 +73,7 @@ class Bench:
         return self.side.wake(self.now)
 
 
-class Rig(Bench):
+class ModbusRig(Bench):
     """The bench, joined to the emulator's side. The autopilot orders a tenth of the heading."""
 
     def __init__(self, toml="", kind="rtu", pilot=None, **context):

@@ -167,7 +167,7 @@ def test_a_register_write_goes_out_once(role, tmp_path):
             {"link": {"commands": {"keys": KEYS[:2]}}, "event": [{"at_s": 1, "turn_deg": -5}]},
             "Add a key",
         ),
-        ({"link": {"commands": {"turn_radius_m": "$PXYZ,R"}}}, "does not carry the value"),
+        ({"link": {"commands": {"turn_radius_m": "$PXYZ,R"}}}, "does not send the value"),
         ({"link": {"states": {"busy": {"on": "BUSY"}}}}, "needs on and off"),
         ({"event": [{"at_s": 1, "send": {"address": 1, "value": 1}}]}, "takes a line"),
         ({"event": [{"at_s": 1, "send": "$PXYZ,A*00"}]}, "should end in"),

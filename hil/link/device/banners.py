@@ -22,7 +22,9 @@ _SAYS_BOOT = re.compile(
 _SAYS_START = re.compile(  # of the whole board, and not of a part such as its log
     r"(^\W*|(pilot|system|firmware)\b.*)\b((re)?start(ing|ed)|start-?up)\b", re.IGNORECASE
 )
-_GREETS = re.compile(r"\d\.\d|\bv\d|boot|start|ready|init|reset|version|firmware", re.IGNORECASE)
+_LOOKS_LIKE_BANNER = re.compile(
+    r"\d\.\d|\bv\d|boot|start|ready|init|reset|version|firmware", re.IGNORECASE
+)
 _NAMES_FIRMWARE = re.compile(r"\bv\d|\d\.\d+\.\d|version|firmware|\bfw\b|boot", re.IGNORECASE)
 _SAYS_READY = re.compile(r"(?<!not )\bready|\binit|pilot|controller|computer", re.IGNORECASE)
 _DECIMAL = re.compile(r"\d\.\d")
@@ -138,8 +140,8 @@ class StartLine:
     def announces_a_start(self) -> bool:
         if len(self.sightings) != 1 or self.first_at is None:
             return False
-        is_unasked = not self.sightings[0].may_be_answer
-        return says_it_boots(self.text) or (is_unasked and self._says_start)
+        is_unrequested = not self.sightings[0].may_be_answer
+        return says_it_boots(self.text) or (is_unrequested and self._says_start)
 
     def next_on_a_timer(self) -> tuple[float, float] | None:
         """For a greeting that has come again once: the ship time and the clock's time by which a
@@ -161,7 +163,7 @@ class StartLines:
         self._frequent: deque[str] = deque(maxlen=MAX_START_LINES)
 
     def learn(self, line: str, now: float) -> None:
-        if _WORD.search(line) and (not self.lines or _GREETS.search(line)):
+        if _WORD.search(line) and (not self.lines or _LOOKS_LIKE_BANNER.search(line)):
             self.add(line, now)
 
     def add(self, line: str, first_at: float | None) -> None:

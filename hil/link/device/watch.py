@@ -31,7 +31,7 @@ class Restarts(NamedTuple):
 
 
 class DeviceWatch:
-    """It outlives a link. Only what comes between `begin_trial` and `end_trial` can accuse."""
+    """It outlives a link. Only what comes between `begin_trial` and `end_trial` counts."""
 
     def __init__(self, settings: LinkSettings, lockstep: bool) -> None:
         self.identity: dict[str, str] = {}
@@ -168,7 +168,7 @@ class DeviceWatch:
         self._line_began_before = False
         if self._is_banner(line):
             self._has_greeted = True
-            self._accuse(f'it sent "{line}"' if in_trial else "", time_s)
+            self._record_restart(f'it sent "{line}"' if in_trial else "", time_s)
         elif settings.banner or any(line.encode() in frame for _, frame in messages):
             return
         elif self._learning:
@@ -186,7 +186,7 @@ class DeviceWatch:
     def _read_signals(self, inbox: Inbox, time_s: float) -> None:
         for name, counter in self.counters.items():
             if not math.isnan(value := inbox.signals[name]):
-                self._accuse(counter.restart_shown(value, inbox.now), time_s)
+                self._record_restart(counter.restart_shown(value, inbox.now), time_s)
         for name in self._versions:
             # A device that writes its registers one by one may not have set this one yet.
             if self.identity.get(name, "0") == "0" and not math.isnan(value := inbox.signals[name]):
@@ -196,13 +196,13 @@ class DeviceWatch:
         """An echo register that is cleared while requests go unanswered."""
         before, self._echo = self._echo, inbox.polled_echo
         unanswered = inbox.rejected["no reply"] + inbox.rejected["noise"]
-        was_away, self._unanswered = unanswered > self._unanswered, unanswered
+        was_silent, self._unanswered = unanswered > self._unanswered, unanswered
         # Sequence 0 itself comes after the handshake's high numbers, and when they wrap round.
-        if was_away and self._echo == 0 and before and before <= (inbox.last_sent or 0):
+        if was_silent and self._echo == 0 and before and before <= (inbox.last_sent or 0):
             evidence = f"it stopped answering, and then its echo had fallen from {before} to 0"
-            self._accuse(evidence, time_s)
+            self._record_restart(evidence, time_s)
 
-    def _accuse(self, evidence: str, time_s: float) -> None:
+    def _record_restart(self, evidence: str, time_s: float) -> None:
         if evidence and self._in_trial and len(self.certain) < MAX_SIGHTINGS:
             self.certain.append(Sighting(evidence, time_s, self.heard_at, self.pause))
             self._may_have_restarted = True

@@ -52,7 +52,7 @@ def check_listening_address(address: str, key: str) -> None:
     if kind_of(address) != "tcp" or not address.isprintable() or not endpoint_of(address, key).port:
         example = f"tcp://{LOCALHOST}:10110"
         raise SettingError(
-            key, f"{address!r} is no TCP address to listen on. Write one like {example}."
+            key, f"{address!r} is not a TCP address to listen on. Write one like {example}."
         )
 
 
@@ -74,7 +74,7 @@ def check_address(settings: LinkSettings) -> None:
     if settings.listen and kind not in ("tcp", "udp", LOOPBACK, PYTHON):
         raise SettingError("link.listen", "needs a tcp:// or udp:// address as link.port.")
     if settings.listen and settings.order_port and "udp" in (kind, kind_of(settings.order_port)):
-        problem = "does not go with link.order_port on UDP, where the bench listens on that port."
+        problem = "cannot be used with a UDP link.order_port, which the bench listens on."
         raise SettingError("link.listen", f"{problem} Remove one of them.")
     if settings.reset == "dtr" and kind != "serial":
         raise SettingError("link.reset", "only a serial device has DTR. Give a program to run.")
@@ -85,7 +85,9 @@ def _check_one(key: str, address: str, settings: LinkSettings, may_pick_port: bo
     if not address.isprintable() or address.lower() == "usb:":
         raise SettingError(key, f"{address!r} is not a port. Give {_FORMS}.")
     if re.fullmatch(r"(?!usb:)[\w.-]+:\d+", address, re.IGNORECASE):
-        raise SettingError(key, f"{address!r} lacks its kind. Did you mean tcp://{address}?")
+        raise SettingError(
+            key, f"{address!r} has no tcp:// or udp://. Did you mean tcp://{address}?"
+        )
     kinds, forms = _KINDS_FOR_TRANSPORT[settings.transport]
     if kind not in (*kinds, PYTHON):
         raise SettingError(key, f"{settings.protocol} cannot run on {address!r}. Give {forms}.")
@@ -104,5 +106,5 @@ def _check_command_wiring(settings: LinkSettings) -> None:
         )
     if settings.order_port and {settings.port_kind, kind_of(settings.order_port)} != {"udp"}:
         raise SettingError(
-            "link.order_port", "goes with link.command only when both ports are UDP."
+            "link.order_port", "can be used with link.command only when both ports are UDP."
         )

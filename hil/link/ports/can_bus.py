@@ -9,7 +9,7 @@ from hil.link.ports.can_frames import BIT_RATE, SIZE, CanFrame, CanFrameReader
 from hil.link.ports.interface import Port
 from hil.link.ports.threaded import ThreadedPort
 
-_PATIENCE_S = 0.05
+_TIMEOUT_S = 0.05
 
 
 def open_can_port(address: str) -> Port:
@@ -17,7 +17,7 @@ def open_can_port(address: str) -> Port:
     interface, _, channel = address.partition("://")[2].partition("/")
     if not channel or interface.lower() not in can.VALID_INTERFACES:
         raise PortError(
-            f"{address} is no CAN bus. Write can://INTERFACE/CHANNEL, such as "
+            f"{address} is not a CAN address. Write can://INTERFACE/CHANNEL, such as "
             f"can://socketcan/can0. The interfaces are {', '.join(sorted(can.VALID_INTERFACES))}."
         )
     try:
@@ -40,11 +40,11 @@ class CanPort(ThreadedPort):
 
     def _lost(self) -> PortError:
         remedy = "Check the adapter and the terminators, and that the autopilot has power."
-        return PortError(f"The CAN bus {self.address} was lost ({self._trouble}). {remedy}")
+        return PortError(f"The CAN bus {self.address} was lost ({self._error_text}). {remedy}")
 
-    def _carry_in(self) -> None:
+    def _read_from_device(self) -> None:
         while self._open:
-            frame = self._bus.recv(_PATIENCE_S)
+            frame = self._bus.recv(_TIMEOUT_S)
             if (
                 frame
                 and frame.is_extended_id
@@ -53,7 +53,7 @@ class CanPort(ThreadedPort):
             ):
                 self._far.sendall(CanFrame(frame.arbitration_id, bytes(frame.data)).record())
 
-    def _carry_out(self) -> None:
+    def _write_to_device(self) -> None:
         reader = CanFrameReader()
         while data := self._far.recv(SIZE):
             for frame in reader.feed(data):
@@ -64,7 +64,7 @@ class CanPort(ThreadedPort):
         the socket fills up, and the link counts the frames that it loses."""
         while True:
             try:
-                return self._bus.send(message, _PATIENCE_S)
+                return self._bus.send(message, _TIMEOUT_S)
             except (can.CanOperationError, can.CanTimeoutError):
                 if not self._open:
                     raise

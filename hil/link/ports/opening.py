@@ -95,7 +95,7 @@ def _bench_wiring(settings: LinkSettings) -> Port:
 def _order_end(first: Port, address: str, settings: LinkSettings, own: End, far: End) -> Port:
     """UDP goes to whoever listens, so on the order port the two ends change places."""
     end = far if kind_of(address) == "udp" else own
-    return _open_beside(first, lambda: end(address, for_order_port(settings)))
+    return _open_or_close(first, lambda: end(address, for_order_port(settings)))
 
 
 def _bench_end(address: str, settings: LinkSettings, reset: bool = False) -> Port:
@@ -139,7 +139,7 @@ def _pseudo_terminal() -> Port:
     return PseudoTerminal()
 
 
-def _open_beside(first: Port, open_second: Callable[[], T]) -> T:
+def _open_or_close(first: Port, open_second: Callable[[], T]) -> T:
     """If the second part fails to open, the first is closed."""
     try:
         return open_second()
@@ -151,7 +151,7 @@ def _open_beside(first: Port, open_second: Callable[[], T]) -> T:
 def _start_command(settings: LinkSettings, log: Path | None) -> Port:
     line, port_word, stdio = _line_for_command(settings)
     command = with_port(settings.adapted_command() or settings.command, port_word)
-    program = _open_beside(line, lambda: Program("link.command", command, log, **stdio))
+    program = _open_or_close(line, lambda: Program("link.command", command, log, **stdio))
     program.name = printable(settings.command[0])
     if isinstance(line, tcp.TcpClient):  # a request lost now would cost a whole reply time-out
         wait_until(lambda: line.connect() or program.status() is not None, 1.0)

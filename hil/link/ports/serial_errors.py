@@ -16,7 +16,7 @@ NEW_DEVICE_S = 30.0  # so long may udev, or a probe for modems, keep others from
 _WINDOWS_CAUSES = {2: errno.ENOENT, 3: errno.ENOENT, 5: errno.EBUSY, 31: errno.EIO, 32: errno.EBUSY}
 
 
-def is_held(error: Exception) -> bool:
+def is_refused(error: Exception) -> bool:
     """Whether the system refused the port, which may pass. Another bench's lock is EAGAIN."""
     return _cause(error) in (errno.EACCES, errno.EPERM, errno.EBUSY)
 
@@ -28,7 +28,7 @@ def is_timeout(error: Exception) -> bool:
 
 def explain(error: Exception, path: str, baud: int) -> PortError:
     cause, text = _cause(error), str(error)
-    refusal = PortAbsent if is_held(error) and _is_new(path) else PortError
+    refusal = PortAbsent if is_refused(error) and _is_new(path) else PortError
     if cause in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
         return PortAbsent(f"The port {path} does not exist: plug it in, or see `hil ports`.")
     if cause in (errno.EAGAIN, errno.EBUSY):

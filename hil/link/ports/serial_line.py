@@ -15,7 +15,7 @@ from hil.base.errors import PortError
 from hil.link.keys import DEFAULT_BAUD
 from hil.link.ports.address import is_portable
 from hil.link.ports.interface import Port, PortAbsent
-from hil.link.ports.serial_errors import explain, is_held, is_timeout
+from hil.link.ports.serial_errors import explain, is_refused, is_timeout
 from hil.link.ports.tcp import SEND_BUFFER
 from hil.link.ports.threaded import ThreadedPort
 from hil.link.settings import LinkSettings
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _PARITIES = {"none": serial.PARITY_NONE, "even": serial.PARITY_EVEN, "odd": serial.PARITY_ODD}
 _RESET_PULSE_S = 0.1
-_HELD_PATIENCE_S = 2.0
+_BUSY_TIMEOUT_S = 2.0
 # USB IDs of boards whose own processor is the USB device, so that no DTR wire leads to its reset:
 # Arduino's and Seeed's, the Uno R4 Minima and the Due's native port, Raspberry Pi, Adafruit,
 # SparkFun, Teensy and STM32.
@@ -47,7 +47,7 @@ class ThreadedSerial(ThreadedPort):
     def retune(self, settings: LinkSettings) -> None:
         tune(self._line, settings)
 
-    def _carry_in(self) -> None:
+    def _read_from_device(self) -> None:
         while self._open:
             try:
                 if data := self._line.read(self._line.in_waiting or 1):
@@ -56,7 +56,7 @@ class ThreadedSerial(ThreadedPort):
                 if not is_timeout(error):
                     raise
 
-    def _carry_out(self) -> None:
+    def _write_to_device(self) -> None:
         while self._open and (data := self._far.recv(SEND_BUFFER)):
             self._line.write(data)
 
@@ -85,7 +85,7 @@ def device_path(address: str) -> str:
             "plug it in, or take a name from `hil ports`."
         )
     if len(found) > 1:
-        raise PortError(f"{address} fits {' and '.join(found)}: name one of those instead.")
+        raise PortError(f"{address} matches {' and '.join(found)}: name one of those instead.")
     return found[0]
 
 
@@ -149,12 +149,12 @@ def _configured(path: str, settings: LinkSettings) -> serial.Serial:
 
 def _open(line: serial.Serial) -> None:
     """A port that has just appeared, or just been closed, may be refused for a moment."""
-    deadline = time.monotonic() + _HELD_PATIENCE_S
+    deadline = time.monotonic() + _BUSY_TIMEOUT_S
     while True:
         try:
             return line.open()  # this also drops stale input
         except Exception as error:
-            if not is_held(error) or time.monotonic() > deadline:
+            if not is_refused(error) or time.monotonic() > deadline:
                 raise explain(error, str(line.port), line.baudrate) from error
         time.sleep(0.05)
 

@@ -1,4 +1,4 @@
-"""TCP: one connection, a listener that outlives its clients, and a caller that keeps trying."""
+"""TCP: one connection, a listener that outlives its clients, and a client that keeps trying."""
 
 import select
 import socket
@@ -12,11 +12,11 @@ from hil.link.ports.sockets import bound_socket, claim_tcp_port, resolve, unknow
 
 SEND_BUFFER = 4096  # small, so that a slow reader loses frames and does not get ever older ones
 _CONNECT_TIMEOUT_S = 1.0
-_REDIAL_S = 0.02
+_RETRY_S = 0.02
 _MAX_CLIENTS = 8
 
 
-class Connection(Stream):
+class TcpConnection(Stream):
     def __init__(self, address: str, connected: socket.socket) -> None:
         super().__init__(address, connected.fileno(), connected.recv, connected.send)
         self.socket = connected
@@ -37,7 +37,7 @@ class Connection(Stream):
 
 
 class TcpServer(Port):
-    """Serves clients as they come and go. What is written goes to the one that last spoke.
+    """Serves clients as they come and go. What is written goes to the one that last sent.
 
     Several may be connected: a PLC often has one connection for reading and one for writing,
     and one that restarts leaves its old connection open.
@@ -46,7 +46,7 @@ class TcpServer(Port):
     def __init__(self, at: Endpoint) -> None:
         self._socket = bound_socket(at, "tcp", listen=True)
         self.address = Endpoint(at.host, self._socket.getsockname()[1]).url("tcp")
-        self._clients: list[Connection] = []  # the last to speak is last
+        self._clients: list[TcpConnection] = []  # the last to send is last
 
     def waitables(self) -> list[int]:
         return [self._socket.fileno(), *(client.socket.fileno() for client in self._clients)]
@@ -87,9 +87,9 @@ class TcpServer(Port):
             return
         if len(self._clients) == _MAX_CLIENTS:
             self._drop(self._clients[0])
-        self._clients.insert(0, Connection(self.address, connected))
+        self._clients.insert(0, TcpConnection(self.address, connected))
 
-    def _drop(self, client: Connection) -> None:
+    def _drop(self, client: TcpConnection) -> None:
         self._clients.remove(client)
         client.socket.close()
 
@@ -103,26 +103,26 @@ class TcpClient(Port):
         self.address = to.url("tcp")
         self._family, self._peer = resolve(to, "tcp")
         self._idle = socket.socketpair()  # never readable: Windows cannot select on nothing
-        self._dialling: socket.socket | None = None
-        self._connection: Connection | None = None
-        self._dial_at = 0.0
+        self._connecting: socket.socket | None = None
+        self._connection: TcpConnection | None = None
+        self._retry_at = 0.0
         self.connect()
 
-    def connect(self) -> Connection | None:
+    def connect(self) -> TcpConnection | None:
         """The connection if there is one. Otherwise take the next step toward it."""
         if self._connection:
             return self._connection
-        if not self._dialling and time.monotonic() >= self._dial_at:
-            self._dial_at = time.monotonic() + _REDIAL_S
-            self._dialling = socket.socket(self._family)
-            self._dialling.setblocking(False)
-            self._dialling.connect_ex(self._peer)
-        if self._dialling and any(select.select([], [self._dialling], [self._dialling], 0)):
-            dialled, self._dialling = self._dialling, None
-            if _is_connected(dialled):
-                self._connection = Connection(self.address, dialled)
+        if not self._connecting and time.monotonic() >= self._retry_at:
+            self._retry_at = time.monotonic() + _RETRY_S
+            self._connecting = socket.socket(self._family)
+            self._connecting.setblocking(False)
+            self._connecting.connect_ex(self._peer)
+        if self._connecting and any(select.select([], [self._connecting], [self._connecting], 0)):
+            attempt, self._connecting = self._connecting, None
+            if _is_connected(attempt):
+                self._connection = TcpConnection(self.address, attempt)
             else:
-                dialled.close()
+                attempt.close()
         return self._connection
 
     def waitables(self) -> list[int]:
@@ -133,7 +133,7 @@ class TcpClient(Port):
             try:
                 return connection.read(limit)
             except PortError:
-                self._hang_up(connection)
+                self._disconnect(connection)
         return b""
 
     def write(self, data: bytes) -> int:
@@ -141,7 +141,7 @@ class TcpClient(Port):
             try:
                 return connection.write(data)
             except PortError:
-                self._hang_up(connection)
+                self._disconnect(connection)
         return 0
 
     def check(self) -> None:
@@ -154,16 +154,16 @@ class TcpClient(Port):
             self._connection = None
 
     def close(self) -> None:
-        for part in (self._connection, self._dialling, self._held, *self._idle):
+        for part in (self._connection, self._connecting, self._held, *self._idle):
             if part:
                 part.close()
 
-    def _hang_up(self, connection: Connection) -> None:
+    def _disconnect(self, connection: TcpConnection) -> None:
         connection.socket.close()
         self._connection = None
 
 
-def connect(to: Endpoint) -> Connection:
+def connect(to: Endpoint) -> TcpConnection:
     address = to.url("tcp")
     try:
         connected = socket.create_connection(to, _CONNECT_TIMEOUT_S)
@@ -177,12 +177,12 @@ def connect(to: Endpoint) -> Connection:
     if not _is_connected(connected):
         connected.close()
         raise PortAbsent(f"Nothing answers at {address}: check the device's address and port.")
-    return Connection(address, connected)
+    return TcpConnection(address, connected)
 
 
-def _is_connected(dialled: socket.socket) -> bool:
+def _is_connected(attempt: socket.socket) -> bool:
     """Calling a local port that nobody listens on can, rarely, connect a socket to itself."""
     try:
-        return bool(dialled.getpeername() != dialled.getsockname())
+        return bool(attempt.getpeername() != attempt.getsockname())
     except OSError:
         return False

@@ -1,4 +1,4 @@
-"""A TCP server that only speaks, to all who connect."""
+"""A TCP server that only sends, to every client."""
 
 import socket
 from contextlib import suppress

@@ -7,10 +7,10 @@ from contextlib import suppress
 from threading import Thread
 
 from hil.base.system import socket_pair
-from hil.link.ports.tcp import Connection
+from hil.link.ports.tcp import TcpConnection
 
 
-class ThreadedPort(Connection):
+class ThreadedPort(TcpConnection):
     _DRAIN_S = 0.0  # how long closing waits for a device that takes no more
 
     def __init__(
@@ -19,15 +19,18 @@ class ThreadedPort(Connection):
         """`release` closes the device, and `errors` are those that mean that it is lost."""
         near, self._far = socket_pair()
         super().__init__(address, near)
-        self._release, self._errors, self._open, self._trouble = release, errors, True, ""
-        self._reader, self._writer = self._start(self._carry_in), self._start(self._carry_out)
+        self._release, self._errors, self._open, self._error_text = release, errors, True, ""
+        self._reader, self._writer = (
+            self._start(self._read_from_device),
+            self._start(self._write_to_device),
+        )
 
     @abstractmethod
-    def _carry_in(self) -> None:
+    def _read_from_device(self) -> None:
         """From the device to `_far`, while `_open`."""
 
     @abstractmethod
-    def _carry_out(self) -> None:
+    def _write_to_device(self) -> None:
         """From `_far` to the device, until that socket ends."""
 
     def _interrupt(self) -> None:
@@ -53,7 +56,7 @@ class ThreadedPort(Connection):
             try:
                 carry()
             except self._errors as error:
-                self._trouble = str(error)
+                self._error_text = str(error)
                 with suppress(OSError):
                     self._far.shutdown(socket.SHUT_RDWR)  # the near end reads that as the loss
 

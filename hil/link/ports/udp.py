@@ -19,9 +19,9 @@ class UdpPort(Port):
     """Listens at `local` and sends to `remote`; at least one of them is given.
 
     With no `local` it takes a free port on the interface that leads to `remote`. With no
-    `remote` it answers the latest sender. It hears only one host: that of `remote`, or else the
-    first to send. The port is not compared, since many devices send from a port of the moment.
-    One that `announces` itself sends empty datagrams while it hears nothing.
+    `remote` it answers the latest sender. It accepts only one host: that of `remote`, or else the
+    first to send. The port is not compared, since many devices send from a temporary port.
+    One that `announces` itself sends empty datagrams while nothing comes.
     """
 
     def __init__(
@@ -30,7 +30,7 @@ class UdpPort(Port):
         self._announces, self._heard_at = announces, -math.inf
         self._peer: Any = remote and resolve(remote, "udp")[1]
         self._follows_sender = remote is None
-        local = local or _facing(remote)
+        local = local or _local_endpoint_for(remote)
         self._socket = bound_socket(local, "udp")
         self.local = Endpoint(local.host, self._socket.getsockname()[1])
         self.address = (remote or self.local).url("udp")
@@ -69,7 +69,7 @@ class UdpPort(Port):
         self._socket.close()
 
 
-def _facing(remote: Endpoint | None) -> Endpoint:
+def _local_endpoint_for(remote: Endpoint | None) -> Endpoint:
     assert remote
     family, peer = resolve(remote, "udp")
     with socket.socket(family, socket.SOCK_DGRAM) as probe:

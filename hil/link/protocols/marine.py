@@ -39,8 +39,9 @@ class MarineSettings(LinkSettings, kw_only=True):
     catalogue: ClassVar[Catalogue]
 
     send_hz: dict[str, NotNegative] = {}
-    """Send only these sentences or PGNs, each at its own rate, such as `{ HDT = 10, HTC = 1 }`;
-    0 leaves one out. Without it, each tick sends the usual set and what the trial needs."""
+    """Send only these sentences or PGNs, each at its own rate, such as `{ HDT = 10, HTC = 1 }`. A
+    rate of 0 leaves one out. If not given, each tick sends the usual set and what the trial
+    needs."""
     origin_lat_deg: Annotated[float, Meta(ge=-MAX_LATITUDE_DEG, le=MAX_LATITUDE_DEG)] = 56.0
     """Latitude of the ship's start, north positive. A route in latitude and longitude sets it."""
     origin_lon_deg: Annotated[float, Meta(ge=-180, le=180)] = 3.0
@@ -143,5 +144,5 @@ class MarineSettings(LinkSettings, kw_only=True):
 def check_names(key: str, names: Iterable[str], known: Sequence[str]) -> None:
     for name in names:
         if name not in known:
-            problem = f"is not one that the bench sends. {suggest(name, known)}"
+            problem = f"is not a message that the bench sends. {suggest(name, known)}"
             raise SettingError(f"{key}.{name}", problem)

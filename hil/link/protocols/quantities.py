@@ -142,7 +142,7 @@ TURN_EXTRAS = ("waypoint_number", "arrived", "leg_bearing", "next_bearing", "tur
 """The same, on a route with planned turns."""
 
 # Any other need is a sensor's, and calls for the quantity of its name.
-_CALLED_FOR: dict[Need, tuple[str, ...]] = {
+_QUANTITIES_FOR_NEED: dict[Need, tuple[str, ...]] = {
     "position": ("north", "east"),
     "position2": ("north2", "east2"),
     "speed_log": ("speed",),
@@ -164,7 +164,7 @@ _CALLED_FOR: dict[Need, tuple[str, ...]] = {
 
 def needed_quantities(settings: LinkSettings, context: Context) -> list[str]:
     """The quantities that the trial's needs call for, in the order of `QUANTITIES`."""
-    needed = {name for need in context.needs for name in _CALLED_FOR.get(need, (need,))}
+    needed = {name for need in context.needs for name in _QUANTITIES_FOR_NEED.get(need, (need,))}
     return _without_own_setpoint([name for name in QUANTITIES if name in needed], settings, context)
 
 

@@ -19,17 +19,19 @@ class SteeringDevice(DeviceSide):
     that. Otherwise it steers at once, with no ship time.
     """
 
-    def __init__(self, pilot: Autopilot, rates_hz: Mapping[Sensor, float], tick_hz: float) -> None:
+    def __init__(
+        self, autopilot: Autopilot, rates_hz: Mapping[Sensor, float], tick_hz: float
+    ) -> None:
         self.state = State(time=math.nan, setpoint=math.nan, off=frozenset(SENSORS))
         self.fresh: set[Sensor] = set()
         self.clock = 0.0
-        self._patience_s = {
+        self._timeout_s = {
             sensor: max(MISSED_MESSAGES / (rates_hz.get(sensor) or math.inf), MIN_TIMEOUT_S)
             for sensor in SENSORS
         }
         self._heard_at = dict.fromkeys(SENSORS, -math.inf)
         self._steady: set[Sensor] | None = None
-        self._pilot = pilot
+        self._autopilot = autopilot
         self._expects_ticks = tick_hz > 0 and tick_hz >= rates_hz.get("heading", 0)
         self._waits_for_tick = self._expects_ticks
         self._ticked = False
@@ -63,7 +65,7 @@ class SteeringDevice(DeviceSide):
     def wake(self, now: float) -> bytes:
         """Steer on wall time. If the compass falls silent, this tells the autopilot so."""
         self._note_silences(now)
-        self.wake_at = now + self._patience_s["heading"] + 1e-3
+        self.wake_at = now + self._timeout_s["heading"] + 1e-3
         return self.answer(self._steer(), False)
 
     def _heard(self, sensor: Sensor, valid: bool) -> None:
@@ -99,7 +101,7 @@ class SteeringDevice(DeviceSide):
         if fresh != self._steady:  # otherwise nothing changes, which is the usual case
             self._heard_at.update(dict.fromkeys(self._steady or (), self.clock))
             self._heard_at.update(dict.fromkeys(fresh, clock))
-            live = {s for s, at in self._heard_at.items() if abs(clock - at) < self._patience_s[s]}
+            live = {s for s, at in self._heard_at.items() if abs(clock - at) < self._timeout_s[s]}
             self.state.off = frozenset(SENSORS) - live
             self._steady = fresh if fresh == live else None
         self.clock = clock
@@ -109,4 +111,4 @@ class SteeringDevice(DeviceSide):
             if self.heading_lost:
                 return None
             self.state.setpoint = self.state.heading  # as an autopilot does when it is engaged
-        return self._pilot(self.state)
+        return self._autopilot(self.state)

@@ -9,7 +9,7 @@ from hil.base.errors import SettingError
 from hil.link.datagram_lines import DatagramLines
 from hil.link.protocols.nmea.framing import kind_of_line
 from hil.trial.load import load_config
-from tests.support.network_pilot import TEXT_LINK, NetworkPilot, NmeaLaw, text_law
+from tests.support.network_autopilot import TEXT_LINK, NetworkAutopilot, NmeaLaw, text_law
 from tests.support.outside import sentence
 from tests.support.ports import free_port
 
@@ -35,7 +35,7 @@ PACKINGS = {
 @pytest.mark.parametrize("packing", PACKINGS)
 def test_lines_in_datagrams(packing, protocol, trial):
     law, link = PROTOCOLS[protocol]
-    with NetworkPilot(law(), PACKINGS[packing]) as pilot:
+    with NetworkAutopilot(law(), PACKINGS[packing]) as pilot:
         result = trial("demo", SHORT, {"link": link}, port=pilot.port)
     assert (result.verdict, result.link.rejected) == ("PASS", {})
     assert result.link.fresh_ticks == result.ticks - 1
@@ -52,7 +52,7 @@ def test_a_banner_with_a_line_end_does_not_hold_up_orders_with_none():
 def test_an_autopilot_that_speaks_first_is_answered(scheme, protocol, trial):
     law, link = PROTOCOLS[protocol]
     port = free_port(socket.SOCK_DGRAM if scheme == "udp" else socket.SOCK_STREAM)
-    with NetworkPilot(law(), scheme=scheme, calls=port) as pilot:
+    with NetworkAutopilot(law(), scheme=scheme, calls=port) as pilot:
         result = trial("demo", SHORT, {"link": link | {"listen": True}}, port=pilot.port)
     assert result.verdict == "PASS"
 

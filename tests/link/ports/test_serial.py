@@ -104,7 +104,7 @@ def refuse_to_open(monkeypatch, path, code, times=math.inf):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(serial_line, "_HELD_PATIENCE_S", 0)
+    monkeypatch.setattr(serial_line, "_BUSY_TIMEOUT_S", 0)
 
 
 @pytest.mark.parametrize("macos", [False, True])
@@ -117,7 +117,7 @@ def test_a_forbidden_port_names_the_group_where_there_is_one(board, monkeypatch,
 
 @pytest.mark.parametrize("code", [errno.EACCES, errno.EBUSY])
 def test_a_port_that_is_refused_for_a_moment_opens(board, monkeypatch, code):
-    monkeypatch.setattr(serial_line, "_HELD_PATIENCE_S", 20)
+    monkeypatch.setattr(serial_line, "_BUSY_TIMEOUT_S", 20)
     refuse_to_open(monkeypatch, board.address, code, times=2)
     with opened(port=board.address) as port:
         send(port, b"x")

@@ -11,7 +11,7 @@ import pytest
 from hil.link.inbox import JUNK
 from hil.link.link import Link
 from hil.link.ports.can_frames import CanFrame
-from hil.link.ports.tcp import Connection
+from hil.link.ports.tcp import TcpConnection
 from hil.link.protocols.nmea.settings import NmeaSettings
 from hil.link.tap import WireRecorder
 from hil.record.recorder import wire_lines
@@ -109,7 +109,7 @@ def heard(each_tick, piece=4096, lists_messages=True):
     near, far = socket.socketpair()
     with near, far:
         trial = context(listen_for=("PXYZ,FAULT",))
-        link = Link(Connection("pair", near), NmeaSettings(), trial, WireRecorder())
+        link = Link(TcpConnection("pair", near), NmeaSettings(), trial, WireRecorder())
         if not lists_messages:  # as a plug-in may not
             inner = link._side
             link._side = type("Plain", (), {"messages": None, "wake_at": inner.wake_at})()

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hil.link.protocols.modbus import rtu_framing
-from tests.support.modbus import ORDER_ONLY, Bench, Rig, rtu, tcp
+from tests.support.modbus import ORDER_ONLY, Bench, ModbusRig, rtu, tcp
 
 MINUS_FIVE = rtu("01 03 02 FFCE")
 FUNCTIONS = (1, 2, 3, 4, 5, 6, 7, 8, 11, 12, 15, 16, 17, 20, 21, 22, 23, 24, 43, 0x83, 0x90, 0x97)
@@ -26,7 +26,9 @@ def nonsense(rng, kind):
 @pytest.mark.parametrize("role", ["client", "server"])
 def test_both_ends_recover_from_nonsense(kind, role):
     rng = random.Random(1)
-    rig = Rig(f"role = '{role}'\nregisters.x = {{ address = 1, table = 'coil', value = 1 }}", kind)
+    rig = ModbusRig(
+        f"role = '{role}'\nregisters.x = {{ address = 1, table = 'coil', value = 1 }}", kind
+    )
     rig.offer(0)
     for _ in range(4000):
         for side in (rig.side, rig.device):

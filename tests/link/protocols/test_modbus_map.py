@@ -9,7 +9,7 @@ import pytest
 from hil.base.errors import SettingError, Unperformable
 from hil.base.state import Channel, Leg
 from hil.base.units import DEG
-from tests.support.modbus import ORDER_ONLY, Bench, Rig, configure, f32, rtu
+from tests.support.modbus import ORDER_ONLY, Bench, ModbusRig, configure, f32, rtu
 from tests.support.protocol_rig import FORCES, OPTIONAL_SENSORS, RUDDER
 
 PLC = """
@@ -40,7 +40,9 @@ def touched(rig):
 @pytest.mark.parametrize("function", [16, 23, 6])
 @pytest.mark.parametrize("registers", ["", PLC], ids=["default", "own"])
 def test_every_wiring_carries_each_state_and_its_order(kind, role, function, registers):
-    rig = Rig(f"role = '{role}'\nwrite_function = {function}\n{registers}", kind, lockstep=True)
+    rig = ModbusRig(
+        f"role = '{role}'\nwrite_function = {function}\n{registers}", kind, lockstep=True
+    )
     for sequence, heading in ((65534, 10), (65535, 20), (0, 123.4), (1, 300)):
         rig.tick(sequence, heading=heading * DEG, yaw_rate=-1.5 * DEG, setpoint=-20 * DEG)
         assert rig.seen[-1].heading / DEG == pytest.approx(heading)
@@ -54,7 +56,7 @@ def test_every_wiring_carries_each_state_and_its_order(kind, role, function, reg
 @pytest.mark.parametrize("role", ["client", "server"])
 @pytest.mark.parametrize("proof", ["", "heartbeat = { address = 1, bit = 0 }"])
 def test_a_map_without_sequence_or_echo(role, proof):
-    rig = Rig(
+    rig = ModbusRig(
         f"role = '{role}'\n[registers]\nsetpoint = false\n{proof}\n"
         "order = { address = 0, type = 'i16' }\nheading = { address = 5, type = 'u16' }"
     )
@@ -67,14 +69,14 @@ def test_a_map_without_sequence_or_echo(role, proof):
 
 
 def test_without_ship_time_the_emulator_counts_ticks():
-    rig = Rig(PLC)
+    rig = ModbusRig(PLC)
     for sequence in (32768, 32769, 0, 1, 4):
         rig.tick(sequence)
     assert [state.time for state in rig.seen] == pytest.approx([0, 0.05, 0, 0.05, 0.2])
 
 
 def test_only_mapped_addresses_are_touched_with_the_sequence_last_and_the_echo_first():
-    rig = Rig(PLC)
+    rig = ModbusRig(PLC)
     rig.tick(1)
     writes = [(16, 10, 3), (16, 20, 4), (15, 3, 1), (16, 5, 1)]
     assert touched(rig) == [*writes, (3, 40, 4), (3, 30, 1), (1, 8, 1)]
@@ -98,7 +100,7 @@ def test_only_mapped_addresses_are_touched_with_the_sequence_last_and_the_echo_f
     ],
 )
 def test_amending_the_default_map(toml, requests):
-    rig = Rig(toml)
+    rig = ModbusRig(toml)
     rig.tick(1)
     assert touched(rig) == requests
 
@@ -107,7 +109,7 @@ def test_a_long_block_is_split_between_entries():
     signals = (
         f"s{i} = {{ address = {200 + 2 * i}, type = 'f32', value = {i} }}" for i in range(70)
     )
-    rig = Rig("[registers]\n" + "\n".join(signals))
+    rig = ModbusRig("[registers]\n" + "\n".join(signals))
     rig.tick(1)
     assert touched(rig)[:2] == [(16, 200, 120), (16, 320, 20)]
     assert rig.seen[0].signals["s69"] == 69
@@ -115,7 +117,7 @@ def test_a_long_block_is_split_between_entries():
 
 @pytest.mark.parametrize("role", ["client", "server"])
 def test_signals_go_both_ways(role):
-    rig = Rig(f"role = '{role}'" + PLC)
+    rig = ModbusRig(f"role = '{role}'" + PLC)
     assert rig.settings.sent_signals() == {"auto": 1, "fast": 0, "gain": 2.5}
     rig.tick(1, setpoint=45 * DEG)
     assert rig.seen[-1].signals == {"auto": 1, "fast": 0, "gain": 2.5}
@@ -131,14 +133,14 @@ def test_signals_go_both_ways(role):
     ("sensor", "status"), [("heading", 2), ("yaw_rate", 1), ("rudder", 7), ("position", 11)]
 )
 def test_an_unsound_sensor_shows_in_the_status(fault, sensor, status):
-    rig = Rig()
+    rig = ModbusRig()
     rig.tick(1, **{fault: frozenset({sensor})})
     assert rig.sent[0][9:11] == status.to_bytes(2)
     assert rig.seen[0].invalid == {sensor}
 
 
 def test_an_inverted_rudder_inverts_the_feedback_on_the_wire():
-    rig = Rig("invert_rudder = true")
+    rig = ModbusRig("invert_rudder = true")
     rig.tick(1)
     rig.tick(2, heading=50 * DEG, rudder=4 * DEG)
     assert rig.sent[-2][23:27].hex() == f32(-4)
@@ -147,14 +149,14 @@ def test_an_inverted_rudder_inverts_the_feedback_on_the_wire():
 
 @pytest.mark.parametrize(("entry", "heading"), [("'u16', scale = 0.1", 359.96), ("'f32'", -1e-6)])
 def test_a_heading_never_rounds_up_to_360(entry, heading):
-    rig = Rig(f"registers.heading = {{ address = 4, type = {entry} }}")
+    rig = ModbusRig(f"registers.heading = {{ address = 4, type = {entry} }}")
     rig.tick(1, heading=heading * DEG)
     assert rig.seen[0].heading == 0
 
 
 @pytest.mark.parametrize(("rate", "sent"), [(4, 3.2767), (-4, -3.2768), (math.nan, 3.2767)])
 def test_a_value_that_does_not_fit_is_flagged_and_never_wraps(rate, sent):
-    rig = Rig("registers.yaw_rate = { address = 6, type = 'i16', scale = 0.0001 }")
+    rig = ModbusRig("registers.yaw_rate = { address = 6, type = 'i16', scale = 0.0001 }")
     rig.tick(1, yaw_rate=rate * DEG)
     assert rig.seen[0].yaw_rate / DEG == pytest.approx(sent)
     assert rig.seen[0].invalid == {"yaw_rate"}
@@ -166,7 +168,7 @@ def test_the_default_map_grows_for_station_keeping(role):
     def pilot(state):
         return {"force_x": state.target_north - state.north, "force_y": state.sway, "moment_n": 3}
 
-    rig = Rig(f"role = '{role}'", pilot=pilot, channels=FORCES, needs=frozenset({"station"}))
+    rig = ModbusRig(f"role = '{role}'", pilot=pilot, channels=FORCES, needs=frozenset({"station"}))
     for sequence in (1, 2):
         rig.tick(sequence, north=10, target_north=250, sway=-0.5)
     assert rig.inbox.in_force == {"force_x": 240, "force_y": -0.5, "moment_n": 3}
@@ -175,7 +177,7 @@ def test_the_default_map_grows_for_station_keeping(role):
 
 
 def test_the_default_map_grows_for_a_dive_along_a_route():
-    rig = Rig(
+    rig = ModbusRig(
         pilot=lambda state: {"rudder": state.leg.cross_track, "stern_plane": state.target_depth},
         channels=(RUDDER, Channel("stern_plane", "deg", 1, 30, 180)),
         needs=frozenset({"depth", "motion", "route"}),
@@ -187,14 +189,14 @@ def test_the_default_map_grows_for_a_dive_along_a_route():
 
 
 def test_poll_hz_thins_the_states():
-    rig = Rig("poll_hz = 5")
+    rig = ModbusRig("poll_hz = 5")
     for sequence in range(10):
         rig.tick(sequence)
     assert [state.sequence for state in rig.seen] == [0, 4, 8]
 
 
 def faulty_run(fault, amount, **context):
-    rig = Rig(**context)
+    rig = ModbusRig(**context)
     rig.tick(0)
     rig.faults.active = {fault: amount}
     for sequence in range(1, 41):
@@ -253,7 +255,10 @@ def test_in_real_time_a_lost_state_does_not_arrive_and_the_next_one_does(fault):
         ("registers.sequence = false", "echo but no sequence"),
         ("registers.heartbeat = { address = 101 }", "echo = false"),
         ("registers.x = { address = 50, value = -1 }", "0 to 65535, not -1"),
-        ("registers.x = { address = 50, value = 1, from_pilot = true }", "one way"),
+        (
+            "registers.x = { address = 50, value = 1, from_pilot = true }",
+            "both value and from_pilot",
+        ),
         ("registers.x = { address = 50, value = 1, table = 'coil', type = 'f32' }", "one bit"),
         ("registers.'=x' = { address = 50, value = 1 }", "letters, digits"),
         ("at_end = [{ address = 50 }]", "an address and a value"),
@@ -297,7 +302,7 @@ def test_traffic_over_the_baud_rate_is_refused_with_rates_that_fit():
 
 def test_the_budget_counts_the_bytes_that_really_go():
     for function in (16, 23, 6):
-        rig, replies = Rig(f"write_function = {function}" + PLC), []
+        rig, replies = ModbusRig(f"write_function = {function}" + PLC), []
         receive = rig.device.receive
         rig.device.receive = lambda *args, r=receive, log=replies: log.append(r(*args)) or log[-1]
         rig.tick(1)

@@ -13,7 +13,7 @@ from hil.link.ports.address import Endpoint, endpoint_of
 from hil.link.ports.tcp import TcpServer
 from hil.link.ports.terminal import PseudoTerminal
 from tests.support import require_tool
-from tests.support.modbus import Bench, Rig
+from tests.support.modbus import Bench, ModbusRig
 
 MAP = """
 role = "server"
@@ -88,7 +88,7 @@ def test_mbpoll_writes_orders_and_signals(mbpoll, kind):
 
 
 def test_mbpoll_gets_an_order_from_the_emulator(mbpoll, kind):
-    device = Rig(kind=kind).device
+    device = ModbusRig(kind=kind).device
     mbpoll(device, "-t 4:float -B -r 4", 125)
     mbpoll(device, "-t 4 -r 0", 77, 3)
     assert mbpoll(device, "-t 4 -r 100") == [77]

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import REAL_TIME, ROOT, run_cli
 
-PILOT = str(ROOT / "tests" / "support" / "pymodbus_pilot.py")
+PILOT = str(ROOT / "tests" / "support" / "pymodbus_autopilot.py")
 BRIEF_LOCKSTEP = (REAL_TIME, {"loop": {"clock": "lockstep"}})
 WIRINGS = [(kind, role) for kind in ("rtu", "tcp") for role in ("client", "server")]
 

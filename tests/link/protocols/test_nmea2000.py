@@ -115,7 +115,7 @@ def test_the_address_is_claimed_at_the_start_and_on_request():
 
 
 def test_wrong_settings():
-    with pytest.raises(SettingError, match="no CAN frame"):
+    with pytest.raises(SettingError, match="not a CAN frame"):
         n2k(at_end=["123#00"])
     with pytest.raises(SettingError, match="150 Hz fits"):
         n2k(context(rate_hz=200), port="can://virtual/bus")
@@ -169,5 +169,5 @@ def test_a_lost_bus_is_a_port_error(virtual):
 
 @pytest.mark.parametrize("address", ["can://virtual", "can://nosuch/0", "can://slcan/{missing}"])
 def test_a_bus_that_cannot_open(address, tmp_path):
-    with pytest.raises(PortError, match="CAN bus"):
+    with pytest.raises(PortError, match=r"CAN (bus|address)"):
         open_can_port(address.format(missing=tmp_path / "tty"))

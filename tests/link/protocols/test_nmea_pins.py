@@ -119,17 +119,17 @@ def test_a_virtual_board_that_falls_behind_real_time_is_the_benchs_fault():
     ("pins", "link", "message"),
     [
         ({"pwm": "D6"}, {}, "must give the motor as"),
-        ({"pulse": "PB1"}, {}, "pulse: 'PB1' is no pin"),
-        ({"pulse": "D9", "clutch": "9"}, {}, "clutch: D9 is also pulse"),
+        ({"pulse": "PB1"}, {}, "pulse: 'PB1' is not a pin"),
+        ({"pulse": "D9", "clutch": "9"}, {}, "clutch: D9 is also used for pulse"),
         ({"pulse": "A8", "board": "uno"}, {}, "an Uno has no pin A8. Give one of D0 to D13 or A0"),
         ({"pulse": "D18", "board": "mega", "serial": 1}, {}, "belongs to the serial port"),
         ({"board": "uno", "serial": 1}, {}, "has no Serial1"),
         ({"current": {"pin": "D3", "v_per_a": 1}}, {}, "cannot read a voltage"),
-        ({"pulse": "D9", "active_low": ["D8"]}, {}, "D8 carries no digital signal"),
+        ({"pulse": "D9", "active_low": ["D8"]}, {}, "D8 is not a digital pin"),
         ({"pulse": "D9", "pulse_us": [1000, 2000, 1500]}, {}, "must have the middle"),
         (TWO_LINES | {"boot_s": 30}, {}, "link.connect_timeout_s"),
         (TWO_LINES, {"drive": "angle"}, 'rudder.drive: must be "speed"'),
-        (TWO_LINES, {"baud": 9600}, "Give this one as link.pins.baud"),
+        (TWO_LINES, {"baud": 9600}, "autopilot's as link.pins.baud"),
         (TWO_LINES | {"baud": 1200}, {}, "These rates fit: HDM = "),
         (TWO_LINES, {"port": "loopback", "command": ["virtual-board", "--wall-clock"]}, "no pins"),
     ],
@@ -140,7 +140,7 @@ def test_a_wrong_wiring_is_refused(pins, link, message):
 
 
 def test_the_bridge_needs_real_time_and_other_protocols_the_wall_clock():
-    with pytest.raises(SettingError, match="keeps its own time"):
+    with pytest.raises(SettingError, match="runs in real time"):
         load_config("fenix", port="/dev/ttyACM0", sets=["loop.clock=lockstep"])
     with pytest.raises(SettingError, match="--wall-clock"):
         load_config("modbus-rtu", "firmware.hex")

@@ -18,7 +18,7 @@ def refusal(trial=None, **keys):
     [
         ({"send_hz": {"HDTT": 1}}, "link.send_hz.HDTT", "Did you mean HDT?"),
         ({"send_hz": {"HDT": 0}}, "link.send_hz", "sends nothing"),
-        ({"talkers": {"PHILT": "II"}}, "link.talkers.PHILT", "not one"),
+        ({"talkers": {"PHILT": "II"}}, "link.talkers.PHILT", "not a message"),
         ({"talkers": {"HDT": "GPS"}}, "link.talkers.HDT", "two characters"),
         ({"talker": ""}, "link.talker", "two characters"),
         ({"at_end": ["$HEHDT,123.4,T*00"]}, "link.at_end", "*2B"),

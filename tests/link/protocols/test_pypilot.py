@@ -127,7 +127,7 @@ def test_engaging_takes_the_heading_until_a_setpoint_is_given_again():
     client.steer(20.0)
     client.steer(20.0)
     assert client.unsent == b"ap.heading_command=20.0\n"
-    assert "is none of ['basic']" in client.refusals[0]
+    assert "is not one of ['basic']" in client.refusals[0]
 
 
 def run_stand_in(trial, *code, seconds, events=(), **link):
@@ -228,7 +228,7 @@ def test_a_script_names_its_own_python(head, tmp_path):
     ("setting", "message"),
     [
         ("link.command=no/pypilot", "was not found. Give the `pypilot` script"),
-        ("link.command=/bin/sh", "is no Python script"),
+        ("link.command=/bin/sh", "is not a Python script"),
         ("link.settings_from=no/folder", "cannot be read"),
     ],
 )

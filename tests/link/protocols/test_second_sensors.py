@@ -49,7 +49,7 @@ def test_pynmeagps_reads_the_second_sources():
 
 
 def test_two_sources_cannot_share_a_talker():
-    with pytest.raises(SettingError, match="talker of HDT too"):
+    with pytest.raises(SettingError, match="also the talker of HDT"):
         Rig(NmeaSettings(talkers={"HDT2": "HE"}), context("heading2"))
     got = rig_for({"protocol": "nmea", "talker": "HN"}, ()).tick(2).seen[-1]
     assert "heading" not in got.off and "heading2" in got.off

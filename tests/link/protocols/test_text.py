@@ -171,7 +171,7 @@ def test_an_echo_kept_in_a_signed_16_bit_int_counts():
         ({"send": ["{sequence}", "H{heading}"]}, "last line"),
         ({"order": "{checksum} {rudder}"}, "at its end"),
         ({"signals": {"heading": 1}}, "cannot name a signal"),
-        ({"order": "R{rudder}", "reports": ["alarm"]}, "no place"),
+        ({"order": "R{rudder}", "reports": ["alarm"]}, "lacks the signal"),
         ({"scale": {"sequence": 2}}, "cannot be scaled"),
     ],
 )

@@ -40,7 +40,7 @@ class BenchClient(ModbusClient, BenchSide):
         self._again: Sequence[Request] = ()  # what to ask if no newer state comes first
         self._again_at = math.inf
         self._unanswered: int | None = None  # the newest sequence whose exchange failed
-        self._spoil_next = False
+        self._corrupt_next = False
         # The opening writes go first and are repeated until acknowledged, so `begin` has no work.
         self._commands = deque(settings.requests(settings.at_start))
         self._commanding = self._ended = False
@@ -61,7 +61,7 @@ class BenchClient(ModbusClient, BenchSide):
         self._ended, self._commanding = True, False
         self._commands = deque(self._settings.requests(self._settings.at_end))
         self._waiting.clear()
-        self._hurry(now)
+        self._shorten_timeout(now)
         return self._proceed(now)
 
     @property
@@ -70,16 +70,16 @@ class BenchClient(ModbusClient, BenchSide):
 
     def _next_exchange(self, now: float) -> Sequence[Request]:
         if self._once and (self._ended or not self._commands):
-            self._sending_once, self._spoil_next = self._once.popleft(), False
+            self._sending_once, self._corrupt_next = self._once.popleft(), False
             return [self._sending_once]
         if self._commands:
-            self._commanding, self._spoil_next = True, False
+            self._commanding, self._corrupt_next = True, False
             return [self._commands[0]]
         if self._ended:
             return ()
         if self._state_waits:
             self._state_waits, self._pause_s = False, 0.0
-            self._spoil_next = self._writer.spoiled
+            self._corrupt_next = self._writer.is_corrupt
             self._writer.store(self.memory)
             return self._whole
         if now < self._again_at:
@@ -88,8 +88,8 @@ class BenchClient(ModbusClient, BenchSide):
         return self._again
 
     def _ask(self, request: Request, now: float) -> bytes:
-        if self._spoil_next:
-            self._spoil_next, self._again_at = False, math.inf
+        if self._corrupt_next:
+            self._corrupt_next, self._again_at = False, math.inf
             self._waiting.clear()
             return self._send_unanswered(self._corrupted(request), request, now)
         if self._faults.active and (frame := self._extra_frame(request)):

@@ -24,8 +24,8 @@ class StateWriter:
         self, settings: ModbusKeys, context: Context, inbox: Inbox, faults: LinkFaults
     ) -> None:
         self.sequence = -1  # of the state last stored
-        self.corrupt_on_wire = False  # set by a caller that can really spoil a frame
-        self.spoiled = False  # then: whether the newest state is to be spoiled
+        self.corrupt_on_wire = False  # set by a caller that can really corrupt a frame
+        self.is_corrupt = False  # then: whether the newest state is to be corrupted
         self._inbox, self._faults = inbox, faults
         self._lockstep = context.lockstep
         self._period_s = settings.update_period_s(context)
@@ -45,13 +45,13 @@ class StateWriter:
         passed = []
         if due:
             self._due_s = (math.floor(state.time / self._period_s + 1e-6) + 1) * self._period_s
-            self.spoiled = False
+            self.is_corrupt = False
             leg = state.leg and replace(state.leg)
             passed = [replace(state, leg=leg, signals=dict(state.signals))]
             if self._newest is None:
                 self._newest = passed[0]
         if self._faults:
-            passed = self._faults.pass_on(passed, self._spoil)
+            passed = self._faults.pass_on(passed, self._corrupt)
         if self._newest is None or not (passed or self._lockstep):
             return False
         if passed:
@@ -59,9 +59,9 @@ class StateWriter:
         self._newest.sequence, self._newest.time = state.sequence, state.time
         return True
 
-    def _spoil(self, state: State) -> State | None:
-        self.spoiled = self.corrupt_on_wire and "delay" not in self._faults.active
-        return state if self.spoiled else None
+    def _corrupt(self, state: State) -> State | None:
+        self.is_corrupt = self.corrupt_on_wire and "delay" not in self._faults.active
+        return state if self.is_corrupt else None
 
     def store(self, memory: Memory) -> None:
         state = self._newest
@@ -88,7 +88,7 @@ class StateWriter:
         low, high = self._fields[name].span
         self._inbox.misinformed(
             f"The bench could not send {name} = {value:g}: link.registers.{name} holds {low:g} to "
-            f"{high:g}, so the autopilot got the nearest of those. Give it a wider type or scale.",
+            f"{high:g}, so the value was clipped. Give it a wider type or scale.",
         )
 
 
@@ -109,7 +109,7 @@ class OrderReader:
             if name in layout.from_pilot
         ]
         self._timeout_s = settings.timeout_s or math.inf
-        self._beat: float | None = None
+        self._last_heartbeat: float | None = None
         self._alive_until = -math.inf
         self._last_order: dict[str, float] = {}
 
@@ -146,19 +146,19 @@ class OrderReader:
 
     def _is_alive(self, beat: float, order: dict[str, float], now: float) -> bool:
         """A heartbeat may be slower than the orders, so between beats a changed order counts."""
-        beaten = self._beat is not None and beat != self._beat
+        has_moved = self._last_heartbeat is not None and beat != self._last_heartbeat
         changed = order != self._last_order
-        self._beat, self._last_order = beat, order
-        if beaten:
+        self._last_heartbeat, self._last_order = beat, order
+        if has_moved:
             self._alive_until = now + self._timeout_s
-        fresh = beaten or (changed and now <= self._alive_until)
+        fresh = has_moved or (changed and now <= self._alive_until)
         stuck = f"The device answers, but its heartbeat stays at {beat:g}."
         self._inbox.echo_trouble = "" if fresh else stuck
         return fresh
 
 
 def _other_readings(field: Field, memory: Memory, channel: Channel) -> str:
-    """Advice on an absurd order: the settings under which its registers would make sense."""
+    """Advice on an implausible order: the settings under which its registers would make sense."""
     signed = field.type.replace("u", "i")
     others = [("type", signed)] if signed != field.type else []
     if len(field.cells) == 2:

@@ -34,8 +34,8 @@ class BenchServer(ModbusServer, BenchSide):
         self._incoming = list(layout.from_pilot.values())
         self._orders = set(layout.orders.values())
         self._echo = layout.from_pilot.get("echo")
-        self._proof = {layout.proof} if layout.proof else set()
-        self._never_written = self._orders | self._proof
+        self._freshness = {layout.freshness} if layout.freshness else set()
+        self._never_written = self._orders | self._freshness
         self._half_written: set[int] = set()
         self._unread: set[int] = set()
         self._once: deque[Request] = deque()
@@ -43,7 +43,7 @@ class BenchServer(ModbusServer, BenchSide):
 
     def send(self, messages: Sequence[OneMessage], now: float) -> bytes:
         self._once += self._settings.requests(map(as_write, messages))
-        self._post_next_command()
+        self._store_next_command()
         return b""
 
     def offer(self, state: State, now: float) -> bytes:
@@ -51,7 +51,7 @@ class BenchServer(ModbusServer, BenchSide):
         if state.time > self._overdue_s:
             self._overdue_s, cell = math.inf, min(self._unread)
             self._inbox.command_lost(
-                f"The controller never read {describe(range(cell, cell + 1))}, which holds a "
+                f"The autopilot never read {describe(range(cell, cell + 1))}, which holds a "
                 "command. Make it read that in each cycle, or check the command's address."
             )
         if self._writer.offer(state):
@@ -59,12 +59,12 @@ class BenchServer(ModbusServer, BenchSide):
         return b""
 
     def begin(self, now: float) -> bytes:
-        self._post(self._settings.requests(self._settings.at_start))
+        self._store_commands(self._settings.requests(self._settings.at_start))
         return b""
 
     def end(self, now: float) -> bytes:
         commands = self._settings.requests(self._settings.at_end)
-        self._post(commands)
+        self._store_commands(commands)
         self._unread |= {cell for command in commands for cell in command.write}
         return b""
 
@@ -72,7 +72,7 @@ class BenchServer(ModbusServer, BenchSide):
     def finished(self) -> bool:
         return not self._unread and self.wake_at == math.inf
 
-    def _post(self, commands: Sequence[Request]) -> None:
+    def _store_commands(self, commands: Sequence[Request]) -> None:
         for command in commands:
             self.memory[command.write.start : command.write.stop] = array("H", command.values)
 
@@ -84,28 +84,30 @@ class BenchServer(ModbusServer, BenchSide):
             self._unread.difference_update(cells)
             if not self._unread:
                 self._overdue_s, self._inbox.lost_command = math.inf, ""
-        self._post_next_command()
+        self._store_next_command()
 
-    def _post_next_command(self) -> None:
+    def _store_next_command(self) -> None:
         if self._once and not self._unread:  # each stays until the controller has seen it
             self._unread, self._overdue_s = set(self._once[0].write), self._time_s + _UNREAD_S
-            self._post([self._once.popleft()])
+            self._store_commands([self._once.popleft()])
 
     def _written(self, cells: range, now: float) -> None:
         done = {field for field in self._incoming if self._completes(field, cells)}
         if self._never_written:
             self._never_written -= done
-            self._name_the_unwritten()
+            self._report_unwritten()
         self._reader.signals(self.memory, done)
-        cues = {self._echo} if self._echo else self._orders | self._proof
-        torn = any(cell in self._half_written for field in self._orders for cell in field.cells)
-        if not (done.isdisjoint(cues) or torn or self._never_written):
+        triggers = {self._echo} if self._echo else self._orders | self._freshness
+        is_half_written = any(
+            cell in self._half_written for field in self._orders for cell in field.cells
+        )
+        if not (done.isdisjoint(triggers) or is_half_written or self._never_written):
             self._reader.order(self.memory, now)
 
-    def _name_the_unwritten(self) -> None:
+    def _report_unwritten(self) -> None:
         addresses = sorted(field.entry.address for field in self._never_written)
         trouble = (
-            f"The controller has not written address {', '.join(map(str, addresses))}. Write the "
+            f"The autopilot has not written address {', '.join(map(str, addresses))}. Write the "
             "order and its echo, or set link.registers.echo = false if it has none."
         )
         self._inbox.echo_trouble = trouble if addresses else ""

@@ -54,7 +54,7 @@ def check_entries(settings: ModbusKeys) -> None:
         for entry in writes:
             check_write(key, entry, settings)
     for name in (name for name, pattern in settings.states.items() if pattern.on):
-        raise SettingError(f"link.states.{name}", "Modbus has no lines. Give signal and values.")
+        raise SettingError(f"link.states.{name}", "Modbus has no text. Give signal and values.")
 
 
 def check_write(key: str, entry: Register, settings: ModbusKeys) -> None:
@@ -72,10 +72,10 @@ def _check_name(key: str, name: str, entry: Register | bool) -> None:
     sent = isinstance(entry, Register) and entry.value is not None
     received = isinstance(entry, Register) and entry.from_pilot
     if sent and received:
-        raise SettingError(key, "has both value and from_pilot. A signal goes one way.")
+        raise SettingError(key, "has both value and from_pilot. Remove one of them.")
     if name in TO_PILOT or name in FROM_PILOT:
         if sent or (received and name in TO_PILOT):
-            raise SettingError(key, "has a meaning of its own. Give your signal another name.")
+            raise SettingError(key, "is a reserved name. Give your signal another name.")
     elif not (sent or received):
         raise SettingError(
             key,
@@ -83,7 +83,7 @@ def _check_name(key: str, name: str, entry: Register | bool) -> None:
             "needs a value (to the autopilot) or from_pilot = true.",
         )
     elif not re.fullmatch(r"[a-z][a-z0-9_]*", name):
-        raise SettingError(key, "a signal's name takes letters, digits and _, a letter first.")
+        raise SettingError(key, "is not a valid name. Use letters, digits and _, a letter first.")
 
 
 def _check_storage(key: str, entry: Register) -> None:
@@ -121,7 +121,7 @@ def _check_value(key: str, field: Field) -> None:
     if entry.address + len(field.cells) > ADDRESSES:
         raise SettingError(
             key,
-            f"runs past the last address, {ADDRESSES - 1}. A manual's 400001 is usually address 0.",
+            f"goes past the last address, {ADDRESSES - 1}. A manual's 400001 is usually address 0.",
         )
     if entry.value is not None and not field.put(new_memory(), entry.value):
         low, high = field.span
@@ -159,7 +159,7 @@ def _overlap(settings: ModbusKeys, other: str, field: Field) -> str:
 
 def _check_writable(key: str, field: Field, settings: ModbusKeys) -> None:
     if field.entry.table not in WRITABLE_TABLES:
-        client = "bench" if settings.role == "client" else "controller"
+        client = "bench" if settings.role == "client" else "autopilot"
         raise SettingError(
             key,
             f'is in the table "{field.entry.table}", which the {client} cannot write as the '
@@ -168,7 +168,7 @@ def _check_writable(key: str, field: Field, settings: ModbusKeys) -> None:
 
 
 def check_steering(settings: ModbusKeys, layout: RegisterMap) -> None:
-    """An autopilot must not be failed for what the map forgot to tell it."""
+    """An autopilot must not be failed for a value that the map does not send."""
     wanted = ["heading"]
     if settings.sends_setpoint and "heading" in layout.to_pilot:
         wanted.append("setpoint")
@@ -176,19 +176,19 @@ def check_steering(settings: ModbusKeys, layout: RegisterMap) -> None:
         if name not in layout.to_pilot and name not in settings.entries:
             raise SettingError(
                 _MAP,
-                f"places the order, so it replaces the default map, and it has no {name}. Map "
-                f"{name}; or keep the other default entries with link.default_map = true; or, if "
-                f"the device needs none, say {name} = false.",
+                f"has an order, so it replaces the default map, but it has no {name}. Add {name}, "
+                "or keep the other default entries with link.default_map = true. If the device "
+                f"does not need it, set {name} = false.",
             )
     if "echo" in layout.from_pilot:
         if "sequence" not in layout.to_pilot:
-            raise SettingError(_MAP, "has an echo but no sequence. Map one, or say echo = false.")
+            raise SettingError(_MAP, "has an echo but no sequence. Add one, or set echo = false.")
         if "heartbeat" in layout.from_pilot:
-            raise SettingError(f"{_MAP}.heartbeat", "takes the echo's place. Say echo = false.")
+            raise SettingError(f"{_MAP}.heartbeat", "replaces the echo. Set echo = false.")
     if settings.start == "engaged" and "engaged" not in {*layout.from_pilot, *settings.states}:
-        raise SettingError("link.start", f"is engaged, so {_MAP} needs an entry named engaged.")
+        raise SettingError("link.start", f'is "engaged", so {_MAP} needs an entry named engaged.')
     if settings.setpoint == "pilot" and "pilot_setpoint" not in layout.from_pilot:
-        raise SettingError("link.setpoint", f"is pilot, so {_MAP} needs a pilot_setpoint entry.")
+        raise SettingError("link.setpoint", f'is "pilot", so {_MAP} needs a pilot_setpoint entry.')
 
 
 def check_carries(settings: ModbusKeys, layout: RegisterMap, context: Context) -> None:

@@ -35,8 +35,8 @@ class ModbusClient(Side):
         self._settings = settings
         self._line = settings.line
         self._reject = reject
-        self._framing = settings.framing(False, self._garbled)
-        self._longest_pause_s = min(period_s / 4, 0.005)
+        self._framing = settings.framing(False, self._reject_bad_frame)
+        self._max_pause_s = min(period_s / 4, 0.005)
         self._pause_s = 0.0
         self._waiting: deque[Request] = deque()
         self._asked: Request | None = None
@@ -45,10 +45,10 @@ class ModbusClient(Side):
         self._now, self._replied_at = 0.0, -math.inf
         self._asked_soon = False  # whether the request went out close behind a reply
         self._heard = False  # any bytes since the request went out
-        self._counted = False  # whether something that may be its reply has been complained of
+        self._counted = False  # whether something that may be its reply has been rejected
         # RTU replies carry no number. These are the sizes of read replies that may yet come late.
-        self._owed: deque[bytes] = deque(maxlen=8)
-        self._doubted = False
+        self._overdue_replies: deque[bytes] = deque(maxlen=8)
+        self._may_be_stale = False
         self._refusal = ""  # the exception that answered the last request
 
     @abstractmethod
@@ -66,12 +66,12 @@ class ModbusClient(Side):
     def receive(self, data: bytes, now: float) -> bytes:
         self._now, self._heard = now, True
         for frame in self._framing.feed(data, now):
-            self._consider(frame, now)
+            self._handle_frame(frame, now)
         return self._proceed(now)
 
     def wake(self, now: float) -> bytes:
         if self._asked and now >= self.wake_at:
-            self._give_up(self._asked, now)
+            self._time_out(self._asked, now)
         return self._proceed(now)
 
     def _proceed(self, now: float) -> bytes:
@@ -88,7 +88,7 @@ class ModbusClient(Side):
     def _ask(self, request: Request, now: float) -> bytes:
         self._asked = request
         self._asked_soon = now - self._replied_at < self._line.gap_s + _SOON_S
-        self._heard = self._counted = self._doubted = False
+        self._heard = self._counted = self._may_be_stale = False
         self._refusal = ""
         self.wake_at = now + self._settings.reply_timeout_s + self._line.time_for([request])
         return self._framing.sending(self._frame(request))
@@ -99,7 +99,7 @@ class ModbusClient(Side):
         self._transaction = self._transaction % 0xFFFF + 1
         return self._framing.wrap(self._transaction, self._settings.unit, self._body)
 
-    def _consider(self, frame: ModbusFrame, now: float) -> None:
+    def _handle_frame(self, frame: ModbusFrame, now: float) -> None:
         request, body, numbered = self._asked, frame.body, self._framing.numbered
         if not numbered and frame.unit != self._settings.unit:
             self._mismatch("wrong unit", f"Unit {frame.unit} answered. Check link.unit.")
@@ -109,7 +109,7 @@ class ModbusClient(Side):
             self._refused(request, body[1], now)
         elif self._fits(request, body):
             self._take(request, body, now)
-        elif body[:2] in self._owed:
+        elif body[:2] in self._overdue_replies:
             self._late(body)
         elif body[0] & 0x7F != request.function:
             self._mismatch("wrong function", f"Function {body[0] & 0x7F} answered {request}.")
@@ -127,34 +127,34 @@ class ModbusClient(Side):
         if cells := request.read:
             values = unpack_values(request.function, body[2:], len(cells))
             self.memory[cells.start : cells.stop] = array("H", values)
-            if body[:2] in self._owed and not self._is_surely_current(request):
-                return self._doubt(request, body, now)
-            self._owed.clear()
+            if body[:2] in self._overdue_replies and not self._is_surely_current(request):
+                return self._await_newer_reply(request, body, now)
+            self._overdue_replies.clear()
         self._asked, self._free_at, self._replied_at = None, now + self._line.gap_s, now
         if not self._waiting:
             self._exchanged(True, now)
 
     def _refused(self, request: Request, code: int, now: float) -> None:
-        for owed in self._owed:
-            if owed[0] == request.function:
-                return self._doubt(request, owed, now)
+        for overdue in self._overdue_replies:
+            if overdue[0] == request.function:
+                return self._await_newer_reply(request, overdue, now)
         why = _EXCEPTIONS.get(code, "(see the device's manual)")
         self._refusal = f"The answer to {request} was exception {code} {why}."
         self._reject("exception", self._refusal)
         self._fail(now + _PAUSE_AFTER_REFUSAL_S)
 
-    def _doubt(self, request: Request, body: bytes, now: float) -> None:
+    def _await_newer_reply(self, request: Request, body: bytes, now: float) -> None:
         """This may answer an earlier request. If so, the true reply is close behind it."""
         self._late(body)
-        self._counted = self._doubted = True
-        self.wake_at = now + self._patience_s(request)
+        self._counted = self._may_be_stale = True
+        self.wake_at = now + self._short_timeout_s(request)
 
     def _late(self, body: bytes) -> None:
-        if body[:2] in self._owed:
-            self._owed.remove(body[:2])
+        if body[:2] in self._overdue_replies:
+            self._overdue_replies.remove(body[:2])
         self._reject(
             "late reply",
-            "A reply came after its request was given up. If the device is that slow, raise "
+            "A reply came after its request had timed out. If the device is that slow, raise "
             "link.reply_timeout_s.",
         )
 
@@ -162,23 +162,23 @@ class ModbusClient(Side):
         self._counted = True
         self._reject(cause, advice)
 
-    def _garbled(self, cause: str, advice: str) -> None:
+    def _reject_bad_frame(self, cause: str, advice: str) -> None:
         """What came was probably the reply, so do not wait the whole time-out for another."""
         self._mismatch(cause, advice)
-        self._hurry(self._now)
+        self._shorten_timeout(self._now)
 
-    def _hurry(self, now: float) -> None:
+    def _shorten_timeout(self, now: float) -> None:
         if self._asked:
-            self.wake_at = min(self.wake_at, now + self._patience_s(self._asked))
+            self.wake_at = min(self.wake_at, now + self._short_timeout_s(self._asked))
 
-    def _patience_s(self, request: Request) -> float:
+    def _short_timeout_s(self, request: Request) -> float:
         return self._settings.reply_timeout_s / 10 + self._line.time_for([request])
 
-    def _give_up(self, request: Request, now: float) -> None:
-        if self._doubted:
-            self._owed.clear()
+    def _time_out(self, request: Request, now: float) -> None:
+        if self._may_be_stale:
+            self._overdue_replies.clear()
         elif request.read and not self._framing.numbered:
-            self._owed.append(_head_of_reply(request))
+            self._overdue_replies.append(_head_of_reply(request))
         if not self._counted:
             line = "" if self._framing.numbered else ", link.baud, link.parity and the cable"
             came = "Bytes came, but no whole reply" if self._heard else "No reply came"
@@ -201,7 +201,7 @@ class ModbusClient(Side):
 
     def _next_pause_s(self) -> float:
         """How long to wait before asking again for news. It doubles until `_pause_s` is reset."""
-        self._pause_s = min(2 * self._pause_s or 0.0002, self._longest_pause_s)
+        self._pause_s = min(2 * self._pause_s or 0.0002, self._max_pause_s)
         return self._pause_s
 
 

@@ -22,9 +22,9 @@ def _ignore(cause: str, advice: str) -> None:
 class _ControlTask:
     """Reads a state from the registers, asks the autopilot, and stores its answer."""
 
-    def __init__(self, settings: ModbusKeys, context: Context, pilot: Autopilot) -> None:
+    def __init__(self, settings: ModbusKeys, context: Context, autopilot: Autopilot) -> None:
         layout = settings.layout(context)
-        self._pilot, self._rate_hz = pilot, context.rate_hz
+        self._autopilot, self._rate_hz = autopilot, context.rate_hz
         self._inputs, self._outputs = layout.to_pilot, layout.from_pilot
         self._orders = layout.orders
         self._signals = settings.sent_signals()
@@ -45,7 +45,7 @@ class _ControlTask:
                 state.time = self._time_by_count(state.sequence)
         self._sequence = state.sequence
         self._steps += 1
-        for channel, value in (self._pilot(state) or {}).items():
+        for channel, value in (self._autopilot(state) or {}).items():
             self._orders[channel].put(
                 memory, value * (self._rudder_sign if channel == STEERING_CHANNEL else 1)
             )
@@ -89,29 +89,29 @@ class _ControlTask:
 
 
 class DeviceServer(ModbusServer, DeviceSide):
-    def __init__(self, settings: ModbusKeys, context: Context, pilot: Autopilot) -> None:
+    def __init__(self, settings: ModbusKeys, context: Context, autopilot: Autopilot) -> None:
         layout = settings.layout(context)
         written = [*layout.to_pilot.values(), *settings.command_fields(context)]
         super().__init__(settings, layout.from_pilot.values(), written, _ignore)
-        self._task = _ControlTask(settings, context, pilot)
-        self._cue = layout.cue
+        self._task = _ControlTask(settings, context, autopilot)
+        self._trigger = layout.trigger
 
     def _written(self, cells: range, now: float) -> None:
-        if self._cue and self._cue.cells[-1] in cells:
+        if self._trigger and self._trigger.cells[-1] in cells:
             self._task.step(self.memory)
 
 
 class DeviceClient(ModbusClient, DeviceSide):
     """Polls the bench, as a controller does."""
 
-    def __init__(self, settings: ModbusKeys, context: Context, pilot: Autopilot) -> None:
+    def __init__(self, settings: ModbusKeys, context: Context, autopilot: Autopilot) -> None:
         self._period_s = settings.update_period_s(context)
         super().__init__(settings, self._period_s, _ignore)
         layout = settings.layout(context)
-        self._task = _ControlTask(settings, context, pilot)
-        self._reads = plan_reads(layout.to_pilot.values(), layout.cue, settings.read_gap)
+        self._task = _ControlTask(settings, context, autopilot)
+        self._reads = plan_reads(layout.to_pilot.values(), layout.trigger, settings.read_gap)
         self._writes = plan_writes(
-            layout.from_pilot.values(), layout.proof, settings.write_function, layout.reserved
+            layout.from_pilot.values(), layout.freshness, settings.write_function, layout.reserved
         )
         self._paced_by_bench = "sequence" in layout.to_pilot
         self._answer_waits = self._answered = False
@@ -130,7 +130,7 @@ class DeviceClient(ModbusClient, DeviceSide):
     def _ask(self, request: Request, now: float) -> bytes:
         frame = super()._ask(request, now)
         if not self._answered:  # the bench starts later, so the first requests are lost
-            self._hurry(now)
+            self._shorten_timeout(now)
         return frame
 
     def _exchanged(self, whole: bool, now: float) -> None:

@@ -87,13 +87,13 @@ def _holds(block: range, field: Field | None) -> bool:
     return field is not None and any(cell in block for cell in field.cells)
 
 
-def _blocks(fields: Iterable[Field], most: int, gap: int, spare: range) -> list[range]:
+def _blocks(fields: Iterable[Field], max_size: int, gap: int, spare: range) -> list[range]:
     blocks: list[range] = []
     for cells in sorted((field.cells for field in fields), key=lambda cells: cells.start):
         if blocks and table_of(blocks[-1]) == table_of(cells):
             joined, between = range(blocks[-1].start, cells.stop), range(blocks[-1].stop, cells[0])
             bridged = len(between) <= gap or (between[0] in spare and between[-1] in spare)
-            if bridged and len(joined) <= most:
+            if bridged and len(joined) <= max_size:
                 blocks[-1] = joined
                 continue
         blocks.append(cells)

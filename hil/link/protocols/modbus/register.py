@@ -41,13 +41,15 @@ class Register(Settings, kw_only=True, omit_defaults=True):
     table: Table = "holding"
     """Holding registers, input registers, coils or discrete inputs."""
     type: NumberType | None = None
-    """Required for measurements and orders. Otherwise u16, and u32 for `time`."""
+    """The number type. It is required for measurements and orders. For other entries the default is
+    u16, and u32 for `time`."""
     scale: float = 1.0
     """The value of one count: value = count × scale + offset."""
     offset: float = 0.0
     """The value of a count of 0."""
     byte_order: ByteOrder | None = None
-    """A is the highest byte. If not given, `link.byte_order` for the 32-bit types."""
+    """Byte order of this entry, where A is the highest byte. If not given, `link.byte_order`
+    applies to the 32-bit types."""
     bit: Annotated[int, Meta(ge=0, le=15)] | None = None
     """One bit of the register; 0 is the lowest."""
     value: float | bool | None = None

@@ -68,12 +68,12 @@ class RegisterMap(NamedTuple):
         return {ORDERS[name]: field for name, field in self.from_pilot.items() if name in ORDERS}
 
     @property
-    def cue(self) -> Field | None:
+    def trigger(self) -> Field | None:
         """The entry that is written last, so that a device finds a whole state when it moves."""
         return self.to_pilot.get("sequence") or self.to_pilot.get("heading")
 
     @property
-    def proof(self) -> Field | None:
+    def freshness(self) -> Field | None:
         """The entry that shows an order to be fresh."""
         return self.from_pilot.get("echo") or self.from_pilot.get("heartbeat")
 
@@ -108,22 +108,23 @@ def as_write(message: OneMessage) -> Register:
 
 class ModbusKeys(LinkSettings, kw_only=True):
     role: Literal["client", "server"] = "client"
-    """The bench's role. As `client` it writes the state and reads the order; as `server` the
-    controller polls it."""
+    """The bench's role. As `client` it writes the state and reads the order. As `server` it holds
+    the registers, and the autopilot polls it."""
     unit: Annotated[int, Meta(ge=0, le=255)] = 1
     """The server's unit number: 1 to 247 on RTU."""
     registers: dict[str, Register | bool] = {}
-    """The map, by name. One that places an order replaces the default map, and any other amends
-    it. `false` leaves an entry out."""
+    """The register map, by name. If it gives an order's address, it replaces the default map.
+    Otherwise it changes only the entries that it names. `false` leaves an entry out."""
     default_map: bool = False
-    """Keep the default map's other entries even though `registers` places an order."""
+    """Keep the default map's other entries even though `registers` gives an order's address."""
     byte_order: ByteOrder = "ABCD"
-    """Of the 32-bit entries. `ABCD` has the high word first, and `CDAB` the low word."""
+    """Byte order of the 32-bit entries. `ABCD` has the high word first, and `CDAB` the low word."""
     write_function: WriteFunction = 16
-    """How the client writes: 16 for blocks, 23 to write and read in one request, or 6 for one
-    register at a time."""
+    """The function code that the client writes with: 16 for blocks, 23 to write and read in one
+    request, or 6 for one register at a time."""
     read_gap: Annotated[int, Meta(ge=0, le=123)] = 0
-    """How many unmapped addresses one read may span, to save requests. A write spans none."""
+    """How many unmapped addresses one read may include, so that fewer requests are needed. A write
+    never includes any."""
     poll_hz: Positive | None = None
     """How often the state is sent, if less often than every tick."""
     reply_timeout_s: Positive = 1.0
@@ -176,7 +177,7 @@ class ModbusKeys(LinkSettings, kw_only=True):
 
     def exchange(self, layout: RegisterMap) -> list[Request]:
         """The requests with which the bench, as client, sends a state and gets an order."""
-        writes = plan_writes(layout.to_pilot.values(), layout.cue, self.write_function)
+        writes = plan_writes(layout.to_pilot.values(), layout.trigger, self.write_function)
         reads = self.reads(layout)
         can_combine = writes and reads and (writes[-1].function, reads[0].function) == (16, 3)
         if self.write_function == 23 and can_combine:
@@ -184,7 +185,9 @@ class ModbusKeys(LinkSettings, kw_only=True):
         return writes + reads
 
     def reads(self, layout: RegisterMap) -> list[Request]:
-        return plan_reads(layout.from_pilot.values(), layout.proof, self.read_gap, layout.reserved)
+        return plan_reads(
+            layout.from_pilot.values(), layout.freshness, self.read_gap, layout.reserved
+        )
 
     def command_fields(self, context: Context) -> list[Field]:
         once = map(as_write, [*(message for _, message in self.commands.each()), *context.messages])

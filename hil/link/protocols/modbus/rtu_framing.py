@@ -30,7 +30,7 @@ class RtuFraming(Framing):
     """Frames by length and CRC, since USB adapters blur the gaps between frames."""
 
     numbered = False
-    # Only one frame is ever due, so these bounds lose nothing and keep a babbling device cheap.
+    # Only one frame is ever due, so these bounds lose nothing and keep a flood cheap.
     _MAX_KEPT = 600
     _MAX_FALSE_STARTS = 4
     _MAX_FRAME = 256
@@ -65,7 +65,7 @@ class RtuFraming(Framing):
         if self._serving:
             earlier = self._burst if now - self._heard_at < self._SILENCE_S else b""
             self._burst, self._heard_at = (earlier + data)[: self._MAX_KEPT], now
-        if self._own_frame and self._amid_echo():
+        if self._own_frame and self._is_within_echo():
             return []
         frames = self._unknown_request() or self._search(first_new=len(self._buffer) - len(data))
         if frames:
@@ -92,7 +92,7 @@ class RtuFraming(Framing):
         self._list((frame[1], len(frame)), frame)
         return [ModbusFrame(0, frame[0], frame[1:-2])]
 
-    def _amid_echo(self) -> bool:
+    def _is_within_echo(self) -> bool:
         """Strip the adapter's copy of the frame just sent. True while it is still arriving."""
         heard = self._buffer.lstrip(b"\x00\xff")  # a driver that turns round can glitch
         # A write and its acknowledgement begin alike, and one can even be part of the other.
@@ -123,8 +123,8 @@ class RtuFraming(Framing):
                 if is_whole(buffer[start:end]):
                     frames.append(ModbusFrame(0, buffer[start], buffer[start + 1 : end - 2]))
                     taken, unfinished = end, None
-                    heeded = buffer[start] in (self._unit, BROADCAST)
-                    kind = (buffer[start + 1], end - start) if heeded else None
+                    is_for_us = buffer[start] in (self._unit, BROADCAST)
+                    kind = (buffer[start + 1], end - start) if is_for_us else None
                     self._list(kind, buffer[start:end])
                 else:
                     false_starts += 1

@@ -89,7 +89,7 @@ class ModbusServer(Side):
             self._found = True
             return True
         if not self._found:  # after that, other units are the normal traffic of a shared line
-            asks = f"The controller asks for unit {frame.unit}, and link.unit is {self._unit}."
+            asks = f"The autopilot asks for unit {frame.unit}, and link.unit is {self._unit}."
             self._reject("wrong unit", asks)
         return False
 
@@ -100,7 +100,7 @@ class ModbusServer(Side):
             reply = bytes([frame.body[0] | 0x80, refusal.code])
             self._reject(
                 "exception",
-                f"The controller's function {frame.body[0]} got exception {refusal.code}: "
+                f"The autopilot's function {frame.body[0]} got exception {refusal.code}: "
                 f"{refusal.why}.",
             )
         return self._framing.wrap(frame.transaction, frame.unit, reply)
@@ -115,7 +115,7 @@ class ModbusServer(Side):
             self._check_served(cells)
         if write := request.write:
             if not self._read_only.isdisjoint(write):
-                why = f"it wrote {describe(write)}, where the map has values for it to read"
+                why = f"it wrote {describe(write)}, which it may only read"
                 raise _ModbusException(_ILLEGAL_ADDRESS, why)
             self.memory[write.start : write.stop] = array("H", request.values)
             self._written(write, now)
@@ -132,7 +132,7 @@ class ModbusServer(Side):
             raise _ModbusException(
                 _ILLEGAL_ADDRESS,
                 f"it asked for {describe(cells)}, and the map has {has}. Addresses count from 0, "
-                "so a controller's 40001 is usually address 0",
+                "so a PLC's 40001 is usually address 0",
             )
 
 

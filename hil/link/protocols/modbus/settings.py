@@ -66,7 +66,7 @@ class ModbusSettings(ModbusKeys, kw_only=True):
         try:
             checks.check_write(key, as_write(message), self)
         except ValidationError as error:
-            raise SettingError(key, f"is no register write: {error}.") from None
+            raise SettingError(key, f"is not a register write: {error}.") from None
 
     def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
         if self.role == "client" or inbox.rejected_messages or inbox.echo_trouble:
@@ -75,8 +75,8 @@ class ModbusSettings(ModbusKeys, kw_only=True):
         address = given.address if isinstance(given, Register) else ORDER_ADDRESS
         place = f", which is at address {address}" * (STEERING_CHANNEL in inbox.in_force)
         text = (
-            f"The controller's requests come, but none writes the order{place}. "
-            "Check that it is engaged, and link.registers."
+            f"The autopilot sends requests, but none writes the order{place}. "
+            "Check link.registers, and that it is engaged."
         )
         return NoOrderCause("only-reads", [text, *inbox.hints.values()])
 
@@ -84,9 +84,9 @@ class ModbusSettings(ModbusKeys, kw_only=True):
         side = BenchClient if self.role == "client" else BenchServer
         return side(self, context, inbox, faults)
 
-    def device_side(self, context: Context, pilot: Autopilot) -> DeviceSide:
+    def device_side(self, context: Context, autopilot: Autopilot) -> DeviceSide:
         side = DeviceServer if self.role == "client" else DeviceClient
-        return side(self, context, pilot)
+        return side(self, context, autopilot)
 
 
 class ModbusTcpSettings(ModbusSettings, kw_only=True):
@@ -152,7 +152,7 @@ class ModbusRtuSettings(ModbusSettings, kw_only=True):
         takes_s = self.line.time_for(exchange)
         if takes_s <= period_s:
             return
-        most_hz = math.floor(10 / takes_s) / 10
+        max_hz = math.floor(10 / takes_s) / 10
         bauds = [
             baud for baud in _USUAL_BAUDS if self._line_at(baud).time_for(exchange) <= period_s
         ]
@@ -161,7 +161,7 @@ class ModbusRtuSettings(ModbusSettings, kw_only=True):
             "link.baud",
             f"at {self.line_baud} baud one exchange takes {takes_s * 1000:.1f} ms with its gaps, "
             f"so {1 / period_s:g} Hz does not fit. Set link.poll_hz or loop.rate_hz to "
-            f"{most_hz or 0.99 / takes_s:.4g} or less{faster}.",
+            f"{max_hz or 0.99 / takes_s:.4g} or less{faster}.",
         )
 
     @property

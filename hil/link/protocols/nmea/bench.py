@@ -37,7 +37,7 @@ def user_line(line: str, key: str = "link") -> bytes:
         start, star, given = text.partition(b"*")
         right = checksum(start[1:])
         if given and star + given.upper() != right:
-            problem = f"{line!r} should end in {right.decode()}. Leave the checksum out to get it."
+            problem = f"{line!r} should end in {right.decode()}. Or leave the checksum out."
             raise SettingError(key, problem)
         text = start + right
     return text + b"\r\n"
@@ -85,7 +85,7 @@ class NmeaBench(BenchSide):
             self._handlers[kind] = partial(self._setpoint, report, start, self._handlers.get(kind))
         self._listening, self._plain_line = inbox.reads_lines, b""
         self._signals: Mapping[str, float] = {}
-        self._speaks_ror = False
+        self._sends_ror = False
         self.messages = []
 
     def offer(self, state: State, now: float) -> bytes:
@@ -154,7 +154,7 @@ class NmeaBench(BenchSide):
         return self._faults.flip_bit(sentence, spare_end=2)  # the next one must still be found
 
     def _ror(self, fields: list[bytes]) -> None:
-        self._speaks_ror = True
+        self._sends_ror = True
         fields += (b"", b"")
         value = number(fields[1])
         if math.isnan(value):
@@ -173,13 +173,13 @@ class NmeaBench(BenchSide):
         (angle, side), engaged = fields[2:4], self._status.htd(fields)
         variation = self._settings.variation_deg if fields[13] == b"M" else 0.0
         self._inbox.setpoint(number(fields[10]) + variation)
-        if not self._has_rudder or (not angle and (self._speaks_ror or not engaged)):
+        if not self._has_rudder or (not angle and (self._sends_ror or not engaged)):
             return  # a report of its state, not meant as an order
-        if self._speaks_ror:
+        if self._sends_ror:
             both = (
                 "The autopilot gives a rudder angle in both ROR and HTD, and the later one counts."
             )
-            self._inbox.hint("two orders", f"{both} If HTD's is no order, leave it empty.")
+            self._inbox.hint("two orders", f"{both} If HTD's is not an order, leave it out.")
         value = number(angle)
         if math.isnan(value):
             self._reject_value("HTD", angle)

@@ -35,19 +35,18 @@ class Flag(IntFlag):
 _BENCH_FAULTS = {
     Flag.NOT_WIRED: "The bridge restarted during the trial. Check its USB cable and its supply.",
     Flag.OVERFLOW: "The sentences did not fit the autopilot's baud rate, and some were lost. Give "
-    "that as link.pins.baud, and send less with link.send_hz.",
-    Flag.BENCH_SILENT: "The bridge did not hear the bench for a while, and asserted both end "
+    "that rate as link.pins.baud, and send less with link.send_hz.",
+    Flag.BENCH_SILENT: "The bridge got nothing from the bench for a while, and set both end "
     "switches. Check its USB cable, and this computer's load.",
 }
 _HINTS = {
     Flag.NO_RECEIVER: "The firmware has not opened the serial port that link.pins.serial names, so "
     "it gets no heading. The virtual board has no SoftwareSerial.",
-    Flag.NOT_DRIVEN: "The firmware never made the motor's pins outputs. Check link.pins.",
+    Flag.NOT_DRIVEN: "The firmware never set the motor's pins as outputs. Check link.pins.",
 }
 NO_REPORTS = "The bridge stopped answering. Check its USB cable and its supply."
 TOO_SLOW = (
-    "The virtual board did not keep up with real time on this computer. "
-    'Set loop.clock = "lockstep".'
+    'The virtual board was slower than real time on this computer. Set loop.clock = "lockstep".'
 )
 
 
@@ -60,8 +59,8 @@ def explain_no_report(inbox: Inbox) -> NoOrderCause:
         )
         return NoOrderCause("no-bridge", [text, *inbox.troubles()])
     still_booting = "link.pins.boot_s has not passed. Raise link.connect_timeout_s."
-    deaf = inbox.hints.get(_HINTS[Flag.NO_RECEIVER])
-    return NoOrderCause("no-receiver" if deaf else "booting", [deaf or still_booting])
+    no_receiver = inbox.hints.get(_HINTS[Flag.NO_RECEIVER])
+    return NoOrderCause("no-receiver" if no_receiver else "booting", [no_receiver or still_booting])
 
 
 class CardBench(NmeaBench):
@@ -130,8 +129,8 @@ class CardBench(NmeaBench):
             time_s = self._inbox.now - self._first_report_at
         else:
             time_s = self.device_time_s = self._ends_s.pop(sequence, self.device_time_s)
-        can_hear = self._is_wired and (self._in_trial or not flags & Flag.NO_RECEIVER)
-        if self._pins.has_motor and can_hear and time_s >= self._pins.boot_s:
+        is_receiving = self._is_wired and (self._in_trial or not flags & Flag.NO_RECEIVER)
+        if self._pins.has_motor and is_receiving and time_s >= self._pins.boot_s:
             self._take_outputs(dict(zip(states, times, strict=True)), pulse_us, time_s)
         self._inbox.echo(sequence)
 

@@ -40,14 +40,14 @@ class CardKeys(NmeaKeys, kw_only=True):
             return
         pins.check()
         if WALL_CLOCK in self.command:
-            raise SettingError("link.command", f"has no pins with {WALL_CLOCK}. Take that out.")
+            raise SettingError("link.command", f"has {WALL_CLOCK}, which has no pins. Remove it.")
         if pins.has_motor and pins.boot_s > MAX_BOOT_SHARE * self.connect_timeout_s:
             raise SettingError("link.pins.boot_s", "needs a longer link.connect_timeout_s.")
         if self.baud not in (None, BRIDGE_BAUD):
-            problem = f"is the bridge's own rate, {BRIDGE_BAUD}. Give this one as link.pins.baud."
+            problem = f"is {BRIDGE_BAUD} for the bridge. Give the autopilot's as link.pins.baud."
             raise SettingError("link.baud", problem)
         if not (pins.baud or self.command or self.emulated):
-            raise SettingError("link.pins.baud", "is missing. The bridge needs the autopilot's.")
+            raise SettingError("link.pins.baud", "is missing. Give the autopilot's baud rate.")
 
     def adapted_command(self) -> list[str]:
         if self.pins and self.emulated:
@@ -92,7 +92,7 @@ class CardKeys(NmeaKeys, kw_only=True):
         if self.steps_device or self.emulated:
             return
         if context.lockstep:
-            problem = 'a board behind the bridge keeps its own time. Set it to "realtime".'
+            problem = 'a board on the bridge runs in real time. Set it to "realtime".'
             raise SettingError("loop.clock", problem)
         if (load := self.line_time_s(sent_bytes_s + CARD_BYTES_PER_TICK * context.rate_hz)) > 1:
             problem = overload("The bridge's sentences", load, BRIDGE_BAUD)

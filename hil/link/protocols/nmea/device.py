@@ -52,9 +52,9 @@ class AnswerWriter:
 
 
 class NmeaDevice(SteeringDevice):
-    def __init__(self, settings: NmeaKeys, context: Context, pilot: Autopilot) -> None:
+    def __init__(self, settings: NmeaKeys, context: Context, autopilot: Autopilot) -> None:
         rates = settings.rates_hz(context)
-        super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(TICK, 0))
+        super().__init__(autopilot, settings.sensor_rates_hz(context), rates.get(TICK, 0))
         self._readers = {name.encode(): getattr(self, name.lower(), None) for name in SENTENCES}
         self._second_readers = {
             settings.address_of(name): partial(getattr(self, first.lower()), sensor=sentence.sensor)

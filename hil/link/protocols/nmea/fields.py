@@ -49,5 +49,5 @@ class Fields:
 
     @staticmethod
     def _fix(state: State) -> tuple[bytes, bytes]:
-        """Status and mode. Pilots may ignore the simulator's mode S, so a good fix is mode A."""
+        """Status and mode. Autopilots may ignore mode S (simulator), so a good fix is mode A."""
         return (b"V", b"N") if "position" in state.invalid else (b"A", b"A")

@@ -16,9 +16,9 @@ _DECIMAL = re.compile(rb" *[+-]?(?:\d+(?:\.\d*)?|\.\d+) *")
 _PROPRIETARY = ord("P")
 
 _ADVICE = {
-    "too long": f"A sentence ran past {MAX_SENTENCE_BYTES} bytes. End each with CR LF.",
+    "too long": f"A sentence was longer than {MAX_SENTENCE_BYTES} bytes. End each with CR LF.",
     "partial sentence": "A sentence was cut off by the next one. Bytes are being lost.",
-    "no checksum": "Its sentences have no checksum. To take them as they are, set "
+    "no checksum": "Its sentences have no checksum. To accept them, set "
     "link.require_checksum = false.",
     "bad checksum": "The checksum is two hex digits: the XOR of all bytes between $ and *.",
 }
@@ -55,7 +55,7 @@ def number(field: bytes) -> float:
 class SentenceReader:
     """Finds the good sentences in a stream, and passes over whatever lies between them.
 
-    `reject` gets a cause and advice for each spoiled sentence. A missing checksum matters
+    `reject` gets a cause and advice for each corrupt sentence. A missing checksum matters
     only in the `wanted` kinds, since boards print debugging lines that start with `$`.
     """
 
@@ -86,8 +86,8 @@ class SentenceReader:
         for whole, body, check, end in _SENTENCE.findall(data):
             if len(body) + len(check) <= MAX_SENTENCE_BYTES and check == checksum(body):
                 sentences.append((body, whole))
-            elif mended := self._repair_or_reject(body, check, end):
-                sentences.append((mended, whole))
+            elif repaired := self._repair_or_reject(body, check, end):
+                sentences.append((repaired, whole))
         return sentences
 
     def _repair_or_reject(self, body: bytes, check: bytes, end: bytes) -> bytes | None:

@@ -17,13 +17,13 @@ _HEADING_ORDERS = {"HTC", "HSC", "APA", "APB"}
 def explain_no_order(heard: bytes, inbox: Inbox) -> NoOrderCause | None:
     """None if the inbox's rejects say more."""
     kinds = {kind_of(address).decode() for address in SENTENCE.findall(heard)}
-    spoiled = inbox.rejected.keys() & {"no checksum", "bad checksum"}
+    bad_checksums = inbox.rejected.keys() & {"no checksum", "bad checksum"}
     has_orders = inbox.rejected_messages or inbox.orders or inbox.echo_trouble
     has_rudder = STEERING_CHANNEL in inbox.in_force
     has_htd = has_rudder and "HTD" in kinds
     if (
         not kinds
-        or spoiled
+        or bad_checksums
         or ("ROR" if has_rudder else "TRC") in kinds
         or (has_htd and has_orders)
     ):
@@ -32,17 +32,17 @@ def explain_no_order(heard: bytes, inbox: Inbox) -> NoOrderCause | None:
         mode = (_HTD_MODE.findall(heard) or [b"none"])[-1].decode()
         text = (
             f"The autopilot sends HTD with no rudder angle in field 2, and steering mode {mode}. "
-            "That is a report from standby or an override: engage it."
+            "It is in standby or overridden: engage it."
         )
         return NoOrderCause("in-standby", [text])
     if TICK in kinds:
         why = "its TX is joined to its RX, or the device echoes what it gets"
         return NoOrderCause(
-            "hears-itself", [f"The bench hears its own sentences and no order: {why}."]
+            "hears-itself", [f"The bench receives its own sentences and no order: {why}."]
         )
     sends = f"The autopilot sends {', '.join(sorted(kinds)[:12])}, but no "
     if not has_rudder:
-        advice = "Check that it is engaged. The bench needs the orders as TRC, beside those."
+        advice = "Check that it is engaged. The bench needs the orders as TRC."
         return NoOrderCause("other-sentences", [f"{sends}thruster order. {advice}"])
     sends += "rudder order."
     if "RSA" in kinds:

@@ -39,53 +39,57 @@ class Potentiometer(Settings, kw_only=True):
     pin: str
     """An analog pin, such as `A0`."""
     centre_v: Volts = 2.5
-    """With the rudder amidships. One count of `analogRead` is 5/1024 V."""
+    """The voltage with the rudder amidships. One count of `analogRead` is 5/1024 V."""
     v_per_deg: float
-    """Its rise for each degree to starboard; negative if it falls."""
+    """How much the voltage rises for each degree to starboard. Negative if it falls."""
 
 
 class CurrentSensor(Settings, kw_only=True):
-    """The motor's current, whichever way it runs."""
+    """The motor's current, which is positive in both directions."""
 
     pin: str
     """An analog pin."""
     zero_v: Volts = 0.0
-    """With no current."""
+    """The voltage with no current."""
     v_per_a: float
-    """Its rise for each ampere."""
+    """How much the voltage rises for each ampere."""
 
 
 class PinSettings(Settings, kw_only=True, omit_defaults=True):
     """The autopilot's pins, for the virtual board or the bridge. Each is named as on the board,
-    such as `D6` or `A0`, and an empty name is no pin."""
+    such as `D6` or `A0`, and an empty name means that it is not used."""
 
     board: Literal["uno", "mega"] | None = None
-    """The board that the pins must be on. The virtual board goes by the `.hex` file."""
+    """The type of board, against which the pin names are checked. The virtual board finds it from
+    the `.hex` file."""
     serial: Annotated[int, Meta(ge=0, le=3)] = 0
     """The virtual board's port for NMEA: 0 for `Serial`, 1 for `Serial1`, and so on."""
     baud: Baud | None = None
-    """Of that port. The bridge needs it. The virtual board runs at the firmware's own rate, and
-    uses this only to check that the sentences fit."""
+    """The autopilot's baud rate on that port. The bridge needs it. The virtual board runs at the
+    firmware's own rate, and uses this only to check that the sentences fit."""
     boot_s: NotNegative = 10.0
     """How long the firmware gets to start up. Until then the motor's pins are ignored."""
     pwm: str = ""
-    """The motor's speed, as a duty. It goes with `direction`, or with `starboard` and `port`."""
+    """The pin whose duty cycle is the motor's speed. Use it with `direction`, or with `starboard`
+    and `port`."""
     direction: str = ""
-    """Active for starboard."""
+    """The direction pin. It is active for starboard."""
     starboard: str = ""
     """A PWM line or a relay that drives to starboard. With both active, the motor stops."""
     port: str = ""
-    """The same for port."""
+    """A PWM line or a relay that drives to port."""
     pulse: str = ""
-    """An RC pulse: a motor's speed, or with `rudder.drive = "angle"` a servo's position."""
+    """The pin with an RC pulse. It gives a motor's speed, or with `rudder.drive = "angle"` a
+    servo's position."""
     pulse_us: tuple[Microseconds, Microseconds, Microseconds] = (1000, 1500, 2000)
-    """Its widths for full port, the middle and full starboard."""
+    """The pulse widths for full port, the middle and full starboard."""
     clutch: str = ""
-    """The motor moves the rudder only while this is active. It also shows `engaged`."""
+    """The clutch pin. The motor moves the rudder only while it is active. It also gives the state
+    `engaged`."""
     end_starboard: str = ""
-    """An end switch, which is active while the gear is at that stop."""
+    """The end switch that is active while the gear is at its starboard stop."""
     end_port: str = ""
-    """The same for port."""
+    """The end switch that is active while the gear is at its port stop."""
     active_low: list[str] = []
     """The pins that are active when low. All others are active when high."""
     potentiometer: Potentiometer | None = None
@@ -101,20 +105,20 @@ class PinSettings(Settings, kw_only=True, omit_defaults=True):
         given = {key: getattr(self, key) for key in digital}
         for key, part in zip(_ANALOG, (self.potentiometer, self.current), strict=True):
             given[key] = part and part.pin
-        return {key: _spelled(name, key) for key, name in given.items() if name}
+        return {key: _normalised(name, key) for key, name in given.items() if name}
 
     def low_pins(self) -> set[str]:
-        return {_spelled(name, "active_low") for name in self.active_low}
+        return {_normalised(name, "active_low") for name in self.active_low}
 
     def check(self) -> None:
         pins, owners = self.by_key(), dict[str, str]()
         for key, pin in pins.items():
             if owners.setdefault(pin, key) != key:
-                raise _error(key, f"{pin} is also {owners[pin]}. Give each its own pin.")
+                raise _error(key, f"{pin} is also used for {owners[pin]}. Give each its own pin.")
             if key in _ANALOG and pin[0] != "A":
                 raise _error(key, f"{pin} cannot read a voltage. Give an analog pin, such as A0.")
         for pin in self.low_pins() - {pins[key] for key in pins.keys() - {*_ANALOG}}:
-            raise _error("active_low", f"{pin} carries no digital signal here. Take it out.")
+            raise _error("active_low", f"{pin} is not a digital pin in link.pins. Remove it.")
         motor = pins.keys() & {*_MOTOR_PINS}
         if (motor or self.clutch) and motor not in _MOTORS:
             raise SettingError(
@@ -140,9 +144,9 @@ class PinSettings(Settings, kw_only=True, omit_defaults=True):
                 raise _error(key, f"{pin} belongs to the serial port. Give another pin.")
 
 
-def _spelled(name: str, key: str) -> str:
+def _normalised(name: str, key: str) -> str:
     if not (match := re.fullmatch(r"([AD]?)([0-9]{1,2})", name.strip().upper())):
-        raise _error(key, f'{name!r} is no pin. Name it as on the board, such as "D6" or "A0".')
+        raise _error(key, f'{name!r} is not a pin. Name it as on the board, like "D6" or "A0".')
     return f"{match[1] or 'D'}{int(match[2])}"
 
 

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from hil.base.state import State
 
-Fields = TypeVar("Fields")
+T = TypeVar("T")
 
 SECOND = "2"
 """Ends the name of such a sentence in the config, as in HDT2, and that of its sensor."""
 
 
-def of_second_source(fill: Callable[[Fields, State], bytes]) -> Callable[[Fields, State], bytes]:
-    def fill_from_second(fields: Fields, state: State) -> bytes:
+def of_second_source(fill: Callable[[T, State], bytes]) -> Callable[[T, State], bytes]:
+    def fill_from_second(fields: T, state: State) -> bytes:
         invalid = frozenset(s.removesuffix(SECOND) for s in state.invalid if s.endswith(SECOND))
         return fill(
             fields,

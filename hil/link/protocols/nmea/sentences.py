@@ -24,25 +24,27 @@ STATION = b"DP"  # the waypoint that is the position to hold
 
 
 class SetpointReport(Settings, kw_only=True):
-    """The maker's own sentence that tells the autopilot's set-point, in place of HTD."""
+    """The maker's own sentence that reports the autopilot's set-point, in place of HTD."""
 
     sentence: str
-    """How it starts, such as `PXYZ,STATUS`."""
+    """The start of the sentence, such as `PXYZ,STATUS`."""
     field: Annotated[int, Meta(ge=1)]
-    """Which field has the degrees. The one after the address is 1."""
+    """The number of the field that has the set-point in degrees. The first field after the address
+    is 1."""
     magnetic: bool = False
-    """Whether `link.variation_deg` must be added."""
+    """The value is a magnetic heading, so the bench adds `link.variation_deg`."""
 
 
 class NmeaKeys(MarineSettings, kw_only=True):
     protocol: str = "nmea"
     order_hz: Positive | None = None
-    """How often the autopilot speaks, if not once for each heading. Only the baud check uses it."""
+    """How often the autopilot sends an order, if not once for each heading. It is used only to
+    check that the traffic fits the baud rate."""
     decimals: Annotated[int, Meta(ge=0, le=6)] = 3
     """Decimals of the angles, rates and speeds that are sent."""
     talker: str | None = None
-    """One talker ID for all sentences, in place of the usual one of each. Second sources keep
-    their own."""
+    """One talker ID for all sentences, in place of their usual ones. A second compass or position
+    source keeps its own."""
     talkers: dict[str, str] = {}
     """Talker IDs of single sentences, such as `{ HDT = "GP" }`."""
     require_checksum: bool = True
@@ -55,7 +57,7 @@ class NmeaKeys(MarineSettings, kw_only=True):
     """Lines to send before the trial, and again until the autopilot answers. A sentence that has
     no checksum gets one."""
     at_end: list[str] = []
-    """Lines to send after the trial, also after Ctrl-C, such as a command to stand by."""
+    """Lines to send after the trial, also after Ctrl-C, such as a command to go to standby."""
     setpoint_report: SetpointReport | None = None
     pins: PinSettings | None = None
 
@@ -85,14 +87,14 @@ class SentenceFields(RouteFields):
         rudder = context.rudder
         self._rudder_limit = b"%.1f" % rudder.limit if rudder and rudder.unit else b""
         self._on_station = "station" in context.needs
-        self._pilot_keeps_track = "route" in context.needs
+        self._keeps_track = "route" in context.needs
         compasses = settings.rates_hz(context).keys() & CATALOGUE.carriers["heading"]
         self._vhw_is_compass = compasses == {"VHW"}  # it then outlasts the log
 
     def htc(self, state: State) -> bytes:
         modes, radius, track = b"H,N", b"", b""
         setpoint = self._bearing(state.setpoint)
-        if self._pilot_keeps_track and (leg := state.leg):
+        if self._keeps_track and (leg := state.leg):
             modes, track = b"T,N", self._bearing(leg.bearing)
             if leg.turn_radius:  # the track then follows the arc
                 modes, radius, track = b"T,R", b"%.4f" % (leg.turn_radius / NAUTICAL_MILE), setpoint

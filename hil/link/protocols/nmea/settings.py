@@ -59,9 +59,8 @@ class NmeaSettings(CardKeys, kw_only=True):
         talkers = {f"talkers.{name}": talker for name, talker in self.talkers.items()}
         for key, talker in {"talker": self.talker, **talkers}.items():
             if talker is not None and not re.fullmatch("[A-OQ-Z][A-Z0-9]", talker):
-                problem = (
-                    f"{talker!r} is no talker ID. Give two characters, such as II, not P first."
-                )
+                advice = "Give two characters, such as II. The first must not be P."
+                problem = f"{talker!r} is not a talker ID. {advice}"
                 raise SettingError(f"link.{key}", problem)
         self.check_start_and_end()
 
@@ -78,7 +77,7 @@ class NmeaSettings(CardKeys, kw_only=True):
         for name in sent:
             first = name.removesuffix(SECOND)
             if first != name and self.address_of(first) == self.address_of(name):
-                problem = f"is the talker of {first} too. Give the second source its own."
+                problem = f"is also the talker of {first}. Give the second source another one."
                 raise SettingError(f"link.talkers.{name}", problem)
 
     def line_faults(self, context: Context) -> Collection[str]:
@@ -130,8 +129,8 @@ class NmeaSettings(CardKeys, kw_only=True):
         traffic = OtherTraffic(faults, self._line_bytes_s(context), self._spare_bytes_s(context))
         return (CardBench if self.uses_card else NmeaBench)(self, context, inbox, faults, traffic)
 
-    def device_side(self, context: Context, pilot: Autopilot) -> DeviceSide:
-        return NmeaDevice(self, context, pilot)
+    def device_side(self, context: Context, autopilot: Autopilot) -> DeviceSide:
+        return NmeaDevice(self, context, autopilot)
 
 
 def _name(key: str) -> str:

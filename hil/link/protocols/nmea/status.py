@@ -70,7 +70,7 @@ class StatusReader:
         self._clears_alr |= known and not active
         unacknowledged = acknowledged.upper() != b"A" and (active or known)
         alert = Alert(_text(text), active, unacknowledged, sounding=active and unacknowledged)
-        self._states.alert(key, alert, fades=not (self._clears_alr and active))
+        self._states.alert(key, alert, expires=not (self._clears_alr and active))
 
     def alf(self, fields: list[bytes]) -> None:
         fields = _padded(fields, 13)

@@ -61,7 +61,7 @@ class TrcReader:
             advice = f"TRC names thruster '{escape_bytes(which[:20])}'. This vessel has {known}."
             return self._inbox.reject("no such thruster", advice)
         if pitch and pitch_mode != b"V":
-            advice = "TRC orders a pitch, which does nothing: these thrusters have a fixed pitch."
+            advice = "TRC orders a pitch, which is ignored: these thrusters have a fixed pitch."
             self._inbox.hint("pitch order", advice)
         order = {}
         if speed and mode == b"P":

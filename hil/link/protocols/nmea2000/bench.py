@@ -38,7 +38,7 @@ _DECODED = (*ORDER_FIELDS, pgns.ECHO)
 _USEFUL = {*_DECODED, pgns.ISO_REQUEST, *pgns.ALERTS}
 _NO_INSTANCE = 255
 TRAFFIC_EVERY_S = 0.25
-# Depth, temperature, fluid level, battery, and a maker's own. None of them bears on steering.
+# Depth, temperature, fluid level, battery, and a maker's own. None of them affects steering.
 _OTHER_TRAFFIC = (
     ("0DF50B", "0010270000DCFAFF"),
     ("15FD08", "000000316FFFFFFF"),

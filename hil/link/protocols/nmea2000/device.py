@@ -18,9 +18,9 @@ _COPIED_FIELDS = {
 
 
 class Nmea2000Device(SteeringDevice):
-    def __init__(self, settings: Nmea2000Keys, context: Context, pilot: Autopilot) -> None:
+    def __init__(self, settings: Nmea2000Keys, context: Context, autopilot: Autopilot) -> None:
         rates = settings.rates_hz(context)
-        super().__init__(pilot, settings.sensor_rates_hz(context), rates.get(str(pgns.TICK), 0))
+        super().__init__(autopilot, settings.sensor_rates_hz(context), rates.get(str(pgns.TICK), 0))
         self._settings, self._chart = settings, settings.chart
         given = settings.pilot_source
         source = (settings.source + 1) % pgns.ADDRESSES if given is None else given

@@ -18,7 +18,7 @@ def explain_no_order(settings: Nmea2000Keys, data: bytes) -> NoOrderCause | None
     ]
     others = [message for message in heard if message.source != settings.source]
     if not others:
-        text = "The bench hears only its own frames. Check that the autopilot is on the same bus."
+        text = "The bench receives only its own frames. Check that the autopilot is on that bus."
         return NoOrderCause("hears-itself", [text]) if heard else None
     latest = {
         (m.pgn, m.source, m.fields.get("instance")): m for m in others if m.pgn in ORDER_FIELDS

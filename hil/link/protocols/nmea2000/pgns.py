@@ -33,14 +33,15 @@ class Nmea2000Keys(MarineSettings, kw_only=True):
     source: Address = 100
     """The bench's address on the bus. No other device may have it."""
     pilot_source: Address | None = None
-    """Take orders only from this address."""
+    """The autopilot's address. If given, orders from other addresses are ignored."""
     rudder_instance: Annotated[int, Meta(ge=0, le=252)] | None = None
     """The instance in PGN 127245 of the rudder that is simulated. Without it, the bench follows
     the lowest instance that gives orders, and reports the position as instance 0."""
     magnetic: bool = False
     """Send magnetic headings in place of true ones."""
     at_start: list[str] = []
-    """Frames to send before the trial, and until the autopilot answers, as `09F10D64#00FF`."""
+    """Frames to send before the trial, and again until the autopilot answers. Write each like
+    `09F10D64#00FF`."""
     at_end: list[str] = []
     """Frames to send after the trial, also after Ctrl-C."""
 

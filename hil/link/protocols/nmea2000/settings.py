@@ -25,14 +25,14 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
     def check(self) -> None:
         super().check()
         if self.pilot_source == self.source:
-            raise SettingError("link.source", "is the autopilot's address too. Choose a free one.")
+            raise SettingError("link.source", "is also the autopilot's address. Choose a free one.")
         self.check_start_and_end()
 
     def check_message(self, key: str, message: OneMessage) -> None:
         if not (isinstance(message, str) and parse_frame(message)):
             form = "8 hex digits, # and up to 8 bytes in hex, such as 09F10D64#00FF"
             error = SettingError if key.startswith("link") else Unperformable
-            raise error(key, f"{message!r} is no CAN frame. Write {form}.")
+            raise error(key, f"{message!r} is not a CAN frame. Write {form}.")
 
     def reported_states(self) -> tuple[str, ...]:
         return ("engaged", "overridden", *LIMIT_STATES)
@@ -42,8 +42,8 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
 
     def check_trial(self, context: Context) -> None:
         if not (find_spec("nmea2000") and find_spec("can")):
-            remedy = "Install it with: pip install 'hil-bench[nmea2000]'"
-            raise SettingError("link.protocol", f"nmea2000 needs an extra. {remedy}")
+            remedy = "Install them with: pip install 'hil-bench[nmea2000]'"
+            raise SettingError("link.protocol", f"nmea2000 needs extra packages. {remedy}")
         super().check_trial(context)
         if not context.lockstep and self.port_kind == "can":
             self._check_traffic(context)
@@ -60,10 +60,10 @@ class Nmea2000Settings(Nmea2000Keys, kw_only=True):
 
         return Nmea2000Bench(self, context, inbox, faults)
 
-    def device_side(self, context: Context, pilot: Autopilot) -> DeviceSide:
+    def device_side(self, context: Context, autopilot: Autopilot) -> DeviceSide:
         from hil.link.protocols.nmea2000.device import Nmea2000Device
 
-        return Nmea2000Device(self, context, pilot)
+        return Nmea2000Device(self, context, autopilot)
 
     def _check_traffic(self, context: Context) -> None:
         """Both ends share the bus, so each tick counts with its echo."""

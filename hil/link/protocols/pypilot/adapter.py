@@ -75,7 +75,7 @@ class Adapter:
         if state := self._state_line.parse(line):
             self._sense(state)
         elif self._client.is_ready:
-            with suppress(ValueError):  # a state that a link fault has spoiled
+            with suppress(ValueError):  # a state that a link fault has corrupted
                 self._client.command(line.decode(), self._heading_deg)
 
     def _sense(self, state: dict[str, float]) -> None:

@@ -56,7 +56,7 @@ class ControlClient:
         name, value = parse_command(line)
         limits = self._limits.get(name, {})
         if "choices" in limits and value not in limits["choices"]:
-            self.refusals.append(f"{line} is none of {limits['choices']}")
+            self.refusals.append(f"{line} is not one of {limits['choices']}")
         elif "min" in limits and not (
             isinstance(value, int | float) and limits["min"] <= value <= limits["max"]
         ):

@@ -11,7 +11,7 @@ _ALSO_COPIED = ("servocalibration", "fuzzy.json")
 _BAUD = 38400
 
 # These describe one boat's sensors and network, and the bench has others.
-_OF_THE_BENCH = {
+_OVERRIDDEN = {
     "ap.mode": "compass",
     "imu.alignmentQ": [1, 0, 0, 0],
     "imu.heading_offset": 0,
@@ -34,14 +34,14 @@ def settings_file(given: str) -> Path:
 def make_home(home: Path, terminal: str, owners_settings: str) -> None:
     folder = home / ".pypilot"
     folder.mkdir()
-    lines = [f"{name}={json.dumps(value)}" for name, value in _OF_THE_BENCH.items()]
+    lines = [f"{name}={json.dumps(value)}" for name, value in _OVERRIDDEN.items()]
     if owners_settings:
         source = settings_file(owners_settings)
         for line in source.read_text("utf-8-sig", "replace").splitlines():
             name, _, value = (part.strip() for part in line.partition("="))
             if name == "servo.gain":  # its sign says only which way round the motor is wired
                 value = value.removeprefix("-")
-            if value and name not in _OF_THE_BENCH:
+            if value and name not in _OVERRIDDEN:
                 lines.append(f"{name}={value}")
         for name in _ALSO_COPIED:
             if source.with_name(name).is_file():

@@ -26,7 +26,7 @@ IMU_SAMPLE = struct.Struct("6d")  # roll, pitch and heading, then their rates, i
 IMU_TIMEOUT_S = 1.0
 CONTROL_PORT = 23322
 
-_REACHES_OUT = ("connect", "sendto", "getaddrinfo", "gethostbyname")
+_NETWORK_CALLS = ("connect", "sendto", "getaddrinfo", "gethostbyname")
 _HARMLESS_DEVICES = ("/dev/null", "/dev/urandom", "/dev/shm/")
 
 
@@ -81,7 +81,7 @@ def listen_on_loopback(adapter: socket.socket) -> None:
     """Each server gets a free port. The adapter is told that of the control server."""
     bind = socket.socket.bind
 
-    def bind_freely(self: socket.socket, address: Any) -> None:
+    def bind_to_free_port(self: socket.socket, address: Any) -> None:
         if self.family not in (socket.AF_INET, socket.AF_INET6):
             return bind(self, address)
         bind(self, ("127.0.0.1" if self.family == socket.AF_INET else "::1", 0))
@@ -90,12 +90,12 @@ def listen_on_loopback(adapter: socket.socket) -> None:
             print(f"pypilot takes clients on 127.0.0.1:{port}", file=sys.stderr, flush=True)
             adapter.send(b"%d" % port)
 
-    socket.socket.bind = bind_freely  # type: ignore[method-assign, assignment]
+    socket.socket.bind = bind_to_free_port  # type: ignore[method-assign, assignment]
 
 
 def refuse_hosts_and_devices(home: str, terminal: str) -> None:
     """Among them are gpsd, Signal K, serial ports and the computer's watchdog."""
-    refused = {f"socket.{name}" for name in _REACHES_OUT}
+    refused = {f"socket.{name}" for name in _NETWORK_CALLS}
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event in refused:

@@ -26,7 +26,7 @@ def python_and_script(command: list[str]) -> tuple[list[str], list[str]]:
         problem = f"{path!r} {problem}." if path else "names no script."
         raise SettingError("link.command", f"{problem} {_ADVICE}")
     if not (python := python or _interpreter(path)):
-        raise SettingError("link.command", f"{path!r} is no Python script. {_ADVICE}")
+        raise SettingError("link.command", f"{path!r} is not a Python script. {_ADVICE}")
     if not shutil.which(python[0]):
         raise SettingError("link.command", f"needs {python[0]!r}, which was not found. {_ADVICE}")
     return python, [path, *script[1:]]

@@ -43,8 +43,8 @@ class PypilotSettings(TextSettings, kw_only=True):
     order: str | list[str] = _ORDER
     signals: dict[str, float] = field(default_factory=_SIGNALS.copy)
     settings_from: str = ""
-    """A `.pypilot` folder, or a `pypilot.conf`, of which pypilot gets a copy. If not given, it
-    starts with its defaults."""
+    """A `.pypilot` folder or a `pypilot.conf` file. pypilot runs with a copy of it. If not given,
+    it starts with its defaults."""
 
     def check(self) -> None:
         for key, fixed in _FIXED.items():
@@ -52,7 +52,7 @@ class PypilotSettings(TextSettings, kw_only=True):
                 raise SettingError(f"link.{key}", "cannot be changed for pypilot. Remove it.")
         super().check()
         if self.port_kind not in (LOOPBACK, PYTHON):
-            problem = "is not for pypilot, which runs on this computer. Give it as link.command."
+            problem = "cannot be used: pypilot runs on this computer. Name it in link.command."
             raise SettingError("link.port", problem)
         if self.setpoint != "bench":
             raise SettingError("link.setpoint", 'must be "bench" for pypilot. Remove it.')
@@ -62,12 +62,12 @@ class PypilotSettings(TextSettings, kw_only=True):
             problem = 'pypilot runs on the wall clock. Set it to "realtime".'
             raise SettingError("loop.clock", problem)
         if context.channel_names != [STEERING_CHANNEL]:
-            raise Unperformable("link.protocol", "pypilot steers by one rudder, and nothing else.")
+            raise Unperformable("link.protocol", "pypilot can steer only with one rudder.")
         if not context.drives_motor:
             raise SettingError("rudder.drive", 'pypilot drives a motor. Set it to "speed".')
         if "yaw_rate" in context.needs:
             problem = (
-                "pypilot's IMU gives heading and yaw rate as one, so the rate cannot fail alone."
+                "pypilot's IMU gives both heading and yaw rate, so the rate cannot fail alone."
             )
             raise Unperformable("link.protocol", problem)
         if missing := sorted(context.needs - _CARRIED):
@@ -81,7 +81,7 @@ class PypilotSettings(TextSettings, kw_only=True):
             parse_command(str(message))
         except ValueError:
             example = """such as 'servo.period=0.3' or 'ap.pilot="basic"'"""
-            problem = f"{message!r} is no command of pypilot's. Write name=JSON, {example}."
+            problem = f"{message!r} is not a pypilot command. Write name=JSON, {example}."
             raise SettingError(key, problem) from None
 
     def explain_no_order(self, heard: bytes, inbox: Inbox) -> NoOrderCause | None:
@@ -118,6 +118,6 @@ class PypilotBench(TextBench):
         if line.startswith(REFUSED.encode()):
             why = escape_bytes(line[len(REFUSED) :][:200])
             self._inbox.misinformed(
-                f"pypilot did not take a command ({why}). Correct link.at_start or the event."
+                f"pypilot refused a command ({why}). Correct link.at_start or the event."
             )
         super()._take_line(line)

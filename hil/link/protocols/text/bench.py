@@ -68,7 +68,7 @@ class TextBench(BenchSide):
     def receive(self, data: bytes, now: float) -> bytes:
         for line in self._reader.feed(data):
             if line is None:
-                self._inbox.reject("too long", f"A line ran past {MAX_LINE_BYTES} bytes.")
+                self._inbox.reject("too long", f"A line was longer than {MAX_LINE_BYTES} bytes.")
             elif line:
                 self._take_line(line)
         return b""

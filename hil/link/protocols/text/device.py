@@ -11,14 +11,14 @@ from hil.link.protocols.text.lines import LineReader
 
 
 class TextDevice(SteeringDevice):
-    def __init__(self, settings: TextKeys, context: Context, pilot: Autopilot) -> None:
+    def __init__(self, settings: TextKeys, context: Context, autopilot: Autopilot) -> None:
         self._layout = layout = Layout(settings, context)
         rates: dict[Sensor, float] = {
             quantity.sensor: layout.rate_of(name)
             for name, quantity in QUANTITIES.items()
             if quantity.sensor and name in layout.sent
         }
-        super().__init__(pilot, rates, layout.rate_of("sequence"))
+        super().__init__(autopilot, rates, layout.rate_of("sequence"))
         self._reader = LineReader()
         self._signs = {"rudder": settings.rudder_sign}
         self._flagged: set[Sensor] = set()

@@ -27,21 +27,24 @@ ORDER_STYLES = {
 class TextKeys(LinkSettings, kw_only=True):
     protocol: str = "text"
     send: str | list[str] = []
-    """The line, or lines, that each state goes out as, such as `"H{heading:.1f} S{setpoint:.1f}"`.
-    If not given, `name=value` for all that the trial needs."""
+    """The format of the line, or lines, that the bench sends, such as `"H{heading:.1f}
+    S{setpoint:.1f}"`. If not given, `name=value` for each value that the trial needs."""
     order: str | list[str] = []
-    """The line, or lines, that the autopilot answers with, such as `"R{rudder}"`. If not given,
-    `name=value` for each channel, and then a line with the echo."""
+    """The format of the line, or lines, that the autopilot answers with, such as `"R{rudder}"`. If
+    not given, `name=value` for each order, and then a line with the echo."""
     send_hz: Positive | None = None
-    """How often the state goes out, if not on every tick."""
+    """How often the state is sent, if less often than every tick."""
     scale: dict[str, Positive] = {}
-    """Factors from the usual unit to the number on the line: `{ heading = 10 }` for tenths."""
+    """For each value, the factor from its usual unit to the number on the line. `{ heading = 10 }`
+    sends tenths of a degree."""
     line_end: Literal["lf", "crlf", "cr"] = "lf"
-    """What ends the lines that are sent. The autopilot may end its own with any."""
+    """The line end that the bench sends. It accepts all three from the autopilot."""
     signals: dict[str, float] = {}
-    """Named extras for `send`, with their first values. Events can set them."""
+    """Your own signals to the autopilot, for use in `send`, with their first values. Events can set
+    them."""
     reports: list[str] = []
-    """Named extras in `order`, such as an alarm, for the log and for criteria."""
+    """Your own signals from the autopilot in `order`, such as an alarm. The log records them, and
+    criteria can judge them."""
     at_start: list[str] = []
     """Lines to send before the trial, and again until the autopilot answers."""
     at_end: list[str] = []
@@ -64,9 +67,7 @@ class TextKeys(LinkSettings, kw_only=True):
             LineFormat(key, line, styles) for line in ([lines] if isinstance(lines, str) else lines)
         ]
         if any(last in line.names for line in formats[:-1]):
-            raise SettingError(
-                key, f"can have {{{last}}} only in its last line, which closes the set."
-            )
+            raise SettingError(key, f"can have {{{last}}} only in its last line. Move it there.")
         return formats
 
     def required_answers(self, context: Context) -> list[str]:

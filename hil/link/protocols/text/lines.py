@@ -55,7 +55,7 @@ class LineFormat:
         try:
             parts = list(Formatter().parse(text.removesuffix(CHECKSUM)))
         except ValueError:
-            raise self._error("has an odd brace. Write {{ or }} for a plain one.") from None
+            raise self._error("has an unmatched brace. Write {{ or }} for a plain one.") from None
         for literal, name, spec, conversion in parts:
             self._literals[-1] += literal.encode()
             if name is not None:

@@ -47,7 +47,7 @@ class TextSettings(TextKeys, kw_only=True):
         ):
             for name in named:
                 if formats and not any(name in line.names for line in formats):
-                    raise SettingError(f"link.{key}", f"has no place for the signal {{{name}}}.")
+                    raise SettingError(f"link.{key}", f"lacks the signal {{{name}}}. Add it.")
 
     def check_trial(self, context: Context) -> None:
         layout = Layout(self, context)
@@ -95,9 +95,9 @@ class TextSettings(TextKeys, kw_only=True):
         shown = ", ".join(f'"{escape_bytes(line[:60])}"' for line in list(samples.values())[-3:])
         channels = " ".join(f"{name}={{{name}}}" for name in inbox.in_force)
         text = (
-            f"The autopilot sends lines such as {shown}, but none has an order in the form of "
+            f"The autopilot sends lines such as {shown}, but none has an order in the format of "
             f"link.order, {self.order or channels!r}. Check that it is engaged. If one of those "
-            "lines is its order, give that form in link.order."
+            "lines is its order, give that format in link.order."
         )
         return NoOrderCause("other-lines", [text])
 
@@ -108,8 +108,8 @@ class TextSettings(TextKeys, kw_only=True):
     def bench_side(self, context: Context, inbox: Inbox, faults: LinkFaults) -> BenchSide:
         return TextBench(self, context, inbox, faults)
 
-    def device_side(self, context: Context, pilot: Autopilot) -> DeviceSide:
-        return TextDevice(self, context, pilot)
+    def device_side(self, context: Context, autopilot: Autopilot) -> DeviceSide:
+        return TextDevice(self, context, autopilot)
 
     def _check_names(self) -> None:
         taken = {*SEND_STYLES, *ORDER_STYLES, "checksum"}

@@ -39,7 +39,7 @@ def text_law(line):
     return [f"R {steer(*map(float, readings)):.3f} {sequence}\r\n".encode()]
 
 
-class NetworkPilot:
+class NetworkAutopilot:
     """It waits on a UDP port of its own, or `calls` a port of the bench's by `scheme`.
 
     `pack` turns the lines of an answer into the pieces that are sent.
