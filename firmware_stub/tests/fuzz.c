@@ -17,11 +17,11 @@ static const char *const SENTENCES[] = {"INHTC,V,,,H,N,35.0,10.0,,,90.0,,,T,C",
                                         "PHILT,65535,4294967295",
                                         "PHILT,7,350"};
 
-static uint64_t chance;
+static uint64_t rng;
 
 static uint32_t below(size_t bound) {
-  chance = chance * 6364136223846793005u + 1442695040888963407u;
-  return (uint32_t)((chance >> 32) % bound);
+  rng = rng * 6364136223846793005u + 1442695040888963407u;
+  return (uint32_t)((rng >> 32) % bound);
 }
 
 static uint8_t any_byte(void) {
@@ -94,7 +94,7 @@ static void check_it_still_steers(void) {
 }
 
 int main(int argc, char **argv) {
-  chance = argc > 1 ? strtoul(argv[1], NULL, 10) : 1;
+  rng = argc > 1 ? strtoul(argv[1], NULL, 10) : 1;
   unsigned long rounds = argc > 2 ? strtoul(argv[2], NULL, 10) : 20000, answered = 0;
   power_up(AP_AUTO, LAW_DEFAULTS);
   for (unsigned long done = 1; done <= rounds; done++) {

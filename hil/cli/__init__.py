@@ -31,7 +31,7 @@ COMMANDS = {
         "list": ("studies.history.command", "List stored trials."),
         "report": ("cli.report", "Make a trial's report again."),
         "compare": ("studies.compare.command", "Show what changed between two trials."),
-        "judge": ("studies.judge.command", "Hold a stored trial to new criteria."),
+        "judge": ("studies.judge.command", "Judge a stored trial by new criteria."),
         "rerun": ("studies.rerun.command", "Repeat a stored trial."),
     },
     "Model a ship": {
@@ -42,7 +42,7 @@ COMMANDS = {
             "Predict a turn, and how close another ship passes.",
         ),
     },
-    "Find the edge": {
+    "Find bugs and limits": {
         "hunt": ("studies.hunt.command", "Look for bugs that no trial was written for."),
         "margins": ("studies.margins.command", "Measure the stability margins of an autopilot."),
         "sweep": ("studies.sweep.command", "Map where an autopilot passes."),
@@ -86,15 +86,15 @@ class Commands(click.Group):
         except BrokenPipeError:
             leave(141)
         except OSError as error:
-            leave(3, printable(f"Error: {error}. This says nothing of the autopilot."))
+            leave(3, printable(f"Error: {error}. This is not the autopilot's fault."))
         except Exception as error:
             sys.excepthook(*sys.exc_info())
-            own = "This is a bug in hil-bench, and says nothing of the autopilot."
+            own = "This is a bug in hil-bench, and not the autopilot's fault."
             leave(3, plug_in_fault(error) or own)
 
 
 def say(text: str) -> None:
-    """On standard error. A closed terminal must not cost the night's trials."""
+    """On standard error. A closed terminal must not stop a long run."""
     with suppress(OSError):
         click.echo("\n".join(map(printable, text.split("\n"))), err=True)
 

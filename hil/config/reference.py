@@ -89,7 +89,8 @@ def _sections(
     skip: frozenset[str] = frozenset(),
 ) -> Iterator[str]:
     if settings in seen:
-        yield f"## {heading}\n\nThe same keys as {seen[settings]}.\n"
+        if seen[settings] != heading:
+            yield f"## {heading}\n\nThe same keys as {seen[settings]}.\n"
         return
     seen[settings] = heading
     fields = [field for field in _fields(settings) if field.name not in skip]

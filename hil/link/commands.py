@@ -39,13 +39,13 @@ class CommandSettings(Settings, kw_only=True, omit_defaults=True):
     """How long the autopilot may take to report a change of mode, before the command is sent
     again. It is sent three times at most."""
     override: Command | None = None
-    """For `operator = "override"`."""
+    """Sent for an event with `operator = "override"`."""
     release: Command | None = None
-    """For `operator = "release"`."""
+    """Sent for an event with `operator = "release"`."""
     acknowledge: Command | None = None
-    """For `operator = "acknowledge"`."""
+    """Sent for an event with `operator = "acknowledge"`."""
     silence: Command | None = None
-    """For `operator = "silence"`."""
+    """Sent for an event with `operator = "silence"`."""
     rudder_limit_deg: Command | None = None
     """Sent when an event sets `rudder_limit_deg`. In a line, `{value}` or `{value:.0f}` is replaced
     by the event's value. A register write with no `value` writes the event's value."""

@@ -16,7 +16,7 @@ from hil.config.model import Config
 from hil.link.ports.address import Endpoint, endpoint_of
 from hil.link.ports.tcp_broadcast import TcpBroadcast
 from hil.link.protocols.nmea.framing import frame
-from hil.link.protocols.nmea.sentences import SENTENCES, SentenceFields
+from hil.link.protocols.nmea.sentences import SENTENCES, SentenceFields, address_of
 from hil.link.protocols.nmea.settings import NmeaSettings
 from hil.record.samples import Array
 from hil.record.summary import LinkFigures
@@ -63,7 +63,9 @@ class PlotterFeed(Watcher):
         keys = NmeaSettings(talkers={"HDT": "GP"}, **shared)  # gpsd 3.22 skips a gyro's talker, HE
         names = ["RMC", "GGA", "VTG", "HDT", "ROT"]
         names += ["RSA"] * ("rudder" in config.ship.channels()) + ["XDR"] * ("roll_deg" in columns)
-        self._sentences = [(keys.address_of(name) + b",", SENTENCES[name].fields) for name in names]
+        self._sentences = [
+            (address_of(keys, name) + b",", SENTENCES[name].fields) for name in names
+        ]
         self._fields = SentenceFields(keys, link_context(config))
         self._hz = LOCKSTEP_HZ if config.loop.lockstep else REAL_TIME_HZ
         self._columns = columns

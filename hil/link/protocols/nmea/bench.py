@@ -19,8 +19,9 @@ from hil.link.protocols.nmea.framing import (
     kind_of,
     number,
 )
+from hil.link.protocols.nmea.keys import NmeaKeys, SetpointReport
 from hil.link.protocols.nmea.other_traffic import OtherTraffic
-from hil.link.protocols.nmea.sentences import SENTENCES, NmeaKeys, SentenceFields, SetpointReport
+from hil.link.protocols.nmea.sentences import SENTENCES, SentenceFields, address_of
 from hil.link.protocols.nmea.status import StatusReader
 from hil.link.protocols.nmea.thrusters import TrcReader
 from hil.link.protocols.schedule import Schedule
@@ -59,7 +60,7 @@ class NmeaBench(BenchSide):
         self._fields = SentenceFields(settings, context)
         self._schedule = Schedule(
             (
-                ((settings.address_of(name) + b",", fill, SENTENCES[name].sensor), hz)
+                ((address_of(settings, name) + b",", fill, SENTENCES[name].sensor), hz)
                 for name, hz in settings.rates_hz(context).items()
                 for fill in SENTENCES[name].fills
             ),
@@ -130,7 +131,7 @@ class NmeaBench(BenchSide):
 
     def _answer_alerts(self, signals: Mapping[str, float]) -> bytes:
         before, self._signals = self._signals, dict(signals)
-        talker = self._settings.address_of("HTC")[:2]
+        talker = address_of(self._settings, "HTC")[:2]
         pressed = [name for name in _ANSWERS if signals.get(name) and not before.get(name)]
         alerts = self._inbox.states.alerts
         by_alr = any(one.sounding and not key.managed for key, one in alerts.items())

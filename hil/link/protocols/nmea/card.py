@@ -12,10 +12,10 @@ from hil.link.inbox import Inbox
 from hil.link.protocols.interface import STEERING_CHANNEL, Context
 from hil.link.protocols.nmea.bench import NmeaBench
 from hil.link.protocols.nmea.framing import frame
+from hil.link.protocols.nmea.keys import NmeaKeys
 from hil.link.protocols.nmea.other_traffic import OtherTraffic
 from hil.link.protocols.nmea.pin_logic import OUTPUT_STATES, PinLogic
 from hil.link.protocols.nmea.pins import PinSettings
-from hil.link.protocols.nmea.sentences import NmeaKeys
 from hil.link.settings import NoOrderCause
 
 MIN_SILENCE_S, SILENT_TICKS = 1.0, 3

@@ -7,8 +7,9 @@ from hil.base.state import Sensor
 from hil.link.keys import PYTHON
 from hil.link.protocols.budget import overload, too_fast
 from hil.link.protocols.interface import STEERING_CHANNEL, Context
+from hil.link.protocols.nmea.keys import NmeaKeys
 from hil.link.protocols.nmea.pins import BOARDS
-from hil.link.protocols.nmea.sentences import TICK, NmeaKeys
+from hil.link.protocols.nmea.sentences import TICK
 from hil.link.virtual_board import WALL_CLOCK, is_virtual_board, prepare
 
 BRIDGE_BAUD = 115200

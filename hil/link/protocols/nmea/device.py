@@ -10,9 +10,10 @@ from hil.link.protocols.interface import STEERING_CHANNEL, Autopilot, Context
 from hil.link.protocols.nmea.fields import NumberFormat
 from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of, number
 from hil.link.protocols.nmea.helm import signals_in_htc
+from hil.link.protocols.nmea.keys import NmeaKeys
 from hil.link.protocols.nmea.route_reader import RouteReader
 from hil.link.protocols.nmea.second_sources import SECOND
-from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, STATION, TICK, NmeaKeys
+from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, STATION, TICK, address_of
 from hil.link.protocols.nmea.status_writer import StatusWriter, htd
 from hil.link.protocols.nmea.thrusters import take_trd, trc_lines
 from hil.link.protocols.quantities import leg_of
@@ -57,10 +58,12 @@ class NmeaDevice(SteeringDevice):
         super().__init__(autopilot, settings.sensor_rates_hz(context), rates.get(TICK, 0))
         self._readers = {name.encode(): getattr(self, name.lower(), None) for name in SENTENCES}
         self._second_readers = {
-            settings.address_of(name): partial(getattr(self, first.lower()), sensor=sentence.sensor)
+            address_of(settings, name): partial(
+                getattr(self, first.lower()), sensor=sentence.sensor
+            )
             for name, sentence in SENTENCES.items()
             if (first := name.removesuffix(SECOND)) != name
-            and settings.address_of(name) != settings.address_of(first)
+            and address_of(settings, name) != address_of(settings, first)
         }
         self._chart, self._variation_deg = settings.chart, settings.variation_deg
         self._rudder_unit = settings.feedback_unit

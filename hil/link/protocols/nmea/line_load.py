@@ -6,7 +6,8 @@ from hil.link.protocols.budget import overload, too_fast
 from hil.link.protocols.interface import Context
 from hil.link.protocols.nmea.device import AnswerWriter
 from hil.link.protocols.nmea.framing import frame
-from hil.link.protocols.nmea.sentences import SENTENCES, TICK, NmeaKeys, SentenceFields
+from hil.link.protocols.nmea.keys import NmeaKeys
+from hil.link.protocols.nmea.sentences import SENTENCES, TICK, SentenceFields, address_of
 
 
 def _widest_state(settings: NmeaKeys, context: Context) -> State:
@@ -39,7 +40,7 @@ def _widest_state(settings: NmeaKeys, context: Context) -> State:
 def sent_bytes_s(settings: NmeaKeys, context: Context) -> float:
     fields, state = SentenceFields(settings, context), _widest_state(settings, context)
     return sum(
-        len(frame(settings.address_of(name) + b"," + body)) * hz
+        len(frame(address_of(settings, name) + b"," + body)) * hz
         for name, hz in settings.rates_hz(context).items()
         for fill in SENTENCES[name].fills
         if (body := fill(fields, state))

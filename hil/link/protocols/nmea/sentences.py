@@ -1,76 +1,23 @@
-"""The sentences that the bench sends: the `[link]` keys for them, and how a state fills each."""
+"""The sentences that the bench sends: how a state fills each, and when each is needed."""
 
 import math
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, timedelta
 from functools import partial
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-from msgspec import Meta
-
-from hil.base.settings import Positive, Settings
 from hil.base.state import THRUSTER_CHANNELS, THRUSTERS, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import Context
-from hil.link.protocols.marine import Catalogue, MarineSettings
+from hil.link.protocols.marine import Catalogue
 from hil.link.protocols.nmea.helm import with_signals
-from hil.link.protocols.nmea.pins import PinSettings
+from hil.link.protocols.nmea.keys import NmeaKeys
 from hil.link.protocols.nmea.route_sentences import RouteFields
 from hil.link.protocols.nmea.second_sources import SECOND, of_second_source
 from hil.link.protocols.nmea.thrusters import trd
 
 TICK = "PHILT"
 STATION = b"DP"  # the waypoint that is the position to hold
-
-
-class SetpointReport(Settings, kw_only=True):
-    """The maker's own sentence that reports the autopilot's set-point, in place of HTD."""
-
-    sentence: str
-    """The start of the sentence, such as `PXYZ,STATUS`."""
-    field: Annotated[int, Meta(ge=1)]
-    """The number of the field that has the set-point in degrees. The first field after the address
-    is 1."""
-    magnetic: bool = False
-    """The value is a magnetic heading, so the bench adds `link.variation_deg`."""
-
-
-class NmeaKeys(MarineSettings, kw_only=True):
-    protocol: str = "nmea"
-    order_hz: Positive | None = None
-    """How often the autopilot sends an order, if not once for each heading. It is used only to
-    check that the traffic fits the baud rate."""
-    decimals: Annotated[int, Meta(ge=0, le=6)] = 3
-    """Decimals of the angles, rates and speeds that are sent."""
-    talker: str | None = None
-    """One talker ID for all sentences, in place of their usual ones. A second compass or position
-    source keeps its own."""
-    talkers: dict[str, str] = {}
-    """Talker IDs of single sentences, such as `{ HDT = "GP" }`."""
-    require_checksum: bool = True
-    """Reject orders that have no checksum. A wrong checksum is always rejected."""
-    rudder_unit_deg: Positive = 1.0
-    """Degrees of rudder for each unit of ROR and RSA: 0.35 if the autopilot's 100 means 35°."""
-    start_utc: datetime = datetime(2025, 6, 1, 12, tzinfo=UTC)
-    """The date and time at ship time 0, for RMC and GGA. It is fixed so that trials repeat."""
-    at_start: list[str] = []
-    """Lines to send before the trial, and again until the autopilot answers. A sentence that has
-    no checksum gets one."""
-    at_end: list[str] = []
-    """Lines to send after the trial, also after Ctrl-C, such as a command to go to standby."""
-    setpoint_report: SetpointReport | None = None
-    pins: PinSettings | None = None
-
-    @property
-    def feedback_unit(self) -> float:
-        """One unit of RSA, in radians of starboard rudder."""
-        return self.rudder_unit_deg * self.rudder_sign * DEG
-
-    def address_of(self, name: str) -> bytes:
-        usual = SENTENCES[name].talker
-        common = None if name.endswith(SECOND) else self.talker
-        talker = usual and (self.talkers.get(name) or common or usual)
-        return (talker + name.removesuffix(SECOND)).encode()
 
 
 class SentenceFields(RouteFields):
@@ -240,6 +187,13 @@ SENTENCES = {
     "HDT": Sentence("HE", SentenceFields.hdt, "heading"),
     TICK: Sentence("", SentenceFields.philt),
 }
+
+
+def address_of(settings: NmeaKeys, name: str) -> bytes:
+    usual = SENTENCES[name].talker
+    common = None if name.endswith(SECOND) else settings.talker
+    talker = usual and (settings.talkers.get(name) or common or usual)
+    return (talker + name.removesuffix(SECOND)).encode()
 
 
 CATALOGUE = Catalogue(

@@ -37,7 +37,7 @@ from hil.link.protocols.nmea.line_load import check_traffic, sent_bytes_s
 from hil.link.protocols.nmea.no_order import SENTENCE, explain_no_order
 from hil.link.protocols.nmea.other_traffic import KINDS, MAX_STANDARD_BYTES, OtherTraffic
 from hil.link.protocols.nmea.second_sources import SECOND
-from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK
+from hil.link.protocols.nmea.sentences import CATALOGUE, SENTENCES, TICK, address_of
 from hil.link.settings import NoOrderCause, Rounding
 
 
@@ -76,7 +76,7 @@ class NmeaSettings(CardKeys, kw_only=True):
     def _check_second_talkers(self, sent: Collection[str]) -> None:
         for name in sent:
             first = name.removesuffix(SECOND)
-            if first != name and self.address_of(first) == self.address_of(name):
+            if first != name and address_of(self, first) == address_of(self, name):
                 problem = f"is also the talker of {first}. Give the second source another one."
                 raise SettingError(f"link.talkers.{name}", problem)
 

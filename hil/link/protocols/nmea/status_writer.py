@@ -14,7 +14,7 @@ from hil.base.bridge import (
 from hil.base.state import Order, State
 from hil.link.protocols.nmea.fields import NumberFormat
 from hil.link.protocols.nmea.framing import frame
-from hil.link.protocols.nmea.sentences import NmeaKeys
+from hil.link.protocols.nmea.keys import NmeaKeys
 from hil.link.protocols.nmea.status import MODE_LETTERS
 
 REPORT_S, HEARTBEAT_S = 1.0, 10.0
