@@ -17,7 +17,7 @@ from hil.record.samples import Array
 from hil.record.summary import LinkFigures
 from hil.report.terminal import console, figure
 from hil.trial.control import Watcher
-from hil.verdict.timing import count_overruns
+from hil.verdict.timing import count_overruns, lateness_us
 
 REDRAW_S, PLAIN_LINE_S = 0.2, 2.0
 BAR_WIDTH = 30
@@ -55,7 +55,7 @@ class Progress(Watcher):
     def rows(self, rows: Array, wire: Sequence[str], link: LinkFigures) -> None:
         if not len(rows):
             return
-        late_us = rows[:, self._columns.index("late_us")]
+        late_us = lateness_us(dict(zip(self._columns, rows.T, strict=True)))
         self._worst_late_us = max(self._worst_late_us, late_us.max())
         self._overruns += count_overruns(late_us, self._loop.rate_hz)
         if time.monotonic() >= self._next_draw:

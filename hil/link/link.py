@@ -18,6 +18,7 @@ from hil.link.tap import MAX_UNFINISHED_BYTES, WireRecorder
 READ_BYTES = 4096
 JUNK_ADVICE = "They are noise, or a flood that the trial has no use for. See wire.log."
 CLOSING_S = 2.0
+NOT_WRITTEN = (math.nan, math.nan)
 _RETRY_S = 0.001
 _SPLIT_S = 0.0003
 _LAST_ECHO_S = 0.05
@@ -80,15 +81,24 @@ class Link:
         device_time_s = self._side.device_time_s
         return perf_counter() if device_time_s is None else device_time_s
 
-    def offer(self, state: State, now: float) -> None:
+    def offer(
+        self, state: State, now: float, hold: Callable[[], None] | None = None
+    ) -> tuple[float, float]:
+        """Returns when the frame's write began and ended, or `NOT_WRITTEN`. With `hold`, which is
+        called between making the frame and writing it, `now` is when that will return."""
         self.inbox.now, self._offered_at, self.last_state = now, now, state
         frame = self._side.offer(state, now)
         cut = self.to_pilot.cut(frame) if self.to_pilot.active else None
-        taken = frame and self.sender.send(frame, cut=cut)  # first: the log must not delay a frame
+        if hold:
+            hold()
+        began = perf_counter()
+        taken = frame and self.sender.send(frame, False, cut)  # first: the log must not delay it
+        written = (began, perf_counter()) if taken else NOT_WRITTEN
         if junk := self.tap.tick(now):
             self.inbox.reject(JUNK, JUNK_ADVICE, junk)
         if taken:
             self.tap.sent(now, frame)
+        return written
 
     def begin(self) -> bool:
         """Send the user's opening lines or writes. Returns whether any went out just now."""
@@ -108,9 +118,11 @@ class Link:
 
         Returns whether one of the descriptors in `also` is readable.
         """
-        side, now = self._side, perf_counter()
-        wake_at = math.inf if self.quiet else side.wake_at
-        timeout_s = min(timeout_s, wake_at - now, self.sender.retry())
+        side = self._side
+        if side.wake_at < math.inf and not self.quiet:
+            timeout_s = min(timeout_s, side.wake_at - perf_counter())
+        if self.sender.unsent:
+            timeout_s = min(timeout_s, self.sender.retry())
         readable, other = self.port.wait(timeout_s, also)
         now = self.inbox.now = perf_counter()
         if readable and (data := self.port.read(limit)):
@@ -161,7 +173,8 @@ class Link:
         if self.listener:
             self.listener(data, messages, self.inbox, self.to_pilot.time)
         messages.clear()
-        self._send(reply, now)
+        if reply:
+            self._send(reply, now)
 
     def _news(self) -> tuple[object, ...]:
         """Values that change when the inbox is told something."""

@@ -9,7 +9,7 @@ import msgspec
 from hil.base import system
 from hil.base.state import Order, State
 from hil.base.units import DEG, short_way
-from hil.link.link import Link
+from hil.link.link import NOT_WRITTEN, Link
 from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
 from hil.realtime.clock_check import Ticker, check_clock
@@ -47,6 +47,7 @@ class Loop:
         self._commands = [parent.pipe.fileno()]
         self._silence = SilenceWatch(link_settings, settings.rate_hz, link.inbox, may_stop)
         self._next_hand_over = 0.0
+        self._final_figures: LinkFigures | None = None
         self._operator, self._by_hand = Operator(link_settings, link, simulation.truth), False
         simulation.on_fault_change, simulation.on_event = self._apply_faults, self._perform
         # What happened while the autopilot was starting up is not held against it.
@@ -77,6 +78,7 @@ class Loop:
     ) -> ClockFinding:
         """After `run`, on the trial's link or a new one. It adds no row, and spoils `figures`."""
         sim, figures = self._sim, self.figures()
+        self._final_figures = figures
         order_ticks = min(sim.tick / max(figures.fresh_ticks, 1), 2 * context.rate_hz)
         heading_ticks = self._link_settings.update_period_s(context) * context.rate_hz
         ticks, budget_s = max(round(order_ticks), round(heading_ticks), 1), CLOCK_CHECK_S + trial_s
@@ -85,7 +87,7 @@ class Loop:
             if link.serve(timeout_s, self._commands, limit):
                 self._parent.listen()
             if perf_counter() >= self._next_hand_over:
-                self._hand_over(figures)
+                self._hand_over()
 
         same_link, self._link = link is self._link, link
         clock = self._lockstep_clock(serve)
@@ -95,52 +97,54 @@ class Loop:
 
     def _run_ticks(self, clock: RealTimeClock | LockstepClock) -> None:
         sim, link, inbox, parent = self._sim, self._link, self._link.inbox, self._parent
-        period, fixed = 1 / self._settings.rate_hz, len(COLUMNS)
-        states, operator = inbox.states, self._operator
-        follow_pilot = self._link_settings.setpoint == "pilot"
+        period, fixed, rows = 1 / self._settings.rate_hz, len(COLUMNS), parent.rows
+        states, operator, silence = inbox.states, self._operator, self._silence
+        real_time = clock if isinstance(clock, RealTimeClock) else None
+        follow_autopilot = self._link_settings.setpoint == "pilot"
         batch_rows = BATCH_ROWS[self._settings.clock]
-        linger_s = LINGER_S if period >= 3 * LINGER_S and not self._settings.lockstep else 0.0
+        linger_s = LINGER_S if real_time and period >= 3 * LINGER_S else 0.0
         *early_ends, last_tick = self._settings.possible_ends
         may_end, late = set(early_ends), 0.0
 
-        def wait_for(tick: int) -> None:
+        def next_order(_: State, ahead: int = 1) -> Order:
             nonlocal late
-            late = clock.wait(tick)
-            if parent.events or follow_pilot:
-                self._add_live_events(tick, follow_pilot)
-
-        def next_order(_: State) -> Order:
-            wait_for(sim.tick + 1)
+            late = clock.wait(sim.tick + ahead)
+            if parent.events or follow_autopilot:
+                self._add_live_events(sim.tick + ahead, follow_autopilot)
             if link.from_pilot:
                 inbox.release_delayed()
             return inbox.in_force
 
         parent.tap.remark("tick 0")
-        wait_for(0)
+        next_order(sim.state, ahead=0)
         for tick in sim.run(next_order, last_tick):
-            now = perf_counter()
-            link.to_pilot.time = link.from_pilot.time = states.time = sim.state.time
+            state, now, newest = sim.state, perf_counter(), late < period
+            link.to_pilot.time = link.from_pilot.time = states.time = state.time
             if operator.busy:
                 operator.tick(self._by_hand)
-            newest = late < period
-            if newest:
-                link.offer(sim.state, now)
+            times: tuple[float, ...] = (late * 1e6, inbox.reply_s * 1e6)
+            if real_time:
+                due, hold = real_time.due, real_time.hold
+                began, ended = link.offer(state, max(now, due), hold) if newest else NOT_WRITTEN
+                times += (began - due) * 1e6, (ended - began) * 1e6, real_time.lead * 1e6
+            else:
+                link.offer(state, now)
 
             row = sim.row()
-            parent.rows.extend(row[:fixed])
-            parent.rows.extend((late * 1e6, inbox.reply_s * 1e6, *row[fixed:]))
-            parent.rows.extend((*inbox.signals.values(), *inbox.heard_counts.values()))
+            rows += row[:fixed] + times + row[fixed:]
+            if inbox.signals or inbox.heard_counts:
+                rows += (*inbox.signals.values(), *inbox.heard_counts.values())
             inbox.reply_s = math.nan
             if states.time >= states.due_s:
                 parent.states += states.take_changes()
-            self._silence.tick(sim.state.time, asked=newest)
+            silence.tick(state.time, newest)
             if tick in may_end:
                 self._hand_over()
-                parent.offer_to_end(wait=self._settings.lockstep)
+                parent.offer_to_end(wait=not real_time)
             elif now >= self._next_hand_over or not tick % batch_rows:
                 if late < linger_s:  # the frame and its answer go first: they may need this core
                     self._serve(linger_s, MIN_BYTES)
-                self._hand_over()
+                self._hand_over(rows_only=now < self._next_hand_over)
 
     def _choose_clock(self, fifo: bool) -> RealTimeClock | LockstepClock:
         if not self._settings.lockstep:
@@ -170,10 +174,12 @@ class Loop:
         if timeout_s > HAND_OVER_S and self._link.inbox.now >= self._next_hand_over + HAND_OVER_S:
             self._hand_over()  # a long wait must not hold back rows, or hide a crash
 
-    def _hand_over(self, figures: LinkFigures | None = None) -> None:
-        self._parent.hand_over(figures or self.figures())
+    def _hand_over(self, rows_only: bool = False) -> None:
+        self._parent.hand_over(None if rows_only else self._final_figures or self.figures())
         if self._settings.lockstep:
             self._parent.pipe.flush()
+        if rows_only:
+            return
         self._parent.check_backlog()
         self._link.port.check()
         gc.collect(0)

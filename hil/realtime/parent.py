@@ -1,6 +1,6 @@
 """The loop's parent process, which records the rows and gives commands, and their messages."""
 
-from array import array
+import struct
 from typing import Literal
 
 from msgspec import Struct
@@ -33,7 +33,7 @@ class Prompt(Struct):
 class RowBatch(Struct):
     rows: bytes  # float64, row after row
     wire: list[Entry]
-    link: LinkFigures
+    link: LinkFigures | None  # only now and then
     states: list[StateChange]
 
 
@@ -83,7 +83,7 @@ class Parent:
     def __init__(self, pipe: Pipe) -> None:
         self.pipe = pipe
         self.tap = WireRecorder()
-        self.rows = array("d")
+        self.rows: list[float] = []  # row after row
         self.events: list[Event] = []
         self.states: list[StateChange] = []
         self.said_go = False
@@ -111,11 +111,12 @@ class Parent:
         if self.pipe.ended:
             raise TrialEnded(Ending("interrupted"))
 
-    def hand_over(self, link: LinkFigures) -> None:
+    def hand_over(self, link: LinkFigures | None = None) -> None:
         """Pass on the rows and the wire's bytes so far, without waiting."""
         states, self.states = self.states, []
-        self.pipe.send(RowBatch(self.rows.tobytes(), self.tap.take(), link, states))
-        del self.rows[:]
+        rows = struct.pack(f"{len(self.rows)}d", *self.rows)
+        self.pipe.send(RowBatch(rows, self.tap.take(), link, states))
+        self.rows.clear()
 
     def offer_to_end(self, wait: bool) -> None:
         """In real time the loop cannot wait, so the parent drops the rows that follow an end."""

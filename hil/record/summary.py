@@ -6,6 +6,8 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 FORMAT = 1
+TIME_COLUMNS = ("late_us", "reply_us")
+FRAME_COLUMNS = ("frame_late_us", "write_us", "lead_us")  # only in real time, and from 0.3.0
 
 Verdict = Literal["PASS", "FAIL", "INVALID"]
 EXIT_CODES: dict[Verdict, int] = {"PASS": 0, "FAIL": 1, "INVALID": 3}
@@ -61,6 +63,9 @@ class Grant(Struct):
 
 class Timing(Struct, kw_only=True):
     overruns: int = 0
+    frame_late_us: Percentiles = field(default_factory=Percentiles)
+    write_us: Percentiles = field(default_factory=Percentiles)
+    lead_us: Percentiles = field(default_factory=Percentiles)
     late_us: Percentiles = field(default_factory=Percentiles)
     reply_us: Percentiles = field(default_factory=Percentiles)
     wall_s: float = 0.0

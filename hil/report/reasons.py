@@ -123,7 +123,7 @@ def _words(cause: Cause) -> dict[str, str]:
             return {"manner": manner, "met": f", and met {limits}" if count else ""}
         case "timing":
             faults = {
-                "late_s": "a tick started {late_s:.3g} s late (loop.max_late_s is {max_late_s:g})",
+                "late_s": "a tick was {late_s:.3g} s late (loop.max_late_s is {max_late_s:g})",
                 "overrun_pct": "{overrun_pct:.3g} % of the ticks overran "
                 "(loop.max_overrun_pct is {max_overrun_pct:g})",
             }

@@ -116,6 +116,9 @@ def _print_timing(out: Console, result: Result) -> None:
     rows = [("reply time", timing.reply_us)]
     if result.config["loop"]["clock"] == "realtime":
         rows.insert(0, ("tick lateness", timing.late_us))
+    if timing.frame_late_us.max is not None:
+        frames = [("frame lateness", timing.frame_late_us), ("write time", timing.write_us)]
+        rows[:1] = [*frames, rows[0], ("lead", timing.lead_us)]
     headings = ("µs", "p50", "p99", "p99.9", "max")
     print_table(out, headings, [(name, *map(figure, astuple(each))) for name, each in rows])
     rejected = ", ".join(f"{count} {cause}" for cause, count in link.rejected.items()) or "none"

@@ -26,7 +26,8 @@ LOW, HIGH = 150, 230
 LINES_A_PANEL = len(COLOURS)
 _FAULTS = "|".join(FAULTS).replace("-", "_")
 _SHOWN_ELSEWHERE = re.compile(
-    rf"t_s|lat_deg|lon_deg|late_us|reply_us|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)2?_m"
+    rf"t_s|lat_deg|lon_deg|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)2?_m"
+    "|late_us|reply_us|frame_late_us|write_us|lead_us"
     "|twin_order_deg|sensed_rudder_deg"  # left over only on a vessel with no rudder
     "|to_wheel_over_s"  # it is there for criteria
 )

@@ -12,14 +12,20 @@ from hil.verdict.timing import percentiles
 FLOOR_US = 0.1  # a log axis has no zero
 BINS_A_DECADE = 10
 _THIN = {"line": {"width": 0.9}}
-_TIMES = (("late_us", "Bench's lateness", "Ticks"), ("reply_us", "Pilot's reply time", "Replies"))
+_TITLES = {  # with what a histogram counts
+    "frame_late_us": ("Frame lateness", "Frames"),
+    "write_us": ("Write time", "Frames"),
+    "late_us": ("Tick lateness", "Ticks"),
+    "lead_us": ("Lead of the tick", "Ticks"),
+    "reply_us": ("Reply time", "Replies"),
+}
 
 
 def timing_panel(rows: Samples) -> Panel:
     lines = [
-        Line(name, rows["t_s"][known], np.maximum(rows[column][known], FLOOR_US), extra=_THIN)
-        for column, name, _ in _TIMES
-        if (known := np.isfinite(rows[column])).any()
+        Line(_TITLES[name][0], rows["t_s"][known], rows[name][known].clip(FLOOR_US), extra=_THIN)
+        for name in _plotted(rows)
+        if (known := np.isfinite(rows[name])).any()
     ]
     return Panel("Time (µs)", lines, log=True, height=170)
 
@@ -27,12 +33,19 @@ def timing_panel(rows: Samples) -> Panel:
 def distributions(rows: Samples, real_time: bool) -> dict[str, Any]:
     """Histograms and their table, from the rows: a killed trial has no figures in its summary."""
     histograms, table = [], []
-    for column, name, counted in _TIMES if real_time else _TIMES[1:]:
-        figures, title = percentiles(rows[column]), f"{name} (µs)"
+    for column in filter(rows.__contains__, _TITLES if real_time else ["reply_us"]):
+        figures, (name, counted) = percentiles(rows[column]), _TITLES[column]
         if figures.max is not None:
-            histograms.append(_histogram(rows[column], figures, title, counted))
-            table.append((title, figures.p50, figures.p99, figures.p999, figures.max))
+            table.append((f"{name} (µs)", figures.p50, figures.p99, figures.p999, figures.max))
+            if column in _plotted(rows):
+                histograms.append(_histogram(rows[column], figures, f"{name} (µs)", counted))
     return {"timings": histograms, "percentiles": table}
+
+
+def _plotted(rows: Samples) -> tuple[str, str]:
+    """A Modbus server writes no frames of its own, and earlier releases did not time theirs."""
+    has_frames = np.isfinite(rows.get("frame_late_us", np.nan)).any()
+    return "frame_late_us" if has_frames else "late_us", "reply_us"
 
 
 def _histogram(times_us: Array, figures: Percentiles, title: str, y_title: str) -> Figure:

@@ -17,6 +17,8 @@ class Faults:
         self.in_force: list[Event] = []
         self._planned = tuple(dict.fromkeys(_column(event) for event in planned if event.fault))
         self.columns = ("faults", *self._planned)
+        self._row: tuple[float, ...] = (0.0,) * len(self.columns)
+        self._row_is_for: list[Event] = []
 
     def on(self, part: Part, *subjects: str) -> dict[str, float]:
         """The size of each."""
@@ -43,5 +45,7 @@ class Faults:
         return weight
 
     def row(self) -> tuple[float, ...]:
-        active = {_column(event) for event in self.in_force}
-        return len(self.in_force), *(column in active for column in self._planned)
+        if self.in_force != self._row_is_for:
+            active, self._row_is_for = set(map(_column, self.in_force)), list(self.in_force)
+            self._row = len(self.in_force), *(column in active for column in self._planned)
+        return self._row

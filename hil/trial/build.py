@@ -13,6 +13,7 @@ from hil.plant.sea import SeaSettings
 from hil.plant.sensors import SensorsSettings
 from hil.plant.ships.interface import Ship
 from hil.plant.waves.history import preload_waves
+from hil.record.summary import FRAME_COLUMNS, TIME_COLUMNS
 from hil.sim.route.guidance import TO_WHEEL_OVER
 from hil.sim.simulation import COLUMNS, Simulation
 from hil.trial.operator import first_signals
@@ -83,7 +84,8 @@ def log_columns(config: Config, live: bool = False) -> tuple[str, ...]:
     with build_simulation(config, live=live) as simulation:
         more = simulation.columns[len(COLUMNS) :]
     heard = (f"heard_{n}" for n, _ in enumerate(awaited_sentences(config.criteria), 1))
-    return (*COLUMNS, "late_us", "reply_us", *more, *config.link.received_signals(), *heard)
+    times = TIME_COLUMNS if config.loop.lockstep else TIME_COLUMNS + FRAME_COLUMNS
+    return (*COLUMNS, *times, *more, *config.link.received_signals(), *heard)
 
 
 def ship_alone(config: Config, rate_hz: float) -> Config:

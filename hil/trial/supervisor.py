@@ -186,7 +186,7 @@ class Supervisor:
     def _record(self, batch: RowBatch) -> None:
         data = b"" if self._at_rest else batch.rows
         rows = tidy(self._columns, np.frombuffer(data).reshape(-1, len(self._columns)))
-        wire, self.link = wire_lines(batch.wire, self._config.link.binary), batch.link
+        wire, self.link = wire_lines(batch.wire, self._config.link.binary), batch.link or self.link
         if self._config.loop.max_duration_s:
             self._rows.append(rows)
         if not self._log_error:
@@ -197,7 +197,7 @@ class Supervisor:
         for watcher in self._watchers:
             if batch.states:
                 watcher.states(batch.states)
-            watcher.rows(rows, wire, batch.link)
+            watcher.rows(rows, wire, self.link)
 
     def _reason_to_stop(self) -> Ending | None:
         control = self._control

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from hil.record.samples import Array
-from hil.record.summary import Cause, Percentiles, Timing
+from hil.record.summary import FRAME_COLUMNS, TIME_COLUMNS, Cause, Percentiles, Timing
 
 
 def percentiles(values: Array) -> Percentiles:
@@ -17,23 +17,26 @@ def percentiles(values: Array) -> Percentiles:
     return Percentiles(*(round(float(figure), 3) for figure in figures))
 
 
+def lateness_us(samples: Mapping[str, Array]) -> Array:
+    """Of each tick: that of its frame, or of its start if that was later or no frame went out."""
+    return np.fmax(samples["late_us"], samples.get("frame_late_us", np.nan))
+
+
 def count_overruns(late_us: Array, rate_hz: float) -> int:
     return int((late_us >= 1e6 / rate_hz).sum())
 
 
 def with_row_timing(timing: Timing, samples: Mapping[str, Array], rate_hz: float) -> Timing:
-    return replace(
-        timing,
-        overruns=count_overruns(samples["late_us"], rate_hz),
-        late_us=percentiles(samples["late_us"]),
-        reply_us=percentiles(samples["reply_us"]),
-    )
+    logged = (name for name in TIME_COLUMNS + FRAME_COLUMNS if name in samples)
+    figures = {name: percentiles(samples[name]) for name in logged}
+    return replace(timing, overruns=count_overruns(lateness_us(samples), rate_hz), **figures)
 
 
 def timing_faults(
     timing: Timing, ticks: int, max_late_s: float, max_overrun_pct: float
 ) -> list[Cause]:
-    late_s, overrun_pct = (timing.late_us.max or 0.0) / 1e6, 100 * timing.overruns / ticks
+    late_s = max(timing.late_us.max or 0.0, timing.frame_late_us.max or 0.0) / 1e6
+    overrun_pct = 100 * timing.overruns / ticks
     if late_s <= max_late_s and overrun_pct <= max_overrun_pct:
         return []
     limits = {"max_late_s": max_late_s, "max_overrun_pct": max_overrun_pct}

@@ -12,7 +12,7 @@ from hil.cli import options
 from hil.config.sources import Layer, Source, command_line_layer, read_layer
 from hil.record.folder import SUMMARY, Result, load, summary_json
 from hil.record.samples import Samples
-from hil.record.summary import EXIT_CODES, Ending
+from hil.record.summary import EXIT_CODES, FRAME_COLUMNS, Ending
 from hil.report.terminal import console, print_criteria, print_facts, print_verdict
 from hil.trial.assess import assess
 from hil.trial.build import log_columns
@@ -62,7 +62,7 @@ def judge_again(stored: Result, *sources: Source, sets: Iterable[str] = ()) -> R
     # Without a column, its criteria would have no value, and the autopilot would get the blame.
     logged = log_columns(as_run)
     pushed = "push_deg" in (stored.config.get("probe") or {})  # earlier releases did not push
-    later = ("wave_elevation_m", "waves_")  # nor did they log these, which no criterion reads
+    later = ("wave_elevation_m", "waves_", *FRAME_COLUMNS)  # nor log these, which no limit reads
     needed = (name for name in logged if not name.startswith(later))
     stored.require_columns(name for name in needed if pushed or name != "push_deg")
     unlogged = judged_states(config.criteria) - {*logged}
