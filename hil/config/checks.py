@@ -74,7 +74,8 @@ def _check_vessel(config: Config) -> None:
             raise SettingError(
                 "ship.speed_kn",
                 "is 0, and it is also the speed to hold. To start from rest, add an event "
-                "such as { at_s = 0, speed_kn = 2 }.",
+                "such as { at_s = 0, speed_kn = 2 }. To hold a position, the vessel needs "
+                "force_x, force_y and moment_n or thrusters, and no rudder or stern_plane.",
             )
         check_speed(config, config.ship.speed_kn, "ship.speed_kn")
     for index, event in enumerate(config.event):

@@ -90,7 +90,7 @@ class Simulation(AbstractContextManager["Simulation"]):
             truth.signals.update(signals or {})
             self.truth = self.state = truth
             self._reports_motion = len(self._channels) > 1 or bool(ship.columns)
-            ship.meet(self._weather)
+            ship.set_weather(self._weather)
             self._observe()
             on_error.pop_all()
         self._world = World(scenario, truth, ship, self._sea)
@@ -101,7 +101,7 @@ class Simulation(AbstractContextManager["Simulation"]):
         self._helm = Helm(scenario, truth, dt) if scenario.has_operator() else None
         self._readings_differ = bool(self._instruments.columns or self._route or self._helm)
 
-        self._agenda: list[tuple[int, int, Event, bool]] = []
+        self._event_queue: list[tuple[int, int, Event, bool]] = []
         self._entries = count()
         for event in sorted(events, key=lambda event: event.at_s):
             self.add(event)
@@ -120,12 +120,12 @@ class Simulation(AbstractContextManager["Simulation"]):
         if isinstance(event, FaultEnd):
             for fault in self.faults.in_force:
                 if fault == event.started_by:
-                    heapq.heappush(self._agenda, (start, next(self._entries), fault, False))
+                    heapq.heappush(self._event_queue, (start, next(self._entries), fault, False))
             return
-        heapq.heappush(self._agenda, (start, next(self._entries), event, True))
+        heapq.heappush(self._event_queue, (start, next(self._entries), event, True))
         if event.for_s is not None:
             end = max(tick_at(event.at_s + event.for_s, self._rate_hz), start + 1)
-            heapq.heappush(self._agenda, (end, next(self._entries), event, False))
+            heapq.heappush(self._event_queue, (end, next(self._entries), event, False))
 
     def forget_track(self) -> None:
         """Stop working out the position, unless it bears on the steering. Sweeps gain by it."""
@@ -148,7 +148,7 @@ class Simulation(AbstractContextManager["Simulation"]):
 
     def _step(self, order: Order) -> None:
         self.tick += 1
-        if self._agenda and self._agenda[0][0] <= self.tick:
+        if self._event_queue and self._event_queue[0][0] <= self.tick:
             self._apply_due_events()
         if self._helm:
             order = self._helm.order(order)
@@ -226,8 +226,8 @@ class Simulation(AbstractContextManager["Simulation"]):
             self._helm.follow(self.state)
 
     def _apply_due_events(self) -> None:
-        while self._agenda and self._agenda[0][0] <= self.tick:
-            _, _, event, starts = heapq.heappop(self._agenda)
+        while self._event_queue and self._event_queue[0][0] <= self.tick:
+            _, _, event, starts = heapq.heappop(self._event_queue)
             if starts:
                 for _, kind, value in kinds_in(event):
                     kind.apply(self._world, value)

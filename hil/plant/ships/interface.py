@@ -173,7 +173,7 @@ class ShipSettings(Settings, kw_only=True):
     def _step_response(self, angle: float, period: float, steps: int = 16) -> list[float]:
         positions = list(self.helm_order(angle).values())
         with self.build(period / steps, FLOATS) as ship:
-            ship.meet(calm := Weather())
+            ship.set_weather(calm := Weather())
             rates = [ship.yaw_rate]
             for _ in range(4 * steps):
                 ship.step(positions, positions, calm)
@@ -216,7 +216,7 @@ class Ship(AbstractContextManager["Ship"]):
     def start(self) -> None:
         """Before the clock runs, for a model whose first step would otherwise be slow."""
 
-    def meet(self, weather: Weather) -> None:
+    def set_weather(self, weather: Weather) -> None:
         """Before row 0, for a model whose first motion depends on the weather."""
 
     def failures(self) -> dict[str, bool]:

@@ -143,13 +143,13 @@ class RigidBody(Ship):
         self._observe()
 
     def step(self, before: Vector, after: Vector, weather: Weather) -> None:
-        self._meet(weather)
+        self._apply_weather(weather)
         self.state = self._integrate(self.slope, self.state, before, after, self.dt)
         self._positions = after
         self._observe()
 
-    def meet(self, weather: Weather) -> None:
-        self._meet(weather)
+    def set_weather(self, weather: Weather) -> None:
+        self._apply_weather(weather)
         self._observe()
 
     def failures(self) -> dict[str, bool]:
@@ -191,7 +191,7 @@ class RigidBody(Ship):
         current = self._current or NO_FORCE
         return north + current[0], east + current[1], down if self._dives else 0.0
 
-    def _meet(self, weather: Weather) -> None:
+    def _apply_weather(self, weather: Weather) -> None:
         """A change of current leaves the velocity over the ground as it is."""
         xp, last = self.xp, self._current
         self._current = current = weather.current_north, weather.current_east, 0.0
