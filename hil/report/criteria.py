@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hil.base.bridge import is_state
+from hil.base.numbers import LIMIT_DIGITS, MAX_DIGITS, decimal, distinct
 from hil.record.summary import Check
 from hil.report.measure_descriptions import quantity, title_of, unit_of
-from hil.report.numbers import LIMIT_DIGITS, decimal, distinct
 from hil.verdict.limits import Criteria, Limit, each_limit
 
 _OFF_ON = {0.0: "off", 1.0: "on"}
+_SIDES = {"max": "at most", "min": "at least"}
+_MARGIN_DECIMALS = 9  # anything smaller is a rounding error
 
 
 class CheckWords(NamedTuple):
@@ -23,15 +25,22 @@ class CheckWords(NamedTuple):
 
 def check_words(check: Check) -> CheckWords:
     key, title, unit = check.measure, title_of(check.name), unit_of(check.measure)
-    if _is_on_off(key, check.bound, check.limit) and check.value in _OFF_ON:
-        return CheckWords(title, _OFF_ON[check.value], f"stays {_OFF_ON[check.limit]}", "")
-    side = "at most" if check.bound == "max" else "at least"
+    limit = limit_words(key, check.bound, check.limit)
     if check.value is None or check.margin is None:
         value = check.known_to_be + unit if check.known_to_be else "no value"
-        return CheckWords(title, value, f"{side} {quantity(key, check.limit, LIMIT_DIGITS)}", "")
-    value, limit = distinct(check.value, check.limit)
-    margin = "+" * (check.margin > 0) + quantity(key, check.margin)
-    return CheckWords(title, value + unit, f"{side} {limit}{unit}", margin)
+        return CheckWords(title, value, limit, "")
+    if _is_on_off(key, check.bound, check.limit) and check.value in _OFF_ON:
+        return CheckWords(title, _OFF_ON[check.value], limit, "")
+    value, shown_limit = distinct(check.value, check.limit)
+    margin = round(check.margin, _MARGIN_DECIMALS)
+    limit = f"{_SIDES[check.bound]} {shown_limit}{unit}"
+    return CheckWords(title, value + unit, limit, "+" * (margin > 0) + quantity(key, margin))
+
+
+def limit_words(key: str, bound: str, limit: float) -> str:
+    if _is_on_off(key, bound, limit):
+        return f"stays {_OFF_ON[limit]}"
+    return f"{_SIDES[bound]} {quantity(key, limit, LIMIT_DIGITS)}"
 
 
 def miss_words(key: str, bound: str, value: float, limit: float) -> str:
@@ -41,16 +50,14 @@ def miss_words(key: str, bound: str, value: float, limit: float) -> str:
     return f"{shown}, {'over' if bound == 'max' else 'under'} the limit of {shown_limit}"
 
 
-def change_words(name: str, before: float | None, after: float | None) -> str:
-    """Such as "from 1° to 3°". `name` is that of a measure or a check."""
-    key = name.partition(" ")[0]
+def changed_values(key: str, before: float | None, after: float | None) -> list[str]:
+    """Both, with enough digits to differ."""
     digits = 3
-    while before is not None and after is not None and digits < 9:
-        if before == after or decimal(before, digits) != decimal(after, digits):
+    while before is not None and after is not None and before != after and digits < MAX_DIGITS:
+        if decimal(before, digits) != decimal(after, digits):
             break
         digits += 1
-    old, new = ("no value" if v is None else quantity(key, v, digits) for v in (before, after))
-    return f"from {old} to {new}"
+    return ["no value" if each is None else quantity(key, each, digits) for each in (before, after)]
 
 
 def nearest_to_limit(checks: Iterable[Check]) -> Check:
@@ -78,13 +85,8 @@ def _requirement(key: str, limit: Limit) -> str:
         to_s=limit.to_s,
         subject=limit.subject,
     )
-    terms = [
-        f"stays {_OFF_ON[edge]}"
-        if _is_on_off(key, bound, edge)
-        else f"{side} {quantity(key, edge, LIMIT_DIGITS)}"
-        for bound, side, edge in (("min", "at least", limit.min), ("max", "at most", limit.max))
-        if edge is not None
-    ]
+    edges = {"min": limit.min, "max": limit.max}
+    terms = [limit_words(key, bound, edge) for bound, edge in edges.items() if edge is not None]
     extras = {
         f"back to within {limit.band_deg or 0:g}°": limit.band_deg,
         "while the autopilot steers": limit.while_steering,

@@ -3,7 +3,7 @@
 import re
 
 from hil.base.bridge import ALERT_PREFIX
-from hil.report.numbers import NO_VALUE, decimal
+from hil.base.numbers import NO_VALUE, decimal
 from hil.verdict.limits import ALARM_MEASURES, MARGIN_MEASURES, RECOVERY_MEASURES
 from hil.verdict.measures import MEASURES
 
@@ -15,7 +15,7 @@ _UNITS = {  # by a key's ending, the longer first
     "_deg_s": "°/s",
     "_m_s": " m/s",
     "_deg_min": "°/min",
-    "_per_min": " per minute",
+    "_per_min": "/min",
     "_deg": "°",
     "_pct": " %",
     "_db": " dB",
@@ -70,6 +70,11 @@ def unit_of(key: str) -> str:
 
 def quantity(key: str, value: float | None, digits: int = 3) -> str:
     return NO_VALUE if value is None else decimal(value, digits) + unit_of(key)
+
+
+def with_unit(key: str, estimate: str) -> str:
+    """`estimate` may be such as "45 ± 2", "at least 19" or "unknown"."""
+    return estimate + unit_of(key) * estimate[-1:].isdigit()
 
 
 def title_of(name: str) -> str:

@@ -12,12 +12,12 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
+from hil.base.numbers import number
 from hil.record.folder import write_atomically
 from hil.report.criteria import check_words
-from hil.report.measure_descriptions import title_of, unit_of
-from hil.report.numbers import number
+from hil.report.measure_descriptions import DESCRIPTIONS, axis_title, quantity, title_of, with_unit
 
-PLOTLY = "plotly.min.js"
+PLOTLY, INDEX = "plotly.min.js", "index.html"
 _SCRIPT_TAG = b"<script data-plotly></script>"
 _SCRIPT_LOCK = Lock()  # trials end side by side, and Windows cannot replace an open file
 
@@ -64,6 +64,12 @@ def _script_json(value: Any) -> Markup:
     return Markup(to_json(value).replace("<", "\\u003c"))
 
 
+def _css_string(html: str) -> Markup:
+    """The text of some HTML, as a string that cannot end itself or the style element."""
+    text = Markup(html).striptags()
+    return Markup('"' + "".join(c if c.isalnum() else f"\\{ord(c):06x}" for c in text) + '"')
+
+
 def _plotly() -> bytes:
     return (files("plotly") / "package_data" / PLOTLY).read_bytes()
 
@@ -107,7 +113,11 @@ _ENVIRONMENT.filters.update(
     number=number,
     date=_date,
     script_json=_script_json,
-    unit=unit_of,
+    css_string=_css_string,
+    quantity=quantity,
+    with_unit=with_unit,
+    axis_title=axis_title,
+    description=lambda key: DESCRIPTIONS.get(key, ""),
     title_of=title_of,
     check_words=check_words,
 )

@@ -14,7 +14,7 @@ from hil.report.plots_data import beside, peaks, unwrapped
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
-Style = Literal["plain", "reference", "order", "faint", "points"]
+Style = Literal["plain", "reference", "order", "faint", "limit", "points"]
 
 # These stay apart for colour-blind readers, and the dashes do on a grey printer.
 COLOURS = ("#0b62a4", "#c8500a", "#00805e", "#a8508a", "#8a6d00", "#3a9bd5")
@@ -28,6 +28,7 @@ _FIXED_STYLES = {
     "reference": {"color": INK, "dash": "5px,3px", "width": 1.2},
     "order": {"color": COLOURS[1], "dash": "4px,2px", "width": 1.1},
     "faint": {"color": GREY, "width": 0.8},
+    "limit": {"color": VERDICT_COLOURS["FAIL"], "dash": "7px,3px", "width": 2},
 }
 
 
@@ -36,7 +37,7 @@ class Line:
     """A `plain` line takes the next colour and dash, and `points` the next colour and symbol.
 
     A `reference` is what the autopilot was asked for, and an `order` what it asked for in turn.
-    `faint` is background, such as a sensor's reading.
+    `faint` is background, such as a sensor's reading, and a `limit` is that of a criterion.
     """
 
     name: str
@@ -57,6 +58,7 @@ class Panel:
     levels: Sequence[float] = ()  # level lines, such as limits
     spans: Sequence["Span"] = ()
     least_range: float = 0.0  # so that a steady value's last digits do not fill the plot
+    y_range: tuple[float, float] | None = None  # in place of one that fits the lines
     scale: bool = True  # false if its values only place its lines
     height: int = 190
 
@@ -75,7 +77,7 @@ class Span:
 
     name: str
     stretches: Sequence[tuple[float, float]]
-    kind: Literal["fault", "hand", "limit", "strip"]  # a strip runs along the foot
+    kind: Literal["fault", "hand", "limit", "window", "strip"]  # a strip runs along the foot
 
 
 def plain(text: str) -> str:
@@ -213,6 +215,8 @@ def _y_axis(panel: Panel, curves: list[Trace], headroom: bool) -> dict[str, Any]
     axis: dict[str, Any] = {"automargin": False}
     if not panel.scale:
         axis |= {"showticklabels": False, "showgrid": False, "zeroline": False, "ticks": ""}
+    if panel.y_range:
+        return axis | {"range": panel.y_range}
     values = np.concatenate([[], *(curve["y"] for curve in curves)])
     values = values[np.isfinite(values)]
     if panel.log or not len(values):
@@ -249,6 +253,7 @@ def _shading(span: Span, in_legend: bool) -> Trace:
         "fault": ("179,38,30", "/"),
         "hand": ("11,98,164", "-"),
         "limit": ("200,130,0", "."),
+        "window": ("11,98,164", ""),
         "strip": ("88,101,115", ""),
     }[span.kind]
     top, opacity = (0.025, 0.7) if span.kind == "strip" else (1, 0.08)

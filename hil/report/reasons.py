@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from hil.base.numbers import LIMIT_DIGITS, distinct
 from hil.record.summary import Cause, Summary
 from hil.report.criteria import miss_words
-from hil.report.measure_descriptions import quantity, title_of, unit_of
-from hil.report.numbers import LIMIT_DIGITS, distinct
+from hil.report.measure_descriptions import quantity, title_of, with_unit
 
 _SENTENCES = {
     "passed": "The trial ran to its end {manner}{met}.",
@@ -105,12 +105,8 @@ def _criterion_words(figures: dict[str, Any]) -> dict[str, str]:
     return {
         "title": title_of(figures.get("name", key)),
         "limit": quantity(key, figures["limit"], LIMIT_DIGITS),
-        "estimate": _with_unit(figures.get("estimate", ""), key),
+        "estimate": with_unit(key, figures.get("estimate", "")),
     }
-
-
-def _with_unit(estimate: str, key: str) -> str:
-    return estimate + unit_of(key) * estimate[-1:].isdigit()
 
 
 def _words(cause: Cause) -> dict[str, str]:

@@ -14,14 +14,14 @@ from hil.link.keys import LOOPBACK
 from hil.plant.ships import SHIPS
 from hil.record.folder import REPORT, Result
 from hil.report import trial_events
-from hil.report.measure_descriptions import DESCRIPTIONS
+from hil.report.links import page_links, verdict_in_suite
 from hil.report.pages import write_page
 from hil.report.plots import POINTS_A_LINE, Figure, stacked
+from hil.report.trial_criteria import criterion_plots
 from hil.report.trial_plots import panels, track_figure
 from hil.report.trial_states import hand_spans
 from hil.report.trial_timing import distributions
 from hil.sim.event_kinds import pairs
-from hil.sim.events import Event
 from hil.sim.simulation import COLUMNS
 
 MAX_ALERTS_LISTED = 100
@@ -31,7 +31,7 @@ BASIC_COLUMNS = (*COLUMNS, "late_us", "reply_us")
 def write_report(result: Result, script_folder: Path | None = None) -> Path:
     time, name = result.samples.get("t_s", np.empty(0)), result.folder.resolve().name
     end_s = float(time[-1]) if len(time) else -1.0
-    events = _events(result)
+    verdict, reasons = verdict_in_suite(result)
     real_time = result.config["loop"]["clock"] == "realtime"
     link = result.link
     rejected = [(f"Rejected: {k}", n, link.advice.get(k, "")) for k, n in link.rejected.items()]
@@ -42,17 +42,19 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
         "trial.html",
         script_folder=script_folder,
         result=result,
+        verdict=verdict,
+        reasons=reasons,
+        links=page_links(result.folder / REPORT),
         name=name,
         real_time=real_time,
-        measures=[(k, value, DESCRIPTIONS.get(k, "")) for k, value in result.measures.items()],
         link_counts=rejected + injected,
-        events=trial_events.entries(events, end_s),
+        events=trial_events.entries(trial_events.events_of(result.config), end_s),
         alerts=[
             (at_s, text)
             for at_s, state, on, text in result.states
             if on and state.startswith(ALERT_PREFIX)
         ][:MAX_ALERTS_LISTED],
-        plots=_plots(result, events, real_time) if len(time) > 1 else None,
+        plots=_plots(result, real_time) if len(time) > 1 else None,
         setup=[*facts, *_surroundings(result).items()],
         rerun=command_line(["hil", "rerun", str(result.folder), *_consent(result.config)]),
         settings=to_toml(_to_repeat(result.config)),
@@ -85,26 +87,20 @@ def _consent(config: dict[str, Any]) -> list[str]:
     return [*words, "--allow-command"] if runs_a_program or runs_an_fmu else words
 
 
-def _events(result: Result) -> list[Event]:
-    return sorted(msgspec.convert(result.config["event"], list[Event]), key=lambda e: e.at_s)
-
-
 def steering_plots(result: Result) -> list[Figure]:
     """The heading and the rudder alone."""
-    rows = result.samples
-    events = _events(result)
-    marks = trial_events.marks(events, float(rows["t_s"][-1]))
-    return stacked(
-        panels(rows, result.config)[:2], marks=marks, spans=trial_events.fault_spans(rows)
-    )
+    rows, marks = result.samples, trial_events.event_marks(result)
+    spans = trial_events.fault_spans(rows)
+    return stacked(panels(rows, result.config)[:2], marks=marks, spans=spans)
 
 
-def _plots(result: Result, events: list[Event], real_time: bool) -> dict[str, Any]:
+def _plots(result: Result, real_time: bool) -> dict[str, Any]:
     rows, config = result.samples, result.config
     result.require_columns(BASIC_COLUMNS)
-    marks = trial_events.marks(events, float(rows["t_s"][-1]))
+    marks = trial_events.event_marks(result)
     spans = trial_events.fault_spans(rows) + hand_spans(rows)
     return {
+        "criteria": criterion_plots(result),
         "history": stacked(panels(rows, config), marks=marks, spans=spans),
         "thinned": len(rows["t_s"]) > POINTS_A_LINE,
         "track": track_figure(rows, config, marks, height=420),

@@ -1,8 +1,12 @@
 """Events in words, and as marks on the plots."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
 
 from hil.base.state import THRUSTER_CHANNELS
+from hil.record.folder import Result
 from hil.record.samples import Samples
 from hil.report.plots import Mark, Span
 from hil.report.plots_data import stretches
@@ -17,6 +21,15 @@ _SUBJECTS = {
     "to-pilot": "to autopilot",
     "from-pilot": "from autopilot",
 }
+
+
+def events_of(config: Mapping[str, Any]) -> list[Event]:
+    """Those of a stored config, in order."""
+    return sorted(msgspec.convert(config["event"], list[Event]), key=lambda event: event.at_s)
+
+
+def event_marks(result: Result) -> list[Mark]:
+    return marks(events_of(result.config), float(result.samples["t_s"][-1]))
 
 
 def describe(event: Event) -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from hil.base.errors import Mismatch, SettingError, Unperformable
+from hil.base.numbers import MAX_DIGITS, decimal
 from hil.base.state import State
 from hil.base.toml import inline
 from hil.base.units import DEG, KNOT
@@ -55,7 +56,8 @@ class EventKind(NamedTuple):
 
 
 def pairs(values: Mapping[str, object]) -> str:
-    return ", ".join(f"{name} = {value}".removesuffix(".0") for name, value in values.items())
+    texts = (decimal(v, MAX_DIGITS) if isinstance(v, float) else v for v in values.values())
+    return ", ".join(f"{name} = {text}" for name, text in zip(values, texts, strict=True))
 
 
 def weather_in_words(sea: Mapping[str, object]) -> str:

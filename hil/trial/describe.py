@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from hil.base.numbers import decimal
 from hil.base.state import THRUSTER_CHANNELS
 from hil.base.text import command_line
 from hil.base.toml import inline
@@ -168,8 +169,8 @@ def _in_words(name: str, value: Any) -> str:
     """`delay_s` becomes "delay 0.5 s". A symbol such as `Y_v` stays as it is."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         if match := _WORDS_AND_UNIT.fullmatch(name):
-            return f"{match[1].replace('_', ' ')} {value:.6g}{UNITS.get(match[2], '')}"
-        return f"{name} {value:.6g}"
+            return f"{match[1].replace('_', ' ')} {decimal(value, 6)}{UNITS.get(match[2], '')}"
+        return f"{name} {decimal(value, 6)}"
     text = inline(msgspec.to_builtins(value))
     if isinstance(value, list) and len(text) > MAX_LIST_CHARACTERS:
         text = f"{text[:MAX_LIST_CHARACTERS]} … ({len(value)} in all)"

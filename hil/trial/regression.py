@@ -10,7 +10,7 @@ from hil.base.errors import SettingError, suggest
 from hil.base.settings import NotNegative, Settings
 from hil.config.decode import convert, respell, shape_of
 from hil.record.summary import Summary
-from hil.report.criteria import change_words
+from hil.report.criteria import changed_values
 from hil.report.measure_descriptions import quantity, title_of
 from hil.verdict.criteria import REACTIONS
 from hil.verdict.limits import MARGINS
@@ -129,5 +129,5 @@ class Tolerances(Settings, kw_only=True):
             return ""
         allowed = quantity(now.measure, self.allowed(now.measure, before))
         past = "" if now.value is None else f", past the tolerance of {allowed}"
-        change = change_words(now.name, before, now.value)
-        return f"{title_of(now.name)} went {change}{past} ({now.measure})."
+        old, new = changed_values(now.measure, before, now.value)
+        return f"{title_of(now.name)} went from {old} to {new}{past} ({now.measure})."

@@ -30,7 +30,7 @@ from hil.record.twin import TWIN, with_twin
 from hil.sim.events import Event, tick_at
 from hil.sim.live_events import add_to
 from hil.trial import describe, programs
-from hil.trial.assess import assess, probe_study
+from hil.trial.assess import assess
 from hil.trial.control import Control, Watcher
 from hil.trial.plotter import PlotterPorts
 from hil.trial.prompts import Prompter
@@ -183,9 +183,7 @@ def _store(
     result.samples = samples
     write_atomically(folder / SUMMARY, summary_json(result))
     if config.output.report:
-        from hil.report.trial import write_report
+        from hil.trial.pages import write_pages
 
-        write_report(result, script_folder)
-        if config.probe:
-            probe_study().write_page(config, result, script_folder)
+        write_pages(config, result, script_folder)
     return result

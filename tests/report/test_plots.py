@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hil.report.numbers import number
+from hil.base.numbers import number
 from hil.report.pages import link_to
 from hil.report.plots import Line, Panel, stacked, traces
 from hil.report.plots_data import beside, peaks, stretches, unwrapped

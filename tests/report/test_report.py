@@ -17,6 +17,7 @@ from hil.sim.events import Event
 from hil.trial.load import load_config
 from tests.support import require_tool
 from tests.support.browser import open_page
+from tests.support.pages import cut_off, figures_in, words_in
 
 MARKUP = "<b>x</b></script><img src=x onerror=console.error(1)>"
 TRIAL = {
@@ -43,11 +44,6 @@ def folder(stored, tmp_path):
     return shutil.copytree(stored, tmp_path / "copy")
 
 
-def figures_in(report):
-    blocks = re.findall('<script type="application/json">(.*?)</script>', report.read_text())
-    return [figure for block in blocks for figure in json.loads(block)]
-
-
 def lines_in(report):
     """Each line by the title of its plot and its name."""
     return {
@@ -55,11 +51,6 @@ def lines_in(report):
         for figure in figures_in(report)
         for trace in figure["data"]
     }
-
-
-def words_in(report):
-    body = report.read_text().partition("<body>")[2].partition("</footer>")[0]
-    return " ".join(html.unescape(re.sub("<script.*?</script>|<[^>]*>", " ", body)).split())
 
 
 def test_the_report_gives_each_criterion_with_its_margin(stored):
@@ -118,13 +109,14 @@ def test_in_a_browser_it_shows_markup_as_text_zooms_fits_a_phone_and_prints(fold
         assert page.inner_text("h1") == MARKUP
         assert MARKUP in page.locator(".legendtext").all_text_contents()
         assert page.evaluate("document.documentElement.scrollWidth") == 390
-        heading, error = page.locator(".plot").all()[:2]
+        assert [text for text in cut_off(page) if text != MARKUP] == []
+        _, heading, error = page.locator(".plot").all()[:3]
         assert heading.locator(".ytick text").all_text_contents()[:3] == ["340", "350", "0"]
         heading.evaluate("plot => { Plotly.relayout(plot, {'xaxis.range': [11, 13]}) }")
         error.locator(".xtick text", has_text="12").first.wait_for()
         page.pdf(path=tmp_path / "report.pdf", format="A4")
     printed = subprocess.check_output([pdftotext, tmp_path / "report.pdf", "-"], text=True)
-    order = ["FAIL", "Criteria", "Ship time (s)", "North (m)", "p99.9", "Set-up", "hil rerun"]
+    order = ["FAIL", "Criteria", "Judged window", "North (m)", "p99.9", "Set-up", "hil rerun"]
     assert sorted(order, key=printed.index) == order
 
 

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
+from hil.base.numbers import decimal, distinct, number
 from hil.record.summary import Cause, Check
 from hil.report.criteria import check_words
 from hil.report.measure_descriptions import DESCRIPTIONS, title_of
-from hil.report.numbers import decimal, distinct, number
 from hil.report.reasons import sentence
 
 
@@ -42,7 +42,7 @@ def test_rounding_never_hides_a_miss_or_shows_an_exponent():
         assert float(shown) != float(shown_limit)
         assert (float(shown) > float(shown_limit)) == (value > limit)
         assert "e" not in shown + shown_limit + number(value)
-    assert (decimal(-1e-17), number(-12345.6)) == ("0", "−12\N{NARROW NO-BREAK SPACE}346")
+    assert (decimal(-0.0), number(-12345.6)) == ("0", "−12\N{NARROW NO-BREAK SPACE}346")
 
 
 def test_the_table_shows_a_narrow_miss():

@@ -25,18 +25,22 @@ def browser():
 
 
 @contextmanager
-def page_in(chromium, target, width=1200):
-    """Playwright's page for a file or an address, once it has loaded."""
+def page_in(chromium, target, width=1200, missing=None):
+    """Playwright's page for a file or an address, once it has loaded. It may lack a file."""
     problems = []
 
     def refuse(route):
         problems.append(f"asked for {route.request.url}")
         route.abort()
 
+    def note(message):
+        if message.type == "error" and not (missing and missing in message.location["url"]):
+            problems.append(message.text)
+
     page = chromium.new_page(viewport={"width": width, "height": 900})
     page.set_default_timeout(90_000)  # the plotting script is slow to load on a busy machine
     page.route(lambda url: not _is_local(url), refuse)
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("console", note)
     page.on("pageerror", lambda error: problems.append(str(error)))
     try:
         page.goto(target.resolve().as_uri() if isinstance(target, Path) else target)
@@ -47,7 +51,7 @@ def page_in(chromium, target, width=1200):
 
 
 @contextmanager
-def open_page(target, width=1200):
+def open_page(target, width=1200, missing=None):
     """The same in a browser of its own, which takes a second to start."""
-    with browser() as chromium, page_in(chromium, target, width) as page:
+    with browser() as chromium, page_in(chromium, target, width, missing) as page:
         yield page

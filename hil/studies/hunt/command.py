@@ -10,9 +10,10 @@ from hil.base.errors import UsageError
 from hil.base.text import command_line, printable
 from hil.cli import leave, options
 from hil.cli.progress import PLAIN_LINE_S, Progress
+from hil.report.pages import INDEX
 from hil.report.terminal import console, print_facts, print_paths, print_verdict
 from hil.studies.hunt.result import Finding, HuntResult
-from hil.studies.hunt.store import FINDINGS, INDEX
+from hil.studies.hunt.store import FINDINGS
 from hil.studies.hunt.study import RUNS, RUNS_IN_REAL_TIME, HuntObserver, hunt
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct, field, structs
 from hil.base.json_text import json_text
 from hil.record.summary import EXIT_CODES, EXIT_INTERRUPTED, FORMAT, Verdict
 
+HUNT = "hunt.json"
 LABEL = "found_by"  # marks the config of a finding
 
 

@@ -5,18 +5,16 @@ from itertools import count
 from pathlib import Path
 
 from hil.base.errors import UsageError, writing
-from hil.base.text import command_line
 from hil.base.toml import to_toml
 from hil.config.sources import Layer, Source, Table, find, read_layer
-from hil.record.folder import REPORT, claim_folder, load, move, write_atomically, write_file
+from hil.record.folder import claim_folder, move, write_atomically, write_file
 from hil.record.lock import LOCK
 from hil.report.junit import JunitCase, junit_xml
-from hil.report.pages import link_to, write_page
-from hil.report.trial import steering_plots
-from hil.studies.hunt.result import LABEL, Finding, HuntResult
+from hil.studies.hunt.page import write_hunt_page
+from hil.studies.hunt.result import HUNT, LABEL, Finding, HuntResult
 from hil.studies.hunt.rig import OF_ONE_LOOP, SCENARIO_KEYS
 
-HUNT, INDEX, FINDINGS, EARLIER = "hunt.json", "index.html", "findings", "earlier"
+FINDINGS, EARLIER = "findings", "earlier"
 
 
 def split_sources(sources: Sequence[Source]) -> tuple[list[Layer], list[Layer]]:
@@ -94,14 +92,7 @@ def save(result: HuntResult, junit: Path | None, page: bool = True) -> None:
         whole = JunitCase("hunt", result.verdict, result.reasons, result.wall_s, result.setup)
         write_file(junit, junit_xml(whole, result.started, list(_junit_cases(result))))
     if page:
-        shown = [_shown(result.folder, finding) for finding in result.findings]
-        write_page(
-            result.folder / INDEX,
-            "studies/hunt/page.html",
-            script_folder=result.folder,
-            result=result,
-            findings=shown,
-        )
+        write_hunt_page(result)
 
 
 def _junit_cases(result: HuntResult) -> Iterator[JunitCase]:
@@ -111,16 +102,3 @@ def _junit_cases(result: HuntResult) -> Iterator[JunitCase]:
     if result.verdict != "FAIL":
         yield JunitCase("scenarios", result.verdict, result.reasons, result.wall_s)
     yield from (JunitCase(what, "SKIPPED", [why]) for what, why in result.left_out.items())
-
-
-def _shown(folder: Path, finding: Finding) -> dict[str, object]:
-    trial = load(folder / finding.trial)
-    report = trial.folder / REPORT
-    return {
-        "finding": finding,
-        "config": (folder / finding.config).read_text("utf-8"),
-        "command": command_line(["hil", "run", str(folder / finding.config)]),
-        "plots": steering_plots(trial) if trial.ticks > 1 else None,
-        "has_twin": bool(trial.twin),
-        "report": link_to(report, folder) if report.exists() else "",
-    }

@@ -13,6 +13,7 @@ from hil.plant.gear import RudderSettings
 from hil.record.folder import Result
 from hil.record.samples import Array
 from hil.record.summary import Cause, Summary
+from hil.report.links import MARGINS_PAGE
 from hil.studies.margins.bang_bang import BANG_BANG, is_bang_bang
 from hil.studies.margins.finding import MarginsFinding, examine
 from hil.studies.margins.growth import ErrorGrowth, error_growth
@@ -76,7 +77,7 @@ def write_page(config: Config, result: Result, script_folder: Path | None) -> No
 
     if MARGINS[0] in result.measures:  # a trial with bad timing has none
         shown = MarginsResult(result, find_margins(config, result.samples), result.folder)
-        write_margins_page(result.folder / "margins.html", shown, script_folder)
+        write_margins_page(result.folder / MARGINS_PAGE, shown, script_folder)
 
 
 def _growth(config: Config, samples: Mapping[str, Array], order: Array, period: int) -> ErrorGrowth:

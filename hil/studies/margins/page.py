@@ -1,5 +1,7 @@
 """Margins in the terminal, and as a page with Bode and Nyquist plots."""
 
+from collections.abc import Callable, Mapping, Sequence
+from operator import neg, pos
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +10,15 @@ from rich.console import Console
 
 from hil.control.margins import DB
 from hil.record.folder import REPORT
+from hil.record.samples import Array
+from hil.record.summary import Check
 from hil.report import terminal
+from hil.report.criteria import check_words
+from hil.report.links import link_to_trial, page_links, verdict_in_suite
+from hil.report.measure_descriptions import title_of, with_unit
 from hil.report.pages import write_page
 from hil.report.plots import COLOURS, GREY, Figure, Line, Mark, Panel, stacked, track
+from hil.report.trial import write_report
 from hil.studies.margins.estimates import curve
 from hil.studies.margins.finding import MarginsFinding
 from hil.studies.margins.result import MarginsResult
@@ -26,7 +34,10 @@ def print_margins(out: Console, result: MarginsResult) -> None:
     terminal.print_verdict(out, result.trial.verdict, result.reasons)
     if result.table:
         out.print()
-        terminal.print_facts(out, {name: value for name, value, _ in result.table})
+        terminal.print_facts(
+            out,
+            {f"{title_of(key)} ({key})": with_unit(key, value) for key, value, _ in result.table},
+        )
         out.print(result.scope, style="dim")
         if result.trial.criteria and result.trial.verdict != "INVALID":
             out.print()
@@ -34,22 +45,42 @@ def print_margins(out: Console, result: MarginsResult) -> None:
     terminal.print_paths(out, trial=result.trial.folder, report=result.folder / REPORT)
 
 
-def write_margins_page(path: Path, result: MarginsResult, script_folder: Path | None) -> None:
-    finding = result.finding
+def write_margins_page(path: Path, result: MarginsResult, script_folder: Path | None) -> Path:
+    """That of the study, with a report for each of its runs, or that of one probed trial."""
+    finding, trial = result.finding, result.trial
+    verdict, reasons = verdict_in_suite(trial)
+    for run, _, _ in result.runs:
+        write_report(run, result.folder)
+    reports = {run.folder.name: link_to_trial(run.folder, result.folder) for run, *_ in result.runs}
     drawn = len(finding.lines) > 1 and finding.status not in ("unstable", "disturbed")
-    write_page(
+    return write_page(
         path,
         "studies/margins/page.html",
         script_folder=script_folder,
         result=result,
-        trial=result.trial,
-        bode=_bode(finding) if drawn else None,
+        trial=trial,
+        verdict=verdict,
+        reasons=[*reasons, *result.notes],
+        reports=reports,
+        links={"Trial report": reports[trial.folder.name]} if reports else page_links(path),
+        bode=_bode(finding, trial.criteria) if drawn else None,
         nyquist=_nyquist(finding) if drawn else None,
-        history=_history(result) if result.trial.ticks > 1 else None,
+        history=_history(result) if trial.ticks > 1 else None,
     )
 
 
-def _bode(finding: MarginsFinding) -> list[Figure]:
+def _limit_lines(
+    checks: Sequence[Check], rad_s: Array, levels: Mapping[str, Callable[[float], float]]
+) -> list[Line]:
+    """`levels` gives each measure's place on the plot, from its limit."""
+    return [
+        Line(f"{words.title}: {words.limit}", rad_s[[0, -1]], [level(check.limit)] * 2, "limit")
+        for check in checks
+        if (level := levels.get(check.measure)) and (words := check_words(check))
+    ]
+
+
+def _bode(finding: MarginsFinding, checks: Sequence[Check]) -> list[Figure]:
     response, lines = finding.response, finding.lines
     assert response
     rad_s, loop = response.rad_s[lines], response.loop[lines]
@@ -73,13 +104,17 @@ def _bode(finding: MarginsFinding) -> list[Figure]:
         gain.append(
             Line("Unclear: at most", response.rad_s[lost], ceiling, "points", extra=_HOLLOW)
         )
-    sensitivity = Line("1 / |1 + L|", dense, 1 / np.abs(1 + smooth))
+    gain += _limit_lines(checks, dense, {"gain_margin_db": neg, "downward_gain_margin_db": pos})
+    phases = with_points("Open loop", phase, np.degrees(share))
+    phases += _limit_lines(checks, dense, {"phase_margin_deg": lambda limit: limit - 180})
+    sensitivity = [Line("1 / |1 + L|", dense, 1 / np.abs(1 + smooth))]
+    sensitivity += _limit_lines(checks, dense, {"peak_sensitivity": pos})
     crossover = finding.margins.get("crossover_rad_s", Estimate()).value
     return stacked(
         [
             Panel("Gain (dB)", gain, levels=[0], height=230),
-            Panel("Phase (°)", with_points("Open loop", phase, np.degrees(share)), levels=[-180]),
-            Panel("Sensitivity", [sensitivity], levels=[1], height=150),
+            Panel("Phase (°)", phases, levels=[-180]),
+            Panel("Sensitivity", sensitivity, levels=[1], height=150),
         ],
         "Frequency (rad/s)",
         marks=[Mark(crossover, "crossover")] if crossover else [],

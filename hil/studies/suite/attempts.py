@@ -52,7 +52,7 @@ def read_suite(folder: Path) -> StoredSuite:
 
 def check_none_dropped(parent: Path, entries: Iterable[SuiteEntry]) -> None:
     """Resuming without a trial that has run would take its result, even a FAIL, off the record."""
-    counted = {folder for entry in entries for folder in _attempts(parent, entry).values()}
+    counted = {folder for entry in entries for folder in folders_of(parent, entry).values()}
     stored = {summary.parent for summary in parent.glob(f"*/{SUMMARY}")}
     if dropped := sorted(folder.name for folder in stored - counted):
         raise UsageError(
@@ -67,7 +67,7 @@ def is_settled(result: Result) -> bool:
 
 
 def next_folder(parent: Path, entry: SuiteEntry) -> Path:
-    numbers = count(max(_attempts(parent, entry), default=0) + 1)
+    numbers = count(max(folders_of(parent, entry), default=0) + 1)
     paths = (parent / (f"{entry.folder_name}.{n}" if n > 1 else entry.folder_name) for n in numbers)
     return next(path for path in paths if not os.path.lexists(path))  # letter case may not count
 
@@ -81,7 +81,7 @@ def recall(
     """
     attempts: list[tuple[SuiteEntry, Result]] = []
     for entry in entries:
-        for _, folder in sorted(_attempts(parent, entry).items()):
+        for _, folder in sorted(folders_of(parent, entry).items()):
             with suppress(UsageError):  # killed before it had a summary
                 attempts.append((entry, load(folder)))
     known = _devices_of(stored for _, stored in attempts)
@@ -130,7 +130,8 @@ def drop_other_devices(entries: Iterable[SuiteEntry]) -> None:
             entry.problem = f"The device changed as the suite ran: {change}. Go on with --resume."
 
 
-def _attempts(parent: Path, entry: SuiteEntry) -> dict[int, Path]:
+def folders_of(parent: Path, entry: SuiteEntry) -> dict[int, Path]:
+    """By the number of the attempt."""
     form = re.compile(re.escape(entry.folder_name) + r"(?:\.([0-9]+))?")
     found = ((form.fullmatch(path.name), path) for path in parent.iterdir())
     return {int(match[1] or 1): path for match, path in found if match}

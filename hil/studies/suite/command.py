@@ -9,6 +9,7 @@ from rich.console import Console
 from hil.base.text import printable
 from hil.cli import options, say
 from hil.cli.progress import Progress
+from hil.report.pages import INDEX
 from hil.report.terminal import (
     console,
     print_facts,
@@ -17,10 +18,10 @@ from hil.report.terminal import (
     print_verdict,
     verdict_text,
 )
+from hil.studies.suite.pages import RECORD
 from hil.studies.suite.result import SuiteEntry, SuiteResult
-from hil.studies.suite.store import INDEX, RECORD
 from hil.studies.suite.study import SuiteObserver, suite
-from hil.studies.suite.words import limits, may_run_on, procedure, remark
+from hil.studies.suite.words import limits, may_run_on, procedure, remarks
 from hil.trial.control import Control, Watcher
 from hil.trial.prompts import Prompter
 
@@ -93,7 +94,7 @@ def _print_suite(out: Console, suite: SuiteResult) -> None:
     print_facts(out, suite.rig)
     out.print()
     rows = [
-        (entry.name, verdict_text(entry.outcome), " ".join([remark(entry), *entry.notes]))
+        (entry.name, verdict_text(entry.outcome), " ".join([*remarks(entry), *entry.notes]))
         for entry in suite.entries
     ]
     print_table(out, ("trial", "verdict", "why, or the nearest limit"), rows, left=3)

@@ -53,7 +53,7 @@ def plan_suite(
     for source in filter(lambda source: find(source).is_dir(), sources):
         plan.suite.listed_clauses += read_clauses(find(source), source)
     for name in counted:
-        entry = SuiteEntry(name, _folder_name(name), chosen=name in chosen)
+        entry = SuiteEntry(name, folder_name(name), chosen=name in chosen)
         trial = Layer(named[name].shown, read_toml(*named[name]), named[name].path.parent)
         try:
             config = _load(entry, trial, over, port, sets)
@@ -134,12 +134,12 @@ def _names(files: Sequence[_File]) -> list[str]:
             path.stem if stems[path.stem] == 1 else f"{path.absolute().parent.name}/{path.stem}"
         )
         candidates = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
-        name = next(each for each in candidates if _folder_name(each).casefold() not in names)
-        names[_folder_name(name).casefold()] = name
+        name = next(each for each in candidates if folder_name(each).casefold() not in names)
+        names[folder_name(name).casefold()] = name
     return list(names.values())
 
 
-def _folder_name(name: str) -> str:
+def folder_name(name: str) -> str:
     """With no dot, so that it cannot be one of the suite's own files, or a later attempt."""
     return re.sub(r"[^\w-]", "-", name)
 

@@ -6,15 +6,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
 from msgspec.structs import asdict
 
 from hil.record.folder import Result, device_facts, program_facts
 from hil.record.summary import EXIT_CODES, EXIT_INTERRUPTED, FORMAT, Cause, Verdict, worst
+from hil.report.measure_descriptions import title_of
 from hil.report.reasons import sentence
 from hil.studies.suite.clauses import Clause, ClauseRow, clause_table
 
 EntryVerdict = Verdict | Literal["SKIPPED"]
 FOUND = ("files", "device")  # parts of the set-up that only a trial that ran can tell
+
+NOT_RUN = "The trial was not run: the suite was stopped before it, or is still running."
+QUEUED = "The trial has no result: the suite was killed, or is still running."
+STARTED = "The trial was started, and has no result: the suite was killed, or is still running."
 
 
 @dataclass(eq=False)
@@ -29,8 +35,9 @@ class SuiteEntry:
     config: dict[str, Any] = field(default_factory=dict)  # empty if it cannot be run
     setup: dict[str, str] = field(default_factory=dict)
     skipped: str = ""  # why this wiring cannot perform it
-    problem: str = "The trial was not run: the suite was stopped, or is still running."
+    problem: str = NOT_RUN
     result: Result | None = None
+    unfinished: Path | None = None  # the folder of an attempt that has no result yet
     reused: bool = False
     chosen: bool = True  # false if only its stored result may count
     earlier: list[Result] = field(default_factory=list)  # attempts that no longer count
@@ -65,8 +72,10 @@ class SuiteEntry:
         if self.device_change and not self.reused:
             notes.append(f"The device changed after an earlier attempt: {self.device_change}.")
         if self.not_compared:
-            names = ", ".join(self.not_compared)
-            notes.append(f"Not held to the baseline, for another length or a mere bound: {names}.")
+            notes.append(
+                "Not compared with the baseline, since the trial had another length or gave only "
+                f"a bound: {', '.join(map(title_of, self.not_compared))}."
+            )
         return notes + [
             f"The attempt {each.folder.name} was {each.verdict}: {' '.join(each.reasons[:1])}"
             for each in self.earlier
@@ -129,12 +138,8 @@ class SuiteResult:
         reasons = [f"{counts['PASS']} of {len(self.entries)} trials passed."]
         if self.interrupted:
             reasons.append("The suite was interrupted. Finish it with --resume.")
-        for outcome, words in (
-            ("FAIL", "Failed"),
-            ("INVALID", "Invalid or not run"),
-            ("SKIPPED", "Skipped, so not tested"),
-        ):
-            if names := [entry.name for entry in self.entries if entry.outcome == outcome]:
+        for words in ("Failed", "Invalid", "No result", "Skipped, so not tested"):
+            if names := [entry.name for entry in self.entries if _group(entry) == words]:
                 reasons.append(f"{words}: {', '.join(names)}.")
         if self.left_out:
             reasons.append(f"Left out by --only: {', '.join(self.left_out)}.")
@@ -183,6 +188,7 @@ class SuiteResult:
                 "regressions": entry.regressions,
                 "reused": entry.reused,
                 "earlier": [each.folder.name for each in entry.earlier],
+                "for_pages": _for_pages(entry),
             }
             for entry in self.entries
         ]
@@ -203,6 +209,20 @@ class SuiteResult:
         if emulated == len(links):
             return [sentence(Cause("emulated"))]
         return [f"The built-in emulator steered in {emulated} of them, and no device."]
+
+
+def _for_pages(entry: SuiteEntry) -> dict[str, Any]:
+    """What `hil report` needs, and cannot read from the trial's own folder."""
+    names = ("title", "requirement", "setup", "device_change", "not_compared")
+    stored = {name: getattr(entry, name) for name in names + (() if entry.result else ("config",))}
+    given = {name: value for name, value in stored.items() if value}
+    return msgspec.json.decode(msgspec.json.encode(given), type=dict[str, Any])  # as in trial.json
+
+
+def _group(entry: SuiteEntry) -> str:
+    invalid = "Invalid" if entry.result else "No result"
+    words = {"FAIL": "Failed", "INVALID": invalid, "SKIPPED": "Skipped, so not tested"}
+    return words.get(entry.outcome, "")
 
 
 def _by_trial(texts: dict[str, str]) -> str:

@@ -1,58 +1,30 @@
 """The files that a suite writes beside its trials. They are true of the run at every moment."""
 
 import re
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-from hil.base.text import command_line, printable
-from hil.record.folder import REPORT, SUITE, SUMMARY, Result, write_atomically, write_file
+from hil.base.text import printable
+from hil.record.folder import SUITE, write_atomically, write_file
 from hil.report.junit import JunitCase, junit_xml
-from hil.report.pages import link_to, write_page
+from hil.report.links import standings
 from hil.studies.suite import words
+from hil.studies.suite.pages import update_trial_pages, write_suite_pages
 from hil.studies.suite.result import SuiteEntry, SuiteResult
 
-INDEX, RECORD, MARKDOWN = "index.html", "record.html", "summary.md"
+MARKDOWN = "summary.md"
 
 # An underscore inside a word is no markup, and measures' names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def save(suite: SuiteResult, junit: Path | None) -> None:
+    before = standings(suite.folder)
     write_atomically(suite.folder / SUITE, suite.as_json())
     write_atomically(suite.folder / MARKDOWN, _markdown(suite).encode())
-    _write_pages(suite)
+    write_suite_pages(suite)
+    update_trial_pages(suite.folder, before)
     if junit:
         write_file(junit, _junit_xml(suite))
-
-
-def _write_pages(suite: SuiteResult) -> None:
-    def link(result: Result) -> str:
-        page = REPORT if (result.folder / REPORT).exists() else SUMMARY
-        return link_to(result.folder / page, suite.folder)
-
-    shared: dict[str, Any] = {"suite": suite, "words": words, "setup": _setup(suite)}
-    write_page(suite.folder / INDEX, "studies/suite/index.html", link=link, record=RECORD, **shared)
-    # A resumed suite began with the oldest trial that it kept.
-    starts = [suite.started, *(result.started for result in suite.results)]
-    shared["first_start"] = min(starts, key=lambda each: datetime.fromisoformat(each).timestamp())
-    write_page(suite.folder / RECORD, "studies/suite/record.html", **shared)
-
-
-def _setup(suite: SuiteResult) -> dict[str, str]:
-    sources = [entry.config["ship"]["source"] for entry in suite.entries if entry.config]
-    commands = [entry.config["link"]["command"] for entry in suite.entries if entry.config]
-    benches = [
-        f"hil-bench {result.versions.get('hil-bench')} on {result.host.get('name')}"
-        for result in suite.results
-    ]
-    facts = {name.capitalize(): text for name, text in suite.rig.items()} | {
-        "Command under test": "; ".join(dict.fromkeys(command_line(c) for c in commands if c)),
-        "Source of the ship's data": "; ".join(dict.fromkeys(s or "Not stated" for s in sources)),
-        "Labels": ", ".join(f"{name}: {text}" for name, text in suite.shared("labels").items()),
-        "Bench": "; ".join(dict.fromkeys(benches)),
-    }
-    return {name: text for name, text in facts.items() if text}
 
 
 def _markdown(suite: SuiteResult) -> str:
@@ -62,7 +34,7 @@ def _markdown(suite: SuiteResult) -> str:
     lines += ["", "| Trial | Verdict | Why, or the nearest limit |", "| --- | --- | --- |"]
     for entry in suite.entries:
         outcome = entry.outcome if entry.outcome == "PASS" else f"**{entry.outcome}**"
-        why = " ".join([words.remark(entry), *entry.notes])
+        why = " ".join([*words.remarks(entry), *entry.notes])
         lines.append(f"| {_text(entry.name)} | {outcome} | {_text(why)} |")
     return "\n".join(lines) + "\n"
 

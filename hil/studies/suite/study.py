@@ -20,7 +20,7 @@ from hil.report.junit import remove_stale_junit
 from hil.studies.suite import attempts
 from hil.studies.suite.baseline import Baseline, read_baseline
 from hil.studies.suite.plan import SuitePlan, plan_suite
-from hil.studies.suite.result import SuiteEntry, SuiteResult
+from hil.studies.suite.result import NOT_RUN, QUEUED, STARTED, SuiteEntry, SuiteResult
 from hil.studies.suite.store import save
 from hil.trial import programs
 from hil.trial.batch import Batch, may_run_beside_others
@@ -127,6 +127,9 @@ class _SuiteRun:
                     for entry in entries:
                         self.observer.done(entry, suite)
             suite.interrupted = self._stopping
+            for entry in due:
+                entry.unfinished = None
+                entry.problem = NOT_RUN if entry.problem in (QUEUED, STARTED) else entry.problem
             attempts.drop_other_builds(suite.entries, suite.outputs)
             attempts.drop_other_devices(suite.entries)
             save(suite, self.junit)
@@ -158,6 +161,7 @@ class _SuiteRun:
         with Batch(self.control, self.jobs or usable_cores(), self.plan.suite.folder) as batch:
             for entry in due:  # a port in use is refused before any trial runs
                 batch.plotter_ports.watchers(configs[entry.name])
+            self._announce(together, QUEUED)
             futures = [batch.threads.submit(self._perform, batch, entry) for entry in together]
             while futures:
                 wait(futures, return_when=FIRST_COMPLETED)
@@ -167,9 +171,18 @@ class _SuiteRun:
                 yield [entry for entry in done if entry.result or not self._stopping]
             for entry in due:
                 if entry not in together and not self._stopping:
+                    entry.unfinished = attempts.next_folder(self.plan.suite.folder, entry)
+                    self._announce([entry], STARTED)
                     with self.observer.watch(entry, self.control) as watchers:
                         self._perform(batch, entry, watchers)
                     yield [entry]
+
+    def _announce(self, entries: Sequence[SuiteEntry], problem: str) -> None:
+        """What the pages say of these trials if the suite is killed before they end."""
+        for entry in entries:
+            entry.problem = problem
+        if entries:
+            save(self.plan.suite, self.junit)
 
     def _perform(
         self, batch: Batch, entry: SuiteEntry, watchers: Sequence[Watcher] = ()
@@ -180,6 +193,7 @@ class _SuiteRun:
                 break
             if entry.result:
                 entry.earlier.append(entry.result)
+            entry.problem = STARTED
             stamps = programs.data_stamps(config.link.command)
             try:
                 result = batch.run(config, attempts.next_folder(folder, entry), watchers)

@@ -5,9 +5,8 @@ from typing import Any
 import msgspec
 
 from hil.report.criteria import check_words, nearest_to_limit, requirements
-from hil.report.trial_events import describe
+from hil.report.trial_events import describe, events_of
 from hil.sim.event_kinds import pairs
-from hil.sim.events import Event
 from hil.studies.suite.result import SuiteEntry
 from hil.verdict.limits import Criteria
 
@@ -17,10 +16,9 @@ def procedure(entry: SuiteEntry) -> list[tuple[str, str]]:
     config = entry.config
     if not config:
         return []
-    events = sorted(msgspec.convert(config["event"], list[Event]), key=lambda event: event.at_s)
     steps = [
         (0.0, _start(config)),
-        *((event.at_s, f"{describe(event)}.") for event in events),
+        *((event.at_s, f"{describe(event)}.") for event in events_of(config)),
         (config["loop"]["duration_s"], _end(config["loop"])),
     ]
     return [(f"{at_s:g} s", words) for at_s, words in steps]
@@ -34,16 +32,16 @@ def limits(entry: SuiteEntry) -> list[str]:
     return requirements(msgspec.convert(entry.config.get("criteria", {}), Criteria))
 
 
-def remark(entry: SuiteEntry) -> str:
+def remarks(entry: SuiteEntry) -> list[str]:
     """Why the trial did not pass, or else the limit that it came nearest to."""
     said_once = entry.reasons_with("emulated", "clock-vouched")  # by the suite
     reasons = [reason for reason in entry.reasons if reason not in said_once]
     checks = entry.result.criteria if entry.result else []
     if entry.outcome != "PASS" or len(reasons) > 1 or not checks:
-        return " ".join(reasons)
+        return reasons
     check = nearest_to_limit(checks)
     title, value, limit, _ = check_words(check)
-    return f"{title}: {value} ({limit})"
+    return [f"{title}: {value} ({limit})"]
 
 
 def _end(loop: dict[str, Any]) -> str:

@@ -1,24 +1,32 @@
-"""A sweep's page. Runs are gathered into cells, so its size does not grow with their number."""
+"""A sweep's figures. Colour and marks stand only where a run was made."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hil.base.numbers import decimal
 from hil.record.samples import Array
 from hil.report import plots
-from hil.report.measure_descriptions import DESCRIPTIONS
-from hil.report.pages import write_page
+from hil.report.criteria import limit_words
+from hil.report.measure_descriptions import title_of
+from hil.report.plots import Figure, Line, Trace
+from hil.studies.sweep.cells import (
+    FAIL,
+    INVALID,
+    PASS,
+    VERDICTS,
+    Cells,
+    MeasureValues,
+    StoredRuns,
+    VariedKey,
+)
 
-VERDICTS = ("PASS", "FAIL", "INVALID")
-PASS, FAIL, INVALID = range(3)
-MAX_CELLS_A_SIDE = 120
 MAX_POINTS = 2000  # drawn runs that are shown one by one
+MAX_TILES = 30  # values of a key that each get a separate tile
+MAX_TILE_LABELS = 12
 MAX_MAPPED_KEYS = 4
 ALSO_SHOWN = ("final_error_deg", "overshoot_deg", "settling_s", "rudder_travel_deg")
 
@@ -26,217 +34,161 @@ ALSO_SHOWN = ("final_error_deg", "overshoot_deg", "settling_s", "rudder_travel_d
 _FAILING, _MIXED, _PASSING = "#f0a8a0", "#f6eed2", plots.VERDICT_COLOURS["PASS"]
 _SHARE_SCALE = [[0, _FAILING], [0.5, _MIXED], [0.99, "#9ccfa4"], [0.99, _PASSING], [1, _PASSING]]
 _COLOURS = (_PASSING, _FAILING, plots.GREY)
-_SIGNS = ("circle", "x", "diamond-open")
+_SYMBOLS = ("circle", "x", "diamond-open")
+_BAR = {"orientation": "h", "y": 1, "yanchor": "bottom", "thickness": 10, "outlinewidth": 0}
 
-MeasureValues = NDArray[np.float32]
-
-
-class VariedKey(NamedTuple):
-    name: str
-    values: Array  # in each run
-    described: str
-    log: bool
+Limits = Mapping[str, Mapping[str, float]]
+"""For each measure that is judged over the whole trial, its `min` and `max` if they are fixed."""
 
 
-@dataclass(frozen=True)
-class StoredRuns:
-    keys: Sequence[VariedKey]
-    verdicts: NDArray[np.int8]  # places in VERDICTS
-    measures: Mapping[str, MeasureValues]
-    reasons: Counter[tuple[str, str]]  # by verdict and reason
-    drawn: bool
+class SweepFigures(NamedTuple):
+    maps: list[Figure]
+    shares: list[Figure]  # of the runs that pass, along each key
+    measures: dict[str, Figure]
 
 
-class Cells:
-    """The runs gathered by one or two keys. Arrays have the last key first, as heatmaps do."""
-
-    def __init__(self, keys: Sequence[VariedKey], most: int) -> None:
-        self.centres, places = zip(*(_bins(key, most) for key in keys), strict=True)
-        self._shape = [len(centres) for centres in reversed(self.centres)]
-        self._cell = np.ravel_multi_index(places[::-1], self._shape)
-        self.runs = self.count(np.ones(len(self._cell), dtype=bool))
-
-    def count(self, which: NDArray[np.bool_]) -> NDArray[np.intp]:
-        return np.bincount(self._cell[which], minlength=np.prod(self._shape)).reshape(self._shape)
-
-    def percent(self, which: NDArray[np.bool_]) -> Array:
-        """Rounded down, so that 100 means all."""
-        return np.asarray(1000 * self.count(which) // np.where(self.runs, self.runs, np.nan) / 10)
-
-    def worst(self, values: MeasureValues) -> Array:
-        """A run with no value, such as one that never settled, is worse than any that has one."""
-        return np.where(self.count(np.isnan(values)), np.nan, self.extreme(values))
-
-    def extreme(self, values: NDArray[Any], which: np.ufunc = np.fmax) -> Array:
-        found = np.full(np.prod(self._shape), np.nan)
-        which.at(found, self._cell, values.astype(float))
-        return found.round(4).reshape(self._shape)
-
-
-def write_sweep_report(
-    path: Path,
-    runs: StoredRuns,
-    limits: Mapping[str, Sequence[float]],
-    title: str,
-    setup: Mapping[str, str],
-    method: str,
-) -> Path:
-    """`limits` has the measures that are judged over the whole trial."""
-    shown = {
+def sweep_figures(runs: StoredRuns, limits: Limits) -> SweepFigures:
+    measures = {
         name: runs.measures[name]
         for name in (*limits, *ALSO_SHOWN)
         if name in runs.measures and np.isfinite(runs.measures[name]).any()
     }
-    return write_page(
-        path,
-        "studies/sweep/page.html",
-        title=title or " × ".join(key.name for key in runs.keys),
-        runs=runs,
-        counts=dict(zip(VERDICTS, np.bincount(runs.verdicts, minlength=3).tolist(), strict=True)),
-        reasons=[(*why, count) for why, count in runs.reasons.most_common(13) if why[1]],
-        extremes=[_extremes(*measure) for measure in runs.measures.items()],
-        setup=setup,
-        method=method,
-        **(_along_one(runs, shown, limits) if len(runs.keys) == 1 else _over_pairs(runs, shown)),
+    if len(runs.keys) == 1:
+        cells = Cells(runs.keys, 4 * runs.cells_a_side)
+        curves = {name: _curve(name, cells, each, limits) for name, each in measures.items()}
+        return SweepFigures([_verdict_map(runs, cells)], [], curves)
+    alone = [Cells([key], runs.cells_a_side) for key in runs.keys]
+    pairs = [Cells(pair, runs.cells_a_side) for pair in _pairs_that_matter(runs, alone)]
+    return SweepFigures(
+        [_verdict_map(runs, cells) for cells in pairs],
+        [_share(runs, cells) for cells in alone] if runs.drawn or len(runs.keys) > 2 else [],
+        {name: _measure_map(runs, pairs[0], each) for name, each in measures.items()},
     )
 
 
-def _along_one(
-    runs: StoredRuns, shown: Mapping[str, MeasureValues], limits: Mapping[str, Sequence[float]]
-) -> dict[str, Any]:
-    (key,) = runs.keys
-    cells = Cells([key], 4 * _side(runs))
-    panels = []
-    for name, values in shown.items():
-        lines = [plots.Line(name, cells.centres[0], cells.extreme(values), extra=_dots(cells))]
-        if cells.runs.max() > 1:
-            lines = [plots.Line("largest", cells.centres[0], cells.worst(values))]
-            lines += [plots.Line("smallest", cells.centres[0], cells.extreme(values, np.fmin))]
-        panels.append(plots.Panel(name, lines, levels=limits.get(name, ())))
-    curves = plots.stacked(panels, key.name, log_x=key.log and key.values[0] > 0) if panels else []
-    return {"maps": [_verdict_map(runs, [key], cells)], "shares": [], "curves": curves, "heat": []}
+def shown_one_by_one(runs: StoredRuns) -> bool:
+    return runs.drawn and len(runs.verdicts) <= MAX_POINTS
 
 
-def _over_pairs(runs: StoredRuns, shown: Mapping[str, MeasureValues]) -> dict[str, Any]:
+def _pairs_that_matter(runs: StoredRuns, alone: Sequence[Cells]) -> list[list[VariedKey]]:
+    """Of the keys along which the share of passes varies most."""
     passed = runs.verdicts == PASS
-    alone = [Cells([key], _side(runs)) for key in runs.keys]
-    sway = [np.nansum(c.runs * (c.percent(passed) - 100 * passed.mean()) ** 2) for c in alone]
-    ranked = np.argsort(-np.array(sway), kind="stable")
-    pairs = [
-        [runs.keys[index] for index in sorted(pair)]
-        for pair in combinations(ranked[:MAX_MAPPED_KEYS], 2)
-    ]
-    one_by_one = runs.drawn and len(passed) <= MAX_POINTS
-    side = _side(runs)
-    maps = [
-        _scatter(runs, pair) if one_by_one else _verdict_map(runs, pair, Cells(pair, side))
-        for pair in pairs
-    ]
-    first = Cells(pairs[0], side)
-    shares = [_share(key, cells, passed) for key, cells in zip(runs.keys, alone, strict=True)]
-    return {
-        "maps": maps,
-        "shares": shares if runs.drawn or len(runs.keys) > 2 else [],
-        "curves": [],
-        "heat": [(name, _measure_map(name, pairs[0], first, shown[name])) for name in shown],
-    }
+    variance = [np.nansum(c.runs * (c.percent(passed) - 100 * passed.mean()) ** 2) for c in alone]
+    ranked = np.argsort(-np.array(variance), kind="stable")[:MAX_MAPPED_KEYS]
+    return [[runs.keys[index] for index in sorted(pair)] for pair in combinations(ranked, 2)]
 
 
-def _side(runs: StoredRuns) -> int:
-    """Drawn runs need enough of them in a cell for a share to mean something."""
-    if not runs.drawn:
-        return MAX_CELLS_A_SIDE
-    return int(np.clip(np.sqrt(len(runs.verdicts) / 10), 6, MAX_CELLS_A_SIDE // 2))
-
-
-def _bins(key: VariedKey, most: int) -> tuple[Array, NDArray[np.intp]]:
-    levels = np.unique(key.values)
-    if len(levels) <= most:
-        return levels, np.searchsorted(levels, key.values)
-    marks = (np.geomspace if key.log else np.linspace)(levels[0], levels[-1], 2 * most + 1)
-    return marks[1::2], np.searchsorted(marks[2:-1:2], key.values, side="right")
-
-
-def _dots(cells: Cells) -> dict[str, Any]:
-    return {"mode": "lines+markers", "marker": {"size": 5}} if cells.runs.size <= 60 else {}
-
-
-def _figure(traces: list[plots.Trace], keys: Sequence[VariedKey], **layout: Any) -> plots.Figure:
-    for name, key in zip(("xaxis", "yaxis"), keys, strict=False):
-        layout[name] = {"type": "log" if key.log and key.values[0] > 0 else "linear"}
-        layout[name] |= {"zeroline": False, "minorloglabels": "complete"}
-    return plots.figure(traces, *(key.name for key in keys), **layout)
-
-
-def _heatmap(
-    keys: Sequence[VariedKey], cells: Cells, z: Array, told: str, **more: Any
-) -> plots.Trace:
-    places = [f"{plots.plain(key.name)} %{{{axis}}}" for key, axis in zip(keys, "xy", strict=False)]
-    return {
-        "type": "heatmap",
-        **dict(zip("xy", cells.centres, strict=False)),
-        "z": np.atleast_2d(z),
-        "hovertemplate": "<br>".join([*places, told]) + "<extra></extra>",
-        "hoverongaps": False,
-    } | more
-
-
-def _verdict_map(runs: StoredRuns, keys: Sequence[VariedKey], cells: Cells) -> plots.Figure:
+def _verdict_map(runs: StoredRuns, cells: Cells) -> Figure:
+    height = {1: 150, 2: 440}.get(len(runs.keys), 340)
+    if shown_one_by_one(runs):
+        points = [_verdict_points(runs, cells.keys, each) for each in (PASS, FAIL, INVALID)]
+        return _figure(points, cells.keys, height)
     numbers = np.arange(len(runs.verdicts))
     failing = cells.extreme(np.where(runs.verdicts == PASS, np.nan, numbers))
     example = np.atleast_2d(np.where(np.isnan(failing), cells.extreme(numbers), failing))
     single, traces = cells.runs.max() == 1, []
     if not single:
-        bar = {"title": {"text": "pass"}, "ticksuffix": " %", "thickness": 10, "outlinewidth": 0}
-        told = "%{z} % pass; see run %{customdata:d}"
+        bar = _BAR | {"ticksuffix": " % pass", "tickvals": [0, 50, 100]}
+        hover = "%{z} % pass; see run %{customdata:d}"
         percent = cells.percent(runs.verdicts == PASS)
         look = {"colorscale": _SHARE_SCALE, "zmin": 0, "zmax": 101, "colorbar": bar}
-        traces.append(_heatmap(keys, cells, percent, told, customdata=example, **look))
+        traces.append(_heatmap(cells, percent, hover, customdata=example, **look))
     for verdict in (PASS, FAIL, INVALID) if single else (INVALID,):
         z = np.where(cells.percent(runs.verdicts == verdict) == 100, 1, np.nan)
         word, colour = VERDICTS[verdict], _COLOURS[verdict]
-        look = {"colorscale": [[0, colour], [1, colour]], "showscale": False, "showlegend": True}
-        told = f"{word}, run %{{customdata:d}}"
+        look = {"colorscale": [[0, colour], [1, colour]], "showscale": False, "showlegend": single}
+        hover = f"{word}, run %{{customdata:d}}"
         if np.isfinite(z).any():
-            traces.append(_heatmap(keys, cells, z, told, name=word, customdata=example, **look))
-    if len(keys) == 1:
-        return _figure(traces, keys, height=150, yaxis={"visible": False})
-    return _figure(traces, keys, height=440 if len(runs.keys) == 2 else 340)
+            traces.append(_heatmap(cells, z, hover, name=word, customdata=example, **look))
+    return _figure(traces, cells.keys, height, _tile_axes(cells))
 
 
-def _scatter(runs: StoredRuns, keys: Sequence[VariedKey]) -> plots.Figure:
-    traces = []
-    for verdict, word in enumerate(VERDICTS):
-        numbers = np.flatnonzero(runs.verdicts == verdict)
-        marker = {"color": plots.VERDICT_COLOURS[word], "symbol": _SIGNS[verdict], "size": 5}
-        trace = {"name": word, "mode": "markers", "marker": marker, "customdata": numbers}
-        trace |= {"x": keys[0].values[numbers], "y": keys[1].values[numbers]}
-        traces.append(trace | {"hovertemplate": "%{x}, %{y}: run %{customdata:d}"})
-    return _figure(traces, keys, height=440 if len(runs.keys) == 2 else 340)
+def _verdict_points(runs: StoredRuns, keys: Sequence[VariedKey], verdict: int) -> Trace:
+    word, numbers = VERDICTS[verdict], np.flatnonzero(runs.verdicts == verdict)
+    marker = {"color": plots.VERDICT_COLOURS[word], "symbol": _SYMBOLS[verdict], "size": 6}
+    return {"y": np.full(len(numbers), -verdict)} | _points(keys, numbers, marker) | {"name": word}
 
 
-def _share(key: VariedKey, cells: Cells, passed: NDArray[np.bool_]) -> plots.Figure:
-    line = plots.Line("pass", cells.centres[0], cells.percent(passed), extra=_dots(cells))
-    y_axis = {"range": [-4, 104], "title": {"text": "Runs that pass (%)"}}
-    return _figure(plots.traces([line]), [key], height=210, yaxis=y_axis, showlegend=False)
-
-
-def _measure_map(
-    name: str, keys: Sequence[VariedKey], cells: Cells, values: MeasureValues
-) -> plots.Figure:
-    worst = cells.worst(values)
+def _measure_map(runs: StoredRuns, cells: Cells, values: MeasureValues) -> Figure:
     least, top = np.nanpercentile(cells.extreme(values), [0, 98])  # or a wild run washes out all
-    look = {"colorscale": "Viridis", "reversescale": True, "zmin": least, "zmax": top}
-    bar = {"thickness": 10, "outlinewidth": 0}
-    trace = _heatmap(keys, cells, worst, f"{name} %{{z:.4~g}}", colorbar=bar, **look)
-    return _figure([trace], keys, height=300)
+    look = {"colorscale": "Viridis", "reversescale": True, "colorbar": _BAR}
+    if shown_one_by_one(runs):
+        numbers = np.flatnonzero(np.isfinite(values))
+        marker = look | {"color": values[numbers], "cmin": least, "cmax": top, "size": 7}
+        points = _points(cells.keys, numbers, marker) | {"showlegend": False}
+        return _figure([points], cells.keys, 320)
+    trace = _heatmap(cells, cells.worst(values), "%{z:.4~r}", zmin=least, zmax=top, **look)
+    return _figure([trace], cells.keys, 320, _tile_axes(cells))
 
 
-def _extremes(name: str, values: MeasureValues) -> tuple[object, ...]:
-    known = np.flatnonzero(np.isfinite(values))
-    spread: list[float | None] = [None] * 3
-    largest = "–"
-    if len(known):
-        spread = np.percentile(values[known], [0, 50, 100]).tolist()
-        largest = str(known[values[known].argmax()])
-    return name, DESCRIPTIONS.get(name, ""), *spread, len(values) - len(known), largest
+def _curve(name: str, cells: Cells, values: MeasureValues, limits: Limits) -> Figure:
+    (key,), (x,) = cells.keys, cells.centres
+    lines = [Line(title_of(name), x, cells.extreme(values), "points")]
+    if cells.runs.max() > 1:
+        lines = [Line("Largest", x, cells.worst(values), "points")]
+        lines += [Line("Smallest", x, cells.extreme(values, np.fmin), "points")]
+    for bound, limit in limits.get(name, {}).items():
+        words = f"Limit: {limit_words(name, bound, limit)}"
+        lines.append(Line(words, x[[0, -1]], [limit, limit], "limit"))
+    return _figure(plots.traces(lines), [key], 230, [{}, {"visible": True}])
+
+
+def _share(runs: StoredRuns, cells: Cells) -> Figure:
+    line = Line("Pass", cells.centres[0], cells.percent(runs.verdicts == PASS), "points")
+    y_axis = {"range": [-4, 104], "title": {"text": "Runs that pass (%)"}, "visible": True}
+    return _figure([plots.traces([line])[0] | {"showlegend": False}], cells.keys, 210, [{}, y_axis])
+
+
+def _is_tiled(cells: Cells) -> list[bool]:
+    """On a true scale, each cell would reach half-way to the next value, where nothing ran."""
+    return [
+        exact and (key.listed or len(centres) <= MAX_TILES)
+        for key, centres, exact in zip(cells.keys, cells.centres, cells.exact, strict=True)
+    ]
+
+
+def _tile_axes(cells: Cells) -> list[dict[str, Any]]:
+    def tiles(values: Array) -> dict[str, Any]:
+        labelled = values[:: -(-len(values) // MAX_TILE_LABELS)].tolist()
+        rounded = ([decimal(value, digits) for value in labelled] for digits in range(4, 18))
+        texts = next(each for each in rounded if len(set(each)) == len(each))
+        return {"type": "category", "tickvals": labelled, "ticktext": texts, "showgrid": False}
+
+    return [tiles(c) if t else {} for c, t in zip(cells.centres, _is_tiled(cells), strict=True)]
+
+
+def _heatmap(cells: Cells, z: Array, hover: str, **more: Any) -> Trace:
+    trace = {"type": "heatmap", "z": np.atleast_2d(z), "hoverongaps": False}
+    for axis, centres, tiled in zip("xy", cells.centres, _is_tiled(cells), strict=False):
+        gap_px = np.clip(60 // len(centres), 1, 14) if tiled else 0
+        trace |= {axis: centres, f"{axis}gap": gap_px}
+    return trace | _hover(cells.keys, hover) | more
+
+
+def _points(keys: Sequence[VariedKey], numbers: NDArray[np.intp], marker: dict[str, Any]) -> Trace:
+    places = {axis: key.values[numbers] for axis, key in zip("xy", keys, strict=False)}
+    trace = {"mode": "markers", "marker": marker, "customdata": numbers}
+    return trace | places | _hover(keys, "run %{customdata:d}")
+
+
+def _hover(keys: Sequence[VariedKey], last_line: str) -> Trace:
+    places = [f"{plots.plain(key.name)} %{{{axis}}}" for key, axis in zip(keys, "xy", strict=False)]
+    return {"hovertemplate": "<br>".join([*places, last_line]) + "<extra></extra>"}
+
+
+def _figure(
+    traces: list[Trace],
+    keys: Sequence[VariedKey],
+    height: int,
+    axes: Sequence[dict[str, Any]] = (),
+) -> Figure:
+    """`axes` has more of plotly's settings, for x and then y."""
+    layout: dict[str, Any] = {"yaxis": {"visible": False}}
+    for name, key in zip(("xaxis", "yaxis"), keys, strict=False):
+        scale = "log" if key.log and key.values[0] > 0 else "linear"
+        layout[name] = {"type": scale, "zeroline": False, "minorloglabels": "complete"}
+    if any("colorbar" in trace | trace.get("marker", {}) for trace in traces):
+        layout["margin"] = {"t": 64, "b": 48}  # plotly's own leave no room for the x title
+    for name, settings in zip(("xaxis", "yaxis"), axes, strict=False):
+        layout[name] |= settings
+    return plots.figure(traces, *(key.name for key in keys), height=height, **layout)

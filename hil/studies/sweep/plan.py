@@ -69,7 +69,16 @@ class SweepPlan(msgspec.Struct, kw_only=True):
 
     def first_config(self) -> Config:
         """At a corner that is known to load. It has every table that a varied key lies in."""
-        return self.config({axis.key: _plain(axis.low) for axis in self.axes})
+        return self.config(self.first_corner())
+
+    def first_corner(self) -> dict[str, float]:
+        return {axis.key: _plain(axis.low) for axis in self.axes}
+
+    def learn_from(self, corner: Config) -> None:
+        """Fill in what only a loaded config tells."""
+        self.roles = {axis.key: role_of(axis, corner) for axis in self.axes}
+        self.figures, self.ticks = _figures(corner), corner.loop.last_tick + 1
+        self.why_trials = why_trials(corner, self.varied())
 
 
 def pick(values: Values, index: int) -> dict[str, float]:
@@ -101,9 +110,7 @@ def make_plan(
     for axis in plan.axes:
         _check_axis(axis, plan.varied(), base)
     corner, *_ = map(plan.config, _corners(plan.axes))
-    plan.roles = {axis.key: role_of(axis, corner) for axis in plan.axes}
-    plan.figures, plan.ticks = _figures(corner), corner.loop.last_tick + 1
-    plan.why_trials = why_trials(corner, plan.varied())
+    plan.learn_from(corner)
     return plan
 
 

@@ -19,8 +19,6 @@ from hil.studies.sweep import spread
 from hil.studies.sweep.lines import ResultLines
 from hil.studies.sweep.plan import SweepPlan
 from hil.studies.sweep.store import claim_sweep_folder, open_results, read_columns
-from hil.trial.array_runs import MIN_TOGETHER
-from hil.trial.batch import may_run_beside_others
 from hil.trial.cluster import check_cluster
 from hil.trial.control import Control
 from hil.trial.identity import Devices
@@ -87,7 +85,7 @@ def run_sweep(
     if sweep.complete and config.output.report:
         from hil.studies.sweep.page import write_sweep_page
 
-        write_sweep_page(plan, folder, method(plan))
+        write_sweep_page(plan, folder)
     return sweep
 
 
@@ -114,20 +112,3 @@ def _while_reached(performed: Iterable[ResultLines]) -> Iterator[ResultLines]:
             f"{len(held)} runs in a row did not reach the autopilot. {held[-1].unreached}\n"
             "The runs before them are saved: the same command goes on from there."
         )
-
-
-def method(plan: SweepPlan) -> str:
-    """How the runs are done, and what a reader might wrongly take a PASS to cover."""
-    config = plan.first_config()
-    if plan.why_trials:
-        manner = "side by side" if may_run_beside_others(config) else "in turn"
-        pilot = " of the built-in emulator" if config.link.emulated else ""
-        how = f"Each run is a lockstep trial{pilot}, {manner}, since {plan.why_trials}."
-    else:
-        manner = "one by one" if spread.together(plan) < MIN_TOGETHER else "together as arrays"
-        how = f"The built-in control law steers, with no link, and the runs step {manner}."
-    if not (config.probe or any(config.criteria.values())):
-        return f"{how} There is no criterion, so a PASS says nothing of the steering."
-    if not (config.probe or config.event or config.route or config.sea.given()):
-        return f"{how} Nothing asks the autopilot to steer, so a PASS says nothing of the steering."
-    return how

@@ -201,8 +201,8 @@ def open_results(folder: Path, plan: SweepPlan) -> Iterator[ResultsFile]:
 def read_columns(folder: Path) -> Iterator[dict[str, NDArray[Any]]]:
     """Of some rows at a time, to spare the memory. An empty figure is NaN."""
     with (folder / RESULTS).open(encoding="utf-8", newline="") as file:
-        rows = csv.reader(file)
-        names = next(rows)
+        rows = csv.reader(line for line in file if line.endswith("\n"))  # a kill may tear one
+        names = next(rows, [])
         while columns := list(zip(*islice(rows, ROWS_AT_A_TIME), strict=True)):
             yield {name: _array(name, cells) for name, cells in zip(names, columns, strict=True)}
 

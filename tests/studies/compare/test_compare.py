@@ -4,6 +4,7 @@ import tomllib
 import pytest
 
 import hil as bench
+from tests.support.pages import links_in, words_in
 from tests.support.suites import QUICK, SLOW, edited, hil
 
 
@@ -54,6 +55,27 @@ def test_trials_that_ran_on_are_compared_only_where_length_plays_no_part(unlike)
     for name in ("rudder_travel_deg", "heading_rms_deg", "final_error_deg", "saturated_pct"):
         assert measures[name]["tolerance"] is None
     assert "RMS rudder angle went" not in compared(unlike, "slow", "good")[1]
+
+
+def test_it_says_which_trial_is_better_and_where(log, unlike):
+    def found(before, after, *options):
+        done = json.loads(hil("compare", before, after, "--json", *options).stdout)
+        trends = {measure["name"]: measure["trend"] for measure in done["measures"]}
+        return done["better"], [cause["code"] for cause in done["causes"][:2]], trends
+
+    good, worse = log / "good", log / "worse"
+    assert found(good, good)[:2] == (None, ["same"])
+    only_overshoot = ("--tolerance-pct", 1e6, "--tolerance", "overshoot_deg=0.1")
+    assert found(worse, good, *only_overshoot)[:2] == ("B", ["b-better", "better-in"])
+    assert found(good, worse, *only_overshoot)[:2] == ("A", ["a-better", "worse-in"])
+    better, codes, trends = found(worse, good, "--out", "page")
+    assert (better, codes[0]) == (None, "mixed")
+    assert (trends["overshoot_deg"], trends["rise_s"]) == ("better", "worse")
+    assert "B is better in: " in words_in("page/report.html")
+    assert "✓ better" in words_in("page/report.html")
+    assert links_in("page/report.html")[str(good)] == good / "trial.json"
+    better, codes, trends = found(unlike / "swings", unlike / "good")
+    assert (better, trends["overshoot_deg"]) == ("B", "better") and codes[0] == "b-passes"
 
 
 def test_compare(log):

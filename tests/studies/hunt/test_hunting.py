@@ -15,6 +15,7 @@ from hil.studies.hunt.rig import merged, rig_of
 from hil.studies.hunt.runs import Outcome
 from tests.support import run_cli
 from tests.support.catalogue import catalogued
+from tests.support.pages import links_in, words_in
 
 SLOW_LOOP = {"loop": {"rate_hz": 2}}
 
@@ -54,6 +55,12 @@ def test_a_finding_is_shrunk_told_and_can_be_run_again(tmp_path):
     )
     assert ElementTree.parse("junit.xml").find(".//failure").get("message") == finding["sentence"]
     assert "Twin run" in (tmp_path / "out/index.html").read_text("utf-8")
+
+    words = words_in("out/index.html")
+    (tmp_path / "out/index.html").unlink()
+    assert run_cli("report", "out").returncode == 0 and words_in("out/index.html") == words
+    assert "Judged window" in (tmp_path / "out/index.html").read_text("utf-8")
+    assert links_in(f"out/{finding['trial']}/report.html")["Hunt"] == tmp_path / "out/index.html"
 
     config = tmp_path / "out" / finding["config"]
     again = hil.run(config)

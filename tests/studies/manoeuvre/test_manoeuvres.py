@@ -169,7 +169,7 @@ def test_refusals_name_the_cause_and_write_nothing(tmp_path, words, cause):
     [
         ("manoeuvre imo kvlcc2", "Limits met"),
         ("manoeuvre imo bulk-carrier", "Not judged"),
-        ("manoeuvre imo bulk-carrier --set ship.T=200", "Limits missed"),
+        ("manoeuvre imo bulk-carrier --set ship.T=200", "2.51 L to port, over the limit of 2.5 L"),
         ("manoeuvre spiral", "course_stable"),
         ("manoeuvre spiral --set ship.K=-0.5 --set ship.T=-5", "Not completed"),
         ("manoeuvre zigzag", "fourth_overshoot_deg"),

@@ -9,6 +9,7 @@ from tests.support import run_cli
 from tests.support.browser import open_page
 from tests.support.margins import theory
 from tests.support.outside import OutsidePilot, order_and_echo
+from tests.support.pages import links_in, words_in
 
 LOCKSTEP = ("--set=loop.clock=lockstep", "--set=link={timeout_s=30,connect_timeout_s=60}")
 SETS = ("emulator={kp=2,ki=0,kd=14}", "loop.rate_hz=5", "probe.period_s=80", "output.report=false")
@@ -36,6 +37,12 @@ def test_an_outside_pilot_on_a_pseudo_terminal_matches_theory(tmp_path):
         assert page.locator(".js-plotly-plot").count() == 6
         assert "tick of delay, 50 ms" in page.inner_text("main")
         assert all(words in page.inner_text("main") for words in found["setup"].values())
+    words, run = words_in(tmp_path / "report.html"), tmp_path / found["trial"] / "report.html"
+    assert links_in(tmp_path / "report.html")["Trial report"] == run
+    assert links_in(run) == {"Stability margins": tmp_path / "report.html"}
+    (tmp_path / "report.html").unlink()
+    assert run_cli("report", tmp_path).returncode == 0
+    assert words_in(tmp_path / "report.html") == words
 
 
 def test_a_missed_limit_fails_and_an_unstable_loop_prints_no_number(tmp_path):
@@ -68,7 +75,11 @@ def test_a_probe_gives_any_trial_its_margins(trial):
     expected = theory(2, 0.04, 14)["phase_margin_deg"]
     assert result.measures["phase_margin_deg"] == pytest.approx(expected, abs=0.5)
     assert result.measures["rate_limited_pct"] == result.measures["saturated_pct"] == 0
-    assert (result.folder / "margins.html").exists()
+    margins = result.folder / "margins.html"
+    words = words_in(margins)
+    margins.unlink()
+    assert run_cli("report", result.folder).returncode == 0 and words_in(margins) == words
+    assert links_in(result.folder / "report.html") == {"Stability margins": margins}
 
     again = run_cli("judge", result.folder, "--set", "criteria.phase_margin_deg.min=89")
     assert again.returncode == 1, again.stderr

@@ -158,9 +158,6 @@ def test_on_resume_only_chooses_what_runs_and_the_stored_trials_still_count():
     assert verdicts("out") == {"one": "INVALID", "two": "PASS"}
     assert len(list(Path("out").rglob("trial.json"))) == 2
 
-    done = hil("report", "out")
-    assert done.exit_code == 2 and "--resume --out out" in done.stderr
-
 
 def test_resume_cannot_drop_a_stored_failure():
     write_suite(bad=FAILS, good=PASSES)
@@ -204,7 +201,7 @@ def test_a_stopped_suite_keeps_its_trials_and_is_no_pass(number, code):
     with subprocess.Popen([sys.executable, "-m", "hil", *arguments.split()]) as process:
         rows = Path("out/b/samples.csv")
         while process.poll() is None and not (
-            rows.exists() and rows.stat().st_size > 1000 and verdicts("out")["a"] == "PASS"
+            rows.exists() and rows.stat().st_size > 1000 and not junit_problems()["a"]
         ):
             time.sleep(0.02)
         process.send_signal(number)

@@ -1,19 +1,14 @@
-import json
-import re
 from collections import Counter
 
 import numpy as np
 
-from hil.studies.sweep.maps import StoredRuns, VariedKey, write_sweep_report
+from hil.studies.sweep.cells import StoredRuns, VariedKey
+from hil.studies.sweep.page import write_runs_page
 from tests.support.browser import browser, page_in
+from tests.support.pages import cut_off, figures_in, words_in
 from tests.support.sweeps import swept
 
 PAGE = {"output": {"report": True}, "loop": {"duration_s": 20}, "title": "<b>Mine</b>"}
-
-
-def figures_in(path):
-    groups = re.findall(r'<script type="application/json">(.*?)</script>', path.read_text("utf-8"))
-    return [figure for group in groups for figure in json.loads(group)]
 
 
 def test_the_map_has_each_verdict_in_its_place(tmp_path):
@@ -32,6 +27,16 @@ def test_the_map_has_each_verdict_in_its_place(tmp_path):
     assert {row["verdict"] for row in rows} == {"PASS", "FAIL"}
 
 
+def test_only_the_values_that_were_run_have_colour_and_pass_is_explained(tmp_path):
+    swept(tmp_path, "emulator.kp=0.5,1,2,20", "textbook-pid", PAGE)
+    figure = figures_in(tmp_path / "report.html")[0]
+    assert figure["layout"]["xaxis"]["type"] == "category"
+    assert figure["layout"]["xaxis"]["ticktext"] == ["0.5", "1", "2", "20"]
+    assert all(trace["xgap"] for trace in figure["data"])
+    words = words_in(tmp_path / "report.html")
+    assert "PASS means" in words and "Final heading error: at most 5°" in words
+
+
 def test_each_kind_of_sweep_draws(tmp_path):
     kinds = [
         ("emulator.kp=0.1:9:12:log", None, 5),
@@ -40,7 +45,8 @@ def test_each_kind_of_sweep_draws(tmp_path):
     with browser() as chromium:
         for vary, samples, plots in kinds:
             swept(tmp_path / f"{plots}", vary, PAGE, samples=samples)
-            with page_in(chromium, tmp_path / f"{plots}/report.html") as page:
+            with page_in(chromium, tmp_path / f"{plots}/report.html", width=390) as page:
+                assert cut_off(page) == []
                 assert page.locator(".js-plotly-plot").count() == plots
                 assert page.inner_text("h1") == "<b>Mine</b>"
 
@@ -51,7 +57,8 @@ def test_a_million_runs_make_a_small_page_that_hides_no_failure(tmp_path):
     verdicts[123_456] = 1
     keys = [VariedKey("x", x, "", log=False), VariedKey("y", y, "", log=False)]
     runs = StoredRuns(keys, verdicts, {"overshoot_deg": np.float32(x * y)}, Counter(), drawn=False)
-    page = write_sweep_report(tmp_path / "report.html", runs, {}, "", {}, "")
+    words = {"title": "", "planned": len(x), "meaning": ("", []), "setup": {}, "method": ""}
+    page = write_runs_page(tmp_path / "report.html", runs, {}, **words)
     assert page.stat().st_size < 6e6
     (trace,) = figures_in(page)[0]["data"]
     assert np.array(trace["customdata"])[np.array(trace["z"]) < 100].tolist() == [123_456]

@@ -1,0 +1,80 @@
+"""Where a trial's folder lies: the pages that its own links to, and what its suite made of it."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from hil.record.folder import REPORT, SUITE, SUMMARY, Result, read_json
+from hil.record.summary import Verdict
+from hil.record.twin import TWIN
+from hil.report.pages import INDEX, link_to
+from hil.report.reasons import current_reasons
+
+MARGINS_PAGE = "margins.html"
+_PARENTS = {  # by the file that marks the folder
+    SUITE: ("Suite", INDEX),
+    "hunt.json": ("Hunt", INDEX),
+    "margins.json": ("Stability margins", REPORT),
+}
+
+
+class Standing(NamedTuple):
+    """How a suite counts one of its trial folders."""
+
+    regressions: tuple[str, ...] = ()
+    replaced: bool = False
+
+
+class _SuiteTrial(msgspec.Struct):
+    folder: str | None = None
+    regressions: tuple[str, ...] = ()
+    earlier: list[str] = []
+
+
+def standings(suite_folder: Path) -> dict[str, Standing]:
+    """By folder, for those where the trial's own verdict is not the whole story."""
+    trials = []
+    with suppress(OSError, ValueError, msgspec.MsgspecError):  # it is no suite's folder
+        trials = msgspec.convert(read_json(suite_folder / SUITE).get("trials"), list[_SuiteTrial])
+    replaced = {name: Standing(replaced=True) for trial in trials for name in trial.earlier}
+    return replaced | {
+        t.folder: Standing(t.regressions) for t in trials if t.folder and t.regressions
+    }
+
+
+def verdict_in_suite(trial: Result) -> tuple[Verdict, list[str]]:
+    """With its reasons. A trial that passed is a FAIL in a suite whose baseline it misses."""
+    folder, reasons = trial.folder.resolve(), current_reasons(trial)
+    regressions, replaced = standings(folder.parent).get(folder.name, Standing())
+    if replaced:
+        return trial.verdict, ["This attempt does not count in its suite any more.", *reasons]
+    if regressions and trial.passed:
+        lead = "The trial met its own limits, but it is worse than the baseline of its suite."
+        return "FAIL", [lead, *regressions, *reasons[1:]]
+    return trial.verdict, [*reasons, *regressions]
+
+
+def page_links(own: Path) -> dict[str, str]:
+    """Words and addresses, for a page in a trial's folder. That of its study may come later."""
+    folder, own_page = own.parent.resolve(), own.name
+    pages = {
+        words: folder.parent / page
+        for marker, (words, page) in _PARENTS.items()
+        if (folder.parent / marker).is_file()
+    }
+    if folder.name == TWIN and (folder.parent / SUMMARY).is_file():
+        pages["First run"] = folder.parent / REPORT
+    if own_page != REPORT:
+        pages["Trial report"] = folder / REPORT
+    for words, page in (("Stability margins", MARGINS_PAGE), ("Twin run", f"{TWIN}/{REPORT}")):
+        if page != own_page and (folder / page).is_file():
+            pages.setdefault(words, folder / page)
+    return {words: link_to(page, folder) for words, page in pages.items()}
+
+
+def link_to_trial(trial_folder: Path, page_folder: Path) -> str:
+    """To its report, or to its summary if it has none."""
+    page = REPORT if (trial_folder / REPORT).exists() else SUMMARY
+    return link_to(trial_folder / page, page_folder)
