@@ -261,7 +261,7 @@ def test_as_server_each_value_stays_until_it_has_been_read():
 
 def test_a_register_shows_the_mode():
     status = 'port = "COM3"\nregisters.word = { address = 104, from_pilot = true }'
-    rig = modbus.Rig(f'{status}\nstates.engaged = {{ signal = "word", values = [0, 3] }}')
+    rig = modbus.ModbusRig(f'{status}\nstates.engaged = {{ signal = "word", values = [0, 3] }}')
     assert rig.inbox.states.engaged is None
     rig.tick(1)
     assert rig.inbox.states.engaged
