@@ -2,34 +2,35 @@
 
 import asyncio
 import contextlib
-import math
 import secrets
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from aiohttp import WSMsgType, web
 from aiohttp.typedefs import Handler
-from msgspec import Struct
 
 from hil.base.errors import UsageError
-from hil.base.settings import Positive
 from hil.config.model import Config
+from hil.live.actions import Action, Performer
 from hil.live.feed import Feed
+from hil.live.fields import FIELDS
+from hil.live.figures import figures
+from hil.live.instruments import event_list, instruments, outcome
+from hil.live.offers import gauges, offers, own_signals
 from hil.report.pages import page_bytes, to_json
-from hil.report.trial_events import describe, fault_name
-from hil.sim.events import FAULTS, SIZE_KEYS, Event, fault_targets
+from hil.trial.build import link_context
 from hil.trial.control import Control
 from hil.trial.describe import setup
-from hil.trial.load import live_event
 
 HOST = "127.0.0.1"
 LOCAL_NAMES = (HOST, "localhost")
 FRAME_S = 0.1
-FAREWELL_S = 1.0  # how long a slow browser may delay the exit
+LAST_MESSAGE_S = 3.0  # how long a slow browser may delay the exit
+MIN_QUIET_S = 2.0  # with no order, before the page says so
 MAX_MESSAGE_BYTES = 4096
 HEADERS = {
     "Cache-Control": "no-store",
@@ -65,7 +66,8 @@ class _Server:
     def __init__(self, feed: Feed, control: Control) -> None:
         self.token = secrets.token_urlsafe(16)
         self.over = asyncio.Event()
-        self._feed, self._control = feed, control
+        self._feed, self._performer = feed, Performer(feed, control, self.over)
+        self._actions: set[asyncio.Task[None]] = set()
         self._senders: set[asyncio.Task[None]] = set()
 
     async def run(self, listener: socket.socket) -> None:
@@ -76,7 +78,7 @@ class _Server:
         await web.SockSite(runner, listener).start()
         await self.over.wait()
         if self._senders:
-            await asyncio.wait(self._senders, timeout=FAREWELL_S)
+            await asyncio.wait(self._senders, timeout=LAST_MESSAGE_S)
         await runner.cleanup()
 
     @web.middleware
@@ -102,8 +104,21 @@ class _Server:
     def _html(self) -> bytes:
         config = self._feed.config
         return page_bytes(
-            "live/page.html", config=config, setup=setup(config), offers=offers(config)
+            "live/templates/page.html",
+            config=config,
+            setup=setup(config),
+            fields=FIELDS,
+            offers=offers(config),
+            gauges=gauges(config),
+            own_signals=own_signals(config),
+            quiet_s=max(MIN_QUIET_S, 3 * config.link.update_period_s(link_context(config))),
         )
+
+    @cached_property
+    def _last_message(self) -> str:
+        feed = self._feed
+        now = {"instruments": instruments(feed), "events": event_list(feed)}
+        return to_json(now | {"plots": figures(feed, over=True), "outcome": outcome(feed)})
 
     async def _page(self, _: web.Request) -> web.Response:
         return web.Response(body=self._html, content_type="text/html", headers=HEADERS)
@@ -111,96 +126,60 @@ class _Server:
     async def _converse(self, request: web.Request) -> web.WebSocketResponse:
         page = web.WebSocketResponse(compress=False, max_msg_size=MAX_MESSAGE_BYTES)
         await page.prepare(request)
-        sender = asyncio.create_task(self._keep_informed(page))
-        self._senders.add(sender)
+        sender = _start(self._keep_informed(page), self._senders)
         try:
             with contextlib.suppress(ConnectionError):
                 async for message in page:
                     if message.type == WSMsgType.TEXT:
-                        await page.send_str(to_json(self._answer(message.data)))
+                        await self._take(page, message.data)
         finally:
-            self._senders.discard(sender)
             sender.cancel()
         return page
 
     async def _keep_informed(self, page: web.WebSocketResponse) -> None:
         """A slow browser only holds up this task, and then gets the newest state."""
+        feed, told = self._feed, None
         with contextlib.suppress(ConnectionError):
             while not self.over.is_set():
-                await page.send_str(to_json({"instruments": self._feed.instruments()}))
+                message: dict[str, Any] = {"instruments": instruments(feed)}
+                if told != (news := (len(feed.added), len(feed.past_events()))):
+                    message["events"], told = event_list(feed), news
+                await page.send_str(to_json(message))
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self.over.wait(), FRAME_S)
-            last = {"instruments": self._feed.instruments()}
-            await page.send_str(to_json(last | {"outcome": self._feed.outcome()}))
+            if self._actions:  # their answers go first, unless another browser holds them up
+                await asyncio.wait(self._actions, timeout=FRAME_S)
+            await page.send_str(self._last_message)
             await page.close()
 
-    def _answer(self, message: str) -> dict[str, Any]:
+    async def _take(self, page: web.WebSocketResponse, message: str) -> None:
         try:
             action = msgspec.json.decode(message, type=Action)
-            if action.do == "plots":
-                window_s = action.window_s or math.inf
-                return {"plots": self._feed.plots(window_s) if self._feed.started else None}
-            if self.over.is_set():
-                raise UsageError("The trial is over.")
-            return {"done": perform(action, self._feed, self._control)}
-        except (msgspec.DecodeError, UsageError) as error:
-            return {"refused": str(error)}
+        except msgspec.DecodeError as error:
+            return await page.send_str(to_json({"refused": str(error)}))
+        if action.do != "plots":
+            _start(self._answer(page, action), self._actions)  # End must not wait for another
+        elif not self.over.is_set():
+            await page.send_str(to_json({"plots": figures(self._feed, self._span_s(action))}))
+
+    def _span_s(self, action: Action) -> tuple[float, float] | None:
+        if action.span_s or not (action.window_s and self._feed.started):
+            return action.span_s and (min(action.span_s), max(action.span_s))
+        start_s = max(self._feed.now_s - action.window_s, 0.0)
+        return start_s, start_s + action.window_s
+
+    async def _answer(self, page: web.WebSocketResponse, action: Action) -> None:
+        try:
+            answer = {"done": await self._performer.perform(action)}
+        except UsageError as error:
+            answer = {"refused": str(error)}
+        with contextlib.suppress(ConnectionError):
+            await page.send_str(to_json({"number": action.number} | answer))
 
 
-class Action(Struct, forbid_unknown_fields=True):
-    """One message from the page."""
-
-    do: Literal["event", "start", "end", "plots"]
-    event: dict[str, Any] = {}  # the keys of an `[[event]]`, less its time
-    window_s: Positive | None = None  # how much to plot; None for all
-
-
-def perform(action: Action, feed: Feed, control: Control) -> str:
-    """Gives a sentence for the person, or raises `UsageError`."""
-    if action.do == "end":
-        control.end()
-        return "Ending the trial."
-    if action.do == "start":
-        control.go()
-        return "Starting."
-    if not feed.started:
-        raise UsageError("The trial has not started yet.")
-    event = live_event(feed.config, action.event)
-    control.add(event)
-    return f"Sent. {describe(event)}."
-
-
-def offers(config: Config) -> dict[str, Any]:
-    """The page shows only the controls that this vessel and this wiring allow."""
-    keys = ("setpoint_deg", "north_m", "east_m", "depth_m")
-    targets = fault_targets(config.ship.channels()) | {"link": ("link",)}
-    events = (
-        _allowed(config, target=target, fault=fault)
-        for part in targets
-        for target in targets[part]
-        for fault, kind in FAULTS.items()
-        if kind.part == part
-    )
-    return {
-        "keys": [key for key in keys if _allowed(config, **{key: 0.0})],
-        "faults": [_fault_offer(event) for event in events if event],
-        "signals": config.link.sent_signals(),
-    }
-
-
-def _allowed(config: Config, **table: Any) -> Event | None:
-    try:
-        return live_event(config, table)
-    except UsageError:
-        return None
-
-
-def _fault_offer(event: Event) -> dict[str, Any]:
-    key, default = event.sizing()
-    return {
-        "name": fault_name(event).capitalize(),
-        "event": {"fault": event.fault, "target": event.target},
-        "size_key": key,
-        "size": default,
-        "label": SIZE_KEYS[key].label if key else "",
-    }
+def _start(work: Coroutine[Any, Any, None], tasks: set[asyncio.Task[None]]) -> asyncio.Task[None]:
+    """It is among `tasks` until it is done."""
+    task = asyncio.create_task(work)
+    tasks.add(task)
+    task.add_done_callback(tasks.discard)
+    return task

@@ -1,19 +1,16 @@
 """From layers to a config that is checked, and has the defaults that follow its ship."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from hil.base.errors import ModelError, RouteMismatch, SettingError
 from hil.config.checks import check_parts
-from hil.config.decode import convert, respell, shape_of
 from hil.config.layers import decode, stack_layers
 from hil.config.model import Config
 from hil.config.sources import Source
-from hil.sim.events import Event
-from hil.trial.build import link_context
-from hil.trial.checks import check_event_fits, check_step, check_whole
+from hil.trial.checks import check_step, check_whole
 from hil.trial.defaults import fill_in
 
 _NEEDS_CONSENT = "This needs the ship's FMU to run. Use `hil rerun --allow-command`."
@@ -66,18 +63,3 @@ def load_with_origins(
     except SettingError as error:
         raise stack.with_origin(error) from None
     return Loaded(config, stack.origins)
-
-
-def live_event(config: Config, table: Mapping[str, Any]) -> Event:
-    """An event that a person asks for during a trial, checked like one in a file."""
-    event = convert(respell({**table, "at_s": 0}, shape_of(Event), "event"), Event, "event")
-    event.check_alone("event", config.ship.channels())
-    if event.operations() or event.steers_by_hand or event.send is not None:
-        raise SettingError("event", "an operator's action or a command must be in the config.")
-    check_event_fits(config, event, "event")
-    if event.changes_setpoint and config.link.setpoint == "pilot":
-        raise SettingError("event", "the set-point is the autopilot's own. Change it there.")
-    with_it = msgspec.structs.replace(config, event=[*config.event, event])
-    check_step(with_it)
-    config.link.check_trial(link_context(with_it))
-    return event

@@ -108,7 +108,7 @@ def test_the_live_page_is_served_and_steers(windows):
     async def steer(address):
         async with aiohttp.ClientSession() as session, session.ws_connect(address) as page:
             answer = ""
-            while "Sent" not in answer:  # it is refused until the trial has started
+            while "Done" not in answer:  # it is refused until the trial has started
                 await asyncio.sleep(0.5)
                 await page.send_json({"do": "event", "event": {"setpoint_deg": 33}})
                 while "instruments" in (message := await page.receive_json()):

@@ -71,7 +71,8 @@ def _with_an_end(trial: Result) -> dict[str, Any]:
             trial.require_columns(["t_s"])
             end_s = float(trial.samples["t_s"][-1])
             with reading_config(trial):
-                reached = [event for event in events if event["at_s"] < end_s]
+                # A planned fault on the last tick would be refused, and a person's is not.
+                reached = [e for e in events if e["at_s"] < end_s + 1e-6 * e.get("live", False)]
             say(f"{trial.folder} did not finish. Its log ends at {end_s:g} s.")
             return trial.config | {"loop": {**loop, "duration_s": end_s}, "event": reached}
     return trial.config

@@ -87,3 +87,10 @@ def test_a_rerun_of_the_first_release_must_settle_and_only_judge_keeps_the_old_t
     shutil.rmtree("copy")
     as_then = edited("again", config=again.config | {"criteria": config["criteria"]})
     assert hil("judge", as_then, "--set", "criteria.rise_s.max=60").exit_code == 0
+
+
+def test_a_trial_with_no_end_and_no_rows_is_not_run_for_ever(tmp_path):
+    link = {"port": str(tmp_path / "absent"), "connect_timeout_s": 0.1}
+    bench.run({"loop": {"duration_s": 0}, "link": link, "output": {"report": False}}, out="none")
+    done = hil("rerun", "none", "--port", "loopback")
+    assert done.exit_code == 2 and "--set loop.duration_s=" in done.stderr
