@@ -48,7 +48,7 @@ SOUND = {
 
 
 @pytest.mark.parametrize("case", SOUND)
-def test_a_sound_pilot_is_found_sound(check, case):
+def test_a_sound_autopilot_is_found_sound(check, case):
     kind, traits, *configs = SOUND[case]
     diagnosis = check(kind(**traits), *configs)
     assert faults(diagnosis) == []
@@ -202,7 +202,7 @@ def test_an_ftdi_delay_within_the_tick_is_a_note_and_at_a_higher_rate_a_fault(ch
     assert fault.code == "reply-too-slow" and "latency timer" in fault.text
 
 
-def test_a_pilot_that_is_hard_over_at_once_may_take_degrees_for_radians(check):
+def test_a_autopilot_that_is_hard_over_at_once_may_take_degrees_for_radians(check):
     assert "order-too-large" in codes(check(Nmea(gain=math.degrees(2))))
 
 
@@ -232,7 +232,7 @@ def test_the_rudder_moves_little_and_ends_amidships(check):
 
 
 @pytest.mark.parametrize("baud", [115200, 38400])
-def test_the_opening_and_closing_lines_reach_the_pilot(check, baud):
+def test_the_opening_and_closing_lines_reach_the_autopilot(check, baud):
     check(device := Nmea(baud=baud), {"link": {"at_start": ["AUTO"], "at_end": ["STANDBY"]}})
     assert b"AUTO\r\n" in device.understood
     assert device.understood.endswith(b"STANDBY\r\n")
@@ -244,7 +244,7 @@ def test_closing_writes_keep_their_byte_order_through_the_search(check):
     assert device.memory[100:104] == b"\0\0\0\7"
 
 
-def test_a_missing_port_says_nothing_of_the_pilot(tmp_path):
+def test_a_missing_port_says_nothing_of_the_autopilot(tmp_path):
     done = run_cli("check", "--port", tmp_path / "ttyUSB0", "--json")
     (finding,) = json.loads(done.stdout)["findings"]
     assert (done.returncode, finding["topic"], finding["status"]) == (3, "port", "fault")

@@ -98,7 +98,7 @@ def test_good_messages_with_no_order_are_named_with_what_they_lack(case):
     assert "link.protocol" not in text
 
 
-def test_a_silent_udp_pilot_points_to_the_order_port():
+def test_a_silent_udp_autopilot_points_to_the_order_port():
     assert "link.order_port" in explained(b"", port="udp://127.0.0.1:10110")[1]
 
 
@@ -136,8 +136,8 @@ def test_modbus_is_also_tried_with_its_usual_even_parity():
 
 
 def test_a_trial_that_never_connects_gives_the_diagnosis(trial):
-    pilot = ["sh", "-c", r"while read -r line; do printf '$IIRSA,-10.5,A,,V*60\r\n'; done"]
-    result = trial({"link": {"command": pilot, "connect_timeout_s": 3}})
+    autopilot = ["sh", "-c", r"while read -r line; do printf '$IIRSA,-10.5,A,,V*60\r\n'; done"]
+    result = trial({"link": {"command": autopilot, "connect_timeout_s": 3}})
     assert result.verdict == "INVALID"
     assert "sends RSA" in result.reasons[0]
 

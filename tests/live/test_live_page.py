@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 import hil
 from hil.base.toml import to_toml
-from tests.support import REAL_TIME, emulated_pilot, run_cli
+from tests.support import REAL_TIME, emulated_autopilot, run_cli
 from tests.support.browser import browser, page_in
 
 LINK = REAL_TIME["link"]
@@ -98,7 +98,7 @@ def assert_fits(page):
 
 
 def test_a_trial_is_run_from_the_page_and_repeated_by_rerun(chromium, tmp_path):
-    autopilot = emulated_pilot.command([QUICK_SHIP, {"attended": True}])
+    autopilot = emulated_autopilot.command([QUICK_SHIP, {"attended": True}])
     config = QUICK_SHIP | {"link": LINK | {"command": autopilot, "start": "enter"}}
     config["criteria"] = {"final_error_deg": {"max": 15}}
     with live_trial(chromium, tmp_path, config) as (page, process):

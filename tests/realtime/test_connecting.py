@@ -12,9 +12,9 @@ from hil.link.tap import WireRecorder
 from hil.realtime.handshake import Handshake
 from hil.trial.build import link_context
 from hil.trial.load import load_config
-from tests.support import REAL_TIME, emulated_pilot
-from tests.support.outside import OutsidePilot, order_and_echo, sentence
-from tests.support.timed_pilot import command
+from tests.support import REAL_TIME, emulated_autopilot
+from tests.support.outside import OutsideAutopilot, order_and_echo, sentence
+from tests.support.timed_autopilot import command
 
 SHORT = {"loop": {"duration_s": 0.5}, "event": [], "link": {"clock": "ship"}}
 ALARM = {"criteria": {"reaction_s": {"sentence": "ALR", "from_s": 0.2, "max": 1}}}
@@ -61,7 +61,7 @@ def test_with_no_echo_queued_frames_give_no_extra_orders(trial):
 def test_other_protocols(trial, protocol):
     layer = {"link": {"protocol": protocol}, "loop": {"clock": "lockstep"}}
     port = "tcp://127.0.0.1:{port}" if protocol == "modbus-tcp" else "{port}"
-    words = emulated_pilot.command([layer], port, boot_s=2, read_s=0.08)
+    words = emulated_autopilot.command([layer], port, boot_s=2, read_s=0.08)
     result = trial(SHORT, layer, {"link": {"command": words}})
     assert (result.verdict, result.link.orders) == ("PASS", 10)
     assert result.timing.reply_us.max < 2e6
@@ -91,7 +91,7 @@ def test_an_alarm_that_stands_from_the_start_is_no_reaction(trial, duration_s):
         "event": [{"at_s": 29, "for_s": 5, "fault": "stuck", "target": "heading"}],
         "criteria": {"reaction_s": {"sentence": "ALR", "from_s": 29, "max": 2}},
     }
-    with OutsidePilot(answer) as pilot:
+    with OutsideAutopilot(answer) as pilot:
         result = trial(layer, port=pilot.port)
     assert result.verdict == "FAIL"
     assert [check.value for check in result.criteria if check.measure == "reaction_s"] == [None]

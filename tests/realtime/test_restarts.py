@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 import hil
-from tests.support.outside import OutsidePilot, order_and_echo, sentence
+from tests.support.outside import OutsideAutopilot, order_and_echo, sentence
 from tests.support.ports import eventually
 
 LINK = {"link": {"clock": "ship"}}
@@ -30,7 +30,7 @@ def printing(first=BANNER, again=BANNER, at_s=(12,), pause_s=0.0, cut_off=b""):
             printed += again
         return printed + order_and_echo(order, sequence)
 
-    pilot = OutsidePilot(answer)
+    pilot = OutsideAutopilot(answer)
     return pilot
 
 
@@ -123,7 +123,7 @@ def test_a_greeting_on_a_timer_that_lockstep_outruns_is_no_restart(trial):
             time.sleep(1.5)
         return BANNER * (ship_s == 2) + order_and_echo(order, sequence)
 
-    with OutsidePilot(answer) as pilot:
+    with OutsideAutopilot(answer) as pilot:
         pilot.greeted = False
         threading.Thread(target=greet_again_after_the_trial, daemon=True).start()
         result = trial(
@@ -151,7 +151,7 @@ def test_a_board_that_boots_for_longer_than_the_time_out_is_waited_for(trial):
 
 
 def test_a_version_line_that_comes_late_is_waited_for(trial):
-    with OutsidePilot(hear=None) as pilot:
+    with OutsideAutopilot(hear=None) as pilot:
         short = {"loop": {"duration_s": 0.1}, "event": [], "link": {"version_line": "helm ?.*"}}
 
         def greet_after_the_trial():

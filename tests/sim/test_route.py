@@ -3,9 +3,9 @@ import pytest
 
 from hil.trial.build import build_simulation
 from hil.trial.load import load_config
-from tests.support import track_pilots
+from tests.support import track_steering
 from tests.support.simulate import drift, simulate
-from tests.support.track_pilots import served
+from tests.support.track_steering import served
 
 
 def test_cross_track_is_the_distance_to_starboard_of_the_leg():
@@ -89,14 +89,14 @@ def test_the_emulator_keeps_the_track_in_a_cross_current(trial, link):
 @pytest.mark.parametrize("protocol", ["nmea", "text", "modbus-tcp", "nmea2000"])
 def test_an_autopilot_that_steers_the_heading_that_it_is_sent_fails(trial, protocol):
     layers = across(waypoints_m=[[600, 0]]), {"link": {"protocol": protocol}}
-    with served(track_pilots.sent_heading, layers) as port:
+    with served(track_steering.sent_heading, layers) as port:
         result = trial(*layers, port=port)
     assert result.verdict == "FAIL" and result.measures["final_error_deg"] > 20
 
 
 def test_an_autopilot_that_only_points_at_the_waypoint_fails(trial):
     layers = across(), {"link": {"protocol": "text"}}
-    with served(track_pilots.at_the_waypoint, layers) as port:
+    with served(track_steering.at_the_waypoint, layers) as port:
         assert trial(*layers, port=port).verdict == "FAIL"
 
 
@@ -104,9 +104,9 @@ def test_an_autopilot_that_only_points_at_the_waypoint_fails(trial):
 @pytest.mark.parametrize(
     "design",
     [
-        track_pilots.integral_line_of_sight,
-        track_pilots.cross_track_pid,
-        track_pilots.course_over_ground,
+        track_steering.integral_line_of_sight,
+        track_steering.cross_track_pid,
+        track_steering.course_over_ground,
     ],
 )
 def test_the_usual_track_controllers_pass(trial, design, lookahead_share):

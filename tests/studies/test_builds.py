@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from hil.trial import programs
-from tests.support.suites import PASSES, PLAIN_PILOT, QUICK, hil, suite, trials_in, write_suite
+from tests.support.suites import PASSES, PLAIN_AUTOPILOT, QUICK, hil, suite, trials_in, write_suite
 
-SOURCE = Path(PLAIN_PILOT[-1]).read_text()
+SOURCE = Path(PLAIN_AUTOPILOT[-1]).read_text()
 WRITES_A_LOG = "import os, sys\nopen(sys.argv.pop()[6:], 'a').write(str(os.getpid()))\n"
 COMMAND = [sys.executable, "-I", "pilot.py"]
 SWEEP = ("sweep", "quick.toml", "--vary", "ship.K=0.2,0.25", "--jobs", 1, "--out", "map")

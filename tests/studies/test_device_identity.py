@@ -7,7 +7,7 @@ import pytest
 import hil
 from hil.base.errors import HilError
 from tests.support import run_cli
-from tests.support.outside import OutsidePilot, order_and_echo
+from tests.support.outside import OutsideAutopilot, order_and_echo
 
 WIRING = {
     "link": {"version_line": "fw <*>", "at_start": ["VERSION?"], "clock": "ship", "timeout_s": 30},
@@ -16,7 +16,7 @@ WIRING = {
 }
 
 
-class Board(OutsidePilot):
+class Board(OutsideAutopilot):
     """It gives its versions on request, one for each trial, and then stays with the last."""
 
     def __init__(self, *versions):

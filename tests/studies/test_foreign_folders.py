@@ -89,7 +89,7 @@ def test_a_sweep_is_not_written_through_a_link(link):
 def test_a_folder_in_use_is_refused_until_its_process_is_killed(arguments, sign):
     """The autopilot starts only once the file `go` is there."""
     waits = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.05)\n"
-    pilot = ROOT / "tests" / "support" / "plain_pilot.py"
+    pilot = ROOT / "tests" / "support" / "plain_autopilot.py"
     Path("pilot.py").write_text(waits + pilot.read_text())
     words = [*arguments.split(), "--set", f"link.command={[sys.executable, '-I', 'pilot.py']}"]
     with subprocess.Popen([sys.executable, "-m", "hil", *words]) as first:

@@ -58,15 +58,15 @@ def dead_band(width):
     return lambda error: math.copysign(max(abs(error) - width, 0), error)
 
 
-def study(folder, pilot, *layers):
+def study(folder, autopilot, *layers):
     """The whole study, with each trial run in this process. With no autopilot, the emulator's."""
 
     def steer(state):
         error, yaw_rate = short_way(state.setpoint - state.heading) / DEG, state.yaw_rate / DEG
-        return {"rudder": pilot(state.time, error, yaw_rate)}
+        return {"rudder": autopilot(state.time, error, yaw_rate)}
 
     def run(config, out, *_):
-        summary, samples = judged(config, pilot and steer)
+        summary, samples = judged(config, autopilot and steer)
         result = Result.of(summary, out)
         result.samples = samples
         return result

@@ -76,16 +76,16 @@ class Bench:
 class ModbusRig(Bench):
     """The bench, joined to the emulator's side. The autopilot orders a tenth of the heading."""
 
-    def __init__(self, toml="", kind="rtu", pilot=None, **context):
+    def __init__(self, toml="", kind="rtu", autopilot=None, **context):
         super().__init__(toml, kind, **context)
         self.seen = []
         self.sent = []
-        self._pilot = pilot or (lambda state: {"rudder": state.heading / DEG / 10})
+        self._autopilot = autopilot or (lambda state: {"rudder": state.heading / DEG / 10})
         self.device = self.settings.device_side(self.context, self._steer)
 
     def _steer(self, state):
         self.seen.append(state)
-        return self._pilot(state)
+        return self._autopilot(state)
 
     def tick(self, sequence, **fields):
         self.run(self.offer(sequence, **fields))

@@ -16,7 +16,7 @@ def order_and_echo(order, sequence):
     return sentence(f"AGROR,{order:.3f},A,,V,B") + sentence(f"PHILA,{sequence}")
 
 
-class OutsidePilot:
+class OutsideAutopilot:
     """On the far end of a pseudo-terminal. `answer(order, sequence, time)` gives its bytes,
     or `hear(line)` does, for a law of the test's own."""
 

@@ -58,7 +58,7 @@ class Rig:
         self.faults, self.order_faults = LinkFaults(1, "out"), LinkFaults(1, "in")
         self.inbox = settings.new_inbox(self.context, self.order_faults)
         self.bench = settings.bench_side(self.context, self.inbox, self.faults)
-        self.device = settings.device_side(self.context, self._pilot)
+        self.device = settings.device_side(self.context, self._autopilot)
         self.order = {channel.name: -channel.limit / 7 for channel in self.context.channels}
         self.seen, self.now, self.ticks, self._piece = [], 0.0, 0, piece
 
@@ -93,7 +93,7 @@ class Rig:
                 return self
         raise AssertionError("no order came")
 
-    def _pilot(self, state):
+    def _autopilot(self, state):
         self.seen.append(copy.deepcopy(state))
         return self.order
 

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from hil.cli import main
 from tests.support import ROOT
 
-PLAIN_PILOT = [sys.executable, "-I", str(Path(__file__).with_name("plain_pilot.py"))]
+PLAIN_AUTOPILOT = [sys.executable, "-I", str(Path(__file__).with_name("plain_autopilot.py"))]
 FIRST_RELEASE = ROOT / "tests" / "stored" / "format-1"
 SLOW = {"kp": 0.25, "ki": 0, "kd": 4}  # gains with which a trial runs on
 

@@ -19,7 +19,7 @@ from hil.trial.control import Control
 from hil.trial.load import load_config, load_with_origins
 from hil.trial.prompts import Prompter
 from tests.support import modbus
-from tests.support.outside import OutsidePilot, sentence
+from tests.support.outside import OutsideAutopilot, sentence
 from tests.support.protocol_rig import Rig
 
 TOGGLE = "$PKEY,00"
@@ -75,7 +75,7 @@ class Keypad:
 
 
 def run(keypad, out, *layers):
-    with OutsidePilot(hear=keypad) as device:
+    with OutsideAutopilot(hear=keypad) as device:
         return hil.run(WIRING, *layers, port=device.port, out=out), device.lines
 
 
@@ -279,7 +279,7 @@ def test_frames_go_out_and_show_the_mode_on_nmea_2000():
 def test_ctrl_c_puts_the_autopilot_in_standby(tmp_path):
     keypad, wiring = Keypad(), tmp_path / "wiring.toml"
     wiring.write_text(to_toml(WIRING))
-    with OutsidePilot(hear=keypad) as device:
+    with OutsideAutopilot(hear=keypad) as device:
         arguments = ["run", wiring, "--port", device.port, "--set", "loop.duration_s=100000"]
         command = [sys.executable, "-m", "hil", *arguments, "--out", tmp_path / "out"]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as bench:

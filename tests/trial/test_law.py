@@ -7,7 +7,7 @@ import pytest
 
 import hil
 from tests.support import run_cli
-from tests.support.outside import OutsidePilot
+from tests.support.outside import OutsideAutopilot
 
 
 def pd(readings):
@@ -18,7 +18,7 @@ def pd(readings):
 
 def test_it_steers_as_the_same_law_does_behind_a_port(trial):
     result = trial(autopilot=pd)
-    with OutsidePilot() as pilot:
+    with OutsideAutopilot() as pilot:
         wired = trial({"link": {"clock": "ship"}}, port=pilot.port)
     assert result.codes == ["passed"]
     assert result.samples["heading_deg"] == pytest.approx(wired.samples["heading_deg"], abs=1e-3)

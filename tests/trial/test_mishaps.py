@@ -13,8 +13,8 @@ import pytest
 
 import hil
 from tests.support import REAL_TIME, run_cli
-from tests.support.outside import OutsidePilot, order_and_echo
-from tests.support.timed_pilot import command
+from tests.support.outside import OutsideAutopilot, order_and_echo
+from tests.support.timed_autopilot import command
 
 PATIENT = ("loop.duration_s=600", "link.timeout_s=60", "link.connect_timeout_s=60")
 
@@ -52,7 +52,7 @@ def running(folder, *sets, rows=5):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_saves_the_rows_and_disengages_the_pilot(tmp_path, number):
-    with OutsidePilot() as pilot:
+    with OutsideAutopilot() as pilot:
         with running(tmp_path, f"link.port={pilot.port}", "link.at_end=['STANDBY']") as process:
             os.killpg(process.pid, number)
             output, _ = process.communicate()
@@ -148,7 +148,7 @@ def test_an_unplugged_cable_is_invalid(trial):
             pilot.unplug()
         return order_and_echo(order, sequence)
 
-    with OutsidePilot(answer) as pilot:
+    with OutsideAutopilot(answer) as pilot:
         result = trial(port=pilot.port)
     assert (result.verdict, result.ticks) == ("INVALID", 101)
     assert pilot.port in result.reasons[0]
@@ -164,7 +164,7 @@ def test_a_missing_port_is_invalid(tmp_path):
 def test_a_port_that_comes_late_is_waited_for(tmp_path):
     late, folder = tmp_path / "ttyUSB0", tmp_path / "trial"
     sets = (f"link.port={late}", "loop.clock=lockstep", "loop.duration_s=30")
-    with OutsidePilot() as pilot, running(folder, *sets, rows=0) as process:
+    with OutsideAutopilot() as pilot, running(folder, *sets, rows=0) as process:
         assert any(f"Waiting for {late}" in line for line in process.stdout)
         late.symlink_to(pilot.port)
         assert process.wait() == 0
@@ -206,7 +206,7 @@ def test_a_pilot_that_stops_reading_costs_frames_and_no_ticks(trial):
 
     finished = False
     quick = {"loop": {"rate_hz": 500, "duration_s": 2}, "link": {"baud": 4_000_000}}
-    with OutsidePilot(answer) as pilot:
+    with OutsideAutopilot(answer) as pilot:
         try:
             result = trial(REAL_TIME, quick, port=pilot.port)
         finally:
@@ -217,7 +217,7 @@ def test_a_pilot_that_stops_reading_costs_frames_and_no_ticks(trial):
 
 
 def test_the_wire_log_is_safe_to_print(trial):
-    with OutsidePilot(lambda order, n, _: b"\x1b[2J\xff\n" + order_and_echo(order, n)) as pilot:
+    with OutsideAutopilot(lambda order, n, _: b"\x1b[2J\xff\n" + order_and_echo(order, n)) as pilot:
         log = (trial(port=pilot.port).folder / "wire.log").read_text("ascii")
     assert log.replace("\n", "").isprintable()
     assert r"< \x1b[2J\xff\n" in log

@@ -7,9 +7,9 @@ import pytest
 
 from hil.realtime.clock_check import check_clock
 from hil.trial import autopilot_clock
-from tests.support import REAL_TIME, emulated_pilot, run_cli
-from tests.support.outside import OutsidePilot, order_and_echo
-from tests.support.timed_pilot import SimulatedTicker, TimedPilot, command
+from tests.support import REAL_TIME, emulated_autopilot, run_cli
+from tests.support.outside import OutsideAutopilot, order_and_echo
+from tests.support.timed_autopilot import SimulatedTicker, TimedAutopilot, command
 
 LAWS = {
     "weak integrator": {"ki": 0.002, "digits": 1},
@@ -105,14 +105,14 @@ def test_a_law_with_no_time_in_it_passes_with_no_remark(trial):
 def test_other_protocols(trial, protocol, own_clock):
     layer = {"link": {"protocol": protocol}, "loop": {"clock": "lockstep"}}
     port = "tcp://127.0.0.1:{port}" if protocol in ("modbus-tcp", "nmea2000") else "{port}"
-    words = emulated_pilot.command([layer], port, own_clock=own_clock)
+    words = emulated_autopilot.command([layer], port, own_clock=own_clock)
     result = trial(layer, {"link": {"command": words}})
     assert found_out(result) if own_clock else (result.passed and not result.link.notes)
 
 
 def test_a_device_on_a_port_is_found_out_once_and_then_disengaged(trial):
-    law = TimedPilot(own_clock=1, ki=0.04)
-    with OutsidePilot(hear=law.hear) as pilot:
+    law = TimedAutopilot(own_clock=1, ki=0.04)
+    with OutsideAutopilot(hear=law.hear) as pilot:
         first, second = (trial({"link": {"at_end": ["OFF"]}}, port=pilot.port) for _ in range(2))
     assert found_out(first)
     assert found_out(second)
@@ -140,7 +140,7 @@ def test_a_user_can_vouch_and_the_reasons_say_so(trial):
 
 
 def test_where_it_cannot_be_told_the_reasons_say_so(trial):
-    with OutsidePilot(lambda _, sequence, time: order_and_echo(0, sequence)) as pilot:
+    with OutsideAutopilot(lambda _, sequence, time: order_and_echo(0, sequence)) as pilot:
         result = trial(port=pilot.port)
     assert result.verdict == "FAIL"
     assert any("could not tell" in reason for reason in result.reasons)

@@ -10,7 +10,7 @@ import pytest
 import hil
 from hil.trial.load import load_config
 from tests.support import REAL_TIME, run_cli
-from tests.support.outside import OutsidePilot, order_and_echo
+from tests.support.outside import OutsideAutopilot, order_and_echo
 
 SWINGING = {"emulator": {"kp": 1.4, "ki": 0, "kd": -3.5}}
 
@@ -56,7 +56,7 @@ def test_the_default_duration_is_long_enough(trial, layer):
     trial(layer).assert_passed()
 
 
-class RateLimited(OutsidePilot):
+class RateLimited(OutsideAutopilot):
     """Turns at 30° a minute."""
 
     def __init__(self):

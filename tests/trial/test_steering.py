@@ -8,7 +8,7 @@ import pytest
 
 import hil
 from tests.support import REAL_TIME, run_cli
-from tests.support.outside import OutsidePilot, order_and_echo, sentence
+from tests.support.outside import OutsideAutopilot, order_and_echo, sentence
 
 THERE_AND_BACK = {
     "loop": {"duration_s": 70},
@@ -17,7 +17,7 @@ THERE_AND_BACK = {
 
 
 def steer(trial, answer, *layers):
-    with OutsidePilot(answer) as pilot:
+    with OutsideAutopilot(answer) as pilot:
         return trial(*layers, port=pilot.port)
 
 
@@ -170,7 +170,7 @@ def test_a_pilot_can_report_its_own_setpoint(trial):
         return answer
 
     def run(dialled):
-        with OutsidePilot(keypad(dialled)) as pilot:
+        with OutsideAutopilot(keypad(dialled)) as pilot:
             return trial({"link": {"setpoint": "pilot"}}, port=pilot.port)
 
     dialled, forgotten = run(20), run(0)
@@ -257,7 +257,7 @@ def test_a_board_that_boots_late_still_hears_the_opening_lines(trial):
             return b""
         return order_and_echo(order if "ENGAGE" in pilot.lines[:200] else 0, sequence)
 
-    with OutsidePilot(boots_slowly) as pilot:
+    with OutsideAutopilot(boots_slowly) as pilot:
         trial({"link": {"at_start": ["ENGAGE"]}}, port=pilot.port).assert_passed()
 
 
@@ -269,7 +269,7 @@ def test_a_fail_says_what_the_wiring_kept_from_the_pilot(trial):
 def test_a_spike_reaches_a_pilot_that_hears_the_compass_seldom(trial, at_s):
     spike = {"at_s": at_s, "for_s": 3, "fault": "spike", "target": "heading", "by_deg": 90}
     layer = {"link": {"send_hz": {"HDT": 4, "HTC": 1}}, "event": [spike]}
-    with OutsidePilot(lambda order, sequence, time: order_and_echo(0, sequence)) as pilot:
+    with OutsideAutopilot(lambda order, sequence, time: order_and_echo(0, sequence)) as pilot:
         trial(layer, port=pilot.port)
     assert sum("HDT,90.000" in line for line in pilot.lines) == 3
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import hil
-from tests.support.outside import OutsidePilot
+from tests.support.outside import OutsideAutopilot
 from tests.support.ports import eventually
 
 # Runs an endless trial in a console of its own, and then presses a key. Wine 8 sends no Ctrl-Break
@@ -82,7 +82,7 @@ def run_script(windows, source, *arguments):
 def test_a_key_ends_the_trial_and_disengages_the_autopilot(windows, key, code):
     endless = '[loop]\nduration_s = 1e5\n[link]\nport = "COM4"\nat_end = ["STANDBY"]\n'
     (windows.folder / "endless.toml").write_text(endless)
-    with OutsidePilot() as autopilot:
+    with OutsideAutopilot() as autopilot:
         windows.plug_in("com4", autopilot.port)
         printed = run_script(windows, PRESS, key)
         eventually(lambda: "STANDBY" in autopilot.lines)

@@ -146,7 +146,7 @@ link.recv(1)  # or its exit might be seen before its bytes
         assert receive(port, 2) == b"hi"
 
 
-def test_a_file_that_is_no_program_is_not_the_pilots_failure(tmp_path):
+def test_a_file_that_is_no_program_is_not_the_autopilots_failure(tmp_path):
     firmware = tmp_path / "firmware.bin"
     firmware.write_bytes(b"\0\1\2")
     firmware.chmod(0o755)

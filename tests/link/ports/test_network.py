@@ -86,12 +86,12 @@ def test_a_calling_device_finds_each_new_bench():
                 assert receive(device, 1) == b"x"
 
 
-def test_udp_hears_the_pilot_from_any_port_and_no_other_host():
-    with udp_socket("127.0.0.1") as pilot, udp_socket("127.0.0.1") as its_other_port:
-        settings = LinkSettings(port=f"udp://127.0.0.1:{pilot.getsockname()[1]}")
+def test_udp_hears_the_autopilot_from_any_port_and_no_other_host():
+    with udp_socket("127.0.0.1") as autopilot, udp_socket("127.0.0.1") as its_other_port:
+        settings = LinkSettings(port=f"udp://127.0.0.1:{autopilot.getsockname()[1]}")
         with closing(open_bench_port(settings)) as bench, udp_socket("127.0.0.2") as stranger:
             send(bench, b"state")
-            _, bench_address = pilot.recvfrom(99)
+            _, bench_address = autopilot.recvfrom(99)
             stranger.sendto(b"wrong", bench_address)
             its_other_port.sendto(b"order", bench_address)
             assert receive(bench, 5) == b"order"

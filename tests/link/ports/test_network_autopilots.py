@@ -35,8 +35,8 @@ PACKINGS = {
 @pytest.mark.parametrize("packing", PACKINGS)
 def test_lines_in_datagrams(packing, protocol, trial):
     law, link = PROTOCOLS[protocol]
-    with NetworkAutopilot(law(), PACKINGS[packing]) as pilot:
-        result = trial("demo", SHORT, {"link": link}, port=pilot.port)
+    with NetworkAutopilot(law(), PACKINGS[packing]) as autopilot:
+        result = trial("demo", SHORT, {"link": link}, port=autopilot.port)
     assert (result.verdict, result.link.rejected) == ("PASS", {})
     assert result.link.fresh_ticks == result.ticks - 1
 
@@ -52,8 +52,8 @@ def test_a_banner_with_a_line_end_does_not_hold_up_orders_with_none():
 def test_an_autopilot_that_speaks_first_is_answered(scheme, protocol, trial):
     law, link = PROTOCOLS[protocol]
     port = free_port(socket.SOCK_DGRAM if scheme == "udp" else socket.SOCK_STREAM)
-    with NetworkAutopilot(law(), scheme=scheme, calls=port) as pilot:
-        result = trial("demo", SHORT, {"link": link | {"listen": True}}, port=pilot.port)
+    with NetworkAutopilot(law(), scheme=scheme, calls=port) as autopilot:
+        result = trial("demo", SHORT, {"link": link | {"listen": True}}, port=autopilot.port)
     assert result.verdict == "PASS"
 
 

@@ -53,7 +53,7 @@ def test_lockstep_echoes_every_tick_through_the_wrap(settings):
     assert [rig.tick().inbox.last_echo for _ in range(5)] == [65533, 65534, 65535, 0, 1]
 
 
-def test_a_pilot_that_orders_nothing_leaves_the_rudder_alone(settings):
+def test_a_autopilot_that_orders_nothing_leaves_the_rudder_alone(settings):
     rig = Rig(settings(), context(lockstep=True)).connect().tick(2)
     rig.order = None
     assert rig.tick(3).rudder_deg == pytest.approx(-5, abs=0.01)
@@ -69,7 +69,7 @@ def test_an_absurd_order_never_moves_the_rudder(settings, value):
     assert rig.tick(2).rudder_deg == pytest.approx(3, abs=0.01)
 
 
-def test_an_inverted_pilot_is_inverted_both_ways(settings):
+def test_an_inverted_autopilot_is_inverted_both_ways(settings):
     matched = Rig(settings(invert_rudder=True)).connect().tick(2)
     assert matched.seen[-1].rudder == pytest.approx(ship().rudder, abs=1e-3)
     assert matched.rudder_deg == pytest.approx(-5, abs=0.01)
@@ -82,7 +82,7 @@ def test_an_inverted_pilot_is_inverted_both_ways(settings):
 
 @pytest.mark.parametrize("sensor", ["heading", "yaw_rate"])
 @pytest.mark.parametrize("fault", ["off", "invalid"])
-def test_the_pilot_learns_of_a_failed_sensor_and_of_its_return(settings, sensor, fault):
+def test_the_autopilot_learns_of_a_failed_sensor_and_of_its_return(settings, sensor, fault):
     rig = Rig(settings(), context(sensor, "validity", lockstep=True)).connect().tick(2)
     got = rig.tick(25, **{fault: frozenset([sensor])}).seen[-1]
     assert sensor in got.off | got.invalid
@@ -99,7 +99,7 @@ def test_link_faults_strike_but_never_stall_lockstep(settings, fault):
     assert rig.faults.hits[fault] and rig.order_faults.hits[fault]
 
 
-def test_a_dropped_state_never_reaches_the_pilot(settings):
+def test_a_dropped_state_never_reaches_the_autopilot(settings):
     rig = Rig(settings(), context(lockstep=True)).connect().tick(2)
     rig.faults.active = {"drop": 1.0}
     rig.tick(30, heading=1.0)

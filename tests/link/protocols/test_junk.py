@@ -18,7 +18,7 @@ from hil.record.recorder import wire_lines
 from hil.trial.build import link_context
 from hil.trial.emulator import build_emulator
 from hil.trial.load import load_config
-from tests.support.outside import OutsidePilot, order_and_echo, sentence
+from tests.support.outside import OutsideAutopilot, order_and_echo, sentence
 from tests.support.protocol_rig import context, ship
 
 NOISE = bytes(random.Random(1).choices(range(0xA0, 0xFF), k=4000))
@@ -87,8 +87,8 @@ def test_junk_is_bounded_and_counted_and_every_answer_is_kept(trial, protocol, j
 
 
 def test_junk_is_bounded_while_connecting(trial):
-    with OutsidePilot(lambda *_: NOISE * 20) as pilot:
-        result = trial({"link": {"port": pilot.port, "connect_timeout_s": 2}})
+    with OutsideAutopilot(lambda *_: NOISE * 20) as autopilot:
+        result = trial({"link": {"port": autopilot.port, "connect_timeout_s": 2}})
     assert result.verdict == "INVALID" and "baud rate" in " ".join(result.reasons)
     assert result.link.rejected[JUNK] and len("".join(logged_input(result))) < room(result)
 
@@ -97,8 +97,8 @@ def test_debug_prints_are_logged_and_not_held_against_the_autopilot(trial):
     def answer(order, sequence, _):
         return f"debug: step {sequence}, 3.5° off\r\n".encode() + order_and_echo(order, sequence)
 
-    with OutsidePilot(answer) as pilot:
-        result = trial(SHORT, port=pilot.port)
+    with OutsideAutopilot(answer) as autopilot:
+        result = trial(SHORT, port=autopilot.port)
     result.assert_passed()
     assert not result.link.rejected
     assert "".join(logged_input(result)).count("debug: step") >= TICKS - 1

@@ -165,10 +165,12 @@ def test_a_value_that_does_not_fit_is_flagged_and_never_wraps(rate, sent):
 
 @pytest.mark.parametrize("role", ["client", "server"])
 def test_the_default_map_grows_for_station_keeping(role):
-    def pilot(state):
+    def autopilot(state):
         return {"force_x": state.target_north - state.north, "force_y": state.sway, "moment_n": 3}
 
-    rig = ModbusRig(f"role = '{role}'", pilot=pilot, channels=FORCES, needs=frozenset({"station"}))
+    rig = ModbusRig(
+        f"role = '{role}'", autopilot=autopilot, channels=FORCES, needs=frozenset({"station"})
+    )
     for sequence in (1, 2):
         rig.tick(sequence, north=10, target_north=250, sway=-0.5)
     assert rig.inbox.in_force == {"force_x": 240, "force_y": -0.5, "moment_n": 3}
@@ -178,7 +180,10 @@ def test_the_default_map_grows_for_station_keeping(role):
 
 def test_the_default_map_grows_for_a_dive_along_a_route():
     rig = ModbusRig(
-        pilot=lambda state: {"rudder": state.leg.cross_track, "stern_plane": state.target_depth},
+        autopilot=lambda state: {
+            "rudder": state.leg.cross_track,
+            "stern_plane": state.target_depth,
+        },
         channels=(RUDDER, Channel("stern_plane", "deg", 1, 30, 180)),
         needs=frozenset({"depth", "motion", "route"}),
     )

@@ -86,7 +86,7 @@ def test_an_order_is_told_from_feedback_and_from_other_devices():
     assert rig.rudder_deg == pytest.approx(-5, abs=0.01)
 
 
-def test_a_pilot_on_the_benchs_address_is_named():
+def test_a_autopilot_on_the_benchs_address_is_named():
     inbox = n2k(source=7).hear(rudder(order=1)).inbox
     assert inbox.orders == 0 and "link.source" in inbox.advice["same address"]
 

@@ -129,12 +129,12 @@ def test_unitless_rudder_is_scaled_both_ways():
         ("A,1.0,R,H,N,,,,,90.0,,,T", False, 90),
     ],
 )
-def test_htd_reports_the_pilots_state(fields, engaged, setpoint):
+def test_htd_reports_the_autopilots_state(fields, engaged, setpoint):
     inbox = hear(sentence(f"AGHTD,{fields}"), variation_deg=3).inbox
     assert (inbox.is_engaged, inbox.pilot_setpoint_deg, inbox.rejected) == (engaged, setpoint, {})
 
 
-def test_an_engaged_pilots_empty_htd_is_counted():
+def test_an_engaged_autopilots_empty_htd_is_counted():
     assert hear(sentence("AGHTD,V,,,H")).inbox.rejected == {"empty field": 1}
 
 

@@ -81,7 +81,7 @@ def test_bad_orders_are_counted(line, cause):
     assert rig.hear(b"R3\n").rudder_deg == pytest.approx(3)
 
 
-def test_corrupt_default_lines_never_reach_the_pilot():
+def test_corrupt_default_lines_never_reach_the_autopilot():
     rig = text().tick()
     rig.faults.active = {"corrupt": 1.0}
     assert len({(s.heading, s.setpoint, s.yaw_rate) for s in rig.tick(200).seen}) == 1
@@ -92,7 +92,7 @@ def test_a_wrong_checksum_is_no_order():
     assert (inbox.orders, inbox.rejected) == (0, {"wrong format": 1})
 
 
-def test_a_pilot_with_another_format_is_shown_beside_the_expected_one():
+def test_a_autopilot_with_another_format_is_shown_beside_the_expected_one():
     advice = text(order="R{rudder}").hear(b"\x1bsteer 5\n" * 40).inbox.advice["wrong format"]
     assert "\\x1bsteer 5" in advice and "R{rudder}" in advice
 
@@ -120,7 +120,7 @@ def test_signals_go_both_ways():
     assert (settings.sent_signals(), rig.inbox.orders) == ({"Auto": 1}, 0)
 
 
-def test_the_pilots_own_state_is_reported():
+def test_the_autopilots_own_state_is_reported():
     inbox = text(start="engaged", setpoint="pilot").tick().inbox
     assert (inbox.is_engaged, inbox.pilot_setpoint_deg) == (True, 123.4)
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support import REAL_TIME
-from tests.support.outside import OutsidePilot, order_and_echo, sentence
+from tests.support.outside import OutsideAutopilot, order_and_echo, sentence
 
 EACH = pytest.mark.parametrize("protocol", ["nmea", "text", "nmea2000"])
 ROUTE = {
@@ -32,8 +32,8 @@ def link(**keys):
 
 
 def steered_by(trial, answer, **keys):
-    with OutsidePilot(answer) as pilot:
-        return trial(link(port=pilot.port, **keys))
+    with OutsideAutopilot(answer) as autopilot:
+        return trial(link(port=autopilot.port, **keys))
 
 
 @pytest.mark.parametrize("protocol", ["text", "nmea2000"])
@@ -65,7 +65,7 @@ def test_the_4800_baud_preset_steers_on_a_paced_line(trial):
 
 
 @EACH
-def test_the_pilot_keeps_a_route(trial, protocol):
+def test_the_autopilot_keeps_a_route(trial, protocol):
     trial(ROUTE, link(protocol=protocol)).assert_passed()
 
 
@@ -89,7 +89,7 @@ def test_the_trial_waits_until_engaged_and_ends_with_the_closing_line(trial):
     assert "$PXYZ,GO*" in sent[0] and "$PXYZ,STOP*" in sent[-1]
 
 
-def test_a_pilot_that_reboots_on_opening_passes_with_nothing_against_it(trial):
+def test_a_autopilot_that_reboots_on_opening_passes_with_nothing_against_it(trial):
     banners = [b"\xff\x00boot v1.2\r\nready\r\n"]
 
     def answer(order, sequence, _):
@@ -103,7 +103,7 @@ def test_a_pilot_that_reboots_on_opening_passes_with_nothing_against_it(trial):
     assert not result.link.rejected
 
 
-def test_a_reversed_pilot_fails_until_the_rudder_is_inverted(trial):
+def test_a_reversed_autopilot_fails_until_the_rudder_is_inverted(trial):
     def answer(order, sequence, _):
         return order_and_echo(-order, sequence)
 
@@ -121,6 +121,6 @@ def test_a_reversed_pilot_fails_until_the_rudder_is_inverted(trial):
     ],
     ids=["wrong baud", "feedback", "no checksum"],
 )
-def test_a_pilot_that_is_never_understood_is_invalid_with_the_cause(trial, reply, words):
+def test_a_autopilot_that_is_never_understood_is_invalid_with_the_cause(trial, reply, words):
     result = steered_by(trial, lambda *_: reply, connect_timeout_s=3)
     assert result.verdict == "INVALID" and words in " ".join(result.reasons)

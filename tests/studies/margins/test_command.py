@@ -8,7 +8,7 @@ import hil
 from tests.support import run_cli
 from tests.support.browser import open_page
 from tests.support.margins import theory
-from tests.support.outside import OutsidePilot, order_and_echo
+from tests.support.outside import OutsideAutopilot, order_and_echo
 from tests.support.pages import links_in, words_in
 
 LOCKSTEP = ("--set=loop.clock=lockstep", "--set=link={timeout_s=30,connect_timeout_s=60}")
@@ -23,7 +23,7 @@ def test_an_outside_pilot_on_a_pseudo_terminal_matches_theory(tmp_path):
         orders[round(time * 20)] = order
         return order_and_echo(orders.get(round(time * 20) - 20, 0.0), sequence)
 
-    with OutsidePilot(a_second_late) as pilot:
+    with OutsideAutopilot(a_second_late) as pilot:
         done = run_cli("margins", *LOCKSTEP, "--port", pilot.port, "--json", "--out", tmp_path)
     assert done.returncode == 0, done.stderr
     assert "Run 1 takes 3.3 minutes" in done.stderr

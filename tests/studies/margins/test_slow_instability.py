@@ -8,7 +8,7 @@ from hil.studies.margins.judging import find_margins
 from hil.trial.load import load_config
 from tests.support import run_cli
 from tests.support.margins import Pid, dead_band, study, theory
-from tests.support.outside import OutsidePilot, order_and_echo
+from tests.support.outside import OutsideAutopilot, order_and_echo
 
 SLOW_LOOP = {"loop": {"rate_hz": 5}}
 GAINS = {"mariner-linear": (5, 100), "tanker-linear": (9, 580), "ferry": (3, 55)}  # kp and kd
@@ -95,7 +95,7 @@ def test_an_outside_autopilot_that_rounds_its_orders_fails(tmp_path):
         return order_and_echo(round(order - 0.002 * sums[tick], 1), sequence)
 
     sets = ("loop={clock='lockstep',rate_hz=5}", "link={timeout_s=30,connect_timeout_s=60}")
-    with OutsidePilot(with_integral) as autopilot:
+    with OutsideAutopilot(with_integral) as autopilot:
         words = (*(f"--set={each}" for each in sets), "--port", autopilot.port, "--out", tmp_path)
         done = run_cli("margins", "--set=output.report=false", *words)
     assert done.returncode == 1, done.stdout + done.stderr

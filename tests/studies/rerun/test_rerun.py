@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import hil as bench
-from tests.support.suites import FIRST_RELEASE, PLAIN_PILOT, edited, hil
+from tests.support.suites import FIRST_RELEASE, PLAIN_AUTOPILOT, edited, hil
 
 
 def test_rerun_gives_the_same_rows(log):
@@ -31,7 +31,7 @@ def test_rerun_shows_a_stored_program_and_does_not_run_it(log, key):
 
 
 def test_rerun_runs_a_program_that_is_allowed_or_the_users_own(log):
-    own = ("--set", f"link.command={PLAIN_PILOT}")
+    own = ("--set", f"link.command={PLAIN_AUTOPILOT}")
     assert hil("rerun", log / "good", *own, "--out", "own").exit_code == 0
     assert hil("rerun", "own").exit_code == 2
     done = hil("rerun", "own", "--allow-command", "--json")

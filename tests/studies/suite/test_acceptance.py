@@ -6,7 +6,7 @@ from hil.config.sources import find
 from hil.studies.suite.plan import plan_suite
 from hil.trial.load import load_config
 from tests.support.simulate import missed
-from tests.support.suites import PLAIN_PILOT, hil, suite, verdicts, write_suite
+from tests.support.suites import PLAIN_AUTOPILOT, hil, suite, verdicts, write_suite
 
 TRIALS = sorted(find("acceptance").glob("*.toml"))
 HARD_TURNS = {"compass-invalid-in-turn", "compass-loss", "large-turn", "large-turn-port"}
@@ -35,7 +35,7 @@ def test_the_emulator_passes_the_faults_on_modbus(trial, protocol, name):
 
 
 def test_a_plain_pilot_passes():
-    assert_all_pass("--set", f"link.command={PLAIN_PILOT}", "--set", "loop.rate_hz=2")
+    assert_all_pass("--set", f"link.command={PLAIN_AUTOPILOT}", "--set", "loop.rate_hz=2")
 
 
 @pytest.mark.parametrize(
@@ -50,14 +50,14 @@ def test_a_plain_pilot_passes():
     ],
 )
 def test_each_faulty_pilot_misses_the_limit_meant_for_it_by_far(trial, fault, name, measure):
-    wiring = {"link": {"command": [*PLAIN_PILOT, fault]}, "loop": {"rate_hz": 5}}
+    wiring = {"link": {"command": [*PLAIN_AUTOPILOT, fault]}, "loop": {"rate_hz": 5}}
     result = trial(f"acceptance/{name}", wiring)
     assert result.verdict == "FAIL"
     assert any(c.value > 1.5 * c.limit for c in result.criteria if c.measure == measure)
 
 
 def test_a_pilot_that_reckons_its_heading_passes_the_compass_loss(trial):
-    wiring = {"link": {"command": [*PLAIN_PILOT, "reckons"]}, "loop": {"rate_hz": 5}}
+    wiring = {"link": {"command": [*PLAIN_AUTOPILOT, "reckons"]}, "loop": {"rate_hz": 5}}
     result = trial("acceptance/compass-loss", wiring)
     result.assert_passed()
     assert result.samples["heading_deg"][199 * 5] == pytest.approx(60, abs=3)

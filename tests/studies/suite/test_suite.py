@@ -15,7 +15,7 @@ from tests.support.suites import (
     FAILS,
     NO_PORT,
     PASSES,
-    PLAIN_PILOT,
+    PLAIN_AUTOPILOT,
     QUICK,
     SKIPPED,
     contents,
@@ -177,7 +177,7 @@ def test_resume_cannot_drop_a_stored_failure():
 
 def test_an_invalid_of_the_pilots_own_doing_is_neither_retried_nor_resumed():
     write_suite(mute='[[event]]\nat_s = 2\nfault = "off"\ntarget = "heading"\nfor_s = 20')
-    pilot = f"link.command={[*PLAIN_PILOT, 'hangs']}"
+    pilot = f"link.command={[*PLAIN_AUTOPILOT, 'hangs']}"
     run = ("suite", "--out", "out", "--retry-invalid", 2, "--set", pilot)
     for resume in ((), ("--resume",)):
         assert suite(*run, "--set", "link.timeout_s=2", *resume).exit_code == 3
@@ -212,7 +212,7 @@ def test_a_stopped_suite_keeps_its_trials_and_is_no_pass(number, code):
 
 def test_dry_run_prints_the_procedure_and_writes_nothing():
     write_suite(a='title = "Jam"\nprocedure = "Engage the autopilot."\n' + FAILS, skip=SKIPPED)
-    done = hil("suite", "suite", "--dry-run", "--set", f"link.command={PLAIN_PILOT}")
+    done = hil("suite", "suite", "--dry-run", "--set", f"link.command={PLAIN_AUTOPILOT}")
     assert done.exit_code == 0
     for words in ("Jam", "Engage the autopilot.", "Turn 20° to starboard", "at most 1", "SKIPPED"):
         assert words in done.stdout

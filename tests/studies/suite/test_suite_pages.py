@@ -9,7 +9,7 @@ from hil.base.toml import to_toml
 from tests.support import require_tool
 from tests.support.browser import browser, page_in
 from tests.support.pages import cut_off, words_in
-from tests.support.suites import PLAIN_PILOT, hil, suite, write_suite
+from tests.support.suites import PLAIN_AUTOPILOT, hil, suite, write_suite
 
 NASTY = "<script>alert(1)</script> | [x](y) \x1b[31m\x00"
 NAME = "a <b> & *c*"
@@ -73,9 +73,9 @@ def test_the_pages_hold_the_record_and_text_stays_text():
 
 def test_the_record_names_the_whole_command_and_the_limits_units():
     write_suite(turn="[criteria]\nrise_s = { max = 40 }\novershoot_deg = { max = 9 }")
-    suite("suite", "--out", "out", "--set", f"link.command={PLAIN_PILOT}")
+    suite("suite", "--out", "out", "--set", f"link.command={PLAIN_AUTOPILOT}")
     record = html.unescape(Path("out/record.html").read_text())
-    for words in (shlex.join(PLAIN_PILOT), "at most 40 s (rise_s).", "Overshoot: at most 9°"):
+    for words in (shlex.join(PLAIN_AUTOPILOT), "at most 40 s (rise_s).", "Overshoot: at most 9°"):
         assert words in record
 
 

@@ -1,4 +1,4 @@
-"""An NMEA autopilot whose use of time can be chosen: `timed_pilot.py NAME=VALUE…`."""
+"""An NMEA autopilot whose use of time can be chosen: `timed_autopilot.py NAME=VALUE…`."""
 
 import math
 import os
@@ -42,7 +42,7 @@ def clip(value, limit):
     return max(-limit, min(limit, value))
 
 
-class TimedPilot:
+class TimedAutopilot:
     def __init__(self, wall=time.monotonic, **options):
         self.wall, self.options = wall, SimpleNamespace(**DEFAULTS | options)
         self.heard, self.frames, self.tripped = {}, 0, False
@@ -101,7 +101,7 @@ class SimulatedTicker:
     def __init__(self, trip_s, busy=False, seed=0, **options):
         self.trip_s, self.busy, self.rng = trip_s, busy, random.Random(seed)
         self.wall = self.sent_at = self.paused_s = self.longest_pause_s = 0.0
-        self.pilot, self.tick, self.order = TimedPilot(lambda: self.wall, **options), 0, 0.0
+        self.autopilot, self.tick, self.order = TimedAutopilot(lambda: self.wall, **options), 0, 0.0
         self.ticks_per_order = 1
         orders = sum(self.send(0.0).fresh for _ in range(200))  # the trial
         self.ticks_per_order = min(round(200 / orders), 2 * self.rate_hz)
@@ -115,12 +115,12 @@ class SimulatedTicker:
         self.longest_pause_s = max(self.longest_pause_s, pause_s)
         sent_before, self.sent_at = self.sent_at, self.wall + pause_s
         self.wall = self.sent_at + self.delay()
-        self.pilot.heard = {
+        self.autopilot.heard = {
             "HDT": [round(90 - math.degrees(error), 2)],
             "ROT": [round(math.degrees(yaw_rate) * 60, 1)],
             "HTC": {9: 90},
         }
-        answer = self.pilot.hear(f"$PHILT,0,{self.tick * 1000 // self.rate_hz}")
+        answer = self.autopilot.hear(f"$PHILT,0,{self.tick * 1000 // self.rate_hz}")
         self.wall += self.delay()
         if fresh := b"ROR" in answer:
             self.order = float(answer.split(b",")[1]) / 35
@@ -132,16 +132,18 @@ def command(**options):
 
 
 def main():
-    pilot = TimedPilot(**{k: float(v) for k, v in (word.split("=") for word in sys.argv[1:])})
-    if pilot.options.polite:
+    autopilot = TimedAutopilot(
+        **{k: float(v) for k, v in (word.split("=") for word in sys.argv[1:])}
+    )
+    if autopilot.options.polite:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: os._exit(1))
     print(os.getpid(), os.getppid(), file=sys.stderr, flush=True)
-    time.sleep(pilot.options.boot_s)
+    time.sleep(autopilot.options.boot_s)
     for line in sys.stdin:
-        if pilot.options.line_s:
-            time.sleep(pilot.options.line_s)
-        if answer := pilot.hear(line):
+        if autopilot.options.line_s:
+            time.sleep(autopilot.options.line_s)
+        if answer := autopilot.hear(line):
             os.write(1, answer)
 
 

@@ -71,22 +71,22 @@ def with_heading_loop(design, layers, lookahead_share=1.0):
     helm = HeadingPilot(emulator_gains(config, dt), config.rudder, dt)
     steer = design(lookahead_share * config.route.lookahead_m)
 
-    def pilot(state):
+    def autopilot(state):
         if not state.time:  # still connecting
             return {"rudder": 0.0}
         if state.leg:
             state.leg.bearing = state.setpoint
         return helm(replace(state, setpoint=steer(state, dt)))
 
-    return pilot
+    return autopilot
 
 
 @contextmanager
 def served(design, layers, lookahead_share=1.0):
     """The address of that autopilot, which knows only what comes over the link."""
     config = load_config({"loop": {"clock": "lockstep"}}, *layers)
-    pilot = with_heading_loop(design, layers, lookahead_share)
-    side = config.link.device_side(link_context(config), pilot)
+    autopilot = with_heading_loop(design, layers, lookahead_share)
+    side = config.link.device_side(link_context(config), autopilot)
 
     def serve():
         with suppress(OSError), listener.accept()[0] as peer:

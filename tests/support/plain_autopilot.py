@@ -1,4 +1,4 @@
-"""An ordinary PID autopilot on NMEA, written apart from the bench: `plain_pilot.py [FAULT]`."""
+"""An ordinary PID autopilot on NMEA, written apart from the bench: `plain_autopilot.py [FAULT]`."""
 
 import sys
 from functools import reduce
@@ -26,7 +26,7 @@ def sentence(body):
     return b"$%b*%b\r\n" % (body, checksum(body))
 
 
-class Pilot:
+class Autopilot:
     def __init__(self, fault):
         self.fault = fault
         self.heading = self.setpoint = None
@@ -73,10 +73,10 @@ class Pilot:
 
 def main(fault=None):
     assert fault in (None, RECKONS, *FAULTS)
-    pilot = Pilot(fault)
+    autopilot = Autopilot(fault)
     for line in sys.stdin.buffer:
         try:
-            answer = pilot.hear(line)
+            answer = autopilot.hear(line)
         except (ValueError, IndexError):
             continue
         if answer:

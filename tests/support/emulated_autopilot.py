@@ -1,4 +1,4 @@
-"""The emulator as a program under test, on any protocol: `emulated_pilot.py PORT JSON`."""
+"""The emulator as a program under test, on any protocol: `emulated_autopilot.py PORT JSON`."""
 
 import json
 import sys
@@ -21,11 +21,11 @@ def main(address, layers, own_clock=False, boot_s=0, read_s=0):
     config = load_config(*layers)
     law = build_emulator(config)
 
-    def pilot(state):
+    def autopilot(state):
         time.sleep(read_s)
         return law(replace(state, time=time.monotonic()) if own_clock else state)
 
-    side = config.link.device_side(link_context(config), pilot)
+    side = config.link.device_side(link_context(config), autopilot)
     port = open_device_port(config.link, address=address)
     time.sleep(boot_s)
     serve(side, port, (), None)
