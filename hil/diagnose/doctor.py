@@ -88,7 +88,7 @@ def measure(rate_hz: float, seconds: float, sets: Sequence[str]) -> RateResult:
     return RateResult(
         rate_hz=config.loop.rate_hz,
         priority=timing.priority,
-        late_us=timing.late_us,
+        late_us=timing.frame_late_us,
         overrun_pct=round(100 * timing.overruns / result.ticks, 3),
         cpu_pct=timing.cpu_pct,
         holds=not timing_faults(

@@ -36,7 +36,9 @@ class RateEstimator:
         if dt < 0:
             self._on_new_trial()
             self._heading, self.yaw_rate = None, 0.0
-        dt = min(max(dt, 0.0), self._longest_step)
+            dt = 0.0
+        elif dt > self._longest_step:
+            dt = self._longest_step
         heading = None if lost(state, "heading") else state.heading
         if not lost(state, "yaw_rate"):
             self.yaw_rate = state.yaw_rate

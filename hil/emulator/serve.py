@@ -46,11 +46,15 @@ def serve(
     inward, outward = (SerialLineDelay(each) for each in byte_s or (0.0, 0.0))
     next_check = now
     while True:
-        wake_at = min(side.wake_at, next_check)
+        wake_at = side.wake_at if side.wake_at < next_check else next_check
         if byte_s:
             wake_at = min(wake_at, inward.next_arrival, outward.next_arrival)
-        timeout = max(min(wake_at - perf_counter(), sender.retry()), 0.0)
-        ready = select_on_time([*port.waitables(), *until], (), (), timeout)[0]
+        if sender.unsent:
+            wake_at = min(wake_at, perf_counter() + sender.retry())
+        timeout = wake_at - perf_counter()
+        ready = select_on_time([*port.waitables(), *until], (), (), timeout if timeout > 0 else 0)[
+            0
+        ]
         if ready and ready[-1] in until:
             return
         now = perf_counter()

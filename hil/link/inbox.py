@@ -108,11 +108,11 @@ class Inbox:
         self.echoes = True
         held, self._held = self._held, None
         age = self.now - self._sent_at[sequence] if 0 <= sequence < SEQUENCES else math.nan
-        if not math.isnan(age):
-            self.last_answered = sequence
         if math.isnan(age):
             self.echo_trouble = f"The autopilot echoes {sequence}, which this trial has not sent."
-        elif age > self._oldest_echo_s:
+            return
+        self.last_answered = sequence
+        if age > self._oldest_echo_s:
             self.echo_trouble = (
                 f"Its orders answer frames more than {self._oldest_echo_s:g} s old, so frames are "
                 "queueing. Send fewer (link.send_hz or link.poll_hz), or read them faster."

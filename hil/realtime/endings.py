@@ -96,7 +96,7 @@ class SilenceWatch:
         """A tick whose state was never sent is not `asked`: that silence is the bench's own."""
         inbox = self._inbox
         fresh, self._orders_seen = inbox.orders != self._orders_seen, inbox.orders
-        if fresh and (inbox.is_engaged or not self._must_be_engaged):
+        if fresh and (not self._must_be_engaged or inbox.is_engaged):
             self.fresh_ticks += 1
             if self._gap or self._blame:
                 self._longest_gap = max(self._gap, self._longest_gap)

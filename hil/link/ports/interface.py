@@ -29,7 +29,7 @@ class Port(ABC):
     def wait(self, timeout_s: float, also: Sequence[int]) -> tuple[bool, bool]:
         """Whether `read` has work to do, and whether a descriptor in `also` is readable."""
         own = self.waitables()
-        ready = select_on_time([*own, *also], (), (), max(timeout_s, 0.0))[0]
+        ready = select_on_time([*own, *also], (), (), timeout_s if timeout_s > 0 else 0.0)[0]
         return (ready[0] in own, ready[-1] in also) if ready else (False, False)
 
     @abstractmethod

@@ -81,7 +81,9 @@ class SteeringDevice(DeviceSide):
 
     def sense(self, sensor: Sensor, value: float, valid: bool = True) -> None:
         """A reading for the field of the sensor's name."""
-        self._heard(sensor, self.take(sensor, value) and valid)
+        if finite := math.isfinite(value):
+            setattr(self.state, sensor, value)
+        self._heard(sensor, finite and valid)
 
     def fix(
         self, north: float, east: float, valid: bool = True, sensor: Sensor = "position"

@@ -78,22 +78,22 @@ class NmeaDevice(SteeringDevice):
         self._readers |= {b"ACK": self.ack, b"ACN": self.acn}
 
     def receive(self, data: bytes, now: float) -> bytes:
-        answers = []
-        for body in self._sentences.feed(data):
+        answers, readers = b"", self._readers
+        for body, _ in self._sentences.feed_whole(data):
             fields = body.split(b",")
             kind = kind_of(fields[0])
             try:
                 if fields[0] in self._second_readers:
                     self._second_readers[fields[0]](fields)
-                elif reader := self._readers.get(kind):
+                elif reader := readers.get(kind):
                     reader(fields)
                     if kind == self._compass:
-                        answers.append(self.heading_came(now))
+                        answers += self.heading_came(now)
                 elif kind == b"PHILT" and fields[1].isdigit() and fields[2].isdigit():
-                    answers.append(self.tick_came(int(fields[1]), float(fields[2]) / 1000, now))
+                    answers += self.tick_came(int(fields[1]), float(fields[2]) / 1000, now)
             except IndexError:
                 continue  # too few fields
-        return b"".join(answers)
+        return answers
 
     def answer(self, order: Order | None, echo: bool) -> bytes:
         lines = self._answers.orders(order, self.state) if order else b""

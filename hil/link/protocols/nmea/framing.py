@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Container
+from functools import lru_cache
 
 MAX_SENTENCE_BYTES = 400  # the standard says 82, which real devices exceed
 
@@ -14,6 +15,7 @@ _ONE_SENTENCE = re.compile(rb"\$([A-Z][A-Z0-9]{3,9}),[^$*]*(?:\*[0-9A-Fa-f]{2})?
 _CHECK = re.compile(rb"\*[0-9A-Fa-f]{2}")
 _DECIMAL = re.compile(rb" *[+-]?(?:\d+(?:\.\d*)?|\.\d+) *")
 _PROPRIETARY = ord("P")
+_CACHED = 64  # most sentences and values of a tick are those of the tick before
 
 _ADVICE = {
     "too long": f"A sentence was longer than {MAX_SENTENCE_BYTES} bytes. End each with CR LF.",
@@ -32,10 +34,12 @@ def checksum(body: bytes) -> bytes:
     return _CHECKS[total]
 
 
+@lru_cache(_CACHED)
 def frame(body: bytes) -> bytes:
     return b"$%b%b\r\n" % (body, checksum(body))
 
 
+@lru_cache(_CACHED)
 def kind_of(address: bytes) -> bytes:
     """`HDT` for `HEHDT`. A proprietary address, such as `PHILT`, has no talker to drop."""
     return address if address and address[0] == _PROPRIETARY else address[2:]
@@ -47,9 +51,17 @@ def kind_of_line(line: bytes) -> bytes | None:
     return kind_of(match[1]) if match else None
 
 
+@lru_cache(_CACHED)
 def number(field: bytes) -> float:
     """A plain decimal, or else NaN. `float` alone would also take `inf`, `1_0` and `1e2`."""
     return float(field) if _DECIMAL.fullmatch(field) else math.nan
+
+
+@lru_cache(_CACHED)
+def _plain_sentence(line: bytes) -> tuple[bytes, bytes] | None:
+    """The body and the whole, of a line that is one good sentence and nothing else."""
+    match = len(line) <= MAX_SENTENCE_BYTES and _SENTENCE.fullmatch(line)
+    return (body, line) if match and match[3] == checksum(body := match[2]) else None
 
 
 class SentenceReader:
@@ -82,6 +94,14 @@ class SentenceReader:
             open_ended = start >= 0 and b"\r" not in last and b"\n" not in last
             if open_ended and len(last) <= MAX_SENTENCE_BYTES + 1:
                 data, self._unfinished = data[:start], last
+        sentences = []
+        for line in data.splitlines(True):
+            if not (sentence := _plain_sentence(line)):
+                return self._search(data)
+            sentences.append(sentence)
+        return sentences
+
+    def _search(self, data: bytes) -> list[tuple[bytes, bytes]]:
         sentences = []
         for whole, body, check, end in _SENTENCE.findall(data):
             if len(body) + len(check) <= MAX_SENTENCE_BYTES and check == checksum(body):
