@@ -129,7 +129,7 @@ def test_primes_scale_with_speed_and_length():
         (PRIMED | {"length_m": None}, "length_m", "missing"),
         (PRIMED | {"K": 0.1}, "K", "Keep one"),
         (PRIMED | {"T_prime": -1.0}, "T_prime", "differ in sign"),
-        (PRIMED | {"speed_kn": 0.0}, "speed_kn", "under way"),
+        (PRIMED | {"speed_kn": 0.0}, "speed_kn", "when the ship moves"),
         ({"model": "nomoto2"}, "K", "needs K, T1, T2, T3"),
         (MARINER | {"T2": 0.0}, "T2", "above 0"),
         (MARINER | {"T3": -1.0}, "T3", "negative"),

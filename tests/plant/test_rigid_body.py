@@ -280,7 +280,7 @@ def test_arrays_give_what_floats_give(table):
         (AUV6 | {"zg_m": -0.01}, "GM_m", "capsizes"),
         (AUV6 | {"waterplane_m2": 0.1}, "waterplane_m2", "surface"),
         (DP | {"weather_helm_deg": 0.4}, "weather_helm_deg", "rudder"),
-        (FERRY | {"speed_kn": 0.0}, "speed_kn", "under way"),
+        (FERRY | {"speed_kn": 0.0}, "speed_kn", "when the ship moves"),
     ],
 )
 def test_wrong_settings_name_their_key(table, key, words):

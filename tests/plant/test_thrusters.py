@@ -122,7 +122,7 @@ def test_what_a_vessel_holds_follows_from_its_actuators(layers, targets):
         (fault("power-loss", "thruster5"), "cannot act on thruster5"),
         (fault("off", "thruster1"), "power-loss"),
         (fault("slow", "thruster1"), "rate_pct_s"),
-        (UNDER_WAY | {"ship": {"speed_kn": 50}}, "past its 1.597e"),
+        (UNDER_WAY | {"ship": {"speed_kn": 50}}, "over its 1.597e"),
     ],
 )
 def test_what_cannot_work_is_refused(layer, words):

@@ -67,7 +67,7 @@ def test_readings_leave_the_truth_and_earlier_readings_alone():
 
 def test_a_ship_that_cannot_be_set_up_is_closed(monkeypatch):
     config, closed = load_config(LOCKSTEP), []
-    monkeypatch.setattr(Nomoto1, "meet", lambda *_: 1 / 0)
+    monkeypatch.setattr(Nomoto1, "set_weather", lambda *_: 1 / 0)
     monkeypatch.setattr(Nomoto1, "close", lambda ship: closed.append(ship))
     with pytest.raises(ZeroDivisionError):
         run_one(config, lambda _: None)

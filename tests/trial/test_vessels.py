@@ -157,7 +157,7 @@ def test_the_six_degree_vehicle_extends_the_flat_one():
         ("auv-6dof", "event=[{at_s=1,depth_m=-3}]", ">= 0"),
         ("dp-vessel", "sea.rudder_bias_deg=3", "needs a rudder"),
         ("dp-vessel", "event=[{at_s=1,sea={rudder_bias_deg=3}}]", "needs a rudder"),
-        ("dp-vessel", "event=[{at_s=1,speed_kn=3}]", "on station"),
+        ("dp-vessel", "event=[{at_s=1,speed_kn=3}]", "holds a position"),
         ("dp-vessel", "route.waypoints_m=[[100,0]]", "under way"),
         ("dp-vessel", "emulator.kp=3", "is for a rudder"),
     ],
@@ -185,7 +185,9 @@ def test_the_loop_and_the_emulator_need_no_numpy():
     subprocess.run([sys.executable, "-c", code], input=dumps(load_config("auv-6dof")), check=True)
 
 
-@pytest.mark.parametrize(("name", "words"), [("dp-vessel", "no rudder"), ("auv", "under way")])
+@pytest.mark.parametrize(
+    ("name", "words"), [("dp-vessel", "no rudder"), ("auv", "when the ship moves")]
+)
 def test_a_manoeuvre_needs_a_rudder_and_headway(name, words):
     from_rest = {"ship": {"speed_kn": 0}, "event": [{"at_s": 0, "speed_kn": 2}]}
     with pytest.raises(SettingError, match=words):
