@@ -12,7 +12,7 @@ from hil.diagnose.steering import is_proportional
 from hil.link.link_diagnosis import detect_protocol, recognisable_protocols
 from hil.link.protocols.interface import Context
 from hil.link.protocols.modbus.client import NO_REPLY
-from hil.link.protocols.modbus.register import ByteOrder, Field, Register
+from hil.link.protocols.modbus.register import ByteOrder, Register, RegisterField
 from hil.link.protocols.modbus.register_map import ORDER_ADDRESS
 from hil.link.protocols.modbus.settings import ModbusRtuSettings, ModbusSettings, ModbusTcpSettings
 from hil.link.protocols.nmea.settings import NmeaSettings
@@ -88,7 +88,7 @@ def _order_entry_changes(settings: ModbusSettings, entry: Register, to: str) -> 
 
 
 def _with_byte_order(writes: list[Register], usual: ByteOrder) -> list[Register]:
-    return [replace(entry, byte_order=Field(entry, usual).byte_order) for entry in writes]
+    return [replace(entry, byte_order=RegisterField(entry, usual).byte_order) for entry in writes]
 
 
 def _other_protocols(settings: LinkSettings, kind: str) -> Iterator[Variant]:

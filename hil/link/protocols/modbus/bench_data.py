@@ -10,7 +10,7 @@ from hil.base.state import Channel, State
 from hil.link.faults import LinkFaults
 from hil.link.inbox import Inbox
 from hil.link.protocols.interface import Context
-from hil.link.protocols.modbus.register import ByteOrder, Field, Memory
+from hil.link.protocols.modbus.register import ByteOrder, Memory, RegisterField
 from hil.link.protocols.modbus.register_map import ALL_VALID, STATUS_BITS, ModbusKeys, RegisterMap
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS
 
@@ -116,7 +116,7 @@ class OrderReader:
     def echo(self, memory: Memory) -> int | None:
         return round(self._echo.get(memory)) if self._echo else None
 
-    def signals(self, memory: Memory, among: Iterable[Field] | None = None) -> None:
+    def signals(self, memory: Memory, among: Iterable[RegisterField] | None = None) -> None:
         for name, field in self._reported:
             if among is not None and field not in among:
                 continue
@@ -157,14 +157,14 @@ class OrderReader:
         return fresh
 
 
-def _other_readings(field: Field, memory: Memory, channel: Channel) -> str:
+def _other_readings(field: RegisterField, memory: Memory, channel: Channel) -> str:
     """Advice on an implausible order: the settings under which its registers would make sense."""
     signed = field.type.replace("u", "i")
     others = [("type", signed)] if signed != field.type else []
     if len(field.cells) == 2:
         others += [("byte_order", order) for order in get_args(ByteOrder)]
     for key, setting in others:
-        value = Field(replace(field.entry, **{key: setting}), field.byte_order).get(memory)
+        value = RegisterField(replace(field.entry, **{key: setting}), field.byte_order).get(memory)
         if 1e-6 < abs(value) <= channel.limit:
             cause = "The word order may be wrong: with" if key == "byte_order" else "With"
             return f'{cause} {key} = "{setting}" it would be {value:.6g}.'

@@ -11,7 +11,7 @@ from hil.link.inbox import Inbox
 from hil.link.protocols.interface import BenchSide, Context, OneMessage
 from hil.link.protocols.modbus.bench_data import OrderReader, StateWriter
 from hil.link.protocols.modbus.exchange import Request
-from hil.link.protocols.modbus.register import Field, describe
+from hil.link.protocols.modbus.register import RegisterField, describe
 from hil.link.protocols.modbus.register_map import ModbusKeys, as_write
 from hil.link.protocols.modbus.server import ModbusServer
 
@@ -112,7 +112,7 @@ class BenchServer(ModbusServer, BenchSide):
         )
         self._inbox.echo_trouble = trouble if addresses else ""
 
-    def _completes(self, field: Field, cells: range) -> bool:
+    def _completes(self, field: RegisterField, cells: range) -> bool:
         """Function 6 writes a 32-bit value in two halves, and half of one is nonsense."""
         hit = [cell for cell in field.cells if cell in cells]
         self._half_written.update(hit)

@@ -8,8 +8,8 @@ from hil.link.protocols.modbus.register import (
     ADDRESSES,
     BIT_TABLES,
     WRITABLE_TABLES,
-    Field,
     Register,
+    RegisterField,
     describe,
     new_memory,
 )
@@ -63,7 +63,7 @@ def check_write(key: str, entry: Register, settings: ModbusKeys) -> None:
             key, "each write takes an address and a value, for a whole register or a coil."
         )
     _check_storage(key, entry)
-    _check_value(key, field := Field(entry, settings.byte_order))
+    _check_value(key, field := RegisterField(entry, settings.byte_order))
     if settings.role == "client":
         _check_writable(key, field, settings)
 
@@ -116,7 +116,7 @@ def _check_meaning(key: str, name: str, entry: Register) -> None:
             )
 
 
-def _check_value(key: str, field: Field) -> None:
+def _check_value(key: str, field: RegisterField) -> None:
     entry = field.entry
     if entry.address + len(field.cells) > ADDRESSES:
         raise SettingError(
@@ -142,7 +142,7 @@ def check_layout(settings: ModbusKeys, layout: RegisterMap, context: Context) ->
     writes = [("link.at_start", entry) for entry in settings.at_start]
     writes += [(key, as_write(message)) for key, message in settings.commands.each()]
     for key, entry in writes + [("event", as_write(message)) for message in context.messages]:
-        cells = Field(entry, settings.byte_order).cells
+        cells = RegisterField(entry, settings.byte_order).cells
         for other in (other for cell in cells for other in users.get(cell, ())):
             if named[other] in sent:  # the next state would undo the write at once
                 raise SettingError(key, _overlap(settings, other, named[other]))
@@ -151,13 +151,13 @@ def check_layout(settings: ModbusKeys, layout: RegisterMap, context: Context) ->
         _check_writable(f"{_MAP}.{name}", field, settings)
 
 
-def _overlap(settings: ModbusKeys, other: str, field: Field) -> str:
+def _overlap(settings: ModbusKeys, other: str, field: RegisterField) -> str:
     name = other.removeprefix(f"{_MAP}.")
     whose = "" if name in settings.entries else " of the default map"
     return f"overlaps {name}{whose}, at {describe(field.cells)}. Move one, or set {name} = false."
 
 
-def _check_writable(key: str, field: Field, settings: ModbusKeys) -> None:
+def _check_writable(key: str, field: RegisterField, settings: ModbusKeys) -> None:
     if field.entry.table not in WRITABLE_TABLES:
         client = "bench" if settings.role == "client" else "autopilot"
         raise SettingError(

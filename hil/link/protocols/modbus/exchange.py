@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from hil.link.protocols.modbus.register import (
-    Field,
+    RegisterField,
     Table,
     address_of,
     cells_at,
@@ -63,7 +63,10 @@ class LineTiming(NamedTuple):
 
 
 def plan_writes(
-    fields: Iterable[Field], last: Field | None, function: WriteFunction, spare: range = _NOTHING
+    fields: Iterable[RegisterField],
+    last: RegisterField | None,
+    function: WriteFunction,
+    spare: range = _NOTHING,
 ) -> list[Request]:
     """Requests that write these fields, with `last` in the last, and no other cell but `spare`."""
     blocks = _blocks(fields, MAX_WRITTEN, 0, spare)
@@ -75,7 +78,7 @@ def plan_writes(
 
 
 def plan_reads(
-    fields: Iterable[Field], first: Field | None, gap: int, spare: range = _NOTHING
+    fields: Iterable[RegisterField], first: RegisterField | None, gap: int, spare: range = _NOTHING
 ) -> list[Request]:
     """Requests that read these fields, with `first` in the first, so that none is older."""
     blocks = _blocks(fields, MAX_READ, gap, spare)
@@ -83,11 +86,11 @@ def plan_reads(
     return [Request(READ_FUNCTIONS[table_of(block)], read=block) for block in blocks]
 
 
-def _holds(block: range, field: Field | None) -> bool:
+def _holds(block: range, field: RegisterField | None) -> bool:
     return field is not None and any(cell in block for cell in field.cells)
 
 
-def _blocks(fields: Iterable[Field], max_size: int, gap: int, spare: range) -> list[range]:
+def _blocks(fields: Iterable[RegisterField], max_size: int, gap: int, spare: range) -> list[range]:
     blocks: list[range] = []
     for cells in sorted((field.cells for field in fields), key=lambda cells: cells.start):
         if blocks and table_of(blocks[-1]) == table_of(cells):

@@ -81,7 +81,7 @@ def describe(cells: range) -> str:
     return f"{table_of(cells)} address {first}{rest}"
 
 
-class Field:
+class RegisterField:
     """An entry, ready to move its value in and out of a `Memory`."""
 
     def __init__(self, entry: Register, byte_order: ByteOrder, wraps: bool = False) -> None:

@@ -18,7 +18,13 @@ from hil.link.protocols.modbus.exchange import (
     plan_writes,
 )
 from hil.link.protocols.modbus.framing import Framing, Reject
-from hil.link.protocols.modbus.register import ByteOrder, Field, Register, cells_at, new_memory
+from hil.link.protocols.modbus.register import (
+    ByteOrder,
+    Register,
+    RegisterField,
+    cells_at,
+    new_memory,
+)
 from hil.link.protocols.quantities import QUANTITIES, VALID_FLAGS, offered_quantities
 from hil.link.settings import LinkSettings
 
@@ -57,23 +63,23 @@ _THRUSTER_ORDERS_AT, _THRUSTER_FEEDBACK_AT = 140, 300
 
 
 class RegisterMap(NamedTuple):
-    to_pilot: dict[str, Field]
-    from_pilot: dict[str, Field]
+    to_pilot: dict[str, RegisterField]
+    from_pilot: dict[str, RegisterField]
     reserved: range
     """Cells that the device is known to have, whether or not this trial uses them."""
 
     @property
-    def orders(self) -> dict[str, Field]:
+    def orders(self) -> dict[str, RegisterField]:
         """By channel."""
         return {ORDERS[name]: field for name, field in self.from_pilot.items() if name in ORDERS}
 
     @property
-    def trigger(self) -> Field | None:
+    def trigger(self) -> RegisterField | None:
         """The entry that is written last, so that a device finds a whole state when it moves."""
         return self.to_pilot.get("sequence") or self.to_pilot.get("heading")
 
     @property
-    def freshness(self) -> Field | None:
+    def freshness(self) -> RegisterField | None:
         """The entry that shows an order to be fresh."""
         return self.from_pilot.get("echo") or self.from_pilot.get("heartbeat")
 
@@ -94,12 +100,12 @@ def _answer_block(defaults: dict[str, Register]) -> range:
     return cells_at("holding", 100, max(ends, default=100) - 100)
 
 
-def make_field(name: str, entry: Register, byte_order: ByteOrder) -> Field:
+def make_field(name: str, entry: Register, byte_order: ByteOrder) -> RegisterField:
     if name == "time" and entry.type is None:
         entry = replace(entry, type="u32")
     if name in PLAIN_INTEGERS and entry.type == "i16":
         entry = replace(entry, type="u16")  # a PLC's INT holds the same bits
-    return Field(entry, byte_order, wraps=name in QUANTITIES and QUANTITIES[name].wraps)
+    return RegisterField(entry, byte_order, wraps=name in QUANTITIES and QUANTITIES[name].wraps)
 
 
 def as_write(message: OneMessage) -> Register:
@@ -189,15 +195,17 @@ class ModbusKeys(LinkSettings, kw_only=True):
             layout.from_pilot.values(), layout.freshness, self.read_gap, layout.reserved
         )
 
-    def command_fields(self, context: Context) -> list[Field]:
+    def command_fields(self, context: Context) -> list[RegisterField]:
         once = map(as_write, [*(message for _, message in self.commands.each()), *context.messages])
-        return [Field(entry, self.byte_order) for entry in (*self.at_start, *self.at_end, *once)]
+        return [
+            RegisterField(entry, self.byte_order) for entry in (*self.at_start, *self.at_end, *once)
+        ]
 
     def requests(self, writes: Iterable[Register]) -> list[Request]:
         """The requests that make these writes, in the order given."""
         requests = []
         for entry in writes:
-            field, memory = Field(entry, self.byte_order), new_memory()
+            field, memory = RegisterField(entry, self.byte_order), new_memory()
             field.put(memory, entry.value or 0)
             for request in plan_writes([field], None, self.write_function):
                 requests.append(request._replace(values=[memory[c] for c in request.write]))

@@ -9,7 +9,14 @@ from itertools import groupby
 from hil.link.protocols.interface import Side
 from hil.link.protocols.modbus.exchange import FUNCTION_TABLES, decode_request, pack_values
 from hil.link.protocols.modbus.framing import BROADCAST, ModbusFrame, Reject
-from hil.link.protocols.modbus.register import Field, Memory, Table, describe, new_memory, table_of
+from hil.link.protocols.modbus.register import (
+    Memory,
+    RegisterField,
+    Table,
+    describe,
+    new_memory,
+    table_of,
+)
 from hil.link.protocols.modbus.register_map import ModbusKeys
 
 _ILLEGAL_FUNCTION, _ILLEGAL_ADDRESS, _ILLEGAL_VALUE = 1, 2, 3
@@ -26,7 +33,11 @@ class ModbusServer(Side):
     """Serves a map. Unmapped addresses between its entries read as 0 and take writes."""
 
     def __init__(
-        self, settings: ModbusKeys, own: Iterable[Field], written: Iterable[Field], reject: Reject
+        self,
+        settings: ModbusKeys,
+        own: Iterable[RegisterField],
+        written: Iterable[RegisterField],
+        reject: Reject,
     ) -> None:
         self.memory: Memory = new_memory()
         self._unit = settings.unit
