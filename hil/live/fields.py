@@ -15,6 +15,7 @@ class Field(NamedTuple):
 
 
 _NO_KEYS = "The autopilot's keys cannot make this turn. Choose a turn that its steps add up to."
+_NO_WRITE = "Give a register that the link does not use for its own data, and a value that fits it."
 FIELDS = {  # by the dotted key of an event
     "turn_deg": Field("Turn (°)", _NO_KEYS),
     "setpoint_deg": Field("Heading (°)", _NO_KEYS),
@@ -62,8 +63,10 @@ def out_of_range(error: SettingError) -> str:
 def misfit(error: SettingError, given: dict[str, Any]) -> str:
     """For an event that does not suit the trial. Only what the page never sends is left with the
     words of a config."""
+    if isinstance(given.get("send"), dict):
+        return _NO_WRITE
     if "send" in given:
-        return f"The command cannot be sent: {error.problem}"
+        return f"The command {error.problem}"
     if "operator" in given:
         return "This does not go with an event that is planned for later."
     reasons = (FIELDS[key].misfit for key in given if key in FIELDS)

@@ -88,5 +88,6 @@ def fault_name(event: Event) -> str:
     subject = _SUBJECTS.get(event.subject) or event.subject.replace("_", " ")
     words = ("link", subject) if event.part == "link" else (subject, str(event.part))
     if event.subject in THRUSTER_CHANNELS:
-        return f"{subject} {event.fault}"
+        kind = subject.rstrip("0123456789")
+        return f"{kind} {subject.removeprefix(kind)} {event.fault}"
     return f"{' '.join(dict.fromkeys(words))} {event.fault}"

@@ -188,7 +188,10 @@ def test_a_devices_markup_is_text_and_a_lost_bench_confirms_nothing(chromium, tm
         expect(page.locator("#wire")).to_contain_text(shown)
         expect(page.locator("#alerts")).to_contain_text("Alert 7 <img src=y>")
         assert page.locator("img").count() == 0
-        page.get_by_text("Send a command").click()
+        for folded in page.locator("#controls summary").all():
+            folded.click()
+        assert page.evaluate("() => scrollY") == 0  # the controls scroll, and not the instruments
+        act(page, "Send", "The command 'é' must be one line", {"Command": "é"})
         act(page, "Send", "Send", {"Command": "$PXYZ,GO"})
 
         os.kill(loop := loop_of(process), signal.SIGSTOP)

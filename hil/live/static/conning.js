@@ -72,7 +72,7 @@ const conning = (() => {
   }
 
   function update(now) {
-    const values = { ...now.in_force, ...now.row };
+    const values = { ...now.in_force, heading_deg: now.in_force.setpoint_deg, ...now.row };
     showCompass(values);
     showWeather(values);
     if (!now.row) return;

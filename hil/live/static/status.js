@@ -44,7 +44,7 @@ const statusBar = (() => {
   }
 
   function showLost() {
-    show("! No contact", "The bench does not answer. These readings are old.", "fail");
+    show("! No contact", "The bench does not answer, so these readings are old. See the terminal.", "fail");
   }
 
   function update(now) {
@@ -53,7 +53,7 @@ const statusBar = (() => {
     if (now.phase === "lost") showLost();
     else if (now.phase === "ending") show("Ending", "The bench closes the link, and judges the trial.");
     else if (now.phase === "running") showRunning(now);
-    else show("Waiting", $("#start:enabled") ? "Engage the autopilot, then press Start." : now.waiting_for);
+    else show("Waiting", now.waiting_for + ($("#start:enabled") ? ". Engage the autopilot, then press Start." : ""));
   }
 
   function showOutcome({ verdict, reasons, report, folder }) {
