@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -136,6 +137,7 @@ class Cleared(list[Any]):
     """Events that replace those of earlier layers, as after `--set 'event=[]'`."""
 
 
+@cache
 def presets() -> dict[str, Path]:
     """The configs that ship with the bench. A folder is a suite, with names like `suite/trial`."""
     files = sorted(FOLDER.rglob(_PRESET_FILES))

@@ -19,14 +19,14 @@ from hil.record.summary import LinkFigures
 from hil.sim.events import Event
 from hil.sim.live_events import add_to
 from hil.trial.control import Watcher
-from hil.verdict.timing import count_overruns
+from hil.verdict.timing import count_overruns, lateness_us
 
 MAX_ROWS = 1 << 16
 MAX_STATE_CHANGES = 2000
 ROW_EVERY_S = 0.25
 WIRE_LINES, WIRE_LINE_CHARACTERS = 16, 500
 NO_CONTACT_S = 2.0
-_PEAKED = ("order_deg", "late_us", "reply_us")
+_PEAKED = ("order_deg", "frame_late_us", "late_us", "reply_us")
 
 Phase = Literal["waiting", "running", "lost", "ending"]
 
@@ -83,7 +83,7 @@ class Feed(Watcher):
         if link.orders != self.link.orders:
             self.last_order_s = float(rows[-1, 0])
         self.link = link
-        late_us = rows[:, self._columns.index("late_us")]
+        late_us = lateness_us(dict(zip(self._columns, rows.T, strict=True)))
         self.overruns += count_overruns(late_us, self.config.loop.rate_hz)
         self.worst_late_us = max(self.worst_late_us, float(late_us.max()))
         self._keep(self._thinned(rows))
@@ -129,7 +129,8 @@ class Feed(Watcher):
 
     def _thinned(self, rows: Array) -> Array:
         """Of one batch: a row now and then, those with a peak, and the last."""
-        peaked = np.nan_to_num(rows[:, [self._columns.index(name) for name in _PEAKED]])
+        places = [self._columns.index(name) for name in _PEAKED if name in self._columns]
+        peaked = np.nan_to_num(rows[:, places])
         regular = np.flatnonzero(np.diff(rows[:, 0] // ROW_EVERY_S))
         peaks = (*peaked.argmax(axis=0), peaked[:, 0].argmin())
         return rows[sorted({*regular, *peaks, len(rows) - 1})]

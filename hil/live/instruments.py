@@ -14,6 +14,7 @@ from hil.live.rules import switches_after
 from hil.record.folder import REPORT, load
 from hil.report.trial_events import describe
 from hil.sim.events import Event
+from hil.verdict.timing import lateness_us
 
 RECENT_S = 2.0
 _MODE_WORDS = ("Standby", "Holds its own heading", "Heading control", "Track control", "Rudder")
@@ -41,7 +42,7 @@ def instruments(feed: Feed) -> dict[str, Any]:
         "link": feed.link,
         "silent_s": max(row["t_s"] - feed.last_order_s, 0.0),
         "timing": {
-            "late_us": recent["late_us"].max(),
+            "late_us": lateness_us(recent).max(),
             "reply_us": np.fmax.reduce(recent["reply_us"]),
             "worst_late_us": feed.worst_late_us,
             "overruns": feed.overruns,

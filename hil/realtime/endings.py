@@ -4,7 +4,14 @@ import math
 from typing import Literal
 
 from hil.base.bridge import NOTICE_S
-from hil.base.errors import AutopilotExited, AutopilotStopped, HilError, ModelError, PortError
+from hil.base.errors import (
+    AutopilotExited,
+    AutopilotStopped,
+    HilError,
+    LogError,
+    ModelError,
+    PortError,
+)
 from hil.base.registry import plug_in_fault
 from hil.link.inbox import Inbox
 from hil.link.settings import LinkSettings
@@ -40,6 +47,8 @@ def ending_for(error: Exception) -> Ending:
             return Ending("invalid", reasons, code="program-stopped")
         case AutopilotExited():
             return Ending("failed", reasons, code="program-ended")
+        case LogError():
+            return Ending("invalid", reasons, code="log")
         case PortError():
             return Ending("invalid", reasons, code="port")
         case HilError():

@@ -12,7 +12,8 @@ from hil.base.units import DEG, short_way
 from hil.link.link import NOT_WRITTEN, Link
 from hil.link.protocols.interface import Context
 from hil.link.settings import LinkSettings
-from hil.realtime.clock_check import Ticker, check_clock
+from hil.realtime.clock_check.check import check_clock
+from hil.realtime.clock_check.ticker import Ticker
 from hil.realtime.clocks import MIN_BYTES, LockstepClock, RealTimeClock, Serve
 from hil.realtime.endings import SilenceWatch, ending_for
 from hil.realtime.operator import Operator

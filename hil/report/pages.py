@@ -2,6 +2,7 @@
 
 import os
 from datetime import datetime
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from threading import Lock
@@ -70,6 +71,7 @@ def _css_string(html: str) -> Markup:
     return Markup('"' + "".join(c if c.isalnum() else f"\\{ord(c):06x}" for c in text) + '"')
 
 
+@cache
 def _plotly() -> bytes:
     return (files("plotly") / "package_data" / PLOTLY).read_bytes()
 

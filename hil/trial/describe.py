@@ -50,6 +50,7 @@ UNITS = {  # by the ending of a key's name
     "s": " s",
 }
 _WORDS_AND_UNIT = re.compile(rf"([a-z]{{3,}}(?:_[a-z]{{2,}})*?)(?:_({'|'.join(UNITS)}))?")
+_fields = cache(msgspec.structs.fields)  # it is slow
 
 
 def setup(config: Config, but: Collection[str] = ()) -> dict[str, str]:
@@ -140,7 +141,7 @@ def host() -> dict[str, str]:
 
 def _differences(table: msgspec.Struct, key: str, but: Collection[str] = ()) -> Iterator[str]:
     """The settings that differ from their defaults, in words. `key` is the table's own."""
-    for field in msgspec.structs.fields(table):
+    for field in _fields(type(table)):
         default = field.default
         if field.default_factory is not msgspec.NODEFAULT:
             default = field.default_factory()

@@ -23,7 +23,7 @@ from hil.realtime.engaging import MODE_UNKNOWN, stand_by
 from hil.realtime.loop import Loop
 from hil.realtime.parent import ClockChecked, ClockFinding, Ended, Parent
 from hil.realtime.restarts import RestartCheck
-from hil.record.summary import Cause, Timing
+from hil.record.summary import Cause, Ending, LinkFigures, Timing
 from hil.sim.actuators import Actuators
 from hil.trial.build import build_simulation, link_context
 
@@ -33,87 +33,99 @@ def loop_job(pipe: Pipe, config: Config, address: str | None, log: Path, live: b
     gc.freeze()
     gc.disable()  # the loop collects, just after a tick
     open_port = partial(open_bench_port, config.link, address=address, command_log=log)
-    run_loop(Parent(pipe), config, open_port, live)
+    TrialLoop(Parent(pipe), config, open_port, live).run()
 
 
-def run_loop(parent: Parent, config: Config, open_port: Callable[[], Port], live: bool) -> None:
-    simulation, context = build_simulation(config, live=live), link_context(config)
-    connector = Connector(config.link, config.loop.rate_hz, simulation.state, parent)
+class TrialLoop:
+    """All of one trial that happens at the port. It ends by sending the parent `Ended`."""
 
-    notes: list[Cause] = []
+    def __init__(
+        self, parent: Parent, config: Config, open_port: Callable[[], Port], live: bool
+    ) -> None:
+        self._parent, self._config, self._open_port, self._live = parent, config, open_port, live
+        self._sim, self._context = build_simulation(config, live=live), link_context(config)
+        self._connector = Connector(config.link, config.loop.rate_hz, self._sim.state, parent)
+        self._watch = DeviceWatch(config.link, config.loop.lockstep)
+        self._restarts = RestartCheck(self._watch, config.link, parent)
+        self._figures: LinkFigures | None = None
+        self._timing, self._may_be_engaged = Timing(), False
 
-    watch = DeviceWatch(config.link, config.loop.lockstep)
-    restarts = RestartCheck(watch, config.link, parent)
+    def run(self) -> None:
+        try:
+            ending = self._connect_and_run()
+        except Exception as error:
+            ending = ending_for(error)
+        finally:
+            figures = self._figures or self._connector.figures()
+            figures.closed_in_order = self._close_link()
+            if self._may_be_engaged:
+                figures.notes.append(Cause("not-in-standby"))
+            if self._connector.mode_was_unknown:
+                figures.notes.append(Cause("mode-unknown", text=MODE_UNKNOWN))
+            self._restarts.identify(figures)
+            self._sim.ship.close()
+        self._parent.hand_over(figures)
+        self._parent.pipe.send(Ended(ending, self._timing))
+        self._parent.pipe.flush()
 
-    def open_link() -> Link:
-        usb = usb_identity(config.link.port)  # first: a bootloader is running once the port is open
-        link = Link(open_port(), config.link, context, parent.tap, config.seed)
-        link.to_pilot.corrupt_as_lost = config.as_twin.corrupt_as_lost
-        watch.identity |= usb
-        link.listener = None if config.link.emulated else watch.hear
-        return link
+    def _connect_and_run(self) -> Ending:
+        config, parent, sim, restarts = self._config, self._parent, self._sim, self._restarts
+        sim.ship.start()
+        parent.tell(f"Opening {config.link.port}")
+        reset_board(config.link, parent.listen)
+        link = self._connector.connect(self._open_link)
+        loop = Loop(sim, link, parent, config.loop, config.link, config.may_stop)
+        self._watch.begin_trial(perf_counter())
+        ending, self._timing = loop.run()
+        if self._live:  # or the page would take the silence that follows for a lost loop
+            parent.tell("Ending the trial")
+        parent.hand_over(figures := loop.figures())
+        self._figures = figures
+        restart = ending.code in PROGRAM_LOST  # which only a program can be given
+        can_check = ending.kind in ("completed", "failed") and (config.link.command or not restart)
+        restarts.wait_for_boot(ending, link, sim.state, self._reopen_link)
+        restarts.wait_for_timers(ending, link, sim.state.time)
+        ending = restarts.conclude(ending, figures, sim.events, sim.state.time)
+        if can_check and config.loop.lockstep and parent.wants_clock_check():
+            parent.pipe.send(ClockChecked(self._check_clock(loop, restart)))
+        return ending
 
-    def reopen_link() -> Link:
-        if connector.link:
-            connector.link.port.close()
-        connector.link = None
-        connector.link = open_link()
-        return connector.link
-
-    def close_link() -> bool:
-        link, connector.link = connector.link, None
-        if not link:
-            return True
-        with closing(link.port):
-            if not stand_by(link, config.link):
-                notes.append(Cause("not-in-standby"))
-            in_order = link.end()
-            restarts.wait_for_version(link)
-            return in_order
-
-    def check_clock(loop: Loop, restart: bool, trial_s: float) -> ClockFinding:
-        parent.tap.remark("end of the trial; checking the autopilot's clock")
+    def _check_clock(self, loop: Loop, restart: bool) -> ClockFinding:
+        self._parent.tap.remark("end of the trial; checking the autopilot's clock")
         try:
             if restart:
-                close_link()
-            link = connector.link or connector.connect(open_link)
-            gear = Actuators(config, config.loop.rate_hz, FLOATS)
-            return loop.check_clock(link, gear, context, trial_s)
+                self._close_link()
+            link = self._connector.link or self._connector.connect(self._open_link)
+            gear = Actuators(self._config, self._config.loop.rate_hz, FLOATS)
+            return loop.check_clock(link, gear, self._context, self._timing.wall_s)
         except (TrialEnded, HilError) as error:
             if ending_for(error).kind == "interrupted":
                 raise
             return "no answer"
 
-    figures, timing = None, Timing()
-    try:
-        simulation.ship.start()
-        parent.tell(f"Opening {config.link.port}")
-        reset_board(config.link, parent.listen)
-        link = connector.connect(open_link)
-        loop = Loop(simulation, link, parent, config.loop, config.link, config.may_stop)
-        watch.begin_trial(perf_counter())
-        ending, timing = loop.run()
-        if live:  # or the page would take the silence that follows for a lost loop
-            parent.tell("Ending the trial")
-        figures = loop.figures()
-        parent.hand_over(figures)
-        restart = ending.code in PROGRAM_LOST  # which only a program can be given
-        can_check = ending.kind in ("completed", "failed") and (config.link.command or not restart)
-        restarts.wait_for_boot(ending, link, simulation.state, reopen_link)
-        restarts.wait_for_timers(ending, link, simulation.state.time)
-        ending = restarts.conclude(ending, figures, simulation.events, simulation.state.time)
-        if can_check and config.loop.lockstep and parent.wants_clock_check():
-            parent.pipe.send(ClockChecked(check_clock(loop, restart, timing.wall_s)))
-    except Exception as error:
-        ending = ending_for(error)
-    finally:
-        figures = figures or connector.figures()
-        figures.closed_in_order = close_link()
-        figures.notes += (
-            notes[:1] + [Cause("mode-unknown", text=MODE_UNKNOWN)] * connector.mode_was_unknown
-        )
-        restarts.identify(figures)
-        simulation.ship.close()
-    parent.hand_over(figures)
-    parent.pipe.send(Ended(ending, timing))
-    parent.pipe.flush()
+    def _open_link(self) -> Link:
+        config = self._config
+        usb = usb_identity(config.link.port)  # first: a bootloader is running once the port is open
+        link = Link(self._open_port(), config.link, self._context, self._parent.tap, config.seed)
+        link.to_pilot.corrupt_as_lost = config.as_twin.corrupt_as_lost
+        link.listener = None if config.link.emulated else self._watch.hear
+        self._watch.identity |= usb
+        return link
+
+    def _reopen_link(self) -> Link:
+        if self._connector.link:
+            self._connector.link.port.close()
+        self._connector.link = None  # also if it fails to open
+        self._connector.link = self._open_link()
+        return self._connector.link
+
+    def _close_link(self) -> bool:
+        """Returns whether the closing lines got out."""
+        link, self._connector.link = self._connector.link, None
+        if not link:
+            return True
+        with closing(link.port):
+            self._may_be_engaged |= not stand_by(link, self._config.link)
+            in_order = link.end()
+            self._restarts.wait_for_version(link)
+            return in_order

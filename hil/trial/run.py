@@ -3,46 +3,23 @@
 import contextlib
 import signal
 from collections.abc import Callable, Sequence
-from datetime import datetime
 from pathlib import Path
 
-import msgspec
-
-from hil.base.errors import LogError, ModelError
 from hil.config.model import Config
 from hil.link.ports.command import check_command
 from hil.link.protocols.interface import Autopilot
-from hil.realtime.endings import ending_for
 from hil.record.folder import (
-    SAMPLES,
-    STATES,
-    SUMMARY,
     Result,
     claim_folder,
-    summary_json,
-    write_atomically,
-    write_first_summary,
 )
-from hil.record.samples import Samples, read_samples
-from hil.record.states import read_changes, with_states
-from hil.record.summary import Ending, Summary, TwinRun
-from hil.record.twin import TWIN, with_twin
-from hil.sim.events import Event, tick_at
-from hil.sim.live_events import add_to
-from hil.trial import describe, programs
-from hil.trial.assess import assess
+from hil.record.twin import TWIN
 from hil.trial.control import Control, Watcher
+from hil.trial.journal import Journal
 from hil.trial.plotter import PlotterPorts
 from hil.trial.prompts import Prompter
-from hil.trial.supervisor import Supervisor, log_ending
+from hil.trial.supervisor import Supervisor
 from hil.trial.twin import second_run
 from hil.trial.workers import Workers
-
-UNFINISHED = Ending(
-    "unfinished",
-    ("The trial did not finish: it was killed, or is still running.",),
-    code="unfinished",
-)
 
 
 def run_trial(
@@ -69,31 +46,14 @@ def run_trial(
         stack.enter_context(control.taking_signals())
         plotter_ports = plotter_ports or stack.enter_context(PlotterPorts())
         plotters, steering = plotter_ports.watchers(config), pilot(config) if pilot else None
-        folder = claim_folder(out)
-        summary = _first_summary(config)
-        write_first_summary(folder, summary)
-        journal = _Journal(config, summary)
+        journal = Journal(config, folder := claim_folder(out))
         supervisor = Supervisor(config, folder, control, [*watchers, *plotters, journal], live)
         with contextlib.nullcontext(workers) if workers else Workers() as started:
-            if failure := config.ship.why_not_run():
-                supervisor.ending = ending_for(ModelError(failure))
-            else:
-                supervisor.run(started, steering)
-
-        samples = read_samples(folder / SAMPLES) if (folder / SAMPLES).exists() else {}
-        samples = with_states(samples, read_changes(folder / STATES, supervisor.link.state_changes))
-        config = _as_run(config, journal.events, len(samples.get("t_s", ())))
-        summary = msgspec.structs.replace(
-            summary,
-            ending=supervisor.ending,
-            timing=supervisor.timing,
-            link=supervisor.link,
-            setup=describe.setup(config),
-            config=config.as_layer(),
-        )
-        if config.twin and not config.twin.second and summary.ending.kind == "completed":
+            supervisor.run(started, steering)
+        journal.end(supervisor.ending, supervisor.timing, supervisor.link)
+        if config.twin and not config.twin.second and supervisor.ending.kind == "completed":
             twin = run_trial(
-                second_run(config, config.twin),
+                second_run(journal.config, config.twin),
                 folder / TWIN,
                 control=control,
                 watchers=() if live else watchers,
@@ -102,21 +62,8 @@ def run_trial(
                 pilot=pilot,
                 plotter_ports=plotter_ports,
             )
-            summary.twin = TwinRun(twin.verdict, twin.causes[0], twin.reasons[0])
-            if twin.ending.kind == "interrupted":
-                summary.ending = twin.ending
-            if twin.verdict != "INVALID":
-                samples = with_twin(samples, twin.samples, summary.config["twin"])
-        try:
-            return _store(config, summary, folder, samples, script_folder)
-        except LogError as error:
-            summary = assess(config, summary, samples)
-            if summary.verdict != "INVALID":
-                ending = log_ending(error)
-                summary = assess(config, msgspec.structs.replace(summary, ending=ending), samples)
-            with contextlib.suppress(LogError):
-                write_atomically(folder / SUMMARY, summary_json(summary))
-            return Result.of(summary, folder)
+            journal.add_twin(twin)
+        return journal.store_verdict(script_folder)
 
 
 def run_for_caller(
@@ -127,63 +74,4 @@ def run_for_caller(
     result = run_trial(config, out, control=control, watchers=[Prompter(control)], pilot=pilot)
     if control.signal and result.ending.kind != "completed":
         signal.raise_signal(control.signal)
-    return result
-
-
-class _Journal(Watcher):
-    """Keeps what a person did, and stores it at once, so that a kill does not lose it."""
-
-    def __init__(self, config: Config, summary: Summary) -> None:
-        self.events = list(config.event)
-        self._config, self._summary = config, summary
-
-    def begin(self, config: Config, folder: Path, columns: Sequence[str]) -> None:
-        self._path = folder / SUMMARY
-
-    def event(self, event: Event) -> None:
-        if event.changes_setpoint and self._config.link.setpoint == "pilot":
-            return  # the autopilot's own doing, which it will repeat by itself
-        add_to(self.events, event)
-        so_far = _as_run(self._config, self.events, rows=0).as_layer()
-        summary = msgspec.structs.replace(self._summary, config=so_far)
-        with contextlib.suppress(LogError):  # the recorder reports a full disk
-            write_atomically(self._path, summary_json(summary))
-
-
-def _first_summary(config: Config) -> Summary:
-    return Summary(
-        verdict="INVALID",
-        reasons=list(UNFINISHED.reasons),
-        causes=UNFINISHED.causes(),
-        ending=UNFINISHED,
-        started=datetime.now().astimezone().isoformat(timespec="milliseconds"),
-        setup=describe.setup(config),
-        labels=config.labels,
-        versions=describe.versions(),
-        programs=programs.all_hashes(config.as_layer()),
-        host=describe.host(),
-        config=config.as_layer(),
-    )
-
-
-def _as_run(config: Config, events: list[Event], rows: int) -> Config:
-    """The config that repeats the trial: with what a person did, and for as long as it ran."""
-    loop = config.loop
-    ran_on = loop.max_duration_s and rows - 1 > loop.last_tick
-    if ran_on or (not loop.duration_s and rows > 1):
-        loop = msgspec.structs.replace(loop, duration_s=(rows - 1) / loop.rate_hz)
-    reached = [event for event in events if tick_at(event.at_s, loop.rate_hz) <= loop.last_tick]
-    return msgspec.structs.replace(config, loop=loop, event=reached)
-
-
-def _store(
-    config: Config, summary: Summary, folder: Path, samples: Samples, script_folder: Path | None
-) -> Result:
-    result = Result.of(assess(config, summary, samples), folder)
-    result.samples = samples
-    write_atomically(folder / SUMMARY, summary_json(result))
-    if config.output.report:
-        from hil.trial.pages import write_pages
-
-        write_pages(config, result, script_folder)
     return result

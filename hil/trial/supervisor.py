@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from hil.base.errors import LogError, PortError
+from hil.base.errors import LogError, ModelError, PortError
 from hil.base.pipe import Pipe
 from hil.base.system import socket_pair
 from hil.config.model import Config
@@ -41,7 +41,7 @@ from hil.trial.assess import series_of
 from hil.trial.autopilot_clock import clock_of
 from hil.trial.build import link_context, log_columns
 from hil.trial.control import Control, Watcher
-from hil.trial.loop_job import run_loop
+from hil.trial.loop_job import TrialLoop
 from hil.trial.workers import GRACE_S, Workers
 from hil.verdict.settling import runs_on
 
@@ -75,6 +75,9 @@ class Supervisor:
 
     def run(self, workers: Workers, pilot: Autopilot | None = None) -> None:
         """A `pilot` steers in this process, in place of what the link names."""
+        if failure := self._config.ship.why_not_run():
+            self.ending = ending_for(ModelError(failure))
+            return
         for watcher in self._watchers:
             watcher.begin(self._config, self._folder, self._columns)
         try:
@@ -92,7 +95,7 @@ class Supervisor:
             self.ending = ending_for(error)
         self._allow_for_signal()
         if self._log_error:
-            self.ending = log_ending(self._log_error)
+            self.ending = ending_for(self._log_error)
         self.ending, self.link = self._clock.apply(self.ending, self.link)
 
     def _allow_for_signal(self) -> None:
@@ -124,7 +127,7 @@ class Supervisor:
 
         def loop() -> None:
             with closing(theirs):
-                run_loop(Parent(theirs), config, lambda: port, self._live)
+                TrialLoop(Parent(theirs), config, lambda: port, self._live).run()
 
         threading.Thread(target=loop, daemon=True).start()
         with closing(ours):
@@ -202,7 +205,7 @@ class Supervisor:
     def _reason_to_stop(self) -> Ending | None:
         control = self._control
         if self._log_error:
-            return log_ending(self._log_error)
+            return ending_for(self._log_error)
         if self._ended_as_meant:
             return COMPLETED
         if control.signal:
@@ -223,7 +226,3 @@ class Supervisor:
         return Ending(
             "interrupted", (f"The trial was {cause}; the rows so far are saved.",), code=cause
         )
-
-
-def log_ending(error: LogError) -> Ending:
-    return Ending("invalid", (str(error),), code="log")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from hil.realtime.clock_check import check_clock
+from hil.realtime.clock_check.check import check_clock
 from hil.trial import autopilot_clock
 from tests.support import REAL_TIME, emulated_autopilot, run_cli
 from tests.support.outside import OutsideAutopilot, order_and_echo
