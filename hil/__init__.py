@@ -46,14 +46,16 @@ def run(
     """
     from hil.config.sources import DEFAULT_PRESET
     from hil.trial.caller import as_path
-    from hil.trial.law import LawPilot, resetting, wiring_for
+    from hil.trial.law import FunctionAutopilot, resetting, wiring_for
     from hil.trial.load import load_config
     from hil.trial.run import run_for_caller
 
     if autopilot is not None:
         configs = (*(configs or [DEFAULT_PRESET]), wiring_for(autopilot, port))
     config = load_config(*configs, port=port, sets=sets)
-    pilot = autopilot and (resetting(autopilot) if config.twin else partial(LawPilot, autopilot))
+    pilot = autopilot and (
+        resetting(autopilot) if config.twin else partial(FunctionAutopilot, autopilot)
+    )
     return run_for_caller(config, as_path(out), pilot)
 
 

@@ -40,7 +40,7 @@ _WEATHER_WORDS = {
 }
 
 
-class World(NamedTuple):
+class EventContext(NamedTuple):
     """What an event may change."""
 
     scenario: Scenario
@@ -51,7 +51,9 @@ class World(NamedTuple):
 
 class EventKind(NamedTuple):
     words: Callable[[Any], str]
-    apply: Callable[[World, Any], None] = lambda *_: None  # or else the helm or the link does it
+    apply: Callable[[EventContext, Any], None] = lambda *_: (
+        None
+    )  # or else the helm or the link does it
     check: Callable[[Scenario, Any, str], None] = lambda *_: None  # the last is its dotted key
 
 
@@ -101,19 +103,19 @@ def check_sea(scenario: Scenario, sea: SeaSettings, key: str) -> None:
 def _hold(target: str, name: str) -> EventKind:
     return EventKind(
         lambda metres: f"hold {name} {metres:g} m",
-        lambda world, metres: setattr(world.truth, f"target_{name}", metres),
+        lambda context, metres: setattr(context.truth, f"target_{name}", metres),
         lambda scenario, _, key: require_target(scenario, target, key),
     )
 
 
-def _set_speed(world: World, speed_kn: float) -> None:
-    world.truth.target_speed = speed_kn * KNOT
-    if "speed" not in world.scenario.ship.holds():
-        world.ship.set_speed(world.truth.target_speed)
+def _set_speed(context: EventContext, speed_kn: float) -> None:
+    context.truth.target_speed = speed_kn * KNOT
+    if "speed" not in context.scenario.ship.holds():
+        context.ship.set_speed(context.truth.target_speed)
 
 
-def _set_signals(world: World, signals: Mapping[str, float]) -> None:
-    world.truth.signals = world.truth.signals | {name: float(v) for name, v in signals.items()}
+def _set_signals(context: EventContext, signals: Mapping[str, float]) -> None:
+    context.truth.signals = context.truth.signals | {name: float(v) for name, v in signals.items()}
 
 
 _ACTION_WORDS = {
@@ -128,11 +130,11 @@ _ACTION_WORDS = {
 EVENT_KINDS = {
     "turn_deg": EventKind(
         lambda deg: f"turn {abs(deg):g}° to {'port' if deg < 0 else 'starboard'}",
-        lambda world, deg: setattr(world.truth, "setpoint", world.truth.setpoint + deg * DEG),
+        lambda context, deg: setattr(context.truth, "setpoint", context.truth.setpoint + deg * DEG),
     ),
     "setpoint_deg": EventKind(
         lambda deg: f"steer {deg % 360:g}°",
-        lambda world, deg: setattr(world.truth, "setpoint", deg * DEG),
+        lambda context, deg: setattr(context.truth, "setpoint", deg * DEG),
     ),
     "north_m": _hold("position", "north"),
     "east_m": _hold("position", "east"),
@@ -140,7 +142,7 @@ EVENT_KINDS = {
     "speed_kn": EventKind("speed {:g} kn".format, _set_speed, check_speed),
     "sea": EventKind(
         lambda sea: f"weather: {weather_in_words(sea.given())}",
-        lambda world, sea: world.sea.change(sea) if world.sea else None,
+        lambda context, sea: context.sea.change(sea) if context.sea else None,
         check_sea,
     ),
     "signals": EventKind(lambda signals: f"signals: {pairs(signals)}", _set_signals),

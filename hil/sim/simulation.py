@@ -14,7 +14,7 @@ from hil.base.units import DEG, KNOT
 from hil.plant.sea import Sea
 from hil.plant.ships.interface import FAILURES, Weather
 from hil.sim.actuators import Actuators, with_helm
-from hil.sim.event_kinds import World, kinds_in
+from hil.sim.event_kinds import EventContext, kinds_in
 from hil.sim.events import Event, tick_at
 from hil.sim.faults import Faults
 from hil.sim.helm import Helm
@@ -93,7 +93,7 @@ class Simulation(AbstractContextManager["Simulation"]):
             ship.set_weather(self._weather)
             self._observe()
             on_error.pop_all()
-        self._world = World(scenario, truth, ship, self._sea)
+        self._event_context = EventContext(scenario, truth, ship, self._sea)
         fitted = scenario.fitted_sensors()
         faulty = fitted if live else [e.subject for e in events if e.part == "sensor"]
         self._instruments = Instruments(scenario, faulty, truth, sent_every_s or {}, dt, xp)
@@ -230,7 +230,7 @@ class Simulation(AbstractContextManager["Simulation"]):
             _, _, event, starts = heapq.heappop(self._event_queue)
             if starts:
                 for _, kind, value in kinds_in(event):
-                    kind.apply(self._world, value)
+                    kind.apply(self._event_context, value)
                 if self._helm:
                     self._helm.apply(event)
                 self.on_event(event)
@@ -248,7 +248,7 @@ class Simulation(AbstractContextManager["Simulation"]):
 
     def _choose_columns(self, speed: bool, faults: bool) -> None:
         """A trial logs only the parts that it has."""
-        truth, ship, holds = self.truth, self.ship, self._world.scenario.ship.holds()
+        truth, ship, holds = self.truth, self.ship, self._event_context.scenario.ship.holds()
         targets = [each for name in TARGETS if name in holds for each in TARGETS[name].logged]
         parts: list[tuple[tuple[str, ...], Callable[[], Row]]] = [
             (ship.columns, ship.row),

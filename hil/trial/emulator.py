@@ -68,21 +68,21 @@ def build_emulator(config: Config) -> Autopilot:
     helm = None
     if "rudder" in ship.channels():
         helm = heading_autopilot(config, emulator_gains(config), period_s)
-    pilot: Autopilot
+    autopilot: Autopilot
     if helm and len(ship.channels()) == 1:
-        pilot = helm
+        autopilot = helm
     else:
-        pilot = _vessel_autopilot(replace(config, ship=ship), helm, period_s)
+        autopilot = _vessel_autopilot(replace(config, ship=ship), helm, period_s)
     monitors = []
     if route and route.guidance == "pilot":
         assert route.lookahead_m, "it is among the defaults"
         law = TrackLaw(route.lookahead_m, config.ship.speed_kn * KNOT)
         anticipate = partial(helm.law.anticipate, *ship.nomoto()) if helm else lambda *_: None
-        pilot = TrackAutopilot(law, pilot, period_s, anticipate)
+        autopilot = TrackAutopilot(law, autopilot, period_s, anticipate)
         monitors.append(TrackMonitor(config.ship.speed_kn * KNOT))
     if helm and link_context(config).operated:
-        return OperatedAutopilot(pilot, helm, ship, turn_time(config, ship), period_s, monitors)
-    return pilot
+        return OperatedAutopilot(autopilot, helm, ship, turn_time(config, ship), period_s, monitors)
+    return autopilot
 
 
 def _vessel_autopilot(config: Config, helm: Autopilot | None, period_s: float) -> Autopilot:

@@ -48,7 +48,7 @@ Law = Callable[[Readings], float | Mapping[str, float] | None]
 """Gives the rudder order, or an order for each channel by its name, or no new order."""
 
 
-class LawPilot:
+class FunctionAutopilot:
     """An `Autopilot` that calls a law. An exception there is the autopilot's crash."""
 
     def __init__(self, law: Law, config: Config) -> None:
@@ -87,15 +87,15 @@ class LawPilot:
         return {name: float(value) for name, value in order.items()}
 
 
-def resetting(law: Law) -> Callable[[Config], LawPilot]:
+def resetting(law: Law) -> Callable[[Config], FunctionAutopilot]:
     """Each run gets a copy of the function as it is now, with its closure or its object."""
     import cloudpickle
 
     try:
         stored = cloudpickle.dumps(law)
     except Exception:  # it holds a lock or a library, say: runs then differ, as a board's would
-        return partial(LawPilot, law)
-    return lambda config: LawPilot(cloudpickle.loads(stored), config)
+        return partial(FunctionAutopilot, law)
+    return lambda config: FunctionAutopilot(cloudpickle.loads(stored), config)
 
 
 def wiring_for(law: Law, port: str | None) -> Layer:

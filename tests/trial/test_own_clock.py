@@ -136,7 +136,7 @@ def test_neither_the_emulator_nor_real_time_is_checked(trial):
 def test_a_user_can_vouch_and_the_reasons_say_so(trial):
     result = trial(program(own_clock=1, ki=0.02), {"link": {"clock": "ship"}})
     assert (result.verdict, checked(result)) == ("PASS", False)
-    assert any("vouches" in reason for reason in result.reasons)
+    assert any("That was not checked" in reason for reason in result.reasons)
 
 
 def test_where_it_cannot_be_told_the_reasons_say_so(trial):

@@ -150,7 +150,7 @@ def test_the_six_degree_vehicle_extends_the_flat_one():
     [
         ("auv", "loop.rate_hz=20", "Hz or more"),
         ("auv", "ship.speed_kn=0", "start from rest"),
-        ("auv", "event=[{at_s=1,speed_kn=7}]", "past thrust.limit_n"),
+        ("auv", "event=[{at_s=1,speed_kn=7}]", "over thrust.limit_n"),
         ("auv", "sea.wind_kn=20", "would not act"),
         ("auv", "event=[{at_s=1,depth_m=3}]", "stern_plane"),
         ("auv", "link.protocol=nmea", "cannot carry"),

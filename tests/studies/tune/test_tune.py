@@ -57,7 +57,7 @@ def test_margins_are_python_controls():
 
 def test_a_spread_that_is_no_number_is_refused_by_name():
     done = run_cli("tune", "--spread=nan")
-    assert done.returncode == 2 and "'--spread': nan is not a number" in done.stderr
+    assert done.returncode == 2 and "'--spread': nan cannot be used" in done.stderr
 
 
 def test_other_vessels_are_refused():
