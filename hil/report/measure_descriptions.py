@@ -81,7 +81,7 @@ def title_of(name: str) -> str:
     """`name` is a key, alone or with the subject and window that `Check.name` adds to it."""
     key, space, rest = name.partition(" ")
     rest = re.sub(r"after (\w+) (above|below) (\S+)", _condition, space + rest)
-    rest = re.sub(rf"(?<= of ){ALERT_PREFIX}(\w+)", lambda m: f"the {_words(m[1])} alert", rest)
+    rest = re.sub(rf"(?<= of ){ALERT_PREFIX}\w+", lambda m: f"the {_title(m[0]).lower()}", rest)
     rest = rest.replace(" of the time after ", " after ")
     if " from " not in rest:
         rest = re.sub(r" (to \S+ s)$", r" up \1", rest)
@@ -104,7 +104,9 @@ def _words(key: str) -> str:
 def _title(key: str) -> str:
     if key in _TITLES:
         return _TITLES[key]
-    words = _words(key.removesuffix(_ending(key)).replace(ALERT_PREFIX, "alert: "))
+    if key.startswith(ALERT_PREFIX):
+        return f"{_words(key.removeprefix(ALERT_PREFIX))} alert".capitalize()
+    words = _words(key.removesuffix(_ending(key)))
     words = re.sub(r"^(thruster|azimuth)(?=\d)", r"\1 ", words).capitalize()
     return re.sub(r"\b[xyn]$", lambda axis: axis[0].upper(), words)
 

@@ -40,6 +40,7 @@ _GROUPS = {
     "Speed (kn)": ("speed_kn", "sensed_speed_kn"),
     "Velocity (m/s)": ("surge_m_s", "sway_m_s", "heave_m_s"),
     "Wave yaw (°)": ("wave_yaw_deg",),
+    "Waves (m)": ("wave_elevation_m",),
     "Wind (kn)": ("wind_kn",),
     "Helm (°)": ("weather_helm_deg",),
 }

@@ -7,6 +7,7 @@ import numpy as np
 from rich.console import Console
 from rich.text import Text
 
+from hil.base.numbers import decimal
 from hil.base.text import printable
 from hil.base.units import DEG
 from hil.record.samples import Array
@@ -73,9 +74,13 @@ def _taken(source: LogSource) -> dict[str, str]:
 
 def _figure_rows(findings: IdentifyResult) -> list[list[str]]:
     def row(name: str, unit: str, each: FittedValue) -> list[str]:
-        form = "z.2f" if unit == "°" else "#.4g"
-        ends = [f"{end:{form}}" for end in each.interval] if each.interval else ["unbounded"] * 2
-        return [name, unit, f"{each.value:{form}}", *ends]
+        def text(value: float) -> str:
+            if unit == "°":
+                return f"{value:z.2f}"
+            return decimal(round(value, 3) if name == "delay" else value, 4)
+
+        ends = list(map(text, each.interval)) if each.interval else ["unbounded"] * 2
+        return [name, unit, text(each.value), *ends]
 
     fit, several = findings.fit, len(findings.fitted) > 1
     shown = {name: each for name, each in findings.main_estimates.items() if name != "offset_deg"}
