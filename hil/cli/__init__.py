@@ -29,7 +29,7 @@ COMMANDS = {
     },
     "Use the trial log": {
         "list": ("studies.history.command", "List stored trials."),
-        "report": ("cli.report", "Make a trial's report again."),
+        "report": ("cli.report", "Make the pages of a trial or a study again."),
         "compare": ("studies.compare.command", "Show what changed between two trials."),
         "judge": ("studies.judge.command", "Judge a stored trial by new criteria."),
         "rerun": ("studies.rerun.command", "Repeat a stored trial."),

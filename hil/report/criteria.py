@@ -39,7 +39,7 @@ def check_words(check: Check) -> CheckWords:
 
 def limit_words(key: str, bound: str, limit: float) -> str:
     if _is_on_off(key, bound, limit):
-        return f"stays {_OFF_ON[limit]}"
+        return f"must stay {_OFF_ON[limit]}"
     return f"{_SIDES[bound]} {quantity(key, limit, LIMIT_DIGITS)}"
 
 

@@ -34,7 +34,7 @@ class _SuiteTrial(msgspec.Struct):
 
 
 def standings(suite_folder: Path) -> dict[str, Standing]:
-    """By folder, for those where the trial's own verdict is not the whole story."""
+    """By folder, for those where the trial's own verdict is not all that counts."""
     trials = []
     with suppress(OSError, ValueError, msgspec.MsgspecError):  # it is no suite's folder
         trials = msgspec.convert(read_json(suite_folder / SUITE).get("trials"), list[_SuiteTrial])

@@ -2,7 +2,7 @@
 
 import re
 
-from hil.base.bridge import ALERT_PREFIX
+from hil.base.bridge import ALERT_PREFIX, is_state
 from hil.base.numbers import NO_VALUE, decimal
 from hil.verdict.limits import ALARM_MEASURES, MARGIN_MEASURES, RECOVERY_MEASURES
 from hil.verdict.measures import MEASURES
@@ -81,7 +81,7 @@ def title_of(name: str) -> str:
     """`name` is a key, alone or with the subject and window that `Check.name` adds to it."""
     key, space, rest = name.partition(" ")
     rest = re.sub(r"after (\w+) (above|below) (\S+)", _condition, space + rest)
-    rest = re.sub(rf"(?<= of ){ALERT_PREFIX}\w+", lambda m: f"the {_title(m[0]).lower()}", rest)
+    rest = re.sub(r"(?<=^ of )\w+", lambda found: _subject(found[0]), rest)
     rest = rest.replace(" of the time after ", " after ")
     if " from " not in rest:
         rest = re.sub(r" (to \S+ s)$", r" up \1", rest)
@@ -109,6 +109,12 @@ def _title(key: str) -> str:
     words = _words(key.removesuffix(_ending(key)))
     words = re.sub(r"^(thruster|azimuth)(?=\d)", r"\1 ", words).capitalize()
     return re.sub(r"\b[xyn]$", lambda axis: axis[0].upper(), words)
+
+
+def _subject(name: str) -> str:
+    if name.startswith(ALERT_PREFIX):
+        return f"the {_title(name).lower()}"
+    return f'"{_words(name)}"' if is_state(name) else name
 
 
 def _condition(found: re.Match[str]) -> str:

@@ -9,16 +9,16 @@ _TIE_DEG = 179.0
 _MAX_STRETCHES = 1000
 
 
-def peaks(values: Array, most: int) -> NDArray[np.intp]:
-    """About `most` indices: both ends, and each stretch's lowest and highest value.
+def peaks(values: Array, max_points: int) -> NDArray[np.intp]:
+    """About `max_points` indices: both ends, and each stretch's lowest and highest value.
 
     A stretch that has an empty value keeps one, so that a gap still shows.
     """
     count = len(values)
-    if count <= most:
+    if count <= max_points:
         return np.arange(count)
     gaps = bool(np.isnan(values).any())
-    width = -(-count // (most // (3 if gaps else 2)))
+    width = -(-count // (max_points // (3 if gaps else 2)))
     stretches = np.pad(values, (0, -count % width), mode="edge").reshape(-1, width)
     empty = np.isnan(stretches)
     picks = [

@@ -1,4 +1,4 @@
-"""A cause as a sentence. Nothing reads these but a person."""
+"""A cause as a sentence, for a person to read."""
 
 from typing import Any
 

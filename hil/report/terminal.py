@@ -11,7 +11,7 @@ from rich.text import Text
 
 from hil.base.text import printable
 from hil.record.folder import REPORT, Result
-from hil.record.summary import Check, Grant
+from hil.record.summary import Grant, Summary
 from hil.report.criteria import check_words
 
 VERDICT_STYLES = {"PASS": "bold green", "FAIL": "bold red", "INVALID": "bold yellow"}
@@ -79,11 +79,13 @@ def print_table(
     out.print(table)
 
 
-def print_criteria(out: Console, checks: Sequence[Check]) -> None:
+def print_criteria(out: Console, trial: Summary) -> None:
     rows = []
-    for check in checks:
+    for check in trial.criteria:
         title, value, limit, _ = check_words(check)
         outcome = Text("met", "green") if check.met else Text("MISSED", "bold red")
+        if trial.verdict == "INVALID":
+            outcome = Text("not judged")
         rows.append((f"{title} ({check.measure})", value, limit, outcome))
     print_table(out, ("criterion", "value", "limit", ""), rows)
 
@@ -94,7 +96,7 @@ def print_result(out: Console, result: Result) -> None:
     print_verdict(out, result.verdict, result.reasons)
     if result.criteria:
         out.print()
-        print_criteria(out, result.criteria)
+        print_criteria(out, result)
     if result.measures:
         out.print()
         _print_measures(out, result.measures)

@@ -16,11 +16,13 @@ from hil.record.folder import REPORT, Result
 from hil.report import trial_events
 from hil.report.links import page_links, verdict_in_suite
 from hil.report.pages import write_page
-from hil.report.plots import POINTS_A_LINE, Figure, stacked
+from hil.report.plots import MAX_LINE_POINTS, Figure
+from hil.report.plots_stacked import stacked
 from hil.report.trial_criteria import criterion_plots
-from hil.report.trial_plots import panels, track_figure
+from hil.report.trial_plots import panels
 from hil.report.trial_states import hand_spans
 from hil.report.trial_timing import distributions
+from hil.report.trial_track import track_figure
 from hil.sim.event_kinds import pairs
 from hil.sim.simulation import COLUMNS
 
@@ -55,13 +57,13 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
             if on and state.startswith(ALERT_PREFIX)
         ][:MAX_ALERTS_LISTED],
         plots=_plots(result, real_time) if len(time) > 1 else None,
-        setup=[*facts, *_surroundings(result).items()],
-        rerun=command_line(["hil", "rerun", str(result.folder), *_consent(result.config)]),
-        settings=to_toml(_to_repeat(result.config)),
+        setup=[*facts, *_more_setup(result).items()],
+        rerun=command_line(["hil", "rerun", str(result.folder), *_rerun_options(result.config)]),
+        settings=to_toml(_settings_to_show(result.config)),
     )
 
 
-def _to_repeat(config: dict[str, Any]) -> dict[str, Any]:
+def _settings_to_show(config: dict[str, Any]) -> dict[str, Any]:
     """Without a rudder that the vessel lacks, or derivatives that are 0 when not given."""
     ship = config.get("ship", {})
     model = SHIPS.get(ship.get("model", ""))
@@ -76,7 +78,7 @@ def _to_repeat(config: dict[str, Any]) -> dict[str, Any]:
     return shown
 
 
-def _consent(config: dict[str, Any]) -> list[str]:
+def _rerun_options(config: dict[str, Any]) -> list[str]:
     """The options that `hil rerun` asks for. Ports are named, for the reader to see."""
     link, words = config.get("link", {}), []
     if link.get("port", LOOPBACK) != LOOPBACK:
@@ -102,12 +104,12 @@ def _plots(result: Result, real_time: bool) -> dict[str, Any]:
     return {
         "criteria": criterion_plots(result),
         "history": stacked(panels(rows, config), marks=marks, spans=spans),
-        "thinned": len(rows["t_s"]) > POINTS_A_LINE,
+        "thinned": len(rows["t_s"]) > MAX_LINE_POINTS,
         "track": track_figure(rows, config, marks, height=420),
     } | distributions(rows, real_time)
 
 
-def _surroundings(result: Result) -> dict[str, str]:
+def _more_setup(result: Result) -> dict[str, str]:
     """What the summary's `setup` leaves out."""
     config, host = result.config, result.host
     return {

@@ -10,8 +10,9 @@ from hil.record.folder import Result
 from hil.record.samples import Array
 from hil.record.summary import Check
 from hil.report.criteria import nearest_to_limit
-from hil.report.measure_descriptions import axis_title, title_of
-from hil.report.plots import VERDICT_COLOURS, Figure, Line, Panel, Span, Style, stacked
+from hil.report.measure_descriptions import axis_title, title_of, unit_of
+from hil.report.plots import VERDICT_COLOURS, Figure, Line, Style
+from hil.report.plots_stacked import Panel, Span, stacked
 from hil.report.trial_events import event_marks, fault_spans
 from hil.verdict.criteria import RECOVERY_BAND_DEG
 from hil.verdict.limits import ALARM_MEASURES, Criteria, Limit, awaited_sentences, each_limit
@@ -104,7 +105,7 @@ class _CriterionPanel:
             return None
         is_state = not self._measure and self._key != "recovery_s"
         return Panel(
-            "Value" if is_state else axis_title(key),
+            "Value" if is_state and not unit_of(key) else axis_title(key),
             [
                 Line(title_of(key), self._series.time, values, steps=is_state),
                 *_segments("Band to reach", self._target_band(), "reference"),
@@ -150,7 +151,10 @@ class _CriterionPanel:
         """Level for a limit on the quantity, and upright for one on a time. A share, a rate or
         a count has no place on either axis."""
         key, limit = self._key, self._check.limit
-        low, high = self._zoom(values) or (np.nanmin([*values, 0]), np.nanmax([*values, 1]))
+        low, high = self._zoom(values) or (
+            np.nanmin(values, initial=0),
+            np.nanmax(values, initial=1),
+        )
         if key in ("rise_s", "settling_s"):
             return [(at + limit, at + limit, low, high) for at in self._step_starts_s()]
         if key in ("recovery_s", "reaction_s", "clear_s"):
@@ -199,7 +203,7 @@ class _CriterionPanel:
         if not self._is_peak or value is None:
             return []
         judged = (time >= self._start_s - 1e-6) & (time <= self._window.end_s)
-        row = [np.where(judged, abs(abs(values) - value), np.inf).argmin()]
+        row = [np.nanargmin(np.where(judged, abs(abs(values) - value), np.inf))]
         colour = VERDICT_COLOURS["PASS" if self._check.met else "FAIL"]
         look = {"marker": {"color": colour, "symbol": "circle", "size": 8}, "cliponaxis": False}
         return [Line("Worst", time[row], values[row], "points", extra=look)]

@@ -8,8 +8,8 @@ import msgspec
 from hil.base.state import THRUSTER_CHANNELS
 from hil.record.folder import Result
 from hil.record.samples import Samples
-from hil.report.plots import Mark, Span
 from hil.report.plots_data import stretches
+from hil.report.plots_stacked import Mark, Span
 from hil.sim.event_kinds import kinds_in
 from hil.sim.events import SIZE_KEYS, Event
 

@@ -1,8 +1,8 @@
-"""A trial's plots: against time, for whatever columns it has, and its track over the ground."""
+"""A trial's plots against time, for whatever columns it has."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,18 +12,18 @@ import numpy as np
 from hil.base.state import AZIMUTHS, TARGETS, THRUSTERS
 from hil.record.samples import Samples
 from hil.report.measure_descriptions import axis_title, title_of, unit_of
-from hil.report.plots import COLOURS, INK, Figure, Line, Mark, Panel, Span, Style, plain, track
+from hil.report.plots import COLOURS, Line, Style
 from hil.report.plots_data import stretches
-from hil.report.trial_states import has_bands, is_told_by_events, states_panel
+from hil.report.plots_stacked import Panel, Span
+from hil.report.trial_states import has_bands, is_listed_as_event, states_panel
 from hil.report.trial_timing import timing_panel
 from hil.sim.events import FAULTS
-from hil.sim.route.settings import RouteSettings
 from hil.verdict.limits import Criteria, awaited_sentences
 from hil.verdict.measures import at_full_rate, at_limit
 from hil.verdict.series import short_way_deg
 
-LOW, HIGH = 150, 230
-LINES_A_PANEL = len(COLOURS)
+SHORT_PX, TALL_PX = 150, 230
+MAX_PANEL_LINES = len(COLOURS)
 _FAULTS = "|".join(FAULTS).replace("-", "_")
 _SHOWN_ELSEWHERE = re.compile(
     rf"t_s|lat_deg|lon_deg|faults|fault_\w+_({_FAULTS})|(sensed_)?(north|east)2?_m"
@@ -46,8 +46,6 @@ _GROUPS = {
 }
 _THROUGH_THE_WATER = ("speed_kn", "surge_m_s", "sway_m_s", "heave_m_s")
 
-MAX_NAMED_WAYPOINTS = 30
-
 
 def panels(rows: Samples, config: Mapping[str, Any]) -> list[Panel]:
     return [panel for panel in _History(rows, config).panels() if panel.lines]
@@ -67,24 +65,26 @@ class _History:
     def panels(self) -> Iterator[Panel]:
         yield self._heading()
         yield self._actuator("rudder", "deg", "order_deg")
-        yield Panel("Motor order", self._take("motor_order", "Order", steps=True), height=LOW)
+        yield Panel("Motor order", self._take("motor_order", "Order", steps=True), height=SHORT_PX)
         yield self._states()
         yield self._heading_error()
-        yield self._off_target()
+        yield self._position_error()
         yield from self._targets()
         for column in list(self._left):
             if channel := re.fullmatch(r"(\w+)_order_(deg|n|nm|pct)", column):
                 yield self._actuator(channel[1], channel[2], column)
         thrusts = [self._take(f"{name}_n", title_of(name)) for name in THRUSTERS.values()]
         lines = [line for each in thrusts for line in each]
-        for first in range(0, len(lines), LINES_A_PANEL):
-            yield Panel("Thrust (N)", lines[first : first + LINES_A_PANEL])
-        yield Panel("Yaw rate (°/s)", self._measured("yaw_rate_deg_s"), least_range=0.1, height=LOW)
+        for first in range(0, len(lines), MAX_PANEL_LINES):
+            yield Panel("Thrust (N)", lines[first : first + MAX_PANEL_LINES])
+        yield Panel(
+            "Yaw rate (°/s)", self._measured("yaw_rate_deg_s"), min_range=0.1, height=SHORT_PX
+        )
         for title, columns in _GROUPS.items():
             lines = [line for column in columns for line in self._take(column, _legend(column))]
-            yield Panel(title, [line for line in lines if np.ptp(line.y)], height=LOW)
+            yield Panel(title, [line for line in lines if np.ptp(line.y)], height=SHORT_PX)
         yield self._heard()
-        yield from self._the_rest()
+        yield from self._other_columns()
         if self._config["loop"]["clock"] == "realtime":  # else the wall means nothing to the ship
             yield timing_panel(self._rows)
 
@@ -95,20 +95,20 @@ class _History:
         lines += self._take("setpoint_deg", "Set-point", "reference", steps=True)
         sent = self._take("sensed_setpoint_deg", "Set-point as sent", "faint", steps=True)
         lines += [replace(line, extra={"line": {"dash": "5px,3px"}}) for line in sent]
-        return Panel("Heading (°)", lines, compass=True, least_range=2, height=HIGH)
+        return Panel("Heading (°)", lines, compass=True, min_range=2, height=TALL_PX)
 
     def _heading_error(self) -> Panel:
         error = short_way_deg(self._rows["heading_deg"] - self._rows["setpoint_deg"])
         error[1:][abs(np.diff(error)) > 270] = np.nan  # no line across, from 180° to −180°
         line = Line("Heading less set-point", self._time, error)
-        return Panel("Error (°)", [line], least_range=1, height=LOW)
+        return Panel("Error (°)", [line], min_range=1, height=SHORT_PX)
 
-    def _off_target(self) -> Panel:
+    def _position_error(self) -> Panel:
         rows, lines = self._rows, []
         if "target_north_m" in rows:
             north, east = (rows[axis] - rows[f"target_{axis}"] for axis in ("north_m", "east_m"))
             lines.append(Line("Distance from the target", self._time, np.hypot(north, east)))
-        return Panel("Distance (m)", lines, least_range=0.1, height=LOW)
+        return Panel("Distance (m)", lines, min_range=0.1, height=SHORT_PX)
 
     def _targets(self) -> Iterator[Panel]:
         for logged in (each.column for kind in TARGETS.values() for each in kind.logged):
@@ -128,8 +128,11 @@ class _History:
         limit, rate = gear.get(f"limit_{unit}", np.inf), gear.get(f"rate_{unit}_s", 0.0)
         saturated = stretches(self._time, at_limit(wanted, limit))
         full_move = rate / self._config["loop"]["rate_hz"]
-        flat_out = stretches(self._time, at_full_rate(positions, full_move))
-        spans = [Span("At full rate", flat_out, "strip"), Span("Saturated", saturated, "limit")]
+        rate_limited = stretches(self._time, at_full_rate(positions, full_move))
+        spans = [
+            Span("At full rate", rate_limited, "strip"),
+            Span("Saturated", saturated, "saturation"),
+        ]
         reach = np.nanmax(abs(positions))
         return Panel(
             title,
@@ -138,14 +141,14 @@ class _History:
             + self._take(order_column, "Order", "order", steps=True),
             levels=(-limit, limit) if reach > limit / 2 else (),
             spans=[span for span in spans if span.stretches],
-            least_range=1,
+            min_range=1,
             compass=name in AZIMUTHS.values(),
-            height=HIGH if name == "rudder" else Panel.height,
+            height=TALL_PX if name == "rudder" else Panel.height,
         )
 
     def _states(self) -> Panel:
         own = self._config.get("link", {}).get("states", ())
-        for column in [name for name in self._left if is_told_by_events(name, self._rows)]:
+        for column in [name for name in self._left if is_listed_as_event(name, self._rows)]:
             del self._left[column]
         names = [name for name, values in self._left.items() if has_bands(name, values, own)]
         return states_panel(self._time, {name: self._left.pop(name) for name in names})
@@ -163,9 +166,9 @@ class _History:
             for number, sentence in enumerate(awaited_sentences(criteria), 1)
             for line in self._take(f"heard_{number}", sentence, steps=True)
         ]
-        return Panel("Times heard", lines, least_range=1, height=LOW)
+        return Panel("Times heard", lines, min_range=1, height=SHORT_PX)
 
-    def _the_rest(self) -> Iterator[Panel]:
+    def _other_columns(self) -> Iterator[Panel]:
         """Named signals, and a model's own columns. Those with the same unit share a panel."""
         by_title: dict[tuple[str, str], list[Line]] = defaultdict(list)
         for column in [name for name in self._left if not _SHOWN_ELSEWHERE.fullmatch(name)]:
@@ -177,8 +180,8 @@ class _History:
                 group = "Value", column
             by_title[group] += self._take(column, column, steps=not unit)
         for (title, _), lines in by_title.items():
-            for first in range(0, len(lines), LINES_A_PANEL):
-                yield Panel(title, lines[first : first + LINES_A_PANEL], height=LOW)
+            for first in range(0, len(lines), MAX_PANEL_LINES):
+                yield Panel(title, lines[first : first + MAX_PANEL_LINES], height=SHORT_PX)
 
     def _measured(self, column: str) -> list[Line]:
         """The true value, over its sensor's reading where that differs."""
@@ -191,54 +194,3 @@ class _History:
     ) -> list[Line]:
         values = self._left.pop(column, None)
         return [] if values is None else [Line(name, self._time, values, style, steps)]
-
-
-def track_figure(
-    rows: Samples,
-    config: Mapping[str, Any],
-    marks: Sequence[Mark],
-    last: str = "End",
-    **options: Any,
-) -> Figure:
-    east, north = rows["east_m"], rows["north_m"]
-    lines = [Line("Track", east, north)]
-    if "sensed_east_m" in rows and not np.array_equal(rows["sensed_east_m"], east):
-        lines.append(Line("As sensed", rows["sensed_east_m"], rows["sensed_north_m"], "faint"))
-    if "sensed_east2_m" in rows:
-        lines.append(Line("Second source", rows["sensed_east2_m"], rows["sensed_north2_m"]))
-    if route := config.get("route"):
-        lines += _route(route)
-    if "target_east_m" in rows:
-        changes = abs(np.diff(rows["target_east_m"])) + abs(np.diff(rows["target_north_m"]))
-        held = np.r_[0, np.flatnonzero(changes) + 1]
-        targets = rows["target_east_m"][held], rows["target_north_m"][held]
-        lines.append(Line("Target", *targets, "points", extra=_marker("cross-thin-open", 16)))
-    if marks:
-        at = np.searchsorted(rows["t_s"], [mark.x for mark in marks]).clip(max=len(east) - 1)
-        numbered = _marker("diamond", 6) | _named([mark.label for mark in marks], "middle right")
-        lines.append(Line("Event", east[at], north[at], "points", extra=numbered))
-    bow = _marker("arrow", 15, angle=(rows["heading_deg"][-1] + 180) % 360 - 180)
-    ending = _named([last], "top right") | {"showlegend": False}
-    lines.append(Line("Start", east[:1], north[:1], "points", extra=_marker("circle-open", 10)))
-    lines.append(Line(last, east[-1:], north[-1:], "points", extra=bow | ending))
-    return track(lines, **options)
-
-
-def _route(table: Mapping[str, Any]) -> list[Line]:
-    route = msgspec.convert(table, RouteSettings)
-    north, east = np.array(route.track().outline()).T
-    lines, marks = [Line("Route", east, north, "reference")], route.marks()
-    if len(marks) <= MAX_NAMED_WAYPOINTS:
-        north, east = np.array([mark.point for mark in marks]).T
-        names = [plain(mark.name[:20]) or f"WP{mark.number}" * bool(mark.number) for mark in marks]
-        named = _marker("square-open", 7) | _named(names, "top left")
-        lines.append(Line("Waypoint", east, north, "points", extra=named))
-    return lines
-
-
-def _marker(symbol: str, size: int, **more: Any) -> dict[str, Any]:
-    return {"marker": {"symbol": symbol, "size": size, "color": INK} | more}
-
-
-def _named(names: list[str], position: str) -> dict[str, Any]:
-    return {"mode": "markers+text", "text": names, "textposition": position, "cliponaxis": False}

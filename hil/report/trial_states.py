@@ -14,8 +14,9 @@ from hil.base.bridge import (
 )
 from hil.record.samples import Array, Samples
 from hil.report.measure_descriptions import title_of
-from hil.report.plots import COLOURS, VERDICT_COLOURS, Line, Panel, Span, plain
+from hil.report.plots import COLOURS, VERDICT_COLOURS, Line, escaped
 from hil.report.plots_data import stretches
+from hil.report.plots_stacked import Panel, Span
 
 ROW_PX, BAND_PX = 30, 9
 MAX_STRETCHES = 1000
@@ -28,7 +29,7 @@ def has_bands(column: str, values: Array, own_states: Container[str]) -> bool:
     return (is_state(column) or column in own_states) and fits
 
 
-def is_told_by_events(column: str, rows: Samples) -> bool:
+def is_listed_as_event(column: str, rows: Samples) -> bool:
     return "by_hand" in rows and column in ("by_hand", "standby_order_deg", *OPERATOR_SIGNALS)
 
 
@@ -52,9 +53,9 @@ def states_panel(time: Array, states: Samples) -> Panel:
     for row, label in enumerate(shown):
         x = np.array([(*ends, np.nan) for ends in stretches(time, bands[label])[:MAX_STRETCHES]])
         look = {"line": {"width": BAND_PX, "color": colours[label], "dash": "solid"}}
-        text = {"mode": "text", "text": [plain(label)], "textposition": "middle right"}
+        text = {"mode": "text", "text": [escaped(label)], "textposition": "middle right"}
         hidden = {"showlegend": False, "hoverinfo": "skip"}
         lines.append(Line(label, x.ravel(), 0 * x.ravel() + row + 0.45, extra=look | hidden))
         lines.append(Line(label, time[:1], [row], extra=text | hidden))
     height = 40 + ROW_PX * max(len(shown), 2)
-    return Panel("Autopilot", lines, downward=True, scale=False, least_range=1, height=height)
+    return Panel("Autopilot", lines, downward=True, scale=False, min_range=1, height=height)

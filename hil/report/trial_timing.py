@@ -6,7 +6,8 @@ import numpy as np
 
 from hil.record.samples import Array, Samples
 from hil.record.summary import Percentiles
-from hil.report.plots import COLOURS, Figure, Line, Mark, Panel, figure, mark_shape
+from hil.report.plots import COLOURS, Figure, Line, figure
+from hil.report.plots_stacked import Mark, Panel, mark_shape
 from hil.verdict.timing import percentiles
 
 FLOOR_US = 0.1  # a log axis has no zero

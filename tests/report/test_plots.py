@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from hil.base.numbers import number
 from hil.report.pages import link_to
-from hil.report.plots import Line, Panel, stacked, traces
+from hil.report.plots import Line, traces
 from hil.report.plots_data import beside, peaks, stretches, unwrapped
+from hil.report.plots_stacked import Panel, stacked
 
 
 @given(st.integers(1, 20_000), st.integers(10, 500), st.integers(0, 2**32 - 1))

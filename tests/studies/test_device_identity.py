@@ -45,7 +45,7 @@ def run_suite(tmp_path):
 
 def test_resume_keeps_results_only_while_the_firmware_is_the_same(run_suite, tmp_path):
     with Board(b"1.0") as board:
-        assert run_suite(board).rig["device"] == "version FW <1.0>"
+        assert run_suite(board).setup["device"] == "version FW <1.0>"
         assert [entry.reused for entry in run_suite(board).entries] == [True, True]
         board.versions = [b"1.1"]
         again = run_suite(board)

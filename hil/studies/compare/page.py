@@ -14,7 +14,8 @@ from hil.report.criteria import changed_values
 from hil.report.links import link_to_trial
 from hil.report.measure_descriptions import axis_title, quantity, title_of
 from hil.report.pages import write_page
-from hil.report.plots import Figure, Line, Panel, stacked, track
+from hil.report.plots import Figure, Line, track
+from hil.report.plots_stacked import Panel, stacked
 from hil.report.terminal import print_facts, print_table, print_verdict
 from hil.studies.compare.changes import Comparison, MeasureChange
 

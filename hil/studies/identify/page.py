@@ -13,7 +13,8 @@ from hil.base.units import DEG
 from hil.record.samples import Array
 from hil.report import plots
 from hil.report.pages import write_page
-from hil.report.plots import Line, Panel
+from hil.report.plots import Line
+from hil.report.plots_stacked import Panel, stacked
 from hil.report.terminal import figure, print_facts, print_paths, print_table, print_verdict
 from hil.studies.identify.fitting.fit import FittedValue
 from hil.studies.identify.fitting.methods import Drift
@@ -22,8 +23,6 @@ from hil.studies.identify.result import UNITS, IdentifyResult, LogSource, Scored
 _TONES = {"good": "pass", "no good": "fail"}
 _LABELS = {"delay_s": "delay", "K_over_T": "K/T"}
 _FIGURE_HEADINGS = ("figure", "unit", "value", "95 % from", "to")
-
-Row = list[str | float | None]
 
 
 def print_findings(out: Console, findings: IdentifyResult) -> None:
@@ -37,9 +36,7 @@ def print_findings(out: Console, findings: IdentifyResult) -> None:
     print_table(out, _FIGURE_HEADINGS, _figure_rows(findings), left=2)
     out.print()
     out.print(Text("RMS heading error, °", "bold"))
-    headings, errors = _error_table(findings)
-    rows = [[cell if isinstance(cell, str) else figure(cell) for cell in row] for row in errors]
-    print_table(out, headings, rows, left=2)
+    print_table(out, *_error_table(findings), left=2)
     out.print()
     print_verdict(out, findings.verdict.upper(), findings.reasons + findings.assumed)
     print_paths(out, **findings.files)
@@ -90,14 +87,16 @@ def _figure_rows(findings: IdentifyResult) -> list[list[str]]:
     return rows
 
 
-def _error_table(findings: IdentifyResult) -> tuple[list[str], list[Row]]:
+def _error_table(findings: IdentifyResult) -> tuple[list[str], list[list[str]]]:
     horizon = f"{findings.fitted[0].ahead.horizon_s:g} s ahead"
-    rows: list[Row] = []
+    rows = []
     for case in findings.cases:
         whole, ahead = case.whole, case.ahead
         over_run = [whole.kept_deg, whole.refitted_deg, whole.no_model_deg] if whole else [None] * 3
         name = case.source.run.name
-        rows.append([name, _use(case), *over_run, ahead.error_deg, ahead.no_model_deg])
+        rows.append(
+            [name, _use(case), *map(figure, [*over_run, ahead.error_deg, ahead.no_model_deg])]
+        )
     return ["log", "use", "whole run", "offset refitted", "no model", horizon, "no model"], rows
 
 
@@ -113,7 +112,7 @@ def _plots(case: ScoredLog, drift: Drift | None, findings: IdentifyResult) -> li
             errors.append(Line(name, time, predicted - measured))
     rudder = _joined(part.rudder for part in run.stretches) / DEG
     panels = [Panel("Heading (°)", headings, height=260)]
-    panels += [Panel("Error (°)", errors, levels=[0], height=150)] if errors else []
+    panels += [Panel("Error (°)", errors, levels=[0], min_range=0.1, height=150)] if errors else []
     panels.append(Panel("Rudder (°)", [Line("rudder", time, rudder)], height=150))
     if drift:
         a, b, _ = drift.coefficients
@@ -123,8 +122,16 @@ def _plots(case: ScoredLog, drift: Drift | None, findings: IdentifyResult) -> li
             overall = findings.fit.parameters.get(name) if findings.model == "nomoto1" else None
             line = Line(f"{name}, recursive", drift.time, shown)
             levels = [overall.value] if overall else []
-            panels.append(Panel(f"{name} ({UNITS[name]})", [line], levels=levels, height=130))
-    return plots.stacked(panels, "Time (s)")
+            panels.append(
+                Panel(
+                    f"{name} ({UNITS[name]})",
+                    [line],
+                    levels=levels,
+                    min_range=0.1 * np.median(abs(values)),
+                    height=130,
+                )
+            )
+    return stacked(panels, "Time (s)")
 
 
 def _joined(parts: Iterable[Array]) -> Array:

@@ -43,7 +43,7 @@ def command(folder: Path, configs: tuple[str, ...], sets: tuple[str, ...], as_js
         print_verdict(out, result.verdict, result.reasons)
         if result.criteria and result.verdict != "INVALID":
             out.print()
-            print_criteria(out, result.criteria)
+            print_criteria(out, result)
         out.print()
         print_facts(out, {"trial": folder, "stored verdict": f"{stored.verdict}, which stays"})
     sys.exit(EXIT_CODES[result.verdict])

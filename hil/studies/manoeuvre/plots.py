@@ -8,7 +8,8 @@ import numpy as np
 
 from hil.base.units import DEG, KNOT
 from hil.report import plots
-from hil.report.plots import Figure, Line, Panel
+from hil.report.plots import Figure, Line
+from hil.report.plots_stacked import Panel, stacked
 from hil.studies.manoeuvre.encounter import ClosestApproach, TargetShip
 from hil.studies.manoeuvre.figures import SIDES, Points, Track
 from hil.studies.manoeuvre.result import ManoeuvreResult
@@ -25,7 +26,7 @@ def drawings(result: ManoeuvreResult) -> Iterator[tuple[str, Figure | list[Figur
         yield "Track", plots.track([_path("midship", first.position), _quarters(first)])
     elif result.kind == "predict":
         yield "Track", plots.track(_chart(first, result.target, result.figures.get("after")))
-    yield "Over time", plots.stacked(_panels(first, zigzag=result.kind == "zigzag"))
+    yield "Over time", stacked(_panels(first, zigzag=result.kind == "zigzag"))
 
 
 def _imo_drawings(result: ManoeuvreResult) -> Iterator[tuple[str, Figure | list[Figure]]]:
@@ -47,7 +48,7 @@ def _imo_drawings(result: ManoeuvreResult) -> Iterator[tuple[str, Figure | list[
             Panel(f"To {side} (°)", [*_zigzag_lines(run), _overshoot_limits(run, angle, edges)])
             for side, run in runs(name)
         ]
-        yield f"{name} zig-zags", plots.stacked(panels)
+        yield f"{name} zig-zags", stacked(panels)
 
 
 def _overshoot_limits(run: Track, angle: float, limits: list[float | None]) -> Line:

@@ -17,7 +17,8 @@ from hil.report.criteria import check_words
 from hil.report.links import link_to_trial, page_links, verdict_in_suite
 from hil.report.measure_descriptions import title_of, with_unit
 from hil.report.pages import write_page
-from hil.report.plots import COLOURS, GREY, Figure, Line, Mark, Panel, stacked, track
+from hil.report.plots import COLOURS, GREY, Figure, Line, track
+from hil.report.plots_stacked import Mark, Panel, stacked
 from hil.report.trial import write_report
 from hil.studies.margins.estimates import curve
 from hil.studies.margins.finding import MarginsFinding
@@ -41,7 +42,7 @@ def print_margins(out: Console, result: MarginsResult) -> None:
         out.print(result.scope, style="dim")
         if result.trial.criteria and result.trial.verdict != "INVALID":
             out.print()
-            terminal.print_criteria(out, result.trial.criteria)
+            terminal.print_criteria(out, result.trial)
     terminal.print_paths(out, trial=result.trial.folder, report=result.folder / REPORT)
 
 

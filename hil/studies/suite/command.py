@@ -91,7 +91,7 @@ class _Terminal(SuiteObserver):
 
 
 def _print_suite(out: Console, suite: SuiteResult) -> None:
-    print_facts(out, suite.rig)
+    print_facts(out, suite.setup)
     out.print()
     rows = [
         (entry.name, verdict_text(entry.outcome), " ".join([*remarks(entry), *entry.notes]))
@@ -105,7 +105,7 @@ def _print_suite(out: Console, suite: SuiteResult) -> None:
 
 def _print_procedure(out: Console, suite: SuiteResult) -> None:
     print_facts(out, {k.replace("_", " "): v for k, v in suite.shared("report").items() if v})
-    print_facts(out, suite.rig)
+    print_facts(out, suite.setup)
     for number, entry in enumerate(suite.entries, 1):
         heading = f"{entry.title} ({entry.name})" if entry.title else entry.name
         out.print(f"\n{number}. {printable(heading)}", style="bold")

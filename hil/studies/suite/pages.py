@@ -64,7 +64,7 @@ def _setup(suite: SuiteResult) -> dict[str, str]:
         f"hil-bench {result.versions.get('hil-bench')} on {result.host.get('name')}"
         for result in suite.results
     ]
-    facts = {name.capitalize(): text for name, text in suite.rig.items()} | {
+    facts = {name.capitalize(): text for name, text in suite.setup.items()} | {
         "Command under test": "; ".join(dict.fromkeys(command_line(c) for c in commands if c)),
         "Source of the ship's data": "; ".join(dict.fromkeys(s or "Not stated" for s in sources)),
         "Labels": ", ".join(f"{name}: {text}" for name, text in suite.shared("labels").items()),

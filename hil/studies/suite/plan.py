@@ -60,7 +60,7 @@ def plan_suite(
             if entry.chosen:
                 plan.configs[name] = config
             else:
-                entry.problem = "No stored result stands, and --only kept the trial from running."
+                entry.problem = "No stored result counts, and --only left the trial out."
         except SettingError as error:
             if not (why := _reason_to_skip(error, trial, over, sets)):
                 if trial.name in error.file:
@@ -95,7 +95,7 @@ def _load(
         raise SettingError("loop.duration_s", "0 never ends, which a suite needs. Give a duration.")
     entry.title, entry.requirement = config.title, config.requirement
     entry.config = config.as_layer()
-    # The duration is part of the procedure, and not of the rig.
+    # The duration is part of the procedure, and not of the set-up.
     entry.setup = describe.setup(config, but=["ship.heading_deg"])
     entry.setup["clock"] = describe.clock_and_rate(config)
     if config.ship.heading_deg:  # apart, or each would repeat the whole ship

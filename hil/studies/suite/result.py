@@ -16,7 +16,7 @@ from hil.report.reasons import sentence
 from hil.studies.suite.clauses import Clause, ClauseRow, clause_table
 
 EntryVerdict = Verdict | Literal["SKIPPED"]
-FOUND = ("files", "device")  # parts of the set-up that only a trial that ran can tell
+KNOWN_AFTER_RUN = ("files", "device")  # parts of the set-up that only a trial that ran can tell
 
 NOT_RUN = "The trial was not run: the suite was stopped before it, or is still running."
 QUEUED = "The trial has no result: the suite was killed, or is still running."
@@ -149,21 +149,25 @@ class SuiteResult:
         return reasons + self.baseline_notes + self._scope() + vouched[:1]
 
     @property
-    def rig(self) -> dict[str, str]:
+    def setup(self) -> dict[str, str]:
         """The set-up. Where trials differ, it says which had what."""
-        rigs = {entry.name: self.rig_of(entry) for entry in self.entries if entry.setup}
+        setups = {entry.name: self.setup_of(entry) for entry in self.entries if entry.setup}
         ran = {entry.name for entry in self.entries if entry.result}
         return {
             part: _by_trial(
-                {n: r.get(part, "") for n, r in rigs.items() if part not in FOUND or n in ran}
+                {
+                    n: r.get(part, "")
+                    for n, r in setups.items()
+                    if part not in KNOWN_AFTER_RUN or n in ran
+                }
             )
-            for part in dict.fromkeys(part for rig in rigs.values() for part in rig)
+            for part in dict.fromkeys(part for each in setups.values() for part in each)
         }
 
     def __repr__(self) -> str:
         return f"<{self.verdict} in {self.folder}>"
 
-    def rig_of(self, entry: SuiteEntry) -> dict[str, str]:
+    def setup_of(self, entry: SuiteEntry) -> dict[str, str]:
         programs = entry.result.programs if entry.result else {}
         tested = {name: digest for name, digest in programs.items() if name not in self.outputs}
         device = entry.result.link.device if entry.result else {}
@@ -193,7 +197,7 @@ class SuiteResult:
             for entry in self.entries
         ]
         table: dict[str, Any] = {"format": FORMAT, "name": self.name, "started": self.started}
-        table |= {"setup": self.rig, "written": self.written}
+        table |= {"setup": self.setup, "written": self.written}
         table |= {"verdict": self.verdict, "reasons": self.reasons, "trials": trials}
         if self.clauses:
             table["clauses"] = [

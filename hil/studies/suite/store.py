@@ -30,7 +30,7 @@ def save(suite: SuiteResult, junit: Path | None) -> None:
 def _markdown(suite: SuiteResult) -> str:
     lines = [f"## {_text(suite.name)}: {suite.verdict}", ""]
     lines += [f"- {_text(reason)}" for reason in suite.reasons]
-    lines += [f"- {name.capitalize()}: {_text(text)}" for name, text in suite.rig.items()]
+    lines += [f"- {name.capitalize()}: {_text(text)}" for name, text in suite.setup.items()]
     lines += ["", "| Trial | Verdict | Why, or the nearest limit |", "| --- | --- | --- |"]
     for entry in suite.entries:
         outcome = entry.outcome if entry.outcome == "PASS" else f"**{entry.outcome}**"
@@ -46,7 +46,7 @@ def _text(text: str) -> str:
 def _junit_xml(suite: SuiteResult) -> bytes:
     labels = {f"label.{name}": text for name, text in suite.shared("labels").items()}
     wall_s = sum(result.timing.wall_s for result in suite.results)
-    whole = JunitCase(suite.name, suite.verdict, suite.reasons, wall_s, suite.rig | labels)
+    whole = JunitCase(suite.name, suite.verdict, suite.reasons, wall_s, suite.setup | labels)
     return junit_xml(whole, suite.started, list(map(_junit_case, suite.entries)))
 
 

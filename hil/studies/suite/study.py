@@ -17,7 +17,7 @@ from hil.link.ports.command import check_command
 from hil.record.folder import Result, write_file
 from hil.record.lock import locked
 from hil.report.junit import remove_stale_junit
-from hil.studies.suite import attempts
+from hil.studies.suite import attempts, reuse
 from hil.studies.suite.baseline import Baseline, read_baseline
 from hil.studies.suite.plan import SuitePlan, plan_suite
 from hil.studies.suite.result import NOT_RUN, QUEUED, STARTED, SuiteEntry, SuiteResult
@@ -130,8 +130,8 @@ class _SuiteRun:
             for entry in due:
                 entry.unfinished = None
                 entry.problem = NOT_RUN if entry.problem in (QUEUED, STARTED) else entry.problem
-            attempts.drop_other_builds(suite.entries, suite.outputs)
-            attempts.drop_other_devices(suite.entries)
+            reuse.drop_other_builds(suite.entries, suite.outputs)
+            reuse.drop_other_devices(suite.entries)
             save(suite, self.junit)
         return suite
 
@@ -143,7 +143,7 @@ class _SuiteRun:
         if self.baseline.measures:
             self.baseline.begin(suite)
         planned = [entry for entry in suite.entries if entry.config or entry.skipped]
-        attempts.recall(suite.folder, planned, suite.outputs, Devices(self.control))
+        reuse.recall(suite.folder, planned, suite.outputs, Devices(self.control))
         for entry in suite.entries:
             if entry.result:
                 self.baseline.hold(entry, entry.result)

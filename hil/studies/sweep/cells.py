@@ -12,7 +12,7 @@ from hil.record.samples import Array
 
 VERDICTS = ("PASS", "FAIL", "INVALID")
 PASS, FAIL, INVALID = range(3)
-MAX_CELLS_A_SIDE = 120
+MAX_CELLS_PER_KEY = 120
 
 MeasureValues = NDArray[np.float32]
 
@@ -34,11 +34,11 @@ class StoredRuns:
     drawn: bool
 
     @property
-    def cells_a_side(self) -> int:
+    def cells_per_key(self) -> int:
         """Drawn runs need enough of them in a cell for a share to mean something."""
         if not self.drawn:
-            return MAX_CELLS_A_SIDE
-        return int(np.clip(np.sqrt(len(self.verdicts) / 10), 6, MAX_CELLS_A_SIDE // 2))
+            return MAX_CELLS_PER_KEY
+        return int(np.clip(np.sqrt(len(self.verdicts) / 10), 6, MAX_CELLS_PER_KEY // 2))
 
 
 class Cells:
@@ -71,7 +71,7 @@ class Cells:
 
 def _bins(key: VariedKey, max_cells: int) -> tuple[Array, NDArray[np.intp], bool]:
     levels = np.unique(key.values)
-    if len(levels) <= max(max_cells, MAX_CELLS_A_SIDE * key.listed):
+    if len(levels) <= max(max_cells, MAX_CELLS_PER_KEY * key.listed):
         return levels, np.searchsorted(levels, key.values), True
     marks = (np.geomspace if key.log else np.linspace)(levels[0], levels[-1], 2 * max_cells + 1)
     return marks[1::2], np.searchsorted(marks[2:-1:2], key.values, side="right"), False

@@ -50,8 +50,8 @@ class _Loader:
     def _split(self, rows: Rows) -> list[Rows]:
         """Into groups that one load can speak for."""
         unchecked = with_values(self._first, pick(self._values, rows[0]))
-        sound = self._passing(_is_sound, unchecked, rows)
-        rows, doubtful = rows[sound], rows[~sound]
+        valid = self._passing(_is_valid, unchecked, rows)
+        rows, doubtful = rows[valid], rows[~valid]
         traits = list(self._of(rows, Role.SCRIPT, Role.JUDGING).values())
         if len(rows) and follows_turn_time(unchecked, self._plan.table.get("loop", {})):
             traits.append(self._turn_times(unchecked, rows))
@@ -79,7 +79,7 @@ class _Loader:
         return {key: self._values[key][rows] for key in self._plan.varied(*roles)}
 
 
-def _is_sound(config: Config) -> bool:
+def _is_valid(config: Config) -> bool:
     try:
         config.ship.check()
         config.rudder.check()

@@ -54,11 +54,11 @@ def sweep_figures(runs: StoredRuns, limits: Limits) -> SweepFigures:
         if name in runs.measures and np.isfinite(runs.measures[name]).any()
     }
     if len(runs.keys) == 1:
-        cells = Cells(runs.keys, 4 * runs.cells_a_side)
+        cells = Cells(runs.keys, 4 * runs.cells_per_key)
         curves = {name: _curve(name, cells, each, limits) for name, each in measures.items()}
         return SweepFigures([_verdict_map(runs, cells)], [], curves)
-    alone = [Cells([key], runs.cells_a_side) for key in runs.keys]
-    pairs = [Cells(pair, runs.cells_a_side) for pair in _pairs_that_matter(runs, alone)]
+    alone = [Cells([key], runs.cells_per_key) for key in runs.keys]
+    pairs = [Cells(pair, runs.cells_per_key) for pair in _pairs_that_matter(runs, alone)]
     return SweepFigures(
         [_verdict_map(runs, cells) for cells in pairs],
         [_share(runs, cells) for cells in alone] if runs.drawn or len(runs.keys) > 2 else [],
@@ -172,7 +172,9 @@ def _points(keys: Sequence[VariedKey], numbers: NDArray[np.intp], marker: dict[s
 
 
 def _hover(keys: Sequence[VariedKey], last_line: str) -> Trace:
-    places = [f"{plots.plain(key.name)} %{{{axis}}}" for key, axis in zip(keys, "xy", strict=False)]
+    places = [
+        f"{plots.escaped(key.name)} %{{{axis}}}" for key, axis in zip(keys, "xy", strict=False)
+    ]
     return {"hovertemplate": "<br>".join([*places, last_line]) + "<extra></extra>"}
 
 

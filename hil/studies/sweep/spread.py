@@ -26,7 +26,7 @@ from hil.trial.workers import Workers
 
 Done = TypeVar("Done")
 
-TRIALS_A_TASK = 8  # on a cluster, where they share the workers that the task starts
+TRIALS_PER_TASK = 8  # on a cluster, where they share the workers that the task starts
 FULL_SIZED_JOBS = 3  # more jobs take smaller chunks, to spare the memory
 ALONE_COST = 100  # a tick of a run that steps alone, in ticks of one among thousands
 LOAD_COST = 10_000  # loading a config, in the same
@@ -71,7 +71,7 @@ def on_cluster(
 ) -> Generator[ResultLines, None, None]:
     with cluster_client(address) as client:
         jobs = max(sum(client.nthreads().values()), 1)
-        size = min(max(len(due) // jobs, 1), TRIALS_A_TASK)
+        size = min(max(len(due) // jobs, 1), TRIALS_PER_TASK)
         chunks = _in_sizes(due, size) if plan.why_trials else _chunks(plan, due, jobs)
         submit = partial(client.get_executor(pure=False).submit, _cluster_task, plan)
         for lines in _in_order(submit, chunks, 2 * jobs, control):
