@@ -88,15 +88,17 @@ def sentence(cause: Cause) -> str:
 
 def current_reasons(trial: Summary) -> list[str]:
     """Release 0.1.0 stored no causes, and named a missed limit by its key alone."""
-    missed = [c for c in trial.criteria if not (trial.causes or c.met or c.value is None)]
-    reworded = {
-        f"{check.name} is ": sentence(Cause("limit-missed", asdict(check) | {"name": check.name}))
-        for check in missed
-    }
-    return [
-        next((new for start, new in reworded.items() if old.startswith(start)), old)
-        for old in trial.reasons
-    ]
+    if trial.causes or trial.verdict != "FAIL":
+        return trial.reasons
+    reworded = {}
+    for check in (each for each in trial.criteria if not each.met):
+        code, start = (
+            ("no-value", "has no value") if check.value is None else ("limit-missed", "is")
+        )
+        old = next((r for r in trial.reasons if r.startswith(f"{check.name} {start}")), "")
+        code = "no-step" if old.endswith("the set-point did not change.") else code
+        reworded[old] = sentence(Cause(code, asdict(check) | {"name": check.name}))
+    return [reworded.get(reason, reason) for reason in trial.reasons]
 
 
 def _criterion_words(figures: dict[str, Any]) -> dict[str, str]:

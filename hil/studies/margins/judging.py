@@ -58,12 +58,17 @@ def find_margins(config: Config, samples: Mapping[str, Array]) -> MarginsFinding
     return examine(signals, probe.harmonics(rate_hz), probe.hold_s, bool(waves or gusts), growth)
 
 
-def measure(config: Config, stored: Summary, series: Series) -> Measured:
-    finding = find_margins(config, series.columns)
+def stored_finding(config: Config, stored: Summary, samples: Mapping[str, Array]) -> MarginsFinding:
+    finding = find_margins(config, samples)
     found_none = all(stored.measures.get(name, 0) is None for name in MARGINS)
-    if "push_deg" not in series.columns and finding.margins and found_none:
+    if "push_deg" not in samples and finding.margins and found_none:
         # Rows with no push cannot show again the slow instability that an earlier release saw.
-        finding = MarginsFinding("unstable", stored.reasons[0])
+        return MarginsFinding("unstable", stored.reasons[0])
+    return finding
+
+
+def measure(config: Config, stored: Summary, series: Series) -> Measured:
+    finding = stored_finding(config, stored, series.columns)
     estimates = {name: finding.margins.get(name, Estimate()) for name in MARGINS}
     if finding.status == "measured":
         return Measured(estimates)
@@ -76,7 +81,7 @@ def write_page(config: Config, result: Result, script_folder: Path | None) -> No
     from hil.studies.margins.page import write_margins_page
 
     if MARGINS[0] in result.measures:  # a trial with bad timing has none
-        shown = MarginsResult(result, find_margins(config, result.samples), result.folder)
+        shown = MarginsResult(result, stored_finding(config, result, result.samples), result.folder)
         write_margins_page(result.folder / MARGINS_PAGE, shown, script_folder)
 
 

@@ -157,6 +157,7 @@ def _history(result: MarginsResult) -> list[Figure]:
         Line("Rudder", time, rows["rudder_deg"]),
         Line("Order", time, rows["order_deg"], "order"),
         Line("Probe", time, rows["probe_deg"], "faint"),
-        Line("Push", time, rows["push_deg"], "reference"),
     ]
+    if "push_deg" in rows:  # release 0.1.0 had none
+        helm.append(Line("Push", time, rows["push_deg"], "reference"))
     return stacked([Panel("Heading (°)", heading, compass=True), Panel("Rudder (°)", helm)])

@@ -62,11 +62,13 @@ class MarginsResult:
         assert self.finding.response
         band = self.finding.response.rad_s[self.finding.lines]
         tick_ms = 1000 / self.trial.config["loop"]["rate_hz"]
-        push_deg = abs(self.trial.config["probe"]["push_deg"])
+        push_deg = abs(self.trial.config["probe"].get("push_deg", 0))  # release 0.1.0 had none
+        pushed = f" The heading error did not keep growing under a steady push of {push_deg:g}°."
         return (
             f"Measured from {band[0]:.2g} to {band[-1]:.3g} rad/s, with uncertainties at 95 %. "
-            f"The bench's own tick of delay, {tick_ms:g} ms, is part of the loop. "
-            f"The heading error did not keep growing under a steady push of {push_deg:g}°."
+            f"The bench's own tick of delay, {tick_ms:g} ms, is part of the loop."
+            + pushed
+            * bool(push_deg)
         )
 
     def as_json(self) -> bytes:

@@ -7,7 +7,7 @@ import msgspec
 from hil.base.errors import UsageError
 from hil.record.folder import REPORT, load, read_json
 from hil.studies.margins.finding import MarginsFinding, Status
-from hil.studies.margins.judging import find_margins
+from hil.studies.margins.judging import stored_finding
 from hil.studies.margins.page import write_margins_page
 from hil.studies.margins.result import MarginsResult
 from hil.trial.pages import inside, probed_config, reading
@@ -40,7 +40,7 @@ def remake(folder: Path) -> tuple[str, Path]:
                     f"The page of {folder} needs its ship's program or plug-in. "
                     "Repeat its `hil margins` command."
                 )
-            finding = find_margins(config, trial.samples)
+            finding = stored_finding(config, trial, trial.samples)
         notes = stored.reasons[len(trial.reasons) :]
         result = MarginsResult(trial, finding, folder, notes, list(runs.values()))
         return result.verdict, write_margins_page(folder / REPORT, result, None)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import hil
+from hil.trial.pages import remake_pages
 from tests.support import run_cli
 from tests.support.browser import open_page
 from tests.support.margins import theory
@@ -80,6 +81,9 @@ def test_a_probe_gives_any_trial_its_margins(trial):
     margins.unlink()
     assert run_cli("report", result.folder).returncode == 0 and words_in(margins) == words
     assert links_in(result.folder / "report.html") == {"Stability margins": margins}
+    del result.samples["push_deg"], result.config["probe"]["push_deg"]  # as release 0.1.0 stored it
+    remake_pages(result)
+    assert "Phase margin" in words_in(margins) and "push" not in words_in(margins)
 
     again = run_cli("judge", result.folder, "--set", "criteria.phase_margin_deg.min=89")
     assert again.returncode == 1, again.stderr
