@@ -36,6 +36,7 @@ _SHARE_SCALE = [[0, _FAILING], [0.5, _MIXED], [0.99, "#9ccfa4"], [0.99, _PASSING
 _COLOURS = (_PASSING, _FAILING, plots.GREY)
 _SYMBOLS = ("circle", "x", "diamond-open")
 _BAR = {"orientation": "h", "y": 1, "yanchor": "bottom", "thickness": 10, "outlinewidth": 0}
+_BAR["len"] = 0.8  # so that its last label stays clear of the toolbar
 
 Limits = Mapping[str, Mapping[str, float]]
 """For each measure that is judged over the whole trial, its `min` and `max` if they are fixed."""
@@ -54,7 +55,7 @@ def sweep_figures(runs: StoredRuns, limits: Limits) -> SweepFigures:
         if name in runs.measures and np.isfinite(runs.measures[name]).any()
     }
     if len(runs.keys) == 1:
-        cells = Cells(runs.keys, 4 * runs.cells_per_key)
+        cells = Cells(runs.keys, MAX_POINTS if shown_one_by_one(runs) else 4 * runs.cells_per_key)
         curves = {name: _curve(name, cells, each, limits) for name, each in measures.items()}
         return SweepFigures([_verdict_map(runs, cells)], [], curves)
     alone = [Cells([key], runs.cells_per_key) for key in runs.keys]

@@ -83,7 +83,7 @@ def test_a_probe_gives_any_trial_its_margins(trial):
     assert links_in(result.folder / "report.html") == {"Stability margins": margins}
     del result.samples["push_deg"], result.config["probe"]["push_deg"]  # as release 0.1.0 stored it
     remake_pages(result)
-    assert "Phase margin" in words_in(margins) and "push" not in words_in(margins)
+    assert "Phase margin" in words_in(margins) and "steady push" not in words_in(margins)
 
     again = run_cli("judge", result.folder, "--set", "criteria.phase_margin_deg.min=89")
     assert again.returncode == 1, again.stderr

@@ -90,6 +90,9 @@ def test_the_pages_of_the_first_release_are_made_in_todays_words():
     for page in ("index.html", "record.html", "slow/report.html"):
         assert "Rise time: 11.8 s, over the limit of 1 s (rise_s)." in words_in(f"suite/{page}")
     assert "4 runs" in words_in("sweep/report.html")
+    Path("sweep/results.csv").write_bytes(Path("sweep/results.csv").read_bytes()[:-9])  # a kill
+    assert hil("report", "sweep").exit_code == 0
+    assert "3 of 4 runs are done" in words_in("sweep/report.html")
 
     Path("suite/suite.json").write_text(
         Path("suite/suite.json").read_text().replace('"folder": "turn"', '"folder": "../turn"')

@@ -41,11 +41,12 @@ def test_each_kind_of_sweep_draws(tmp_path):
     kinds = [
         ("emulator.kp=0.1:9:12:log", None, 5),
         ("ship.K=0.1:0.5 ship.T=10~2 rudder.lag_s=0", 40, 9),
+        ("emulator.kp=0.1,9 ship.T=3,30 rudder.lag_s=0,1", None, 9),
     ]
     with browser() as chromium:
-        for vary, samples, plots in kinds:
-            swept(tmp_path / f"{plots}", vary, PAGE, samples=samples)
-            with page_in(chromium, tmp_path / f"{plots}/report.html", width=390) as page:
+        for n, (vary, samples, plots) in enumerate(kinds):
+            swept(tmp_path / f"{n}", vary, PAGE, samples=samples)
+            with page_in(chromium, tmp_path / f"{n}/report.html", width=390) as page:
                 assert cut_off(page) == []
                 assert page.locator(".js-plotly-plot").count() == plots
                 assert page.inner_text("h1") == "<b>Mine</b>"
