@@ -17,13 +17,13 @@ MIN_BYTES = 64
 MAX_LEAD_SHARE = 0.4  # of the period
 _POLL_S = 5e-6  # one look at the port takes about this long, so none is begun later
 _JUNK_BYTES_S = 500_000  # a slow guess at how fast the worst input is parsed
-_LEAD_MARGIN, _LEAD_GROWTH, _LEAD_DECAY = 1.1, 1.2, 0.998  # the last two are for one tick
-_STALL_LEADS = 5  # a tick that takes longer than this was interrupted, which no lead would cure
+_LEAD_MARGIN = 1.4
+_RISE, _FALL = 1.018, 0.998  # such steps settle where one tick in ten needs longer
 
 
 class RealTimeClock:
-    """Frame k is due at start + k·dt. Its tick starts earlier by `lead`, which follows the longest
-    that recent ticks have needed. The clock sleeps until just before that, and then spins."""
+    """Frame k is due at start + k·dt. Its tick starts earlier by `lead`, which follows the time that
+    recent ticks have needed. The clock sleeps until just before that, and then spins."""
 
     def __init__(self, rate_hz: float, serve: Serve, fifo: bool = False) -> None:
         self._period, self._serve = 1 / rate_hz, serve
@@ -31,16 +31,15 @@ class RealTimeClock:
         self._spin = min(max(self._period / 50, SLEEP_OVERSHOOT_S), 1e-3)
         if fifo:  # or nothing else would ever run on this core
             self._spin = min(self._spin, self._period / 4)
-        self._max_lead = MAX_LEAD_SHARE * self._period
-        self.lead = min(self._spin / 2, self._max_lead)
-        self.due = self._start = self._began = 0.0
-        self._work = self.lead / _LEAD_MARGIN
+        self._max_work = MAX_LEAD_SHARE * self._period / _LEAD_MARGIN
+        self._usual_work = self._spin / 4
+        self.lead = self.due = self._start = self._began = self._work = 0.0
 
     def wait(self, tick: int) -> float:
         """Returns how late the tick starts, in seconds. Tick 0 starts the clock."""
-        if self._work < _STALL_LEADS * self.lead:
-            needed = min(self._work * _LEAD_MARGIN, self.lead * _LEAD_GROWTH, self._max_lead)
-            self.lead = max(needed, self.lead * _LEAD_DECAY)
+        usual = self._usual_work * (_RISE if self._work > self._usual_work else _FALL)
+        self._usual_work = min(usual, self._max_work)
+        self.lead = self._usual_work * _LEAD_MARGIN
         now = perf_counter()
         if not tick:
             self._start = now + self._spin + self.lead
