@@ -15,10 +15,11 @@ from typing import IO
 from hil.base import windows_timer
 
 _PR_SET_TIMERSLACK = 29
+_MIN_SLICE_S = 100e-6
 _SYS_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
-_SHORTEST_SLICE_NS = 100_000
 
 WINDOWS, MACOS = sys.platform == "win32", sys.platform == "darwin"
+LINUX_64 = sys.platform == "linux" and sys.maxsize > 2**32
 
 STOP_SIGNALS = [
     getattr(signal, name)
@@ -36,7 +37,7 @@ select_on_time: Callable[..., tuple[list[int], list[int], list[int]]] = select.s
 if WINDOWS:
     select_on_time = windows_timer.select_on_time
 
-SLEEP_OVERSHOOT_S = 2 * windows_timer.POLL_S if WINDOWS else 180e-6
+SLEEP_OVERSHOOT_S = 2 * windows_timer.POLL_S if WINDOWS else 100e-6
 
 
 def socket_pair() -> tuple[socket.socket, socket.socket]:
@@ -123,21 +124,26 @@ def _refusal(request: Callable[[], None]) -> str:
     return ""
 
 
-def wake_promptly() -> None:
+def wake_promptly(slice_s: float = _MIN_SLICE_S) -> None:
     """What the system grants to any process, and takes no CPU time from others.
 
     On Linux, sleeps end on time, and not up to 50 µs late. From 6.12, a short time slice lets the
     process run as soon as it wakes, and not after the slice of whatever has the core.
     """
     windows_timer.request_fine_timer()
-    if sys.platform != "linux":
-        return
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_TIMERSLACK, 1, 0, 0, 0)
+        request_slice(slice_s)
+
+
+def request_slice(seconds: float, pid: int = 0) -> None:
+    """On Linux, for this process or its child. Kernels before 6.12 ignore it."""
     import ctypes
 
-    libc = ctypes.CDLL(None)
-    libc.prctl(_PR_SET_TIMERSLACK, 1, 0, 0, 0)
-    sched_setattr = _SYS_SCHED_SETATTR.get(os.uname().machine) if sys.maxsize > 2**32 else None
+    sched_setattr = _SYS_SCHED_SETATTR.get(os.uname().machine) if LINUX_64 else None
     if sched_setattr and os.sched_getscheduler(0) == os.SCHED_OTHER:
         # size, policy, flags, nice, priority, runtime (the slice), deadline, period
-        fields = (48, os.SCHED_OTHER, 0, os.nice(0), 0, _SHORTEST_SLICE_NS, 0, 0)
-        libc.syscall(sched_setattr, 0, struct.pack("IIQiIQQQ", *fields), 0)
+        fields = (48, os.SCHED_OTHER, 0, os.nice(0), 0, round(seconds * 1e9), 0, 0)
+        ctypes.CDLL(None).syscall(sched_setattr, pid, struct.pack("IIQiIQQQ", *fields), 0)

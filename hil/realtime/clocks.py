@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from time import perf_counter
 
+from hil.base.scheduler_alarm import SchedulerAlarm
 from hil.base.state import SEQUENCES
 from hil.base.system import SLEEP_OVERSHOOT_S
 from hil.link.inbox import Inbox
@@ -17,45 +18,63 @@ MIN_BYTES = 64
 MAX_LEAD_SHARE = 0.4  # of the period
 _POLL_S = 5e-6  # one look at the port takes about this long, so none is begun later
 _JUNK_BYTES_S = 500_000  # a slow guess at how fast the worst input is parsed
+_WAKE_S = 60e-6  # from the end of a sleep until the loop has set its alarm again
+_REST_S = 250e-6  # after the loop has run, the scheduler owes the core to others for this long
+_PHASE_S = 400e-6  # Linux's own timer ticks on whole milliseconds, and may take the core then
 _LEAD_MARGIN = 1.4
 _RISE, _FALL = 1.018, 0.998  # such steps settle where one tick in ten needs longer
 
 
 class RealTimeClock:
-    """Frame k is due at start + k·dt. Its tick starts earlier by `lead`, which follows the time that
-    recent ticks have needed. The clock sleeps until just before that, and then spins."""
+    """Frame k is due at start + k·dt. Its tick starts earlier by `lead`, which follows the time
+    that recent ticks have needed. The clock sleeps until just before that, and then spins."""
 
-    def __init__(self, rate_hz: float, serve: Serve, fifo: bool = False) -> None:
-        self._period, self._serve = 1 / rate_hz, serve
+    def __init__(
+        self, rate_hz: float, serve: Serve, fifo: bool = False, alarm: SchedulerAlarm | None = None
+    ) -> None:
+        self._period, self._serve, self._alarm = 1 / rate_hz, serve, None if fifo else alarm
         # A core wakes more slowly from a long sleep, and a long period can afford more spinning.
         self._spin = min(max(self._period / 50, SLEEP_OVERSHOOT_S), 1e-3)
         if fifo:  # or nothing else would ever run on this core
             self._spin = min(self._spin, self._period / 4)
         self._max_work = MAX_LEAD_SHARE * self._period / _LEAD_MARGIN
-        self._usual_work = self._spin / 4
-        self.lead = self.due = self._start = self._began = self._work = 0.0
+        self._usual_work = self._spin / 2
+        self.start = self.due = self.lead = self._began = self._work = 0.0
 
     def wait(self, tick: int) -> float:
         """Returns how late the tick starts, in seconds. Tick 0 starts the clock."""
         usual = self._usual_work * (_RISE if self._work > self._usual_work else _FALL)
         self._usual_work = min(usual, self._max_work)
-        self.lead = self._usual_work * _LEAD_MARGIN
-        now = perf_counter()
+        self.lead, now = self._usual_work * _LEAD_MARGIN, perf_counter()
         if not tick:
-            self._start = now + self._spin + self.lead
-        self.due = self._start + tick * self._period
-        begin = self.due - self.lead
+            self.start = now + self._spin + self.lead
+            self.start += (_PHASE_S - self.start) % 1e-3
+        self.due = self.start + tick * self._period
+        begin, alarm = self.due - self.lead, self._alarm
         while True:  # at least once, or a loop that has fallen behind would never hear an order
             left = begin - now
             budget = min(max(int(left * _JUNK_BYTES_S), MIN_BYTES), READ_BYTES)
             self._serve(min(left - self._spin, MAX_SLEEP_S), budget)
             now = perf_counter()
+            if alarm and self._set_alarm(alarm, begin - now - self._spin):
+                alarm = None
             if begin - now < _POLL_S:
                 break
         while now < begin:
             now = perf_counter()
         self._began = now
         return now - begin
+
+    def _set_alarm(self, alarm: SchedulerAlarm, sleep_s: float) -> bool:
+        """For just after the loop should next have run. Returns whether its sleep is over."""
+        if sleep_s > 0:
+            alarm.set(sleep_s + _WAKE_S, _REST_S)
+            return False
+        # The write wakes others, and so does a quick answer. The next sleep may not be cut short.
+        until_due_s = max(sleep_s + self._spin + self.lead, 0.0)
+        next_wake_s = self._period - self.lead - self._spin + _WAKE_S
+        alarm.set(until_due_s + _REST_S, max(next_wake_s - _REST_S, _REST_S))
+        return True
 
     def hold(self) -> None:
         """The tick's frame is ready. Returns when it is due."""
@@ -66,6 +85,8 @@ class RealTimeClock:
 
 class LockstepClock:
     """Tick k+1 starts when sequence k has been echoed, so no tick is ever late."""
+
+    start = 0.0
 
     def __init__(
         self, inbox: Inbox, patience_s: float, serve: Serve, silence: SilenceWatch

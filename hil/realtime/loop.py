@@ -6,7 +6,7 @@ from time import perf_counter, process_time
 
 import msgspec
 
-from hil.base import system
+from hil.base.scheduler_alarm import SchedulerAlarm
 from hil.base.state import Order, State
 from hil.base.units import DEG, short_way
 from hil.link.link import NOT_WRITTEN, Link
@@ -18,8 +18,9 @@ from hil.realtime.clocks import MIN_BYTES, LockstepClock, RealTimeClock, Serve
 from hil.realtime.endings import SilenceWatch, ending_for
 from hil.realtime.operator import Operator
 from hil.realtime.parent import ClockFinding, Parent
+from hil.realtime.scheduling import request_scheduling
 from hil.realtime.settings import LoopSettings
-from hil.record.summary import COMPLETED, Ending, Grant, LinkFigures, Timing
+from hil.record.summary import COMPLETED, Ending, LinkFigures, Timing
 from hil.sim.actuators import Actuators
 from hil.sim.events import Event
 from hil.sim.simulation import COLUMNS, Simulation
@@ -61,16 +62,19 @@ class Loop:
                 'set link.start = "engaged".',
             )
 
-    def run(self) -> tuple[Ending, Timing]:
-        timing = self._request_scheduling()
-        wall, cpu = perf_counter(), process_time()
+    def run(self, alarm: SchedulerAlarm | None) -> tuple[Ending, Timing]:
+        settings, timing = self._settings, request_scheduling(self._settings)
+        clock: RealTimeClock | LockstepClock = self._lockstep_clock(self._serve)
+        if not settings.lockstep:
+            clock = RealTimeClock(settings.rate_hz, self._serve, timing.priority.granted, alarm)
+        started, cpu = perf_counter(), process_time()
         try:
-            self._run_ticks(self._choose_clock(fifo=timing.priority.granted))
+            self._run_ticks(clock)
             self._link.port.check()
             ending = COMPLETED
         except Exception as error:
             ending = ending_for(error)
-        timing.wall_s = round(perf_counter() - wall, 6)
+        timing.wall_s = round(max(perf_counter() - max(started, clock.start), 0.0), 6)
         timing.cpu_pct = round(100 * (process_time() - cpu) / max(timing.wall_s, 1e-6), 1)
         return ending, timing
 
@@ -127,7 +131,8 @@ class Loop:
             if real_time:
                 due, hold = real_time.due, real_time.hold
                 began, ended = link.offer(state, max(now, due), hold) if newest else NOT_WRITTEN
-                times += (began - due) * 1e6, (ended - began) * 1e6, real_time.lead * 1e6
+                frame_late = began - due if newest else late  # a skipped frame must count too
+                times += frame_late * 1e6, (ended - began) * 1e6, real_time.lead * 1e6
             else:
                 link.offer(state, now)
 
@@ -147,27 +152,9 @@ class Loop:
                     self._serve(linger_s, MIN_BYTES)
                 self._hand_over(rows_only=now < self._next_hand_over)
 
-    def _choose_clock(self, fifo: bool) -> RealTimeClock | LockstepClock:
-        if not self._settings.lockstep:
-            return RealTimeClock(self._settings.rate_hz, self._serve, fifo)
-        return self._lockstep_clock(self._serve)
-
     def _lockstep_clock(self, serve: Serve) -> LockstepClock:
         patience = self._link_settings.timeout_s or self._link_settings.connect_timeout_s
         return LockstepClock(self._link.inbox, patience, serve, self._silence)
-
-    def _request_scheduling(self) -> Timing:
-        settings, timing = self._settings, Timing()
-        system.wake_promptly()
-        if settings.priority:
-            refusal = "not used in lockstep"
-            if not settings.lockstep:
-                refusal = system.request_priority(settings.priority)
-            timing.priority = Grant(settings.priority, not refusal, refusal)
-        if settings.cpu is not None:
-            refusal = system.request_cpu(settings.cpu)
-            timing.cpu = Grant(settings.cpu, not refusal, refusal)
-        return timing
 
     def _serve(self, timeout_s: float, limit: int) -> None:
         if self._link.serve(timeout_s, self._commands, limit):

@@ -32,6 +32,8 @@ from hil.sim.demands import demanded_axes, with_demands_as_channels
 from hil.trial.build import link_context, meets_waves
 from hil.trial.turn_time import turn_time
 
+SLICE_S = 300e-6  # longer than the loop's, which must go first
+
 
 def emulator_gains(config: Config, period_s: float | None = None) -> Gains:
     """`period_s` is the time between the headings that it gets, if not the link's."""
@@ -101,7 +103,7 @@ def emulate(config: Config, port: Port, until: Sequence[int] = ()) -> None:
         byte_s = link.character_bits / link.line_baud, link.character_bits / link.order_line_baud
     side = link.device_side(link_context(config), build_emulator(config))
     gc.freeze()
-    system.wake_promptly()
+    system.wake_promptly(SLICE_S)
     serve(side, port, until, byte_s)
 
 

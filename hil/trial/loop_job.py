@@ -23,6 +23,7 @@ from hil.realtime.engaging import MODE_UNKNOWN, stand_by
 from hil.realtime.loop import Loop
 from hil.realtime.parent import ClockChecked, ClockFinding, Ended, Parent
 from hil.realtime.restarts import RestartCheck
+from hil.realtime.scheduling import scheduler_alarm
 from hil.record.summary import Cause, Ending, LinkFigures, Timing
 from hil.sim.actuators import Actuators
 from hil.trial.build import build_simulation, link_context
@@ -72,11 +73,12 @@ class TrialLoop:
         config, parent, sim, restarts = self._config, self._parent, self._sim, self._restarts
         sim.ship.start()
         parent.tell(f"Opening {config.link.port}")
-        reset_board(config.link, parent.listen)
-        link = self._connector.connect(self._open_link)
-        loop = Loop(sim, link, parent, config.loop, config.link, config.may_stop)
-        self._watch.begin_trial(perf_counter())
-        ending, self._timing = loop.run()
+        with scheduler_alarm(config.loop) as alarm:
+            reset_board(config.link, parent.listen)
+            link = self._connector.connect(self._open_link)
+            loop = Loop(sim, link, parent, config.loop, config.link, config.may_stop)
+            self._watch.begin_trial(perf_counter())
+            ending, self._timing = loop.run(alarm)
         if self._live:  # or the page would take the silence that follows for a lost loop
             parent.tell("Ending the trial")
         parent.hand_over(figures := loop.figures())

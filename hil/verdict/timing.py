@@ -18,8 +18,9 @@ def percentiles(values: Array) -> Percentiles:
 
 
 def lateness_us(samples: Mapping[str, Array]) -> Array:
-    """Of each tick: that of its frame, or of its start if that was later or no frame went out."""
-    return np.fmax(samples["late_us"], samples.get("frame_late_us", np.nan))
+    """Of each tick: that of its frame, or of its start if it had no frame to send."""
+    frame_late_us = samples.get("frame_late_us", np.nan)
+    return np.where(np.isnan(frame_late_us), samples["late_us"], frame_late_us)
 
 
 def count_overruns(late_us: Array, rate_hz: float) -> int:

@@ -1,12 +1,15 @@
 """The real-time clock, on a fake time source."""
 
+import random
+from types import SimpleNamespace
+
 import pytest
 
 from hil.realtime import clocks
 
 
 class FakeTime:
-    """Each reading takes a microsecond, and each sleep runs 100 µs over."""
+    """Each reading takes a microsecond, and each sleep runs 60 µs over."""
 
     def __init__(self):
         self.now = self.slept = 0.0
@@ -19,8 +22,8 @@ class FakeTime:
     def serve(self, timeout_s, limit):
         self.budgets.append(limit)
         if timeout_s > 0:
-            self.now += timeout_s + 100e-6
-            self.slept += timeout_s + 100e-6
+            self.now += timeout_s + 60e-6
+            self.slept += timeout_s + 60e-6
 
 
 @pytest.fixture
@@ -36,7 +39,7 @@ def test_deadlines_are_absolute_and_most_of_the_time_is_slept(time):
         lateness.append(clock.wait(tick))
         time.now += 50e-6
     assert 0 <= min(lateness) <= max(lateness) < 2e-6
-    assert time.now == pytest.approx(1, abs=1e-3)
+    assert time.now == pytest.approx(clock.start + 1, abs=1e-4)
     assert time.slept > 0.8
 
 
@@ -49,3 +52,44 @@ def test_after_a_stall_the_ticks_catch_up_and_the_port_is_still_heard(time):
     assert lateness == pytest.approx([0.025, 0.015, 0.005], abs=1e-4)
     assert time.budgets == [64] * 3
     assert clock.wait(4) < 2e-6
+
+
+def frames(time, clock, works):
+    """How late each frame is written, after a tick that works for so long."""
+    for tick, work in enumerate(works):
+        clock.wait(tick)
+        time.now += work
+        clock.hold()
+        yield time.now - clock.due
+
+
+@pytest.mark.parametrize("usual", [15e-6, 60e-6, 200e-6])
+def test_frames_leave_on_time_whatever_the_work_and_the_lead_follows_it(time, usual):
+    clock, rng = clocks.RealTimeClock(1000, time.serve), random.Random(1)
+    late = list(frames(time, clock, [usual * rng.uniform(0.7, 1.3) for _ in range(2000)]))
+    assert 0 <= min(late) <= max(late[200:]) < 3e-6
+    assert clock.lead < 2 * usual
+
+
+def test_stalls_do_not_lengthen_the_lead(time):
+    clock = clocks.RealTimeClock(1000, time.serve)
+    late = list(frames(time, clock, ([30e-6] * 19 + [700e-6]) * 100))
+    assert clock.lead < 50e-6
+    assert late[-1] == pytest.approx(700e-6 - clock.lead, abs=1e-5)
+
+
+def test_slow_work_leaves_the_autopilot_most_of_the_period(time):
+    clock = clocks.RealTimeClock(1000, time.serve)
+    late = list(frames(time, clock, [600e-6] * 500))
+    assert (clock.lead, late[-1]) == pytest.approx((400e-6, 200e-6), abs=1e-5)
+
+
+def test_the_alarm_is_due_soon_after_each_write_and_each_sleep(time):
+    set_for = []
+    alarm = SimpleNamespace(set=lambda after, every: set_for.append((time.now + after, every)))
+    clock = clocks.RealTimeClock(1000, time.serve, alarm=alarm)
+    list(frames(time, clock, [30e-6] * 10))
+    first, every = set_for[-1]
+    assert 0 < first - clock.due < 300e-6
+    clock.wait(10)
+    assert clock.due - 200e-6 < first + every < clock.due

@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 
+import numpy as np
 import pytest
 
 import hil
@@ -120,7 +121,18 @@ def test_a_stalled_bench_is_invalid_and_loses_no_row(tmp_path):
     assert (process.returncode, result.verdict) == (3, "INVALID")
     assert result.timing.overruns >= 18
     assert "timing" in result.codes
+    assert result.timing.frame_late_us.max > 0.9e6
     assert list(result.samples["t_s"][:21]) == [tick / 20 for tick in range(21)]
+
+
+def test_each_frame_has_its_write_time_and_none_is_early(trial):
+    with OutsideAutopilot() as pilot:
+        result = trial(*PATIENT, f"link.port={pilot.port}", "loop.rate_hz=50", "loop.duration_s=2")
+    rows = result.samples
+    assert (rows["frame_late_us"] >= 0).all()
+    assert ((rows["lead_us"] > 0) & (rows["lead_us"] <= 8000)).all()
+    assert np.isfinite(rows["write_us"]).sum() >= result.ticks - result.timing.overruns
+    assert result.timing.frame_late_us.max == pytest.approx(rows["frame_late_us"].max(), abs=1e-3)
 
 
 def test_an_open_ended_trial_is_judged_on_what_it_ran(tmp_path):

@@ -74,6 +74,25 @@ def test_closing_ends_the_program_and_its_children():
     eventually(lambda: not any(map(is_running, pids)))
 
 
+def test_the_wrapper_is_used_again_with_the_folder_and_environment_of_the_moment(
+    tmp_path, monkeypatch
+):
+    words, said = ["sh", "-c", 'printf "%8d %s %s" $PPID "$MARK" "$(cat name)"; cat'], []
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        monkeypatch.setenv("MARK", name)
+        Path("name").write_text(name)
+        with started(words) as port:
+            said.append(receive(port, 12).split())
+    wrapper = said[0][0]
+    assert said == [[wrapper, b"a", b"a"], [wrapper, b"b", b"b"]]
+    os.kill(int(wrapper), signal.SIGKILL)
+    eventually(lambda: not is_running(int(wrapper)))
+    with started(words) as port:
+        assert receive(port, 12).split()[0] != wrapper
+
+
 def test_the_program_does_not_outlive_a_killed_bench():
     script = f"""
 import time
