@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import hil
-from benchmarks.harness import HIL, Row, at_most, run_on_a_terminal, sets
+from benchmarks.harness import HIL, Row, at_most, run_on_a_terminal, seconds_of, sets
 
 DAY_S = 24 * 3600
 
@@ -21,12 +21,7 @@ def idle(scratch: Path) -> Iterator[Row]:
 
 def start_up(scratch: Path) -> Iterator[Row]:
     def median_ms(*command: object) -> float:
-        times = []
-        for _ in range(30):
-            start = time.perf_counter()
-            subprocess.run(command, capture_output=True, check=True)
-            times.append(time.perf_counter() - start)
-        return statistics.median(times) * 1000
+        return statistics.median(seconds_of(command) for _ in range(30)) * 1000
 
     ours = median_ms(Path(sys.executable).with_name("hil"), "--help")
     theirs = median_ms(sys.executable, "-c", "import click")

@@ -8,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import tty
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,6 +59,24 @@ def tool(name: str, package: str) -> str:
     raise Unavailable(f"it needs {name}, from {package}")
 
 
+def seconds_of(command: Sequence[object], **options: object) -> float:
+    """The wall time of a command, which must succeed."""
+    start = time.perf_counter()
+    subprocess.run(command, capture_output=True, check=True, **options)
+    return time.perf_counter() - start
+
+
+def unprivileged() -> list[str]:
+    """What goes before a command, so that it cannot raise its priority even if root runs it."""
+    prefix = [tool("prlimit", "util-linux"), "--rtprio=0", "--nice=0"]
+    if not os.geteuid():
+        prefix += [tool("setpriv", "util-linux"), "--bounding-set=-all", "--inh-caps=-all"]
+    raise_priority = [sys.executable, "-c", "import os; os.nice(-1)"]
+    if not subprocess.run([*prefix, *raise_priority], capture_output=True).returncode:
+        raise Unavailable("this user's privileges cannot be dropped")
+    return prefix
+
+
 @contextlib.contextmanager
 def pseudo_terminal() -> Iterator[tuple[int, int]]:
     master, slave = os.openpty()
@@ -78,8 +97,16 @@ def background(command: list[str], **options: object) -> Iterator[subprocess.Pop
             process.terminate()
 
 
+def every_core_loaded(scratch: Path) -> contextlib.AbstractContextManager[object]:
+    stress = [tool("stress-ng", "stress-ng"), "--quiet", f"--cpu={os.cpu_count()}", "--timeout=600"]
+    return background(stress, cwd=scratch)
+
+
 def run_on_a_terminal(
-    scratch: Path, *arguments: str, on_output: Callable[[bytes], None] = lambda data: None
+    scratch: Path,
+    *arguments: str,
+    on_output: Callable[[bytes], None] = lambda data: None,
+    prefix: Sequence[str] = (),
 ) -> Result:
     """`hil run` as a user sees it: with the display, the log and the report."""
     out = Path(tempfile.mkdtemp(dir=scratch))
@@ -92,7 +119,7 @@ def run_on_a_terminal(
 
     reader = threading.Thread(target=read_display)
     reader.start()
-    command = [*HIL, "run", "--out", str(out), *arguments]
+    command = [*prefix, *HIL, "run", "--out", str(out), *arguments]
     subprocess.run(command, stdout=slave, stderr=slave, env=os.environ | {"TERM": "xterm"})
     os.close(slave)
     reader.join()

@@ -3,7 +3,6 @@
 import contextlib
 import csv
 import math
-import os
 import statistics
 import subprocess
 import time
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import HIL, Row, Unavailable, sets
+from benchmarks.harness import HIL, ROUNDS, Row, Unavailable, seconds_of, sets
 
 KP, KI, KD = 2.0, 0.04, 12.0
 DT, STEPS = 0.05, 600
@@ -26,14 +25,18 @@ def _command(out: Path, side: int, report: str) -> list[str]:
     return [*HIL, "sweep", *vary, *fixed, *sets(output_report=report), "--out", str(out)]
 
 
+def _clip(value, limit):
+    return -limit if value < -limit else limit if value > limit else value
+
+
 def _tick(_, state, setpoint, ship):
     """The default trial's loop: the PID with its anti-windup, the gear, and the bilinear ship."""
-    heading, rate, rudder, integral = state
-    error = (setpoint[0] - heading + np.pi) % (2 * np.pi) - np.pi
+    heading, rate, rudder, integral = state.tolist()  # plain floats are the fastest here
+    error = (setpoint.item() - heading + math.pi) % math.tau - math.pi
     wanted = KP * error + integral - KD * rate
     if abs(wanted) < LIMIT or wanted * error <= 0:
-        integral += KI * DT * np.clip(error, -INTEGRATED, INTEGRATED)
-    moved = rudder + np.clip(np.clip(wanted, -LIMIT, LIMIT) - rudder, -RATE * DT, RATE * DT)
+        integral += KI * DT * _clip(error, INTEGRATED)
+    moved = rudder + _clip(_clip(wanted, LIMIT) - rudder, RATE * DT)
     ratio = 2 * ship["T"] / DT
     new_rate = ((ratio - 1) * rate + ship["K"] * (rudder + moved)) / (ratio + 1)
     return [heading + DT * (rate + new_rate) / 2, new_rate, moved, integral]
@@ -54,14 +57,11 @@ def against_python_control(scratch: Path) -> Iterator[Row]:
         import control  # noqa: F401  loaded before it is timed, unlike the sweep
     except ImportError:
         raise Unavailable("it needs python-control, from the extra `test`") from None
-    # An installed package is byte-compiled, and a checkout may not be.
-    env = os.environ | {"PYTHONPYCACHEPREFIX": f"{scratch}/pyc", "PYTHONDONTWRITEBYTECODE": ""}
-    subprocess.run(_command(scratch / "warm-up", 100, "false"), check=True, env=env, **QUIET)
+    seconds_of(_command(scratch / "warm-up", 100, "false"))
     ours, theirs = [], []
-    for attempt in range(5):
-        out, start = scratch / f"{attempt}", time.perf_counter()
-        subprocess.run(_command(out, 100, "false"), check=True, env=env, **QUIET)
-        ours.append((time.perf_counter() - start) / 10_000)
+    for attempt in range(ROUNDS):
+        out = scratch / f"{attempt}"
+        ours.append(seconds_of(_command(out, 100, "false")) / 10_000)
         with (out / "results.csv").open() as file:
             rows = list(csv.DictReader(file))[attempt::199]
         ships = [{name: float(row[f"ship.{name}"]) for name in "KT"} for row in rows]

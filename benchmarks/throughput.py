@@ -14,12 +14,14 @@ from benchmarks.harness import (
     ANSWER,
     FRAME,
     HIL,
+    ROUNDS,
     Row,
     at_most,
     background,
     medians,
     pseudo_terminal,
     run_on_a_terminal,
+    seconds_of,
     sets,
 )
 from hil.config.sources import presets
@@ -31,18 +33,27 @@ TICKS = 50_000
 
 
 def top_rate(scratch: Path) -> Iterator[Row]:
-    """The target, and if that is missed, the highest rate that holds."""
-    for rate in RATES_HZ:
-        result = run_on_a_terminal(scratch, *sets(loop_rate_hz=rate))
-        overruns = 100 * result.timing.overruns / result.ticks
-        fresh = 100 * result.link.fresh_ticks / result.ticks
-        figure = f"{result.verdict}, {overruns:.2f} % overruns, {fresh:.1f} % fresh orders"
-        held = result.passed and overruns < 1 and fresh >= 99
-        if rate == RATES_HZ[0]:
-            yield Row("10 kHz for 30 s over NMEA", figure, "< 1 %, ≥ 99 %", held)
-        elif held:
-            yield Row("the highest rate that meets that", f"{rate / 1000:g} kHz: {figure}")
-        if held:
+    """The target, and if that is missed, the highest rate that holds in one run."""
+
+    def run(rate_hz: int) -> tuple[bool, float, float]:
+        result = run_on_a_terminal(scratch, *sets(loop_rate_hz=rate_hz, loop_duration_s=30))
+        percent = 100 / result.ticks
+        return result.passed, result.timing.overruns * percent, result.link.fresh_ticks * percent
+
+    passed, overruns, fresh = zip(*(run(RATES_HZ[0]) for _ in range(ROUNDS)), strict=True)
+    figure = (
+        f"PASS in {sum(passed)} of {ROUNDS}, {min(overruns):.2f}–{max(overruns):.2f} % overruns"
+    )
+    yield Row("10 kHz for 30 s over NMEA", figure, "all PASS", all(passed))
+    figure = f"{min(fresh):.1f}–{max(fresh):.1f} %"
+    yield Row("their ticks with a fresh order", figure, "≥ 99 %", min(fresh) >= 99)
+    for rate_hz in () if all(passed) and min(fresh) >= 99 else RATES_HZ[1:]:
+        held, overrun_pct, fresh_pct = run(rate_hz)
+        if held and fresh_pct >= 99:
+            figure = (
+                f"{rate_hz / 1000:g} kHz: {overrun_pct:.2f} % overruns, {fresh_pct:.1f} % fresh"
+            )
+            yield Row("the highest rate that meets both, in one run", figure)
             return
 
 
@@ -82,14 +93,16 @@ def lockstep(scratch: Path) -> Iterator[Row]:
     with pseudo_terminal() as (master, slave):
         responder = get_context("fork").Process(target=_bare_responder, args=(master,))
         responder.start()
-        emulated, bare, theirs = medians(
+        *rates, theirs = medians(
             ticks_a_second,
+            lambda: ticks_a_second("--set=sensors.heading.noise_deg=0.1"),
             lambda: ticks_a_second("--port", os.ttyname(slave)),
             _ping_pongs_a_second,
         )
         responder.kill()
-    for pilot, ours in (("the emulator", emulated), ("an autopilot that only echoes", bare)):
-        what = f"lockstep ticks a second with {pilot}, beside a bare Python ping-pong"
+    peers = ("the emulator", "the emulator and a noisy compass", "an autopilot that only echoes")
+    for peer, ours in zip(peers, rates, strict=True):
+        what = f"lockstep ticks a second with {peer}, beside a bare Python ping-pong"
         figure = f"{ours:,.0f} beside {theirs:,.0f}: {ours / theirs:.2f}×"
         yield Row(what, figure, "≥ 0.4×", ours / theirs >= 0.4)
 
@@ -115,10 +128,7 @@ def modbus_round_trip(scratch: Path) -> Iterator[Row]:
 def acceptance(scratch: Path) -> Iterator[Row]:
     names = [name for name in presets() if name.startswith("acceptance/")]
     ship_s = sum(load_config(name).loop.duration_s for name in names)
-    start = time.perf_counter()
-    command = [*HIL, "suite", "acceptance", *sets(loop_clock="lockstep")]
-    subprocess.run(command, cwd=scratch, capture_output=True, check=True)
-    wall_s = time.perf_counter() - start
+    wall_s = seconds_of([*HIL, "suite", "acceptance", *sets(loop_clock="lockstep")], cwd=scratch)
     figure = f"{wall_s:.1f} s for {ship_s:.0f} s: 1/{ship_s / wall_s:.0f}"
     yield Row(
         "`acceptance` in lockstep, over its ship time", figure, "< 1/50", wall_s < ship_s / 50

@@ -127,7 +127,8 @@ def test_a_stalled_bench_is_invalid_and_loses_no_row(tmp_path):
 
 def test_each_frame_has_its_write_time_and_none_is_early(trial):
     with OutsideAutopilot() as pilot:
-        result = trial(*PATIENT, f"link.port={pilot.port}", "loop.rate_hz=50", "loop.duration_s=2")
+        real_time = ("loop.clock=realtime", "loop.rate_hz=50", "loop.duration_s=2")
+        result = trial(port=pilot.port, sets=[*PATIENT, *real_time])
     rows = result.samples
     assert (rows["frame_late_us"] >= 0).all()
     assert ((rows["lead_us"] > 0) & (rows["lead_us"] <= 8000)).all()
