@@ -1,5 +1,7 @@
 """The `hil` command. A subcommand's module loads only when it runs."""
 
+import atexit
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -14,6 +16,7 @@ from hil.base.registry import plug_in_fault
 from hil.base.text import printable
 from hil.base.version import VERSION
 
+GC_THRESHOLD = 20_000
 COMMANDS = {
     "Run trials": {
         "run": ("cli.run", "Run one trial."),
@@ -55,6 +58,9 @@ class Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> Any:
         if isinstance(sys.stdout, TextIOWrapper):  # a pipe's encoding may lack °, µ or a name
             sys.stdout.reconfigure(errors="backslashreplace")
+        # Loading modules makes many objects and no garbage, and at exit none needs collecting.
+        gc.set_threshold(GC_THRESHOLD)
+        atexit.register(gc.freeze)
         return super().main(*args, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:

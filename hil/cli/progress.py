@@ -20,6 +20,7 @@ from hil.trial.control import Watcher
 from hil.verdict.timing import count_overruns, lateness_us
 
 REDRAW_S, PLAIN_LINE_S = 0.2, 2.0
+FAST_HZ, FAST_REDRAW_S = 500, 1.0  # drawing takes a core for longer than such a period
 BAR_WIDTH = 30
 MAX_QUEUED = 8
 
@@ -60,6 +61,8 @@ class Progress(Watcher):
         self._overruns += count_overruns(late_us, self._loop.rate_hz)
         if time.monotonic() >= self._next_draw:
             period = REDRAW_S if self._out.is_terminal else PLAIN_LINE_S
+            if self._loop.rate_hz >= FAST_HZ and not self._loop.lockstep:
+                period = max(period, FAST_REDRAW_S)
             self._next_draw = time.monotonic() + period
             self._write(*self._lines(dict(zip(self._columns, rows[-1], strict=True)), link))
 

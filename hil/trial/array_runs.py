@@ -65,6 +65,9 @@ class ArrayRuns:
         self._values, self._outcomes = values, outcomes
 
     def run(self, groups: list[RunGroup]) -> None:
+        # Once it has freed a block this large, glibc keeps smaller ones for use again. Otherwise it
+        # gives each of the measures' arrays back to the system, which then has to clear it.
+        np.empty(16 << 20, np.uint8)
         with np.errstate(all="ignore"):
             for batch in _batches(groups):
                 self._run_batch(batch)

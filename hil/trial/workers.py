@@ -125,6 +125,7 @@ class Workers:
 
 
 def _import_job(_: Pipe, module: str) -> None:
+    gc.disable()  # modules leave no garbage
     import_module(module)
 
 
@@ -148,6 +149,7 @@ def main() -> None:
                 resolve_name(job)(parent, *arguments)
                 gc.unfreeze()  # a job may have set the collector aside, for its timing
                 gc.enable()
+    gc.freeze()  # the parent waits for this process, whose last collection would take 20 ms
 
 
 if __name__ == "__main__":

@@ -100,8 +100,8 @@ class Series:
     @property
     def step_stretches(self) -> list[slice]:
         """Each lasts until the next, or until a person takes the wheel."""
-        ends = np.union1d([*self.step_rows, len(self.time)], np.flatnonzero(self._by_hand))
-        return [slice(row, int(ends[np.searchsorted(ends, row) + 1])) for row in self.step_rows]
+        ends = np.sort([*self.step_rows, len(self.time), *np.flatnonzero(self._by_hand)])
+        return [slice(row, int(ends[ends.searchsorted(row, "right")])) for row in self.step_rows]
 
     @property
     def _by_hand(self) -> Flags:

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import sys
 import time
 from datetime import timedelta
@@ -54,6 +55,7 @@ def command(configs: tuple[str, ...], row: int | None, as_json: bool, **given: A
     Example:
       hil sweep --vary ship.K=0.05:0.5:40 --vary ship.T=2:40:40 --out map
     """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle ones would spin on the workers' cores
     if row is not None:
         _run_row(configs, row, as_json, **given)
     with contextlib.closing(SweepProgress()) as progress:
