@@ -57,7 +57,7 @@ class StepTest:
         # Even whole degrees: as floats their low word is 0, so swapped words show no error.
         self.course_deg: float = 2 * round(probe.start_heading / DEG / 2)
         if not probe.settings.sends_setpoint or "route" in probe.context.needs:
-            self.inputs, reported = ("heading",), probe.inbox.pilot_setpoint_deg
+            self.inputs, reported = ("heading",), probe.inbox.reported_setpoint_deg
             turn = 0.0 if reported is None else short_way(reported * DEG - probe.start_heading)
             self.course_deg = (probe.start_heading + turn) / DEG
         # Away from north and south, where an autopilot's angles may wrap.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from hil.base.bridge import ACKNOWLEDGED, ALERT_PREFIX, SILENCED, SOUNDING
 from hil.base.state import State
 from hil.base.units import DEG, short_way
-from hil.emulator.pilot import lost
+from hil.emulator.heading import lost
 
 SILENCE_S = 30.0
 COMPASS_DIFFERENCE = 10 * DEG

@@ -10,7 +10,7 @@ from hil.base.state import Order, State
 from hil.base.units import DEG, KNOT
 from hil.control.turn import TurnReference
 from hil.emulator.alerts import AlertList, Delay, HeadingMonitor, Monitor
-from hil.emulator.pilot import HeadingPilot, RateEstimator, lost
+from hil.emulator.heading import HeadingAutopilot, RateEstimator, lost
 from hil.link.protocols.interface import Autopilot
 from hil.plant.ships.interface import ShipSettings
 
@@ -23,7 +23,7 @@ class OperatedAutopilot:
     def __init__(
         self,
         autopilot: Autopilot,
-        helm: HeadingPilot,
+        helm: HeadingAutopilot,
         ship: ShipSettings,
         turn_s: float,
         period_s: float,

@@ -6,7 +6,7 @@ from hil.base.state import State
 from hil.base.units import KNOT
 from hil.control.track import wheel_over_distance
 from hil.emulator.alerts import Delay
-from hil.emulator.pilot import lost
+from hil.emulator.heading import lost
 
 EARLY_WARNING_S, WHEEL_OVER_ALARM_S = 90.0, 20.0  # before the wheel-over line
 POSITION_DIFFERENCE_M = 100.0

@@ -10,7 +10,7 @@ from hil.base.state import Order, State
 from hil.base.units import DEG, KNOT, short_way
 from hil.control.motion import DepthLaw, MotionAxis, StationLaw, VelocityLaw, WaveMotion
 from hil.control.pid import safe_bandwidth
-from hil.emulator.pilot import RateEstimator, lost
+from hil.emulator.heading import RateEstimator, lost
 from hil.emulator.thrust import ThrustAllocator
 from hil.link.protocols.interface import Autopilot
 from hil.plant.gear import ActuatorSettings

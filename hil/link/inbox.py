@@ -41,7 +41,7 @@ class Inbox:
         self.reply_s = math.nan
         self.signals = dict.fromkeys(signals, math.nan)
         self.heard_counts = dict.fromkeys(context.listen_for, 0)
-        self.pilot_setpoint_deg: float | None = None
+        self.reported_setpoint_deg: float | None = None
         self.setpoint_reports = 0
         self.states = states
         self.bench_fault = ""
@@ -167,7 +167,7 @@ class Inbox:
     def setpoint(self, heading_deg: float) -> None:
         """The autopilot reports the true heading that it steers for."""
         if math.isfinite(heading_deg):
-            self.pilot_setpoint_deg = heading_deg % 360
+            self.reported_setpoint_deg = heading_deg % 360
             self.setpoint_reports += 1
 
     def engaged(self, engaged: bool) -> None:

@@ -31,8 +31,8 @@ class Sender:
         self.lost_frames = 0
         self._port, self.unsent, self._held_until = port, b"", 0.0
 
-    def send(self, frame: bytes, patient: bool = False, cut: int | None = None) -> bool:
-        """Whether the frame was taken. A `patient` one waits for room, and is never lost. What
+    def send(self, frame: bytes, must_send: bool = False, cut: int | None = None) -> bool:
+        """Whether the frame was taken. With `must_send` it waits for room, and is never lost. What
         follows a `cut` goes out a moment later."""
         if self.unsent:
             self._held_until = 0.0
@@ -40,7 +40,7 @@ class Sender:
         taken = 0 if self.unsent else self._port.write(frame[:cut])
         if cut:
             self._held_until = perf_counter() + _SPLIT_S
-        if not taken and not patient:
+        if not taken and not must_send:
             self.lost_frames += 1
             return False
         self.unsent += frame[taken:]
@@ -60,11 +60,11 @@ class Link:
         self, port: Port, settings: LinkSettings, context: Context, tap: WireRecorder, seed: int = 0
     ) -> None:
         self.port, self.tap = port, tap
-        self.to_pilot = LinkFaults(seed, "to-pilot")
-        self.from_pilot = LinkFaults(seed, "from-pilot")
-        self.inbox = settings.new_inbox(context, self.from_pilot)
+        self.to_autopilot = LinkFaults(seed, "to-pilot")
+        self.from_autopilot = LinkFaults(seed, "from-pilot")
+        self.inbox = settings.new_inbox(context, self.from_autopilot)
         self.sender = Sender(port)
-        self._side = settings.bench_side(context, self.inbox, self.to_pilot)
+        self._side = settings.bench_side(context, self.inbox, self.to_autopilot)
         self._unexplained, self._offered_at = b"", -math.inf
         self._ends_program = bool(settings.command)
         self.rate_hz, self.rudder = context.rate_hz, context.rudder
@@ -88,7 +88,7 @@ class Link:
         called between making the frame and writing it, `now` is when that will return."""
         self.inbox.now, self._offered_at, self.last_state = now, now, state
         frame = self._side.offer(state, now)
-        cut = self.to_pilot.cut(frame) if self.to_pilot.active else None
+        cut = self.to_autopilot.cut(frame) if self.to_autopilot.active else None
         if hold:
             hold()
         began = perf_counter()
@@ -111,7 +111,7 @@ class Link:
     def send(self, messages: Sequence[OneMessage]) -> None:
         """The user's lines, frames or writes, once."""
         now = self.inbox.now = self.inbox.commanded_at = perf_counter()
-        self._send(self._side.send(messages, now), now, patient=True)
+        self._send(self._side.send(messages, now), now, must_send=True)
 
     def serve(self, timeout_s: float, also: Sequence[int] = (), limit: int = READ_BYTES) -> bool:
         """Wait for the port once, and handle at most `limit` bytes from it.
@@ -141,7 +141,7 @@ class Link:
             self.port.discard_output()
         self.tap.flush()
         try:
-            self._send(closing, now, patient=True)
+            self._send(closing, now, must_send=True)
             while (closing and self.sender.unsent) or not self._side.finished:
                 if perf_counter() > now + CLOSING_S:
                     return False
@@ -171,7 +171,7 @@ class Link:
         messages = self._as_one_message(data, before) if side.messages is None else side.messages
         self.tap.received(now, data, messages)
         if self.listener:
-            self.listener(data, messages, self.inbox, self.to_pilot.time)
+            self.listener(data, messages, self.inbox, self.to_autopilot.time)
         messages.clear()
         if reply:
             self._send(reply, now)
@@ -179,7 +179,7 @@ class Link:
     def _news(self) -> tuple[object, ...]:
         """Values that change when the inbox is told something."""
         inbox = self.inbox
-        reports = inbox.is_engaged, inbox.pilot_setpoint_deg, *inbox.signals.values()
+        reports = inbox.is_engaged, inbox.reported_setpoint_deg, *inbox.signals.values()
         return inbox.orders, inbox.last_echo, *inbox.heard_counts.values(), *reports
 
     def _as_one_message(self, data: bytes, before: tuple[object, ...]) -> list[Message]:
@@ -190,6 +190,6 @@ class Link:
         self._unexplained = b"" if kind else read
         return [(kind, read)] if kind else []
 
-    def _send(self, frame: bytes, now: float, patient: bool = False) -> None:
-        if frame and self.sender.send(frame, patient):
+    def _send(self, frame: bytes, now: float, must_send: bool = False) -> None:
+        if frame and self.sender.send(frame, must_send):
             self.tap.sent(now, frame)

@@ -88,16 +88,14 @@ class LockstepClock:
 
     start = 0.0
 
-    def __init__(
-        self, inbox: Inbox, patience_s: float, serve: Serve, silence: SilenceWatch
-    ) -> None:
-        self._inbox, self._patience_s = inbox, patience_s
+    def __init__(self, inbox: Inbox, timeout_s: float, serve: Serve, silence: SilenceWatch) -> None:
+        self._inbox, self._timeout_s = inbox, timeout_s
         self._serve, self._silence = serve, silence
 
     def wait(self, tick: int) -> float:
         awaited, waited = (tick - 1) % SEQUENCES, 0.0
         while tick and self._inbox.last_echo != awaited:
-            if waited > self._patience_s:
+            if waited > self._timeout_s:
                 raise self._no_echo(awaited)
             before = perf_counter()
             self._serve(MAX_SLEEP_S, READ_BYTES)
@@ -112,8 +110,8 @@ class LockstepClock:
                 "The autopilot sends orders but no echo, which lockstep needs. Answer each $PHILT "
                 'with $PHILA and its sequence number, or set loop.clock = "realtime".',
             )
-        silence = f"The autopilot did not answer sequence {sequence} in {self._patience_s:g} s."
-        if self._silence.excused:
+        silence = f"The autopilot did not answer sequence {sequence} in {self._timeout_s:g} s."
+        if self._silence.is_allowed:
             remedy = "Lockstep needs the echo also during a fault, with or without an order."
             return TrialEnded.invalid("no-echo-in-fault", f"{silence} {remedy}", final=True)
         return self._silence.fault("no-echo", f"{silence} {self._inbox.echo_trouble}".strip())

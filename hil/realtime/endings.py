@@ -71,13 +71,13 @@ class SilenceWatch:
         self._allowed = settings.timeout_s * rate_hz or math.inf
         self._must_be_engaged = settings.start == "engaged"
         self._orders_seen = self._gap = self._longest_gap = 0
-        self._blame = 0.0
+        self._silent_ticks = 0.0
         self._weight, self._by_hand = 1.0, False
         self._may_stop, self._has_stopped = may_stop, False
         self._may_stop_until_s = -math.inf
 
     @property
-    def excused(self) -> bool:
+    def is_allowed(self) -> bool:
         return not self._weight
 
     @property
@@ -99,7 +99,7 @@ class SilenceWatch:
 
     def allow_to_take_over(self, seconds: float) -> None:
         """More time for the first order after hand steering."""
-        self._blame = -seconds * self._rate_hz
+        self._silent_ticks = -seconds * self._rate_hz
 
     def tick(self, time_s: float, asked: bool) -> None:
         """A tick whose state was never sent is not `asked`: that silence is the bench's own."""
@@ -107,14 +107,14 @@ class SilenceWatch:
         fresh, self._orders_seen = inbox.orders != self._orders_seen, inbox.orders
         if fresh and (not self._must_be_engaged or inbox.is_engaged):
             self.fresh_ticks += 1
-            if self._gap or self._blame:
+            if self._gap or self._silent_ticks:
                 self._longest_gap = max(self._gap, self._longest_gap)
-                self._gap, self._blame, self._has_stopped = 0, 0.0, False
+                self._gap, self._silent_ticks, self._has_stopped = 0, 0.0, False
         elif asked and time_s and not self._by_hand:
             self._gap += 1
-            self._blame = self._blame + self._weight if self._weight else 0.0
+            self._silent_ticks = self._silent_ticks + self._weight if self._weight else 0.0
             self._has_stopped |= time_s <= self._may_stop_until_s and inbox.warns
-            if self._blame > self._allowed and not self._has_stopped:
+            if self._silent_ticks > self._allowed and not self._has_stopped:
                 raise self._silent(time_s)
 
     def fault(self, code: str, *reasons: str) -> TrialEnded:

@@ -32,11 +32,11 @@ def engage(link: Link, settings: LinkSettings, repeat: Callable[[], None], deadl
     if not commands.engage:
         return True
     expected = commands.may_toggle or "engaged" in settings.states
-    patience_s = commands.confirm_s * expected + SLACK_S
-    until = link.clock() + patience_s
+    timeout_s = commands.confirm_s * expected + SLACK_S
+    until = link.clock() + timeout_s
     while states.engaged is None and link.clock() < min(until, deadline):
         if commands.may_toggle and not inbox.link_is_up:  # it may still be booting
-            until = link.clock() + patience_s
+            until = link.clock() + timeout_s
         repeat()
     while states.engaged is None:  # with no mode to go by, orders show that it has been heard
         if commands.may_toggle:
@@ -102,7 +102,7 @@ def stand_by(link: Link, settings: LinkSettings) -> bool:
     # A virtual board ends with the trial.
     if settings.steps_device or not (commands.standby and link.last_state):
         return True
-    state, link.to_pilot.active, link.quiet = copy.copy(link.last_state), {}, False
+    state, link.to_autopilot.active, link.quiet = copy.copy(link.last_state), {}, False
 
     def repeat() -> None:
         """Ship time goes on, since the autopilot's reports may follow that."""
@@ -146,11 +146,11 @@ def _confirm(
     switch: ModeSwitch, link: Link, settings: LinkSettings, repeat: Callable[[], None]
 ) -> bool:
     """A command that cannot toggle is taken on trust, if the autopilot reports no mode at all."""
-    states, patience_s = link.inbox.states, settings.commands.confirm_s + SLACK_S
-    reports, until = states.mode_reports, link.clock() + patience_s
+    states, timeout_s = link.inbox.states, settings.commands.confirm_s + SLACK_S
+    reports, until = states.mode_reports, link.clock() + timeout_s
     while (progress := switch.step(link.clock())) == "waiting":
         if states.mode_reports != reports:
-            reports, until = states.mode_reports, link.clock() + patience_s
+            reports, until = states.mode_reports, link.clock() + timeout_s
         if link.clock() > until:
             return switch.is_as_asked
         repeat()

@@ -119,22 +119,23 @@ class Handshake:
     def _drain_by_echo(self) -> None:
         """Wait for the echo of the last frame, for as long as echoes keep coming.
 
-        If they stop, that frame may have been lost, so another goes out. The patience doubles
+        If they stop, that frame may have been lost, so another goes out. The time-out doubles
         each time, or a slow autopilot would never catch up.
         """
-        inbox, started, patience_s = self.link.inbox, perf_counter(), SETTLE_S
-        added, fewest, until = 0, _unanswered(inbox), started + patience_s
+        inbox, started, timeout_s = self.link.inbox, perf_counter(), SETTLE_S
+        added, min_unanswered, until = 0, _unanswered(inbox), started + timeout_s
         while inbox.last_answered != inbox.last_sent:
             self.serve(until)
-            if _unanswered(inbox) - added < fewest:
-                fewest, until = _unanswered(inbox) - added, perf_counter() + patience_s
+            if _unanswered(inbox) - added < min_unanswered:
+                min_unanswered, until = _unanswered(inbox) - added, perf_counter() + timeout_s
             elif perf_counter() >= until:
-                if fewest <= 0 or patience_s > (self._settings.timeout_s or REPEAT_OPENING_S):
+                max_timeout_s = self._settings.timeout_s or REPEAT_OPENING_S
+                if min_unanswered <= 0 or timeout_s > max_timeout_s:
                     break
                 before = _unanswered(inbox)
                 self.offer()
-                added, patience_s = added + _unanswered(inbox) - before, 2 * patience_s
-                until = perf_counter() + patience_s
+                added, timeout_s = added + _unanswered(inbox) - before, 2 * timeout_s
+                until = perf_counter() + timeout_s
         self._draining_s += perf_counter() - started
 
     def _drain_by_count(self) -> None:

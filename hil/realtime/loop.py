@@ -27,7 +27,7 @@ from hil.sim.simulation import COLUMNS, Simulation
 
 HAND_OVER_S = 0.05
 # In real time the parent must be done with a batch within about a tick, even at 10 kHz, since the
-# pilot may be waiting for the same core. In lockstep large batches are cheaper.
+# autopilot may be waiting for the same core. In lockstep large batches are cheaper.
 BATCH_ROWS = {"realtime": 16, "lockstep": 256}
 LINGER_S = 250e-6
 CLOCK_CHECK_S = 120.0  # the most that it may take, beyond the trial's own wall time
@@ -81,7 +81,7 @@ class Loop:
     def check_clock(
         self, link: Link, gear: Actuators, context: Context, trial_s: float
     ) -> ClockFinding:
-        """After `run`, on the trial's link or a new one. It adds no row, and spoils `figures`."""
+        """After `run`, on the trial's link or a new one. It adds no row. Take `figures` first."""
         sim, figures = self._sim, self.figures()
         self._final_figures = figures
         order_ticks = min(sim.tick / max(figures.fresh_ticks, 1), 2 * context.rate_hz)
@@ -116,7 +116,7 @@ class Loop:
             late = clock.wait(sim.tick + ahead)
             if parent.events or follow_autopilot:
                 self._add_live_events(sim.tick + ahead, follow_autopilot)
-            if link.from_pilot:
+            if link.from_autopilot:
                 inbox.release_delayed()
             return inbox.in_force
 
@@ -124,7 +124,7 @@ class Loop:
         next_order(sim.state, ahead=0)
         for tick in sim.run(next_order, last_tick):
             state, now, newest = sim.state, perf_counter(), late < period
-            link.to_pilot.time = link.from_pilot.time = states.time = state.time
+            link.to_autopilot.time = link.from_autopilot.time = states.time = state.time
             if operator.busy:
                 operator.tick(self._by_hand)
             times: tuple[float, ...] = (late * 1e6, inbox.reply_s * 1e6)
@@ -153,8 +153,8 @@ class Loop:
                 self._hand_over(rows_only=now < self._next_hand_over)
 
     def _lockstep_clock(self, serve: Serve) -> LockstepClock:
-        patience = self._link_settings.timeout_s or self._link_settings.connect_timeout_s
-        return LockstepClock(self._link.inbox, patience, serve, self._silence)
+        timeout_s = self._link_settings.timeout_s or self._link_settings.connect_timeout_s
+        return LockstepClock(self._link.inbox, timeout_s, serve, self._silence)
 
     def _serve(self, timeout_s: float, limit: int) -> None:
         if self._link.serve(timeout_s, self._commands, limit):
@@ -173,9 +173,9 @@ class Loop:
         gc.collect(0)
         self._next_hand_over = perf_counter() + HAND_OVER_S
 
-    def _add_live_events(self, tick: int, follow_pilot: bool) -> None:
-        events, reported = self._parent.events, self._link.inbox.pilot_setpoint_deg
-        if follow_pilot and reported is not None and not self._by_hand:
+    def _add_live_events(self, tick: int, follow_autopilot: bool) -> None:
+        events, reported = self._parent.events, self._link.inbox.reported_setpoint_deg
+        if follow_autopilot and reported is not None and not self._by_hand:
             change = short_way(reported * DEG - self._sim.state.setpoint)
             if abs(change) > SETPOINT_RESOLUTION:
                 events.append(Event(at_s=0, setpoint_deg=reported))
@@ -194,15 +194,15 @@ class Loop:
 
     def _apply_faults(self) -> None:
         faults = self._sim.faults
-        self._link.to_pilot.active = faults.on_link("to-pilot")
-        self._link.from_pilot.active = faults.on_link("from-pilot")
+        self._link.to_autopilot.active = faults.on_link("to-pilot")
+        self._link.from_autopilot.active = faults.on_link("from-pilot")
         self._silence.allow_for(faults, self._by_hand)
 
     def figures(self) -> LinkFigures:
         link, inbox = self._link, self._link.inbox
         # The emulator takes no commands.
         lost = "" if inbox.bench_fault or self._link_settings.emulated else inbox.lost_command
-        directions = {"to pilot": link.to_pilot, "from pilot": link.from_pilot}
+        directions = {"to pilot": link.to_autopilot, "from pilot": link.from_autopilot}
         return LinkFigures(
             orders=inbox.orders,
             fresh_ticks=self._silence.fresh_ticks,

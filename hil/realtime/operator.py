@@ -84,7 +84,7 @@ class Operator:
                 inbox.hint("keys unchecked", KEYS_UNCHECKED)
         # Only the first report after the presses: a later change is the autopilot's own fault.
         elif self._checking and is_news and since_s >= commands.confirm_s:
-            self._checking, reported = False, (inbox.pilot_setpoint_deg or 0.0) * DEG
+            self._checking, reported = False, (inbox.reported_setpoint_deg or 0.0) * DEG
             off_deg = short_way(self._truth.setpoint - reported) / DEG
             if abs(off_deg) < MIN_LOST_DEG or not commands.key_toward(off_deg):
                 self._corrections = 0

@@ -51,7 +51,7 @@ class RestartCheck:
         with suppress(HilError, TrialEnded):
             if hung_up:
                 link = retry_while_absent(reopen, deadline, self._parent.listen)
-                link.to_pilot.time = state.time
+                link.to_autopilot.time = state.time
             pause, offer_at = watch.pause, 0.0
             while (now := perf_counter()) < deadline and not watch.certain and watch.pause is pause:
                 link.quiet = not (hung_up or watch.counters or watch.has_doubts)  # for a bootloader

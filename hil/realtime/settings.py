@@ -30,9 +30,9 @@ class LoopSettings(Settings, kw_only=True):
     clock: Literal["realtime", "lockstep"] = "realtime"
     """`lockstep` starts each tick when the autopilot has echoed the one before."""
     max_overrun_pct: Annotated[float, Meta(ge=0, le=100)] = 1.0
-    """The trial is INVALID if more of its ticks than this start a whole period late."""
+    """The trial is INVALID if more of its ticks than this are a whole period late."""
     max_late_s: Positive = 0.25
-    """The trial is INVALID if any tick starts later than this."""
+    """The trial is INVALID if any tick starts, or writes its frame, later than this."""
     priority: Annotated[int, Meta(ge=0, le=99)] = 0
     """Ask for SCHED_FIFO at this priority, in real time; 0 does not ask."""
     cpu: Annotated[int, Meta(ge=0, le=4095)] | None = None

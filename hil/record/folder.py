@@ -26,7 +26,7 @@ SUMMARY, SAMPLES, WIRE, REPORT = "trial.json", "samples.csv", "wire.log", "repor
 COMMAND_LOG, STATES = "command.log", "states.csv"
 SUITE = "suite.json"  # in a folder of trials
 DEFAULT_PARENT = Path("trials")
-HELD_FILE_PATIENCE_S = 10.0
+HELD_FILE_TIMEOUT_S = 10.0
 _HELD_FILE_ERRORS = (5, 32, 33)  # of Windows: access denied, sharing violation, lock violation
 
 
@@ -166,7 +166,7 @@ def write_file(path: Path, content: bytes) -> None:
 
 def move(source: Path, target: Path) -> None:
     """Windows refuses while another program, such as a virus scanner, has either file open."""
-    deadline = time.monotonic() + HELD_FILE_PATIENCE_S
+    deadline = time.monotonic() + HELD_FILE_TIMEOUT_S
     while True:
         try:
             return os.replace(source, target)

@@ -188,24 +188,24 @@ def _helm(config: Config, xp: Maths) -> Helm:
     return helm
 
 
-def _pieces(rows: Rows, most: int) -> list[Rows]:
-    return np.array_split(rows, -(-len(rows) // max(most, 1)))
+def _pieces(rows: Rows, max_runs: int) -> list[Rows]:
+    return np.array_split(rows, -(-len(rows) // max(max_runs, 1)))
 
 
 def _batches(groups: list[RunGroup]) -> Iterator[list[RunGroup]]:
     """Runs that step together, to the end of the longest, which comes first."""
 
-    def most(config: Config) -> int:
+    def max_runs(config: Config) -> int:
         return MAX_CELLS // (config.loop.last_tick + 1)
 
     by_times: dict[object, list[RunGroup]] = defaultdict(list)
     for config, rows in sorted(groups, key=lambda group: -group.config.loop.last_tick):
         times = tuple((event.at_s, event.for_s) for event in config.event)
-        by_times[times] += [RunGroup(config, some) for some in _pieces(rows, most(config))]
+        by_times[times] += [RunGroup(config, some) for some in _pieces(rows, max_runs(config))]
     for same in by_times.values():
         batch, runs = [same[0]], len(same[0].rows)
         for group in same[1:]:
-            if runs + len(group.rows) > most(batch[0].config):
+            if runs + len(group.rows) > max_runs(batch[0].config):
                 yield batch
                 batch, runs = [], 0
             batch.append(group)

@@ -23,10 +23,10 @@ class Batch(ExitStack):
         control: Control,
         jobs: int,
         script_folder: Path | None = None,
-        pilot: Callable[[Config], Autopilot] | None = None,
+        make_autopilot: Callable[[Config], Autopilot] | None = None,
     ) -> None:
         super().__init__()
-        self._pilot = pilot
+        self._make_autopilot = make_autopilot
         self._control, self._script_folder = control, script_folder
         self._workers = self.enter_context(Workers())
         self.plotter_ports = self.enter_context(PlotterPorts())
@@ -43,7 +43,7 @@ class Batch(ExitStack):
             watchers=watchers,
             script_folder=self._script_folder,
             workers=self._workers,
-            pilot=self._pilot if config.link.port_kind == PYTHON else None,
+            make_autopilot=self._make_autopilot if config.link.port_kind == PYTHON else None,
             plotter_ports=self.plotter_ports,
         )
 

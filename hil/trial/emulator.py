@@ -16,8 +16,8 @@ from hil.config.model import Config
 from hil.control.pid import Gains
 from hil.control.track import TrackLaw
 from hil.control.wave_filter import SteeringModel, WaveFilter
+from hil.emulator.heading import HeadingAutopilot, TrackAutopilot
 from hil.emulator.modes import OperatedAutopilot
-from hil.emulator.pilot import HeadingPilot, TrackAutopilot
 from hil.emulator.serve import serve
 from hil.emulator.settings import gear_lag
 from hil.emulator.thrust import ThrustAllocator
@@ -55,14 +55,14 @@ def filters_waves(config: Config) -> bool:
 
 def heading_autopilot(
     config: Config, gains: Gains, period_s: float, xp: Maths = FLOATS
-) -> HeadingPilot:
+) -> HeadingAutopilot:
     rudder, wave_filter = config.rudder, None
     if filters_waves(config):
         rate = xp.where(rudder.rate_deg_s > 0, rudder.rate_deg_s, rudder.limit_deg) * DEG
         K, T1, T2, T3 = _assumed_ship(config)
         model = SteeringModel(K, T1, T2, T3, rate, gear_lag(rudder, period_s))
         wave_filter = WaveFilter(model, gains, period_s, config.sea.waves().has_waves, xp)
-    return HeadingPilot(gains, rudder, period_s, xp, wave_filter)
+    return HeadingAutopilot(gains, rudder, period_s, xp, wave_filter)
 
 
 def build_emulator(config: Config) -> Autopilot:

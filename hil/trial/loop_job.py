@@ -109,7 +109,7 @@ class TrialLoop:
         config = self._config
         usb = usb_identity(config.link.port)  # first: a bootloader is running once the port is open
         link = Link(self._open_port(), config.link, self._context, self._parent.tap, config.seed)
-        link.to_pilot.corrupt_as_lost = config.as_twin.corrupt_as_lost
+        link.to_autopilot.corrupt_as_lost = config.as_twin.corrupt_as_lost
         link.listener = None if config.link.emulated else self._watch.hear
         self._watch.identity |= usb
         return link

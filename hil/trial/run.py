@@ -31,25 +31,26 @@ def run_trial(
     live: bool = False,
     script_folder: Path | None = None,
     workers: Workers | None = None,
-    pilot: Callable[[Config], Autopilot] | None = None,
+    make_autopilot: Callable[[Config], Autopilot] | None = None,
     plotter_ports: PlotterPorts | None = None,
 ) -> Result:
     """`live` lets the control add events. Reports may share a `script_folder` for their plots.
-    `pilot` makes one for each run, which steers from behind the protocol's device side, in memory.
+    `make_autopilot` gives each run one that steers behind the protocol's device side, in memory.
 
     A signal ends the trial in good order, and is left in `control.signal`.
     """
-    if not pilot:
+    if not make_autopilot:
         check_command(config.link)
     control = control or Control()
     with contextlib.ExitStack() as stack:
         stack.enter_context(control.taking_signals())
         plotter_ports = plotter_ports or stack.enter_context(PlotterPorts())
-        plotters, steering = plotter_ports.watchers(config), pilot(config) if pilot else None
+        plotters = plotter_ports.watchers(config)
+        autopilot = make_autopilot(config) if make_autopilot else None
         journal = Journal(config, folder := claim_folder(out))
         supervisor = Supervisor(config, folder, control, [*watchers, *plotters, journal], live)
         with contextlib.nullcontext(workers) if workers else Workers() as started:
-            supervisor.run(started, steering)
+            supervisor.run(started, autopilot)
         journal.end(supervisor.ending, supervisor.timing, supervisor.link)
         if config.twin and not config.twin.second and supervisor.ending.kind == "completed":
             twin = run_trial(
@@ -59,7 +60,7 @@ def run_trial(
                 watchers=() if live else watchers,
                 script_folder=script_folder,
                 workers=workers,
-                pilot=pilot,
+                make_autopilot=make_autopilot,
                 plotter_ports=plotter_ports,
             )
             journal.add_twin(twin)
@@ -67,11 +68,13 @@ def run_trial(
 
 
 def run_for_caller(
-    config: Config, out: Path | None, pilot: Callable[[Config], Autopilot] | None = None
+    config: Config, out: Path | None, make_autopilot: Callable[[Config], Autopilot] | None = None
 ) -> Result:
     """From Python: it prompts on standard error, and a signal then takes its usual course."""
     control = Control()
-    result = run_trial(config, out, control=control, watchers=[Prompter(control)], pilot=pilot)
+    result = run_trial(
+        config, out, control=control, watchers=[Prompter(control)], make_autopilot=make_autopilot
+    )
     if control.signal and result.ending.kind != "completed":
         signal.raise_signal(control.signal)
     return result

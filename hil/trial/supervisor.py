@@ -73,8 +73,8 @@ class Supervisor:
         self._rows: list[Array] = []  # only of a trial that may run on
         self._clock, self._loop_done = clock_of(config), False
 
-    def run(self, workers: Workers, pilot: Autopilot | None = None) -> None:
-        """A `pilot` steers in this process, in place of what the link names."""
+    def run(self, workers: Workers, autopilot: Autopilot | None = None) -> None:
+        """An `autopilot` steers in this process, in place of what the link names."""
         if failure := self._config.ship.why_not_run():
             self.ending = ending_for(ModelError(failure))
             return
@@ -83,7 +83,7 @@ class Supervisor:
         try:
             self._recorder = Recorder(self._folder, self._columns)
             try:
-                place = self._in_thread(pilot) if pilot else self._in_worker(workers)
+                place = self._in_thread(autopilot) if autopilot else self._in_worker(workers)
                 with place as loop, ExitStack() as self._clock_check:
                     self._follow(loop)
             finally:
@@ -120,10 +120,12 @@ class Supervisor:
             worker.reusable = self._loop_done and not rescheduled
 
     @contextmanager
-    def _in_thread(self, pilot: Autopilot) -> Iterator[Pipe]:
+    def _in_thread(self, autopilot: Autopilot) -> Iterator[Pipe]:
         """Only lockstep can afford a loop that shares its process."""
         config, (ours, theirs) = self._config, map(Pipe, socket_pair())
-        port = MemoryPort(config.link.port, config.link.device_side(link_context(config), pilot))
+        port = MemoryPort(
+            config.link.port, config.link.device_side(link_context(config), autopilot)
+        )
 
         def loop() -> None:
             with closing(theirs):

@@ -29,7 +29,7 @@ def test_a_pass_is_stored_once_the_file_is_free(trial, monkeypatch):
 
 def test_a_file_that_stays_held_is_named(trial, monkeypatch):
     hold(monkeypatch, "trial.json", attempts=math.inf)
-    monkeypatch.setattr(folder, "HELD_FILE_PATIENCE_S", 0.05)
+    monkeypatch.setattr(folder, "HELD_FILE_TIMEOUT_S", 0.05)
     result = trial()
     assert result.verdict == "INVALID" and "trial.json" in result.reasons[0]
     assert not list(result.folder.glob("*.part"))

@@ -9,7 +9,7 @@ from time import perf_counter
 from msgspec.structs import replace
 
 from hil.base.units import short_way
-from hil.emulator.pilot import HeadingPilot
+from hil.emulator.heading import HeadingAutopilot
 from hil.trial.build import link_context
 from hil.trial.emulator import emulator_gains
 from hil.trial.load import load_config
@@ -68,7 +68,7 @@ def with_heading_loop(design, layers, lookahead_share=1.0):
     """An `Autopilot` that has this design around the built-in heading law."""
     config = load_config(*layers)
     dt = 1 / config.loop.rate_hz
-    helm = HeadingPilot(emulator_gains(config, dt), config.rudder, dt)
+    helm = HeadingAutopilot(emulator_gains(config, dt), config.rudder, dt)
     steer = design(lookahead_share * config.route.lookahead_m)
 
     def autopilot(state):

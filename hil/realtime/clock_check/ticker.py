@@ -51,7 +51,7 @@ class Ticker:
         self._state = replace(state, off=state.off - made_up, invalid=state.invalid - made_up)
         self._sent_at = perf_counter()
         self._deadline = self._sent_at + budget_s
-        link.to_pilot.active = link.from_pilot.active = {}
+        link.to_autopilot.active = link.from_autopilot.active = {}
         link.inbox.release_delayed()
 
     def send(self, error: float, yaw_rate: float = 0.0, pause_s: float = 0.0) -> Reply:

@@ -122,7 +122,7 @@ def test_signals_go_both_ways(role):
     rig.tick(1, setpoint=45 * DEG)
     assert rig.seen[-1].signals == {"auto": 1, "fast": 0, "gain": 2.5}
     assert rig.inbox.signals == {"alarm": 0, "engaged": 1}
-    assert (rig.inbox.is_engaged, rig.inbox.pilot_setpoint_deg) == (True, pytest.approx(45))
+    assert (rig.inbox.is_engaged, rig.inbox.reported_setpoint_deg) == (True, pytest.approx(45))
     rig.tick(2, signals={"auto": 0, "fast": 1}, off=frozenset({"heading"}))
     assert rig.seen[-1].signals == {"auto": 0, "fast": 1, "gain": 2.5}
     assert rig.inbox.signals["alarm"] == 1

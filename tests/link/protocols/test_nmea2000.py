@@ -95,7 +95,7 @@ def test_heading_control_gives_order_mode_and_set_point():
     body = struct.pack("<BBBhH", 0x00, 3 | 1 << 6, 0x5F, angle(-7), angle(87)) + b"\xff" * 14
     parts = [b"\x00\x15" + body[:6], *(bytes([k]) + body[7 * k - 1 : 7 * k + 6] for k in (1, 2, 3))]
     rig = n2k(variation_deg=3).hear(*(record(127237, part.ljust(8, b"\xff")) for part in parts))
-    assert (rig.rudder_deg, rig.inbox.pilot_setpoint_deg) == pytest.approx((-7, 90), abs=0.01)
+    assert (rig.rudder_deg, rig.inbox.reported_setpoint_deg) == pytest.approx((-7, 90), abs=0.01)
     assert rig.inbox.is_engaged
 
 

@@ -68,5 +68,5 @@ def test_on_a_route_it_steers_by_apb():
 
 def test_given_no_set_point_it_holds_its_heading_and_reports_that():
     rig = Rig(NmeaSettings(setpoint="pilot")).tick().tick(heading=0.0)
-    assert (rig.inbox.is_engaged, rig.inbox.pilot_setpoint_deg) == (True, 123.4)
+    assert (rig.inbox.is_engaged, rig.inbox.reported_setpoint_deg) == (True, 123.4)
     assert rig.rudder_deg == pytest.approx(-5)

@@ -131,7 +131,11 @@ def test_unitless_rudder_is_scaled_both_ways():
 )
 def test_htd_reports_the_autopilots_state(fields, engaged, setpoint):
     inbox = hear(sentence(f"AGHTD,{fields}"), variation_deg=3).inbox
-    assert (inbox.is_engaged, inbox.pilot_setpoint_deg, inbox.rejected) == (engaged, setpoint, {})
+    assert (inbox.is_engaged, inbox.reported_setpoint_deg, inbox.rejected) == (
+        engaged,
+        setpoint,
+        {},
+    )
 
 
 def test_an_engaged_autopilots_empty_htd_is_counted():

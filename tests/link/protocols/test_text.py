@@ -122,7 +122,7 @@ def test_signals_go_both_ways():
 
 def test_the_autopilots_own_state_is_reported():
     inbox = text(start="engaged", setpoint="pilot").tick().inbox
-    assert (inbox.is_engaged, inbox.pilot_setpoint_deg) == (True, 123.4)
+    assert (inbox.is_engaged, inbox.reported_setpoint_deg) == (True, 123.4)
 
 
 def test_a_station_keeper_with_its_own_set_point_is_sent_none():

@@ -53,7 +53,7 @@ def lost(state: State, sensor: Sensor) -> bool:
     return sensor in state.off or sensor in state.invalid
 
 
-class HeadingPilot:
+class HeadingAutopilot:
     """An `Autopilot` for a rudder. With `maths.arrays()` it steers many ships at once."""
 
     def __init__(
