@@ -21,6 +21,7 @@ _JUNK_BYTES_S = 500_000  # a slow guess at how fast the worst input is parsed
 _WAKE_S = 60e-6  # from the end of a sleep until the loop has set its alarm again
 _REST_S = 250e-6  # after the loop has run, the scheduler owes the core to others for this long
 _PHASE_S = 400e-6  # Linux's own timer ticks on whole milliseconds, and may take the core then
+_FIRST_WORK_S = 200e-6
 _LEAD_MARGIN = 1.4
 _RISE, _FALL = 1.018, 0.998  # such steps settle where one tick in ten needs longer
 
@@ -34,11 +35,11 @@ class RealTimeClock:
     ) -> None:
         self._period, self._serve, self._alarm = 1 / rate_hz, serve, None if fifo else alarm
         # A core wakes more slowly from a long sleep, and a long period can afford more spinning.
-        self._spin = min(max(self._period / 50, SLEEP_OVERSHOOT_S), 1e-3)
+        self._spin = min(max(self._period / 25, SLEEP_OVERSHOOT_S), 1e-3)
         if fifo:  # or nothing else would ever run on this core
             self._spin = min(self._spin, self._period / 4)
         self._max_work = MAX_LEAD_SHARE * self._period / _LEAD_MARGIN
-        self._usual_work = self._spin / 2
+        self._usual_work = min(self._spin / 2, _FIRST_WORK_S)
         self.start = self.due = self.lead = self._began = self._work = 0.0
 
     def wait(self, tick: int) -> float:
