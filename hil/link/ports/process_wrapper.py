@@ -16,7 +16,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from queue import SimpleQueue
 from typing import Any
 
@@ -37,20 +37,23 @@ def main() -> None:
         inputs.put(b"")
 
     def read_lines() -> None:
-        for line in open(0, "rb", closefd=False):  # noqa: SIM115
+        for line in sys.stdin.buffer:
             inputs.put(line)
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # caught, so not inherited as ignored
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), stop)
     end_children_with_this_process()
-    in_background(read_lines, then=partial(inputs.put, b""))
-    while line := inputs.get():
-        if line != END and not run(json.loads(line), inputs, signals):
-            return
+    # Only once a program runs: on Windows, a DLL may not load while a thread reads standard input.
+    listen = cache(partial(in_background, read_lines, then=partial(inputs.put, b"")))
+    line = sys.stdin.buffer.readline()
+    while line and (line == END or run(json.loads(line), inputs, signals, listen)):
+        line = inputs.get()
 
 
-def run(job: dict[str, Any], inputs: Inputs, signals: list[int]) -> bool:
+def run(
+    job: dict[str, Any], inputs: Inputs, signals: list[int], listen: Callable[[], object]
+) -> bool:
     """Returns whether another job may follow."""
     output, program_output = os.pipe()
     try:
@@ -59,6 +62,7 @@ def run(job: dict[str, Any], inputs: Inputs, signals: list[int]) -> bool:
         report(error.strerror or str(error))
         return False
     report("")
+    listen()
     os.close(program_output)
     logger = in_background(partial(keep_log, output, job["log"]))
     waiter = in_background(program.wait, then=partial(inputs.put, END))
