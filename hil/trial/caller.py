@@ -5,10 +5,12 @@ import numbers
 from collections.abc import Collection, Iterable
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from hil.base.errors import UsageError, suggest
-from hil.config.sources import Layer
+
+if TYPE_CHECKING:
+    from hil.config.sources import Layer
 
 PathName = str | PathLike[str]
 Item = TypeVar("Item")
@@ -47,8 +49,10 @@ def check_number(name: str, given: float | None, most: float | None = None) -> N
         raise UsageError(f"{name} is {given!r}. Give a number above 0, and at most {most:g}.")
 
 
-def label_layer(given: Iterable[str]) -> Layer:
+def label_layer(given: Iterable[str]) -> "Layer":
     """A label with no `=` is a name with no text."""
+    from hil.config.sources import Layer  # a sweep starts its workers before it loads this
+
     if isinstance(given, dict):
         return Layer("--label", {"labels": given})
     parts = (str(each).partition("=") for each in several(given))

@@ -3,6 +3,7 @@ import os
 import sys
 import time
 from datetime import timedelta
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
@@ -93,6 +94,7 @@ class SweepProgress:
             self._write("")
 
     def show(self, sweep: "SweepResult") -> None:
+        import_module("hil.studies.sweep.terminal")  # at first, while the workers are starting
         now, done, runs = time.monotonic(), sweep.verdicts.total(), sweep.plan.runs
         self._start = self._start or now
         if now < self._next_draw and done < runs:

@@ -10,13 +10,18 @@ from hil.config.keys import with_values
 from hil.config.model import Config
 from hil.record.samples import Array
 from hil.studies.sweep.fidelity import Role
-from hil.studies.sweep.lines import refusal
+from hil.studies.sweep.lines import ResultLines, lines_of, refusal
 from hil.studies.sweep.plan import SweepPlan, Values, pick
 from hil.trial.array_runs import MIN_TOGETHER, ArrayRuns, Outcomes, Rows, RunGroup, alike, singly
 from hil.trial.checks import check_step
 from hil.trial.defaults import follows_turn_time
 from hil.trial.turn_time import has_usual_step, turn_times
 from hil.verdict.series import Flags
+
+
+def direct_lines(plan: SweepPlan, runs: range) -> ResultLines:
+    values = plan.values(runs)
+    return lines_of(run_directly(plan, values), plan, values, runs)
 
 
 def run_directly(plan: SweepPlan, values: Values) -> Outcomes:

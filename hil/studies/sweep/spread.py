@@ -16,7 +16,7 @@ from hil.config.model import Config
 from hil.record.folder import Result
 from hil.studies.sweep.fidelity import Role
 from hil.studies.sweep.lines import ResultLines, lines_of, refusal
-from hil.studies.sweep.loading import run_directly
+from hil.studies.sweep.loading import direct_lines
 from hil.studies.sweep.plan import SweepPlan, pick
 from hil.trial.array_runs import MAX_CELLS, MIN_TOGETHER, Outcomes
 from hil.trial.batch import Batch, may_run_beside_others
@@ -31,11 +31,6 @@ FULL_SIZED_JOBS = 3  # more jobs take smaller chunks, to spare the memory
 ALONE_COST = 100  # a tick of a run that steps alone, in ticks of one among thousands
 LOAD_COST = 10_000  # loading a config, in the same
 WORKER_COST = 2_000_000  # starting a worker, in the same
-
-
-def direct_lines(plan: SweepPlan, runs: range) -> ResultLines:
-    values = plan.values(runs)
-    return lines_of(run_directly(plan, values), plan, values, runs)
 
 
 def together(plan: SweepPlan) -> int:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from hil.base.system import usable_cores
-from hil.config.sources import Source
 from hil.studies.sweep.axes import count_runs, parse_axes
 from hil.trial.caller import PathName, as_path, check_count, several
 from hil.trial.workers import Workers
 
 if TYPE_CHECKING:
+    from hil.config.sources import Source
     from hil.studies.sweep.run import SweepResult
 
 MAX_JOBS = 1024
@@ -41,7 +41,7 @@ def sweep(
     with Workers() as workers:
         if not scheduler:  # so that they load numpy while this process does
             worth = min(jobs, count_runs(axes, samples) // RUNS_WORTH_A_WORKER)
-            workers.start_mapping(worth - 1, "hil.studies.sweep.spread")
+            workers.start_mapping(worth - 1, "hil.studies.sweep.loading")
         from hil.studies.sweep.plan import make_plan
         from hil.studies.sweep.run import run_sweep
 
