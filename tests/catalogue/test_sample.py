@@ -25,6 +25,12 @@ from tests.support.catalogue import catalogued
         ("ignores-rate-flag", "rate-gyro-invalid", "heading_max_deg"),
         ("negative-fraction", "turn-port", "malformed_order_count"),
         ("modbus-ms-31-bit", "late-clock", "final_error_deg"),
+        ("modbus-ticks-15-bit", "late-clock-signed", "final_error_deg"),
+        ("ticks-16-bit", "late-clock-16-bit", "final_error_deg"),
+        ("modbus-ignores-crc", "noisy-link", "order_max_deg"),
+        ("modbus-setpoint-list-fills", "course-knob", "final_error_deg"),
+        ("follows-lost-rudder-feedback", "sensor-dropouts", "heading_max_deg"),
+        ("modbus-integral-reset-by-setpoint", "weather-helm-starboard", "wrong_way_deg"),
     ],
 )
 def test_a_bug_fails_the_trial_that_is_meant_for_it(trial, bug, name, measure):

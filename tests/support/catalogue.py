@@ -11,12 +11,12 @@ QUICK = {"loop": {"rate_hz": 5}, "link": {"clock": "ship", "connect_timeout_s": 
 
 
 @cache
-def _built():
+def _built(part):
     require_tool("cc")
     folder = TemporaryDirectory(prefix="hil-catalogue-")
-    return build("working", folder.name), folder
+    return build(part, folder.name), folder
 
 
-def catalogued(name):
+def catalogued(name, part="working"):
     """Its layers."""
-    return wiring(variants("working")[name], _built()[0]), QUICK
+    return wiring(variants(part)[name], _built(part)[0]), QUICK

@@ -28,6 +28,17 @@ def test_settling_can_be_left_out(trial, criterion):
     trial(SWINGING, {"criteria": {"final_error_deg": criterion}}).assert_passed()
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_slow_turn_through_half_a_circle_is_given_time_either_way_round(side):
+    def slow(now):
+        error = now.error_deg if abs(now.error_deg) < 175 else 175 * side
+        return max(-4, min(4, error - 6 * now.yaw_rate_deg_s))
+
+    turn = {"event": [{"at_s": 1, "turn_deg": 180}], "output": {"report": False}}
+    loop = {"loop": {"rate_hz": 2, "duration_s": 60, "max_duration_s": 600}}
+    hil.run(turn, loop, autopilot=slow).assert_passed()
+
+
 def test_wave_yaw_is_no_swing(trial):
     trial({"sea": {"wave_yaw_deg": 1.5}}).assert_passed()
 

@@ -18,10 +18,13 @@ CLOCK_WRAPS: dict[str, Callable[[float], float]] = {
     "2³¹ µs": lambda rate_hz: 2**31 / 1e6,
     "2¹⁶ ticks": lambda rate_hz: 2**16 / rate_hz,
     "2³² µs": lambda rate_hz: 2**32 / 1e6,
+    "2¹⁵ s": lambda rate_hz: 2**15,
+    "2¹⁶ s": lambda rate_hz: 2**16,
+    "24 h": lambda rate_hz: 24 * 3600,
     "2³¹ ms": lambda rate_hz: 2**31 / 1e3,
     "2³² ms": lambda rate_hz: 2**32 / 1e3,
 }
-"""The ship time at which each count wraps."""
+"""The ship time at which each count wraps. 2¹⁶ s is also a multiple of 2¹⁶ tenths or hundredths."""
 
 
 class Fault(Struct, frozen=True):
@@ -31,6 +34,7 @@ class Fault(Struct, frozen=True):
     for_s: float
     times: int = 1
     is_over_first: bool = False  # it comes on a steady course, and the turn waits for its end
+    also: str = ""  # a second sensor that has the same fault
 
 
 class Case(Struct, frozen=True, kw_only=True):
@@ -45,7 +49,8 @@ class Case(Struct, frozen=True, kw_only=True):
     helm_ends: bool = False
     weather: str = ""  # "waves" or "wind"
     weather_from_deg: int = 0  # off the first heading
-    noisy_compass: bool = False
+    sensor_error: str = ""
+    standby: bool = False  # before the turn, a person brings the ship to its heading
     fault: Fault | None = None
     wrong_value: bool = False  # an invalid reading is not 0
     line: tuple[str, ...] = ()  # faults of the link, throughout
@@ -66,6 +71,13 @@ class Case(Struct, frozen=True, kw_only=True):
         """What sets it apart from a plain turn."""
         return frozenset(name for name, remove in self._removals() if remove(self) != self)
 
+    @property
+    def choices(self) -> dict[str, str]:
+        """For each feature that comes in several kinds, which kind."""
+        speed = f"{100 * self.speed_share:.0f} % of the speed" * (self.speed_share != 1)
+        kinds = {"clock": self.clock_wrap, "weather": self.weather, "speed": speed}
+        return {name: v for name, v in (kinds | {"sensor error": self.sensor_error}).items() if v}
+
     def without(self, *features: str) -> "Case":
         case = self
         for name, remove in self._removals():
@@ -75,6 +87,11 @@ class Case(Struct, frozen=True, kw_only=True):
     @property
     def is_long(self) -> bool:
         return self.turns[-1][0] > LATE_S
+
+    @property
+    def has_twin(self) -> bool:
+        """Either way round half a circle is right."""
+        return not self.is_long and abs(self.turns[0][1]) < 180
 
     def until(self, time_s: float) -> "Case":
         turns = tuple(turn for turn in self.turns if turn[0] < time_s)
@@ -97,13 +114,16 @@ class Case(Struct, frozen=True, kw_only=True):
 
     def simpler(self, rate_hz: float) -> Iterator["Case"]:
         """The largest steps come first."""
+        if self.is_long:  # each try is slow
+            yield self.without(*self.line)
         yield from (self.without(name) for name, _ in self._removals())
         wraps = sorted(CLOCK_WRAPS, key=lambda name: CLOCK_WRAPS[name](rate_hz))
         for wrap in wraps[: wraps.index(self.clock_wrap) if self.clock_wrap else 0]:
             yield replace(self, clock_wrap=wrap)
         (first_s, first), *later = self.turns
         if later:
-            yield replace(self, turns=in_quick_succession(size for _, size in self.turns))
+            if self.is_long:
+                yield replace(self, turns=in_quick_succession(size for _, size in self.turns))
             half = len(self.turns) // 2
             parts = self.turns[:half], self.turns[-1:], self.turns[half:], self.turns[:-1]
             yield from (replace(self, turns=part) for part in parts)
@@ -125,12 +145,12 @@ class Case(Struct, frozen=True, kw_only=True):
         yield from _REMOVALS.items()
 
 
-def in_quick_succession(sizes: Iterable[int]) -> tuple[tuple[float, int], ...]:
+def in_quick_succession(sizes: Iterable[int], gap_s: float = 8) -> tuple[tuple[float, int], ...]:
     """Each new set-point comes while the ship is still turning."""
-    return tuple((FIRST_TURN_S + 8 * n, size) for n, size in enumerate(sizes))
+    return tuple((FIRST_TURN_S + gap_s * n, size) for n, size in enumerate(sizes))
 
 
-def _with_fault(case: Case, **changes: float) -> Case:
+def _with_fault(case: Case, **changes: float | str) -> Case:
     return replace(case, fault=replace(case.fault, **changes)) if case.fault else case
 
 
@@ -150,7 +170,9 @@ _REMOVALS: dict[str, Callable[[Case], Case]] = {
     "weather": lambda c: replace(c, weather="", weather_from_deg=0),
     "helm": lambda c: replace(c, helm_deg=0.0, helm_ends=False),
     "helm that ends": lambda c: replace(c, helm_ends=False),
-    "noise": lambda c: replace(c, noisy_compass=False),
+    "sensor error": lambda c: replace(c, sensor_error=""),
+    "standby": lambda c: replace(c, standby=False),
+    "second fault": lambda c: _with_fault(c, also=""),
     "speed": lambda c: replace(c, speed_share=1.0),
     "repeated fault": lambda c: _with_fault(c, times=1),
     "wrong value": lambda c: replace(c, wrong_value=False),

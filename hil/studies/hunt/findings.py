@@ -1,6 +1,5 @@
 """From a failing case to a finding: doubt it, confirm it, shrink it, and group it by its cause."""
 
-import math
 import shutil
 from collections import Counter
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 
 from hil.config.sources import Layer, Table
 from hil.report.reasons import sentence
-from hil.studies.hunt.case import CLOCK_WRAPS, Case
+from hil.studies.hunt.case import Case
 from hil.studies.hunt.doubts import NOT_REPEATED, doubt
 from hil.studies.hunt.result import Finding, HuntResult
 from hil.studies.hunt.rig import NAME, Rig
@@ -31,7 +30,6 @@ class _Cause(NamedTuple):
     features: frozenset[str]
     symptoms: set[str]
     finding: Finding
-    wrap_s: float  # the ship time that its clock must pass; infinite if it needs none
 
 
 class Findings:
@@ -59,9 +57,6 @@ class Findings:
             else:
                 self.dismissed[NOT_REPEATED] += 1
         if case.is_long and outcome.symptoms:
-            if clock := next((c for c in self._causes if c.wrap_s <= outcome.failed_by_s), None):
-                clock.finding.seen += 1
-                return
             case, outcome = self._cut_short(case, outcome)
         symptoms = [each for each in outcome.symptoms if each != TWIN_FAILED]
         known = {s: cause for s in symptoms if (cause := self._known(case, s))}
@@ -127,9 +122,7 @@ class Findings:
         symptoms.add(small.symptom)
         if small != whole:
             finding = self._record(small, replacing=finding) or finding
-        wrap = CLOCK_WRAPS.get(small.case.clock_wrap)
-        wrap_s = wrap(self._rig.ground.rate_hz) if wrap else math.inf
-        self._causes.append(_Cause(features, symptoms, finding, wrap_s))
+        self._causes.append(_Cause(features, symptoms, finding))
         self._announce(finding)
 
     def _record(self, shrunk: Shrunk, replacing: Finding | None = None) -> Finding | None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from msgspec import to_builtins
-from msgspec.structs import replace
 
 from hil.base.errors import SettingError
 from hil.config.layers import stack_layers
@@ -13,7 +12,7 @@ from hil.config.model import Config
 from hil.config.sources import Layer, Source, Table
 from hil.link.keys import LOOPBACK, PYTHON
 from hil.sim.events import LINE_FAULTS
-from hil.studies.hunt import draw
+from hil.studies.hunt import choices
 from hil.studies.hunt.case import CLOCK_WRAPS, Case
 from hil.studies.hunt.rules import Ground, trial_of, without_twin
 from hil.studies.hunt.words import feature_words
@@ -74,11 +73,8 @@ class Rig:
 
     def fitted(self, case: Case) -> Case:
         """The case, less what this rig cannot carry."""
-        if case.clock_wrap in self._lacks:
-            case = replace(case, clock_wrap="")
-        if case.weather in self._lacks:
-            case = case.without("weather")
-        return case.without(*self._lacks)
+        lacking = (name for name, choice in case.choices.items() if choice in self._lacks)
+        return case.without(*self._lacks, *lacking)
 
     def leave_out(self, feature: str, why: str) -> None:
         self._lacks.add(feature)
@@ -150,12 +146,18 @@ def _for_any_trial(config: Config, given: Table) -> dict[str, list[Table]]:
 
 
 def _one_of_each() -> Iterator[tuple[str, Case]]:
-    faults = {f"{fault.target} {fault.kind}": fault for fault in draw.FAULTS}
+    every = (*choices.RARER_FAULTS, *choices.FAULTS)
+    faults = {f"{fault.target} {fault.kind}": fault for fault in every}
     yield from ((name, Case(fault=fault)) for name, fault in faults.items())
-    yield from ((kind, Case(line=(kind,))) for kind in draw.LINES)
-    yield from ((wrap, Case(clock_wrap=wrap)) for wrap in CLOCK_WRAPS)
-    yield from ((weather, Case(weather=weather)) for weather in ("waves", "wind"))
-    yield from (("speed", Case(speed_share=share)) for share in draw.SPEED_SHARES)
+    yield from ((kind, Case(line=(kind,))) for kind in choices.LINES)
+    for case in (
+        *(Case(clock_wrap=wrap) for wrap in CLOCK_WRAPS),
+        *(Case(speed_share=share) for share in choices.NEAR_SPEED_SHARES),
+        *choices.CONDITIONS,
+    ):
+        yield from ((kind, case) for kind in case.choices.values())
+    yield "standby", Case(standby=True)
+    yield "second fault", Case(fault=choices.RARER_FAULTS[0])
     yield from ((feature, Case()) for feature in _HARD_TURNS)
     yield "helm", Case(helm_deg=3)
     yield "mirror", Case(mirrored=True)

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from hil.base.bridge import NOTICE_S
 from hil.config.sources import Table
 from hil.sim.events import LINE_FAULTS
-from hil.studies.hunt.case import CLOCK_WRAPS, LATE_S, Case, Fault
+from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, LATE_S, Case, Fault
+from hil.studies.hunt.choices import FAR_SPEED_SHARES, SENSOR_ERRORS, SLIGHT_NOISE, TRIMMED_S
 from hil.verdict.limits import TWIN_MEASURES
 
 SETTLING_S = 50.0
@@ -18,13 +19,14 @@ SLOWEST_S_A_DEG = 2.5  # a little slower than 30° a minute
 PATIENCE_S = 900.0
 FAULT_GAP_S = 8.0
 HELM_S = 240.0
+BY_HAND_DEG, ENGAGED_S = 40, 100.0
 TWIN_ORDER_DEG = 5.0
 
 _LINE_SIZES: dict[str, Table] = {
     **{kind: {"share_pct": 20} for kind in ("corrupt", "drop", "duplicate")},
     "delay": {"delay_s": 0.1},
 }
-_WRONG_VALUES = {"heading": 123, "yaw_rate": 5, "rudder": 20}
+_WRONG_VALUES = {"heading": 123, "yaw_rate": 5, "rudder": 20, "speed": 40}
 
 
 class Ground(NamedTuple):
@@ -40,7 +42,7 @@ class Ground(NamedTuple):
 
 def trial_of(case: Case, ground: Ground, patient: bool = False) -> Table:
     """It runs on while the ship is closing. A `patient` one lasts as long as any might need."""
-    case = _with_turn_after_fault(case)
+    case = _with_turn_delayed(case)
     end_s = _last_event_s(case) + (_time_for(case.turns[-1][1]) if _end_of(case) else SETTLING_S)
     loop: Table = {"scale_to_ship": True, "duration_s": end_s + PATIENCE_S * patient}
     if not patient:
@@ -49,22 +51,22 @@ def trial_of(case: Case, ground: Ground, patient: bool = False) -> Table:
         in_turn_s = (case.turns[0][0] + 4) * ground.slowness
         wrap_s = CLOCK_WRAPS[case.clock_wrap](ground.rate_hz)
         loop["start_time_s"] = max(2 * math.floor((wrap_s - in_turn_s) / 2), 0)
-    ship: Table = {"heading_deg": case.heading_deg}
+    ship: Table = {"heading_deg": (case.heading_deg + BY_HAND_DEG * case.standby) % 360}
     if case.speed_share != 1:
         ship["speed_kn"] = round(ground.speed_kn * case.speed_share, 2)
     criteria: dict[str, list[Table]] = defaultdict(list)
     for name, limit in _rules(case, ground, patient):
         criteria[name].append(limit)
-    twin = _twin(case) if ground.twin_deg else {}
+    twin = _twin(case) if ground.twin_deg and case.has_twin else {}
     if twin and ground.twin_deg:
         criteria["twin_difference_deg"].append({"max": ground.twin_deg})
         criteria["twin_order_difference_deg"].append({"max": TWIN_ORDER_DEG * ground.twin_deg})
-    is_random = case.weather or case.noisy_compass or case.line
+    is_random = case.weather or case.sensor_error or case.line
     optional = {
         "seed": case.seed if is_random else 0,
         "may_stop": bool(case.fault),
         "sea": _sea(case),
-        "sensors": {"heading": {"noise_deg": 0.05}} if case.noisy_compass else {},
+        "sensors": SENSOR_ERRORS.get(case.sensor_error),
         "twin": twin,
     }
     return {
@@ -81,24 +83,33 @@ def without_twin(trial: Table) -> Table:
     return {key: value for key, value in trial.items() if key != "twin"} | {"criteria": kept}
 
 
-def _with_turn_after_fault(case: Case) -> Case:
-    if not (case.fault and case.fault.is_over_first):
-        return case
-    wait_s = case.fault.times * (case.fault.for_s + FAULT_GAP_S) + FAULT_GAP_S
+def _with_turn_delayed(case: Case) -> Case:
+    """Makes room for what comes before it."""
+    fault, wait_s = case.fault, (ENGAGED_S + FIRST_TURN_S) * case.standby
+    if fault and fault.is_over_first:
+        fault = replace(fault, after_s=-fault.times * (fault.for_s + FAULT_GAP_S) - FAULT_GAP_S)
+    if fault and (fault.is_over_first or case.turns[0][0] + fault.after_s < 1):
+        wait_s -= fault.after_s
     turns = tuple((round(at_s + wait_s, 3), size) for at_s, size in case.turns)
-    return replace(case, turns=turns, fault=replace(case.fault, after_s=-wait_s))
+    return replace(case, turns=turns, fault=fault)
 
 
 def _events(case: Case) -> Iterator[Table]:
     if case.helm_ends:
         yield {"at_s": HELM_S, "sea": {"rudder_bias_deg": 0}}
+    if case.standby:
+        yield {"at_s": 5, "operator": "standby", "hand_heading_deg": case.heading_deg}
+        yield {"at_s": ENGAGED_S, "operator": "engage", "setpoint_deg": case.heading_deg}
     for kind in case.line:
         yield {"at_s": 1, "fault": kind, "target": "to-pilot", **_LINE_SIZES.get(kind, {})}
     yield from ({"at_s": at_s, "turn_deg": size} for at_s, size in case.turns)
     if fault := case.fault:
         reads = {"reads": _WRONG_VALUES[fault.target]} if case.wrong_value else {}
-        common = {"fault": fault.kind, "target": fault.target, "for_s": fault.for_s, **reads}
-        yield from ({"at_s": at_s, **common} for at_s in _fault_starts_s(case, fault))
+        for at_s in _fault_starts_s(case, fault):
+            common = {"at_s": at_s, "fault": fault.kind, "for_s": fault.for_s}
+            yield {**common, "target": fault.target, **reads}
+            if fault.also:
+                yield {**common, "target": fault.also}
 
 
 def _fault_starts_s(case: Case, fault: Fault) -> list[float]:
@@ -150,27 +161,32 @@ def _twin(case: Case) -> Table:
 
 
 def _rules(case: Case, ground: Ground, patient: bool) -> Iterator[tuple[str, Table]]:
-    is_pushed = bool(case.weather or case.helm_deg)
+    """Poor sensors, or a speed far from the one that it was tuned for, excuse rough steering."""
+    is_rough = case.sensor_error not in ("", SLIGHT_NOISE) or case.speed_share in FAR_SPEED_SHARES
+    is_calm = not (is_rough or case.weather or case.helm_deg)
     yield "order_excess_deg", {"max": 15}
     yield "malformed_order_count", {"max": 0}
-    final = {"max": 6 if case.weather else 2.5}
+    final = {"max": 6 if case.weather or is_rough else 2.5}
     yield "final_error_deg", final | (_end_of(case) or ({"settled": False} if patient else {}))
-    if ground.has_rudder and ground.true_sensors and not is_pushed:
+    if ground.has_rudder and ground.true_sensors and is_calm:
         yield from _quiet_rudder(case, ground)
     if case.fault:
         yield from _in_a_fault(case, case.fault, ground)
-    elif not is_pushed:
+    elif is_calm:
         yield from _turns(case, final)
+    elif case.helm_deg and case.turns[0][0] >= TRIMMED_S:
+        yield "wrong_way_deg", {"max": 2.5}
 
 
 def _quiet_rudder(case: Case, ground: Ground) -> Iterator[tuple[str, Table]]:
     # One that does not repeat itself may start with the trim of the run before.
     if ground.twin_deg:
+        window = {"to_s": _quiet_until_s(case)} | ({"from_s": ENGAGED_S} if case.standby else {})
         yield (
             "order_max_deg",
-            {"max": 12 if case.noisy_compass else 3, "to_s": _quiet_until_s(case)},
+            {"max": 12 if case.sensor_error else 5 if case.standby else 3, **window},
         )
-    if not case.noisy_compass:
+    if not case.sensor_error:
         yield (
             "final_rudder_rate_deg_s",
             {"max": round(1.5 / min(ground.slowness, 1), 1), **_end_of(case)},
@@ -192,6 +208,7 @@ def _turns(case: Case, final: Table) -> Iterator[tuple[str, Table]]:
         for (at_s, size), end_s in zip(case.turns, ends_s, strict=False)
     ]
     window = {} if all(has_time) else {"to_s": ends_s[has_time.index(False)]}
+    window |= {"from_s": case.turns[0][0]} if case.standby else {}
     yield "wrong_way_deg", {"max": 10, **window}
     largest_deg = max(abs(size) for _, size in case.turns)
     yield "overshoot_deg", {"max": 35 if largest_deg > 40 else 20, **window}
@@ -209,6 +226,10 @@ def _in_a_fault(case: Case, fault: Fault, ground: Ground) -> Iterator[tuple[str,
         yield "blind_turn_deg", {"max": 15}
     if fault.is_over_first:
         return
+    # A slow turn needs less rudder than `blind_turn_deg` takes for a trim. Here there is no trim.
+    is_noticed_first = fault.after_s < -NOTICE_S and fault.times == 1 and fault.target == "heading"
+    if is_noticed_first and ground.twin_deg and ground.true_sensors:
+        yield "overshoot_deg", {"max": 30, "to_s": end_s}
     if is_flagged or fault.kind == "jammed":
         yield "recovery_overshoot_deg", {"max": 10 if is_flagged else 20, "from_s": end_s}
     turned_s = case.turns[0][0] + 3 * NOTICE_S + SLOWEST_S_A_DEG * abs(case.turns[0][1])

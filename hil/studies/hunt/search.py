@@ -71,7 +71,10 @@ class Search:
                     self.cut_short = f"It ended at {MAX_FINDINGS} findings. Mend those first."
                     return
         for case, outcome in long_runs:
-            found.examine(case, outcome)
+            if found.all and outcome.symptoms:
+                self.cut_short = "The long run fails too. Mend the findings, and hunt again."
+            else:
+                found.examine(case, outcome)
 
     def conclude(self, result: HuntResult, trouble: str) -> None:
         """A finding that was confirmed stands, whatever else went wrong."""
@@ -107,8 +110,10 @@ class Search:
         result.reasons = lead + [text for text, holds in notes.items() if text and holds]
 
     def _features(self, case: Case) -> list[str]:
-        features = {*case.features, case.weather} - {"weather", "turn size", ""}
-        return [feature_words(each) for each in sorted(features)]
+        kinds = case.choices | {"clock": "clock"}
+        return [
+            feature_words(kinds.get(each, each)) for each in sorted(case.features - {"turn size"})
+        ]
 
     def _check_repeats(self, plain: Outcome) -> None:
         """The strongest weather helm leaves a trim behind, in an autopilot that is not reset."""

@@ -9,7 +9,7 @@ from hil.studies.hunt.rig import Rig
 from hil.studies.hunt.runs import FINAL_ERROR, Outcome, Runs
 from hil.verdict.limits import TWIN_MEASURES
 
-MAX_TRIES, MAX_TICKS = 40, 250_000
+MAX_TRIES, MAX_TICKS = 40, 350_000
 
 
 class Shrunk(NamedTuple):

@@ -129,7 +129,8 @@ def _cases(rig: Rig, count: int) -> Iterator[Case]:
     if count < RUNS:
         rig.left_out["a long run"] = f"It needs --runs {RUNS} or more."
         return islice(drawn, count)
-    return islice(chain([draw.long_run(1 / ground.rate_hz / ground.slowness)], drawn), count)
+    long_run = draw.long_run(1 / ground.rate_hz / ground.slowness, rig.config.seed)
+    return islice(chain([long_run], drawn), count)
 
 
 def _warning(rig: Rig, count: int) -> str:
@@ -140,7 +141,7 @@ def _warning(rig: Rig, count: int) -> str:
     clock = "of ship time, in lockstep" if rig.config.loop.lockstep else "in real time"
     return (
         f"The hunt will send {count} scenarios to {rig.config.link.port}, most of them twice: "
-        "made-up headings, turns of up to 170°, sensor faults and junk. A real gear will move, up "
+        "made-up headings, turns of up to 180°, sensor faults and junk. A real gear will move, up "
         f"to its stops. That is at least {seconds / 60:.0f} min {clock}, and more for a slow "
         "autopilot or a finding."
     )

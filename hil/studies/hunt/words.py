@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from hil.record.summary import Cause
 from hil.report.reasons import sentence
+from hil.sim.events import FAULTS
 from hil.studies.hunt.case import CLOCK_WRAPS, LATE_S, PLAIN_TURN_DEG, Case, Fault
 
 _LINES = {
@@ -23,8 +24,8 @@ _FEATURES = _LINES | {
     "late": "a long run",
     "helm": "weather helm",
     "helm that ends": "weather helm that ends",
-    "noise": "compass noise",
-    "speed": "other speeds",
+    "standby": "standby, and engaging again",
+    "second fault": "two sensors lost together",
     "mirror": "mirrored twins",
     "heading": "a heading at an edge",
     "clock": "a later clock",
@@ -34,7 +35,9 @@ _FEATURES = _LINES | {
     **{wrap: f"the clock at {wrap}" for wrap in CLOCK_WRAPS},
 }
 _TARGETS = {"yaw_rate": "rate of turn", "rudder": "rudder feedback", "to-pilot": "link"}
+_TARGETS |= {"speed": "speed log"}
 _FAULTS = {"off": "silent", "drop": "lost", "spike": "jumping", "hard-over": "hard over"}
+_FAULTS |= {"jump": "offset", "delay": "delayed"}
 
 _SYMPTOMS = {
     "wrong_way_deg": "first goes {value:.0f}° the wrong way",
@@ -59,7 +62,7 @@ _SYMPTOMS = {
 
 def feature_words(feature: str) -> str:
     target, _, kind = feature.partition(" ")
-    if feature in _FEATURES or not kind:
+    if feature in _FEATURES or kind not in FAULTS:
         return _FEATURES.get(feature, feature)
     return f"the {_TARGETS.get(target, target)} {_FAULTS.get(kind, kind)}"
 
@@ -117,16 +120,19 @@ def _conditions(case: Case, slowness: float) -> list[str]:
         f"weather helm of {abs(case.helm_deg):g}° to {_side(case.helm_deg)}"
         + " that then ends" * case.helm_ends: case.helm_deg,
         case.weather: case.weather,
-        "compass noise of 0.05°": case.noisy_compass,
-        f"{100 * case.speed_share:.0f} % of the speed": case.speed_share != 1,
+        case.sensor_error: case.sensor_error,
+        case.choices.get("speed", ""): case.speed_share != 1,
+        "steering by hand in standby just before": case.standby,
     }
     return found + [words for words, holds in optional.items() if holds]
 
 
 def _fault(fault: Fault, wrong_value: bool, slowness: float) -> str:
     what = feature_words(f"{fault.target} {fault.kind}") + " and wrong" * wrong_value
+    what += f", as is the {_TARGETS[fault.also]}," if fault.also else ""
     times = f", {fault.times} times" * (fault.times > 1)
-    return f"{what} for {fault.for_s * slowness:.3g} s{times}" + " beforehand" * fault.is_over_first
+    when = " beforehand" if fault.is_over_first else " from before the turn" * (fault.after_s < 0)
+    return f"{what} for {fault.for_s * slowness:.3g} s{times}{when}"
 
 
 def _twin(case: Case) -> str:

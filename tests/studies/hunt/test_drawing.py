@@ -2,7 +2,7 @@ from itertools import islice
 
 import pytest
 
-from hil.studies.hunt import draw
+from hil.studies.hunt import choices, draw
 from hil.studies.hunt.case import CLOCK_WRAPS, Case
 from hil.studies.hunt.rig import rig_of
 from hil.trial.load import load_config
@@ -16,10 +16,17 @@ def deck(seed):
 def test_one_deck_meets_every_choice(seed):
     cases = deck(seed)
     assert cases == deck(seed) != deck(seed + 1)
-    assert {case.fault for case in cases} == {*draw.FAULTS, None}
+    assert {case.fault for case in cases} > {*choices.FAULTS}
+    assert {case.sensor_error for case in cases} == {*choices.SENSOR_ERRORS, ""}
     assert {case.clock_wrap for case in cases} == {*CLOCK_WRAPS, ""}
-    assert {kind for case in cases for kind in case.line} == {*draw.LINES}
+    assert {kind for case in cases for kind in case.line} == {*choices.LINES}
     assert {0, 90, 180, 270} < {case.edge_deg for case in cases}
+
+
+def test_a_longer_hunt_also_meets_the_rarer_faults():
+    cases = islice(draw.draw(0), 2 * draw.CASES_A_DECK + len(choices.RARER_FAULTS))
+    met = {(case.fault.kind, case.fault.target, case.fault.also) for case in cases if case.fault}
+    assert met > {(fault.kind, fault.target, fault.also) for fault in choices.RARER_FAULTS}
 
 
 def test_twins_that_differ_in_their_messages_lose_none_by_chance():
@@ -45,7 +52,10 @@ def test_shrinking_always_ends_at_the_plain_turn():
 @pytest.mark.parametrize(
     ("layer", "lacks"),
     [
-        ("modbus-rtu", {"junk bytes on the line", "the clock at 2³² ms"}),
+        (
+            "modbus-rtu",
+            {"junk bytes on the line", "the clock at 2³² ms", "standby, and engaging again"},
+        ),
         ("kvlcc2", {"mirrored twins"}),
         ("dp-vessel", {"weather helm", "the gear jammed"}),
     ],

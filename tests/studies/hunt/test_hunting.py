@@ -10,9 +10,11 @@ import pytest
 import hil
 from hil.base.toml import to_toml
 from hil.studies.hunt import draw
+from hil.studies.hunt.case import Case
+from hil.studies.hunt.doubts import NO_STANDBY, doubt
 from hil.studies.hunt.findings import Findings
 from hil.studies.hunt.rig import merged, rig_of
-from hil.studies.hunt.runs import Outcome
+from hil.studies.hunt.runs import Outcome, outcome_of
 from tests.support import run_cli
 from tests.support.catalogue import catalogued
 from tests.support.pages import links_in, words_in
@@ -94,8 +96,18 @@ def test_a_clock_that_overflows_is_named():
         def __call__(self, now):
             return super().__call__(now) if now.time_s < 2**32 / 1e6 else 0.0
 
-    (finding,) = hil.hunt(SLOW_LOOP, autopilot=SixteenBits(), runs=10).findings
+    (finding,) = hil.hunt(SLOW_LOOP, autopilot=SixteenBits(), runs=13).findings
     assert "2³² µs" in finding.sentence
+
+
+def test_a_kick_on_engaging_counts_only_if_the_autopilot_has_a_standby():
+    rig, case = rig_of([*catalogued("bug-17", "second"), SLOW_LOOP], None, []), Case(standby=True)
+    rig.ground = rig.ground._replace(twin_deg=1.0)
+    seen = outcome_of(hil.run(rig.table(rig.trial(case))))
+    runs = Mock(**{"one.return_value": Outcome("PASS")})
+    assert "order_max_deg" in seen.symptoms and not doubt(case, "order_max_deg", seen, rig, runs)
+    seen.measures["standby_steering_deg"] = 30
+    assert doubt(case, "order_max_deg", seen, rig, runs) == NO_STANDBY
 
 
 def test_a_long_run_that_fails_only_with_its_later_turns_is_not_cut_short():

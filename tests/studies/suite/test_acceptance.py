@@ -13,7 +13,7 @@ HARD_TURNS = {"compass-invalid-in-turn", "compass-loss", "large-turn", "large-tu
 FOR_ANY_VESSEL = {
     *("across-north", "across-south", "large-turn", "large-turn-port", "turn-port"),
     *("turn-starboard", "late-clock", "rate-gyro-loss", "rate-gyro-invalid"),
-    "compass-invalid-in-turn",
+    *("compass-invalid-in-turn", "course-knob", "late-clock-16-bit", "late-clock-signed"),
 }
 SMALL_SHIP = {"ship": {"K": 0.12, "T": 8, "speed_kn": 0.5, "length_m": 3}}
 
@@ -68,8 +68,6 @@ def test_the_limits_scale_to_other_ships(ship):
     rate = {"loop": {"rate_hz": 20 if ship == "motor-boat" else 5}}
     configs = plan_suite(["acceptance"], ship, rate).configs
     assert len(configs) == len(TRIALS)
-    push = configs["weather-helm-starboard"].loop
-    push.duration_s = push.max_duration_s  # `missed` does not run on
     for name, config in configs.items():
         assert not missed(config), name
 
@@ -93,8 +91,8 @@ def test_it_takes_at_most_90_minutes_even_if_every_trial_runs_on():
     ("vessel", "rate_hz", "apply"),
     [
         ("dp-vessel", 2, FOR_ANY_VESSEL),
-        ("auv", 50, {"weather-helm", "weather-helm-starboard"}),
-        ("auv-6dof", 50, {"weather-helm", "weather-helm-starboard"}),
+        ("auv", 50, {"weather-helm"}),
+        ("auv-6dof", 50, {"weather-helm"}),
     ],
 )
 def test_what_does_not_apply_to_a_vessel_is_skipped_and_the_rest_passes(vessel, rate_hz, apply):

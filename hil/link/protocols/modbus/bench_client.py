@@ -15,6 +15,7 @@ from hil.link.protocols.modbus.register_map import ModbusKeys, as_write
 
 _QUIET_AFTER_IGNORED_S = 0.02
 _TRAFFIC_EVERY_S, _CORRUPT_EVERY_S = 10.0, 2.0
+_STEERED_BY = ("heading", "setpoint")
 
 
 class BenchClient(ModbusClient, BenchSide):
@@ -36,6 +37,7 @@ class BenchClient(ModbusClient, BenchSide):
         self._writer.corrupt_on_wire = has_crc and not context.lockstep
         # In lockstep each tick must arrive, and each silence costs wall time.
         self._corrupts_copies = has_crc and context.lockstep
+        self._to_corrupt = [layout.to_pilot[n] for n in _STEERED_BY if n in layout.to_pilot]
         self._state_waits = False
         self._again: Sequence[Request] = ()  # what to ask if no newer state comes first
         self._again_at = math.inf
@@ -109,10 +111,14 @@ class BenchClient(ModbusClient, BenchSide):
         return self._corrupted(request) if is_due else b""
 
     def _corrupted(self, request: Request) -> bytes:
-        """Only its values or its CRC are hit, so a device that frames by length stays in step."""
+        """The set-point or heading is hit, where that shows most, or else the CRC. The length is
+        spared, so a device that frames by length stays in step."""
         frame = self._frame(request)
-        hit = 2 + (2 * len(request.write) if request.function in (16, 23) else 1)
-        return frame[:-hit] + self._faults.flip_bit(frame[-hit:])
+        start, end = len(frame) - 2, len(frame)
+        for cells in (field.cells for field in self._to_corrupt if field.cells[0] in request.write):
+            start = len(frame) - 2 - 2 * (request.write.stop - cells.start)
+            end = min(start + 2 * len(cells), len(frame))
+        return frame[:start] + self._faults.flip_bit(frame[start:end]) + frame[end:]
 
     def _send_unanswered(self, frame: bytes, like: Request, now: float) -> bytes:
         """A sound device ignores this frame, so only a silence follows it."""
