@@ -11,13 +11,13 @@ from hil.report.measure_descriptions import quantity, title_of, with_unit
 
 _SENTENCES = {
     "passed": "The trial ran to its end {manner}{met}.",
-    "rows-missing": "The log has {rows} rows, so the trial did not run to its end.",
+    "rows-missing": "The trial did not run to its end: {how_far}.",
     "timing": "The bench's own timing was out of bounds: {faults}. "
     "Run it again on a quieter machine, or see `hil doctor`.",
     "setpoint-not-kept": "The autopilot did not report, or did not keep, the set-point that the "
     "trial asks for. Set it on the autopilot when the bench prompts.",
-    "changed-too-late": "A set-point or target was changed in the last tenth of the trial, so the "
-    "final error says nothing of the autopilot. Let the vessel settle before the end.",
+    "changed-too-late": "The trial ended too soon after a person changed a set-point or target, so "
+    "the final error says nothing of the autopilot. Let the vessel settle before the end.",
     "steered-by-hand": "A person steered in the last tenth of the trial, so the final error says "
     "nothing about the autopilot. Engage it, and let the vessel settle before the end.",
     "limit-missed": "{title}: {miss} ({measure}).",
@@ -119,6 +119,9 @@ def _words(cause: Cause) -> dict[str, str]:
             limits = {1: "its criterion", 2: "both its limits"}.get(count, f"all {count} limits")
             manner = "in lockstep" if figures["lockstep"] else "on time"
             return {"manner": manner, "met": f", and met {limits}" if count else ""}
+        case "rows-missing":
+            rows = figures["rows"]
+            return {"how_far": f"its log has {rows} rows" if rows else "it had not started yet"}
         case "timing":
             faults = {
                 "late_s": "a tick was {late_s:.3g} s late (loop.max_late_s is {max_late_s:g})",

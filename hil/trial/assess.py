@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
 from msgspec.structs import replace
 
+from hil.base.errors import SettingError
 from hil.config.model import Config
 from hil.record.samples import Array
 from hil.record.summary import Cause, LinkFigures, Summary
@@ -16,10 +18,12 @@ from hil.trial.build import link_context
 from hil.trial.goals import setpoints
 from hil.trial.notes import notes
 from hil.trial.operator import reaction_allowance_s
+from hil.trial.turn_time import turn_time
 from hil.verdict.judge import Terms, judge
 from hil.verdict.limits import FINAL_MEASURES
 from hil.verdict.measures import as_number
 from hil.verdict.series import Series
+from hil.verdict.settling import runs_on
 from hil.verdict.timing import timing_faults, with_row_timing
 
 CABLE_SHARE = 0.005
@@ -65,7 +69,7 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
         config.criteria,
         rows=loop.last_tick + 1,
         prompted_deg=[heading for _, heading in prompted],
-        changed_by_hand_s=_changed_by_hand_s(config, series) if series else 0.0,
+        changed_too_late=bool(series and _changed_too_late(config, series)),
         allowance_s=reaction_allowance_s(config, link_context(config)) if operated else 0.0,
         may_stop_in_s=[
             (event.at_s, event.at_s + (event.for_s or math.inf))
@@ -96,9 +100,16 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
     return summary
 
 
-def _changed_by_hand_s(config: Config, series: Series) -> float:
+def _changed_too_late(config: Config, series: Series) -> bool:
+    """In the last tenth, or so that the trial ended while the vessel was on its way."""
     judged = [target for name, target in FINAL_MEASURES.items() if config.criteria.get(name)]
     times = [event.at_s for event in config.event if event.live and any(map(event.changes, judged))]
-    if config.link.setpoint == "pilot":
-        times += series.time[series.step_rows].tolist()
-    return max(times, default=0.0)
+    reported = series.time[series.step_rows].tolist() if config.link.setpoint == "pilot" else []
+    if max(times + reported, default=0.0) > 0.9 * series.end_s:
+        return True
+    if not (times and series.whole):
+        return False
+    with suppress(SettingError):  # a ship that cannot turn has no turn time
+        if series.end_s - max(times) < turn_time(config):
+            return True
+    return bool(runs_on(config.criteria, series, series.end_s))

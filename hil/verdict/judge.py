@@ -42,7 +42,7 @@ class Terms:
     criteria: Criteria
     rows: int  # of a whole run
     prompted_deg: Sequence[float] = ()  # set-points that a person was to give the autopilot
-    changed_by_hand_s: float = 0.0  # when a person last changed a target that is judged
+    changed_too_late: bool = False  # a person left the vessel no time to reach a judged target
     allowance_s: float = 0.0  # more time for each reaction
     may_stop_in_s: Sequence[tuple[float, float]] = ()  # faults at which it may give up
     silent_at_end_s: float = 0.0
@@ -132,7 +132,7 @@ def _of_steering(terms: Terms, series: Series, outcomes: list[Outcome]) -> list[
         problems += [Problem("INVALID", each.cause()) for each in outcomes if each.reaction.doubt]
     if terms.prompted_deg and not _kept_setpoints(terms.prompted_deg, series):
         problems.append(Problem("INVALID", Cause("setpoint-not-kept")))
-    elif off_target and terms.changed_by_hand_s > 0.9 * series.end_s:
+    elif off_target and terms.changed_too_late:
         problems.append(Problem("INVALID", Cause("changed-too-late")))
     elif _ends_by_hand(terms.criteria, series) and (off_target or not _any_of(problems).any()):
         problems.append(Problem("INVALID", Cause("steered-by-hand")))

@@ -123,6 +123,26 @@ def test_any_target_that_a_person_changes_too_late_is_invalid(trial, vessel, cha
     assert result.codes[0] == "changed-too-late"
 
 
+@pytest.mark.parametrize(
+    ("end_s", "emulator", "verdict"),
+    [
+        (6, {}, "INVALID"),  # the ship has hardly begun to turn
+        (17, {}, "INVALID"),
+        (60, {}, "PASS"),
+        (60, {"kp": 0, "ki": 0, "kd": 0}, "FAIL"),
+        (60, {"kp": -1}, "FAIL"),
+        (120, {"kp": 6, "ki": 0.03, "kd": 1}, "FAIL"),  # it swings
+    ],
+)
+def test_to_end_a_trial_in_a_persons_turn_blames_no_sound_autopilot(
+    trial, end_s, emulator, verdict
+):
+    turn = {"at_s": 5, "live": True, "turn_deg": 20}
+    result = trial({"loop": {"duration_s": end_s}, "event": [turn], "emulator": emulator})
+    assert result.verdict == verdict
+    assert ("changed-too-late" in result.codes) == (verdict == "INVALID")
+
+
 def test_a_trial_runs_on_while_a_small_error_grows_ever_faster(trial):
     result = trial({"emulator": {"ki": -0.1}})
     assert result.verdict == "FAIL" and result.ticks > 601
