@@ -62,7 +62,7 @@ class Supervisor:
         live: bool,
     ) -> None:
         self.ending = Ending(
-            "invalid", ("The bench's own process ended unexpectedly.",), code="bench"
+            "invalid", ("The bench's own process ended or stopped unexpectedly.",), code="bench"
         )
         self.timing, self.link = Timing(), LinkFigures()
         self._config, self._folder, self._live = config, folder, live
@@ -72,6 +72,7 @@ class Supervisor:
         self._watchers, self._events, self._at_rest = watchers, list(config.event), False
         self._rows: list[Array] = []  # only of a trial that may run on
         self._clock, self._loop_done = clock_of(config), False
+        self._loop_hangs = False
 
     def run(self, workers: Workers, autopilot: Autopilot | None = None) -> None:
         """An `autopilot` steers in this process, in place of what the link names."""
@@ -116,6 +117,8 @@ class Supervisor:
             job = config, address, self._folder / COMMAND_LOG, self._live
             worker = stack.enter_context(workers.running(LOOP_JOB, *job))
             yield worker.pipe
+            if self._loop_hangs:
+                worker.end(grace_s=0)  # it has had its time
             rescheduled = self.timing.priority.granted or self.timing.cpu.granted
             worker.reusable = self._loop_done and not rescheduled
 
@@ -154,6 +157,7 @@ class Supervisor:
                 if ending.kind != "completed":  # which only the loop itself may report
                     self.ending = ending
             if give_up and time.monotonic() > give_up:
+                self._loop_hangs = True
                 return
 
     def _answer(self, message: object) -> Command | None:

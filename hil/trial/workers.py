@@ -20,6 +20,7 @@ from hil.base.errors import HilError, PortError
 from hil.base.pipe import Pipe
 
 GRACE_S = 8.0  # enough for the closing lines, and for an autopilot's program to end
+IDLE_GRACE_S = 1.0
 _EMULATOR, _SHARE = "hil.trial.emulator:emulator_job", "hil.trial.workers:_share_job"
 
 Task = TypeVar("Task")
@@ -41,10 +42,10 @@ class Worker:
         self.pipe.send((job, arguments))
         self.pipe.flush()
 
-    def end(self) -> None:
+    def end(self, grace_s: float = GRACE_S) -> None:
         self.pipe.close()
         try:
-            self._process.wait(GRACE_S)
+            self._process.wait(grace_s)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
@@ -65,7 +66,7 @@ class Workers:
         for worker in idle:
             worker.pipe.close()  # so that they all end at once
         for worker in idle:
-            worker.end()
+            worker.end(IDLE_GRACE_S)
 
     def start(self, job: str, count: int = 1, preload: str = "") -> None:
         """Have so many ready for a job, importing what it needs while this process goes on."""

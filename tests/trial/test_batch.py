@@ -2,14 +2,17 @@
 
 import os
 import signal
+import time
 
 import pytest
 
 from hil.base import system
 from hil.trial.batch import Batch
-from hil.trial.control import Control
+from hil.trial.control import Control, Watcher
 from hil.trial.load import load_config
+from hil.trial.workers import GRACE_S
 from tests.conftest import QUICK
+from tests.support import REAL_TIME
 
 
 @pytest.fixture
@@ -44,3 +47,23 @@ def test_a_worker_that_has_died_is_replaced(started, tmp_path):
             os.kill(process.pid, signal.SIGKILL)
             process.wait()
         batch.run(load_config(QUICK), tmp_path / "second").assert_passed()
+
+
+def test_stopped_workers_get_one_grace_time_and_not_one_each(started, tmp_path, monkeypatch):
+    monkeypatch.setattr("hil.trial.supervisor.GRACE_S", 0.1)
+    control, stopped_at = Control(), []
+
+    class Stopper(Watcher):
+        def rows(self, *_):
+            if not stopped_at:
+                for process in started:
+                    os.kill(process.pid, signal.SIGSTOP)
+                stopped_at.append(time.monotonic())
+                control.end()
+
+    with Batch(control, 1) as batch:
+        config = load_config(REAL_TIME, {"loop": {"duration_s": 0}})
+        result = batch.run(config, tmp_path / "stopped", [Stopper()])
+    assert (result.verdict, result.codes[0]) == ("INVALID", "bench")
+    assert time.monotonic() - stopped_at[0] < GRACE_S
+    assert [process.returncode for process in started] == [-signal.SIGKILL] * 2
