@@ -2,17 +2,18 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
-from hil.record.folder import REPORT, SUITE, SUMMARY, Result, read_json
+from hil.record.folder import REPORT, SUITE, SUMMARY, Result, read_json, write_atomically
 from hil.record.summary import Verdict
 from hil.record.twin import TWIN
 from hil.report.pages import INDEX, link_to
 from hil.report.reasons import current_reasons
 
 MARGINS_PAGE = "margins.html"
+STANDING = "standing.json"
+ONLY_REGRESSED = "The trial met its own limits, but it is worse than the baseline of its suite."
 _PARENTS = {  # by the file that marks the folder
     SUITE: ("Suite", INDEX),
     "hunt.json": ("Hunt", INDEX),
@@ -20,7 +21,7 @@ _PARENTS = {  # by the file that marks the folder
 }
 
 
-class Standing(NamedTuple):
+class Standing(msgspec.Struct):
     """How a suite counts one of its trial folders."""
 
     regressions: tuple[str, ...] = ()
@@ -44,15 +45,28 @@ def standings(suite_folder: Path) -> dict[str, Standing]:
     }
 
 
+def store_standing(folder: Path, standing: Standing | None) -> None:
+    """A copy in the trial's own folder, which may be taken out of its suite."""
+    if standing:
+        write_atomically(folder / STANDING, msgspec.json.encode(standing) + b"\n")
+    else:
+        (folder / STANDING).unlink(missing_ok=True)
+
+
+def _standing_of(folder: Path) -> Standing:
+    with suppress(OSError, ValueError, msgspec.MsgspecError):  # most trials have no copy
+        return msgspec.convert(read_json(folder / STANDING), Standing)
+    return standings(folder.parent).get(folder.name, Standing())
+
+
 def verdict_in_suite(trial: Result) -> tuple[Verdict, list[str]]:
     """With its reasons. A trial that passed is a FAIL in a suite whose baseline it misses."""
-    folder, reasons = trial.folder.resolve(), current_reasons(trial)
-    regressions, replaced = standings(folder.parent).get(folder.name, Standing())
-    if replaced:
+    reasons, standing = current_reasons(trial), _standing_of(trial.folder.resolve())
+    regressions = standing.regressions
+    if standing.replaced:
         return trial.verdict, ["This attempt does not count in its suite any more.", *reasons]
     if regressions and trial.passed:
-        lead = "The trial met its own limits, but it is worse than the baseline of its suite."
-        return "FAIL", [lead, *regressions, *reasons[1:]]
+        return "FAIL", [ONLY_REGRESSED, *regressions, *reasons[1:]]
     return trial.verdict, [*reasons, *regressions]
 
 

@@ -23,20 +23,20 @@ _VESSEL_NEEDED = {
     "speed": "a vessel under way with a thrust channel, or with thrusters that push ahead",
 }
 _WEATHER_WORDS = {
-    "state": "sea state {:g}",
-    "wave_height_m": "waves of {:g} m",
-    "wave_period_s": "wave period {:g} s",
-    "wave_from_deg": "waves from {:g}°",
-    "wave_spread_deg": "wave spread {:g}°",
+    "state": "sea state {}",
+    "wave_height_m": "waves of {} m",
+    "wave_period_s": "wave period {} s",
+    "wave_from_deg": "waves from {}°",
+    "wave_spread_deg": "wave spread {}°",
     "spectrum": "{} spectrum",
-    "wave_yaw_deg": "wave yaw {:g}°",
-    "wind_kn": "wind {:g} kn",
-    "wind_from_deg": "wind from {:g}°",
-    "gust_pct": "gusts {:g} %",
-    "gust_time_s": "gust time {:g} s",
-    "current_kn": "current {:g} kn",
-    "current_to_deg": "current towards {:g}°",
-    "rudder_bias_deg": "weather helm {:g}°",
+    "wave_yaw_deg": "wave yaw {}°",
+    "wind_kn": "wind {} kn",
+    "wind_from_deg": "wind from {}°",
+    "gust_pct": "gusts {} %",
+    "gust_time_s": "gust time {} s",
+    "current_kn": "current {} kn",
+    "current_to_deg": "current towards {}°",
+    "rudder_bias_deg": "weather helm {}°",
 }
 
 
@@ -57,14 +57,17 @@ class EventKind(NamedTuple):
     check: Callable[[Scenario, Any, str], None] = lambda *_: None  # the last is its dotted key
 
 
+def _plain(value: object, digits: int) -> object:
+    return decimal(value, digits) if isinstance(value, float) else value
+
+
 def pairs(values: Mapping[str, object]) -> str:
-    texts = (decimal(v, MAX_DIGITS) if isinstance(v, float) else v for v in values.values())
-    return ", ".join(f"{name} = {text}" for name, text in zip(values, texts, strict=True))
+    return ", ".join(f"{name} = {_plain(value, MAX_DIGITS)}" for name, value in values.items())
 
 
 def weather_in_words(sea: Mapping[str, object]) -> str:
     """`sea` has keys of `[sea]`."""
-    return ", ".join(_WEATHER_WORDS[key].format(value) for key, value in sea.items())
+    return ", ".join(_WEATHER_WORDS[key].format(_plain(value, 6)) for key, value in sea.items())
 
 
 def require_target(scenario: Scenario, target: str, key: str) -> None:

@@ -18,7 +18,7 @@ class Clause(Settings, kw_only=True):
     not_tested: str = ""  # what of it no trial shows, and why
 
 
-class _File(Settings, kw_only=True):
+class _ClauseFile(Settings, kw_only=True):
     clause: list[Clause]
 
 
@@ -36,7 +36,9 @@ def read_clauses(folder: Path, shown: str) -> list[Clause]:
     if not path.is_file():
         return []
     try:
-        return convert(respell(read_toml(path, shown), shape_of(_File), ""), _File, "").clause
+        return convert(
+            respell(read_toml(path, shown), shape_of(_ClauseFile), ""), _ClauseFile, ""
+        ).clause
     except SettingError as error:
         raise SettingError(error.key, error.problem, shown) from None
 

@@ -59,7 +59,7 @@ def command(sources: tuple[str, ...], as_json: bool, **given: Any) -> None:
     Example:
       hil suite acceptance --set loop.clock=lockstep --junit out.xml
     """
-    result = suite(*sources, observer=_Terminal(), **given)
+    result = suite(*sources, observer=_SuiteProgress(), **given)
     if given["dry_run"]:
         return _print_procedure(console(), result)
     if given["update_baseline"] and result.passed:
@@ -73,7 +73,7 @@ def command(sources: tuple[str, ...], as_json: bool, **given: Any) -> None:
     sys.exit(result.exit_code)
 
 
-class _Terminal(SuiteObserver):
+class _SuiteProgress(SuiteObserver):
     _done = 0
 
     @contextmanager

@@ -9,7 +9,14 @@ from typing import Any
 from hil.base.errors import UsageError
 from hil.base.text import command_line
 from hil.record.folder import REPORT, load
-from hil.report.links import MARGINS_PAGE, Standing, link_to_trial, standings
+from hil.report.links import (
+    MARGINS_PAGE,
+    ONLY_REGRESSED,
+    Standing,
+    link_to_trial,
+    standings,
+    store_standing,
+)
 from hil.report.pages import INDEX, link_to, write_page
 from hil.studies.suite import words
 from hil.studies.suite.result import SuiteEntry, SuiteResult
@@ -24,6 +31,7 @@ def write_suite_pages(suite: SuiteResult) -> None:
     context: dict[str, Any] = {
         "suite": suite,
         "words": words,
+        "only_regressed": ONLY_REGRESSED,
         "setup": _setup(suite),
         "first_start": min(starts, key=lambda each: datetime.fromisoformat(each).timestamp()),
         "reports": {entry.name: _report(entry, suite.folder) for entry in suite.entries},
@@ -40,9 +48,11 @@ def update_trial_pages(folder: Path, before: Mapping[str, Standing]) -> None:
     """A trial writes its pages before the suite knows of a regression, or of a later attempt."""
     now = standings(folder)
     for name in now.keys() | before.keys():
-        if now.get(name) != before.get(name) and (folder / name / REPORT).exists():
+        if now.get(name) != before.get(name) and (folder / name).is_dir():
             with suppress(UsageError):  # an attempt is also replaced because it is damaged
-                remake_pages(load(inside(folder, name)), folder)
+                store_standing(trial := inside(folder, name), now.get(name))
+                if (trial / REPORT).exists():
+                    remake_pages(load(trial), folder)
 
 
 def _report(entry: SuiteEntry, folder: Path) -> str:

@@ -23,7 +23,7 @@ class SuitePlan(NamedTuple):
     configs: dict[str, Config]  # by name, for the chosen trials that can be performed
 
 
-class _File(NamedTuple):
+class _TrialFile(NamedTuple):
     path: Path
     shown: str  # as the user would name it
 
@@ -103,17 +103,17 @@ def _load(
     return config
 
 
-def _files(source: str, others: Collection[Path]) -> list[_File]:
+def _files(source: str, others: Collection[Path]) -> list[_TrialFile]:
     path = find(source)
     if not path.is_dir():
-        return [_File(path, source)]
+        return [_TrialFile(path, source)]
     left_alone = {other.resolve() for other in others}
     try:
         inside = sorted(path.iterdir())
     except OSError as error:
         raise UsageError(f"{source} cannot be read: {error.strerror}.") from error
     files = [
-        _File(file, str(Path(source, file.name)))
+        _TrialFile(file, str(Path(source, file.name)))
         for file in inside
         if file.suffix.lower() == ".toml"
         and not file.name.startswith(".")
@@ -125,7 +125,7 @@ def _files(source: str, others: Collection[Path]) -> list[_File]:
     return files
 
 
-def _names(files: Sequence[_File]) -> list[str]:
+def _names(files: Sequence[_TrialFile]) -> list[str]:
     """Each file's stem. Those that clash get their folder's name, and at last a number."""
     stems = Counter(file.path.stem for file in files)
     names: dict[str, str] = {}

@@ -19,7 +19,7 @@ EntryVerdict = Verdict | Literal["SKIPPED"]
 KNOWN_AFTER_RUN = ("files", "device")  # parts of the set-up that only a trial that ran can tell
 
 NOT_RUN = "The trial was not run: the suite was stopped before it, or is still running."
-QUEUED = "The trial has no result: the suite was killed, or is still running."
+QUEUED = "When this was written, the trial had not started. The suite was killed, or still runs."
 STARTED = "The trial was started, and has no result: the suite was killed, or is still running."
 
 

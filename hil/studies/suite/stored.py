@@ -17,8 +17,10 @@ from hil.studies.suite.attempts import folders_of
 from hil.studies.suite.clauses import Clause
 from hil.studies.suite.pages import write_suite_pages
 from hil.studies.suite.plan import folder_name
-from hil.studies.suite.result import EntryVerdict, SuiteEntry, SuiteResult
+from hil.studies.suite.result import QUEUED, STARTED, EntryVerdict, SuiteEntry, SuiteResult
 from hil.trial.pages import inside, reading, remake_pages
+
+_RESUME = "Finish the suite with --resume."
 
 
 class _ForPages(msgspec.Struct):
@@ -145,10 +147,14 @@ def _find_unfinished(parent: Path, entry: _StoredEntry, trial: _Trial) -> None:
     if unrecorded and trial.verdict == "INVALID":
         logged_s = max(unrecorded.samples.get("t_s", ())[-1:], default=0)
         entry.unfinished = unrecorded.folder
+        when = "before it could count the result"
+        if unrecorded.ending.kind == "unfinished":
+            when = f"{logged_s:g} s into it"
         entry.stored_reasons = [
-            f"The trial was started, and the suite was killed {logged_s:g} s into it. "
-            "Finish the suite with --resume."
+            f"The trial was started, and the suite was killed {when}. {_RESUME}"
         ]
+    elif trial.reasons in ([QUEUED], [STARTED]):
+        entry.stored_reasons = [f"The trial was not run: the suite ended before it. {_RESUME}"]
 
 
 def _load(parent: Path, name: str) -> Result | None:

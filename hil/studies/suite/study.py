@@ -158,10 +158,11 @@ class _SuiteRun:
         configs = self.plan.configs
         unwatched = [e for e in due if not configs[e.name].output.nmea]  # a plotter shows one ship
         together = [e for e in unwatched if may_run_beside_others(configs[e.name])]
-        with Batch(self.control, self.jobs or usable_cores(), self.plan.suite.folder) as batch:
+        jobs = self.jobs or usable_cores()
+        with Batch(self.control, jobs, self.plan.suite.folder) as batch:
             for entry in due:  # a port in use is refused before any trial runs
                 batch.plotter_ports.watchers(configs[entry.name])
-            self._announce(together, QUEUED)
+            self._announce(together[:jobs], queued=together[jobs:])
             futures = [batch.threads.submit(self._perform, batch, entry) for entry in together]
             while futures:
                 wait(futures, return_when=FIRST_COMPLETED)
@@ -171,32 +172,38 @@ class _SuiteRun:
                 yield [entry for entry in done if entry.result or not self._stopping]
             for entry in due:
                 if entry not in together and not self._stopping:
-                    entry.unfinished = attempts.next_folder(self.plan.suite.folder, entry)
-                    self._announce([entry], STARTED)
+                    self._announce([entry])
                     with self.observer.watch(entry, self.control) as watchers:
                         self._perform(batch, entry, watchers)
                     yield [entry]
 
-    def _announce(self, entries: Sequence[SuiteEntry], problem: str) -> None:
+    def _announce(self, started: Sequence[SuiteEntry], queued: Sequence[SuiteEntry] = ()) -> None:
         """What the pages say of these trials if the suite is killed before they end."""
-        for entry in entries:
-            entry.problem = problem
-        if entries:
+        for entry in started:
+            self._mark_started(entry)
+        for entry in queued:
+            entry.problem = QUEUED
+        if started:
             save(self.plan.suite, self.junit)
+
+    def _mark_started(self, entry: SuiteEntry) -> Path:
+        entry.problem = STARTED
+        entry.unfinished = attempts.next_folder(self.plan.suite.folder, entry)
+        return entry.unfinished
 
     def _perform(
         self, batch: Batch, entry: SuiteEntry, watchers: Sequence[Watcher] = ()
     ) -> SuiteEntry:
-        folder, config = self.plan.suite.folder, self.plan.configs[entry.name]
+        config = self.plan.configs[entry.name]
         for _ in range(1 + self.retry_invalid):
             if self._stopping or (entry.result and attempts.is_settled(entry.result)):
                 break
             if entry.result:
                 entry.earlier.append(entry.result)
-            entry.problem = STARTED
+            folder = self._mark_started(entry)
             stamps = programs.data_stamps(config.link.command)
             try:
-                result = batch.run(config, attempts.next_folder(folder, entry), watchers)
+                result = batch.run(config, folder, watchers)
             except HilError as error:
                 entry.result, entry.problem = None, str(error)
             else:

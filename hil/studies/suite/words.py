@@ -6,7 +6,7 @@ import msgspec
 
 from hil.report.criteria import check_words, nearest_to_limit, requirements
 from hil.report.trial_events import describe, events_of
-from hil.sim.event_kinds import pairs
+from hil.sim.event_kinds import pairs, weather_in_words
 from hil.studies.suite.result import SuiteEntry
 from hil.verdict.limits import Criteria
 
@@ -51,9 +51,9 @@ def _end(loop: dict[str, Any]) -> str:
 
 
 def _start(config: dict[str, Any]) -> str:
-    ship, route = config["ship"], config.get("route")
+    ship, sea, route = config["ship"], config["sea"], config.get("route")
     words = [f"Start on {ship['heading_deg'] % 360:g}° at {ship['speed_kn']:.3g} kn."]
-    words.append(f"Weather: {pairs(config['sea'])}." if config["sea"] else "The sea is calm.")
+    words.append(f"Weather: {weather_in_words(sea)}." if sea else "The sea is calm.")
     for sensor, errors in config["sensors"].items():
         given = {name: value for name, value in errors.items() if value not in (0, [0, 0])}
         words.append(f"The {sensor.replace('_', ' ')} sensor has {pairs(given) or 'no errors'}.")

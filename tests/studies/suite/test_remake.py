@@ -35,6 +35,11 @@ def test_a_regression_is_on_the_trials_own_page_for_as_long_as_it_counts():
     assert links_in(page) == {"Suite": Path("out/index.html").resolve()}
     assert links_in("out/record.html")["turn"] == page.resolve()
     assert hil("report", "out/turn").stdout.startswith("FAIL")
+    shutil.copytree("out/turn", "moved")
+    assert hil("report", "moved").stdout.startswith("FAIL")
+    with open_page(Path("moved/report.html")) as moved:
+        assert "Regression: Overshoot" in moved.inner_text(".verdict")
+        assert moved.locator(".plot svg").count()
 
     assert suite(*worse).exit_code == 0
     assert "✓ PASS" in words_in(page) and "Regression" not in words_in(page)
@@ -82,6 +87,22 @@ def test_a_killed_suite_tells_the_trial_in_progress_from_those_not_run():
     assert "the suite was killed" in words_in("out/record.html")
     assert links_in("out/index.html")["first"] == Path("out/first/report.html").resolve()
     assert words_in("out/record.html").count("Turn 20° to starboard") == 2
+
+
+def test_a_killed_parallel_suite_tells_the_same():
+    long = "[loop]\nduration_s = 50000"
+    write_suite(a=long, b=long, c=long)
+    Path("quick.toml").write_text('[loop]\nclock = "lockstep"')
+    words = ["suite", "suite", "--with=quick.toml", "--out=out", "--jobs=2"]
+    with subprocess.Popen([sys.executable, "-m", "hil", *words]) as running:
+        while running.poll() is None and len(list(Path("out").glob("*/samples.csv"))) < 2:
+            time.sleep(0.02)
+        running.kill()
+    a, b, c = (trial["reasons"][0] for trial in trials_in("out").values())
+    assert "was started" in a and "was started" in b and "had not started" in c
+    hil("report", "out")
+    assert words_in("out/index.html").count("s into it") == 2
+    assert "c ! INVALID The trial was not run" in words_in("out/index.html")
 
 
 def test_the_pages_of_the_first_release_are_made_in_todays_words():

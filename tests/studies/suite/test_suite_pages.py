@@ -81,7 +81,9 @@ def test_the_record_names_the_whole_command_and_the_limits_units():
 
 def test_no_figure_in_the_record_has_an_exponent():
     tiny = {"emulator": {"ki": 8.6e-5}, "sensors": {"heading": {"noise_deg": 2e-5}}}
+    tiny["sea"] = {"current_kn": 3e-5}
     write_suite(turn=to_toml(tiny | {"criteria": {"overshoot_deg": {"min": 1e-5}}}))
     suite("suite", "--out", "out")
     record = words_in("out/record.html")
+    assert "Weather: current 0.00003 kn." in record
     assert "0.000086" in record and not re.search(r"\de[-−+]\d", record)
