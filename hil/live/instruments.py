@@ -45,6 +45,7 @@ def instruments(feed: Feed) -> dict[str, Any]:
             "late_us": lateness_us(recent).max(),
             "reply_us": np.fmax.reduce(recent["reply_us"]),
             "worst_late_us": feed.worst_late_us,
+            "too_late": feed.worst_late_us / 1e6 > feed.config.loop.max_late_s,
             "overruns": feed.overruns,
         },
     }

@@ -8,7 +8,6 @@ from hil.live.rules import is_allowed, read_event, takes_commands
 from hil.report.trial_events import fault_name
 from hil.sim.events import FAULTS, SIZE_KEYS, Part, fault_targets
 from hil.trial.build import link_context
-from hil.trial.describe import UNITS
 from hil.trial.operator import first_signals, way_of
 
 _PARTS: dict[Part, str] = {"sensor": "Sensors", "gear": "Gear", "link": "Link"}
@@ -26,11 +25,9 @@ class Offers(NamedTuple):
 class Gauge(NamedTuple):
     """An actuator other than the rudder."""
 
-    label: str
     actual: str  # this and the next are columns
     wanted: str
     limit: float
-    unit: str
 
 
 def offers(config: Config) -> Offers:
@@ -47,13 +44,7 @@ def offers(config: Config) -> Offers:
 
 def gauges(config: Config) -> list[Gauge]:
     return [
-        Gauge(
-            _actuator_words(each.name),
-            f"{each.name}_{each.unit}",
-            f"{each.name}_order_{each.unit}",
-            each.limit,
-            UNITS[each.unit],
-        )
+        Gauge(f"{each.name}_{each.unit}", f"{each.name}_order_{each.unit}", each.limit)
         for each in config.channels()
         if each.name != "rudder"
     ]
@@ -62,12 +53,6 @@ def gauges(config: Config) -> list[Gauge]:
 def own_signals(config: Config) -> list[str]:
     """Those from the autopilot that are no mode, flag or alert."""
     return [name for name in config.link.received_signals() if not is_state(name)]
-
-
-def _actuator_words(name: str) -> str:
-    known = {"force_x": "Force ahead", "force_y": "Side force", "moment_n": "Yaw moment"}
-    word = name.rstrip("0123456789")
-    return known.get(name) or f"{word.replace('_', ' ').capitalize()} {name[len(word) :]}".strip()
 
 
 def _keys(config: Config) -> list[str]:

@@ -60,6 +60,10 @@ _TITLES = {  # where the key without its unit does not say enough
     "clear_s": "Time to the end",
     "alarm_count": "Count",
     "to_wheel_over_s": "Time to wheel-over",
+    "motor_current_a": "Motor current",
+    "force_x_n": "Force ahead",
+    "force_y_n": "Side force",
+    "moment_n_nm": "Yaw moment",
 }
 
 

@@ -16,7 +16,14 @@ from markupsafe import Markup
 from hil.base.numbers import number
 from hil.record.folder import write_atomically
 from hil.report.criteria import check_words
-from hil.report.measure_descriptions import DESCRIPTIONS, axis_title, quantity, title_of, with_unit
+from hil.report.measure_descriptions import (
+    DESCRIPTIONS,
+    axis_title,
+    quantity,
+    title_of,
+    unit_of,
+    with_unit,
+)
 
 PLOTLY, INDEX = "plotly.min.js", "index.html"
 _SCRIPT_TAG = b"<script data-plotly></script>"
@@ -121,6 +128,7 @@ _ENVIRONMENT.filters.update(
     axis_title=axis_title,
     description=lambda key: DESCRIPTIONS.get(key, ""),
     title_of=title_of,
+    unit_of=unit_of,
     check_words=check_words,
 )
 _ENVIRONMENT.globals.update(static=_static, plotly_tag=Markup(_SCRIPT_TAG.decode()))

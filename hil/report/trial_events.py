@@ -8,6 +8,7 @@ import msgspec
 from hil.base.state import THRUSTER_CHANNELS
 from hil.record.folder import Result
 from hil.record.samples import Samples
+from hil.report.measure_descriptions import title_of
 from hil.report.plots_data import stretches
 from hil.report.plots_stacked import Mark, Span
 from hil.sim.event_kinds import kinds_in
@@ -51,14 +52,9 @@ def entries(events: Sequence[Event], end_s: float) -> list[tuple[int, float, str
     return found
 
 
-def marks(
-    events: Sequence[Event], end_s: float, start_s: float = 0.0, axis_s: float | None = None
-) -> list[Mark]:
-    """Numbered as the entries are. One that would print over the label before it joins that label.
-
-    `axis_s` is the length of the time axis, if that runs on past `end_s`.
-    """
-    axis_s = axis_s or end_s - start_s
+def marks(events: Sequence[Event], end_s: float, start_s: float = 0.0) -> list[Mark]:
+    """Numbered as the entries are. One that would print over the label before it joins that."""
+    axis_s = end_s - start_s
     found: list[Mark] = []
     labelled = first = 0  # the latest label's place in `found`, and its first number
     for number, event in enumerate(events, 1):
@@ -88,6 +84,5 @@ def fault_name(event: Event) -> str:
     subject = _SUBJECTS.get(event.subject) or event.subject.replace("_", " ")
     words = ("link", subject) if event.part == "link" else (subject, str(event.part))
     if event.subject in THRUSTER_CHANNELS:
-        kind = subject.rstrip("0123456789")
-        return f"{kind} {subject.removeprefix(kind)} {event.fault}"
+        return f"{title_of(event.subject).lower()} {event.fault}"
     return f"{' '.join(dict.fromkeys(words))} {event.fault}"

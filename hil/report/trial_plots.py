@@ -33,6 +33,7 @@ _SHOWN_ELSEWHERE = re.compile(
 )
 # Columns that share a panel. One that never changes is left out, since the set-up gives it.
 _GROUPS = {
+    "Current (A)": ("motor_current_a",),
     "Cross-track (m)": ("cross_track_m",),
     "To go (m)": ("to_go_m",),
     "Attitude (°)": ("roll_deg", "pitch_deg"),

@@ -183,7 +183,8 @@ def loop_of(process):
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the loop's process in /proc")
 def test_a_devices_markup_is_text_and_a_lost_bench_confirms_nothing(chromium, tmp_path):
     link = LINK | {"command": [sys.executable, "-c", NOISY_DEVICE]}
-    with live_trial(chromium, tmp_path, {"link": link}) as (page, process):
+    loop = LOOP | {"max_late_s": 1}
+    with live_trial(chromium, tmp_path, {"link": link, "loop": loop}) as (page, process):
         shown = r"<script>console.error(1)</script><img src=x>\x1b[2J"
         expect(page.locator("#wire")).to_contain_text(shown)
         expect(page.locator("#alerts")).to_contain_text("Alert 7 <img src=y>")
@@ -194,7 +195,7 @@ def test_a_devices_markup_is_text_and_a_lost_bench_confirms_nothing(chromium, tm
         act(page, "Send", "The command 'é' must be one line", {"Command": "é"})
         act(page, "Send", "Send", {"Command": "$PXYZ,GO"})
 
-        os.kill(loop := loop_of(process), signal.SIGSTOP)
+        os.kill(pid := loop_of(process), signal.SIGSTOP)
         try:
             page.evaluate("""() => document.querySelector('[data-step="5"]').click()""")
             page.mouse.wheel(0, 2000)
@@ -202,8 +203,9 @@ def test_a_devices_markup_is_text_and_a_lost_bench_confirms_nothing(chromium, tm
             assert "starboard" not in page.inner_text("#answer")
             expect(button(page, "Steer")).to_be_disabled()
         finally:
-            os.kill(loop, signal.SIGCONT)
+            os.kill(pid, signal.SIGCONT)
         act(page, "−1°", "Turn 1° to port")
+        expect(page.locator("#summary")).to_contain_text("the trial will be INVALID")
         assert (tmp_path / "heard").read_bytes().startswith(b"$PXYZ,GO*")
         process.kill()
         expect(button(page, "End the trial…")).to_be_disabled()

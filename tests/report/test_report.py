@@ -96,7 +96,7 @@ def test_the_report_of_a_vessel_that_keeps_station(trial):
 
 def test_close_events_keep_their_lines_and_share_a_label():
     events = [Event(at_s=at_s, turn_deg=5) for at_s in (1, 6, 7, 10, 19)]
-    on_a_long_axis = [(mark.x, mark.label) for mark in marks(events, 20, axis_s=120)]
+    on_a_long_axis = [(mark.x, mark.label) for mark in marks(events, 120)]
     assert on_a_long_axis == [(1, "1"), (6, "2–4"), (7, ""), (10, ""), (19, "5")]
     assert [mark.label for mark in marks(events, 20)] == list("12345")
 
@@ -155,7 +155,7 @@ def test_every_column_of_a_vessel_with_no_rudder_is_drawn(folder):
     assert lines["North (m)", "Waypoint"]["x"] == [0, 0, 50]
     assert not any(title == "Rudder (°)" for title, _ in lines)
     assert lines.keys() >= {
-        ("Force X (N)", "Order"),
+        ("Force ahead (N)", "Order"),
         ("Depth (m)", "Target"),
         ("East (m)", "Target"),
         ("Attitude (°)", "Roll"),

@@ -9,6 +9,7 @@ const statusBar = (() => {
 
   const side = (value) => (value < 0 ? "port" : "starboard");
   const counted = (count, word) => count > 0 && `${count} ${word}${count > 1 ? "s" : ""}`;
+  const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? element("code", part) : part));
   const byHand = ({ switches }) => switches.standby || switches.override;
   const isSilent = (now) => facts.needs_orders && now.silent_s > facts.quiet_s && !byHand(now);
 
@@ -35,6 +36,7 @@ const statusBar = (() => {
 
   function showRunning(now) {
     const troubles = [
+      now.timing.too_late && "The bench ran late, so the trial will be INVALID",
       now.faults.length === 1 ? now.faults[0][1] : counted(now.faults.length, "fault"),
       isSilent(now) && `No order from the autopilot for ${now.silent_s.toFixed(0)} s`,
       counted(now.autopilot.alerts.length, "alert"),
@@ -53,14 +55,14 @@ const statusBar = (() => {
     if (now.phase === "lost") showLost();
     else if (now.phase === "ending") show("Ending", "The bench closes the link, and judges the trial.");
     else if (now.phase === "running") showRunning(now);
-    else show("Waiting", now.waiting_for + ($("#start:enabled") ? ". Engage the autopilot, then press Start." : ""));
+    else show("Waiting", now.waiting_for + ($("#start:enabled") ? ". When the autopilot is ready to steer, press Start." : ""));
   }
 
   function showOutcome({ verdict, reasons, report, folder }) {
     const sign = { PASS: "✓", FAIL: "✗", INVALID: "!" }[verdict];
-    show(`${sign} ${verdict}`, reasons[0] ?? "", verdict.toLowerCase());
+    show(`${sign} ${verdict}`, (reasons[0] ?? "").replaceAll("`", ""), verdict.toLowerCase());
     Object.assign($("#outcome"), { hidden: false, className: verdict.toLowerCase() });
-    writeList($("#reasons"), reasons, (reason) => element("p", reason));
+    writeList($("#reasons"), reasons, (reason) => element("p", withCode(reason)));
     for (const [id, path] of Object.entries({ report, folder })) {
       $(`#${id}`).hidden = !path;
       write($(`#${id} code`), path ?? "");

@@ -18,10 +18,9 @@ function write(target, text, warn = false) {
 // A list is made again only when it changes, so that a click on it is not lost.
 function writeList(target, items, make) {
   const key = JSON.stringify(items);
-  if (target.dataset.shown === key) return false;
+  if (target.dataset.shown === key) return;
   target.dataset.shown = key;
   target.replaceChildren(...items.map(make));
-  return true;
 }
 
 const format = (() => {
