@@ -21,6 +21,8 @@ _JUNK_BYTES_S = 500_000  # a slow guess at how fast the worst input is parsed
 _WAKE_S = 60e-6  # from the end of a sleep until the loop has set its alarm again
 _REST_S = 250e-6  # after the loop has run, the scheduler owes the core to others for this long
 _PHASE_S = 400e-6  # Linux's own timer ticks on whole milliseconds, and may take the core then
+_IDLE_SPIN_S = 160e-6  # more would take over 30 % of a core at 1 kHz
+_SPIN_MARGIN, _SPIN_STEP = 6, 1.02  # the spin settles at this many times a sleep's usual overshoot
 _FIRST_WORK_S = 200e-6
 _LEAD_MARGIN = 1.4
 _RISE, _FALL = 1.018, 0.998  # such steps settle where one tick in ten needs longer
@@ -36,8 +38,10 @@ class RealTimeClock:
         self._period, self._serve, self._alarm = 1 / rate_hz, serve, None if fifo else alarm
         # A core wakes more slowly from a long sleep, and a long period can afford more spinning.
         self._spin = min(max(self._period / 25, SLEEP_OVERSHOOT_S), 1e-3)
+        self._min_spin, self._max_spin = self._spin, max(self._spin, _IDLE_SPIN_S)
         if fifo:  # or nothing else would ever run on this core
-            self._spin = min(self._spin, self._period / 4)
+            self._max_spin = min(self._max_spin, self._period / 4)
+            self._spin = self._min_spin = min(self._spin, self._max_spin)
         self._max_work = MAX_LEAD_SHARE * self._period / _LEAD_MARGIN
         self._usual_work = min(self._spin / 2, _FIRST_WORK_S)
         self.start = self.due = self.lead = self._began = self._work = 0.0
@@ -57,14 +61,22 @@ class RealTimeClock:
             budget = min(max(int(left * _JUNK_BYTES_S), MIN_BYTES), READ_BYTES)
             self._serve(min(left - self._spin, MAX_SLEEP_S), budget)
             now = perf_counter()
-            if alarm and self._set_alarm(alarm, begin - now - self._spin):
+            sleep_s = begin - now - self._spin
+            if alarm and self._set_alarm(alarm, sleep_s):
                 alarm = None
+            if left > self._spin and sleep_s < 0:
+                self._follow_overshoot(-sleep_s)
             if begin - now < _POLL_S:
                 break
-        while now < begin:
-            now = perf_counter()
+        while (now := perf_counter()) < begin:
+            pass
         self._began = now
         return now - begin
+
+    def _follow_overshoot(self, overshoot_s: float) -> None:
+        """An idle core wakes slowly. A busy one is awake, and a long spin there may lose it."""
+        step = _SPIN_STEP if overshoot_s * _SPIN_MARGIN > self._spin else 1 / _SPIN_STEP
+        self._spin = min(max(self._spin * step, self._min_spin), self._max_spin)
 
     def _set_alarm(self, alarm: SchedulerAlarm, sleep_s: float) -> bool:
         """For just after the loop should next have run. Returns whether its sleep is over."""

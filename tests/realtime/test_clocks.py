@@ -13,6 +13,7 @@ class FakeTime:
 
     def __init__(self):
         self.now = self.slept = 0.0
+        self.overshoot_s = 60e-6
         self.budgets = []
 
     def read(self):
@@ -22,8 +23,8 @@ class FakeTime:
     def serve(self, timeout_s, limit):
         self.budgets.append(limit)
         if timeout_s > 0:
-            self.now += timeout_s + 60e-6
-            self.slept += timeout_s + 60e-6
+            self.now += timeout_s + self.overshoot_s
+            self.slept += timeout_s + self.overshoot_s
 
 
 @pytest.fixture
@@ -93,3 +94,12 @@ def test_the_alarm_is_due_soon_after_each_write_and_each_sleep(time):
     assert 0 < first - clock.due < 300e-6
     clock.wait(10)
     assert clock.due - 200e-6 < first + every < clock.due
+
+
+def test_it_spins_longer_on_a_core_that_wakes_slowly(time):
+    clock = clocks.RealTimeClock(1000, time.serve)
+    time.overshoot_s = 5e-6
+    list(frames(time, clock, [0.0] * 500))
+    assert time.slept > 0.5 * 0.85
+    time.overshoot_s = 150e-6
+    assert max(list(frames(time, clock, [30e-6] * 500))[200:]) < 3e-6
