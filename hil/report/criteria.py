@@ -1,17 +1,19 @@
 """Criteria in words: what each asks, what was measured, and how a measure changed."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hil.base.bridge import is_state
 from hil.base.numbers import LIMIT_DIGITS, MAX_DIGITS, decimal, distinct
-from hil.record.summary import Check
+from hil.record.summary import Check, Summary
 from hil.report.measure_descriptions import quantity, title_of, unit_of
 from hil.verdict.limits import Criteria, Limit, each_limit
 
 _OFF_ON = {0.0: "off", 1.0: "on"}
 _SIDES = {"max": "at most", "min": "at least"}
 _MARGIN_DECIMALS = 9  # anything smaller is a rounding error
+
+CheckResult = Literal["met", "missed", "not settled", "not judged"]
 
 
 class CheckWords(NamedTuple):
@@ -35,6 +37,16 @@ def check_words(check: Check) -> CheckWords:
     margin = round(check.margin, _MARGIN_DECIMALS)
     limit = f"{_SIDES[check.bound]} {shown_limit}{unit}"
     return CheckWords(title, value + unit, limit, "+" * (margin > 0) + quantity(key, margin))
+
+
+def result_of(check: Check, trial: Summary) -> CheckResult:
+    """A final error can be within its limit, and still fail the trial."""
+    if trial.verdict == "INVALID":
+        return "not judged"
+    if not check.met:
+        return "missed"
+    unsettled = (cause.figures["measure"] for cause in trial.causes if cause.code == "not-settled")
+    return "not settled" if check.name in unsettled else "met"
 
 
 def limit_words(key: str, bound: str, limit: float) -> str:

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from hil.base.numbers import number
 from hil.record.folder import write_atomically
-from hil.report.criteria import check_words
+from hil.report.criteria import check_words, result_of
 from hil.report.measure_descriptions import (
     DESCRIPTIONS,
     axis_title,
@@ -130,5 +130,6 @@ _ENVIRONMENT.filters.update(
     title_of=title_of,
     unit_of=unit_of,
     check_words=check_words,
+    result_of=result_of,
 )
 _ENVIRONMENT.globals.update(static=_static, plotly_tag=Markup(_SCRIPT_TAG.decode()))

@@ -12,9 +12,10 @@ from rich.text import Text
 from hil.base.text import printable
 from hil.record.folder import REPORT, Result
 from hil.record.summary import Grant, Summary
-from hil.report.criteria import check_words
+from hil.report.criteria import check_words, result_of
 
 VERDICT_STYLES = {"PASS": "bold green", "FAIL": "bold red", "INVALID": "bold yellow"}
+_NOT_FAILED = {"met": Text("met", "green"), "not judged": Text("not judged")}
 _PIPED_WIDTH = 200  # so that a log file's lines are not folded
 
 
@@ -83,9 +84,8 @@ def print_criteria(out: Console, trial: Summary) -> None:
     rows = []
     for check in trial.criteria:
         title, value, limit, _ = check_words(check)
-        outcome = Text("met", "green") if check.met else Text("MISSED", "bold red")
-        if trial.verdict == "INVALID":
-            outcome = Text("not judged")
+        word = result_of(check, trial)
+        outcome = _NOT_FAILED.get(word) or Text(word.upper(), "bold red")
         rows.append((f"{title} ({check.measure})", value, limit, outcome))
     print_table(out, ("criterion", "value", "limit", ""), rows)
 

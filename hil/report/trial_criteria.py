@@ -9,7 +9,7 @@ import numpy as np
 from hil.record.folder import Result
 from hil.record.samples import Array
 from hil.record.summary import Check
-from hil.report.criteria import nearest_to_limit
+from hil.report.criteria import nearest_to_limit, result_of
 from hil.report.measure_descriptions import axis_title, title_of, unit_of
 from hil.report.plots import VERDICT_COLOURS, Figure, Line, Style
 from hil.report.plots_stacked import Panel, Span, stacked
@@ -69,8 +69,7 @@ def criterion_plots(result: Result) -> list[CriterionPlot]:
     """Of what failed the trial, or else of the limit that a passed trial came nearest to."""
     if result.verdict == "INVALID" or result.ending.kind != "completed" or not result.criteria:
         return []
-    unsettled = [cause.figures["measure"] for cause in result.causes if cause.code == "not-settled"]
-    checks = [check for check in result.criteria if not check.met or check.name in unsettled]
+    checks = [check for check in result.criteria if result_of(check, result) != "met"]
     if result.passed:
         checks = [nearest_to_limit(result.criteria)]
     marks, faults = event_marks(result), fault_spans(result.samples)

@@ -44,6 +44,7 @@ _GROUPS = {
     "Waves (m)": ("wave_elevation_m",),
     "Wind (kn)": ("wind_kn",),
     "Helm (°)": ("weather_helm_deg",),
+    "Probe (°)": ("probe_deg", "push_deg"),
 }
 _THROUGH_THE_WATER = ("speed_kn", "surge_m_s", "sway_m_s", "heave_m_s")
 

@@ -48,7 +48,7 @@ def _likely_causes(config: Config, summary: Summary, series: Series) -> Iterator
     if steering.looks_reversed(series):
         yield Cause("reversed")
     late = any(each.measure == "final_error_deg" and not each.met for each in summary.criteria)
-    if late and steering.still_turning(series):
+    if late and summary.ending.kind == "completed" and steering.still_turning(series):
         yield Cause("still-closing")
 
 

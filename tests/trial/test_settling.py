@@ -6,11 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import hil
+from hil.record.summary import Ending
+from hil.report.trial import write_report
+from hil.trial.assess import assess
 from hil.trial.load import load_config
 from tests.support import REAL_TIME, run_cli
 from tests.support.outside import OutsideAutopilot, order_and_echo
+from tests.support.pages import words_in
 
 SWINGING = {"emulator": {"kp": 1.4, "ki": 0, "kd": -3.5}}
 
@@ -21,6 +26,8 @@ def test_a_swing_through_the_set_point_is_no_pass(trial, layer):
     assert result.measures["final_error_deg"] < 5 and result.measures["overshoot_deg"] > 15
     assert result.verdict == "FAIL"
     assert result.codes[0] == "not-settled"
+    page = words_in(write_report(result))
+    assert "✗ not settled" in page and "✓ met" not in page
 
 
 @pytest.mark.parametrize("criterion", [False, {"settled": False}])
@@ -141,6 +148,13 @@ def test_to_end_a_trial_in_a_persons_turn_blames_no_sound_autopilot(
     result = trial({"loop": {"duration_s": end_s}, "event": [turn], "emulator": emulator})
     assert result.verdict == verdict
     assert ("changed-too-late" in result.codes) == (verdict == "INVALID")
+
+
+def test_an_autopilot_that_dies_in_a_turn_is_not_said_to_need_more_time(trial):
+    short = trial({"loop": {"duration_s": 12}})
+    assert "still-closing" in short.codes
+    dead = replace(short, ending=Ending("failed", ("No order came.",), code="silent"))
+    assert "still-closing" not in assess(load_config(short.config), dead, short.samples).codes
 
 
 def test_a_trial_runs_on_while_a_small_error_grows_ever_faster(trial):
