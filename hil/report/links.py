@@ -21,7 +21,7 @@ _PARENTS = {  # by the file that marks the folder
 }
 
 
-class Standing(msgspec.Struct):
+class Standing(msgspec.Struct, omit_defaults=True):
     """How a suite counts one of its trial folders."""
 
     regressions: tuple[str, ...] = ()
@@ -46,17 +46,19 @@ def standings(suite_folder: Path) -> dict[str, Standing]:
 
 
 def store_standing(folder: Path, standing: Standing | None) -> None:
-    """A copy in the trial's own folder, which may be taken out of its suite."""
-    if standing:
+    """Regressions are copied to the trial's own folder, which may be taken out of its suite."""
+    if standing and standing.regressions:
         write_atomically(folder / STANDING, msgspec.json.encode(standing) + b"\n")
-    else:
+    elif not standing:  # a replaced attempt stays as it was
         (folder / STANDING).unlink(missing_ok=True)
 
 
 def _standing_of(folder: Path) -> Standing:
+    if standing := standings(folder.parent).get(folder.name):
+        return standing
     with suppress(OSError, ValueError, msgspec.MsgspecError):  # most trials have no copy
         return msgspec.convert(read_json(folder / STANDING), Standing)
-    return standings(folder.parent).get(folder.name, Standing())
+    return Standing()
 
 
 def verdict_in_suite(trial: Result) -> tuple[Verdict, list[str]]:
