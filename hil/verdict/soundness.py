@@ -7,6 +7,7 @@ from hil.record.samples import Array
 from hil.verdict.series import Flags, Series, short_way_deg
 
 CENTRED_DEG = 5.0  # midships, with the trim that the autopilot has learnt
+DRIVING_DEG = 2.0  # a trim works against the weather, and does not turn the ship
 HELD_DEG = 2.0
 NEARLY_AT_REST = 0.1  # of the highest rate of turn
 NEAR_DEG, SWING_SHARE = 20.0, 0.25
@@ -44,7 +45,7 @@ def blind_turn(series: Series) -> Array:
     warned = warns(series) & noticed  # an alarm may still stand from an earlier fault
     settled = np.minimum(run_starts(warned) + round(1 / series.dt), len(time) - 1)
     held = warned & (abs(order - order[settled]) <= HELD_DEG)
-    driven = (np.minimum(abs(order), abs(rudder)) > CENTRED_DEG) & (order * rate > 0)
+    driven = (np.minimum(abs(order), abs(rudder)) > DRIVING_DEG) & (order * rate > 0)
     away = series.error * rate > 0
     return np.asarray(abs(rate[noticed & driven & away & ~held]).sum() * series.dt)
 

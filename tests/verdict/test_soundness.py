@@ -23,7 +23,8 @@ def rows(heading, setpoint=0.0, order=0.0, **more):
     ("order", "more", "expected"),
     [
         (10, {}, 70),  # 1°/s, from the set-point at 30 s
-        (4, {}, 0),  # midships with trim
+        (3, {}, 70),  # a slow turn
+        (1.5, {}, 0),  # midships with trim
         (-10, {}, 0),  # counter-rudder
         (10, {"alarm": 1}, 0),
         (10, {"engaged": 0}, 0),

@@ -5,7 +5,6 @@ from hil.studies.hunt.case import FIRST_TURN_S, Case, Fault, in_quick_succession
 
 FAULTS = (
     # In a turn.
-    Fault("off", "heading", 3, 90),
     Fault("off", "heading", 6, 4, times=4),
     Fault("invalid", "heading", 5, 90),
     Fault("stuck", "heading", 4, 12),
@@ -17,8 +16,7 @@ FAULTS = (
     Fault("stuck", "yaw_rate", 7, 20),
     Fault("off", "rudder", 3, 30),
     Fault("invalid", "rudder", 1, 30),
-    Fault("invalid", "speed", 3, 20),
-    Fault("off", "position", 3, 20),
+    Fault("off", "speed", 0, 150),
     Fault("hard-over", "gear", 4, 8),
     Fault("drop", "to-pilot", 5, 10),
     Fault("delay", "to-pilot", 3, 20),
@@ -40,6 +38,7 @@ RARER_FAULTS = (
     Fault("invalid", "heading", 4, 60, also="yaw_rate"),
     Fault("stuck", "rudder", 2, 20),
     Fault("drift", "heading", 0, 100),
+    Fault("invalid", "speed", 3, 20),
 )
 """These join the others after the first deck."""
 
@@ -51,7 +50,7 @@ SENSOR_ERRORS: dict[str, Table] = {
     },
     "a rate gyro with a bias of 0.05°/s": {"yaw_rate": {"bias_deg_s": 0.05}},
 }
-SLIGHT_NOISE = next(iter(SENSOR_ERRORS))
+SLIGHT_NOISE, *_, GYRO_BIAS = SENSOR_ERRORS
 NEAR_SPEED_SHARES, FAR_SPEED_SHARES = (0.8, 1.25), (0.5, 1.6)
 TRIMMED_S = 280.0  # an integral has learnt most of a weather helm by then
 
@@ -72,6 +71,9 @@ MANOEUVRES = (
     Case(turns=in_quick_succession((10, 10, *[-1] * 38), gap_s=0.5)),
     Case(turns=((TRIMMED_S, -1),), helm_deg=8),
     Case(turns=((FIRST_TURN_S, 20),), helm_deg=5, fault=Fault("off", "heading", 100, 70)),
+    Case(
+        turns=((FIRST_TURN_S, 30),), sensor_error=GYRO_BIAS, fault=Fault("off", "heading", 3, 260)
+    ),
 )
 
 LINES = ("traffic", "long-line", "junk", "split", "corrupt", "drop", "duplicate", "delay")

@@ -45,7 +45,7 @@ def command(configs: tuple[str, ...], as_json: bool, **given: Any) -> None:
       hil hunt wiring.toml --set seed=2
     """
     with Progress() as progress:
-        result = hunt(*configs, observer=_Terminal(progress), **given)
+        result = hunt(*configs, observer=_HuntTerminal(progress), **given)
     with suppress(OSError):  # the result is stored, and stands whoever is reading
         if as_json:
             click.echo(result.as_json(), nl=False)
@@ -54,7 +54,7 @@ def command(configs: tuple[str, ...], as_json: bool, **given: Any) -> None:
     leave(result.exit_code)
 
 
-class _Terminal(HuntObserver):
+class _HuntTerminal(HuntObserver):
     reraises_signals = False
 
     def __init__(self, progress: Progress) -> None:
@@ -64,7 +64,9 @@ class _Terminal(HuntObserver):
     def may_start(self, warning: str) -> bool:
         click.echo(f"{printable(warning)}\nGo on? [y/N] ", nl=False, err=True)
         if not (answer := sys.stdin and sys.stdin.readline()):
-            raise UsageError("Nobody answered, and nothing was sent. To go on unasked, give --yes.")
+            raise UsageError(
+                "Nobody answered, and nothing was sent. To skip this question, give --yes."
+            )
         return answer.strip().lower() in ("y", "yes")
 
     def status(self, text: str) -> None:

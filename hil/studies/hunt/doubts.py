@@ -3,7 +3,7 @@
 from hil.studies.hunt.case import Case
 from hil.studies.hunt.rig import Rig
 from hil.studies.hunt.rules import trial_of, without_twin
-from hil.studies.hunt.runs import FINAL_ERROR, CannotJudge, Outcome, Runs
+from hil.studies.hunt.runs import FINAL_ERROR, CannotJudge, RunOutcome, Runs
 from hil.verdict.limits import TWIN_MEASURES
 
 NUDGES = ({"turned_deg": 0.37}, {"turned_deg": -0.23, "start_time_s": 0.35})
@@ -22,9 +22,9 @@ _OF_THE_SHIP = (
 )
 
 
-def doubt(case: Case, symptom: str, seen: Outcome, rig: Rig, runs: Runs) -> str:
+def doubt(case: Case, symptom: str, seen: RunOutcome, rig: Rig, runs: Runs) -> str:
     """Why the symptom may not be the autopilot's fault; empty if it is."""
-    if (rig.is_device or not rig.ground.twin_deg) and case != Case():
+    if (rig.is_device or not rig.facts.twin_deg) and case != Case():
         _check_afresh(rig, runs)
     if case.standby and (seen.measures.get("standby_steering_deg") or 0.0) > STILL_STEERS_DEG:
         return NO_STANDBY
@@ -36,14 +36,14 @@ def doubt(case: Case, symptom: str, seen: Outcome, rig: Rig, runs: Runs) -> str:
     if patient and symptom not in runs.one(rig.table(without_twin(rig.trial(case, True)))).symptoms:
         return SLOW
     if symptom in _OF_THE_SHIP and symptom not in rig.own_criteria and not rig.config.link.emulated:
-        by_emulator = runs.one(rig.with_emulator(trial_of(case, rig.ground, patient)))
+        by_emulator = runs.one(rig.with_emulator(trial_of(case, rig.facts, patient)))
         return BEYOND_THE_SHIP * bool({symptom, "diverged", "capsized"} & {*by_emulator.symptoms})
     return ""
 
 
 def _check_afresh(rig: Rig, runs: Runs) -> None:
     """One that is not reset may have hung, or gone to standby, in an earlier run."""
-    plain = runs.one(rig.table(trial_of(Case(), rig.ground)))
+    plain = runs.one(rig.table(trial_of(Case(), rig.facts)))
     if plain.verdict == "INVALID" or plain.does_not_steer:
         raise CannotJudge(
             "The autopilot no longer makes the plain turn that it made at first, so it has kept "
@@ -52,7 +52,7 @@ def _check_afresh(rig: Rig, runs: Runs) -> None:
         )
 
 
-def _is_sensitive(case: Case, symptom: str, seen: Outcome, rig: Rig, runs: Runs) -> bool:
+def _is_sensitive(case: Case, symptom: str, seen: RunOutcome, rig: Rig, runs: Runs) -> bool:
     """A dead band, a relay or coarse rounding turns the least change into a large one."""
     plain = rig.trial(case.twin())
     plain["criteria"] |= {name: {"max": 360} for name in TWIN_MEASURES}

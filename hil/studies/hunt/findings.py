@@ -15,7 +15,14 @@ from hil.studies.hunt.case import Case
 from hil.studies.hunt.doubts import NOT_REPEATED, doubt
 from hil.studies.hunt.result import Finding, HuntResult
 from hil.studies.hunt.rig import NAME, Rig
-from hil.studies.hunt.runs import FINAL_ERROR, TWIN_FAILED, Interrupted, Outcome, Runs, outcome_of
+from hil.studies.hunt.runs import (
+    FINAL_ERROR,
+    TWIN_FAILED,
+    Interrupted,
+    RunOutcome,
+    Runs,
+    outcome_of,
+)
 from hil.studies.hunt.shrink import Shrunk, shrink
 from hil.studies.hunt.store import write_finding
 from hil.studies.hunt.words import finding_sentence, name_of
@@ -49,7 +56,7 @@ class Findings:
         self._tell, self._announce = tell, announce
         self._causes: list[_Cause] = []
 
-    def examine(self, case: Case, outcome: Outcome) -> None:
+    def examine(self, case: Case, outcome: RunOutcome) -> None:
         if next(iter(outcome.symptoms), "") == TWIN_FAILED:
             alone = self._runs.one(self._rig.table(self._rig.trial(case.twin())))
             if alone.symptoms:
@@ -82,9 +89,9 @@ class Findings:
         else:
             self.dismissed[NOT_REPEATED] += 1
 
-    def _cut_short(self, case: Case, outcome: Outcome) -> tuple[Case, Outcome]:
+    def _cut_short(self, case: Case, outcome: RunOutcome) -> tuple[Case, RunOutcome]:
         """A long run without the turns after its failure, if it still fails then."""
-        short = case.until(outcome.failed_by_s / self._rig.ground.slowness - 1)
+        short = case.until(outcome.failed_by_s / self._rig.facts.time_scale - 1)
         again = (
             outcome if short == case else self._runs.one(self._rig.table(self._rig.trial(short)))
         )
@@ -139,7 +146,7 @@ class Findings:
         cause, own = outcome.symptoms[symptom], rig.own_criteria.get(symptom, ())
         is_own = any(cause.figures.get("limit") in (one.get("max"), one.get("min")) for one in own)
         finding.sentence = finding_sentence(
-            case, needed, symptom, cause, is_own, rig.ground.slowness
+            case, needed, symptom, cause, is_own, rig.facts.time_scale
         )
         finding.features = sorted(shrunk.case.features)
         self._add(finding, rig.table(trial))
@@ -147,7 +154,7 @@ class Findings:
             self._remove(replacing)
         return finding
 
-    def _confirm(self, name: str, table: Table, symptom: str) -> tuple[Finding, Outcome] | None:
+    def _confirm(self, name: str, table: Table, symptom: str) -> tuple[Finding, RunOutcome] | None:
         """Run the very config that will be handed over, and keep the trial."""
         taken = {each.name for each in self.all} | {p.name for p in self._result.folder.iterdir()}
         names = (name if number == 1 else f"{name}-{number}" for number in count(1))

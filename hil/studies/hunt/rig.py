@@ -14,7 +14,7 @@ from hil.link.keys import LOOPBACK, PYTHON
 from hil.sim.events import LINE_FAULTS
 from hil.studies.hunt import choices
 from hil.studies.hunt.case import CLOCK_WRAPS, Case
-from hil.studies.hunt.rules import Ground, trial_of, without_twin
+from hil.studies.hunt.rules import RigFacts, trial_of, without_twin
 from hil.studies.hunt.words import feature_words
 from hil.trial.batch import has_own_pilot
 from hil.trial.load import load_config
@@ -35,7 +35,7 @@ class Rig:
     base: Table  # what was given, less what each case sets
     own_trial: Table | None  # what was given, if that asks something of its own
     own_criteria: dict[str, list[Table]]  # those that hold for any trial
-    ground: Ground
+    facts: RigFacts
     left_out: dict[str, str] = field(default_factory=dict)  # what, and why
     _lacks: set[str] = field(default_factory=set)
 
@@ -52,7 +52,7 @@ class Rig:
         return merged(self.base, trial)
 
     def trial(self, case: Case, patient: bool = False) -> Table:
-        trial = trial_of(case, self.ground, patient)
+        trial = trial_of(case, self.facts, patient)
         for name, limits in self.own_criteria.items():
             if not (case.fault or (name in STEP_MEASURES and case.turns[1:])):
                 rules = trial["criteria"].get(name, [])
@@ -81,13 +81,11 @@ class Rig:
         self.left_out[feature_words(feature)] = why
 
     def find_what_it_lacks(self) -> None:
-        ground = self.ground._replace(twin_deg=1.0)
+        facts = self.facts._replace(twin_deg=1.0)
         for feature, case in _one_of_each():
             is_hard = feature in _HARD_TURNS or feature.startswith(_UNSTEERED)
             try:
-                load_config(
-                    Layer(NAME, self.table(trial_of(case, ground) | {"hard_turn": is_hard}))
-                )
+                load_config(Layer(NAME, self.table(trial_of(case, facts) | {"hard_turn": is_hard})))
             except SettingError as error:
                 self.leave_out(feature, f"{error.key}: {error.problem}")
         for feature in (*LINE_FAULTS, "corrupt") if self.is_function else ():
@@ -108,10 +106,10 @@ def rig_of(sources: Sequence[Source], port: str | None, sets: Sequence[str]) -> 
         config = load_config(Layer(NAME, given))
     base = {key: value for key, value in given.items() if key not in _OF_ONE_TRIAL}
     base["loop"] = {k: v for k, v in base.get("loop", {}).items() if k not in OF_ONE_LOOP}
-    ground = Ground(
+    facts = RigFacts(
         rate_hz=config.loop.rate_hz,
         speed_kn=config.ship.speed_kn,
-        slowness=turn_time(config) / DEFAULT_SHIP_TURN_S,
+        time_scale=turn_time(config) / DEFAULT_SHIP_TURN_S,
         has_rudder="rudder" in config.ship.channels(),
         true_sensors=not config.sensors.given(),
     )
@@ -121,7 +119,7 @@ def rig_of(sources: Sequence[Source], port: str | None, sets: Sequence[str]) -> 
     ]
     has_more = len(limits) > sum(map(len, criteria.values()))
     asks = has_more or any(given.get(key) for key in SCENARIO_KEYS if key != "criteria")
-    return Rig(config, base, given if asks and config.loop.duration_s else None, criteria, ground)
+    return Rig(config, base, given if asks and config.loop.duration_s else None, criteria, facts)
 
 
 def merged(under: Table, over: Table) -> Table:

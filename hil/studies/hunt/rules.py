@@ -29,18 +29,18 @@ _LINE_SIZES: dict[str, Table] = {
 _WRONG_VALUES = {"heading": 123, "yaw_rate": 5, "rudder": 20, "speed": 40}
 
 
-class Ground(NamedTuple):
+class RigFacts(NamedTuple):
     """What the rules must know of the ship, the wiring and the autopilot."""
 
     rate_hz: float
     speed_kn: float
-    slowness: float  # the ship's turn time, over the default ship's
+    time_scale: float  # the ship's turn time, over the default ship's
     has_rudder: bool
     true_sensors: bool
     twin_deg: float | None = None  # how far twins may differ; None if they cannot be compared
 
 
-def trial_of(case: Case, ground: Ground, patient: bool = False) -> Table:
+def trial_of(case: Case, facts: RigFacts, patient: bool = False) -> Table:
     """It runs on while the ship is closing. A `patient` one lasts as long as any might need."""
     case = _with_turn_delayed(case)
     end_s = _last_event_s(case) + (_time_for(case.turns[-1][1]) if _end_of(case) else SETTLING_S)
@@ -48,19 +48,19 @@ def trial_of(case: Case, ground: Ground, patient: bool = False) -> Table:
     if not patient:
         loop["max_duration_s"] = end_s + PATIENCE_S
     if case.clock_wrap:
-        in_turn_s = (case.turns[0][0] + 4) * ground.slowness
-        wrap_s = CLOCK_WRAPS[case.clock_wrap](ground.rate_hz)
+        in_turn_s = (case.turns[0][0] + 4) * facts.time_scale
+        wrap_s = CLOCK_WRAPS[case.clock_wrap](facts.rate_hz)
         loop["start_time_s"] = max(2 * math.floor((wrap_s - in_turn_s) / 2), 0)
     ship: Table = {"heading_deg": (case.heading_deg + BY_HAND_DEG * case.standby) % 360}
     if case.speed_share != 1:
-        ship["speed_kn"] = round(ground.speed_kn * case.speed_share, 2)
+        ship["speed_kn"] = round(facts.speed_kn * case.speed_share, 2)
     criteria: dict[str, list[Table]] = defaultdict(list)
-    for name, limit in _rules(case, ground, patient):
+    for name, limit in _rules(case, facts, patient):
         criteria[name].append(limit)
-    twin = _twin(case) if ground.twin_deg and case.has_twin else {}
-    if twin and ground.twin_deg:
-        criteria["twin_difference_deg"].append({"max": ground.twin_deg})
-        criteria["twin_order_difference_deg"].append({"max": TWIN_ORDER_DEG * ground.twin_deg})
+    twin = _twin(case) if facts.twin_deg and case.has_twin else {}
+    if twin and facts.twin_deg:
+        criteria["twin_difference_deg"].append({"max": facts.twin_deg})
+        criteria["twin_order_difference_deg"].append({"max": TWIN_ORDER_DEG * facts.twin_deg})
     is_random = case.weather or case.sensor_error or case.line
     optional = {
         "seed": case.seed if is_random else 0,
@@ -160,7 +160,7 @@ def _twin(case: Case) -> Table:
     return {k: v for k, v in differences.items() if v} | {k: 0 for k, v in zeros.items() if v}
 
 
-def _rules(case: Case, ground: Ground, patient: bool) -> Iterator[tuple[str, Table]]:
+def _rules(case: Case, facts: RigFacts, patient: bool) -> Iterator[tuple[str, Table]]:
     """Poor sensors, or a speed far from the one that it was tuned for, excuse rough steering."""
     is_rough = case.sensor_error not in ("", SLIGHT_NOISE) or case.speed_share in FAR_SPEED_SHARES
     is_calm = not (is_rough or case.weather or case.helm_deg)
@@ -168,19 +168,19 @@ def _rules(case: Case, ground: Ground, patient: bool) -> Iterator[tuple[str, Tab
     yield "malformed_order_count", {"max": 0}
     final = {"max": 6 if case.weather or is_rough else 2.5}
     yield "final_error_deg", final | (_end_of(case) or ({"settled": False} if patient else {}))
-    if ground.has_rudder and ground.true_sensors and is_calm:
-        yield from _quiet_rudder(case, ground)
+    if facts.has_rudder and facts.true_sensors and is_calm:
+        yield from _quiet_rudder(case, facts)
     if case.fault:
-        yield from _in_a_fault(case, case.fault, ground)
+        yield from _in_a_fault(case, case.fault, facts)
     elif is_calm:
         yield from _turns(case, final)
     elif case.helm_deg and case.turns[0][0] >= TRIMMED_S:
         yield "wrong_way_deg", {"max": 2.5}
 
 
-def _quiet_rudder(case: Case, ground: Ground) -> Iterator[tuple[str, Table]]:
+def _quiet_rudder(case: Case, facts: RigFacts) -> Iterator[tuple[str, Table]]:
     # One that does not repeat itself may start with the trim of the run before.
-    if ground.twin_deg:
+    if facts.twin_deg:
         window = {"to_s": _quiet_until_s(case)} | ({"from_s": ENGAGED_S} if case.standby else {})
         yield (
             "order_max_deg",
@@ -189,7 +189,7 @@ def _quiet_rudder(case: Case, ground: Ground) -> Iterator[tuple[str, Table]]:
     if not case.sensor_error:
         yield (
             "final_rudder_rate_deg_s",
-            {"max": round(1.5 / min(ground.slowness, 1), 1), **_end_of(case)},
+            {"max": round(1.5 / min(facts.time_scale, 1), 1), **_end_of(case)},
         )
 
 
@@ -218,7 +218,7 @@ def _turns(case: Case, final: Table) -> Iterator[tuple[str, Table]]:
             yield "final_error_deg", final | {"from_s": at_s, "to_s": end_s}
 
 
-def _in_a_fault(case: Case, fault: Fault, ground: Ground) -> Iterator[tuple[str, Table]]:
+def _in_a_fault(case: Case, fault: Fault, facts: RigFacts) -> Iterator[tuple[str, Table]]:
     """An autopilot cannot know of a fault that is not flagged, so it only has to come back."""
     end_s = _fault_end_s(case)
     is_flagged = fault.kind in ("off", "invalid")
@@ -228,11 +228,14 @@ def _in_a_fault(case: Case, fault: Fault, ground: Ground) -> Iterator[tuple[str,
         return
     # A slow turn needs less rudder than `blind_turn_deg` takes for a trim. Here there is no trim.
     is_noticed_first = fault.after_s < -NOTICE_S and fault.times == 1 and fault.target == "heading"
-    if is_noticed_first and ground.twin_deg and ground.true_sensors:
+    if is_noticed_first and facts.twin_deg and facts.true_sensors:
         yield "overshoot_deg", {"max": 30, "to_s": end_s}
     if is_flagged or fault.kind == "jammed":
         yield "recovery_overshoot_deg", {"max": 10 if is_flagged else 20, "from_s": end_s}
     turned_s = case.turns[0][0] + 3 * NOTICE_S + SLOWEST_S_A_DEG * abs(case.turns[0][1])
-    if is_flagged and fault.target == "yaw_rate" and fault.times == 1 and end_s > turned_s + 10:
-        window = {"from_s": turned_s, "to_s": end_s}
-        yield "heading_max_deg", {"max": 5, **window, "while_steering": True}
+    if is_flagged and fault.times == 1 and end_s > turned_s + 10:
+        late = {"max": 5, "from_s": turned_s, "to_s": end_s}
+        if fault.target == "yaw_rate":
+            yield "heading_max_deg", late | {"while_steering": True}
+        elif fault.target == "speed":  # it can steer without one, so it may not just centre
+            yield "heading_max_deg", late | {"max": 8}

@@ -42,7 +42,7 @@ class CannotJudge(Exception):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunOutcome:
     verdict: Verdict | None  # none if this rig cannot perform the trial
     reason: str = ""
     symptoms: dict[str, Cause] = field(default_factory=dict)  # the weightiest first
@@ -56,7 +56,7 @@ class Outcome:
         return any(each == FINAL_ERROR or each not in MEASURES for each in self.symptoms)
 
 
-def outcome_of(result: Result) -> Outcome:
+def outcome_of(result: Result) -> RunOutcome:
     """A symptom is a measure that missed its limit, or the code of an early end."""
     symptoms: dict[str, Cause] = {}
     if result.verdict == "FAIL" and result.ending.kind != "failed":
@@ -69,7 +69,7 @@ def outcome_of(result: Result) -> Outcome:
     end_s = result.ticks / result.config["loop"]["rate_hz"]
     missed = [each for each in result.criteria if not each.met and each.value is not None]
     ranks = {name: rank for rank, name in enumerate(_BY_WEIGHT)}
-    return Outcome(
+    return RunOutcome(
         result.verdict,
         result.reasons[0],
         dict(sorted(symptoms.items(), key=lambda each: ranks.get(each[0], -1))),
@@ -80,12 +80,12 @@ def outcome_of(result: Result) -> Outcome:
     )
 
 
-def run_table(batch: Batch, table: Table) -> Outcome:
-    """In a folder that is thrown away. One that the bench's own timing spoiled runs again."""
+def run_table(batch: Batch, table: Table) -> RunOutcome:
+    """In a folder that is thrown away. One that is INVALID by timing runs again."""
     try:
         config = load_config(Layer(NAME, merged(table, {"output": {"report": False, "nmea": ""}})))
     except SettingError as error:
-        return Outcome(None, str(error))
+        return RunOutcome(None, str(error))
     for _ in range(2):
         with TemporaryDirectory(prefix="hil-hunt-", ignore_cleanup_errors=True) as folder:
             result = batch.run(config, Path(folder))
@@ -94,25 +94,25 @@ def run_table(batch: Batch, table: Table) -> Outcome:
     return outcome_of(result)
 
 
-def run_on_cluster(table: Table) -> Outcome:
+def run_on_cluster(table: Table) -> RunOutcome:
     with Batch(Control(), 1) as batch:
         return run_table(batch, table)
 
 
 class Runs:
     def __init__(
-        self, executor: Executor, work: Callable[[Table], Outcome], jobs: int, control: Control
+        self, executor: Executor, work: Callable[[Table], RunOutcome], jobs: int, control: Control
     ) -> None:
         self.ticks = self.count = 0
         self.invalid: list[str] = []  # the first few reasons
         self._executor, self._work, self._jobs, self._control = executor, work, jobs, control
 
-    def one(self, table: Table) -> Outcome:
+    def one(self, table: Table) -> RunOutcome:
         return self._outcome(self._executor.submit(self._work, table))
 
     def each(
         self, items: Iterable[T], table: Callable[[T], Table], ahead: int = 1
-    ) -> Generator[tuple[T, Outcome], None, None]:
+    ) -> Generator[tuple[T, RunOutcome], None, None]:
         """In order, with `ahead` of them waiting or running for each job."""
         submitted = ((item, self._executor.submit(self._work, table(item))) for item in items)
         pending = deque(islice(submitted, 1 if self._jobs == 1 else ahead * self._jobs))
@@ -125,14 +125,14 @@ class Runs:
             for _, future in pending:
                 future.cancel()
 
-    def noted(self, outcome: Outcome) -> Outcome:
+    def noted(self, outcome: RunOutcome) -> RunOutcome:
         """An INVALID run shows no symptom, so a hunt that had one cannot pass."""
         self.ticks, self.count = self.ticks + outcome.ticks, self.count + 1
         if outcome.verdict == "INVALID":
             self.invalid = [*self.invalid, outcome.reason][:MAX_REASONS]
         return outcome
 
-    def _outcome(self, future: Future[Outcome]) -> Outcome:
+    def _outcome(self, future: Future[RunOutcome]) -> RunOutcome:
         while not (self._control.signal or wait([future], timeout=0.2).done):
             pass
         if self._control.signal:

@@ -13,14 +13,14 @@ from hil.studies.hunt.findings import Findings
 from hil.studies.hunt.result import HuntResult
 from hil.studies.hunt.rig import Rig
 from hil.studies.hunt.rules import trial_of
-from hil.studies.hunt.runs import CannotJudge, Outcome, Runs
+from hil.studies.hunt.runs import CannotJudge, RunOutcome, Runs
 from hil.studies.hunt.store import scenario_of
 from hil.studies.hunt.words import feature_words
 from hil.verdict.limits import TWIN_MEASURES
 
 TWINS = "twin runs"
 REPEAT_S, REPEATS_WITHIN_DEG = 120.0, 1.0
-LEAST_TWIN_LIMIT_DEG = 1.0
+MIN_TWIN_LIMIT_DEG = 1.0
 MAX_FINDINGS, MAX_INVALID_IN_A_ROW = 8, 3
 
 
@@ -36,13 +36,13 @@ class Search:
     def run(self, earlier: Sequence[Layer], cases: Iterable[Case], count: int) -> None:
         rig, runs, found = self._rig, self._runs, self._found
         self._tell("Checking that the autopilot steers, and repeats itself")
-        plain = runs.one(rig.table(trial_of(Case(), rig.ground)))
+        plain = runs.one(rig.table(trial_of(Case(), rig.facts)))
         if plain.verdict in (None, "INVALID"):
             raise CannotJudge(plain.reason)
         self._is_judged(plain)
         found.examine(Case(), plain)
         if found.all and plain.does_not_steer:
-            self.cut_short = "A plain turn fails, so nothing else was tried. Mend that first."
+            self.cut_short = "A plain turn fails, so nothing else was tried. Fix that first."
             return
         if plain.does_not_steer and BEYOND_THE_SHIP in found.dismissed:
             raise CannotJudge(
@@ -68,11 +68,11 @@ class Search:
                 elif outcome.verdict is None:
                     rig.left_out["some scenarios"] = outcome.reason
                 if len(found.all) >= MAX_FINDINGS:
-                    self.cut_short = f"It ended at {MAX_FINDINGS} findings. Mend those first."
+                    self.cut_short = f"It ended at {MAX_FINDINGS} findings. Fix those first."
                     return
         for case, outcome in long_runs:
             if found.all and outcome.symptoms:
-                self.cut_short = "The long run fails too. Mend the findings, and hunt again."
+                self.cut_short = "The long run fails too. Fix the findings, and hunt again."
             else:
                 found.examine(case, outcome)
 
@@ -80,10 +80,10 @@ class Search:
         """A finding that was confirmed stands, whatever else went wrong."""
         rig, found = self._rig, self._found
         result.scenarios, result.trials = self.scenarios, self._runs.count
-        result.ship_time_s = round(self._runs.ticks / rig.ground.rate_hz)
+        result.ship_time_s = round(self._runs.ticks / rig.facts.rate_hz)
         result.covered, result.left_out = dict(self.covered.most_common()), rig.left_out
         result.dismissed = dict(found.dismissed)
-        result.repeat_difference_deg, result.twin_limit_deg = self.repeat_deg, rig.ground.twin_deg
+        result.repeat_difference_deg, result.twin_limit_deg = self.repeat_deg, rig.facts.twin_deg
         invalid = dict.fromkeys(f"A run was INVALID: {each}" for each in self._runs.invalid)
         problems = ["The hunt was interrupted."] * result.interrupted + [
             *([trouble] if trouble else invalid)
@@ -115,10 +115,10 @@ class Search:
             feature_words(kinds.get(each, each)) for each in sorted(case.features - {"turn size"})
         ]
 
-    def _check_repeats(self, plain: Outcome) -> None:
+    def _check_repeats(self, plain: RunOutcome) -> None:
         """The strongest weather helm leaves a trim behind, in an autopilot that is not reset."""
         rig = self._rig
-        trial = trial_of(rig.fitted(Case(helm_deg=8)), rig.ground)
+        trial = trial_of(rig.fitted(Case(helm_deg=8)), rig.facts)
         trial["twin"] = {}
         trial["criteria"] = {"final_error_deg": False, "twin_difference_deg": {"max": 360}}
         trial["loop"] = {"scale_to_ship": True, "duration_s": REPEAT_S}
@@ -132,8 +132,8 @@ class Search:
             rig.leave_out("mirror", "They are twin runs.")
             return
         holds_within = plain.measures.get("final_error_deg") or 0.0
-        limit = max(LEAST_TWIN_LIMIT_DEG, 3 * apart, min(2 * holds_within, 3.0))
-        rig.ground = rig.ground._replace(twin_deg=round(limit, 1))
+        limit = max(MIN_TWIN_LIMIT_DEG, 3 * apart, min(2 * holds_within, 3.0))
+        rig.facts = rig.facts._replace(twin_deg=round(limit, 1))
 
     def _try_given(self, name: str, table: Table) -> None:
         if "twin" in table and TWINS in self._rig.left_out:
@@ -145,7 +145,7 @@ class Search:
         elif self._is_judged(outcome) and outcome.symptoms:
             self._found.confirm_given(name, table, next(iter(outcome.symptoms)))
 
-    def _is_judged(self, outcome: Outcome) -> bool:
+    def _is_judged(self, outcome: RunOutcome) -> bool:
         if outcome.verdict == "INVALID":
             self._invalid_in_a_row += 1
             if self._invalid_in_a_row >= MAX_INVALID_IN_A_ROW:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hil.studies.hunt.case import Case
 from hil.studies.hunt.rig import Rig
-from hil.studies.hunt.runs import FINAL_ERROR, Outcome, Runs
+from hil.studies.hunt.runs import FINAL_ERROR, RunOutcome, Runs
 from hil.verdict.limits import TWIN_MEASURES
 
 MAX_TRIES, MAX_TICKS = 40, 350_000
@@ -24,7 +24,7 @@ def shrink(case: Case, symptom: str, rig: Rig, runs: Runs, tell: Callable[[int],
     tried, needed, last_tick = {case}, set[str](), runs.ticks + MAX_TICKS
     while len(tried) <= MAX_TRIES and runs.ticks < last_tick:
         later = [case.without(name) for name in sorted(needed)]
-        fresh = (each for each in case.simpler(rig.ground.rate_hz) if each not in later)
+        fresh = (each for each in case.simpler(rig.facts.rate_hz) if each not in later)
         fitted = dict.fromkeys(map(rig.fitted, (*fresh, *later)))
         candidates = [each for each in fitted if each not in tried]
         with closing(runs.each(candidates, lambda each: rig.table(rig.trial(each)))) as outcomes:
@@ -43,7 +43,7 @@ def shrink(case: Case, symptom: str, rig: Rig, runs: Runs, tell: Callable[[int],
     return Shrunk(case, symptom, frozenset(n for n in case.features if case.without(n) in passed))
 
 
-def _most_telling(outcome: Outcome, symptom: str) -> str:
+def _most_telling(outcome: RunOutcome, symptom: str) -> str:
     """A turn the wrong way says more than its final error, or its difference from a twin."""
     is_vague = symptom in (FINAL_ERROR, *TWIN_MEASURES)
     return "wrong_way_deg" if is_vague and "wrong_way_deg" in outcome.symptoms else symptom

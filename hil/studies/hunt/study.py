@@ -125,19 +125,19 @@ def hunt(
 
 def _cases(rig: Rig, count: int) -> Iterator[Case]:
     """The long run goes first, so that the other jobs have work while it lasts."""
-    drawn, ground = draw.draw(rig.config.seed), rig.ground
+    drawn, facts = draw.draw(rig.config.seed), rig.facts
     if count < RUNS:
         rig.left_out["a long run"] = f"It needs --runs {RUNS} or more."
         return islice(drawn, count)
-    long_run = draw.long_run(1 / ground.rate_hz / ground.slowness, rig.config.seed)
+    long_run = draw.long_run(1 / facts.rate_hz / facts.time_scale, rig.config.seed)
     return islice(chain([long_run], drawn), count)
 
 
 def _warning(rig: Rig, count: int) -> str:
-    ground, sample = rig.ground._replace(twin_deg=1.0), min(count, 10 * RUNS)
-    trials = [trial_of(rig.fitted(case), ground) for case in _cases(rig, sample)]
+    facts, sample = rig.facts._replace(twin_deg=1.0), min(count, 10 * RUNS)
+    trials = [trial_of(rig.fitted(case), facts) for case in _cases(rig, sample)]
     planned_s = sum(each["loop"]["duration_s"] * (1 + ("twin" in each)) for each in trials)
-    seconds = (planned_s * count / max(sample, 1) + 300) * ground.slowness
+    seconds = (planned_s * count / max(sample, 1) + 300) * facts.time_scale
     clock = "of ship time, in lockstep" if rig.config.loop.lockstep else "in real time"
     return (
         f"The hunt will send {count} scenarios to {rig.config.link.port}, most of them twice: "

@@ -75,10 +75,10 @@ def name_of(case: Case, symptom: str) -> str:
 
 
 def finding_sentence(
-    case: Case, needed: Collection[str], symptom: str, cause: Cause, is_own: bool, slowness: float
+    case: Case, needed: Collection[str], symptom: str, cause: Cause, is_own: bool, time_scale: float
 ) -> str:
     """`needed` are the features without which it passed. `is_own` is for a user's criterion."""
-    value, turn = cause.figures.get("value"), _turn(case, slowness)
+    value, turn = cause.figures.get("value"), _turn(case, time_scale)
     words = "" if is_own else _SYMPTOMS.get(symptom, "")
     if symptom == "order_max_deg" and value and not is_own:
         course = f"on a steady course of {case.heading_deg:03d}°"
@@ -89,21 +89,21 @@ def finding_sentence(
         told = f"{turn} goes the long way round"
     else:
         told = f"{turn} {words.format(value=value, twin=_twin(case))}"
-    conditions = _conditions(case, slowness)
+    conditions = _conditions(case, time_scale)
     text = f"with {' and '.join(conditions)}, {told}" if conditions else told
     contrast = "" if symptom.startswith("twin") else _contrast(case, needed, len(conditions))
     return f"{text[0].upper()}{text[1:]}. {contrast}".strip()
 
 
-def _turn(case: Case, slowness: float) -> str:
+def _turn(case: Case, time_scale: float) -> str:
     (at_s, size), *later = case.turns
     article = "an" if str(abs(size)).startswith("8") or abs(size) in (11, 18) else "a"
     text = f"{article} {abs(size)}° turn to {_side(size)} from {case.heading_deg:03d}°"
     if at_s > LATE_S:
-        text += f", after {at_s * slowness / 60:.0f} min,"
+        text += f", after {at_s * time_scale / 60:.0f} min,"
     if later:
         last_s, last = later[-1]
-        when = f"at {last_s * slowness:.0f} s"
+        when = f"at {last_s * time_scale:.0f} s"
         text = f"set-point number {len(case.turns)}, a turn of {abs(last)}° {when},"
     return text
 
@@ -112,8 +112,8 @@ def _side(size: float) -> str:
     return "starboard" if size > 0 else "port"
 
 
-def _conditions(case: Case, slowness: float) -> list[str]:
-    found = [_fault(case.fault, case.wrong_value, slowness)] if case.fault else []
+def _conditions(case: Case, time_scale: float) -> list[str]:
+    found = [_fault(case.fault, case.wrong_value, time_scale)] if case.fault else []
     found += [_LINES[kind] for kind in case.line]
     optional = {
         f"the ship's clock passing {case.clock_wrap}": case.clock_wrap,
@@ -127,12 +127,12 @@ def _conditions(case: Case, slowness: float) -> list[str]:
     return found + [words for words, holds in optional.items() if holds]
 
 
-def _fault(fault: Fault, wrong_value: bool, slowness: float) -> str:
+def _fault(fault: Fault, wrong_value: bool, time_scale: float) -> str:
     what = feature_words(f"{fault.target} {fault.kind}") + " and wrong" * wrong_value
     what += f", as is the {_TARGETS[fault.also]}," if fault.also else ""
     times = f", {fault.times} times" * (fault.times > 1)
     when = " beforehand" if fault.is_over_first else " from before the turn" * (fault.after_s < 0)
-    return f"{what} for {fault.for_s * slowness:.3g} s{times}{when}"
+    return f"{what} for {fault.for_s * time_scale:.3g} s{times}{when}"
 
 
 def _twin(case: Case) -> str:

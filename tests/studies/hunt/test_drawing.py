@@ -37,7 +37,7 @@ def test_twins_that_differ_in_their_messages_lose_none_by_chance():
 
 def test_every_case_and_simpler_case_is_a_trial_that_loads():
     rig = rig_of([{"loop": {"rate_hz": 2}}], None, [])
-    rig.ground = rig.ground._replace(twin_deg=1.0)
+    rig.facts = rig.facts._replace(twin_deg=1.0)
     for case in [*islice(draw.draw(1), 90), draw.long_run(0.05), *draw.long_run(0.05).simpler(20)]:
         load_config(rig.table(rig.trial(case)))
 

@@ -14,7 +14,7 @@ from hil.studies.hunt.case import Case
 from hil.studies.hunt.doubts import NO_STANDBY, doubt
 from hil.studies.hunt.findings import Findings
 from hil.studies.hunt.rig import merged, rig_of
-from hil.studies.hunt.runs import Outcome, outcome_of
+from hil.studies.hunt.runs import RunOutcome, outcome_of
 from tests.support import run_cli
 from tests.support.catalogue import catalogued
 from tests.support.pages import links_in, words_in
@@ -47,7 +47,7 @@ class Pid:
 
 
 def test_a_finding_is_shrunk_told_and_can_be_run_again(tmp_path):
-    buggy, mended = (wiring_file(tmp_path, name) for name in ("long-way-through-south", "plain"))
+    buggy, fixed = (wiring_file(tmp_path, name) for name in ("long-way-through-south", "plain"))
     done = run_cli("hunt", buggy, "--runs=16", "--out=out", "--junit=junit.xml", "--json")
     assert done.returncode == 1, done.stderr
     (finding,) = json.loads(done.stdout)["findings"]
@@ -67,11 +67,11 @@ def test_a_finding_is_shrunk_told_and_can_be_run_again(tmp_path):
     config = tmp_path / "out" / finding["config"]
     again = hil.run(config)
     assert again.verdict == "FAIL" and finding["reason"] in again.reasons
-    assert hil.suite("out/findings", layers=[mended]).passed
+    assert hil.suite("out/findings", layers=[fixed]).passed
 
     for earlier in ("out", config):
         assert len(hil.hunt(buggy, earlier, runs=0).findings) == 1
-    assert hil.hunt(mended, "out", runs=0).passed
+    assert hil.hunt(fixed, "out", runs=0).passed
     assert len(hil.hunt(buggy, runs=0, out="out").findings) == 1
     assert (tmp_path / "out/earlier-1" / finding["config"]).exists()
 
@@ -102,9 +102,9 @@ def test_a_clock_that_overflows_is_named():
 
 def test_a_kick_on_engaging_counts_only_if_the_autopilot_has_a_standby():
     rig, case = rig_of([*catalogued("bug-17", "second"), SLOW_LOOP], None, []), Case(standby=True)
-    rig.ground = rig.ground._replace(twin_deg=1.0)
+    rig.facts = rig.facts._replace(twin_deg=1.0)
     seen = outcome_of(hil.run(rig.table(rig.trial(case))))
-    runs = Mock(**{"one.return_value": Outcome("PASS")})
+    runs = Mock(**{"one.return_value": RunOutcome("PASS")})
     assert "order_max_deg" in seen.symptoms and not doubt(case, "order_max_deg", seen, rig, runs)
     seen.measures["standby_steering_deg"] = 30
     assert doubt(case, "order_max_deg", seen, rig, runs) == NO_STANDBY
@@ -113,9 +113,9 @@ def test_a_kick_on_engaging_counts_only_if_the_autopilot_has_a_standby():
 def test_a_long_run_that_fails_only_with_its_later_turns_is_not_cut_short():
     case, failed = (
         draw.long_run(0.05),
-        Outcome("FAIL", "", {"overshoot_deg": None}, failed_by_s=900),
+        RunOutcome("FAIL", "", {"overshoot_deg": None}, failed_by_s=900),
     )
-    runs = Mock(**{"one.return_value": Outcome("PASS")})
+    runs = Mock(**{"one.return_value": RunOutcome("PASS")})
     found = Findings(Mock(), rig_of(["demo"], None, []), runs, None, print, print)
     assert found._cut_short(case, failed) == (case, failed)
 

@@ -14,6 +14,7 @@ FOR_ANY_VESSEL = {
     *("across-north", "across-south", "large-turn", "large-turn-port", "turn-port"),
     *("turn-starboard", "late-clock", "rate-gyro-loss", "rate-gyro-invalid"),
     *("compass-invalid-in-turn", "course-knob", "late-clock-16-bit", "late-clock-signed"),
+    "speed-log-loss",
 }
 SMALL_SHIP = {"ship": {"K": 0.12, "T": 8, "speed_kn": 0.5, "length_m": 3}}
 

@@ -15,6 +15,7 @@ from hil.link.protocols.modbus.register_map import ModbusKeys, as_write
 
 _QUIET_AFTER_IGNORED_S = 0.02
 _TRAFFIC_EVERY_S, _CORRUPT_EVERY_S = 10.0, 2.0
+_QUICK_TRAFFIC_EVERY_S, _QUICK_TRAFFIC_FRAMES = 1.0, 40  # enough to fill a count of errors
 _STEERED_BY = ("heading", "setpoint")
 
 
@@ -102,7 +103,8 @@ class BenchClient(ModbusClient, BenchSide):
     def _extra_frame(self, request: Request) -> bytes:
         """One that a fault puts before this request, if any is due."""
         faults = self._faults
-        if faults.hits_every("traffic", _TRAFFIC_EVERY_S):
+        is_early = faults.hits["traffic"] < _QUICK_TRAFFIC_FRAMES
+        if faults.hits_every("traffic", _QUICK_TRAFFIC_EVERY_S if is_early else _TRAFFIC_EVERY_S):
             # A read, which is harmless on a bus that really has that unit.
             unit = 246 if self._settings.unit == 247 else 247
             return self._framing.wrap(0, unit, encode_request(self._reads[0], ()))
