@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from hil.base.bridge import NOTICE_S
 from hil.verdict.limits import Criteria, Limit, each_limit
 from hil.verdict.measures import MEASURES
-from hil.verdict.series import Series
+from hil.verdict.series import TOLERANCE, Series
 from hil.verdict.soundness import warns
 
 UNCHANGED = 0.5
@@ -23,7 +23,7 @@ def stopped_at(
     time, warned = series.time, warns(series)
     raised_s = time[1:][warned[1:] & ~warned[:-1]]
     order = series.columns.get("motor_order", series.columns["order_deg"])
-    for start_s, end_s in sorted(faults_s):
+    for start_s, end_s in _joined(faults_s):
         if not np.any((raised_s >= start_s) & (raised_s <= end_s + NOTICE_S)):
             continue
         after = time >= min(end_s + NOTICE_S, time[-1] - NOTICE_S)
@@ -33,6 +33,17 @@ def stopped_at(
         if is_silent or in_standby or is_idle:
             return start_s
     return None
+
+
+def _joined(faults_s: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Faults close together count as one, or the alarm for the next would seem to outlast one."""
+    joined: list[tuple[float, float]] = []
+    for start_s, end_s in sorted(faults_s):
+        if joined and start_s <= joined[-1][1] + NOTICE_S + TOLERANCE:
+            start_s, earlier_end_s = joined.pop()
+            end_s = max(end_s, earlier_end_s)
+        joined.append((start_s, end_s))
+    return joined
 
 
 def until(criteria: Criteria, stop_s: float) -> Criteria:
