@@ -62,9 +62,17 @@ class Case(Struct, frozen=True, kw_only=True):
         """With no edge, the turns keep as far from the cardinal points as they can."""
         if self.edge_deg is not None:
             return round(self.edge_deg - self.edge_share * self.turns[0][1]) % 360
-        offsets = [0, *accumulate(size for _, size in self.turns)]
-        middle = 45 if max(offsets) - min(offsets) <= 60 else 90
-        return round(middle - (max(offsets) + min(offsets)) / 2) % 360
+        middle = 45 if self.span_deg <= 60 else 90
+        return round(middle - min(self._offsets_deg) - self.span_deg / 2) % 360
+
+    @property
+    def span_deg(self) -> int:
+        """Between the set-points that are farthest apart."""
+        return max(self._offsets_deg) - min(self._offsets_deg)
+
+    @property
+    def _offsets_deg(self) -> list[int]:
+        return [0, *accumulate(size for _, size in self.turns)]
 
     @property
     def features(self) -> frozenset[str]:

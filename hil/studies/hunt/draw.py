@@ -13,7 +13,7 @@ from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, Case, Fault
 
 T = TypeVar("T")
 
-LONG_RUN_TICKS, LONG_RUN_TURNS, LONG_RUN_TURN_DEG = 2**16, 12, 40
+LONG_RUN_TICKS, LONG_RUN_TURNS, LONG_RUN_TURN_DEG = 2**16, 12, 60
 CASES_A_DECK = len(choices.FAULTS) + len(choices.CONDITIONS) + len(choices.MANOEUVRES)
 
 _AT_RANDOM = ("corrupt", "drop", "duplicate")
@@ -23,12 +23,14 @@ def draw(seed: int) -> Iterator[Case]:
     rng = stream(seed, "hunt")
     edges, sides = _deal(rng, (*choices.EDGES, None)), _deal(rng, (1, -1))
     busy = (*choices.LINES, *choices.LINES[:5], "corrupt")
-    lines = _deal(rng, (*busy, *[""] * (CASES_A_DECK - len(busy))))
+    # This deck is shorter, since a line fault that does not suit its case waits for the next.
+    lines = _deal(rng, (*busy, *[""] * (CASES_A_DECK * 3 // 4 - len(busy))))
+    line = next(lines)
     wraps = _deal(rng, (*CLOCK_WRAPS, "", ""))
     speeds = _deal(rng, (*choices.NEAR_SPEED_SHARES, 1, 1, 1, 1))
     for case in _subjects(rng):
         edge, share = next(edges) or (rng.randrange(360), 0)
-        line, speed_share = next(lines), next(speeds)
+        speed_share, has_line = next(speeds), _may_share(case, line)
         yield replace(
             case if next(sides) > 0 else case.flipped(),
             edge_deg=edge,
@@ -36,10 +38,11 @@ def draw(seed: int) -> Iterator[Case]:
             # A rudder that is held enlarges the least difference.
             mirrored=case.has_twin and not _is_blind(case),
             speed_share=speed_share if case.speed_share == 1 else case.speed_share,
-            line=(line,) if line and _may_share(case, line) else (),
+            line=(line,) if line and has_line else (),
             clock_wrap=next(wraps),
             seed=rng.randrange(1000),
         )
+        line = next(lines) if has_line else line
 
 
 def long_run(tick_s: float, seed: int = 0) -> Case:

@@ -19,6 +19,7 @@ SLOWEST_S_A_DEG = 2.5  # a little slower than 30° a minute
 PATIENCE_S = 900.0
 FAULT_GAP_S = 8.0
 HELM_S = 240.0
+REVERSAL_DEG = 60  # how far a ship may swing on, after its turn is reversed
 BY_HAND_DEG, ENGAGED_S = 40, 100.0
 TWIN_ORDER_DEG = 5.0
 
@@ -43,7 +44,9 @@ class RigFacts(NamedTuple):
 def trial_of(case: Case, facts: RigFacts, patient: bool = False) -> Table:
     """It runs on while the ship is closing. A `patient` one lasts as long as any might need."""
     case = _with_turn_delayed(case)
-    end_s = _last_event_s(case) + (_time_for(case.turns[-1][1]) if _end_of(case) else SETTLING_S)
+    last_turn_deg = case.turns[-1][1] if case.is_long else case.span_deg
+    is_single = len(case.turns) == 1 and not case.is_long
+    end_s = _last_event_s(case) + (SETTLING_S if is_single else _time_for(last_turn_deg))
     loop: Table = {"scale_to_ship": True, "duration_s": end_s + PATIENCE_S * patient}
     if not patient:
         loop["max_duration_s"] = end_s + PATIENCE_S
@@ -213,6 +216,9 @@ def _turns(case: Case, final: Table) -> Iterator[tuple[str, Table]]:
     largest_deg = max(abs(size) for _, size in case.turns)
     yield "overshoot_deg", {"max": 35 if largest_deg > 40 else 20, **window}
     yield "late_overshoot_deg", {"max": 15, **window}
+    span_deg = case.span_deg + REVERSAL_DEG
+    if not all(has_time) and span_deg < 170:  # the long way round passes 180°
+        yield "heading_max_deg", {"max": span_deg}
     if all(has_time):
         for (at_s, _), end_s in zip(case.turns, ends_s, strict=False):
             yield "final_error_deg", final | {"from_s": at_s, "to_s": end_s}

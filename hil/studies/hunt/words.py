@@ -80,12 +80,13 @@ def finding_sentence(
     """`needed` are the features without which it passed. `is_own` is for a user's criterion."""
     value, turn = cause.figures.get("value"), _turn(case, time_scale)
     words = "" if is_own else _SYMPTOMS.get(symptom, "")
+    is_reversal = symptom == "heading_max_deg" and not case.fault
     if symptom == "order_max_deg" and value and not is_own:
         course = f"on a steady course of {case.heading_deg:03d}°"
         told = f"the rudder is ordered to {value:.0f}° {course}"
     elif not words or (value is None and "{" in words):
         told = f"{turn} {'misses your criterion' if is_own else 'fails'}: {sentence(cause)[:-1]}"
-    elif symptom == "wrong_way_deg" and value and value > 150:
+    elif is_reversal or (symptom == "wrong_way_deg" and value and value > 150):
         told = f"{turn} goes the long way round"
     else:
         told = f"{turn} {words.format(value=value, twin=_twin(case))}"
