@@ -50,7 +50,7 @@ class Bench:
         from hil.config.layers import stack_layers
         from hil.config.sources import command_line_layer
         from hil.trial import describe
-        from hil.trial.batch import has_own_pilot
+        from hil.trial.batch import has_own_autopilot
         from hil.trial.load import load_config
         from hil.trial.run import run_for_caller
 
@@ -64,7 +64,7 @@ class Bench:
         clock = stack_layers(*own).table.get("loop", {}).get("clock")
         if clock not in (None, config.loop.clock):
             pytest.skip(f"The test needs the clock {clock}, and this run has {config.loop.clock}.")
-        if self._workers > 1 and not has_own_pilot(config.link):
+        if self._workers > 1 and not has_own_autopilot(config.link):
             pytest.fail(f"Workers cannot share {config.link.port}. Run pytest without -n.", False)
         name = re.sub(r"[^\w-]+", "_", self._test.nodeid)[-100:]
         result = run_for_caller(config, self._parent / f"{name}-{os.urandom(4).hex()}")

@@ -53,7 +53,7 @@ class Batch(ExitStack):
         self.threads.shutdown(cancel_futures=True)
 
 
-def has_own_pilot(link: LinkSettings) -> bool:
+def has_own_autopilot(link: LinkSettings) -> bool:
     """The emulator, or a program that the trial starts on a port that no other can have."""
     own_port = link.port == LOOPBACK or link.port.endswith(":0")
     return link.emulated or (bool(link.command) and own_port and link.reset == "none")
@@ -63,4 +63,4 @@ def may_run_beside_others(config: Config) -> bool:
     """Real time needs the machine to itself, and a person can follow only one trial."""
     link = config.link
     unattended = link.start != "enter" and not link.needs_person
-    return config.loop.lockstep and has_own_pilot(link) and unattended
+    return config.loop.lockstep and has_own_autopilot(link) and unattended

@@ -16,7 +16,7 @@ from hil.studies.hunt import choices
 from hil.studies.hunt.case import CLOCK_WRAPS, Case
 from hil.studies.hunt.rules import RigFacts, trial_of, without_twin
 from hil.studies.hunt.words import feature_words
-from hil.trial.batch import has_own_pilot
+from hil.trial.batch import has_own_autopilot
 from hil.trial.load import load_config
 from hil.trial.turn_time import DEFAULT_SHIP_TURN_S, turn_time
 from hil.verdict.limits import each_limit
@@ -41,7 +41,7 @@ class Rig:
 
     @property
     def is_device(self) -> bool:
-        return not has_own_pilot(self.config.link) and not self.is_function
+        return not has_own_autopilot(self.config.link) and not self.is_function
 
     @property
     def is_function(self) -> bool:
@@ -101,7 +101,7 @@ def rig_of(sources: Sequence[Source], port: str | None, sets: Sequence[str]) -> 
     if config.link.needs_person or config.link.start == "enter":
         key = "link.setpoint" if config.link.needs_person else "link.start"
         raise SettingError(key, "needs a person, and a hunt has many runs. Let the bench do it.")
-    if "clock" not in given.get("loop", {}) and has_own_pilot(config.link):
+    if "clock" not in given.get("loop", {}) and has_own_autopilot(config.link):
         given = merged(given, {"loop": {"clock": "lockstep"}})
         config = load_config(Layer(NAME, given))
     base = {key: value for key, value in given.items() if key not in _OF_ONE_TRIAL}
