@@ -88,7 +88,7 @@ def test_the_wrapper_is_used_again_with_the_folder_and_environment_of_the_moment
     wrapper = said[0][0]
     assert said == [[wrapper, b"a", b"a"], [wrapper, b"b", b"b"]]
     os.kill(int(wrapper), signal.SIGKILL)
-    eventually(lambda: not is_running(int(wrapper)))
+    os.waitid(os.P_PID, int(wrapper), os.WEXITED | os.WNOWAIT)  # until its last thread has gone
     with started(words) as port:
         assert receive(port, 12).split()[0] != wrapper
 

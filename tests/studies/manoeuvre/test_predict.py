@@ -75,7 +75,7 @@ def test_closest_approach(target, dcpa_m, tcpa_s):
         ("--turn-deg 10 --for-s 5", "--for-s"),
         ("--rudder-deg 10 --for-s 0", "--for-s"),
         ("--course-deg 360", "turn of 0°"),
-        ("--turn-deg nan", "not a number"),
+        ("--turn-deg nan", "finite number"),
         ("--turn-deg 10 --rudder-deg 50", "rudder.limit_deg"),
         ("--turn-deg 10 --target-range-nm 2", "--target-bearing-deg"),
     ],
