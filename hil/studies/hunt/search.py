@@ -98,8 +98,8 @@ class Search:
         notes = {
             self.cut_short: True,
             f"Twin runs were left out. {rig.left_out.get(TWINS)}": TWINS in rig.left_out,
-            f"In {self.stopped} scenarios the autopilot gave a warning at a fault, and stopped "
-            "steering.": self.stopped,
+            "Scenarios in which the autopilot gave a warning at a fault, and stopped steering: "
+            f"{self.stopped}.": self.stopped,
             **{
                 f"Failures that were set aside, as {why}: {n}.": True
                 for why, n in found.dismissed.items()
