@@ -8,10 +8,7 @@ from pathlib import Path
 from hil.config.model import Config
 from hil.link.ports.command import check_command
 from hil.link.protocols.interface import Autopilot
-from hil.record.folder import (
-    Result,
-    claim_folder,
-)
+from hil.record.folder import Result, claim_folder
 from hil.record.twin import TWIN
 from hil.trial.control import Control, Watcher
 from hil.trial.journal import Journal

@@ -42,15 +42,15 @@ RARER_FAULTS = (
 )
 """These join the others after the first deck."""
 
+SLIGHT_NOISE, GYRO_BIAS = "compass noise of 0.05°", "a rate gyro with a bias of 0.05°/s"
 SENSOR_ERRORS: dict[str, Table] = {
-    "compass noise of 0.05°": {"heading": {"noise_deg": 0.05}},
+    SLIGHT_NOISE: {"heading": {"noise_deg": 0.05}},
     "compass noise of 0.3°": {"heading": {"noise_deg": 0.3}},
     "a compass that reads twice a second, to 0.1°": {
         "heading": {"rate_hz": 2, "resolution_deg": 0.1}
     },
-    "a rate gyro with a bias of 0.05°/s": {"yaw_rate": {"bias_deg_s": 0.05}},
+    GYRO_BIAS: {"yaw_rate": {"bias_deg_s": 0.05}},
 }
-SLIGHT_NOISE, *_, GYRO_BIAS = SENSOR_ERRORS
 NEAR_SPEED_SHARES, FAR_SPEED_SHARES = (0.8, 1.25), (0.5, 1.6)
 TRIMMED_S = 280.0  # an integral has learnt most of a weather helm by then
 

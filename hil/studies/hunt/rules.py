@@ -44,9 +44,7 @@ class RigFacts(NamedTuple):
 def trial_of(case: Case, facts: RigFacts, patient: bool = False) -> Table:
     """It runs on while the ship is closing. A `patient` one lasts as long as any might need."""
     case = _with_turn_delayed(case)
-    last_turn_deg = case.turns[-1][1] if case.is_long else case.span_deg
-    is_single = len(case.turns) == 1 and not case.is_long
-    end_s = _last_event_s(case) + (SETTLING_S if is_single else _time_for(last_turn_deg))
+    end_s = _last_event_s(case) + _time_to_finish(case)
     loop: Table = {"scale_to_ship": True, "duration_s": end_s + PATIENCE_S * patient}
     if not patient:
         loop["max_duration_s"] = end_s + PATIENCE_S
@@ -130,6 +128,13 @@ def _last_event_s(case: Case) -> float:
 
 def _time_for(turn_deg: float) -> float:
     return 2 * SETTLING_S + SLOWEST_S_A_DEG * abs(turn_deg)
+
+
+def _time_to_finish(case: Case) -> float:
+    """After the last event."""
+    if case.is_long:
+        return _time_for(case.turns[-1][1])
+    return _time_for(case.span_deg) if case.turns[1:] else SETTLING_S
 
 
 def _end_of(case: Case) -> Table:

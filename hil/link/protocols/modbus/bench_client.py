@@ -16,7 +16,7 @@ from hil.link.protocols.modbus.register_map import ModbusKeys, as_write
 _QUIET_AFTER_IGNORED_S = 0.02
 _TRAFFIC_EVERY_S, _CORRUPT_EVERY_S = 10.0, 2.0
 _QUICK_TRAFFIC_EVERY_S, _QUICK_TRAFFIC_FRAMES = 1.0, 40  # enough to fill a count of errors
-_STEERED_BY = ("heading", "setpoint")
+_STEERED_BY = ("setpoint", "heading")  # the first that a frame has is corrupted
 
 
 class BenchClient(ModbusClient, BenchSide):
@@ -117,8 +117,8 @@ class BenchClient(ModbusClient, BenchSide):
         spared, so a device that frames by length stays in step."""
         frame = self._frame(request)
         start, end = len(frame) - 2, len(frame)
-        for cells in (field.cells for field in self._to_corrupt if field.cells[0] in request.write):
-            start = len(frame) - 2 - 2 * (request.write.stop - cells.start)
+        if cells := next((f.cells for f in self._to_corrupt if f.cells[0] in request.write), None):
+            start -= 2 * (request.write.stop - cells.start)
             end = min(start + 2 * len(cells), len(frame))
         return frame[:start] + self._faults.flip_bit(frame[start:end]) + frame[end:]
 
