@@ -50,7 +50,10 @@ class Handshake:
         while not (inbox.link_is_up and self._settle()):
             if perf_counter() > deadline + self._draining_s or give_up():
                 return False
+            awaits_first_reading = inbox.polled_echo is None
             self.repeat_state()
+            if awaits_first_reading and inbox.polled_echo == self._state.sequence:
+                self.offer()  # that reading never counts, but it shows that the device has started
         if not self._opening_heard:  # the board may have been booting when it went out
             self.link.begin()
             self.offer()
