@@ -124,7 +124,7 @@ class BenchClient(ModbusClient, BenchSide):
 
     def _send_unanswered(self, frame: bytes, like: Request, now: float) -> bytes:
         """A sound device ignores this frame, so only a silence follows it."""
-        self._free_at = self.wake_at = now + self._line.time_for([like]) + _QUIET_AFTER_IGNORED_S
+        self._free_at = self.wake_at = now + self._line.time_of(like) + _QUIET_AFTER_IGNORED_S
         return self._framing.sending(frame)
 
     def _exchanged(self, whole: bool, now: float) -> None:
@@ -149,7 +149,7 @@ class BenchClient(ModbusClient, BenchSide):
                 self._unacknowledged = ""
             self._reader.signals(self.memory)
             self._reader.order(self.memory, now)
-            lags = self._reader.echo(self.memory) not in (None, self._writer.sequence)
+            lags = self._echo and self._inbox.polled_echo != self._writer.sequence
             self._again = self._reads
             self._again_at = now + self._next_pause_s() if lags else math.inf
 

@@ -90,7 +90,7 @@ class ModbusClient(Side):
         self._asked_soon = now - self._replied_at < self._line.gap_s + _SOON_S
         self._heard = self._counted = self._may_be_stale = False
         self._refusal = ""
-        self.wake_at = now + self._settings.reply_timeout_s + self._line.time_for([request])
+        self.wake_at = now + self._settings.reply_timeout_s + self._line.time_of(request)
         return self._framing.sending(self._frame(request))
 
     def _frame(self, request: Request) -> bytes:
@@ -120,7 +120,7 @@ class ModbusClient(Side):
 
     def _fits(self, request: Request, body: bytes) -> bool:
         if request.read:
-            return body[:2] == _head_of_reply(request) and len(body) == 2 + request.read_bytes
+            return body[:2] == request.head_of_reply and len(body) == 2 + request.read_bytes
         return body == self._body[:5]
 
     def _take(self, request: Request, body: bytes, now: float) -> None:
@@ -172,13 +172,13 @@ class ModbusClient(Side):
             self.wake_at = min(self.wake_at, now + self._short_timeout_s(self._asked))
 
     def _short_timeout_s(self, request: Request) -> float:
-        return self._settings.reply_timeout_s / 10 + self._line.time_for([request])
+        return self._settings.reply_timeout_s / 10 + self._line.time_of(request)
 
     def _time_out(self, request: Request, now: float) -> None:
         if self._may_be_stale:
             self._overdue_replies.clear()
         elif request.read and not self._framing.numbered:
-            self._overdue_replies.append(_head_of_reply(request))
+            self._overdue_replies.append(request.head_of_reply)
         if not self._counted:
             line = "" if self._framing.numbered else ", link.baud, link.parity and the cable"
             came = "Bytes came, but no whole reply" if self._heard else "No reply came"
@@ -203,7 +203,3 @@ class ModbusClient(Side):
         """How long to wait before asking again for news. It doubles until `_pause_s` is reset."""
         self._pause_s = min(2 * self._pause_s or 0.0002, self._max_pause_s)
         return self._pause_s
-
-
-def _head_of_reply(request: Request) -> bytes:
-    return bytes([request.function, request.read_bytes])

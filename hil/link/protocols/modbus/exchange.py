@@ -2,7 +2,10 @@
 
 import struct
 from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from hil.link.protocols.modbus.register import (
     RegisterField,
@@ -28,7 +31,7 @@ _WRITE_LIMITS = {15: 1968, 16: 123, 23: 121}
 _SPAN = struct.Struct(">HH")
 
 
-class Request(NamedTuple):
+class Request(Struct, frozen=True, dict=True):
     function: int
     write: range = _NOTHING
     read: range = _NOTHING
@@ -40,11 +43,22 @@ class Request(NamedTuple):
         what = " and ".join(f"{verb} {describe(cells)}" for verb, cells in parts if cells)
         return f"function {self.function} ({what})"
 
-    @property
+    @cached_property
+    def head(self) -> bytes:
+        """The function, and the address and count of what it reads and writes."""
+        spans = (_SPAN.pack(address_of(c), len(c)) for c in (self.read, self.write) if c)
+        return b"".join([bytes([self.function]), *spans])
+
+    @cached_property
+    def head_of_reply(self) -> bytes:
+        """To a read: the function, and the count of bytes."""
+        return bytes([self.function, self.read_bytes])
+
+    @cached_property
     def read_bytes(self) -> int:
         return (len(self.read) + 7) // 8 if self.function in (1, 2) else 2 * len(self.read)
 
-    @property
+    @cached_property
     def rtu_bytes(self) -> int:
         """The size of the request and its reply together."""
         count = len(self.write)
@@ -58,8 +72,11 @@ class LineTiming(NamedTuple):
     byte_s: float = 0.0
     gap_s: float = 0.0
 
+    def time_of(self, request: Request) -> float:
+        return request.rtu_bytes * self.byte_s + 2 * self.gap_s
+
     def time_for(self, requests: Iterable[Request]) -> float:
-        return sum(request.rtu_bytes * self.byte_s + 2 * self.gap_s for request in requests)
+        return sum(map(self.time_of, requests))
 
 
 def plan_writes(
@@ -109,10 +126,10 @@ def encode_request(request: Request, values: Sequence[int]) -> bytes:
     if function in (5, 6):
         value = values[0] * (_COIL_ON if function == 5 else 1)
         return struct.pack(">BHH", function, address_of(write), value)
-    spans = [_SPAN.pack(address_of(cells), len(cells)) for cells in (request.read, write) if cells]
-    return b"".join([bytes([function]), *spans, pack_values(function, values) if write else b""])
+    return request.head + pack_values(function, values) if write else request.head
 
 
+@lru_cache(8)  # a client repeats its reads
 def decode_request(body: bytes) -> Request | None:
     """None if its counts or values are not valid."""
     function, table = body[0], FUNCTION_TABLES[body[0]]

@@ -8,7 +8,8 @@ import re
 import struct
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hil.link.protocols.interface import Message
 
@@ -19,7 +20,7 @@ BROADCAST = 0
 """The unit of an RTU write that every server applies, and none answers."""
 
 
-class ModbusFrame(NamedTuple):
+class ModbusFrame(Struct, frozen=True):
     transaction: int
     unit: int
     body: bytes  # the function code and its data

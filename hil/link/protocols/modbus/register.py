@@ -95,6 +95,7 @@ class RegisterField:
         inner, outer = _ENDIANS[self.byte_order]
         self._number = struct.Struct(inner + code)
         self._registers = struct.Struct(f"{outer}{size}H")
+        self._stored, self._start = struct.Struct(f"={size}H"), 2 * self.cells.start  # in bytes
         self._wraps = wraps
         self.mask = 0xFFFF
         if self.is_bit:
@@ -110,13 +111,13 @@ class RegisterField:
     def get(self, memory: Memory) -> float:
         if self.is_bit:
             return 1.0 if memory[self.cells.start] & self.mask else 0.0
-        stored = self._registers.pack(*memory[self.cells.start : self.cells.stop])
+        stored = self._registers.pack(*self._stored.unpack_from(memory, self._start))
         return self._value(self._number.unpack(stored)[0])
 
     def put(self, memory: Memory, value: float) -> bool:
         """Store the value. One that does not fit stores the nearest end, and returns False."""
-        start = self.cells.start
         if self.is_bit:
+            start = self.cells.start
             memory[start] = memory[start] | self.mask if value else memory[start] & ~self.mask
             return True
         count = (value - self.entry.offset) / self.entry.scale
@@ -126,7 +127,7 @@ class RegisterField:
         if not fits:
             count = self._lowest if count < 0 else self._highest
         registers = self._registers.unpack(self._number.pack(count))
-        memory[start : self.cells.stop] = array("H", registers)
+        self._stored.pack_into(memory, self._start, *registers)
         if self._wraps and value > 180 and self.get(memory) > 360 - 1e-9:
             return self.put(memory, 0.0)
         return fits

@@ -208,7 +208,7 @@ class ModbusKeys(LinkSettings, kw_only=True):
             field, memory = RegisterField(entry, self.byte_order), new_memory()
             field.put(memory, entry.value or 0)
             for request in plan_writes([field], None, self.write_function):
-                requests.append(request._replace(values=[memory[c] for c in request.write]))
+                requests.append(replace(request, values=[memory[c] for c in request.write]))
         return requests
 
     @property

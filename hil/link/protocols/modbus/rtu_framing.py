@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pkgutil import resolve_name
 from typing import cast
 
@@ -38,7 +38,8 @@ class RtuFraming(Framing):
 
     def __init__(self, serving: bool, reject: Reject, unit: int, echoes: bool) -> None:
         super().__init__(serving, reject)
-        self._unit, self._crc = unit, pymodbus_crc()
+        self._unit = unit
+        pymodbus_crc()  # not as the first frame is due
         self._sizes = _REQUEST_SIZES if serving else _REPLY_SIZES
         # Another unit's frame is only looked for at the start: enough to say that it came.
         self._starts = re.compile(
@@ -52,7 +53,7 @@ class RtuFraming(Framing):
 
     def wrap(self, transaction: int, unit: int, body: bytes) -> bytes:
         frame = bytes([unit]) + body
-        return frame + self._crc(frame).to_bytes(2)
+        return frame + _crc(frame).to_bytes(2)
 
     def sending(self, frame: bytes) -> bytes:
         self._buffer = self._burst = b""
@@ -120,12 +121,13 @@ class RtuFraming(Framing):
             if end > len(buffer):
                 unfinished = start if unfinished is None else unfinished
             elif false_starts < self._MAX_FALSE_STARTS or end == len(buffer):
-                if is_whole(buffer[start:end]):
-                    frames.append(ModbusFrame(0, buffer[start], buffer[start + 1 : end - 2]))
+                if is_whole(frame := buffer[start:end]):
+                    frames.append(ModbusFrame(0, frame[0], frame[1:-2]))
+                    is_for_us = frame[0] in (self._unit, BROADCAST)
+                    self._list((frame[1], end - start) if is_for_us else None, frame)
                     taken, unfinished = end, None
-                    is_for_us = buffer[start] in (self._unit, BROADCAST)
-                    kind = (buffer[start + 1], end - start) if is_for_us else None
-                    self._list(kind, buffer[start:end])
+                    if taken == len(buffer):
+                        break
                 else:
                     false_starts += 1
                     ours = buffer[start] == self._unit
@@ -146,6 +148,11 @@ def _size(sizes: dict[int, tuple[int, int]], head: bytes) -> int:
     return size + head[count_at] if 0 < count_at < len(head) else size
 
 
+@lru_cache(16)  # reads and acknowledgements are the same in every tick
+def _crc(data: bytes) -> int:
+    return pymodbus_crc()(data)
+
+
 @cache
 def pymodbus_crc() -> Crc:
     """It is slow to import, and has had three homes: since 3.7, late in 3.6, and before."""
@@ -163,4 +170,4 @@ def whole_frame_size(data: bytes) -> int:
 
 def is_whole(frame: bytes) -> bool:
     """Whether an RTU frame ends in its own CRC."""
-    return len(frame) >= 4 and pymodbus_crc()(frame) == 0
+    return len(frame) >= 4 and _crc(frame) == 0
