@@ -44,6 +44,11 @@ def user_line(line: str, key: str = "link") -> bytes:
     return text + b"\r\n"
 
 
+def _as_line(fields: Sequence[bytes]) -> str:
+    body = b",".join(fields)
+    return (b"$" + body + checksum(body)).decode("latin-1")
+
+
 class NmeaBench(BenchSide):
     messages: list[Message]
 
@@ -67,7 +72,7 @@ class NmeaBench(BenchSide):
             context.rate_hz,
         )
         self._status = status = StatusReader(inbox.states)
-        self._handlers: dict[bytes, Callable[[list[bytes]], None]] = {
+        self._handlers: dict[bytes, Callable[[Sequence[bytes]], None]] = {
             b"ROR": self._ror,
             b"HTD": self._htd,
             b"PHILA": self._phila,
@@ -117,14 +122,11 @@ class NmeaBench(BenchSide):
         inbox = self._inbox
         if inbox.states.reads_lines:
             self._read_plain_lines(data)
-        for body, whole in self._reader.feed_whole(data):
-            fields = body.split(b",")
-            kind, orders = kind_of(fields[0]), inbox.orders
+        for kind, fields, whole in self._reader.feed(data):
+            orders = inbox.orders
             if handler := self._handlers.get(kind):
                 handler(fields)
-            awaited = self._listening and inbox.heard(
-                (b"$" + body + checksum(body)).decode("latin-1")
-            )
+            awaited = self._listening and inbox.heard(_as_line(fields))
             if handler or awaited:
                 self.messages.append(((kind, awaited, inbox.orders > orders), whole))
         return b""
@@ -154,9 +156,10 @@ class NmeaBench(BenchSide):
     def _corrupt(self, sentence: bytes) -> bytes:
         return self._faults.flip_bit(sentence, spare_end=2)  # the next one must still be found
 
-    def _ror(self, fields: list[bytes]) -> None:
+    def _ror(self, fields: Sequence[bytes]) -> None:
         self._sends_ror = True
-        fields += (b"", b"")
+        if len(fields) < 3:
+            fields = (*fields, b"", b"")
         value = number(fields[1])
         if math.isnan(value):
             self._reject_value("ROR", fields[1])
@@ -169,7 +172,7 @@ class NmeaBench(BenchSide):
         else:
             self._inbox.order({STEERING_CHANNEL: value * self._settings.rudder_unit_deg})
 
-    def _htd(self, fields: list[bytes]) -> None:
+    def _htd(self, fields: Sequence[bytes]) -> None:
         fields = [field.strip().upper() for field in fields] + [b""] * 13
         (angle, side), engaged = fields[2:4], self._status.htd(fields)
         variation = self._settings.variation_deg if fields[13] == b"M" else 0.0
@@ -194,8 +197,8 @@ class NmeaBench(BenchSide):
         self,
         report: SetpointReport,
         start: list[bytes],
-        usual: Callable[[list[bytes]], None] | None,
-        fields: list[bytes],
+        usual: Callable[[Sequence[bytes]], None] | None,
+        fields: Sequence[bytes],
     ) -> None:
         if usual:
             usual(fields)
@@ -203,7 +206,7 @@ class NmeaBench(BenchSide):
             variation = self._settings.variation_deg * report.magnetic
             self._inbox.setpoint(number(fields[report.field]) + variation)
 
-    def _phila(self, fields: list[bytes]) -> None:
+    def _phila(self, fields: Sequence[bytes]) -> None:
         sequence = fields[1].strip() if len(fields) > 1 else b""
         if sequence.isdigit():
             self._inbox.echo(int(sequence))

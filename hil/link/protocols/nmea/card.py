@@ -4,6 +4,7 @@ The card passes the sentences on, and takes its own out. docs/bridge.md has thos
 """
 
 import math
+from collections.abc import Sequence
 from enum import IntFlag
 
 from hil.base.state import State
@@ -113,7 +114,7 @@ class CardBench(NmeaBench):
         self._ends_s[state.sequence] = self._asked_s
         return round(self._asked_s * 1e6) - round(before_s * 1e6)
 
-    def _take_report(self, fields: list[bytes]) -> None:
+    def _take_report(self, fields: Sequence[bytes]) -> None:
         numbers = [int(field) for field in fields[1:] if field.isdigit()]
         states, times = numbers[3::2], numbers[4::2]
         is_whole = len(numbers) == len(fields) - 1 == 3 + 2 * len(times)

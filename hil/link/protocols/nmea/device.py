@@ -1,6 +1,7 @@
 """The autopilot's end of an NMEA link."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 
 from hil.base.bridge import PULSES
@@ -8,7 +9,7 @@ from hil.base.state import Order, Sensor, State
 from hil.base.units import DEG, KNOT, NAUTICAL_MILE
 from hil.link.protocols.interface import STEERING_CHANNEL, Autopilot, Context
 from hil.link.protocols.nmea.fields import NumberFormat
-from hil.link.protocols.nmea.framing import SentenceReader, frame, kind_of, number
+from hil.link.protocols.nmea.framing import SentenceReader, frame, number
 from hil.link.protocols.nmea.helm import signals_in_htc
 from hil.link.protocols.nmea.keys import NmeaKeys
 from hil.link.protocols.nmea.route_reader import RouteReader
@@ -78,13 +79,11 @@ class NmeaDevice(SteeringDevice):
         self._readers |= {b"ACK": self.ack, b"ACN": self.acn}
 
     def receive(self, data: bytes, now: float) -> bytes:
-        answers, readers = b"", self._readers
-        for body, _ in self._sentences.feed_whole(data):
-            fields = body.split(b",")
-            kind = kind_of(fields[0])
+        answers, readers, second_readers = b"", self._readers, self._second_readers
+        for kind, fields, _ in self._sentences.feed(data):
             try:
-                if fields[0] in self._second_readers:
-                    self._second_readers[fields[0]](fields)
+                if second_readers and fields[0] in second_readers:
+                    second_readers[fields[0]](fields)
                 elif reader := readers.get(kind):
                     reader(fields)
                     if kind == self._compass:
@@ -111,7 +110,7 @@ class NmeaDevice(SteeringDevice):
 
     # These take the fields of the sentence of their name. Too few raise `IndexError`.
 
-    def htc(self, fields: list[bytes]) -> None:
+    def htc(self, fields: Sequence[bytes]) -> None:
         self._gets_heading_order = True
         if self._operated:
             self.state.signals = self.state.signals | signals_in_htc(fields)
@@ -120,49 +119,49 @@ class NmeaDevice(SteeringDevice):
         if fields[4] == b"T" and self.state.leg:
             self.state.leg.turn_radius = number(fields[8] or b"0") * NAUTICAL_MILE
 
-    def ack(self, fields: list[bytes]) -> None:
+    def ack(self, fields: Sequence[bytes]) -> None:
         self.state.signals = self.state.signals | {"acknowledge": 1.0}
 
-    def acn(self, fields: list[bytes]) -> None:
+    def acn(self, fields: Sequence[bytes]) -> None:
         pressed = {"acknowledge": fields[5] == b"A", "silence": fields[5] == b"S"}
         self.state.signals = self.state.signals | pressed
 
-    def hsc(self, fields: list[bytes]) -> None:
+    def hsc(self, fields: Sequence[bytes]) -> None:
         self._gets_heading_order = True
         self._steer_for(fields[1])
 
-    def rsa(self, fields: list[bytes]) -> None:
+    def rsa(self, fields: Sequence[bytes]) -> None:
         self.sense("rudder", number(fields[1]) * self._rudder_unit, fields[2] == b"A")
 
-    def rot(self, fields: list[bytes]) -> None:
+    def rot(self, fields: Sequence[bytes]) -> None:
         self.sense("yaw_rate", number(fields[1]) * DEG / 60, fields[2] == b"A")
 
-    def hdt(self, fields: list[bytes], sensor: Sensor = "heading") -> None:
+    def hdt(self, fields: Sequence[bytes], sensor: Sensor = "heading") -> None:
         self.sense(sensor, number(fields[1]) * DEG)
 
-    def ths(self, fields: list[bytes], sensor: Sensor = "heading") -> None:
+    def ths(self, fields: Sequence[bytes], sensor: Sensor = "heading") -> None:
         self.sense(sensor, number(fields[1]) * DEG, fields[2] != b"V")
 
-    def hdm(self, fields: list[bytes], sensor: Sensor = "heading") -> None:
+    def hdm(self, fields: Sequence[bytes], sensor: Sensor = "heading") -> None:
         self.sense(sensor, (number(fields[1]) + self._variation_deg) * DEG)
 
-    def hdg(self, fields: list[bytes], sensor: Sensor = "heading") -> None:
+    def hdg(self, fields: Sequence[bytes], sensor: Sensor = "heading") -> None:
         self.hdm(fields, sensor)  # the bench's compass has no deviation
 
-    def vhw(self, fields: list[bytes]) -> None:
+    def vhw(self, fields: Sequence[bytes]) -> None:
         self.sense("speed", number(fields[5]) * KNOT)
         if fields[1]:
             self.hdt(fields)
 
-    def vbw(self, fields: list[bytes]) -> None:
+    def vbw(self, fields: Sequence[bytes]) -> None:
         self.sense("speed", number(fields[1]) * KNOT, fields[3] == b"A")
         self.take("surge", number(fields[4]) * KNOT)
         self.take("sway", number(fields[5]) * KNOT)
 
-    def trd(self, fields: list[bytes]) -> None:
+    def trd(self, fields: Sequence[bytes]) -> None:
         take_trd(fields, self.state)
 
-    def rmc(self, fields: list[bytes], sensor: Sensor = "position") -> None:
+    def rmc(self, fields: Sequence[bytes], sensor: Sensor = "position") -> None:
         self._fix(fields[3:7], fields[2] == b"A", sensor)
         if sensor != "position":
             return
@@ -170,19 +169,19 @@ class NmeaDevice(SteeringDevice):
         self.take("north_rate", speed * math.cos(course))
         self.take("east_rate", speed * math.sin(course))
 
-    def gga(self, fields: list[bytes], sensor: Sensor = "position") -> None:
+    def gga(self, fields: Sequence[bytes], sensor: Sensor = "position") -> None:
         self._fix(fields[2:6], fields[6] != b"0", sensor)
 
-    def mwv(self, fields: list[bytes]) -> None:
+    def mwv(self, fields: Sequence[bytes]) -> None:
         self.take("wind_angle", number(fields[1]) * DEG)
         self.take("wind_speed", number(fields[3]) * KNOT)
 
-    def xdr(self, fields: list[bytes]) -> None:
+    def xdr(self, fields: Sequence[bytes]) -> None:
         for value, name in zip(fields[2::4], fields[4::4], strict=False):
             if name in (b"PITCH", b"ROLL"):
                 self.take(name.decode().lower(), number(value) * DEG)
 
-    def wpl(self, fields: list[bytes]) -> None:
+    def wpl(self, fields: Sequence[bytes]) -> None:
         lat, lon = _degrees(fields[1], fields[2]), _degrees(fields[3], fields[4])
         north, east = point = self._chart.north_east(lat, lon)
         self._route.place(fields[5], point)
@@ -190,13 +189,13 @@ class NmeaDevice(SteeringDevice):
             self.take("target_north", north)
             self.take("target_east", east)
 
-    def rte(self, fields: list[bytes]) -> None:
+    def rte(self, fields: Sequence[bytes]) -> None:
         self._route.names = fields[5:]
 
-    def xte(self, fields: list[bytes]) -> None:
+    def xte(self, fields: Sequence[bytes]) -> None:
         self._cross_track(fields[1], fields[3], fields[4])
 
-    def apb(self, fields: list[bytes]) -> None:
+    def apb(self, fields: Sequence[bytes]) -> None:
         self._gets_apb = True
         if self._cross_track(fields[1], fields[3], fields[4]):
             self._steer_for(fields[13])
@@ -205,7 +204,7 @@ class NmeaDevice(SteeringDevice):
             if self._gets_fix:
                 self._route.fill(leg, fields[10], (self.state.north, self.state.east))
 
-    def rmb(self, fields: list[bytes]) -> None:
+    def rmb(self, fields: Sequence[bytes]) -> None:
         valid = self._cross_track(fields[1], fields[2], fields[3])
         if valid and not (self._gets_apb or self._gets_heading_order):
             self._steer_for(fields[11])
@@ -214,7 +213,7 @@ class NmeaDevice(SteeringDevice):
         distance = number(miles) * NAUTICAL_MILE
         return self.cross_track(distance if side == b"L" else -distance, status == b"A")
 
-    def _fix(self, fields: list[bytes], valid: bool, sensor: Sensor) -> None:
+    def _fix(self, fields: Sequence[bytes], valid: bool, sensor: Sensor) -> None:
         lat, lon = _degrees(fields[0], fields[1]), _degrees(fields[2], fields[3])
         self.fix(*self._chart.north_east(lat, lon), valid, sensor)
 

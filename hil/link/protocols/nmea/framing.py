@@ -2,10 +2,13 @@
 
 import math
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from functools import lru_cache
 
 MAX_SENTENCE_BYTES = 400  # the standard says 82, which real devices exceed
+
+ReceivedSentence = tuple[bytes, Sequence[bytes], bytes]
+"""Its kind, its fields from the address on, and its bytes as they came."""
 
 _CHECKS = [b"*%02X" % value for value in range(256)]
 # The whole, its body, its checksum, and the line's end, which is missing where a "$" cuts in.
@@ -57,13 +60,6 @@ def number(field: bytes) -> float:
     return float(field) if _DECIMAL.fullmatch(field) else math.nan
 
 
-@lru_cache(_CACHED)
-def _plain_sentence(line: bytes) -> tuple[bytes, bytes] | None:
-    """The body and the whole, of a line that is one good sentence and nothing else."""
-    match = len(line) <= MAX_SENTENCE_BYTES and _SENTENCE.fullmatch(line)
-    return (body, line) if match and match[3] == checksum(body := match[2]) else None
-
-
 class SentenceReader:
     """Finds the good sentences in a stream, and passes over whatever lies between them.
 
@@ -79,13 +75,10 @@ class SentenceReader:
     ) -> None:
         self._wanted, self._reject, self._require_checksum = wanted, reject, require_checksum
         self._unfinished = b""
+        self._read_line = lru_cache(_CACHED)(self._search)
 
-    def feed(self, data: bytes) -> list[bytes]:
-        """The bodies of the sentences that this data completes."""
-        return [body for body, _ in self.feed_whole(data)]
-
-    def feed_whole(self, data: bytes) -> list[tuple[bytes, bytes]]:
-        """The same, each with the sentence as it came."""
+    def feed(self, data: bytes) -> list[ReceivedSentence]:
+        """The sentences that this data completes."""
         if self._unfinished:
             data, self._unfinished = self._unfinished + data, b""
         if data[-1:] != b"\n":
@@ -96,21 +89,27 @@ class SentenceReader:
                 data, self._unfinished = data[:start], last
         sentences = []
         for line in data.splitlines(True):
-            if not (sentence := _plain_sentence(line)):
-                return self._search(data)
-            sentences.append(sentence)
+            good, causes = self._read_line(line)
+            sentences += good
+            if causes:
+                for cause in causes:
+                    self._reject(cause, _ADVICE[cause])
         return sentences
 
-    def _search(self, data: bytes) -> list[tuple[bytes, bytes]]:
-        sentences = []
-        for whole, body, check, end in _SENTENCE.findall(data):
-            if len(body) + len(check) <= MAX_SENTENCE_BYTES and check == checksum(body):
-                sentences.append((body, whole))
-            elif repaired := self._repair_or_reject(body, check, end):
-                sentences.append((repaired, whole))
-        return sentences
+    def _search(self, line: bytes) -> tuple[list[ReceivedSentence], list[str]]:
+        """The good sentences in a line, and a cause for each corrupt one that counts."""
+        good: list[ReceivedSentence] = []
+        causes: list[str] = []
+        for whole, body, check, end in _SENTENCE.findall(line):
+            if check != checksum(body) or len(whole) > MAX_SENTENCE_BYTES:
+                body = self._repair(body, check, end, causes)
+            if body:
+                fields = body.split(b",")
+                good.append((kind_of(fields[0]), fields, whole))
+        return good, causes
 
-    def _repair_or_reject(self, body: bytes, check: bytes, end: bytes) -> bytes | None:
+    def _repair(self, body: bytes, check: bytes, end: bytes, causes: list[str]) -> bytes:
+        """The body, or nothing if it is corrupt."""
         if len(body) + len(check) > MAX_SENTENCE_BYTES:
             cause, counts = "too long", bool(_ADDRESS.match(body))
         elif check:
@@ -123,5 +122,5 @@ class SentenceReader:
             cause = "no checksum" if end else "partial sentence"
             counts = kind_of(body.partition(b",")[0]) in self._wanted
         if counts:
-            self._reject(cause, _ADVICE[cause])
-        return None
+            causes.append(cause)
+        return b""

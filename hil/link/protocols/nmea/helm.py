@@ -1,6 +1,6 @@
 """The operator's signals as the fields of HTC, in both directions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from hil.base.units import NAUTICAL_MILE
 from hil.link.protocols.nmea.framing import number
@@ -29,7 +29,7 @@ def with_signals(htc: bytes, signals: Mapping[str, float]) -> bytes:
     return b",".join(fields[1:])
 
 
-def signals_in_htc(fields: list[bytes]) -> dict[str, float]:
+def signals_in_htc(fields: Sequence[bytes]) -> dict[str, float]:
     values = {name: number(fields[place]) * unit for name, (place, unit) in _NUMBERS.items()}
     return {name: value if value > 0 else 0.0 for name, value in values.items()} | {
         "engage": fields[4] != b"M",

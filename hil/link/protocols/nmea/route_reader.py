@@ -1,6 +1,7 @@
 """The device's knowledge of the route, from WPL and RTE."""
 
 import math
+from collections.abc import Sequence
 
 from hil.base.chart import Chart, Point
 from hil.base.state import Leg
@@ -12,7 +13,7 @@ class RouteReader:
     def __init__(self, chart: Chart) -> None:
         self._chart = chart
         self._places: dict[bytes, Point] = {}
-        self.names: list[bytes] = []
+        self.names: Sequence[bytes] = ()
         """The working route."""
 
     def place(self, name: bytes, point: Point) -> None:

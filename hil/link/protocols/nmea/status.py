@@ -1,6 +1,7 @@
 """The autopilot's mode, flags, alerts and heartbeat on NMEA 0183, as the bench reads them."""
 
 import re
+from collections.abc import Sequence
 
 from hil.base.bridge import LIMIT_STATES
 from hil.link.protocols.nmea.framing import frame, number
@@ -19,11 +20,11 @@ USUAL_HEARTBEAT_S = 60.0
 MAX_TEXT = 80
 
 
-def _padded(fields: list[bytes], count: int) -> list[bytes]:
+def _padded(fields: Sequence[bytes], count: int) -> list[bytes]:
     return [field.strip() for field in fields] + [b""] * (count + 1 - len(fields))
 
 
-def _id(fields: list[bytes], managed: bool = True) -> AlertId | None:
+def _id(fields: Sequence[bytes], managed: bool = True) -> AlertId | None:
     """The names go back out in ACN, so they must be plain."""
     maker, alert, instance = fields
     if not (alert.isdigit() and len(alert) < 10 and re.fullmatch(rb"\w{0,9}", maker + instance)):
@@ -45,7 +46,7 @@ class StatusReader:
         self._listed: set[tuple[int, str, str]] | None = None
         self._alc_part = 0
 
-    def htd(self, fields: list[bytes]) -> bool:
+    def htd(self, fields: Sequence[bytes]) -> bool:
         """Returns whether the autopilot is steering."""
         fields, report = [field.upper() for field in _padded(fields, 16)], self._states.report
         mode, overridden = fields[4], fields[1] == b"A"
@@ -60,7 +61,7 @@ class StatusReader:
                 report(name, flag == b"V")
         return engaged
 
-    def alr(self, fields: list[bytes]) -> None:
+    def alr(self, fields: Sequence[bytes]) -> None:
         _, _, alarm, condition, acknowledged, text, *_ = _padded(fields, 5)
         key, active = _id([b"", alarm, b""], managed=False), condition.upper() == b"A"
         # Some send each alert both ways, and ALF says more.
@@ -72,7 +73,7 @@ class StatusReader:
         alert = Alert(_text(text), active, unacknowledged, sounding=active and unacknowledged)
         self._states.alert(key, alert, expires=not (self._clears_alr and active))
 
-    def alf(self, fields: list[bytes]) -> None:
+    def alf(self, fields: Sequence[bytes]) -> None:
         fields = _padded(fields, 13)
         if (key := _id(fields[8:11])) and (state := ALF_STATES.get(fields[7].upper())):
             if len(self._managed) < 1000:
@@ -83,7 +84,7 @@ class StatusReader:
                 unacknowledged = sounding = False
             self._states.alert(key, Alert(_text(fields[13]), active, unacknowledged, sounding))
 
-    def alc(self, fields: list[bytes]) -> None:
+    def alc(self, fields: Sequence[bytes]) -> None:
         """The whole list shows an alert whose ALF was lost, and ends those that it lacks."""
         fields = _padded(fields, 4)
         parts, part, entries = (number(fields[n]) for n in (1, 2, 4))
@@ -104,7 +105,7 @@ class StatusReader:
             for gone in standing.keys() - self._listed:
                 self._states.clear_alert(standing[gone])
 
-    def hbt(self, fields: list[bytes]) -> None:
+    def hbt(self, fields: Sequence[bytes]) -> None:
         _, interval, status, *_ = _padded(fields, 2)
         interval_s = number(interval) if number(interval) > 0 else USUAL_HEARTBEAT_S
         self._states.heartbeat(status.upper() == b"A", interval_s)

@@ -27,7 +27,7 @@ def trd(_: object, state: State, thruster: int) -> bytes:
     return b"%d,%d,P,,V,%b" % (thruster, round(speed * 100), azimuth)
 
 
-def take_trd(fields: list[bytes], state: State) -> None:
+def take_trd(fields: Sequence[bytes], state: State) -> None:
     if thruster := _thruster_number(fields[1]):
         heard = {THRUSTERS[thruster]: number(fields[2]) / 100 if fields[3] == b"P" else math.nan}
         heard[AZIMUTHS[thruster]] = number(fields[6]) * DEG
@@ -50,7 +50,7 @@ class TrcReader:
     def __init__(self, channels: Sequence[Channel], inbox: Inbox) -> None:
         self._channels, self._inbox = {each.name: each for each in channels}, inbox
 
-    def __call__(self, fields: list[bytes]) -> None:
+    def __call__(self, fields: Sequence[bytes]) -> None:
         fields = [field.strip().upper() for field in fields] + [b""] * 8
         which, speed, mode, pitch, pitch_mode, azimuth, _, status = fields[1:9]
         if status == b"R":

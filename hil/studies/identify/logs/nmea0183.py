@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from hil.link.protocols.nmea.framing import SentenceReader, kind_of, number
+from hil.link.protocols.nmea.framing import SentenceReader, number
 from hil.studies.identify.logs.column import Reading
 
 Fields = list[bytes]
@@ -90,7 +90,7 @@ class Sentences:
     def read(self, sentence: str) -> Iterator[tuple[Reading, float]]:
         if sentence[0] == "$" and sentence[1] != "P" and sentence[3:6].encode() not in _IN_PARTS:
             yield Reading(sentence[1:6]), 0.0
-        for body in self._reader.feed(sentence.encode() + b"\n"):
-            fields = body.split(b",") + _PADDING
-            for rank, role, unit, read in self._kinds.get(kind_of(fields[0]), ()):
+        for kind, given, _ in self._reader.feed(sentence.encode() + b"\n"):
+            fields = [*given, *_PADDING]
+            for rank, role, unit, read in self._kinds.get(kind, ()):
                 yield Reading(sentence[1:6], role, unit, rank), read(fields)
