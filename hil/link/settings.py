@@ -144,6 +144,11 @@ class LinkSettings(LinkKeys, kw_only=True):
         """Those of `LINE_FAULTS` that this wiring can make."""
         return ()
 
+    @property
+    def corrupts_on_wire(self) -> bool:
+        """Whether the autopilot gets the messages that the fault `corrupt` hits."""
+        return not self.binary
+
     def update_period_s(self, context: Context) -> float:
         """The time between the headings that the autopilot gets, for the emulator's gains."""
         return 1 / context.rate_hz

@@ -102,6 +102,7 @@ class Measure(NamedTuple):
     of: Callable[[Series], Array]
     of_step: bool = False  # it needs a change of set-point
     error: Callable[[Series], Array] | None = None  # for a final error, what must settle
+    wraps: bool = False  # that error is an angle, which changes sides at half a circle
     trace: Callable[[Series], Array] | None = None  # for a largest value, what it is of
     of_each: bool = False  # `of` gives a value for each turn or change, and the worst counts
     on_request: bool = False  # only a criterion on it has it measured
@@ -163,7 +164,7 @@ _DEPTH = _Trace("target_depth_m", lambda s: s.columns["depth_m"] - s.columns["ta
 _SPEED = _Trace("target_speed_kn", lambda s: s.columns["speed_kn"] - s.columns["target_speed_kn"])
 
 MEASURES = {
-    "final_error_deg": _HEADING.final("heading", lambda series: series.error_less_waves),
+    "final_error_deg": _HEADING.final("heading", lambda s: s.error_less_waves)._replace(wraps=True),
     "overshoot_deg": _of_step(Step.overshoot, "Farthest past a new set-point"),
     "rise_s": _of_step(Step.rise, "From 10 to 90 % of a turn"),
     "settling_s": _of_step(Step.settling, "Until the heading stays within 5 % of a turn"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from hil.record.samples import Array
 from hil.verdict.limits import Criteria, each_limit
-from hil.verdict.measures import TARGET_ERRORS
+from hil.verdict.measures import MEASURES, TARGET_ERRORS
 from hil.verdict.series import TOLERANCE, Flags, Series
 from hil.verdict.steps import rows_at_end
 
@@ -21,8 +21,8 @@ NEARLY_AT_REST, AT_REST, STUCK = 0.25, 0.1, 0.02
 class Approach:
     """The distance from one target, beside the band that it must end in."""
 
-    def __init__(self, series: Series, error: Array, band: float, is_angle: bool) -> None:
-        self._is_angle = is_angle
+    def __init__(self, series: Series, error: Array, band: float, wraps: bool) -> None:
+        self._wraps = wraps
         self.band, self._on_route = band, not series.stepped
         self._time, self._error = series.time, error
         self._end_s = float(series.time[-1])
@@ -87,7 +87,7 @@ class Approach:
     def _swings(self) -> Flags:
         """It left the band on one side by over half of what it had been off on the other."""
         error = self._error[..., self._row_at(self._since_s) :]
-        if self._is_angle:  # at half a circle, the error changes sides with no swing
+        if self._wraps:  # at half a circle, the error changes sides with no swing
             error = np.where(abs(error) < ASTERN_DEG, error, 0.0)
         swings = np.zeros(error.shape[:-1], dtype=bool)
         for side in (error, -error):
@@ -114,7 +114,7 @@ def approaches(criteria: Criteria, series: Series) -> Iterator[tuple[str, Approa
     for name, _, limit in each_limit(criteria):
         if limit.settled and limit.max is not None:
             error = TARGET_ERRORS[name](series)
-            yield name, Approach(series, error, limit.max, is_angle=name == "final_error_deg")
+            yield name, Approach(series, error, limit.max, MEASURES[name].wraps)
 
 
 def runs_on(criteria: Criteria, series: Series, longest_s: float) -> Flags:
@@ -122,7 +122,7 @@ def runs_on(criteria: Criteria, series: Series, longest_s: float) -> Flags:
 
     It does not wait for an autopilot that hardly steers, such as one that sends radians.
     """
-    heading = Approach(series, series.error_less_waves, USUAL_BAND_DEG, is_angle=True)
+    heading = Approach(series, series.error_less_waves, USUAL_BAND_DEG, wraps=True)
     found = {"final_error_deg": heading} | dict(approaches(criteria, series))
     undecided = np.any([each.undecided() for each in found.values()], axis=0)
     feeble = abs(series.columns["order_deg"]).max(-1) < FEEBLE_GAIN * abs(series.error).max(-1)

@@ -12,6 +12,7 @@ from hil.verdict.series import TOLERANCE, Series
 from hil.verdict.soundness import warns
 
 UNCHANGED = 0.5
+ON_COURSE_DEG = 1.0  # within this, an autopilot that steers may leave its order alone too
 
 
 def stopped_at(
@@ -29,7 +30,8 @@ def stopped_at(
         after = time >= min(end_s + NOTICE_S, time[-1] - NOTICE_S)
         is_silent = silent_s >= max(time[-1] - end_s - NOTICE_S, NOTICE_S)
         in_standby = np.all(series.columns.get("engaged", time)[after] == 0)
-        is_idle = warned[after][0] and np.ptp(order[after]) <= UNCHANGED
+        is_off_course = abs(series.error[after]).max() > ON_COURSE_DEG
+        is_idle = warned[after][0] and is_off_course and np.ptp(order[after]) <= UNCHANGED
         if is_silent or in_standby or is_idle:
             return start_s
     return None

@@ -94,9 +94,13 @@ def test_twin_orders_may_be_a_moment_apart():
     ],
 )
 def test_only_one_that_says_so_at_the_fault_has_stopped(more, order, silent_s, stopped):
-    assert stopped_at(rows(0, 0, order, **more), [(20, 30)], silent_s) == (20 if stopped else None)
+    assert stopped_at(rows(0, 9, order, **more), [(20, 30)], silent_s) == (20 if stopped else None)
+
+
+def test_one_that_is_on_course_under_an_alarm_that_still_stands_has_not_stopped():
+    assert stopped_at(rows(0.4, 0, 0, alarm=TIME > 21), [(20, 30)], 0) is None
 
 
 def test_the_alarm_for_a_later_fault_is_no_sign_of_having_stopped():
     alarm = (abs(TIME - 21) < 1) | (abs(TIME - 30) < 1)
-    assert stopped_at(rows(0, 0, 0, alarm=alarm), [(20, 22), (29, 31)], 0) is None
+    assert stopped_at(rows(0, 9, 0, alarm=alarm), [(20, 22), (29, 31)], 0) is None

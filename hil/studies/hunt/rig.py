@@ -90,8 +90,7 @@ class Rig:
                 self.leave_out(feature, f"{error.key}: {error.problem}")
         for feature in (*LINE_FAULTS, "corrupt") if self.is_function else ():
             self.leave_out(feature, "A function gets readings, and no bytes.")
-        link = self.config.link
-        if link.binary and (link.protocol, getattr(link, "role", "")) != ("modbus-rtu", "client"):
+        if not self.config.link.corrupts_on_wire:
             self.leave_out("corrupt", "On this link a corrupted frame is only lost.")
 
 

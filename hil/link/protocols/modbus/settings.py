@@ -148,6 +148,10 @@ class ModbusRtuSettings(ModbusSettings, kw_only=True):
     def line_faults(self, context: Context) -> tuple[str, ...]:
         return ("traffic",) * (self.role == "client")
 
+    @property
+    def corrupts_on_wire(self) -> bool:
+        return self.role == "client"
+
     def _check_budget(self, exchange: list[Request], period_s: float) -> None:
         takes_s = self.line.time_for(exchange)
         if takes_s <= period_s:
