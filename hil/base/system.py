@@ -8,14 +8,14 @@ import struct
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from hil.base import windows_timer
 
 _PR_SET_TIMERSLACK = 29
-_MIN_SLICE_S = 100e-6
+_MIN_SLICE_S, _LONG_SLICE_S = 100e-6, 20e-3
 _SYS_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
 
 WINDOWS, MACOS = sys.platform == "win32", sys.platform == "darwin"
@@ -138,8 +138,19 @@ def wake_promptly(slice_s: float = _MIN_SLICE_S) -> None:
         request_slice(slice_s)
 
 
+@contextmanager
+def giving_way() -> Iterator[None]:
+    """On Linux from 6.12, a task that wakes may take the core from this thread, and need not wait
+    for the end of its time slice. The thread keeps its share of the CPU."""
+    request_slice(_LONG_SLICE_S)
+    try:
+        yield
+    finally:
+        request_slice(0)
+
+
 def request_slice(seconds: float, pid: int = 0) -> None:
-    """On Linux, for this process or its child. Kernels before 6.12 ignore it."""
+    """On Linux, for this thread or a child. 0 is the default. Kernels before 6.12 ignore it."""
     import ctypes
 
     sched_setattr = _SYS_SCHED_SETATTR.get(os.uname().machine) if LINUX_64 else None

@@ -1,15 +1,18 @@
 """Make text from users and devices safe to print."""
 
+import codecs
 import re
 import shlex
 from collections.abc import Iterable
 
 from hil.base import system
 
+_escape = codecs.getencoder("unicode_escape")
+
 
 def escape_bytes(data: bytes) -> str:
     """Printable ASCII, with everything else as a Python escape."""
-    return data.decode("latin-1").encode("unicode_escape").decode("ascii")
+    return _escape(data.decode("latin-1"))[0].decode()
 
 
 def printable(text: str) -> str:

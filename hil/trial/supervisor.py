@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from hil.base.errors import LogError, ModelError, PortError
 from hil.base.pipe import Pipe
-from hil.base.system import socket_pair
+from hil.base.system import giving_way, socket_pair
 from hil.config.model import Config
 from hil.link.ports.memory import MemoryPort
 from hil.link.protocols.interface import Autopilot
@@ -85,7 +85,7 @@ class Supervisor:
             self._recorder = Recorder(self._folder, self._columns)
             try:
                 place = self._in_thread(autopilot) if autopilot else self._in_worker(workers)
-                with place as loop, ExitStack() as self._clock_check:
+                with place as loop, ExitStack() as self._clock_check, giving_way():
                     self._follow(loop)
             finally:
                 self.link.state_changes = self._recorder.state_changes
