@@ -7,6 +7,8 @@ from time import perf_counter
 
 from hil.base.errors import HilError
 from hil.base.state import State
+from hil.base.system import select_on_time
+from hil.link.answer_spin import AnswerSpin
 from hil.link.datagram_lines import DatagramLines
 from hil.link.faults import LinkFaults
 from hil.link.inbox import JUNK, Inbox
@@ -64,6 +66,7 @@ class Link:
         self.from_autopilot = LinkFaults(seed, "from-pilot")
         self.inbox = settings.new_inbox(context, self.from_autopilot)
         self.sender = Sender(port)
+        self._spin = AnswerSpin(port.is_silent) if context.lockstep else None
         self._side = settings.bench_side(context, self.inbox, self.to_autopilot)
         self._unexplained, self._offered_at = b"", -math.inf
         self._ends_program = bool(settings.command)
@@ -123,7 +126,13 @@ class Link:
             timeout_s = min(timeout_s, side.wake_at - perf_counter())
         if self.sender.unsent:
             timeout_s = min(timeout_s, self.sender.retry())
-        readable, other = self.port.wait(timeout_s, also)
+        if timeout_s > 0 and self._spin:
+            self._spin.wait()
+        # A mere look must not sleep. But before a time-out, a reply that is on its way counts.
+        if timeout_s <= 0 and perf_counter() < side.wake_at and self.port.is_silent():
+            readable, other = False, bool(select_on_time(also, (), (), 0.0)[0])
+        else:
+            readable, other = self.port.wait(timeout_s, also)
         now = self.inbox.now = perf_counter()
         if readable and (data := self.port.read(limit)):
             self._receive(data, now)

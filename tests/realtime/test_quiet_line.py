@@ -71,7 +71,7 @@ def connect_to(monkeypatch):
 
 @over_each_protocol
 def test_an_autopilot_that_answers_at_once_waits_for_nothing(connect_to, protocol):
-    assert connect_to(protocol)[0] == connect_to(protocol, {"boot_quiet_s": 0})[0] < 1
+    assert connect_to(protocol)[0] == connect_to(protocol, {"boot_quiet_s": 0})[0] < 0.01
 
 
 @over_each_protocol

@@ -4,6 +4,8 @@ import re
 from collections import deque
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 BANNER_SENTENCE = "$PHILB,"
 MIN_LINE_BYTES, MAX_LINE_BYTES = 3, 200
 MAX_START_LINES = 30
@@ -80,8 +82,7 @@ def without_checksum(line: str) -> str:
     return _CHECKSUM.sub("", line)
 
 
-@dataclass
-class Pause:
+class Pause(Struct):
     """The time from one order to the next."""
 
     after_s: float  # ship time of the first

@@ -123,6 +123,9 @@ class CommandPort(Port):
     def waitables(self) -> list[int]:
         return self._line.waitables() + self._program.waitables
 
+    def is_silent(self) -> bool:
+        return self._line.is_silent()
+
     def read(self, limit: int) -> bytes:
         data = self._line.read(limit)
         if not data:

@@ -32,6 +32,10 @@ class Port(ABC):
         ready = select_on_time([*own, *also], (), (), timeout_s if timeout_s > 0 else 0.0)[0]
         return (ready[0] in own, ready[-1] in also) if ready else (False, False)
 
+    def is_silent(self) -> bool:
+        """Whether `read` surely has no work. It never sleeps, and is False if it cannot tell."""
+        return False
+
     @abstractmethod
     def read(self, limit: int) -> bytes:
         """Up to `limit` bytes, or `b""` if none wait. A datagram always comes whole."""

@@ -1,9 +1,12 @@
 """POSIX terminals, read and written straight on the descriptor. Import this only on POSIX."""
 
+import fcntl
 import os
 import select
+import sys
 import termios
 import tty
+from array import array
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -22,7 +25,19 @@ class Terminal(Stream):
         read, write = partial(os.read, descriptor), partial(os.write, descriptor)
         super().__init__(address, descriptor, read, write)
         self._release, self._is_open = release, True
+        self._unread = array("i", [0])
         os.set_blocking(descriptor, False)
+
+    def is_silent(self) -> bool:
+        """Linux's `select` and `read` sleep while bytes are on their way through the kernel, even
+        with no time-out. On other systems this count may be of the other direction."""
+        if sys.platform != "linux":
+            return False
+        try:
+            fcntl.ioctl(self._descriptor, termios.FIONREAD, self._unread)
+        except OSError:  # `read` will report it
+            return False
+        return not self._unread[0]
 
     def close(self) -> None:
         if self._is_open:

@@ -112,6 +112,20 @@ def test_a_quiet_port_reads_nothing_and_does_not_wake_the_loop(ends):
         assert select.select(port.waitables(), [], [], 0)[0] == []
 
 
+def test_a_port_is_not_silent_while_a_byte_waits(ends):
+    for sender, receiver in (ends, ends[::-1]):
+        send(sender, b"x")
+        eventually(lambda port=receiver: port.wait(0.01, ())[0])
+        assert not receiver.is_silent()
+        assert receive(receiver, 1) == b"x"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can tell")
+@pytest.mark.parametrize("ends", ["loopback", "serial", "command"], indirect=True)
+def test_a_quiet_terminal_is_known_to_be_silent(ends):
+    assert ends[0].is_silent()
+
+
 def test_reads_keep_to_their_limit_but_a_datagram_comes_whole(ends):
     bench, device = ends
     send(device, b"abcdef")
@@ -148,6 +162,7 @@ def test_closing_twice_or_after_the_peer_is_harmless(ends):
 def test_a_lost_device_is_an_error_that_names_the_port(ends):
     bench, device = ends
     device.close()
+    assert not bench.is_silent()  # or a loop that never sleeps would not read it
     with pytest.raises(PortError, match="unplugged") as lost:
         receive(bench, 1)
     assert any(part in str(lost.value) for part in bench.address.split(" and "))
