@@ -25,6 +25,7 @@ _IDLE_SPIN_S = 160e-6  # more would take over 30 % of a core at 1 kHz
 _SPIN_MARGIN, _SPIN_STEP = 6, 1.02  # the spin settles at this many times a sleep's usual overshoot
 _FIRST_WORK_S = 200e-6
 _LEAD_MARGIN = 1.4
+_COLD_S = 12e-6  # more for a tick whose core has meanwhile run something else, such as the recorder
 _RISE, _FALL = 1.018, 0.998  # such steps settle where one tick in ten needs longer
 
 
@@ -42,7 +43,8 @@ class RealTimeClock:
         if fifo:  # or nothing else would ever run on this core
             self._max_spin = min(self._max_spin, self._period / 4)
             self._spin = self._min_spin = min(self._spin, self._max_spin)
-        self._max_work = MAX_LEAD_SHARE * self._period / _LEAD_MARGIN
+        self._cold = min(_COLD_S, self._period / 80)  # a faster loop hardly leaves its core
+        self._max_work = (MAX_LEAD_SHARE * self._period - self._cold) / _LEAD_MARGIN
         self._usual_work = min(self._spin / 2, _FIRST_WORK_S)
         self.start = self.due = self.lead = self._began = self._work = 0.0
 
@@ -50,7 +52,7 @@ class RealTimeClock:
         """Returns how late the tick starts, in seconds. Tick 0 starts the clock."""
         usual = self._usual_work * (_RISE if self._work > self._usual_work else _FALL)
         self._usual_work = min(usual, self._max_work)
-        self.lead, now = self._usual_work * _LEAD_MARGIN, perf_counter()
+        self.lead, now = self._usual_work * _LEAD_MARGIN + self._cold, perf_counter()
         if not tick:
             self.start = now + self._spin + self.lead
             self.start += (_PHASE_S - self.start) % 1e-3

@@ -69,13 +69,18 @@ def test_frames_leave_on_time_whatever_the_work_and_the_lead_follows_it(time, us
     clock, rng = clocks.RealTimeClock(1000, time.serve), random.Random(1)
     late = list(frames(time, clock, [usual * rng.uniform(0.7, 1.3) for _ in range(2000)]))
     assert 0 <= min(late) <= max(late[200:]) < 3e-6
-    assert clock.lead < 2 * usual
+    assert clock.lead < 2 * usual + 12e-6
+
+
+def test_a_tick_on_cold_caches_is_on_time(time):
+    clock = clocks.RealTimeClock(1000, time.serve)
+    assert max(frames(time, clock, ([22e-6] * 15 + [40e-6]) * 200)) < 3e-6
 
 
 def test_stalls_do_not_lengthen_the_lead(time):
     clock = clocks.RealTimeClock(1000, time.serve)
     late = list(frames(time, clock, ([30e-6] * 19 + [700e-6]) * 100))
-    assert clock.lead < 50e-6
+    assert clock.lead < 60e-6
     assert late[-1] == pytest.approx(700e-6 - clock.lead, abs=1e-5)
 
 
@@ -100,6 +105,6 @@ def test_it_spins_longer_on_a_core_that_wakes_slowly(time):
     clock = clocks.RealTimeClock(1000, time.serve)
     time.overshoot_s = 5e-6
     list(frames(time, clock, [0.0] * 500))
-    assert time.slept > 0.5 * 0.85
+    assert time.slept > 0.5 * 0.83
     time.overshoot_s = 150e-6
     assert max(list(frames(time, clock, [30e-6] * 500))[200:]) < 3e-6
