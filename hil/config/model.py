@@ -65,6 +65,9 @@ class Config(Scenario, kw_only=True):
     may_stop: bool = False
     """At a fault, the autopilot may raise an alarm and stop steering until the trial ends. Its
     steering is then judged only up to that fault."""
+    may_ignore_operator: bool = False
+    """The autopilot need not follow the operator into standby or an override, and out again. If it
+    does not, its steering is judged only up to there."""
     labels: dict[str, str] = {}
     """Your own labels for `hil list`, such as the firmware's version."""
     loop: LoopSettings = field(default_factory=LoopSettings)

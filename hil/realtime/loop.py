@@ -43,9 +43,10 @@ class Loop:
         settings: LoopSettings,
         link_settings: LinkSettings,
         may_stop: bool = False,
+        may_ignore_operator: bool = False,
     ) -> None:
         self._sim, self._link, self._parent, self._settings = simulation, link, parent, settings
-        self._link_settings = link_settings
+        self._link_settings, self._may_ignore_operator = link_settings, may_ignore_operator
         self._commands = [parent.pipe.fileno()]
         self._silence = SilenceWatch(link_settings, settings.rate_hz, link.inbox, may_stop)
         self._next_hand_over = 0.0
@@ -196,7 +197,9 @@ class Loop:
         faults = self._sim.faults
         self._link.to_autopilot.active = faults.on_link("to-pilot")
         self._link.from_autopilot.active = faults.on_link("from-pilot")
-        self._silence.allow_for(faults, self._by_hand)
+        # One that cannot take its own heading has none to steer until it gets a set-point.
+        may_wait = self._may_ignore_operator and self._sim.truth.signals.get("own_heading")
+        self._silence.allow_for(faults, self._by_hand or bool(may_wait))
 
     def figures(self) -> LinkFigures:
         link, inbox = self._link, self._link.inbox

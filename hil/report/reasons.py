@@ -38,6 +38,8 @@ _SENTENCES = {
     "twin-invalid": "The twin run is INVALID: {reason}",
     "stopped": "At the fault at {at_s:g} s the autopilot gave a warning, and stopped steering. The "
     "trial allows that, so its steering was judged up to there.",
+    "operator-ignored": "The autopilot did not show that it followed the operator, from "
+    "{at_s:g} s. The trial allows that, so its steering was judged only up to there.",
     "idle": "The autopilot's order never changed, or hardly, although the ship was off course.",
     "reversed": "The autopilot orders port rudder when it should turn to starboard, and the "
     "reverse. Positive is starboard here: change its sign, or set link.invert_rudder = true.",

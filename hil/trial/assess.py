@@ -77,6 +77,12 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
             if config.may_stop and event.may_stop_steering
         ],
         silent_at_end_s=link.silent_at_end_s,
+        may_ignore_operator=config.may_ignore_operator,
+        own_heading_s=[
+            event.at_s
+            for event in config.event
+            if event.operator == "engage" and not event.changes_setpoint
+        ],
         twin=summary.twin,
         study=partial(probe_study().measure, config, summary) if config.probe else None,
     )
@@ -93,8 +99,8 @@ def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Su
     )
     passed = Cause("passed", {"lockstep": loop.lockstep, "limits": len(summary.criteria)})
     causes = (causes or [passed]) + notes(config, summary, series if ticks > 1 else None)
-    if judgement.stopped_s is not None:
-        causes.append(Cause("stopped", {"at_s": judgement.stopped_s}))
+    if judgement.excused:
+        causes.append(judgement.excused)
     worded = {sentence(cause): cause for cause in causes}
     summary.reasons, summary.causes = list(worded), list(worded.values())
     return summary

@@ -76,7 +76,15 @@ class TrialLoop:
         with scheduler_alarm(config.loop) as alarm:
             reset_board(config.link, parent.listen)
             link = self._connector.connect(self._open_link)
-            loop = Loop(sim, link, parent, config.loop, config.link, config.may_stop)
+            loop = Loop(
+                sim,
+                link,
+                parent,
+                config.loop,
+                config.link,
+                config.may_stop,
+                config.may_ignore_operator,
+            )
             self._watch.begin_trial(perf_counter())
             ending, self._timing = loop.run(alarm)
         if self._live:  # or the page would take the silence that follows for a lost loop

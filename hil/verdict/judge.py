@@ -8,7 +8,7 @@ import numpy as np
 
 from hil.record.samples import Array
 from hil.record.summary import Cause, Ending, TwinRun, Verdict, worst
-from hil.verdict import steering, stopping
+from hil.verdict import ignoring, steering, stopping
 from hil.verdict.criteria import Outcome, hold_to
 from hil.verdict.estimate import Estimate
 from hil.verdict.limits import FINAL_MEASURES, TWIN_MEASURES, Criteria, each_limit
@@ -46,6 +46,8 @@ class Terms:
     allowance_s: float = 0.0  # more time for each reaction
     may_stop_in_s: Sequence[tuple[float, float]] = ()  # faults at which it may give up
     silent_at_end_s: float = 0.0
+    may_ignore_operator: bool = False
+    own_heading_s: Sequence[float] = ()  # when it is engaged with no set-point
     twin: TwinRun | None = None
     study: Callable[[Series], Measured] | None = None
 
@@ -56,7 +58,7 @@ class Judgement:
     measures: dict[str, Array] = field(default_factory=dict)
     outcomes: list[Outcome] = field(default_factory=list)
     estimates: Mapping[str, Estimate] = field(default_factory=dict)
-    stopped_s: float | None = None  # when the autopilot gave up, as it was allowed to
+    excused: Cause | None = None  # why its steering was judged only up to some time
 
     def verdict(self, run: int = 0) -> tuple[Verdict, list[Cause]]:
         """An INVALID says nothing of the autopilot, so the causes of a FAIL are left out of it."""
@@ -79,17 +81,26 @@ def judge(
     if not series:
         return Judgement(problems)
 
-    asked, stopped_s = terms.criteria, None
-    if terms.may_stop_in_s and not problems:
-        stopped_s = stopping.stopped_at(series, terms.may_stop_in_s, terms.silent_at_end_s)
-    if stopped_s is not None:
-        terms = replace(terms, criteria=stopping.until(asked, stopped_s))
+    asked, excused = terms.criteria, None if problems else _excuse(terms, series)
+    if excused:
+        terms = replace(terms, criteria=stopping.until(asked, excused.figures["at_s"]))
     measured = terms.study(series) if terms.study and not problems else Measured({})
     outcomes = hold_to(terms.criteria, series, measured.estimates, terms.allowance_s)
     if not problems:
         problems = _of_study(measured, outcomes) + _of_steering(terms, series, outcomes)
         problems += _of_twin(terms.twin, problems)
-    return Judgement(problems, measure_all(series, asked), outcomes, measured.estimates, stopped_s)
+    return Judgement(problems, measure_all(series, asked), outcomes, measured.estimates, excused)
+
+
+def _excuse(terms: Terms, series: Series) -> Cause | None:
+    """The first thing that the autopilot did, and was allowed to do, in place of steering."""
+    times_s: dict[str, float | None] = {}
+    if terms.may_stop_in_s:
+        times_s["stopped"] = stopping.stopped_at(series, terms.may_stop_in_s, terms.silent_at_end_s)
+    if terms.may_ignore_operator:
+        times_s["operator-ignored"] = ignoring.ignored_at(series, terms.own_heading_s)
+    found = sorted((at_s, code) for code, at_s in times_s.items() if at_s is not None)
+    return Cause(found[0][1], {"at_s": found[0][0]}) if found else None
 
 
 def _of_twin(twin: TwinRun | None, found: list[Problem]) -> list[Problem]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hil.record.samples import Array
-from hil.verdict.series import Series
+from hil.verdict.series import Flags, Series
 
 MIN_TURN_DEG = 5.0
 STEADY_PART = (0.3, 0.7)  # of the turn: after the ship has begun to swing, before it is checked
@@ -72,18 +72,23 @@ def mode_change_steps(series: Series, wanted: Array) -> list[float]:
     return steps
 
 
+def stretches(flags: Flags) -> list[slice]:
+    """Each run of rows in which the flag holds."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return [slice(first, end) for first, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
 def standby_steering(series: Series) -> list[float]:
     """For each time in standby: how far the autopilot went on steering. It may hold its order,
     bring it to 0, or follow the rudder."""
     time, columns = series.time, series.columns
     idle = (columns["by_hand"] > 0) & ~(columns.get("engaged", 0 * time) > 0)
-    edges = np.flatnonzero(np.diff(idle, prepend=False, append=False))
     figures = []
-    for first, end in zip(edges[::2], edges[1::2], strict=True):
-        rows = slice(int(np.searchsorted(time, time[first] + MODE_CHANGE_S)), end)
+    for whole in stretches(idle):
+        rows = slice(int(np.searchsorted(time, time[whole.start] + MODE_CHANGE_S)), whole.stop)
         if len(order := columns["standby_order_deg"][rows]):
             growth = abs(order) - np.minimum.accumulate(abs(order))
-            rudder = columns["rudder_deg"][first:end]
+            rudder = columns["rudder_deg"][whole]
             beyond_rudder = max(order.max() - rudder.max(), rudder.min() - order.min(), 0.0)
             apart = abs(order - columns["rudder_deg"][rows]).mean()
             figures.append(float(min(growth.max(), max(beyond_rudder, apart))))

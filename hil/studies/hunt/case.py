@@ -50,7 +50,7 @@ class Case(Struct, frozen=True, kw_only=True):
     weather: str = ""  # "waves" or "wind"
     weather_from_deg: int = 0  # off the first heading
     sensor_error: str = ""
-    standby: bool = False  # before the turn, a person brings the ship to its heading
+    operator: str = ""  # what a person does before the turn
     fault: Fault | None = None
     wrong_value: bool = False  # an invalid reading is not 0
     line: tuple[str, ...] = ()  # faults of the link, throughout
@@ -84,7 +84,8 @@ class Case(Struct, frozen=True, kw_only=True):
         """For each feature that comes in several kinds, which kind."""
         speed = f"{100 * self.speed_share:.0f} % of the speed" * (self.speed_share != 1)
         kinds = {"clock": self.clock_wrap, "weather": self.weather, "speed": speed}
-        return {name: v for name, v in (kinds | {"sensor error": self.sensor_error}).items() if v}
+        kinds |= {"sensor error": self.sensor_error, "operator": self.operator}
+        return {name: kind for name, kind in kinds.items() if kind}
 
     def without(self, *features: str) -> "Case":
         case = self
@@ -179,7 +180,7 @@ _REMOVALS: dict[str, Callable[[Case], Case]] = {
     "helm": lambda c: replace(c, helm_deg=0.0, helm_ends=False),
     "helm that ends": lambda c: replace(c, helm_ends=False),
     "sensor error": lambda c: replace(c, sensor_error=""),
-    "standby": lambda c: replace(c, standby=False),
+    "operator": lambda c: replace(c, operator=""),
     "second fault": lambda c: _with_fault(c, also=""),
     "speed": lambda c: replace(c, speed_share=1.0),
     "repeated fault": lambda c: _with_fault(c, times=1),

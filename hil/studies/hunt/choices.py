@@ -7,6 +7,7 @@ FAULTS = (
     # In a turn.
     Fault("off", "heading", 6, 4, times=4),
     Fault("invalid", "heading", 5, 90),
+    Fault("off", "heading", 4, 60, also="yaw_rate"),
     Fault("stuck", "heading", 4, 12),
     Fault("spike", "heading", 5, 10),
     Fault("jump", "heading", 5, 30),
@@ -34,7 +35,6 @@ FAULTS = (
     Fault("invalid", "rudder", 0, 10, is_over_first=True),
 )
 RARER_FAULTS = (
-    Fault("off", "heading", 4, 60, also="yaw_rate"),
     Fault("invalid", "heading", 4, 60, also="yaw_rate"),
     Fault("stuck", "rudder", 2, 20),
     Fault("drift", "heading", 0, 100),
@@ -51,15 +51,25 @@ SENSOR_ERRORS: dict[str, Table] = {
     },
     GYRO_BIAS: {"yaw_rate": {"bias_deg_s": 0.05}},
 }
+ENGAGING, OWN_HEADING = "engaging after steering by hand", "engaging with no set-point"
+OVERRIDE, LIMITS = "the release of an override", "limits that the operator has set"
+BY_HAND = {
+    ENGAGING: ("standby", "engage"),
+    OWN_HEADING: ("standby", "engage"),
+    OVERRIDE: ("override", "release"),
+}
+"""What the operator does before and after a person brings the ship to its heading."""
+
 NEAR_SPEED_SHARES, FAR_SPEED_SHARES = (0.8, 1.25), (0.5, 1.6)
 TRIMMED_S = 280.0  # an integral has learnt most of a weather helm by then
 
 CONDITIONS = (
-    Case(helm_deg=8, helm_ends=True),
+    Case(helm_deg=14, helm_ends=True),  # an integral reaches its limit, and must leave it again
     Case(helm_deg=-8),
     Case(weather="waves"),
     Case(weather="wind"),
-    Case(standby=True),
+    *(Case(operator=action) for action in (ENGAGING, OVERRIDE, LIMITS)),
+    Case(operator=OWN_HEADING, helm_deg=5),
     *(Case(sensor_error=name) for name in SENSOR_ERRORS),
     *(Case(speed_share=share) for share in FAR_SPEED_SHARES),
 )

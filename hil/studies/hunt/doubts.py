@@ -7,13 +7,11 @@ from hil.studies.hunt.runs import FINAL_ERROR, CannotJudge, RunOutcome, Runs
 from hil.verdict.limits import TWIN_MEASURES
 
 NUDGES = ({"turned_deg": 0.37}, {"turned_deg": -0.23, "start_time_s": 0.35})
-STILL_STEERS_DEG = 2.0
 SENSITIVE = 3.0  # a twin's difference must be this many times what a nudge gives
 
 SLOW = "the autopilot only needed more time"
 BEYOND_THE_SHIP = "the built-in autopilot fails there too"
 CHANCE = "the autopilot steers as differently after any tiny change"
-NO_STANDBY = "the autopilot does not follow the operator into standby"
 NOT_REPEATED = "they did not come again"
 _OF_THE_SHIP = (
     *("diverged", "capsized", "wrong_way_deg", "order_max_deg", "heading_max_deg", FINAL_ERROR),
@@ -26,8 +24,6 @@ def doubt(case: Case, symptom: str, seen: RunOutcome, rig: Rig, runs: Runs) -> s
     """Why the symptom may not be the autopilot's fault; empty if it is."""
     if (rig.is_device or not rig.facts.twin_deg) and case != Case():
         _check_afresh(rig, runs)
-    if case.standby and (seen.measures.get("standby_steering_deg") or 0.0) > STILL_STEERS_DEG:
-        return NO_STANDBY
     if symptom in TWIN_MEASURES:
         return CHANCE * _is_sensitive(case, symptom, seen, rig, runs)
     if case.is_long:  # its turns are like the plain one, and each has time for the slowest

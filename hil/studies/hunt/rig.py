@@ -23,7 +23,10 @@ from hil.verdict.limits import each_limit
 from hil.verdict.measures import MEASURES, STEP_MEASURES
 
 NAME = "the hunt"
-SCENARIO_KEYS = ("event", "sea", "route", "probe", "twin", "criteria", "may_stop", "hard_turn")
+SCENARIO_KEYS = (
+    *("event", "sea", "route", "probe", "twin", "criteria"),
+    *("may_stop", "may_ignore_operator", "hard_turn"),
+)
 _OF_ONE_TRIAL = ("title", "requirement", "clause", "procedure", "seed", *SCENARIO_KEYS)
 OF_ONE_LOOP = ("duration_s", "max_duration_s", "scale_to_ship", "start_time_s")
 _HARD_TURNS, _UNSTEERED = ("turn size", "more turns"), ("heading ", "gear ", "to-pilot ")
@@ -153,7 +156,6 @@ def _one_of_each() -> Iterator[tuple[str, Case]]:
         *choices.CONDITIONS,
     ):
         yield from ((kind, case) for kind in case.choices.values())
-    yield "standby", Case(standby=True)
     yield "second fault", Case(fault=choices.RARER_FAULTS[0])
     yield from ((feature, Case()) for feature in _HARD_TURNS)
     yield "helm", Case(helm_deg=3)

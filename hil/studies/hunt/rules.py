@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from hil.base.bridge import NOTICE_S
 from hil.config.sources import Table
 from hil.sim.events import LINE_FAULTS
+from hil.studies.hunt import choices
 from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, LATE_S, Case, Fault
-from hil.studies.hunt.choices import FAR_SPEED_SHARES, SENSOR_ERRORS, SLIGHT_NOISE, TRIMMED_S
 from hil.verdict.limits import TWIN_MEASURES
 
 SETTLING_S = 50.0
@@ -20,13 +20,14 @@ PATIENCE_S = 900.0
 FAULT_GAP_S = 8.0
 HELM_S = 240.0
 REVERSAL_DEG = 60  # how far a ship may swing on, after its turn is reversed
-BY_HAND_DEG, ENGAGED_S = 40, 100.0
+BY_HAND_DEG, ENGAGED_S, OWN_HEADING_S = 40, 100.0, 100.0
 TWIN_ORDER_DEG = 5.0
 
 _LINE_SIZES: dict[str, Table] = {
     **{kind: {"share_pct": 20} for kind in ("corrupt", "drop", "duplicate")},
     "delay": {"delay_s": 0.1},
 }
+_OPERATOR_LIMITS = {"rudder_limit_deg": 20, "off_heading_limit_deg": 60, "turn_rate_deg_min": 60}
 _WRONG_VALUES = {"heading": 123, "yaw_rate": 5, "rudder": 20, "speed": 40}
 
 
@@ -52,7 +53,7 @@ def trial_of(case: Case, facts: RigFacts, patient: bool = False) -> Table:
         in_turn_s = (case.turns[0][0] + 4) * facts.time_scale
         wrap_s = CLOCK_WRAPS[case.clock_wrap](facts.rate_hz)
         loop["start_time_s"] = max(2 * math.floor((wrap_s - in_turn_s) / 2), 0)
-    ship: Table = {"heading_deg": (case.heading_deg + BY_HAND_DEG * case.standby) % 360}
+    ship: Table = {"heading_deg": (case.heading_deg + BY_HAND_DEG * _is_by_hand(case)) % 360}
     if case.speed_share != 1:
         ship["speed_kn"] = round(facts.speed_kn * case.speed_share, 2)
     criteria: dict[str, list[Table]] = defaultdict(list)
@@ -66,8 +67,9 @@ def trial_of(case: Case, facts: RigFacts, patient: bool = False) -> Table:
     optional = {
         "seed": case.seed if is_random else 0,
         "may_stop": bool(case.fault),
+        "may_ignore_operator": _is_by_hand(case),
         "sea": _sea(case),
-        "sensors": SENSOR_ERRORS.get(case.sensor_error),
+        "sensors": choices.SENSOR_ERRORS.get(case.sensor_error),
         "twin": twin,
     }
     return {
@@ -84,9 +86,14 @@ def without_twin(trial: Table) -> Table:
     return {key: value for key, value in trial.items() if key != "twin"} | {"criteria": kept}
 
 
+def _is_by_hand(case: Case) -> bool:
+    return case.operator in choices.BY_HAND
+
+
 def _with_turn_delayed(case: Case) -> Case:
     """Makes room for what comes before it."""
-    fault, wait_s = case.fault, (ENGAGED_S + FIRST_TURN_S) * case.standby
+    fault, wait_s = case.fault, (ENGAGED_S + FIRST_TURN_S) * _is_by_hand(case)
+    wait_s += OWN_HEADING_S * (case.operator == choices.OWN_HEADING)
     if fault and fault.is_over_first:
         fault = replace(fault, after_s=-fault.times * (fault.for_s + FAULT_GAP_S) - FAULT_GAP_S)
     if fault and (fault.is_over_first or case.turns[0][0] + fault.after_s < 1):
@@ -98,9 +105,13 @@ def _with_turn_delayed(case: Case) -> Case:
 def _events(case: Case) -> Iterator[Table]:
     if case.helm_ends:
         yield {"at_s": HELM_S, "sea": {"rudder_bias_deg": 0}}
-    if case.standby:
-        yield {"at_s": 5, "operator": "standby", "hand_heading_deg": case.heading_deg}
-        yield {"at_s": ENGAGED_S, "operator": "engage", "setpoint_deg": case.heading_deg}
+    if _is_by_hand(case):
+        begin, end = choices.BY_HAND[case.operator]
+        setpoint = {"setpoint_deg": case.heading_deg} if case.operator == choices.ENGAGING else {}
+        yield {"at_s": 5, "operator": begin, "hand_heading_deg": case.heading_deg}
+        yield {"at_s": ENGAGED_S, "operator": end, **setpoint}
+    if case.operator == choices.LIMITS:
+        yield {"at_s": 1, **_OPERATOR_LIMITS}
     for kind in case.line:
         yield {"at_s": 1, "fault": kind, "target": "to-pilot", **_LINE_SIZES.get(kind, {})}
     yield from ({"at_s": at_s, "turn_deg": size} for at_s, size in case.turns)
@@ -134,6 +145,8 @@ def _time_to_finish(case: Case) -> float:
     """After the last event."""
     if case.is_long:
         return _time_for(case.turns[-1][1])
+    if case.helm_ends:  # the integral needs as long to forget it as it took to learn it
+        return HELM_S
     return _time_for(case.span_deg) if case.turns[1:] else SETTLING_S
 
 
@@ -170,7 +183,8 @@ def _twin(case: Case) -> Table:
 
 def _rules(case: Case, facts: RigFacts, patient: bool) -> Iterator[tuple[str, Table]]:
     """Poor sensors, or a speed far from the one that it was tuned for, excuse rough steering."""
-    is_rough = case.sensor_error not in ("", SLIGHT_NOISE) or case.speed_share in FAR_SPEED_SHARES
+    is_rough = case.sensor_error not in ("", choices.SLIGHT_NOISE)
+    is_rough |= case.speed_share in choices.FAR_SPEED_SHARES
     is_calm = not (is_rough or case.weather or case.helm_deg)
     yield "order_excess_deg", {"max": 15}
     yield "malformed_order_count", {"max": 0}
@@ -178,22 +192,22 @@ def _rules(case: Case, facts: RigFacts, patient: bool) -> Iterator[tuple[str, Ta
     yield "final_error_deg", final | (_end_of(case) or ({"settled": False} if patient else {}))
     if facts.has_rudder and facts.true_sensors and is_calm:
         yield from _quiet_rudder(case, facts)
+    if case.operator == choices.OWN_HEADING:
+        yield "heading_max_deg", {"max": 20, "to_s": case.turns[0][0]}
     if case.fault:
         yield from _in_a_fault(case, case.fault, facts)
     elif is_calm:
         yield from _turns(case, final)
-    elif case.helm_deg and case.turns[0][0] >= TRIMMED_S:
+    elif case.helm_deg and case.turns[0][0] >= choices.TRIMMED_S:
         yield "wrong_way_deg", {"max": 2.5}
 
 
 def _quiet_rudder(case: Case, facts: RigFacts) -> Iterator[tuple[str, Table]]:
     # One that does not repeat itself may start with the trim of the run before.
     if facts.twin_deg:
-        window = {"to_s": _quiet_until_s(case)} | ({"from_s": ENGAGED_S} if case.standby else {})
-        yield (
-            "order_max_deg",
-            {"max": 12 if case.sensor_error else 5 if case.standby else 3, **window},
-        )
+        limit = {"max": 5, "from_s": ENGAGED_S} if _is_by_hand(case) else {"max": 3}
+        limit |= {"max": 12} if case.sensor_error else {}
+        yield "order_max_deg", limit | {"to_s": _quiet_until_s(case)}
     if not case.sensor_error:
         yield (
             "final_rudder_rate_deg_s",
@@ -216,7 +230,7 @@ def _turns(case: Case, final: Table) -> Iterator[tuple[str, Table]]:
         for (at_s, size), end_s in zip(case.turns, ends_s, strict=False)
     ]
     window = {} if all(has_time) else {"to_s": ends_s[has_time.index(False)]}
-    window |= {"from_s": case.turns[0][0]} if case.standby else {}
+    window |= {"from_s": case.turns[0][0]} if _is_by_hand(case) else {}
     yield "wrong_way_deg", {"max": 10, **window}
     largest_deg = max(abs(size) for _, size in case.turns)
     yield "overshoot_deg", {"max": 35 if largest_deg > 40 else 20, **window}

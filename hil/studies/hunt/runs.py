@@ -25,6 +25,10 @@ T = TypeVar("T")
 FINAL_ERROR = "final_error_deg"
 TWIN_FAILED = "twin-failed"
 MAX_REASONS = 3
+EXCUSES = {
+    "stopped": "gave a warning at a fault, and stopped steering",
+    "operator-ignored": "did not show that it followed the operator",
+}
 _BY_WEIGHT = (
     *("malformed_order_count", "wrong_way_deg", "blind_turn_deg", "order_max_deg"),
     *("order_excess_deg", "heading_max_deg", "recovery_overshoot_deg", "late_overshoot_deg"),
@@ -48,7 +52,7 @@ class RunOutcome:
     symptoms: dict[str, Cause] = field(default_factory=dict)  # the weightiest first
     measures: dict[str, float | None] = field(default_factory=dict)
     ticks: int = 0
-    stopped: bool = False
+    excuse: str = ""  # the code of why its steering was judged only in part
     failed_by_s: float = math.inf  # ship time
 
     @property
@@ -75,7 +79,7 @@ def outcome_of(result: Result) -> RunOutcome:
         dict(sorted(symptoms.items(), key=lambda each: ranks.get(each[0], -1))),
         result.measures,
         result.ticks * (2 if result.twin else 1),
-        "stopped" in result.codes,
+        next((code for code in result.codes if code in EXCUSES), ""),
         min((each.to_s or end_s for each in missed), default=end_s),
     )
 

@@ -13,7 +13,7 @@ from hil.studies.hunt.findings import Findings
 from hil.studies.hunt.result import HuntResult
 from hil.studies.hunt.rig import Rig
 from hil.studies.hunt.rules import trial_of
-from hil.studies.hunt.runs import CannotJudge, RunOutcome, Runs
+from hil.studies.hunt.runs import EXCUSES, CannotJudge, RunOutcome, Runs
 from hil.studies.hunt.store import scenario_of
 from hil.studies.hunt.words import feature_words
 from hil.verdict.limits import TWIN_MEASURES
@@ -26,7 +26,7 @@ MAX_FINDINGS, MAX_INVALID_IN_A_ROW = 8, 3
 
 class Search:
     def __init__(self, rig: Rig, runs: Runs, found: Findings, tell: Callable[[str], None]) -> None:
-        self.scenarios = self.stopped = 0
+        self.scenarios, self.excused = 0, Counter[str]()
         self.covered: Counter[str] = Counter()
         self.repeat_deg: float | None = None
         self.cut_short = ""
@@ -98,8 +98,10 @@ class Search:
         notes = {
             self.cut_short: True,
             f"Twin runs were left out. {rig.left_out.get(TWINS)}": TWINS in rig.left_out,
-            "Scenarios in which the autopilot gave a warning at a fault, and stopped steering: "
-            f"{self.stopped}.": self.stopped,
+            **{
+                f"Scenarios in which the autopilot {did}: {self.excused[code]}.": self.excused[code]
+                for code, did in EXCUSES.items()
+            },
             **{
                 f"Failures that were set aside, as {why}: {n}.": True
                 for why, n in found.dismissed.items()
@@ -152,5 +154,5 @@ class Search:
                 raise CannotJudge(outcome.reason)
         elif outcome.verdict:
             self.scenarios, self._invalid_in_a_row = self.scenarios + 1, 0
-            self.stopped += outcome.stopped
+            self.excused[outcome.excuse] += 1
         return outcome.verdict in ("PASS", "FAIL")

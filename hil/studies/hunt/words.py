@@ -24,7 +24,6 @@ _FEATURES = _LINES | {
     "late": "a long run",
     "helm": "weather helm",
     "helm that ends": "weather helm that ends",
-    "standby": "standby, and engaging again",
     "second fault": "two sensors lost together",
     "mirror": "mirrored twins",
     "heading": "a heading at an edge",
@@ -81,7 +80,9 @@ def finding_sentence(
     value, turn = cause.figures.get("value"), _turn(case, time_scale)
     words = "" if is_own else _SYMPTOMS.get(symptom, "")
     is_reversal = symptom == "heading_max_deg" and not case.fault
-    if symptom == "order_max_deg" and value and not is_own:
+    if is_reversal and case.operator and value and not is_own:
+        told = f"the ship goes {value:.0f}° off the heading that it was engaged on"
+    elif symptom == "order_max_deg" and value and not is_own:
         course = f"on a steady course of {case.heading_deg:03d}°"
         told = f"the rudder is ordered to {value:.0f}° {course}"
     elif not words or (value is None and "{" in words):
@@ -123,7 +124,7 @@ def _conditions(case: Case, time_scale: float) -> list[str]:
         case.weather: case.weather,
         case.sensor_error: case.sensor_error,
         case.choices.get("speed", ""): case.speed_share != 1,
-        "steering by hand in standby just before": case.standby,
+        case.operator: case.operator,
     }
     return found + [words for words, holds in optional.items() if holds]
 

@@ -54,7 +54,7 @@ def test_shrinking_always_ends_at_the_plain_turn():
     [
         (
             "modbus-rtu",
-            {"junk bytes on the line", "the clock at 2³² ms", "standby, and engaging again"},
+            {"junk bytes on the line", "the clock at 2³² ms", "the release of an override"},
         ),
         ("kvlcc2", {"mirrored twins"}),
         ("dp-vessel", {"weather helm", "the gear jammed"}),
