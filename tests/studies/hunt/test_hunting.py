@@ -9,9 +9,8 @@ import pytest
 
 import hil
 from hil.base.toml import to_toml
-from hil.studies.hunt import draw
+from hil.studies.hunt import choices, draw
 from hil.studies.hunt.case import Case
-from hil.studies.hunt.doubts import NO_STANDBY, doubt
 from hil.studies.hunt.findings import Findings
 from hil.studies.hunt.rig import merged, rig_of
 from hil.studies.hunt.runs import RunOutcome, outcome_of
@@ -100,14 +99,21 @@ def test_a_clock_that_overflows_is_named():
     assert "2³² µs" in finding.sentence
 
 
-def test_a_kick_on_engaging_counts_only_if_the_autopilot_has_a_standby():
-    rig, case = rig_of([*catalogued("bug-17", "second"), SLOW_LOOP], None, []), Case(standby=True)
+@pytest.mark.parametrize(
+    ("name", "part", "case", "symptom", "excuse"),
+    [
+        ("bug-17", "second", Case(operator=choices.ENGAGING), "order_max_deg", ""),
+        ("bug-43", "third", Case(operator=choices.OVERRIDE), "order_max_deg", ""),
+        ("bug-13", "third", Case(operator=choices.OWN_HEADING, helm_deg=5), "heading_max_deg", ""),
+        ("sound-1", "third", Case(operator=choices.OWN_HEADING, helm_deg=5), None, ""),
+        ("plain", "working", Case(operator=choices.OWN_HEADING), None, "operator-ignored"),
+    ],
+)
+def test_taking_over_is_judged_only_if_the_operator_is_followed(name, part, case, symptom, excuse):
+    rig = rig_of([*catalogued(name, part), SLOW_LOOP], None, [])
     rig.facts = rig.facts._replace(twin_deg=1.0)
     seen = outcome_of(hil.run(rig.table(rig.trial(case))))
-    runs = Mock(**{"one.return_value": RunOutcome("PASS")})
-    assert "order_max_deg" in seen.symptoms and not doubt(case, "order_max_deg", seen, rig, runs)
-    seen.measures["standby_steering_deg"] = 30
-    assert doubt(case, "order_max_deg", seen, rig, runs) == NO_STANDBY
+    assert (next(iter(seen.symptoms), None), seen.excuse) == (symptom, excuse)
 
 
 def test_a_long_run_that_fails_only_with_its_later_turns_is_not_cut_short():
