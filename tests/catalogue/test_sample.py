@@ -39,17 +39,10 @@ def test_a_bug_fails_the_trial_that_is_meant_for_it(trial, bug, name, measure):
     assert measure in [check.measure for check in result.criteria if not check.met]
 
 
-@pytest.mark.parametrize(
-    ("name", "part", "codes"),
-    [
-        ("bug-43", "third", ["limit-missed"]),
-        ("sound-1", "third", ["passed"]),
-        ("plain", "working", ["passed", "operator-ignored"]),
-    ],
-)
-def test_a_kick_on_engaging_fails_an_autopilot_that_has_a_standby(trial, name, part, codes):
-    result = trial("acceptance/standby", *catalogued(name, part))
-    assert {*result.codes} - {"clock-vouched"} == {*codes}
+@pytest.mark.parametrize(("name", "code"), [("bug-43", "limit-missed"), ("sound-4", "passed")])
+def test_a_kick_on_engaging_fails_an_autopilot_that_has_a_standby(trial, name, code):
+    result = trial("acceptance/standby", *catalogued(name, "third"))
+    assert {*result.codes} - {"clock-vouched"} == {code}
 
 
 def test_a_parser_that_crashes_fails_the_shared_line(trial):

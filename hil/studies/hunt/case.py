@@ -43,6 +43,7 @@ class Case(Struct, frozen=True, kw_only=True):
     turns: tuple[tuple[float, int], ...] = ((FIRST_TURN_S, PLAIN_TURN_DEG),)  # time and size
     edge_deg: int | None = None  # a heading that the first turn meets
     edge_share: float = 0.5  # how far through that turn
+    fraction_deg: float = 0.0  # is added to every heading, which is otherwise a whole number
     mirrored: bool = False  # its twin is
     speed_share: float = 1.0
     helm_deg: float = 0.0
@@ -187,6 +188,7 @@ _REMOVALS: dict[str, Callable[[Case], Case]] = {
     "wrong value": lambda c: replace(c, wrong_value=False),
     "clock": lambda c: replace(c, clock_wrap=""),
     "heading": lambda c: replace(c, edge_deg=None) if c.edge_deg is not None else c,
+    "fraction": lambda c: replace(c, fraction_deg=0.0),
     "mirror": lambda c: replace(c, mirrored=False),
     "turn size": _with_plain_turn,
     "port": lambda c: c.flipped() if c.turns[0][1] < 0 else c,

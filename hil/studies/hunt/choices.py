@@ -66,6 +66,7 @@ TRIMMED_S = 280.0  # an integral has learnt most of a weather helm by then
 CONDITIONS = (
     Case(helm_deg=14, helm_ends=True),  # an integral reaches its limit, and must leave it again
     Case(helm_deg=-8),
+    Case(fraction_deg=0.9),
     Case(weather="waves"),
     Case(weather="wind"),
     *(Case(operator=action) for action in (ENGAGING, OVERRIDE, LIMITS)),
@@ -80,6 +81,8 @@ MANOEUVRES = (
     Case(turns=in_quick_succession((60, -90))),
     Case(turns=in_quick_succession((10, 10, *[-1] * 38), gap_s=0.5)),
     Case(turns=((TRIMMED_S, -1),), helm_deg=8),
+    # Nothing that the twin lacks may disturb a trim.
+    Case(turns=((TRIMMED_S, 20),), helm_deg=-8, line=("traffic", "long-line", "junk", "corrupt")),
     Case(turns=((FIRST_TURN_S, 20),), helm_deg=5, fault=Fault("off", "heading", 100, 70)),
     Case(
         turns=((FIRST_TURN_S, 30),), sensor_error=GYRO_BIAS, fault=Fault("off", "heading", 3, 260)

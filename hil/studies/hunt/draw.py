@@ -38,7 +38,7 @@ def draw(seed: int) -> Iterator[Case]:
             # A rudder that is held enlarges the least difference.
             mirrored=case.has_twin and not _is_blind(case),
             speed_share=speed_share if case.speed_share == 1 else case.speed_share,
-            line=(line,) if line and has_line else (),
+            line=(line,) if line and has_line else case.line,
             clock_wrap=next(wraps),
             seed=rng.randrange(1000),
         )
@@ -85,7 +85,7 @@ def _is_blind(case: Case) -> bool:
 def _may_share(case: Case, line: str) -> bool:
     """A twin with more messages would have others hit. Two faults of one kind would overlap."""
     if not (fault := case.fault):
-        return True
+        return not case.line
     twin_has_more = fault.is_over_first and fault.kind == "off"
     is_unsafe = (twin_has_more and line in _AT_RANDOM) or (_is_blind(case) and line == "corrupt")
     return not is_unsafe and line != fault.kind

@@ -22,6 +22,7 @@ HELM_S = 240.0
 REVERSAL_DEG = 60  # how far a ship may swing on, after its turn is reversed
 BY_HAND_DEG, ENGAGED_S, OWN_HEADING_S = 40, 100.0, 100.0
 TWIN_ORDER_DEG = 5.0
+AFTER_A_FAULT_DEG = 1.5  # a sound autopilot may still be easing in, unlike its twin with no fault
 
 _LINE_SIZES: dict[str, Table] = {
     **{kind: {"share_pct": 20} for kind in ("corrupt", "drop", "duplicate")},
@@ -53,7 +54,8 @@ def trial_of(case: Case, facts: RigFacts, patient: bool = False) -> Table:
         in_turn_s = (case.turns[0][0] + 4) * facts.time_scale
         wrap_s = CLOCK_WRAPS[case.clock_wrap](facts.rate_hz)
         loop["start_time_s"] = max(2 * math.floor((wrap_s - in_turn_s) / 2), 0)
-    ship: Table = {"heading_deg": (case.heading_deg + BY_HAND_DEG * _is_by_hand(case)) % 360}
+    off_deg = BY_HAND_DEG * _is_by_hand(case) + case.fraction_deg
+    ship: Table = {"heading_deg": round((case.heading_deg + off_deg) % 360, 3)}
     if case.speed_share != 1:
         ship["speed_kn"] = round(facts.speed_kn * case.speed_share, 2)
     criteria: dict[str, list[Table]] = defaultdict(list)
@@ -61,8 +63,11 @@ def trial_of(case: Case, facts: RigFacts, patient: bool = False) -> Table:
         criteria[name].append(limit)
     twin = _twin(case) if facts.twin_deg and case.has_twin else {}
     if twin and facts.twin_deg:
-        criteria["twin_difference_deg"].append({"max": facts.twin_deg})
-        criteria["twin_order_difference_deg"].append({"max": TWIN_ORDER_DEG * facts.twin_deg})
+        least_deg = AFTER_A_FAULT_DEG if case.fault and case.fault.is_over_first else 0.0
+        criteria["twin_difference_deg"].append({"max": max(facts.twin_deg, least_deg)})
+        criteria["twin_order_difference_deg"].append(
+            {"max": TWIN_ORDER_DEG * max(facts.twin_deg, 1)}
+        )
     is_random = case.weather or case.sensor_error or case.line
     optional = {
         "seed": case.seed if is_random else 0,

@@ -16,11 +16,11 @@ from hil.studies.hunt.rules import trial_of
 from hil.studies.hunt.runs import EXCUSES, CannotJudge, RunOutcome, Runs
 from hil.studies.hunt.store import scenario_of
 from hil.studies.hunt.words import feature_words
+from hil.trial.defaults import TWIN_DIFFERENCE_DEG
 from hil.verdict.limits import TWIN_MEASURES
 
 TWINS = "twin runs"
 REPEAT_S, REPEATS_WITHIN_DEG = 120.0, 1.0
-MIN_TWIN_LIMIT_DEG = 1.0
 MAX_FINDINGS, MAX_INVALID_IN_A_ROW = 8, 3
 
 
@@ -134,8 +134,8 @@ class Search:
             rig.leave_out("mirror", "They are twin runs.")
             return
         holds_within = plain.measures.get("final_error_deg") or 0.0
-        limit = max(MIN_TWIN_LIMIT_DEG, 3 * apart, min(2 * holds_within, 3.0))
-        rig.facts = rig.facts._replace(twin_deg=round(limit, 1))
+        with_slack = round(max(REPEATS_WITHIN_DEG, 3 * apart, min(2 * holds_within, 3.0)), 1)
+        rig.facts = rig.facts._replace(twin_deg=with_slack if apart else TWIN_DIFFERENCE_DEG)
 
     def _try_given(self, name: str, table: Table) -> None:
         if "twin" in table and TWINS in self._rig.left_out:

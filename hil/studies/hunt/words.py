@@ -27,6 +27,7 @@ _FEATURES = _LINES | {
     "second fault": "two sensors lost together",
     "mirror": "mirrored twins",
     "heading": "a heading at an edge",
+    "fraction": "headings that are not whole degrees",
     "clock": "a later clock",
     "port": "turns to port",
     "wrong value": "a wrong value under an invalid flag",
@@ -125,6 +126,7 @@ def _conditions(case: Case, time_scale: float) -> list[str]:
         case.sensor_error: case.sensor_error,
         case.choices.get("speed", ""): case.speed_share != 1,
         case.operator: case.operator,
+        f"{case.fraction_deg:g}° added to each heading": case.fraction_deg,
     }
     return found + [words for words, holds in optional.items() if holds]
 

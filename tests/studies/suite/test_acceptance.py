@@ -57,6 +57,13 @@ def test_each_faulty_pilot_misses_the_limit_meant_for_it_by_far(trial, fault, na
     assert any(c.value > 1.5 * c.limit for c in result.criteria if c.measure == measure)
 
 
+def test_a_pilot_with_no_standby_is_told_that_it_was_not_tested(trial):
+    result = trial(
+        "acceptance/standby", {"link": {"command": PLAIN_AUTOPILOT}, "loop": {"rate_hz": 2}}
+    )
+    assert result.passed and "operator-ignored" in result.codes
+
+
 def test_a_pilot_that_reckons_its_heading_passes_the_compass_loss(trial):
     wiring = {"link": {"command": [*PLAIN_AUTOPILOT, "reckons"]}, "loop": {"rate_hz": 5}}
     result = trial("acceptance/compass-loss", wiring)
