@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from hil.studies.hunt.case import Case
 from hil.studies.hunt.rig import Rig
-from hil.studies.hunt.runs import FINAL_ERROR, RunOutcome, Runs
-from hil.verdict.limits import TWIN_MEASURES
+from hil.studies.hunt.runs import TWIN_FAILED, RunOutcome, Runs
 
 MAX_TRIES, MAX_TICKS = 40, 350_000
 
@@ -31,8 +30,9 @@ def shrink(case: Case, symptom: str, rig: Rig, runs: Runs, tell: Callable[[int],
             for candidate, outcome in outcomes:
                 tried.add(candidate)
                 tell(len(tried) - 1)
-                if symptom in outcome.symptoms:
-                    case, symptom = candidate, _most_telling(outcome, symptom)
+                is_other_wrap = candidate.clock_wrap not in ("", case.clock_wrap)
+                if shown := _shown_by(outcome, symptom, rig, is_other_wrap):
+                    case, symptom = candidate, shown
                     break
                 passed |= {candidate} if outcome.verdict == "PASS" else set()
                 needed |= {name for name in case.features if case.without(name) == candidate}
@@ -43,7 +43,10 @@ def shrink(case: Case, symptom: str, rig: Rig, runs: Runs, tell: Callable[[int],
     return Shrunk(case, symptom, frozenset(n for n in case.features if case.without(n) in passed))
 
 
-def _most_telling(outcome: RunOutcome, symptom: str) -> str:
-    """A turn the wrong way says more than its final error, or its difference from a twin."""
-    is_vague = symptom in (FINAL_ERROR, *TWIN_MEASURES)
-    return "wrong_way_deg" if is_vague and "wrong_way_deg" in outcome.symptoms else symptom
+def _shown_by(outcome: RunOutcome, symptom: str, rig: Rig, is_other_wrap: bool) -> str:
+    """The most telling symptom by which a run shows the same bug; empty if it does not."""
+    weightiest, is_own = next(iter(outcome.symptoms), ""), symptom in rig.own_criteria
+    if symptom in outcome.symptoms:
+        return weightiest if weightiest == "wrong_way_deg" and not is_own else symptom
+    # The first count that wraps is the one to name. It hits in the turn, where it shows otherwise.
+    return weightiest if is_other_wrap and not is_own and weightiest != TWIN_FAILED else ""

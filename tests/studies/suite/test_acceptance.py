@@ -25,6 +25,15 @@ def assert_all_pass(*options):
     assert verdicts("out") == {trial.stem: "PASS" for trial in TRIALS}
 
 
+def assert_emulator_passes(trial, configs):
+    for name, config in configs.items():
+        if config.may_ignore_operator:  # the operator's signals need a link
+            result = trial(config.as_layer(), {"loop": {"clock": "lockstep"}})
+            assert result.passed and "operator-ignored" not in result.codes, result.reasons
+        else:
+            assert not missed(config), name
+
+
 def test_the_emulator_passes():
     assert_all_pass("--set", "loop.rate_hz=2")
 
@@ -72,12 +81,11 @@ def test_a_pilot_that_reckons_its_heading_passes_the_compass_loss(trial):
 
 
 @pytest.mark.parametrize("ship", ["mariner", "frigate", "bulk-carrier", "motor-boat", SMALL_SHIP])
-def test_the_limits_scale_to_other_ships(ship):
+def test_the_limits_scale_to_other_ships(trial, ship):
     rate = {"loop": {"rate_hz": 20 if ship == "motor-boat" else 5}}
     configs = plan_suite(["acceptance"], ship, rate).configs
     assert len(configs) == len(TRIALS)
-    for name, config in configs.items():
-        assert not missed(config), name
+    assert_emulator_passes(trial, configs)
 
 
 @pytest.mark.parametrize("path", TRIALS, ids=lambda path: path.stem)
@@ -109,11 +117,10 @@ def test_what_does_not_apply_to_a_vessel_is_skipped_and_the_rest_passes(vessel, 
     assert verdicts("out") == {t.stem: "PASS" if t.stem in apply else "SKIPPED" for t in TRIALS}
 
 
-def test_a_model_that_cannot_stop_a_hard_turn_is_spared_those_trials():
+def test_a_model_that_cannot_stop_a_hard_turn_is_spared_those_trials(trial):
     configs = plan_suite(["acceptance"], "tanker-linear").configs
     assert {path.stem for path in TRIALS} - configs.keys() == HARD_TURNS
-    for name, config in configs.items():
-        assert not missed(config), name
+    assert_emulator_passes(trial, configs)
     assert len(plan_suite(["acceptance"], "kvlcc2").configs) == len(TRIALS)
 
 

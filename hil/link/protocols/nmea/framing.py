@@ -19,6 +19,7 @@ _CHECK = re.compile(rb"\*[0-9A-Fa-f]{2}")
 _DECIMAL = re.compile(rb" *[+-]?(?:\d+(?:\.\d*)?|\.\d+) *")
 _PROPRIETARY = ord("P")
 _CACHED = 64  # most sentences and values of a tick are those of the tick before
+_CACHED_LINES = 16  # fewer, since a line of noise may be long
 
 _ADVICE = {
     "too long": f"A sentence was longer than {MAX_SENTENCE_BYTES} bytes. End each with CR LF.",
@@ -75,7 +76,7 @@ class SentenceReader:
     ) -> None:
         self._wanted, self._reject, self._require_checksum = wanted, reject, require_checksum
         self._unfinished = b""
-        self._read_line = lru_cache(_CACHED)(self._search)
+        self._read_line = lru_cache(_CACHED_LINES)(self._search)
 
     def feed(self, data: bytes) -> list[ReceivedSentence]:
         """The sentences that this data completes."""
@@ -101,7 +102,7 @@ class SentenceReader:
         good: list[ReceivedSentence] = []
         causes: list[str] = []
         for whole, body, check, end in _SENTENCE.findall(line):
-            if check != checksum(body) or len(whole) > MAX_SENTENCE_BYTES:
+            if len(whole) > MAX_SENTENCE_BYTES or check != checksum(body):
                 body = self._repair(body, check, end, causes)
             if body:
                 fields = body.split(b",")
