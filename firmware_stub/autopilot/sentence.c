@@ -30,8 +30,12 @@ bool ap_sentence_take(ApSentence *sentence, uint8_t byte) {
     bool right = is_hex_digit_for(byte, sentence->checksum >> 4);
     sentence->stage = right ? AP_AWAITING_LOW_DIGIT : AP_AWAITING_START;
   } else if (sentence->stage == AP_AWAITING_LOW_DIGIT) {
+    bool right = is_hex_digit_for(byte, sentence->checksum & 0x0F);
+    sentence->stage = right ? AP_AWAITING_END : AP_AWAITING_START;
+  } else if (sentence->stage == AP_AWAITING_END) {
+    /* One wrong bit can turn a point into '*', with the right digits after it by chance. */
     sentence->stage = AP_AWAITING_START;
-    return is_hex_digit_for(byte, sentence->checksum & 0x0F);
+    return byte == '\r' || byte == '\n';
   }
   return false;
 }

@@ -10,10 +10,16 @@
 typedef struct {
   char text[128]; /* what lies between the $ and the *; the standard's 82 bytes are often passed */
   uint8_t length, checksum;
-  enum { AP_AWAITING_START, AP_IN_TEXT, AP_AWAITING_HIGH_DIGIT, AP_AWAITING_LOW_DIGIT } stage;
+  enum {
+    AP_AWAITING_START,
+    AP_IN_TEXT,
+    AP_AWAITING_HIGH_DIGIT,
+    AP_AWAITING_LOW_DIGIT,
+    AP_AWAITING_END
+  } stage;
 } ApSentence;
 
-/* True when this byte completes a sentence with a correct checksum. */
+/* True when this byte ends the line of a sentence with a correct checksum. */
 bool ap_sentence_take(ApSentence *sentence, uint8_t byte);
 
 /* Field 0 is the address. A field ends at a comma or NUL, and one that is missing is empty. */

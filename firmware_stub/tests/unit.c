@@ -190,7 +190,8 @@ static void takes_only_whole_checked_sentences(void) {
   steer_to(P, 120);
   const char *bad[] = {"$HEHDT,123.4,T\r\n",         "$HEHDT,123.4,T*2\r\n",
                        "$HEHDT,123.5,T*2B\r\n",      "HEHDT,123.4,T*2B\r\n",
-                       "$PHILT,1,-1*64\r\n",         "$HEHDT,12"};
+                       "$PHILT,1,-1*64\r\n",         "$HEHDT,95*754,T*15\r\n",
+                       "$HEHDT,12"};
   for (size_t i = 0; i < COUNT(bad); i++) {
     feed(text("%s", bad[i]));
     CHECK(heard.length == 0);

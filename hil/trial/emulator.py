@@ -101,8 +101,9 @@ def emulate(config: Config, port: Port, until: Sequence[int] = ()) -> None:
     timed = link.port == LOOPBACK and not config.loop.lockstep  # lockstep would only lose time
     if timed and link.line_baud and link.order_line_baud:
         byte_s = link.character_bits / link.line_baud, link.character_bits / link.order_line_baud
-    side = link.device_side(link_context(config), build_emulator(config))
+    gc.collect()  # what the trial before has left, which would otherwise stay frozen
     gc.freeze()
+    side = link.device_side(link_context(config), build_emulator(config))
     system.wake_promptly(SLICE_S)
     serve(side, port, until, byte_s)
 

@@ -31,6 +31,7 @@ from hil.trial.build import build_simulation, link_context
 
 def loop_job(pipe: Pipe, config: Config, address: str | None, log: Path, live: bool) -> None:
     """In a worker. `address` is the emulator's, and `log` takes a program's output."""
+    gc.collect()  # what the trial before has left, which would otherwise stay frozen
     gc.freeze()
     gc.disable()  # the loop collects, just after a tick
     open_port = partial(open_bench_port, config.link, address=address, command_log=log)

@@ -128,6 +128,7 @@ class Workers:
 def _import_job(_: Pipe, module: str) -> None:
     gc.disable()  # modules leave no garbage
     import_module(module)
+    gc.freeze()
 
 
 def _share_job(parent: Pipe, work: Callable[[Any], object], tasks: Sequence[object]) -> None:
@@ -148,8 +149,7 @@ def main() -> None:
             if type(message) is tuple:  # anything else came too late for the job before
                 job, arguments = message
                 resolve_name(job)(parent, *arguments)
-                gc.unfreeze()  # a job may have set the collector aside, for its timing
-                gc.enable()
+                gc.enable()  # a job may have set the collector aside, for its timing
     gc.freeze()  # the parent waits for this process, whose last collection would take 20 ms
 
 

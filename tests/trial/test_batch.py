@@ -2,7 +2,9 @@
 
 import os
 import signal
+import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -67,3 +69,17 @@ def test_stopped_workers_get_one_grace_time_and_not_one_each(started, tmp_path, 
     assert (result.verdict, result.codes[0]) == ("INVALID", "bench")
     assert time.monotonic() - stopped_at[0] < GRACE_S
     assert [process.returncode for process in started] == [-signal.SIGKILL] * 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_workers_do_not_grow_with_the_number_of_trials(started, tmp_path):
+    def resident_mb():
+        pages = (Path(f"/proc/{each.pid}/statm").read_text().split()[1] for each in started)
+        return sum(map(int, pages)) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+    config, sizes = load_config(QUICK, {"loop": {"rate_hz": 2}}), []
+    with Batch(Control(), jobs=1) as batch:
+        for number in range(25):
+            batch.run(config, tmp_path / str(number))
+            sizes.append(resident_mb())
+    assert sizes[-1] - sizes[4] < 4

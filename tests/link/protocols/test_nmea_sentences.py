@@ -173,3 +173,10 @@ def test_opening_and_closing_lines_get_their_checksum():
     bench = Rig(settings).bench
     assert bench.begin(0) == b"$HEHDT,123.4,T*2B\r\nauto on\r\n"
     assert bench.end(0) == b"$HEHDT,123.4,T*2B\r\n"
+
+
+def test_no_corrupted_sentence_has_a_right_checksum_after_an_early_star():
+    rig = Rig(NmeaSettings())
+    spoiled = {rig.bench._corrupt(b"$HEHDT,95.754,T*15\r\n") for _ in range(2000)}
+    assert b"$HEHDT,95*754,T*15\r\n" not in spoiled  # HEHDT,95 has the checksum 75
+    assert len(spoiled) == 18 * 5 - 1

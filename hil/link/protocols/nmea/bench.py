@@ -154,7 +154,12 @@ class NmeaBench(BenchSide):
                 self.messages.append(("state", line + b"\n"))
 
     def _corrupt(self, sentence: bytes) -> bytes:
-        return self._faults.flip_bit(sentence, spare_end=2)  # the next one must still be found
+        """A bit that makes an early "*" can leave a right checksum, which many parsers take."""
+        while True:
+            spoiled = self._faults.flip_bit(sentence, spare_end=2)  # the next must still be found
+            body = spoiled[1:].partition(b"*")[0]
+            if not spoiled.startswith(b"$" + body + checksum(body)):
+                return spoiled
 
     def _ror(self, fields: Sequence[bytes]) -> None:
         self._sends_ror = True
