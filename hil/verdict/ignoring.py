@@ -16,7 +16,7 @@ def ignored_at(series: Series, own_heading_s: Sequence[float]) -> float | None:
     `own_heading_s` are the times at which it was engaged with no set-point."""
     time, columns = series.time, series.columns
     engaged, mode = (columns.get(name, np.nan * time) for name in ("engaged", "mode"))
-    for rows in stretches(columns.get("by_hand", 0 * time) > 0):
+    for rows in stretches(series.by_hand):
         end_s = time[rows.stop - 1]
         after = time >= min(end_s + NOTICE_S, time[-1])
         reports = np.any(engaged[rows] == 0)

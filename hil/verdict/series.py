@@ -100,12 +100,12 @@ class Series:
     @property
     def step_stretches(self) -> list[slice]:
         """Each lasts until the next, or until a person takes the wheel."""
-        ends = np.sort([*self.step_rows, len(self.time), *np.flatnonzero(self._by_hand)])
+        ends = np.sort([*self.step_rows, len(self.time), *np.flatnonzero(self.by_hand)])
         return [slice(row, int(ends[ends.searchsorted(row, "right")])) for row in self.step_rows]
 
     @property
-    def _by_hand(self) -> Flags:
-        return np.asarray(self.columns.get("by_hand", 0)) > 0
+    def by_hand(self) -> Flags:
+        return np.asarray(self.columns.get("by_hand", 0 * self.time) > 0)
 
     def _step(self, start: int, end: int) -> Step:
         setpoint = self.columns["setpoint_deg"][..., start]
@@ -118,7 +118,7 @@ class Series:
         setpoint = np.atleast_2d(self.columns["setpoint_deg"])
         changes = np.diff(setpoint, prepend=setpoint[:, :1])
         changes[:, 0] = setpoint[:, 0] - self.first_setpoint_deg
-        return np.asarray((abs(short_way_deg(changes)) > 1e-4) & ~self._by_hand)
+        return np.asarray((abs(short_way_deg(changes)) > 1e-4) & ~self.by_hand)
 
     def last_tenth(self, values: Array) -> Array:
         """NaN if the trial never got there."""

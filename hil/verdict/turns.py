@@ -60,7 +60,7 @@ def _time_at(share: float, farthest: Array, time: Array) -> float:
 def mode_change_steps(series: Series, wanted: Array) -> list[float]:
     """How far the autopilot orders the rudder from where it was, just after each change of mode."""
     columns, time = series.columns, series.time
-    by_hand = columns.get("by_hand", 0 * time) > 0
+    by_hand = series.by_hand
     changed = np.zeros(len(time) - 1, dtype=bool)
     for name in {"by_hand", "engaged", "mode"} & columns.keys():
         changed |= abs(np.diff(columns[name])) > 0
@@ -82,7 +82,7 @@ def standby_steering(series: Series) -> list[float]:
     """For each time in standby: how far the autopilot went on steering. It may hold its order,
     bring it to 0, or follow the rudder."""
     time, columns = series.time, series.columns
-    idle = (columns["by_hand"] > 0) & ~(columns.get("engaged", 0 * time) > 0)
+    idle = series.by_hand & ~(columns.get("engaged", 0 * time) > 0)
     figures = []
     for whole in stretches(idle):
         rows = slice(int(np.searchsorted(time, time[whole.start] + MODE_CHANGE_S)), whole.stop)
