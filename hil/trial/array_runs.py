@@ -136,7 +136,7 @@ class ArrayRuns:
         setpoints = log.columns["setpoint_deg"][: config.loop.last_tick + 1]
         if setpoints.ndim == 1 or not len(places):
             return ()
-        columns = {"setpoint_deg": setpoints.T[places]}
+        columns = {"t_s": log.columns["t_s"][: len(setpoints)], "setpoint_deg": setpoints.T[places]}
         series = series_of(self._config(config, rows[places]), columns)
         return series.setpoint_changes.T[series.step_rows]
 
