@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from hil.studies.hunt.case import Case
+from hil.studies.hunt.doubts import doubt
 from hil.studies.hunt.rig import Rig
 from hil.studies.hunt.runs import TWIN_FAILED, RunOutcome, Runs
 
@@ -31,7 +32,8 @@ def shrink(case: Case, symptom: str, rig: Rig, runs: Runs, tell: Callable[[int],
                 tried.add(candidate)
                 tell(len(tried) - 1)
                 is_other_wrap = candidate.clock_wrap not in ("", case.clock_wrap)
-                if shown := _shown_by(outcome, symptom, rig, is_other_wrap):
+                shown = _shown_by(outcome, symptom, rig, is_other_wrap)
+                if shown and (shown == symptom or not doubt(candidate, shown, outcome, rig, runs)):
                     case, symptom = candidate, shown
                     break
                 passed |= {candidate} if outcome.verdict == "PASS" else set()
