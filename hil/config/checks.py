@@ -23,7 +23,7 @@ from hil.verdict.limits import (
     Limit,
     each_limit,
 )
-from hil.verdict.measures import MEASURES, STEP_MEASURES
+from hil.verdict.measures import LINK_COUNTS, MEASURES, STEP_MEASURES
 
 _TARGET_OF_COLUMN = {each.column: name for name, kind in TARGETS.items() for each in kind.logged}
 
@@ -127,7 +127,7 @@ def check_criteria(config: Config, columns: Sequence[str]) -> None:
             )
         if name in MARGINS and not config.probe:
             raise SettingError(key, "needs a probe. Use `hil margins`, or add an empty [probe].")
-        if name in (*MARGINS, "malformed_order_count") and limit.has_window:
+        if name in (*MARGINS, *LINK_COUNTS) and limit.has_window:
             raise SettingError(key, "is measured over the whole trial. Remove from_s and to_s.")
         if name in FINAL_MEASURES:
             _check_last_tenth(config, name, limit)

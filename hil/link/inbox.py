@@ -14,6 +14,7 @@ from hil.link.protocols.interface import Context
 from hil.link.states import States, matches
 
 JUNK = "junk bytes"
+CORRUPT_TAKEN = "corrupt frame taken"
 SAME_ANSWER_S = 0.05  # lines this close together answer one frame
 
 

@@ -52,6 +52,7 @@ _TITLES = {  # where the key without its unit does not say enough
     "order_excess_deg": "Order past the rudder limit",
     "blind_turn_deg": "Turn with no heading input",
     "malformed_order_count": "Malformed orders",
+    "corrupt_taken_count": "Corrupt frames taken",
     "twin_difference_deg": "Heading difference from the twin run",
     "twin_order_difference_deg": "Order difference from the twin run",
     "crossover_rad_s": "Crossover frequency",

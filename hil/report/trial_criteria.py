@@ -16,7 +16,7 @@ from hil.report.plots_stacked import Panel, Span, stacked
 from hil.report.trial_events import event_marks, fault_spans
 from hil.verdict.criteria import RECOVERY_BAND_DEG
 from hil.verdict.limits import ALARM_MEASURES, Criteria, Limit, awaited_sentences, each_limit
-from hil.verdict.measures import MEASURES, STEP_MEASURES, has_measure
+from hil.verdict.measures import LINK_COUNTS, MEASURES, STEP_MEASURES, has_measure
 from hil.verdict.reactions import crossing, signal_of
 from hil.verdict.series import Series
 from hil.verdict.steps import SETTLING_BAND
@@ -61,7 +61,7 @@ _BY_MEASURE = {
         "turn_rate_deg_min", lambda series: 60 * abs(series.columns["yaw_rate_deg_s"])
     ),
     "turn_radius_m": _column("yaw_rate_deg_s"),
-    "malformed_order_count": _Quantity("", None),
+    **dict.fromkeys(LINK_COUNTS, _Quantity("", None)),
 }
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from hil.base.errors import SettingError
 from hil.config.model import Config
+from hil.link.inbox import CORRUPT_TAKEN
 from hil.record.samples import Array
 from hil.record.summary import Cause, LinkFigures, Summary
 from hil.report.reasons import sentence
@@ -34,7 +35,9 @@ def probe_study() -> Any:
     return resolve_name("hil.studies.margins.judging")
 
 
-def series_of(config: Config, columns: Mapping[str, Array], malformed: int = 0) -> Series:
+def series_of(
+    config: Config, columns: Mapping[str, Array], link: LinkFigures | None = None
+) -> Series:
     return Series(
         columns,
         first_setpoint_deg=config.ship.heading_deg,
@@ -42,22 +45,25 @@ def series_of(config: Config, columns: Mapping[str, Array], malformed: int = 0) 
         rate_deg_s=config.rudder.rate_deg_s,
         end_s=config.loop.last_tick / config.loop.rate_hz,
         stepped=config.route is None,
-        malformed_orders=malformed,
+        link_counts=_link_counts(link) if link else {},
         events_s=tuple(event.at_s + (event.for_s or 0.0) for event in config.event),
     )
 
 
-def malformed_orders(link: LinkFigures) -> int:
+def _link_counts(link: LinkFigures) -> dict[str, int]:
     """A few bad checksums are taken to be the cable's fault."""
     corrupt = link.rejected.get("bad checksum", 0)
     wrong = sum(link.rejected.get(cause, 0) for cause in ("not a number", "implausible", "no side"))
-    return wrong + corrupt * (corrupt > CABLE_SHARE * link.orders)
+    return {
+        "malformed_order_count": wrong + corrupt * (corrupt > CABLE_SHARE * link.orders),
+        "corrupt_taken_count": link.rejected.get(CORRUPT_TAKEN, 0),
+    }
 
 
 def assess(config: Config, summary: Summary, samples: Mapping[str, Array]) -> Summary:
     """The summary with all that the rows tell. It takes `ending`, `link` and `timing` as given."""
     loop, link, ticks = config.loop, summary.link, len(samples.get("t_s", ()))
-    series = series_of(config, samples, malformed_orders(link)) if ticks else None
+    series = series_of(config, samples, link) if ticks else None
     timing = summary.timing
     faults = [Cause(link.bench_fault_code, text=link.bench_fault)] if link.bench_fault else []
     if series:

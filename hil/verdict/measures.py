@@ -13,6 +13,11 @@ from hil.verdict.steps import Step
 from hil.verdict.turns import mode_change_steps, standby_steering, turns
 
 REVERSAL_GRID_DEG = 0.1
+LINK_COUNTS = {
+    "malformed_order_count": "Orders that were no number, absurd or badly formed",
+    "corrupt_taken_count": "Modbus frames with a wrong CRC that the autopilot acknowledged",
+}
+"""These come from the link, so they are of the whole trial, and have no rows."""
 
 
 def _rms(values: Array) -> Array:
@@ -148,6 +153,13 @@ def _asked_for(measure: Measure, even_if_stopped: bool = False) -> Measure:
     return measure._replace(on_request=True, even_if_stopped=even_if_stopped)
 
 
+def _link_count(name: str, description: str) -> Measure:
+    def count(series: Series) -> Array:
+        return np.array(series.link_counts.get(name, 0), dtype=float)
+
+    return _asked_for(Measure(description, "heading_deg", count), even_if_stopped=True)
+
+
 def _of_any_rudder(of: Callable[[Series], Array], description: str) -> Measure:
     """A vessel with no rudder has 0, so that one trial can serve all vessels."""
     return Measure(description, "heading_deg", lambda s: np.nan_to_num(of(s)))
@@ -226,14 +238,7 @@ MEASURES = {
         _of_any_rudder(soundness.blind_turn, "Steered off course with no heading, and no alarm"),
         True,
     ),
-    "malformed_order_count": _asked_for(
-        Measure(
-            "Orders that were no number, absurd or badly formed",
-            "heading_deg",
-            lambda series: np.array(float(series.malformed_orders)),
-        ),
-        True,
-    ),
+    **{name: _link_count(name, about) for name, about in LINK_COUNTS.items()},
     "twin_difference_deg": _asked_for(
         _Trace("twin_heading_deg", soundness.twin_difference).measure(
             _largest, "Largest difference from the twin run's heading"

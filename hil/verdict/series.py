@@ -4,7 +4,7 @@ Time runs along the last axis. A sweep passes many runs at once, along the first
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,7 +31,7 @@ class Series:
     end_s: float  # where the rows would end, had the trial run its course
     stepped: bool = True  # false on a route, where the set-point glides
     start_s: float = 0.0
-    malformed_orders: int = 0  # in the whole trial
+    link_counts: Mapping[str, int] = field(default_factory=dict)  # by measure
     events_s: tuple[float, ...] = ()  # when each event, or its fault, is over
 
     def window(self, from_s: float | None, to_s: float | None) -> "Series":

@@ -28,6 +28,7 @@ from tests.support.catalogue import catalogued
         ("modbus-ticks-15-bit", "late-clock-signed", "final_error_deg"),
         ("ticks-16-bit", "late-clock-16-bit", "final_error_deg"),
         ("modbus-ignores-crc", "noisy-link", "order_max_deg"),
+        ("modbus-ignores-crc", "noisy-link", "corrupt_taken_count"),
         ("modbus-setpoint-list-fills", "course-knob", "final_error_deg"),
         ("follows-lost-rudder-feedback", "sensor-dropouts", "heading_max_deg"),
         ("modbus-integral-reset-by-setpoint", "weather-helm-starboard", "wrong_way_deg"),

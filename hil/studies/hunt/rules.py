@@ -193,6 +193,8 @@ def _rules(case: Case, facts: RigFacts, patient: bool) -> Iterator[tuple[str, Ta
     is_calm = not (is_rough or case.weather or case.helm_deg)
     yield "order_excess_deg", {"max": 15}
     yield "malformed_order_count", {"max": 0}
+    if "corrupt" in case.line:
+        yield "corrupt_taken_count", {"max": 0}
     final = {"max": 6 if case.weather or is_rough else 2.5}
     yield "final_error_deg", final | (_end_of(case) or ({"settled": False} if patient else {}))
     if facts.has_rudder and facts.true_sensors and is_calm:

@@ -30,7 +30,8 @@ EXCUSES = {
     "operator-ignored": "did not show that it followed the operator",
 }
 _BY_WEIGHT = (
-    *("malformed_order_count", "wrong_way_deg", "blind_turn_deg", "order_max_deg"),
+    *("corrupt_taken_count", "malformed_order_count"),
+    *("wrong_way_deg", "blind_turn_deg", "order_max_deg"),
     *("order_excess_deg", "heading_max_deg", "recovery_overshoot_deg", "late_overshoot_deg"),
     *("overshoot_deg", "final_rudder_rate_deg_s", FINAL_ERROR),
     *(TWIN_FAILED, "twin_difference_deg", "twin_order_difference_deg"),

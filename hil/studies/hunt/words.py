@@ -51,6 +51,7 @@ _SYMPTOMS = {
     "final_rudder_rate_deg_s": "ends with the rudder still working, at {value:.1f}°/s",
     "order_excess_deg": "gets an order {value:.0f}° past the gear's limit",
     "malformed_order_count": "gets orders that are no number, absurd or badly formed",
+    "corrupt_taken_count": "has writes acknowledged although their CRC is wrong",
     "twin_difference_deg": "is steered up to {value:.1f}° differently from {twin}",
     "twin_order_difference_deg": "gets orders up to {value:.0f}° away from those of {twin}",
     "program-ended": "ends with a crash of the autopilot",

@@ -87,6 +87,40 @@ def test_a_serial_line_gets_its_gap_between_frames(baud, gap_s):
     assert bench.now == pytest.approx(gap_s, rel=1e-3)
 
 
+def after_injecting(bench, fault):
+    bench.faults.active = {fault: 1.0}
+    assert bench.offer(1)[0] == (247 if fault == "traffic" else 1)
+    return bench
+
+
+@pytest.mark.parametrize(
+    ("fault", "reply", "cause", "words"),
+    [
+        ("corrupt", WRITTEN, "corrupt frame taken", "wrong CRC"),
+        ("corrupt", rtu("01 90 03"), "unasked reply", "wrong CRC"),
+        ("traffic", answer(1, 30), "unasked reply", "unit 247"),
+        ("traffic", rtu("F7 83 02"), "unasked reply", "unit 247"),
+    ],
+)
+def test_a_reply_to_a_frame_that_must_be_ignored_is_named(fault, reply, cause, words):
+    bench = after_injecting(connected(), fault)
+    bench.hear(reply)
+    assert bench.inbox.rejected == {cause: 1}
+    assert words in bench.inbox.advice[cause]
+    assert bench.order_deg == 0
+
+
+def test_a_slow_device_is_not_said_to_have_taken_a_corrupt_frame():
+    bench = connected()
+    bench.offer(1)
+    bench.faults.active = {"corrupt": 1.0}
+    bench.offer(2)
+    sent = bench.wait()
+    assert sent != rtu(sent[:-2].hex())
+    bench.hear(WRITTEN)
+    assert bench.inbox.rejected == {"no reply": 1, "late reply": 1}
+
+
 def test_a_signed_order():
     bench = asking_order()
     bench.hear(MINUS_FIVE)

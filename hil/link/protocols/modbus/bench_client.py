@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from hil.base.state import State
 from hil.link.faults import LinkFaults
-from hil.link.inbox import Inbox
+from hil.link.inbox import CORRUPT_TAKEN, Inbox
 from hil.link.protocols.interface import BenchSide, Context, OneMessage
 from hil.link.protocols.modbus.bench_data import OrderReader, StateWriter
 from hil.link.protocols.modbus.client import ModbusClient
 from hil.link.protocols.modbus.exchange import Request, encode_request
+from hil.link.protocols.modbus.framing import ModbusFrame
 from hil.link.protocols.modbus.register_map import ModbusKeys, as_write
 
 _QUIET_AFTER_IGNORED_S = 0.02
@@ -44,6 +45,7 @@ class BenchClient(ModbusClient, BenchSide):
         self._again_at = math.inf
         self._unanswered: int | None = None  # the newest sequence whose exchange failed
         self._corrupt_next = False
+        self._to_ignore = b""  # the last frame sent, if the device must not answer it
         # The opening writes go first and are repeated until acknowledged, so `begin` has no work.
         self._commands = deque(settings.requests(settings.at_start))
         self._commanding = self._ended = False
@@ -98,7 +100,21 @@ class BenchClient(ModbusClient, BenchSide):
         if self._faults.active and (frame := self._extra_frame(request)):
             self._waiting.appendleft(request)
             return self._send_unanswered(frame, request, now)
+        self._to_ignore = b""
         return super()._ask(request, now)
+
+    def _handle_frame(self, frame: ModbusFrame, now: float) -> None:
+        """Once a reply has been late, the next cannot be told from an answer to a frame that the
+        device had to ignore."""
+        if not (self._to_ignore and self._always_in_step):
+            return super()._handle_frame(frame, now)
+        unit, function = self._to_ignore[:2]
+        if unit != self._settings.unit:
+            advice = f"A request to unit {unit} was answered. Only a device of that number may."
+            self._reject("unasked reply", advice)
+        else:
+            cause = CORRUPT_TAKEN if frame.body[0] == function else "unasked reply"
+            self._reject(cause, "A frame with a wrong CRC was answered. A device must ignore it.")
 
     def _extra_frame(self, request: Request) -> bytes:
         """One that a fault puts before this request, if any is due."""
@@ -125,6 +141,7 @@ class BenchClient(ModbusClient, BenchSide):
     def _send_unanswered(self, frame: bytes, like: Request, now: float) -> bytes:
         """A sound device ignores this frame, so only a silence follows it."""
         self._free_at = self.wake_at = now + self._line.time_of(like) + _QUIET_AFTER_IGNORED_S
+        self._to_ignore = frame
         return self._framing.sending(frame)
 
     def _exchanged(self, whole: bool, now: float) -> None:

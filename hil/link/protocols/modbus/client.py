@@ -49,6 +49,7 @@ class ModbusClient(Side):
         # RTU replies carry no number. These are the sizes of read replies that may yet come late.
         self._overdue_replies: deque[bytes] = deque(maxlen=8)
         self._may_be_stale = False
+        self._always_in_step = True  # no reply has been late or missing
         self._refusal = ""  # the exception that answered the last request
 
     @abstractmethod
@@ -150,6 +151,7 @@ class ModbusClient(Side):
         self.wake_at = now + self._short_timeout_s(request)
 
     def _late(self, body: bytes) -> None:
+        self._always_in_step = False
         if body[:2] in self._overdue_replies:
             self._overdue_replies.remove(body[:2])
         self._reject(
@@ -175,6 +177,7 @@ class ModbusClient(Side):
         return self._settings.reply_timeout_s / 10 + self._line.time_of(request)
 
     def _time_out(self, request: Request, now: float) -> None:
+        self._always_in_step = False
         if self._may_be_stale:
             self._overdue_replies.clear()
         elif request.read and not self._framing.numbered:
