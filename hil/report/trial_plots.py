@@ -12,7 +12,7 @@ import numpy as np
 from hil.base.state import AZIMUTHS, TARGETS, THRUSTERS
 from hil.record.samples import Samples
 from hil.report.measure_descriptions import axis_title, title_of, unit_of
-from hil.report.plots import COLOURS, Line, Style
+from hil.report.plots import COLOURS, DASHES, Line, Style
 from hil.report.plots_data import stretches
 from hil.report.plots_stacked import Panel, Span
 from hil.report.trial_states import has_bands, is_listed_as_event, states_panel
@@ -92,7 +92,7 @@ class _History:
 
     def _heading(self) -> Panel:
         lines = self._measured("heading_deg")
-        lines += self._take("twin_heading_deg", "Twin run")
+        lines += self._twin("heading_deg")
         lines += self._take("sensed_heading2_deg", "Second compass")
         lines += self._take("setpoint_deg", "Set-point", "reference", steps=True)
         sent = self._take("sensed_setpoint_deg", "Set-point as sent", "faint", steps=True)
@@ -139,7 +139,7 @@ class _History:
         return Panel(
             title,
             self._measured(column)
-            + self._take(f"twin_{column}", "Twin run")
+            + self._twin(column)
             + self._take(order_column, "Order", "order", steps=True),
             levels=(-limit, limit) if reach > limit / 2 else (),
             spans=[span for span in spans if span.stretches],
@@ -190,6 +190,11 @@ class _History:
         true = self._take(column, _legend(column))
         sensed = self._take(f"sensed_{column}", "As sensed", "faint")
         return true if true and sensed and np.array_equal(true[0].y, sensed[0].y) else true + sensed
+
+    def _twin(self, column: str) -> list[Line]:
+        """The next colour would be that of the order."""
+        look = {"line": {"color": COLOURS[3], "dash": DASHES[3]}}
+        return [replace(line, extra=look) for line in self._take(f"twin_{column}", "Twin run")]
 
     def _take(
         self, column: str, name: str, style: Style = "plain", steps: bool = False

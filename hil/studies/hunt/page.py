@@ -5,12 +5,14 @@ from pathlib import Path
 import msgspec
 
 from hil.base.text import command_line
+from hil.link.keys import PYTHON
 from hil.record.folder import load, read_json
 from hil.record.lock import locked
 from hil.report.links import link_to_trial
 from hil.report.pages import INDEX, write_page
 from hil.report.trial import steering_plots
 from hil.report.trial_criteria import criterion_plots
+from hil.report.trial_events import entries, events_of
 from hil.studies.hunt.result import HUNT, Finding, HuntResult
 from hil.trial.pages import inside, reading, remake_pages
 
@@ -39,9 +41,16 @@ def _shown(folder: Path, finding: Finding) -> dict[str, object]:
     return {
         "finding": finding,
         "config": inside(folder, finding.config).read_text("utf-8"),
-        "command": command_line(["hil", "run", str(folder / finding.config)]),
+        "command": _command(str(folder / finding.config), trial.config["link"]["port"]),
+        "events": entries(events_of(trial.config), trial.ticks / trial.config["loop"]["rate_hz"]),
         "missed": [plot for plot in missed if plot.check.measure == finding.symptom][:1],
         "plots": steering_plots(trial) if trial.ticks > 1 else None,
         "has_twin": bool(trial.twin),
         "report": link_to_trial(trial.folder, folder),
     }
+
+
+def _command(config: str, port: str) -> str:
+    if port.startswith(f"{PYTHON}://"):
+        return f"hil.run({config!r}, autopilot=…)"
+    return command_line(["hil", "run", config])
