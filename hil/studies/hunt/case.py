@@ -11,6 +11,16 @@ from hil.sim.events import LINE_FAULTS
 FIRST_TURN_S = 10.0
 PLAIN_TURN_DEG = 20
 LATE_S = 300.0
+ENGAGING, OWN_HEADING = "engaging after steering by hand", "engaging with no set-point"
+OVERRIDE, LIMITS = "the release of an override", "limits that the operator has set"
+BY_HAND_DEG = 40
+BY_HAND = {
+    ENGAGING: ("standby", "engage"),
+    OWN_HEADING: ("standby", "engage"),
+    OVERRIDE: ("override", "release"),
+}
+"""What the operator does before and after a person brings the ship to its heading."""
+
 CLOCK_WRAPS: dict[str, Callable[[float], float]] = {
     "2¹⁵ ms": lambda rate_hz: 2**15 / 1e3,
     "2¹⁶ ms": lambda rate_hz: 2**16 / 1e3,
@@ -51,6 +61,7 @@ class Case(Struct, frozen=True, kw_only=True):
     weather: str = ""  # "waves" or "wind"
     weather_from_deg: int = 0  # off the first heading
     sensor_error: str = ""
+    true_sensors: bool = False  # the errors that the user gave the sensors are taken away
     operator: str = ""  # what a person does before the turn
     fault: Fault | None = None
     wrong_value: bool = False  # an invalid reading is not 0
@@ -99,6 +110,10 @@ class Case(Struct, frozen=True, kw_only=True):
         return self.turns[-1][0] > LATE_S
 
     @property
+    def is_by_hand(self) -> bool:
+        return self.operator in BY_HAND
+
+    @property
     def has_twin(self) -> bool:
         """Either way round half a circle is right."""
         return not self.is_long and abs(self.turns[0][1]) < 180
@@ -127,6 +142,8 @@ class Case(Struct, frozen=True, kw_only=True):
         if self.is_long:  # each try is slow
             yield self.without(*self.line)
         yield from (self.without(name) for name, _ in self._removals())
+        if self.is_by_hand:
+            yield self._as_steered_by_hand()
         wraps = sorted(CLOCK_WRAPS, key=lambda name: CLOCK_WRAPS[name](rate_hz))
         for wrap in wraps[: wraps.index(self.clock_wrap) if self.clock_wrap else 0]:
             yield replace(self, clock_wrap=wrap)
@@ -145,6 +162,12 @@ class Case(Struct, frozen=True, kw_only=True):
             yield from (replace(self, edge_share=0.5) for _ in range(self.edge_share != 0.5))
         for for_s in (s for s in (5, 20, 60) if self.fault and s < self.fault.for_s):
             yield _with_fault(self, for_s=for_s)
+
+    def _as_steered_by_hand(self) -> "Case":
+        """The autopilot makes the turn that the person made, which may be what shows the bug."""
+        edge_deg = None if self.edge_deg is None else (self.heading_deg + BY_HAND_DEG) % 360
+        turns = ((FIRST_TURN_S, -BY_HAND_DEG),)
+        return replace(self, operator="", turns=turns, edge_deg=edge_deg, edge_share=0)
 
     def _removals(self) -> Iterator[tuple[str, Callable[["Case"], "Case"]]]:
         for kind in self.line:

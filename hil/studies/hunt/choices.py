@@ -1,7 +1,16 @@
 """What a hunt can choose from. Times are those of the default ship."""
 
 from hil.config.sources import Table
-from hil.studies.hunt.case import FIRST_TURN_S, Case, Fault, in_quick_succession
+from hil.studies.hunt.case import (
+    ENGAGING,
+    FIRST_TURN_S,
+    LIMITS,
+    OVERRIDE,
+    OWN_HEADING,
+    Case,
+    Fault,
+    in_quick_succession,
+)
 
 FAULTS = (
     # In a turn.
@@ -51,14 +60,6 @@ SENSOR_ERRORS: dict[str, Table] = {
     },
     GYRO_BIAS: {"yaw_rate": {"bias_deg_s": 0.05}},
 }
-ENGAGING, OWN_HEADING = "engaging after steering by hand", "engaging with no set-point"
-OVERRIDE, LIMITS = "the release of an override", "limits that the operator has set"
-BY_HAND = {
-    ENGAGING: ("standby", "engage"),
-    OWN_HEADING: ("standby", "engage"),
-    OVERRIDE: ("override", "release"),
-}
-"""What the operator does before and after a person brings the ship to its heading."""
 
 NEAR_SPEED_SHARES, FAR_SPEED_SHARES = (0.8, 1.25), (0.5, 1.6)
 TRIMMED_S = 280.0  # an integral has learnt most of a weather helm by then

@@ -1,5 +1,7 @@
 """The checks that a failure must pass before the autopilot is accused of it."""
 
+from msgspec.structs import replace
+
 from hil.studies.hunt.case import Case
 from hil.studies.hunt.rig import Rig
 from hil.studies.hunt.rules import trial_of, without_twin
@@ -7,6 +9,7 @@ from hil.studies.hunt.runs import FINAL_ERROR, CannotJudge, RunOutcome, Runs
 from hil.verdict.limits import TWIN_MEASURES
 
 NUDGES = ({"turned_deg": 0.37}, {"turned_deg": -0.23, "start_time_s": 0.35})
+LONGER_FAULT_S = (0.25, 0.5, 0.75)
 SENSITIVE = 3.0  # a twin's difference must be this many times what a nudge gives
 
 SLOW = "the autopilot only needed more time"
@@ -25,7 +28,8 @@ def doubt(case: Case, symptom: str, seen: RunOutcome, rig: Rig, runs: Runs) -> s
     if (rig.is_device or not rig.facts.twin_deg) and case != Case():
         _check_afresh(rig, runs)
     if symptom in TWIN_MEASURES:
-        return CHANCE * _is_sensitive(case, symptom, seen, rig, runs)
+        is_chance = _is_sensitive(case, symptom, seen, rig, runs)
+        return CHANCE * (is_chance or _is_out_of_phase(case, rig, runs))
     if case.is_long:  # its turns are like the plain one, and each has time for the slowest
         return ""
     patient = symptom == FINAL_ERROR
@@ -55,3 +59,13 @@ def _is_sensitive(case: Case, symptom: str, seen: RunOutcome, rig: Rig, runs: Ru
     tables = [rig.table(plain | {"twin": nudge}) for nudge in NUDGES]
     noise = (outcome.measures.get(symptom) or 0.0 for _, outcome in runs.each(tables, dict))
     return SENSITIVE * max(noise) > (seen.measures.get(symptom) or 0.0)
+
+
+def _is_out_of_phase(case: Case, rig: Rig, runs: Runs) -> bool:
+    """A slow control timer may restart after a fault, and so meet the turn at another point of its
+    period than the twin's does. Then some other length of the fault brings the two in step."""
+    if not ((fault := case.fault) and fault.is_over_first):
+        return False
+    extra_s = (each / fault.times / rig.facts.time_scale for each in LONGER_FAULT_S)
+    cases = (replace(case, fault=replace(fault, for_s=fault.for_s + each)) for each in extra_s)
+    return any(runs.one(rig.table(rig.trial(each))).verdict == "PASS" for each in cases)

@@ -30,6 +30,7 @@ from hil.trial.batch import Batch
 from hil.trial.load import load_config
 from hil.verdict.limits import TWIN_MEASURES
 
+OWN_TRIAL = "your-trial"
 _INCIDENTAL = {"mirror", "port", "turn size", "wrong value"}  # they choose among one cause's cases
 
 
@@ -55,6 +56,7 @@ class Findings:
         self._result, self._rig, self._runs, self._batch = result, rig, runs, batch
         self._tell, self._announce = tell, announce
         self._causes: list[_Cause] = []
+        self._given: dict[str, Finding] = {}  # by name, which tells the cause
 
     def examine(self, case: Case, outcome: RunOutcome) -> None:
         if next(iter(outcome.symptoms), "") == TWIN_FAILED:
@@ -83,7 +85,11 @@ class Findings:
         """For a trial that the hunt did not draw, and so cannot shrink."""
         if confirmed := self._confirm(Path(name).stem, table, symptom):
             finding, _ = confirmed
-            finding.sentence = table.get("title") or f"Your own trial fails: {finding.reason}"
+            finding.sentence = f"Your own trial fails: {finding.reason}"
+            if name != OWN_TRIAL:
+                first = f" It was first found as: {table['title']}" if "title" in table else ""
+                finding.sentence = f"An earlier finding fails again: {finding.reason}{first}"
+            self._given[finding.name] = finding
             self._add(finding, table)
             self._announce(finding)
         else:
@@ -127,6 +133,11 @@ class Findings:
             same.finding.seen += 1
             return
         symptoms.add(small.symptom)
+        if earlier := self._given.pop(name_of(small.case, small.symptom), None):
+            self._remove(finding)
+            earlier.seen += 1
+            self._causes.append(_Cause(features, symptoms, earlier))
+            return
         if small != whole:
             finding = self._record(small, replacing=finding) or finding
         self._causes.append(_Cause(features, symptoms, finding))
@@ -139,7 +150,7 @@ class Findings:
         trial = rig.trial(case, patient=symptom == FINAL_ERROR and not case.is_long)
         wanted = (symptom, FINAL_ERROR, *TWIN_MEASURES)
         trial["criteria"] = {k: limit for k, limit in trial["criteria"].items() if k in wanted}
-        name = name_of(case, symptom) if replacing or case == Case() else "unshrunk"
+        name = name_of(case, symptom) if replacing or not case.features else "unshrunk"
         if not (confirmed := self._confirm(name, rig.table(trial), symptom)):
             return None
         finding, outcome = confirmed

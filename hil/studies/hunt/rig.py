@@ -93,6 +93,10 @@ class Rig:
                 self.leave_out(feature, f"{error.key}: {error.problem}")
         for feature in (*LINE_FAULTS, "corrupt") if self.is_function else ():
             self.leave_out(feature, "A function gets readings, and no bytes.")
+        if facts.without_errors:
+            self.left_out["the rules for a quiet rudder, in all but one scenario"] = (
+                "Your sensors have errors, which may move the rudder. That scenario has none."
+            )
         if not self.config.link.corrupts_on_wire:
             self.leave_out("corrupt", "On this link a corrupted frame is only lost.")
 
@@ -113,7 +117,7 @@ def rig_of(sources: Sequence[Source], port: str | None, sets: Sequence[str]) -> 
         speed_kn=config.ship.speed_kn,
         time_scale=turn_time(config) / DEFAULT_SHIP_TURN_S,
         has_rudder="rudder" in config.ship.channels(),
-        true_sensors=not config.sensors.given(),
+        without_errors=_without_errors(config),
     )
     criteria = _for_any_trial(config, given)
     limits = [
@@ -130,6 +134,17 @@ def merged(under: Table, over: Table) -> Table:
         both = isinstance(value, dict) and isinstance(table.get(key), dict)
         table[key] = merged(table[key], value) if both else copy.deepcopy(value)
     return table
+
+
+def _without_errors(config: Config) -> Table:
+    """An error of the position or the speed is no reason to move the rudder on a steady course."""
+    found: Table = {}
+    for name in ("heading", "heading2", "yaw_rate", "rudder"):
+        sensor = getattr(config.sensors, name)
+        keys = [key for key, value in sensor.given().items() if value] if sensor else []
+        if keys:
+            found[name] = {key: config.loop.rate_hz if key == "rate_hz" else 0 for key in keys}
+    return found
 
 
 def _for_any_trial(config: Config, given: Table) -> dict[str, list[Table]]:

@@ -11,7 +11,18 @@ from hil.base.bridge import NOTICE_S
 from hil.config.sources import Table
 from hil.sim.events import LINE_FAULTS
 from hil.studies.hunt import choices
-from hil.studies.hunt.case import CLOCK_WRAPS, FIRST_TURN_S, LATE_S, Case, Fault
+from hil.studies.hunt.case import (
+    BY_HAND,
+    BY_HAND_DEG,
+    CLOCK_WRAPS,
+    ENGAGING,
+    FIRST_TURN_S,
+    LATE_S,
+    LIMITS,
+    OWN_HEADING,
+    Case,
+    Fault,
+)
 from hil.verdict.limits import TWIN_MEASURES
 
 SETTLING_S = 50.0
@@ -20,7 +31,7 @@ PATIENCE_S = 900.0
 FAULT_GAP_S = 8.0
 HELM_S = 240.0
 REVERSAL_DEG = 60  # how far a ship may swing on, after its turn is reversed
-BY_HAND_DEG, ENGAGED_S, OWN_HEADING_S = 40, 100.0, 100.0
+ENGAGED_S, OWN_HEADING_S = 100.0, 100.0
 TWIN_ORDER_DEG = 5.0
 AFTER_A_FAULT_DEG = 1.5  # a sound autopilot may still be easing in, unlike its twin with no fault
 
@@ -39,7 +50,7 @@ class RigFacts(NamedTuple):
     speed_kn: float
     time_scale: float  # the ship's turn time, over the default ship's
     has_rudder: bool
-    true_sensors: bool
+    without_errors: Table  # takes away those of the sensors that it steers by; empty if none
     twin_deg: float | None = None  # how far twins may differ; None if they cannot be compared
 
 
@@ -54,7 +65,7 @@ def trial_of(case: Case, facts: RigFacts, patient: bool = False) -> Table:
         in_turn_s = (case.turns[0][0] + 4) * facts.time_scale
         wrap_s = CLOCK_WRAPS[case.clock_wrap](facts.rate_hz)
         loop["start_time_s"] = max(2 * math.floor((wrap_s - in_turn_s) / 2), 0)
-    off_deg = BY_HAND_DEG * _is_by_hand(case) + case.fraction_deg
+    off_deg = BY_HAND_DEG * case.is_by_hand + case.fraction_deg
     ship: Table = {"heading_deg": round((case.heading_deg + off_deg) % 360, 3)}
     if case.speed_share != 1:
         ship["speed_kn"] = round(facts.speed_kn * case.speed_share, 2)
@@ -72,9 +83,11 @@ def trial_of(case: Case, facts: RigFacts, patient: bool = False) -> Table:
     optional = {
         "seed": case.seed if is_random else 0,
         "may_stop": bool(case.fault),
-        "may_ignore_operator": _is_by_hand(case),
+        "may_ignore_operator": case.is_by_hand,
         "sea": _sea(case),
-        "sensors": choices.SENSOR_ERRORS.get(case.sensor_error),
+        "sensors": facts.without_errors
+        if case.true_sensors
+        else choices.SENSOR_ERRORS.get(case.sensor_error),
         "twin": twin,
     }
     return {
@@ -91,14 +104,10 @@ def without_twin(trial: Table) -> Table:
     return {key: value for key, value in trial.items() if key != "twin"} | {"criteria": kept}
 
 
-def _is_by_hand(case: Case) -> bool:
-    return case.operator in choices.BY_HAND
-
-
 def _with_turn_delayed(case: Case) -> Case:
     """Makes room for what comes before it."""
-    fault, wait_s = case.fault, (ENGAGED_S + FIRST_TURN_S) * _is_by_hand(case)
-    wait_s += OWN_HEADING_S * (case.operator == choices.OWN_HEADING)
+    fault, wait_s = case.fault, (ENGAGED_S + FIRST_TURN_S) * case.is_by_hand
+    wait_s += OWN_HEADING_S * (case.operator == OWN_HEADING)
     if fault and fault.is_over_first:
         fault = replace(fault, after_s=-fault.times * (fault.for_s + FAULT_GAP_S) - FAULT_GAP_S)
     if fault and (fault.is_over_first or case.turns[0][0] + fault.after_s < 1):
@@ -110,12 +119,12 @@ def _with_turn_delayed(case: Case) -> Case:
 def _events(case: Case) -> Iterator[Table]:
     if case.helm_ends:
         yield {"at_s": HELM_S, "sea": {"rudder_bias_deg": 0}}
-    if _is_by_hand(case):
-        begin, end = choices.BY_HAND[case.operator]
-        setpoint = {"setpoint_deg": case.heading_deg} if case.operator == choices.ENGAGING else {}
+    if case.is_by_hand:
+        begin, end = BY_HAND[case.operator]
+        setpoint = {"setpoint_deg": case.heading_deg} if case.operator == ENGAGING else {}
         yield {"at_s": 5, "operator": begin, "hand_heading_deg": case.heading_deg}
         yield {"at_s": ENGAGED_S, "operator": end, **setpoint}
-    if case.operator == choices.LIMITS:
+    if case.operator == LIMITS:
         yield {"at_s": 1, **_OPERATOR_LIMITS}
     for kind in case.line:
         yield {"at_s": 1, "fault": kind, "target": "to-pilot", **_LINE_SIZES.get(kind, {})}
@@ -197,9 +206,9 @@ def _rules(case: Case, facts: RigFacts, patient: bool) -> Iterator[tuple[str, Ta
         yield "corrupt_taken_count", {"max": 0}
     final = {"max": 6 if case.weather or is_rough else 2.5}
     yield "final_error_deg", final | (_end_of(case) or ({"settled": False} if patient else {}))
-    if facts.has_rudder and facts.true_sensors and is_calm:
+    if facts.has_rudder and is_calm and (case.true_sensors or not facts.without_errors):
         yield from _quiet_rudder(case, facts)
-    if case.operator == choices.OWN_HEADING:
+    if case.operator == OWN_HEADING:
         yield "heading_max_deg", {"max": 20, "to_s": case.turns[0][0]}
     if case.fault:
         yield from _in_a_fault(case, case.fault, facts)
@@ -212,7 +221,7 @@ def _rules(case: Case, facts: RigFacts, patient: bool) -> Iterator[tuple[str, Ta
 def _quiet_rudder(case: Case, facts: RigFacts) -> Iterator[tuple[str, Table]]:
     # One that does not repeat itself may start with the trim of the run before.
     if facts.twin_deg:
-        limit = {"max": 5, "from_s": ENGAGED_S} if _is_by_hand(case) else {"max": 3}
+        limit = {"max": 5, "from_s": ENGAGED_S} if case.is_by_hand else {"max": 3}
         limit |= {"max": 12} if case.sensor_error else {}
         yield "order_max_deg", limit | {"to_s": _quiet_until_s(case)}
     if not case.sensor_error:
@@ -237,7 +246,7 @@ def _turns(case: Case, final: Table) -> Iterator[tuple[str, Table]]:
         for (at_s, size), end_s in zip(case.turns, ends_s, strict=False)
     ]
     window = {} if all(has_time) else {"to_s": ends_s[has_time.index(False)]}
-    window |= {"from_s": case.turns[0][0]} if _is_by_hand(case) else {}
+    window |= {"from_s": case.turns[0][0]} if case.is_by_hand else {}
     yield "wrong_way_deg", {"max": 10, **window}
     largest_deg = max(abs(size) for _, size in case.turns)
     yield "overshoot_deg", {"max": 35 if largest_deg > 40 else 20, **window}
@@ -260,7 +269,7 @@ def _in_a_fault(case: Case, fault: Fault, facts: RigFacts) -> Iterator[tuple[str
         return
     # A slow turn needs less rudder than `blind_turn_deg` takes for a trim. Here there is no trim.
     is_noticed_first = fault.after_s < -NOTICE_S and fault.times == 1 and fault.target == "heading"
-    if is_noticed_first and facts.twin_deg and facts.true_sensors:
+    if is_noticed_first and facts.twin_deg and not facts.without_errors:
         yield "overshoot_deg", {"max": 30, "to_s": end_s}
     if is_flagged or fault.kind == "jammed":
         yield "recovery_overshoot_deg", {"max": 10 if is_flagged else 20, "from_s": end_s}

@@ -27,7 +27,7 @@ TWIN_FAILED = "twin-failed"
 MAX_REASONS = 3
 EXCUSES = {
     "stopped": "gave a warning at a fault, and stopped steering",
-    "operator-ignored": "did not show that it followed the operator",
+    "operator-ignored": "did not show a mode that the operator chose, which it need not have",
 }
 _BY_WEIGHT = (
     *("corrupt_taken_count", "malformed_order_count"),

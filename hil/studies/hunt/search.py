@@ -9,7 +9,7 @@ from hil.record.summary import Cause
 from hil.report.reasons import sentence
 from hil.studies.hunt.case import Case
 from hil.studies.hunt.doubts import BEYOND_THE_SHIP
-from hil.studies.hunt.findings import Findings
+from hil.studies.hunt.findings import OWN_TRIAL, Findings
 from hil.studies.hunt.result import HuntResult
 from hil.studies.hunt.rig import Rig
 from hil.studies.hunt.rules import trial_of
@@ -54,7 +54,11 @@ class Search:
             self._tell(f"Trying the earlier finding {layer.name}")
             self._try_given(layer.name, rig.table(scenario_of(layer)))
         if rig.own_trial:
-            self._try_given("your-trial", rig.own_trial)
+            self._try_given(OWN_TRIAL, rig.own_trial)
+        if rig.own_criteria or rig.facts.without_errors:  # the first plain turn did not judge those
+            case = Case(true_sensors=bool(rig.facts.without_errors))
+            if self._is_judged(outcome := runs.one(rig.table(rig.trial(case)))):
+                found.examine(case, outcome)
         fitted, long_runs = map(rig.fitted, cases), []
         with closing(runs.each(fitted, lambda case: rig.table(rig.trial(case)), 4)) as outcomes:
             for number, (case, outcome) in enumerate(outcomes, 1):
@@ -94,7 +98,8 @@ class Search:
         )
         minutes = result.ship_time_s / 60
         spent = f"{minutes / 60:.1f} h" if minutes >= 60 else f"{minutes:.0f} min"
-        total = f"{findings} in {self.scenarios} scenarios and {spent} of ship time."
+        scenarios = f"{self.scenarios} scenario" + "s" * (self.scenarios != 1)
+        total = f"{findings} in {scenarios} and {spent} of ship time."
         notes = {
             self.cut_short: True,
             f"Twin runs were left out. {rig.left_out.get(TWINS)}": TWINS in rig.left_out,

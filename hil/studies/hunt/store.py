@@ -21,22 +21,29 @@ def split_sources(sources: Sequence[Source]) -> tuple[list[Layer], list[Layer]]:
     """The configs, and the earlier findings among them: files, or a hunt's folder."""
     configs, findings = list[Layer](), list[Layer]()
     for source in sources:
-        is_path = isinstance(source, str | Path)
-        if is_path and (folder := _findings_in(find(str(source)))):
-            findings += findings_in(folder)
+        path = find(str(source)) if isinstance(source, str | Path) else None
+        if path and (path / HUNT).is_file():
+            findings += findings_of_hunt(path)
+        elif path and (found := _findings_in(path)):
+            findings += found
         else:
             layer = read_layer(source)
             (findings if is_finding(layer) else configs).append(layer)
     return configs, findings
 
 
-def _findings_in(path: Path) -> Path | None:
-    if (path / HUNT).is_file():
-        return path / FINDINGS
-    return path if path.is_dir() and findings_in(path) else None
+def findings_of_hunt(folder: Path) -> list[Layer]:
+    """With those of the hunts before it, which it may have ended too early to try."""
+    hunts = [folder, *sorted(folder.glob(f"{EARLIER}-*"))] if (folder / HUNT).is_file() else []
+    return [finding for each in hunts for finding in _findings_in(each / FINDINGS)]
 
 
-def findings_in(folder: Path) -> list[Layer]:
+def distinct(findings: Sequence[Layer]) -> list[Layer]:
+    scenarios = [scenario_of(each) for each in findings]
+    return [each for n, each in enumerate(findings) if scenarios.index(scenarios[n]) == n]
+
+
+def _findings_in(folder: Path) -> list[Layer]:
     return [layer for layer in map(read_layer, sorted(folder.glob("*.toml"))) if is_finding(layer)]
 
 
@@ -82,7 +89,7 @@ def set_earlier_aside(folder: Path) -> None:
 def write_finding(result: HuntResult, finding: Finding, table: Table) -> None:
     finding.config = f"{FINDINGS}/{finding.name}.toml"
     labels = table.get("labels", {}) | {LABEL: "hil hunt"}
-    table = {"title": finding.sentence} | table | {"title": finding.sentence, "labels": labels}
+    table = {"title": finding.sentence} | table | {"labels": labels}
     write_file(result.folder / finding.config, to_toml(table).encode())
 
 

@@ -81,14 +81,14 @@ def hunt(
         check_cluster(rig.config)
     rig.find_what_it_lacks()
     count = runs if runs is not None else RUNS if rig.config.loop.lockstep else RUNS_IN_REAL_TIME
-    if rig.is_device and not (yes or observer.may_start(_warning(rig, count))):
+    earlier = store.distinct([*earlier, *(store.findings_of_hunt(folder) if folder else ())])
+    if rig.is_device and not (yes or observer.may_start(_warning(rig, count, len(earlier)))):
         raise UsageError("The hunt was not started, and nothing was sent.")
 
     folder, control = store.hunt_folder(folder), Control()
     with ExitStack() as stack:
         stack.enter_context(control.taking_signals())
         stack.enter_context(locked(folder))
-        earlier += store.findings_in(folder / store.FINDINGS)
         store.set_earlier_aside(folder)
         result = _unfinished(rig, folder)
         store.save(result, junit, page=False)
@@ -133,17 +133,21 @@ def _cases(rig: Rig, count: int) -> Iterator[Case]:
     return islice(chain([long_run], drawn), count)
 
 
-def _warning(rig: Rig, count: int) -> str:
+def _warning(rig: Rig, count: int, earlier: int) -> str:
     facts, sample = rig.facts._replace(twin_deg=1.0), min(count, 10 * RUNS)
     trials = [trial_of(rig.fitted(case), facts) for case in _cases(rig, sample)]
     planned_s = sum(each["loop"]["duration_s"] * (1 + ("twin" in each)) for each in trials)
     seconds = (planned_s * count / max(sample, 1) + 300) * facts.time_scale
     clock = "of ship time, in lockstep" if rig.config.loop.lockstep else "in real time"
+    given = [f"earlier findings ({earlier})"] * bool(earlier) + ["your own trial"] * bool(
+        rig.own_trial
+    )
+    more = f" Time is also needed for {' and '.join(given)}." if given else ""
     return (
-        f"The hunt will send {count} scenarios to {rig.config.link.port}, most of them twice: "
-        "made-up headings, turns of up to 180°, sensor faults and junk. A real gear will move, up "
-        f"to its stops. That is at least {seconds / 60:.0f} min {clock}, and more for a slow "
-        "autopilot or a finding."
+        f"The hunt will send a plain turn and {count} scenarios to {rig.config.link.port}, most of "
+        "them twice: made-up headings, turns of up to 180°, sensor faults and junk. "
+        f"A real gear will move, up to its stops. That is at least {seconds / 60:.0f} min {clock}, "
+        f"and more for a slow autopilot or a finding.{more}"
     )
 
 

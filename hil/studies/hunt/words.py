@@ -21,7 +21,7 @@ _LINES = {
 _FEATURES = _LINES | {
     "more turns": "several set-points",
     "turn size": "turns of other sizes",
-    "late": "a long run",
+    "late": "a turn after some minutes",
     "helm": "weather helm",
     "helm that ends": "weather helm that ends",
     "second fault": "two sensors lost together",
@@ -95,7 +95,10 @@ def finding_sentence(
         told = f"{turn} {words.format(value=value, twin=_twin(case))}"
     conditions = _conditions(case, time_scale)
     text = f"with {' and '.join(conditions)}, {told}" if conditions else told
-    contrast = "" if symptom.startswith("twin") else _contrast(case, needed, len(conditions))
+    if case.is_by_hand:
+        text = f"after {case.operator}, {text}"
+    contrast = _contrast(case, needed, len(conditions) + case.is_by_hand, turn in told)
+    contrast *= not symptom.startswith("twin")
     return f"{text[0].upper()}{text[1:]}. {contrast}".strip()
 
 
@@ -126,7 +129,7 @@ def _conditions(case: Case, time_scale: float) -> list[str]:
         case.weather: case.weather,
         case.sensor_error: case.sensor_error,
         case.choices.get("speed", ""): case.speed_share != 1,
-        case.operator: case.operator,
+        case.operator: case.operator and not case.is_by_hand,
         f"{case.fraction_deg:g}° added to each heading": case.fraction_deg,
     }
     return found + [words for words, holds in optional.items() if holds]
@@ -154,9 +157,10 @@ def _twin(case: Case) -> str:
     return " ".join(["the same turn", *(words for words, holds in parts.items() if holds)])
 
 
-def _contrast(case: Case, needed: Collection[str], conditions: int) -> str:
+def _contrast(case: Case, needed: Collection[str], conditions: int, of_turn: bool) -> str:
     if "heading" in needed:
-        return f"The same turn from {case.without('heading').heading_deg:03d}° is right."
+        same = "The same turn from" if of_turn else "A course of"
+        return f"{same} {case.without('heading').heading_deg:03d}° is right."
     if "port" in needed:
         return "The same turn to starboard is right."
     if conditions == 1 and set(needed) - {"turn size", "more turns", "late"}:

@@ -9,8 +9,9 @@ import pytest
 
 import hil
 from hil.base.toml import to_toml
-from hil.studies.hunt import choices, draw
-from hil.studies.hunt.case import Case
+from hil.studies.hunt import draw
+from hil.studies.hunt.case import ENGAGING, OVERRIDE, OWN_HEADING, Case, Fault
+from hil.studies.hunt.doubts import CHANCE, doubt
 from hil.studies.hunt.findings import Findings
 from hil.studies.hunt.rig import merged, rig_of
 from hil.studies.hunt.runs import RunOutcome, outcome_of
@@ -75,6 +76,85 @@ def test_a_finding_is_shrunk_told_and_can_be_run_again(tmp_path):
     assert (tmp_path / "out/earlier-1" / finding["config"]).exists()
 
 
+class NoIntegral(Pid):
+    def __call__(self, now):
+        self.integral = 0.0
+        return super().__call__(now)
+
+
+def test_a_finding_stays_one_and_outlives_a_hunt_that_ends_early(tmp_path):
+    def hunted(autopilot, runs):
+        return hil.hunt(SLOW_LOOP, autopilot=autopilot, runs=runs, out="out").findings
+
+    (first,) = hunted(NoIntegral(), 3)
+    assert "hil.run(" in (tmp_path / "out/index.html").read_text("utf-8")
+    (again,) = hunted(NoIntegral(), 3)
+    assert (again.name, again.seen) == (first.name, first.seen + 1)
+    assert [each.name for each in hunted(lambda now: 0.0, 0)] == ["plain-turn-final-error"]
+    (later,) = hunted(NoIntegral(), 0)
+    assert later.reason in later.sentence and later.sentence.count(first.sentence) == 1
+    assert hunted(Pid(), 0) == []
+
+
+class Chatters(Pid):
+    def __call__(self, now):
+        return super().__call__(now) + (now.time_s > 20) * 2 * (-1) ** round(2 * now.time_s)
+
+
+@pytest.mark.parametrize(
+    ("sensors", "is_named"), [({"speed": {}}, False), ({"heading": {"noise_deg": 0.1}}, True)]
+)
+def test_the_users_sensors_do_not_hide_a_rudder_that_never_rests(sensors, is_named):
+    layers = SLOW_LOOP, {"sensors": sensors}
+    result = hil.hunt(*layers, autopilot=Chatters(), runs=0)
+    assert [each.name for each in result.findings] == ["plain-turn-final-rudder-rate"]
+    assert any("quiet rudder" in each for each in result.left_out) == is_named
+    hil.hunt(*layers, autopilot=Pid(), runs=0).assert_passed()
+
+
+class SlowTimer(Pid):
+    """It computes every 0.9 s, and at once when the heading is back."""
+
+    due_s = order = 0.0
+
+    def __call__(self, now):
+        if now.error_deg is None:
+            return 0.0
+        if now.time_s >= self.due_s:
+            self.due_s, self.order = now.time_s + 0.89, super().__call__(now)
+        return self.order
+
+
+class WeakAfterALoss(SlowTimer):
+    gain = 1.0
+
+    def __call__(self, now):
+        self.gain = 0.5 if now.error_deg is None else self.gain
+        return self.gain * super().__call__(now)
+
+
+@pytest.mark.parametrize(("autopilot", "why"), [(SlowTimer, CHANCE), (WeakAfterALoss, "")])
+def test_a_timer_that_restarts_after_a_fault_is_no_bug(autopilot, why):
+    rig = rig_of([{"loop": {"rate_hz": 10, "clock": "lockstep"}}], None, [])
+    rig.facts = rig.facts._replace(twin_deg=0.5)
+    runs = Mock(one=lambda table: outcome_of(hil.run(table, autopilot=autopilot())))
+    runs.each = lambda tables, _: ((table, runs.one(table)) for table in tables)
+    case = Case(turns=((10, 30),), fault=Fault("off", "heading", 0, 20.9, is_over_first=True))
+    seen = runs.one(rig.table(rig.trial(case)))
+    assert "twin_difference_deg" in seen.symptoms
+    assert doubt(case, "twin_difference_deg", seen, rig, runs) == why
+
+
+def test_the_operator_is_not_blamed_for_a_bug_of_any_large_turn(monkeypatch):
+    class NoClamp(Pid):
+        def __call__(self, now):
+            return super().__call__(now) if abs(now.error_deg or 0) < 35 else 2 * now.error_deg
+
+    monkeypatch.setattr(draw, "draw", lambda seed: iter([Case(operator=OWN_HEADING)]))
+    (finding,) = hil.hunt(SLOW_LOOP, autopilot=NoClamp(), runs=1).findings
+    assert finding.sentence.startswith("A 40° turn") and finding.symptom == "order_excess_deg"
+
+
 def test_a_function_is_reset_and_not_accused():
     result = hil.hunt(SLOW_LOOP, autopilot=Pid(), runs=10)
     result.assert_passed()
@@ -102,11 +182,11 @@ def test_a_clock_that_overflows_is_named():
 @pytest.mark.parametrize(
     ("name", "part", "case", "symptom", "excuse"),
     [
-        ("bug-17", "second", Case(operator=choices.ENGAGING), "order_max_deg", ""),
-        ("bug-43", "third", Case(operator=choices.OVERRIDE), "order_max_deg", ""),
-        ("bug-13", "third", Case(operator=choices.OWN_HEADING, helm_deg=5), "heading_max_deg", ""),
-        ("sound-1", "third", Case(operator=choices.OWN_HEADING, helm_deg=5), None, ""),
-        ("plain", "working", Case(operator=choices.OWN_HEADING), None, "operator-ignored"),
+        ("bug-17", "second", Case(operator=ENGAGING), "order_max_deg", ""),
+        ("bug-43", "third", Case(operator=OVERRIDE), "order_max_deg", ""),
+        ("bug-13", "third", Case(operator=OWN_HEADING, helm_deg=5), "heading_max_deg", ""),
+        ("sound-1", "third", Case(operator=OWN_HEADING, helm_deg=5), None, ""),
+        ("plain", "working", Case(operator=OWN_HEADING), None, "operator-ignored"),
     ],
 )
 def test_taking_over_is_judged_only_if_the_operator_is_followed(name, part, case, symptom, excuse):
@@ -130,6 +210,12 @@ def test_the_users_own_criteria_count():
     limit = {"criteria": {"order_max_deg": {"max": 31}}}
     (finding,) = hil.hunt(SLOW_LOOP, limit, autopilot=Pid(), runs=10).findings
     assert "your criterion" in finding.sentence and finding.symptom == "order_max_deg"
+
+
+def test_the_users_own_criteria_count_with_no_drawn_scenario():
+    limit = {"title": "My ship", "criteria": {"rise_s": {"max": 1}}}
+    (finding,) = hil.hunt(SLOW_LOOP, limit, autopilot=Pid(), runs=0).findings
+    assert "your criterion" in finding.sentence
 
 
 TRIM = [0.0]
