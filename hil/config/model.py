@@ -60,6 +60,9 @@ class Config(Scenario, kw_only=True):
     hard_turn: bool | None = None
     """The trial can put the vessel into a hard turn. A suite skips it if full opposite rudder
     cannot stop the model's turn, as with a linear, course-unstable model."""
+    needs_servo: bool | None = None
+    """The trial's limits hold only for a steering gear with its own servo. A suite skips it for
+    a motor drive, which cannot be steered while the rudder feedback is lost."""
     default_ship: str = ""
     """A ship preset that is loaded first, unless a config gives `ship.model`."""
     may_stop: bool = False

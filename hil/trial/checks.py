@@ -30,6 +30,12 @@ def check_whole(config: Config) -> None:
             "needs a vessel that can stop a hard turn, and this model's yaw rate grows without "
             "end. Choose a nonlinear model, such as norrbin or mmg.",
         )
+    if config.needs_servo and config.rudder.drive != "angle":
+        raise Mismatch(
+            "needs_servo",
+            "needs a steering gear with its own servo, and this one is a motor drive. "
+            'Choose rudder.drive = "angle".',
+        )
     link, context = config.link, link_context(config)
     columns = log_columns(config)
     for name in (*link.sent_signals(), *link.received_signals()):

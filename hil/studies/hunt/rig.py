@@ -25,7 +25,7 @@ from hil.verdict.measures import MEASURES, STEP_MEASURES
 NAME = "the hunt"
 SCENARIO_KEYS = (
     *("event", "sea", "route", "probe", "twin", "criteria"),
-    *("may_stop", "may_ignore_operator", "hard_turn"),
+    *("may_stop", "may_ignore_operator", "hard_turn", "needs_servo"),
 )
 _OF_ONE_TRIAL = ("title", "requirement", "clause", "procedure", "seed", *SCENARIO_KEYS)
 OF_ONE_LOOP = ("duration_s", "max_duration_s", "scale_to_ship", "start_time_s")

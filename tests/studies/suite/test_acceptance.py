@@ -124,6 +124,12 @@ def test_a_model_that_cannot_stop_a_hard_turn_is_spared_those_trials(trial):
     assert len(plan_suite(["acceptance"], "kvlcc2").configs) == len(TRIALS)
 
 
+def test_a_motor_drive_is_spared_the_loss_of_its_feedback_in_a_turn(trial):
+    configs = plan_suite(["acceptance"], "sailing-yacht", {"loop": {"rate_hz": 10}}).configs
+    assert {path.stem for path in TRIALS} - configs.keys() == {"sensor-dropouts"}
+    assert_emulator_passes(trial, configs)
+
+
 TURN = "[[event]]\nat_s = 1\nturn_deg = 20\n"
 ROUTE = "[route]\nwaypoints_m = [[500, 0]]\n"
 DIVE = "[[event]]\nat_s = 1\ndepth_m = 9\n"
