@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from pathlib import Path
 
 from hil.config.sources import Layer, Table
 from hil.record.summary import Cause
@@ -51,6 +52,8 @@ class Search:
             )
         self._check_repeats(plain)
         for layer in earlier:
+            if rig.own_trial and Path(layer.name).stem == OWN_TRIAL:
+                continue  # it runs next, as it is now
             self._tell(f"Trying the earlier finding {layer.name}")
             self._try_given(layer.name, rig.table(scenario_of(layer)))
         if rig.own_trial:

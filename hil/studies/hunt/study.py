@@ -139,10 +139,8 @@ def _warning(rig: Rig, count: int, earlier: int) -> str:
     planned_s = sum(each["loop"]["duration_s"] * (1 + ("twin" in each)) for each in trials)
     seconds = (planned_s * count / max(sample, 1) + 300) * facts.time_scale
     clock = "of ship time, in lockstep" if rig.config.loop.lockstep else "in real time"
-    given = [f"earlier findings ({earlier})"] * bool(earlier) + ["your own trial"] * bool(
-        rig.own_trial
-    )
-    more = f" Time is also needed for {' and '.join(given)}." if given else ""
+    given = {f"earlier findings ({earlier})": earlier, "your own trial": rig.own_trial}
+    more = "".join(f" Add the time of {what}." for what, is_run in given.items() if is_run)
     return (
         f"The hunt will send a plain turn and {count} scenarios to {rig.config.link.port}, most of "
         "them twice: made-up headings, turns of up to 180°, sensor faults and junk. "

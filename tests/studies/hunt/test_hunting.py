@@ -218,6 +218,18 @@ def test_the_users_own_criteria_count_with_no_drawn_scenario():
     assert "your criterion" in finding.sentence
 
 
+def test_the_users_own_trial_is_one_finding_and_is_judged_as_it_is_now():
+    def findings(limit_s):
+        own = {"title": "My ship", "event": [{"at_s": 1, "turn_deg": 10}]}
+        own |= {"criteria": {"rise_s": {"max": limit_s, "from_s": 0.5}}}
+        return hil.hunt(SLOW_LOOP, own, autopilot=Pid(), runs=0, out="out").findings
+
+    for _ in range(2):
+        (finding,) = findings(1)
+        assert finding.sentence == f"Your own trial fails: {finding.reason}"
+    assert findings(60) == []
+
+
 TRIM = [0.0]
 
 
