@@ -32,7 +32,6 @@ BASIC_COLUMNS = (*COLUMNS, "late_us", "reply_us")
 
 def write_report(result: Result, script_folder: Path | None = None) -> Path:
     time, name = result.samples.get("t_s", np.empty(0)), result.folder.resolve().name
-    end_s = float(time[-1]) if len(time) else -1.0
     verdict, reasons = verdict_in_suite(result)
     real_time = result.config["loop"]["clock"] == "realtime"
     link = result.link
@@ -50,7 +49,7 @@ def write_report(result: Result, script_folder: Path | None = None) -> Path:
         name=name,
         real_time=real_time,
         link_counts=rejected + injected,
-        events=trial_events.entries(trial_events.events_of(result.config), end_s),
+        events=trial_events.entries(result),
         alerts=[
             (at_s, text)
             for at_s, state, on, text in result.states

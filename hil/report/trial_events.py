@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from hil.base.state import THRUSTER_CHANNELS
 from hil.record.folder import Result
@@ -43,10 +44,12 @@ def describe(event: Event) -> str:
     return text[:1].upper() + text[1:]
 
 
-def entries(events: Sequence[Event], end_s: float) -> list[tuple[int, float, str]]:
-    """Number, time and words. `events` are in order, and `end_s` is as far as the trial got."""
+def entries(result: Result) -> list[tuple[int, float, str]]:
+    """The number, time and words of each event."""
+    time = result.samples.get("t_s", np.empty(0))
+    end_s = float(time[-1]) if len(time) else -1.0
     found = []
-    for number, event in enumerate(events, 1):
+    for number, event in enumerate(events_of(result.config), 1):
         notes = (" (live)" if event.live else "") + (" (not reached)" if event.at_s > end_s else "")
         found.append((number, event.at_s, describe(event) + notes))
     return found

@@ -12,7 +12,7 @@ from hil.report.links import link_to_trial
 from hil.report.pages import INDEX, write_page
 from hil.report.trial import steering_plots
 from hil.report.trial_criteria import criterion_plots
-from hil.report.trial_events import entries, events_of
+from hil.report.trial_events import entries
 from hil.studies.hunt.result import HUNT, Finding, HuntResult
 from hil.trial.pages import inside, reading, remake_pages
 
@@ -42,7 +42,7 @@ def _shown(folder: Path, finding: Finding) -> dict[str, object]:
         "finding": finding,
         "config": inside(folder, finding.config).read_text("utf-8"),
         "command": _command(str(folder / finding.config), trial.config["link"]["port"]),
-        "events": entries(events_of(trial.config), trial.ticks / trial.config["loop"]["rate_hz"]),
+        "events": entries(trial),
         "missed": [plot for plot in missed if plot.check.measure == finding.symptom][:1],
         "plots": steering_plots(trial) if trial.ticks > 1 else None,
         "has_twin": bool(trial.twin),
